@@ -1,0 +1,1 @@
+"""Rules that look across a resolved entity, one small function each."""

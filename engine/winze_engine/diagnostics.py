@@ -1,0 +1,112 @@
+"""What is wrong with a model, and where."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Literal
+
+from msgspec import Struct
+
+Severity = Literal["error", "warning"]
+Steps = tuple[str | int, ...]
+
+
+class Invalid(Exception):
+    """A value that cannot be used. Whoever catches it knows where the value was written.
+
+    `at` leads from that value to the part at fault, such as the index of a transform in a chain.
+    """
+
+    def __init__(self, code: str, message: str, help: str, at: Steps = ()) -> None:
+        super().__init__(message)
+        self.code, self.message, self.help, self.at = code, message, help, at
+
+
+class Place(Struct, frozen=True):
+    """A value inside a declaration. It has no file or line, so moving text does not change it."""
+
+    kind: str
+    name: str
+    steps: Steps = ()
+    on_key: bool = False
+
+    def at(self, *steps: str | int) -> "Place":
+        return Place(self.kind, self.name, self.steps + steps)
+
+    def key(self, *steps: str | int) -> "Place":
+        """The place of a key itself, where `at` gives that of its value."""
+        return Place(self.kind, self.name, self.steps + steps, on_key=True)
+
+
+class Problem(Struct, frozen=True):
+    """A diagnostic as queries hold it: without positions."""
+
+    code: str
+    message: str
+    help: str
+    place: Place
+    related: tuple[tuple[str, Place], ...] = ()
+    severity: Severity = "error"
+    # The kind and name of a declaration that was looked for in vain.
+    missing: tuple[str, str] | None = None
+
+
+class Span(Struct, frozen=True, order=True):
+    """Counted from 1, in code points. The end is the first position after the text."""
+
+    path: str
+    line: int = 1
+    column: int = 1
+    end_line: int = 1
+    end_column: int = 1
+
+
+class Related(Struct, frozen=True):
+    message: str
+    span: Span
+
+
+class Diagnostic(Struct, frozen=True):
+    code: str
+    severity: Severity
+    message: str
+    help: str
+    span: Span
+    related: tuple[Related, ...] = ()
+    # The text of the span's first line, so that a client can show it without reading the file.
+    source_line: str = ""
+
+
+class Refused(Exception):
+    """The model has errors, so the request cannot be answered."""
+
+    def __init__(self, diagnostics: list[Diagnostic]) -> None:
+        errors = sum(diagnostic.severity == "error" for diagnostic in diagnostics)
+        super().__init__(f"the model has {errors} error{'s' * (errors != 1)}")
+        self.diagnostics = diagnostics
+
+
+class BadRequest(Exception):
+    """A request names a kind, selector, target or dialect that does not exist."""
+
+
+def problem_from(invalid: Invalid, place: Place) -> Problem:
+    return Problem(invalid.code, invalid.message, invalid.help, place.at(*invalid.at))
+
+
+def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    by_folded = {candidate.casefold(): candidate for candidate in sorted(known, reverse=True)}
+    matches = get_close_matches(name.casefold()[:200], by_folded, n=1, cutoff=cutoff)
+    return by_folded[matches[0]] if matches else None
+
+
+def suggest(name: str, known: Iterable[str], otherwise: str = "") -> str:
+    """Help for an unknown name: the nearest known one, else `otherwise`, else the choices."""
+    choices = sorted(known)
+    if match := nearest(name, choices):
+        return f"did you mean `{match}`?"
+    return otherwise or f"use one of {listed(choices)}"
+
+
+def listed(names: Iterable[str], most: int = 30) -> str:
+    quoted = [f"`{name}`" for name in names]
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" * (len(quoted) > most))

@@ -1,0 +1,1 @@
+"""The resolved model: what the declarations mean."""

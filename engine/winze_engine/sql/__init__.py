@@ -1,0 +1,1 @@
+"""The model as SELECTs and checks, shared by every target."""

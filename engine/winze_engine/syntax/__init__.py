@@ -1,0 +1,1 @@
+"""Text to declarations, and places back to lines and columns."""
