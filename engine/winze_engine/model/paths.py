@@ -1,0 +1,106 @@
+"""Paths such as `$.order.lines[0]['Unit Price']`: a bronze column, then members of its JSON."""
+
+import re
+from functools import lru_cache
+
+from msgspec import Struct
+
+from winze_engine.diagnostics import Invalid
+
+Members = tuple[str | int, ...]
+
+MAX_STEPS = 32
+
+_WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_STEP = re.compile(
+    r"""\.(?P<word>[\w@-]+)
+      | \[(?P<index>[0-9]{1,9})\]
+      | \['(?P<single>(?:[^'\\]|\\['"\\])+)'\]
+      | \["(?P<double>(?:[^"\\]|\\['"\\])+)"\]""",
+    re.VERBOSE,
+)
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+# Jinja, Spark and SQLMesh rewrite these even in a quoted name, which cannot be split as text can.
+_TEMPLATE = re.compile(
+    r"""\{[{%\#] | [$@]\{ | @@
+      | @(?: (?:start|end|execution|latest)_(?:dt|dtntz|date|ds|ts|tstz|epoch|millis|hour)
+           | this_model | this_env | this | gateway | runtime_stage | default_catalog
+           | model_kind_name | schemas | views )(?![a-z0-9_])""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_FORMS = "write `$.column`, `$.column.member[0]` or `$['Any Name']`"
+
+
+class Path(Struct, frozen=True):
+    column: str
+    steps: Members = ()
+
+    def __str__(self) -> str:
+        return spell_members((self.column, *self.steps))
+
+
+@lru_cache(maxsize=65536)
+def parse_path(text: str) -> Path:
+    column, *steps = _split(text) or (0,)
+    if isinstance(column, int):
+        raise Invalid("bad-path", f"`{text}` does not start with a column", _FORMS)
+    if template := _TEMPLATE.search(column):
+        raise Invalid(
+            "bad-path",
+            f"`{template[0]}` in a column name would be read as a template by SQLMesh or dbt",
+            "rename the column in a view over the source",
+        )
+    return Path(column, _reachable(tuple(steps)))
+
+
+def parse_members(text: str) -> Members:
+    """A path inside a JSON value, where `$` is the value itself."""
+    return _reachable(_split(text))
+
+
+def spell_members(members: Members) -> str:
+    return "$" + "".join(map(_spell, members))
+
+
+def _spell(member: str | int) -> str:
+    if isinstance(member, int):
+        return f"[{member}]"
+    if _WORD.fullmatch(member):
+        return f".{member}"
+    return "['" + member.replace("\\", "\\\\").replace("'", "\\'") + "']"
+
+
+def _split(text: str) -> Members:
+    if not text.startswith("$"):
+        help = f"write `$.{text}`" if _WORD.fullmatch(text) else _FORMS
+        raise Invalid("bad-path", f"the path `{text}` does not start with `$`", help)
+    if _CONTROL.search(text):
+        raise Invalid("bad-path", "a path cannot hold a control character", _FORMS)
+    members: list[str | int] = []
+    position = 1
+    while position < len(text):
+        step = _STEP.match(text, position)
+        if step is None:
+            raise Invalid("bad-path", f"cannot read the path from `{text[position:]}`", _FORMS)
+        if step["index"]:
+            members.append(int(step["index"]))
+        else:
+            members.append(
+                step["word"] or re.sub(r"\\(.)", r"\1", step["single"] or step["double"])
+            )
+        position = step.end()
+    if len(members) > MAX_STEPS:
+        raise Invalid("bad-path", f"a path has at most {MAX_STEPS} steps", "shorten it")
+    return tuple(members)
+
+
+def _reachable(members: Members) -> Members:
+    for member in members:
+        if isinstance(member, str) and (member == "*" or re.search(r"['\"\\]", member)):
+            raise Invalid(
+                "bad-path",
+                f"not every engine can address a JSON member named `{member}`",
+                "a member's name cannot be `*` or hold a quote or a backslash; "
+                "map its parent as a `variant`",
+            )
+    return members

@@ -1,0 +1,222 @@
+"""A chain of transforms as SQL."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from winze_engine.model.paths import Members, parse_members
+from winze_engine.model.patterns import captures_empty_text, parse_pattern
+from winze_engine.model.transforms import Chain
+from winze_engine.model.types import BOOL, DATE, INT, STRING, TIMESTAMP, VARIANT, Type, decimal
+from winze_engine.sql import casts, numbers, times
+from winze_engine.sql.numbers import Exact, Number, Ratio
+from winze_engine.sql.scope import Scope
+
+
+class Scalar(Struct, frozen=True):
+    """Anything but a number. A variant is held as JSON text until it reaches the field."""
+
+    sql: str
+    type: Type = STRING
+    # Of a timestamp: NULL unless its text carried an offset.
+    own_offset: str | None = None
+    # Of a variant: the parsed document that it came from, and where in it.
+    source: tuple[str, Members] | None = None
+
+
+Operand = Scalar | Number
+
+
+def lower_chain(scope: Scope, chain: Chain, start: Operand) -> str:
+    """An expression of exactly the chain's type."""
+    value = start
+    for call in chain.calls:
+        value = _LOWERINGS[call.name](scope, value, *call.args)
+    return as_type(scope, value, chain.type)
+
+
+def as_type(scope: Scope, value: Operand, type: Type) -> str:
+    if type == VARIANT:
+        return scope.dialect.cast(_json_text(scope, value), VARIANT)
+    if isinstance(value, Scalar):
+        return value.sql
+    if isinstance(value, Exact) and value.type == type and value.constant is None:
+        return value.sql
+    return numbers.fit(scope, value, type).sql
+
+
+def member(scope: Scope, document: str, members: Members) -> Scalar:
+    json = f"NULLIF({scope.dialect.json_member(document, members)}, 'null')"
+    return Scalar(json, VARIANT, source=(document, members))
+
+
+def text_of(scope: Scope, value: Operand) -> str:
+    dialect = scope.dialect
+    if isinstance(value, Ratio):
+        value = numbers.rounded(scope, value, QUOTIENT_SCALE)
+    if isinstance(value, Exact):
+        return dialect.number_text(dialect.cast(value.sql, value.type), value.type)
+    if value.type == VARIANT:
+        return dialect.json_text(*_source(scope, value))
+    return value.sql if value.type == STRING else dialect.cast(value.sql, STRING)
+
+
+# The digits of a quotient that becomes text before anything has declared them.
+QUOTIENT_SCALE = 12
+
+
+def _source(scope: Scope, value: Operand) -> tuple[str, Members]:
+    assert isinstance(value, Scalar)
+    return value.source or (casts.read_json(scope, value.sql), ())
+
+
+def _json_text(scope: Scope, value: Operand) -> str:
+    if isinstance(value, Scalar) and value.type == VARIANT:
+        return value.sql
+    text = text_of(scope, value)
+    is_time = isinstance(value, Scalar) and value.type in (DATE, TIMESTAMP)
+    return f"""('"' || {text} || '"')""" if is_time else text
+
+
+def _on_text(lower: Callable[..., str]) -> Callable[..., Operand]:
+    return lambda scope, value, *args: Scalar(lower(scope, text_of(scope, value), *args))
+
+
+def _strip_prefix(scope: Scope, text: str, prefix: str) -> str:
+    text, size = scope.bind("text", text), len(prefix)
+    starts = f"LEFT({text}, {size}) = {scope.dialect.string(prefix)}"
+    return f"CASE WHEN {starts} THEN SUBSTRING({text}, {size + 1}) ELSE {text} END"
+
+
+def _strip_suffix(scope: Scope, text: str, suffix: str) -> str:
+    text, size = scope.bind("text", text), len(suffix)
+    ends = f"RIGHT({text}, {size}) = {scope.dialect.string(suffix)}"
+    return f"CASE WHEN {ends} THEN LEFT({text}, LENGTH({text}) - {size}) ELSE {text} END"
+
+
+def _concat(scope: Scope, text: str, suffix: str) -> str:
+    return f"({text} || {scope.dialect.string(suffix)})"
+
+
+def _split_part(scope: Scope, text: str, separator: str, part: str) -> str:
+    quoted = scope.dialect.string(separator)
+    if part in ("1", "-1"):
+        return f"SPLIT_PART({text}, {quoted}, {part})"
+    text, needed = scope.bind("text", text), (abs(int(part)) - 1) * len(separator)
+    exists = f"LENGTH({text}) - LENGTH(REPLACE({text}, {quoted}, '')) >= {needed}"
+    return f"CASE WHEN {exists} THEN SPLIT_PART({text}, {quoted}, {part}) END"
+
+
+def _regex_extract(scope: Scope, text: str, pattern: str, group: str) -> str:
+    dialect = scope.dialect
+    regex = parse_pattern(pattern).spell(dialect.end_of_text)
+    quoted = dialect.string(f"({regex})" if group == "0" else regex)
+    if not captures_empty_text(pattern, int(group)):
+        return f"NULLIF({dialect.regex_group.format(text, quoted, int(group) or 1)}, '')"
+    text = scope.bind("text", text)
+    captured = dialect.regex_group.format(text, quoted, int(group) or 1)
+    return (
+        f"CASE WHEN {dialect.regex_search.format(text, quoted)} THEN COALESCE({captured}, '') END"
+    )
+
+
+def _enum_map(scope: Scope, text: str, *pairs: str) -> str:
+    text, quoted = scope.bind("text", text), [scope.dialect.string(word) for word in pairs]
+    cases = (f"WHEN {old} THEN {new}" for old, new in zip(quoted[::2], quoted[1::2], strict=True))
+    return f"CASE {text} {' '.join(cases)} ELSE {text} END"
+
+
+def _to_number(scope: Scope, value: Operand, type: Type) -> Operand:
+    if not isinstance(value, Scalar):
+        return numbers.fit(scope, value, type)
+    if value.type == BOOL:
+        return Exact(scope.dialect.cast(f"CAST({value.sql} AS INT)", INT), INT)
+    read = casts.read_unrounded if type == INT else casts.read_decimal
+    return Exact(read(scope, text_of(scope, value), type), type)
+
+
+def _to_bool(scope: Scope, value: Operand) -> Operand:
+    if isinstance(value, Scalar) and value.type == BOOL:
+        return value
+    return Scalar(casts.read_bool(scope, text_of(scope, value)), BOOL)
+
+
+def _parse_ts(scope: Scope, value: Operand, format: str) -> Operand:
+    sql, own_offset = times.read_timestamp(scope, text_of(scope, value), format)
+    return Scalar(sql, TIMESTAMP, own_offset)
+
+
+def _parse_date(scope: Scope, value: Operand, format: str) -> Operand:
+    return Scalar(times.read_date(scope, text_of(scope, value), format), DATE)
+
+
+def _to_utc(scope: Scope, value: Scalar, zone: str) -> Operand:
+    return Scalar(times.to_utc(scope, value.sql, zone, value.own_offset), TIMESTAMP)
+
+
+def _constant(scope: Scope, text: str, type: Type) -> str:
+    return scope.dialect.literal(text, STRING if type == VARIANT else type)
+
+
+def _coalesce(scope: Scope, value: Operand, default: str) -> Operand:
+    if isinstance(value, Scalar):
+        sql, offset = value.sql, value.own_offset
+        if offset:
+            sql = scope.bind("clock", sql)
+            offset = f"CASE WHEN {sql} IS NOT NULL THEN {offset} END"
+        return Scalar(
+            f"COALESCE({sql}, {_constant(scope, default, value.type)})", value.type, offset
+        )
+    if isinstance(value, Exact):
+        sql = f"COALESCE({value.sql}, {scope.dialect.literal(default, value.type)})"
+        return Exact(scope.dialect.cast(sql, value.type), value.type)
+    value = numbers.bound(scope, value)
+    pick = f"CASE WHEN {numbers.is_present(value)} THEN {{}} ELSE {{}} END"
+    choices = [value, numbers.constant(scope, default)]
+    return numbers.choose(scope, choices, lambda both: pick.format(*both))
+
+
+def _nullif(scope: Scope, value: Operand, absent: str) -> Operand:
+    # Engines rewrite NULLIF into a CASE that holds its argument twice.
+    if isinstance(value, Scalar):
+        sql = f"NULLIF({scope.bind('value', value.sql)}, {_constant(scope, absent, value.type)})"
+        return replace(value, sql=sql, source=None)
+    value = numbers.bound(scope, value)
+    differs = numbers.compare(scope, value, "<>", numbers.constant(scope, absent))
+    kept = numbers.choose(scope, [value], lambda only: f"CASE WHEN {differs} THEN {only[0]} END")
+    if isinstance(kept, Exact) and isinstance(value, Exact):
+        return Exact(kept.sql, value.type)
+    return kept
+
+
+def _json_path(scope: Scope, value: Operand, path: str) -> Operand:
+    document, members = _source(scope, value)
+    return member(scope, document, members + parse_members(path))
+
+
+_LOWERINGS: dict[str, Callable[..., Operand]] = {
+    "trim": _on_text(lambda scope, text: scope.fill(scope.dialect.trim, text)),
+    "upper": _on_text(lambda scope, text: scope.fill(scope.dialect.upper, text)),
+    "lower": _on_text(lambda scope, text: scope.fill(scope.dialect.lower, text)),
+    "strip_prefix": _on_text(_strip_prefix),
+    "strip_suffix": _on_text(_strip_suffix),
+    "concat": _on_text(_concat),
+    "split_part": _on_text(_split_part),
+    "regex_extract": _on_text(_regex_extract),
+    "enum_map": _on_text(_enum_map),
+    "to_string": _on_text(lambda _, text: text),
+    "to_int": lambda scope, value: _to_number(scope, value, INT),
+    "to_decimal": lambda scope, value, p, s: _to_number(scope, value, decimal(int(p), int(s))),
+    "to_bool": _to_bool,
+    "parse_ts": _parse_ts,
+    "parse_date": _parse_date,
+    "to_utc": _to_utc,
+    "coalesce": _coalesce,
+    "nullif": _nullif,
+    "json_path": _json_path,
+    "multiply": lambda scope, value, n: numbers.multiply(scope, value, numbers.constant(scope, n)),
+    "divide": lambda scope, value, n: numbers.divide(scope, value, numbers.constant(scope, n)),
+    "round": lambda scope, value, digits: numbers.rounded(scope, value, int(digits)),
+    "abs": numbers.absolute,
+}

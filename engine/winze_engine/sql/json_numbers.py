@@ -1,0 +1,18 @@
+"""Carries JSON numbers past a parser that would read them as floats.
+
+Each number becomes a string that starts with a noncharacter, which Unicode keeps for such private
+use, and is turned back after extraction. The document is parsed as `[document, 0]`: with a number
+last, every match ends in one, and no search starts again in the middle of a string.
+"""
+
+MARK = r"\x{FDD0}"
+STRING = r'"(?:[^"\\]|\\.)*"'
+NUMBER = r"-?[0-9][0-9.eE+-]*"
+
+UP_TO_NUMBER = rf'((?:{STRING}|[^"0-9-])*)({NUMBER})'
+MARKED = rf'^{MARK}(.*)|"{MARK}([^"]*)"'
+
+
+def template(sql: str) -> str:
+    """SQL made safe to put in a template for `str.format`."""
+    return sql.replace("{", "{{").replace("}", "}}")

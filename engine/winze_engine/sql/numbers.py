@@ -1,0 +1,370 @@
+"""Exact arithmetic.
+
+While a result is sure to fit 38 digits it is an ordinary DECIMAL, which every engine adds and
+multiplies exactly. A quotient, or anything wider, is a `Ratio` of integers until someone says how
+many digits it should have. An integer that overflows is a failure, never a rounded result.
+"""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from math import gcd, lcm
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from winze_engine.diagnostics import Invalid
+from winze_engine.model.literals import number_type
+from winze_engine.model.types import INT, MAX_PRECISION, STRING, Type, decimal
+from winze_engine.sql.scope import Scope
+
+# DuckDB keeps the result of two decimals up to this wide in 64 bits, and raises if it overflows.
+_NARROW = 18
+
+
+class Exact(Struct, frozen=True):
+    sql: str
+    type: Type
+    constant: Fraction | None = None
+
+
+class Integer(Struct, frozen=True):
+    sql: str
+    digits: int
+
+
+_ONE = Integer("1", 1)
+
+
+class Ratio(Struct, frozen=True):
+    """`factor * top / bottom`. The factor is positive, and the bottom is never zero."""
+
+    top: Integer
+    bottom: Integer = _ONE
+    factor: Fraction = Fraction(1)
+
+
+Number = Exact | Ratio
+
+
+def constant(scope: Scope, plain: str) -> Exact:
+    type = number_type(plain)
+    sql = scope.dialect.literal(plain, type)
+    return Exact(f"({sql})" if sql.startswith("-") else sql, type, Fraction(plain))
+
+
+def add(scope: Scope, left: Number, right: Number) -> Number:
+    return _combine(scope, left, "+", right)
+
+
+def subtract(scope: Scope, left: Number, right: Number) -> Number:
+    return _combine(scope, left, "-", right)
+
+
+def multiply(scope: Scope, left: Number, right: Number) -> Number:
+    if isinstance(left, Exact) and isinstance(right, Exact):
+        precision = _precision(left.type) + _precision(right.type)
+        # Spark allows for one digit more than a product can have.
+        if precision < MAX_PRECISION:
+            type = decimal(precision, left.type.scale + right.type.scale)
+            return _operate(scope, left, "*", right, type)
+    a, b = _ratio(scope, left), _ratio(scope, right)
+    top, bottom = _times(scope, a.top, b.top), _times(scope, a.bottom, b.bottom)
+    return Ratio(top, bottom, a.factor * b.factor)
+
+
+def divide(scope: Scope, left: Number, right: Number) -> Number:
+    if isinstance(right, Exact) and right.constant and (inverse := _plain(1 / right.constant)):
+        return multiply(scope, left, constant(scope, inverse))
+    divisor = _ratio(scope, right)
+    top = _nonzero(scope, divisor.top, left, right)
+    dividend = _ratio(scope, left)
+    return Ratio(
+        _times(scope, dividend.top, divisor.bottom),
+        _times(scope, dividend.bottom, top),
+        dividend.factor / divisor.factor,
+    )
+
+
+def remainder(scope: Scope, left: Number, right: Number) -> Number:
+    """With the sign of `left`."""
+    a, b, unit = _over_one_bottom(scope, left, right)
+    divisor = _nonzero(scope, b, left, right)
+    sql = f"({_big(scope, a)} % {_big(scope, divisor)})"
+    return replace(unit, top=Integer(sql, min(a.digits, b.digits)))
+
+
+def negate(scope: Scope, number: Number) -> Number:
+    if isinstance(number, Ratio):
+        return replace(number, top=Integer(f"(-{number.top.sql})", number.top.digits))
+    if number.constant is not None and (plain := _plain(-number.constant)):
+        return constant(scope, plain)
+    number = _as_decimal(scope, number)
+    return Exact(f"(-{number.sql})", number.type)
+
+
+def absolute(scope: Scope, number: Number) -> Number:
+    if isinstance(number, Exact):
+        number = _as_decimal(scope, number)
+        return Exact(f"ABS({number.sql})", number.type)
+    top, bottom = (
+        part if part == _ONE else Integer(f"ABS({part.sql})", part.digits)
+        for part in (number.top, number.bottom)
+    )
+    return Ratio(top, bottom, number.factor)
+
+
+def compare(scope: Scope, left: Number, operator: str, right: Number) -> str:
+    if isinstance(left, Exact) and isinstance(right, Exact) and common_type([left, right]):
+        return f"({left.sql} {operator} {right.sql})"
+    a, b, unit = _over_one_bottom(scope, left, right)
+    if unit.bottom == _ONE:
+        return f"({a.sql} {operator} {b.sql})"
+    sign = f"CASE WHEN {unit.bottom.sql} < 0 THEN -1 WHEN {unit.bottom.sql} > 0 THEN 1 END"
+    return f"({_big(scope, a)} * {sign} {operator} {_big(scope, b)} * {sign})"
+
+
+def is_present(number: Number) -> str:
+    if isinstance(number, Exact):
+        return f"{number.sql} IS NOT NULL"
+    return _all_present(number.top, number.bottom)
+
+
+def bound(scope: Scope, number: Number) -> Number:
+    """The same number, cheap to use more than once."""
+    if isinstance(number, Ratio):
+        return Ratio(_bind(scope, number.top), _bind(scope, number.bottom), number.factor)
+    if number.constant is not None:
+        return number
+    return Exact(scope.bind("number", number.sql), number.type)
+
+
+def common_type(numbers: Sequence[Number]) -> Type | None:
+    """The type that holds them all, if they are plain decimals and there is one."""
+    types = [number.type for number in numbers if isinstance(number, Exact)]
+    if len(types) < len(numbers):
+        return None
+    scale = max(type.scale for type in types)
+    precision = max(type.whole_digits for type in types) + scale
+    return decimal(precision, scale) if precision <= MAX_PRECISION else None
+
+
+def choose(scope: Scope, numbers: Sequence[Number], pick: Callable[[list[str]], str]) -> Number:
+    """One of `numbers`. `pick` writes the CASE, which for ratios is needed twice."""
+    if type := common_type(numbers):
+        return Exact(pick([number.sql for number in numbers if isinstance(number, Exact)]), type)
+    ratios = [_ratio(scope, number) for number in numbers]
+    unit = _common_factor([ratio.factor for ratio in ratios])
+    tops = [_times(scope, ratio.top, _whole(scope, ratio.factor / unit)) for ratio in ratios]
+    bottoms = [ratio.bottom for ratio in ratios]
+    top, bottom = (
+        _ONE
+        if parts is bottoms and set(parts) == {_ONE}
+        else Integer(pick([part.sql for part in parts]), max(part.digits for part in parts))
+        for parts in (tops, bottoms)
+    )
+    return Ratio(top, bottom, unit)
+
+
+def truncated(scope: Scope, number: Number, scale: int) -> Exact:
+    """Cut towards zero."""
+    dialect = scope.dialect
+    ratio = _ratio(scope, number)
+    factor = ratio.factor * 10**scale
+    top = _times(scope, ratio.top, _whole(scope, factor.numerator))
+    bottom = _times(scope, ratio.bottom, _whole(scope, factor.denominator))
+    top, bottom = _bind(scope, top), _bind(scope, bottom)
+    sql = top.sql if bottom == _ONE else dialect.quotient.format(_big(scope, top), bottom.sql)
+    unit = constant(scope, _fitting(_plain(Fraction(1, 10**scale))))
+    sql = dialect.shift_point.format(sql, scale, unit.sql)
+    sql = scope.checked("quotient", sql, _all_present(top, bottom))
+    return Exact(sql, decimal(MAX_PRECISION, scale))
+
+
+def rounded(scope: Scope, number: Number, scale: int) -> Exact:
+    """Half away from zero."""
+    if isinstance(number, Exact) and number.type.scale <= scale:
+        return number
+    whole_digits = number.type.whole_digits + 1 if isinstance(number, Exact) else MAX_PRECISION
+    return fit(scope, number, decimal(min(whole_digits + scale, MAX_PRECISION), scale))
+
+
+def fit(scope: Scope, number: Number, type: Type) -> Exact:
+    """As a value of `type`. A decimal rounds; an int must be whole. Overflow is a failure."""
+    dialect = scope.dialect
+    if isinstance(number, Ratio):
+        number = _settled(scope, number, type)
+    rounds = number.type.scale > type.scale
+    # An int has 19 digits, but not every number of 19 digits is an int.
+    room = 18 if type == INT else type.whole_digits
+    if number.type == type == INT or (not rounds and number.type.whole_digits <= room):
+        return Exact(dialect.cast(number.sql, type), type)
+    given = scope.bind("number", number.sql)
+    # DuckDB's cast does not see an overflow that the rounding itself causes.
+    sql = dialect.fit_number(f"ROUND({given}, {type.scale})" if rounds else given, type)
+    if rounds and type == INT:
+        sql = f"CASE WHEN {given} = ROUND({given}, 0) THEN {sql} END"
+    return Exact(scope.checked(type.kind, sql, f"{given} IS NOT NULL"), type)
+
+
+def _settled(scope: Scope, ratio: Ratio, type: Type) -> Exact:
+    """A decimal that gives the same value of `type` as the ratio does."""
+    if type == INT:
+        whole = truncated(scope, ratio := _bound_ratio(scope, ratio), 0)
+        scope.failures.append(compare(scope, whole, "<>", ratio))
+        return whole
+    if ratio.bottom == _ONE and (ratio.factor * 10**type.scale).denominator == 1:
+        return truncated(scope, ratio, type.scale)
+    # One more digit is all that rounding half away from zero looks at.
+    return truncated(scope, ratio, type.scale + 1)
+
+
+def _bound_ratio(scope: Scope, ratio: Ratio) -> Ratio:
+    return Ratio(_bind(scope, ratio.top), _bind(scope, ratio.bottom), ratio.factor)
+
+
+def _precision(type: Type) -> int:
+    return type.whole_digits + type.scale
+
+
+def _as_decimal(scope: Scope, number: Exact) -> Exact:
+    """The least int has no negative among ints."""
+    type = decimal(_precision(number.type), number.type.scale)
+    return Exact(scope.dialect.cast(number.sql, type), type) if number.type == INT else number
+
+
+def _operate(scope: Scope, left: Exact, operator: str, right: Exact, type: Type) -> Exact:
+    first = left.sql
+    width = _precision(left.type)
+    if type.precision > _NARROW:
+        width = max(width, _NARROW + 1)
+    # A bare constant or an int would be multiplied in 32 or 64 bits.
+    if width > left.type.precision or left.constant is not None:
+        first = scope.dialect.cast(first, decimal(width, left.type.scale))
+    second = right.sql
+    if right.constant is not None and not right.type.scale and type.precision > MAX_PRECISION - 20:
+        second = scope.dialect.cast(second, right.type)
+    return Exact(scope.dialect.cast(f"{first} {operator} {second}", type), type)
+
+
+def _combine(scope: Scope, left: Number, operator: str, right: Number) -> Number:
+    common = common_type([left, right])
+    if isinstance(left, Exact) and isinstance(right, Exact) and common:
+        type = decimal(common.precision + 1, common.scale)
+        if type.precision <= MAX_PRECISION:
+            return _operate(scope, left, operator, right, type)
+    a, b, unit = _over_one_bottom(scope, left, right)
+    if operator == "-":
+        b = Integer(f"(-{b.sql})", b.digits)
+    top = _integer_operation(scope, a, "+", b, max(a.digits, b.digits) + 1)
+    return replace(unit, top=top)
+
+
+def _over_one_bottom(scope: Scope, left: Number, right: Number) -> tuple[Integer, Integer, Ratio]:
+    """Two integers, and the ratio by which both must be multiplied to give the two numbers."""
+    a, b = _bound_ratio(scope, _ratio(scope, left)), _bound_ratio(scope, _ratio(scope, right))
+    unit = _common_factor([a.factor, b.factor])
+    first = _times(scope, a.top, _whole(scope, a.factor / unit))
+    second = _times(scope, b.top, _whole(scope, b.factor / unit))
+    if a.bottom == b.bottom:
+        return first, second, Ratio(_ONE, a.bottom, unit)
+    bottom = _times(scope, a.bottom, b.bottom)
+    return (
+        _times(scope, first, b.bottom),
+        _times(scope, second, a.bottom),
+        Ratio(_ONE, bottom, unit),
+    )
+
+
+def _common_factor(factors: list[Fraction]) -> Fraction:
+    return Fraction(gcd(*(f.numerator for f in factors)), lcm(*(f.denominator for f in factors)))
+
+
+def _ratio(scope: Scope, number: Number) -> Ratio:
+    if isinstance(number, Ratio):
+        return number
+    if number.constant:
+        sign = _ONE if number.constant > 0 else Integer("(-1)", 1)
+        return Ratio(sign, _ONE, abs(number.constant))
+    dialect, scale, digits = scope.dialect, number.type.scale, _precision(number.type)
+    if not scale:
+        return Ratio(Integer(_as_decimal(scope, number).sql, digits))
+    if digits + scale + 1 < MAX_PRECISION:
+        sql = _operate(
+            scope, number, "*", constant(scope, str(10**scale)), decimal(digits + scale + 1, scale)
+        ).sql
+    else:
+        sql = f"REPLACE({dialect.cast(dialect.cast(number.sql, number.type), STRING)}, '.', '')"
+    return Ratio(
+        Integer(dialect.cast(sql, decimal(digits, 0)), digits), _ONE, Fraction(1, 10**scale)
+    )
+
+
+def _nonzero(scope: Scope, divisor: Integer, left: Number, right: Number) -> Integer:
+    if isinstance(right, Exact) and right.constant:
+        return divisor
+    divisor = _bind(scope, divisor)
+    known = [number for number in (left, right) if isinstance(number, Ratio) or number is left]
+    scope.failures.append(" AND ".join([f"{divisor.sql} = 0", *map(is_present, known)]))
+    return Integer(f"NULLIF({divisor.sql}, 0)", divisor.digits)
+
+
+def _whole(scope: Scope, value: Fraction | int) -> Integer:
+    plain = _fitting(_plain(Fraction(value)))
+    return Integer(constant(scope, plain).sql, len(plain))
+
+
+def _times(scope: Scope, left: Integer, right: Integer) -> Integer:
+    if _ONE in (left, right):
+        return right if left == _ONE else left
+    return _integer_operation(scope, left, "*", right, left.digits + right.digits)
+
+
+def _integer_operation(
+    scope: Scope, left: Integer, operator: str, right: Integer, digits: int
+) -> Integer:
+    if digits <= MAX_PRECISION:
+        return Integer(f"({_big(scope, left)} {operator} {right.sql})", digits)
+    left, right = _bind(scope, left), _bind(scope, right)
+    template = scope.dialect.try_add if operator == "+" else scope.dialect.try_multiply
+    sql = template.format(_big(scope, left), right.sql)
+    return Integer(scope.checked("digits", sql, _all_present(left, right)), MAX_PRECISION)
+
+
+def _big(scope: Scope, integer: Integer) -> str:
+    return f"CAST({integer.sql} AS {scope.dialect.big_integer})"
+
+
+def _is_constant(integer: Integer) -> bool:
+    return integer.sql.strip("(-)").isdigit()
+
+
+def _bind(scope: Scope, integer: Integer) -> Integer:
+    if _is_constant(integer):
+        return integer
+    return Integer(scope.bind("digits", integer.sql), integer.digits)
+
+
+def _all_present(*integers: Integer) -> str:
+    tests = [f"{integer.sql} IS NOT NULL" for integer in integers if not _is_constant(integer)]
+    return " AND ".join(tests) or "TRUE"
+
+
+def _plain(value: Fraction) -> str | None:
+    """The value as a decimal of at most 38 digits, if it is one."""
+    for scale in range(MAX_PRECISION + 1):
+        if (scaled := value * 10**scale).denominator == 1:
+            digits = str(abs(scaled.numerator)).rjust(scale + 1, "0")
+            point = len(digits) - scale
+            plain = "-" * (value < 0) + f"{digits[:point]}.{digits[point:]}".rstrip(".")
+            return plain if number_type(plain).precision <= MAX_PRECISION else None
+    return None
+
+
+def _fitting(plain: str | None) -> str:
+    if plain is None:
+        raise Invalid(
+            "unsupported",
+            f"the calculation needs more than {MAX_PRECISION} digits for any value",
+            "declare fewer digits after the point, or round a part of it first",
+        )
+    return plain

@@ -1,0 +1,40 @@
+"""Where an expression names its parts and records how it can fail."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from winze_engine.sql.spellings import Dialect
+
+
+class Value(Struct, frozen=True):
+    sql: str
+    # True when a cast or a calculation in the value failed, else false or NULL.
+    failed: str | None = None
+
+
+class Scope:
+    """A scope with nowhere to put names, so a part that is used twice is written twice."""
+
+    def __init__(self, dialect: Dialect) -> None:
+        self.dialect = dialect
+        self.failures: list[str] = []
+
+    def bind(self, tag: str, sql: str) -> str:
+        """Something cheap to repeat that stands for `sql`."""
+        return sql
+
+    def fill(self, template: str, first: str, *rest: object, tag: str = "text") -> str:
+        """One of the dialect's templates, with its first argument bound if it is repeated."""
+        return template.format(self.bind(tag, first) if template.count("{0}") > 1 else first, *rest)
+
+    def checked(self, tag: str, sql: str, given: str) -> str:
+        """`sql`, which has failed if it is NULL although the condition `given` holds."""
+        result = self.bind(tag, sql)
+        self.failures.append(f"{result} IS NULL AND {given}")
+        return result
+
+
+def any_of(conditions: Iterable[str]) -> str | None:
+    distinct = list(dict.fromkeys(conditions))
+    return f"({' OR '.join(distinct)})" if distinct else None

@@ -1,0 +1,128 @@
+"""What a dialect must spell. Each engine's table overrides where it differs from this one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import ClassVar
+
+from winze_engine.model.paths import Members
+from winze_engine.model.patterns import Pattern
+from winze_engine.model.types import STRING, Type
+from winze_engine.sql.quoting import quote_identifier, quote_string
+
+
+class Dialect(ABC):
+    """Templates are for `str.format`. What they give is safe to nest, and raises on no data."""
+
+    name: str
+    max_name_bytes: int | None = None
+    # A statement to run first, in the same session, when the SQL calls `prelude_function`.
+    prelude: str | None = None
+    prelude_function: str | None = None
+    # Ends a layer of bindings, if the planner would otherwise copy each into all of its uses.
+    fence = ""
+
+    quote = '"'
+    escapes: ClassVar[dict[int, str]] = {ord("'"): "''"}
+    types: ClassVar[Mapping[str, str]] = {
+        "string": "TEXT",
+        "int": "BIGINT",
+        "bool": "BOOLEAN",
+        "date": "DATE",
+        "timestamp": "TIMESTAMP",
+        "variant": "JSON",
+    }
+
+    # The text of a bronze column of any type. A zoned timestamp is written in UTC, with a `Z`.
+    column_text: str
+    # Text, then a type's name. NULL when the engine cannot read the text.
+    try_cast = "TRY_CAST({0} AS {1})"
+    # The same for text that is known to be a number with no more decimals than the type.
+    read_wide_number = try_cast
+
+    trim: str
+    upper: str
+    lower: str
+    # Text as it must be to sort by code point.
+    in_code_point_order = "{0}"
+
+    end_of_text = "$"
+    group_reference = "\\{0}"
+    # Text and pattern, then a group or a replacement. A missing group is NULL or empty.
+    regex_search: str
+    regex_group = "REGEXP_EXTRACT({0}, {1}, {2})"
+    regex_replace = "REGEXP_REPLACE({0}, {1}, {2}, 'g')"
+
+    # Integers of up to 38 digits. The `try_` forms are NULL when the result has more.
+    big_integer = "DECIMAL(38, 0)"
+    try_add: str
+    try_multiply: str
+    # Both cut towards zero.
+    quotient: str
+    small_quotient: str
+    # Digits, the number of them that are decimals, and that power of ten: NULL on overflow.
+    shift_point: str
+
+    # A wall clock and its zone. An hour that happens twice is read as the second.
+    to_utc = "(({0} AT TIME ZONE {1}) AT TIME ZONE 'UTC')"
+
+    # JSON text to a document that `json_text` and `json_member` read; NULL when malformed.
+    json_document: str
+
+    def identifier(self, name: str) -> str:
+        return quote_identifier(name, self.quote)
+
+    def string(self, text: str) -> str:
+        return quote_string(text, self.escapes, self.character)
+
+    def character(self, character: str) -> str:
+        return f"CHR({ord(character)})"
+
+    def type_name(self, type: Type) -> str:
+        return self.types.get(type.kind) or f"DECIMAL({type.precision}, {type.scale})"
+
+    def cast(self, sql: str, type: Type) -> str:
+        return f"CAST({sql} AS {self.type_name(type)})"
+
+    def literal(self, text: str, type: Type) -> str:
+        """A constant, from the text that `parse_literal` gave."""
+        if type.kind == "string":
+            return self.string(text)
+        if type.kind == "bool":
+            return text.upper()
+        # DuckDB reads a long bare number as a float.
+        if type.is_number and len(text) < 19:
+            return text
+        return self.cast(self.string(text), type)
+
+    def matches(self, sql: str, pattern: Pattern) -> str:
+        """Whether the whole text matches."""
+        return self.matches_regex(sql, pattern.spell(self.end_of_text))
+
+    def matches_regex(self, sql: str, regex: str) -> str:
+        return self.regex_search.format(sql, self.anchored(regex))
+
+    def anchored(self, regex: str) -> str:
+        return self.string(f"^(?:{regex}){self.end_of_text}")
+
+    def fit_number(self, sql: str, type: Type) -> str:
+        """A number rounded half away from zero, or NULL when the type is too small for it."""
+        return self.try_cast.format(sql, self.type_name(type))
+
+    def read_number(self, text: str, type: Type) -> str:
+        """`fit_number`, for text that is known to be a number."""
+        return self.fit_number(text, type)
+
+    def number_text(self, sql: str, type: Type) -> str:
+        return self.cast(sql, STRING)
+
+    def shortcut(self, text: str, type: Type) -> str | None:
+        """A cheap test that `try_cast` alone reads this text correctly, where that pays."""
+        return None
+
+    @abstractmethod
+    def json_text(self, document: str, members: Members) -> str:
+        """A member's text: a string without its quotes, a number as written, NULL for `null`."""
+
+    @abstractmethod
+    def json_member(self, document: str, members: Members) -> str:
+        """A member as JSON text."""
