@@ -1,0 +1,138 @@
+"""Parameters and results, as they travel. Docstrings here appear in `rpc.discover`."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+JsonObject = dict[str, Any]
+
+
+class Params(Struct, frozen=True, forbid_unknown_fields=True):
+    """No parameters."""
+
+
+class OpenParams(Params, frozen=True):
+    path: str
+
+
+class ModelParams(Params, frozen=True, kw_only=True):
+    """`model` defaults to the last one that this connection opened."""
+
+    model: str | None = None
+
+
+class ListParams(ModelParams, frozen=True):
+    kind: str
+
+
+class GetParams(ModelParams, frozen=True):
+    selector: str
+
+
+class OverlayParams(ModelParams, frozen=True):
+    path: str
+    text: str | None
+
+
+class CompileParams(ModelParams, frozen=True):
+    target: str | None = None
+    dialect: str | None = None
+    select: list[str] | str | None = None
+    out: str | None = None
+
+
+class Opened(Struct, frozen=True):
+    model: str
+    fingerprint: str
+
+
+class Span(Struct, frozen=True):
+    """Counted from 1, in code points. The end is the first position after the text."""
+
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+
+class Related(Span, frozen=True):
+    """Another place that a diagnostic concerns."""
+
+    message: str
+
+
+class Diagnostic(Span, frozen=True):
+    """A mistake and its fix. Positions count from 1; `source_line` is the text of `line`."""
+
+    code: str
+    severity: Literal["error", "warning"]
+    message: str
+    help: str
+    related: list[Related]
+    source_line: str
+
+
+class Checked(Struct, frozen=True):
+    diagnostics: list[Diagnostic]
+
+
+class Listed(Struct, frozen=True):
+    items: list[JsonObject]
+
+
+class Artifact(Struct, frozen=True):
+    path: str
+    content: str
+
+
+class Compiled(Struct, frozen=True, omit_defaults=True):
+    """Has `artifacts` when the request had no `out`, and otherwise the other three."""
+
+    artifacts: list[Artifact] | None = None
+    written: list[str] | None = None
+    removed: list[str] | None = None
+    unchanged: int | None = None
+
+
+class Conflict(Struct, frozen=True):
+    """Something in the output folder that `compile` may not replace or remove."""
+
+    path: str
+    message: str
+
+
+class Error(Struct, frozen=True, omit_defaults=True):
+    code: int
+    message: str
+    data: JsonObject | None = None
+
+
+class Changed(Struct, frozen=True):
+    """`error` is what `compile` would have answered, if the output could not be updated."""
+
+    model: str
+    fingerprint: str
+    diagnostics: list[Diagnostic]
+    written: list[str]
+    removed: list[str]
+    error: Error | None
+
+
+class Step(Struct, frozen=True):
+    message: str
+    done: int
+    total: int
+
+
+class Progress(Struct, frozen=True):
+    """`token` is the id of the request at work."""
+
+    token: int | float | str | None
+    value: Step
+
+
+class Status(Struct, frozen=True):
+    pid: int
+    version: str
+    models: list[str]

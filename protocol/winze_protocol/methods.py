@@ -1,0 +1,38 @@
+"""The method table. Dispatch, validation and `rpc.discover` all read it."""
+
+from types import NoneType
+from typing import Any
+
+from msgspec import Struct
+
+from winze_protocol import messages as m
+
+
+class Method(Struct, frozen=True):
+    name: str
+    params: type[m.Params]
+    result: Any
+    summary: str
+
+
+METHODS = {
+    method.name: method
+    for method in (
+        Method("model.open", m.OpenParams, m.Opened, "Load the model in a folder."),
+        Method("model.close", m.ModelParams, NoneType, "Let go of a model."),
+        Method("model.check", m.ModelParams, m.Checked, "Every diagnostic."),
+        Method("model.list", m.ListParams, m.Listed, "The objects of one kind."),
+        Method("model.get", m.GetParams, m.JsonObject, "One object, and where it is declared."),
+        Method("model.export", m.ModelParams, m.JsonObject, "The whole model."),
+        Method("model.subscribe", m.CompileParams, m.Changed, "Hear of each change on disk."),
+        Method("model.overlay", m.OverlayParams, NoneType, "Set or drop an unsaved buffer."),
+        Method("compile", m.CompileParams, m.Compiled, "Return a target's files, or write them."),
+        Method("schema", m.Params, m.JsonObject, "The JSON Schema of model documents."),
+        Method("daemon.status", m.Params, m.Status, "The process and its open models."),
+        Method("daemon.shutdown", m.Params, m.Status, "Stop the daemon."),
+        Method("rpc.discover", m.Params, m.JsonObject, "These methods, as an OpenRPC document."),
+    )
+}
+
+# What the daemon sends unasked.
+NOTIFICATIONS: dict[str, type[Struct]] = {"model.changed": m.Changed, "$/progress": m.Progress}
