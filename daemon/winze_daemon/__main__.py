@@ -1,0 +1,68 @@
+"""`python -m winze_daemon`, which `winze daemon` and the clients run."""
+
+import argparse
+import gc
+import logging
+import os
+import sys
+from pathlib import Path
+
+from winze_daemon.listening import AlreadyServed, Listening
+from winze_protocol.address import default_socket
+
+
+def main() -> None:
+    args = _parser().parse_args()
+    listening = None
+    try:
+        if not args.stdio:
+            path = (args.socket or default_socket()).absolute()
+            listening = Listening(path)
+            if args.detach:
+                _detach(log=path.with_name(f"{path.name}.log"))
+    except AlreadyServed as error:
+        sys.exit(0 if args.detach else f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: cannot listen: {error}")
+    _serve(listening, args.idle_seconds)
+    # Skip the interpreter's clean-up, which would free a large model object by object and wait
+    # for threads that nobody is listening to.
+    os._exit(0)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="python -m winze_daemon")
+    transport = parser.add_mutually_exclusive_group()
+    transport.add_argument("--stdio", action="store_true", help="serve one client")
+    transport.add_argument("--socket", type=Path, help="serve many (default: the shared socket)")
+    parser.add_argument("--detach", action="store_true", help="return once the socket listens")
+    parser.add_argument("--idle-seconds", type=float, default=30 * 60)
+    return parser
+
+
+def _detach(log: Path) -> None:
+    errors = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW, 0o600)
+    if os.fork():
+        os._exit(0)
+    os.setsid()
+    os.dup2(errors, 2)
+    os.close(errors)
+
+
+def _serve(listening: Listening | None, idle_seconds: float) -> None:
+    # Imported only now, so that a daemon that loses the race for the socket costs little.
+    import anyio
+
+    from winze_daemon.server import Server
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    # Loading makes millions of objects that stay, and the default collects after every 700.
+    gc.set_threshold(100_000, 20, 20)
+    if listening:
+        anyio.run(lambda: Server().serve_socket(listening, idle_seconds))
+    else:
+        anyio.run(lambda: Server().serve_stdio())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,27 @@
+"""Reading one file, whatever it turns out to be."""
+
+import errno
+import os
+import stat
+
+from winze_engine import MAX_FILE_BYTES
+
+# A folder that holds this file was written by `compile`.
+OUTPUT_MARKER = ".winze-output"
+
+
+def read_file(location: str, *, follow_links: bool) -> bytes:
+    """Raises OSError for anything but a regular file of a size that the engine accepts."""
+    # Without O_NONBLOCK, opening a named pipe would wait for a writer.
+    flags = os.O_RDONLY | os.O_NONBLOCK | (0 if follow_links else os.O_NOFOLLOW)
+    descriptor = os.open(location, flags)
+    try:
+        found = os.fstat(descriptor)
+        if not stat.S_ISREG(found.st_mode):
+            raise OSError(errno.EINVAL, "not a regular file", location)
+        if found.st_size > MAX_FILE_BYTES:
+            raise OSError(errno.EFBIG, os.strerror(errno.EFBIG), location)
+        with open(descriptor, "rb", buffering=0, closefd=False) as file:
+            return file.readall()
+    finally:
+        os.close(descriptor)

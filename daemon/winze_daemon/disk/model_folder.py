@@ -1,0 +1,98 @@
+"""A model's files, as they are on disk."""
+
+import errno
+import os
+from pathlib import Path, PurePosixPath
+
+from winze_daemon.disk import globs
+from winze_daemon.disk.files import OUTPUT_MARKER, read_file
+from winze_daemon.disk.tree import Tree
+from winze_engine import SETTINGS_FILE, Unreadable, is_model_file, read_settings
+
+Content = bytes | Unreadable
+
+
+class ModelFolder:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.contents: dict[str, Content] = {}
+        self._tree = Tree(
+            root, self._wants_file, self._wants_folder, fences={SETTINGS_FILE, OUTPUT_MARKER}
+        )
+        self._settings: Content | None = None
+        self._exclude: tuple[str, ...] = ()
+        self._unlistable: set[str] = set()
+
+    def refresh(self) -> set[str]:
+        """Bring `contents` up to date, and return the paths at which it changed."""
+        self._read_excludes()
+        found: dict[str, Content | None] = dict.fromkeys(self._unlistable)
+        for path in self._tree.changes():
+            content = self._read(path) if path in self._tree.files else None
+            name = _as_text(path)
+            found[name] = content if name == path or content is None else _MISNAMED
+        unlistable = {_as_text(p) or ".": _unreadable(e) for p, e in self._tree.unlistable.items()}
+        self._unlistable = set(unlistable)
+        found |= unlistable
+
+        changed = {path for path, content in found.items() if content != self.contents.get(path)}
+        for path in changed:
+            if (content := found[path]) is None:
+                del self.contents[path]
+            else:
+                self.contents[path] = content
+        return changed
+
+    def admits(self, path: str) -> bool:
+        """Whether a file saved at `path` would be part of the model."""
+        folders = map(str, PurePosixPath(path).parents[:-1])
+        return self._wants_file(path) and all(
+            self._wants_folder(folder) and folder not in self._tree.fenced for folder in folders
+        )
+
+    def close(self) -> None:
+        self._tree.close()
+
+    def _read_excludes(self) -> None:
+        settings = self._read(SETTINGS_FILE)
+        if settings == self._settings:
+            return
+        exclude = read_settings(settings).exclude if isinstance(settings, bytes) else ()
+        if exclude != self._exclude:
+            self._tree.close()
+        self._settings, self._exclude = settings, exclude
+
+    def _wants_file(self, path: str) -> bool:
+        return path == SETTINGS_FILE or (is_model_file(path) and not self._skips(path))
+
+    def _wants_folder(self, path: str) -> bool:
+        return not (path == "samples" or _name(path) == "node_modules" or self._skips(path))
+
+    def _skips(self, path: str) -> bool:
+        return _name(path).startswith(".") or any(globs.matches(g, path) for g in self._exclude)
+
+    def _read(self, path: str) -> Content | None:
+        try:
+            return read_file(self._tree.location(path), follow_links=True)
+        except (FileNotFoundError, NotADirectoryError):
+            return _DANGLING if os.path.lexists(self._tree.location(path)) else None
+        except OSError as error:
+            return _unreadable(error)
+
+
+_MISNAMED = Unreadable("its name is not UTF-8")
+_DANGLING = Unreadable("it is a link to a file that does not exist")
+
+
+def _unreadable(error: OSError) -> Unreadable:
+    if error.errno == errno.EFBIG:
+        return Unreadable.too_large()
+    return Unreadable(error.strerror or str(error))
+
+
+def _name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def _as_text(path: str) -> str:
+    return os.fsencode(path).decode("utf-8", "backslashreplace")

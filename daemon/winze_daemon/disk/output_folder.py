@@ -1,0 +1,178 @@
+"""Keeping a folder equal to a build, without ever losing a file that is someone's work."""
+
+import os
+from collections.abc import Callable, Iterable, Set
+from contextlib import suppress
+from pathlib import Path
+from posixpath import basename, dirname
+
+from winze_daemon.disk.files import OUTPUT_MARKER, read_file
+from winze_daemon.disk.lock import locked
+from winze_daemon.disk.model_folder import ModelFolder
+from winze_daemon.disk.tree import Tree
+from winze_engine import Build, ownership
+from winze_protocol.messages import Compiled, Conflict
+
+# Takes what is being done, how much is done and the total. May raise, to cancel.
+Progress = Callable[[str, int, int], None]
+
+# Writers take turns, so one name will do, and a file of that name is a killed compile's.
+_TEMPORARY = ".winze-writing"
+_MARKER_TEXT = b"winze compiles into this folder, and does not read it as part of a model.\n"
+_TOOLS_FOLDERS = {"target", "logs", "dbt_packages", "node_modules"}
+
+_FOREIGN = "winze did not write this file; move it out of the way"
+_EDITED = "edited since winze wrote it; move the change into the model, then delete the file"
+
+
+class OutputConflict(Exception):
+    def __init__(self, folder: Path, conflicts: list[Conflict]) -> None:
+        super().__init__(f"nothing was written to {folder}")
+        self.conflicts = conflicts
+
+
+class OutputFolder:
+    """Compares only the paths at which the build or the folder changed since they last agreed."""
+
+    def __init__(self, root: Path, model: ModelFolder) -> None:
+        self._root, self._model = root, model
+        self._tree = Tree(root, lambda _: True, self._wants_folder, fences={OUTPUT_MARKER})
+        self._build: Build | None = None
+        self._revision = 0
+        self._unsettled: set[str] = set()
+
+    def update(self, build: Build, selection: Set[str] | None, progress: Progress) -> Compiled:
+        """Write all of the build, or only `selection`. A conflict is found before any write."""
+        self._check_hides_nothing(build)
+        self._root.mkdir(parents=True, exist_ok=True)
+        with locked(self._root):
+            self._note_changes(build)
+            paths = self._unsettled if selection is None else self._unsettled & selection
+            writes, removals = self._decide(build, paths, progress)
+            if not os.path.lexists(self._root / OUTPUT_MARKER):
+                self._write(OUTPUT_MARKER, _MARKER_TEXT)
+            for path in removals:
+                self._remove(path)
+            for done, path in enumerate(writes):
+                progress("writing", done, len(writes))
+                self._write(path, build.artifacts[path].content.encode())
+            self._unsettled = self._unsettled - paths
+            # Our own writes are changes too. Settle them now, not in the next edit's time.
+            self._unsettled |= {p for p in self._tree.changes() if not self._agrees(build, p)}
+        return Compiled(
+            written=writes,
+            removed=[path for path in removals if basename(path) != _TEMPORARY],
+            unchanged=len(build.artifacts if selection is None else selection) - len(writes),
+        )
+
+    def close(self) -> None:
+        self._tree.close()
+
+    def _wants_folder(self, path: str) -> bool:
+        skipped = path in _TOOLS_FOLDERS or basename(path).startswith((".", "__pycache__"))
+        return not skipped and self._root / path != self._model.root
+
+    def _check_hides_nothing(self, build: Build) -> None:
+        """The marker takes a folder out of the model, so it must not land on the model's files."""
+        if self._root == self._model.root:
+            conflict = Conflict(".", "this is the model's own folder; choose another")
+            raise OutputConflict(self._root, [conflict])
+        if not self._root.is_relative_to(self._model.root) or (self._root / OUTPUT_MARKER).exists():
+            return
+        prefix = f"{self._root.relative_to(self._model.root)}/"
+        inside = {p.removeprefix(prefix) for p in self._model.contents if p.startswith(prefix)}
+        if hidden := sorted(inside - build.artifacts.keys()):
+            message = "the model reads this file, and would no longer; choose another folder"
+            raise OutputConflict(self._root, [Conflict(path, message) for path in hidden])
+
+    def _note_changes(self, build: Build) -> None:
+        self._unsettled |= self._tree.changes()
+        if build is self._build:
+            self._unsettled |= build.changed_since(self._revision)
+        else:
+            self._unsettled |= {*build.artifacts, *self._tree.files}
+        self._build, self._revision = build, build.revision
+
+    def _decide(
+        self, build: Build, paths: Set[str], progress: Progress
+    ) -> tuple[list[str], list[str]]:
+        """The paths to write and those to remove."""
+        if conflicts := self._blocked_folders(path for path in paths if path in build.artifacts):
+            raise OutputConflict(self._root, conflicts)
+        writes, removals = [], []
+        for done, path in enumerate(sorted(paths)):
+            progress("comparing", done, len(paths))
+            artifact, data = build.artifacts.get(path), self._read(path)
+            if artifact is None:
+                if data is None or path not in self._tree.files:
+                    continue
+                state = "intact" if basename(path) == _TEMPORARY else ownership(path, data)
+                if state == "intact":
+                    removals.append(path)
+                elif state == "edited":
+                    conflicts.append(Conflict(path, _EDITED))
+            elif data is None:
+                writes.append(path)
+            elif not artifact.users and data != artifact.content.encode():
+                state = ownership(path, data)
+                if state == "intact":
+                    writes.append(path)
+                else:
+                    conflicts.append(Conflict(path, _EDITED if state == "edited" else _FOREIGN))
+        if conflicts:
+            raise OutputConflict(self._root, conflicts)
+        return writes, removals
+
+    def _blocked_folders(self, paths: Iterable[str]) -> list[Conflict]:
+        folders = set()
+        for path in paths:
+            while (path := dirname(path)) and path not in folders:
+                folders.add(path)
+        obstacles = ((folder, self._obstacle(folder)) for folder in sorted(folders))
+        return [Conflict(folder, obstacle) for folder, obstacle in obstacles if obstacle]
+
+    def _obstacle(self, folder: str) -> str | None:
+        location = self._root / folder
+        if location.is_symlink():
+            return "winze does not write through a link; replace it with a folder"
+        if location.exists() and not location.is_dir():
+            return "winze needs a folder here; move this file out of the way"
+        if location == self._model.root or folder in self._tree.fenced:
+            return "this folder holds the model or other output; choose another output folder"
+        return None
+
+    def _agrees(self, build: Build, path: str) -> bool:
+        artifact = build.artifacts.get(path)
+        return self._read(path) == (artifact.content.encode() if artifact else None)
+
+    def _read(self, path: str) -> bytes | None:
+        try:
+            return read_file(self._tree.location(path), follow_links=False)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError:
+            return b""  # A link, a folder or a file we may not read: present, and without a seal.
+
+    def _write(self, path: str, data: bytes) -> None:
+        location = self._root / path
+        temporary = location.with_name(_TEMPORARY)
+        try:
+            try:
+                file = temporary.open("xb")
+            except (FileNotFoundError, FileExistsError):
+                location.parent.mkdir(parents=True, exist_ok=True)
+                temporary.unlink(missing_ok=True)
+                file = temporary.open("xb")
+            with file:
+                file.write(data)
+            temporary.replace(location)
+        except OSError as error:
+            with suppress(OSError):
+                temporary.unlink()
+            raise OSError(error.errno, error.strerror, str(location)) from error
+
+    def _remove(self, path: str) -> None:
+        (self._root / path).unlink(missing_ok=True)
+        with suppress(OSError):  # Stops at the first folder that is not empty.
+            while path := dirname(path):
+                (self._root / path).rmdir()

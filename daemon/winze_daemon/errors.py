@@ -1,0 +1,42 @@
+"""Exceptions as error replies."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import msgspec
+from pyls_jsonrpc.exceptions import JsonRpcException
+
+from winze_daemon.disk.output_folder import OutputConflict
+from winze_daemon.wire import wire_diagnostics
+from winze_engine import BadRequest, Refused
+from winze_protocol import codes
+from winze_protocol.messages import Error
+
+log = logging.getLogger(__name__)
+
+
+def describe(error: Exception) -> Error:
+    match error:
+        case BadRequest():
+            return Error(codes.INVALID_PARAMS, str(error))
+        case Refused():
+            diagnostics = wire_diagnostics(error.diagnostics)
+            return Error(codes.REFUSED, str(error), {"diagnostics": diagnostics})
+        case OutputConflict():
+            return Error(codes.OUTPUT_CONFLICT, str(error), {"conflicts": error.conflicts})
+        case OSError():
+            where = f"{error.filename}: " if error.filename else ""
+            return Error(codes.FILE_ERROR, f"{where}{error.strerror or error}")
+    log.error("a request failed", exc_info=error)
+    return Error(codes.INTERNAL_ERROR, f"a bug in winze: {type(error).__name__}: {error}")
+
+
+@contextmanager
+def as_rpc_errors() -> Iterator[None]:
+    try:
+        yield
+    except JsonRpcException:
+        raise
+    except Exception as error:
+        raise JsonRpcException(**msgspec.structs.asdict(describe(error))) from None

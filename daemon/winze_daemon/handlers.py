@@ -1,0 +1,133 @@
+"""One function for each row of the method table.
+
+They run on the event loop, in the order of the requests, so whatever takes time goes to the
+model's thread as a Job.
+"""
+
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from winze_daemon.errors import as_rpc_errors
+from winze_daemon.rpc.job import Job
+from winze_daemon.session import Session
+from winze_daemon.subscription import Subscription
+from winze_daemon.wire import wire_diagnostics
+from winze_engine import BadRequest, json_schema
+from winze_protocol import messages as m
+from winze_protocol.openrpc import openrpc_document
+
+Handler = Callable[[Session, Any], object]
+HANDLERS: dict[str, Handler] = {}
+
+
+def handle(session: Session, method: str, params: m.Params) -> object:
+    with as_rpc_errors():
+        return HANDLERS[method](session, params)
+
+
+def _handles(method: str) -> Callable[[Handler], Handler]:
+    return lambda handler: HANDLERS.setdefault(method, handler)
+
+
+@_handles("model.open")
+def open_model(session: Session, params: m.OpenParams) -> Job:
+    root = _resolved(Path(), params.path)
+    if not root.is_dir():
+        problem = "is a file" if root.exists() else "does not exist"
+        raise BadRequest(f"a model is a folder, and `{params.path}` {problem}")
+    view = session.open(root)
+    return view.ask(lambda engine: m.Opened(view.model.name, engine.fingerprint()))
+
+
+@_handles("model.close")
+def close_model(session: Session, params: m.ModelParams) -> None:
+    session.close(session.view(params), keep_warm=False)
+
+
+@_handles("model.check")
+def check(session: Session, params: m.ModelParams) -> Job:
+    view = session.view(params)
+    return view.ask(lambda engine: m.Checked(wire_diagnostics(engine.diagnostics())))
+
+
+@_handles("model.list")
+def list_objects(session: Session, params: m.ListParams) -> Job:
+    return session.view(params).ask(lambda engine: m.Listed(engine.list_objects(params.kind)))
+
+
+@_handles("model.get")
+def get(session: Session, params: m.GetParams) -> Job:
+    return session.view(params).ask(lambda engine: engine.get(params.selector))
+
+
+@_handles("model.export")
+def export(session: Session, params: m.ModelParams) -> Job:
+    return session.view(params).ask(lambda engine: engine.export())
+
+
+@_handles("model.subscribe")
+def subscribe(session: Session, params: m.CompileParams) -> Job:
+    view = session.view(params)
+    if params.out is None and (params.target or params.dialect or params.select):
+        raise BadRequest("`target`, `dialect` and `select` need an `out` to keep current")
+    out = None if params.out is None else _resolved(view.model.root, params.out)
+    subscription = Subscription(view.model.name, params, out, lambda: view.overlays, session.notify)
+    view.set_listener(subscription.tell_if_changed)
+    return view.model.submit(subscription.start)
+
+
+@_handles("model.overlay")
+def overlay(session: Session, params: m.OverlayParams) -> None:
+    view = session.view(params)
+    path = PurePosixPath(params.path)
+    if path.is_absolute() or ".." in path.parts or not path.name:
+        raise BadRequest(f"`{params.path}` is not the path of a file relative to the model")
+    others = {other: text for other, text in view.overlays.items() if other != str(path)}
+    view.overlays = others if params.text is None else {**others, str(path): params.text.encode()}
+
+
+@_handles("compile")
+def compile_model(session: Session, params: m.CompileParams) -> Job:
+    view = session.view(params)
+    if params.out is None:
+        overlays = view.overlays
+        return view.model.submit(lambda workspace: workspace.artifacts(params, overlays))
+    out = _resolved(view.model.root, params.out)
+    return view.model.submit(lambda workspace: workspace.write(params, out))
+
+
+@_handles("schema")
+def schema(session: Session, params: m.Params) -> m.JsonObject:
+    return json_schema()
+
+
+@_handles("daemon.status")
+def status(session: Session, params: m.Params) -> m.Status:
+    return m.Status(os.getpid(), _version(), session.models.names())
+
+
+@_handles("daemon.shutdown")
+def shutdown(session: Session, params: m.Params) -> object:
+    session.stop_daemon()
+    return status(session, params)
+
+
+@_handles("rpc.discover")
+def discover(session: Session, params: m.Params) -> m.JsonObject:
+    return openrpc_document(_version())
+
+
+def _resolved(base: Path, path: str) -> Path:
+    if not path or "\0" in path:
+        raise BadRequest(f"{path!r} is not a path")
+    return Path(os.path.realpath(base / path))
+
+
+@cache
+def _version() -> str:
+    from importlib.metadata import version  # Slow to import, and seldom needed.
+
+    return version("winze")

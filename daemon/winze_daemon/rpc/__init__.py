@@ -1,0 +1,1 @@
+"""JSON-RPC over a byte stream. Knows nothing of models."""

@@ -1,0 +1,55 @@
+"""Work that answers a request later, on another thread."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+
+from pyls_jsonrpc.exceptions import JsonRpcRequestCancelled
+
+from winze_protocol.messages import Step
+
+_SECONDS_BETWEEN_REPORTS = 0.25
+
+
+class Job(Future[object]):
+    """A future that can be cancelled while it runs, and that reports its progress.
+
+    Cancelling makes it fail with the protocol's error. It never enters a future's own cancelled
+    state, in which `Endpoint` sends no reply.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.on_progress: Callable[[Step], None] = lambda _: None
+        self._last_report = time.monotonic()
+        self._unwanted = False
+        self._claim = threading.Lock()  # Taken once, by whichever of `run` and `cancel` is first.
+
+    def run(self, work: Callable[[], object]) -> None:
+        if not self._claim.acquire(blocking=False):
+            return
+        try:
+            result = work()
+        except Exception as error:
+            self.set_exception(error)
+        else:
+            self.set_result(result)
+
+    def cancel(self) -> bool:
+        self._unwanted = True
+        if self._claim.acquire(blocking=False):
+            self.set_exception(JsonRpcRequestCancelled())
+        return False
+
+    def checkpoint(self) -> None:
+        if self._unwanted:
+            raise JsonRpcRequestCancelled()
+
+    def progress(self, message: str, done: int, total: int) -> None:
+        """Also a checkpoint. Work that ends quickly reports nothing."""
+        self.checkpoint()
+        now = time.monotonic()
+        if now - self._last_report >= _SECONDS_BETWEEN_REPORTS:
+            self._last_report = now
+            self.on_progress(Step(message, done, total))

@@ -1,0 +1,96 @@
+"""The daemon's life: serving clients until it is stopped or idle."""
+
+import logging
+import signal
+import time
+from functools import partial
+
+import anyio
+from anyio.abc import ByteStream, SocketListener, TaskGroup
+
+from winze_daemon.handlers import handle
+from winze_daemon.listening import Listening
+from winze_daemon.models import Models
+from winze_daemon.rpc.connection import Connection
+from winze_daemon.rpc.stdio import StdioStream
+from winze_daemon.session import Session
+
+# How long requests that are under way get to finish, once the daemon is told to stop.
+_GRACE_SECONDS = 5
+
+log = logging.getLogger(__name__)
+
+
+class Server:
+    def __init__(self) -> None:
+        self._models = Models()
+        self._connections: set[Connection] = set()
+        self._last_seen = time.monotonic()
+        self._stopping = anyio.Event()
+
+    async def serve_stdio(self) -> None:
+        async def serve_then_stop() -> None:
+            await self.serve_client(StdioStream())
+            self._stopping.set()
+
+        async with anyio.create_task_group() as clients:
+            clients.start_soon(serve_then_stop)
+            await self._until_stopped()
+            self._finish(clients)
+
+    async def serve_socket(self, listening: Listening, idle_seconds: float) -> None:
+        listener = await SocketListener.from_socket(listening.socket)
+        async with listener, anyio.create_task_group() as clients:
+            async with anyio.create_task_group() as chores:
+                chores.start_soon(self._accept, listener, clients)
+                chores.start_soon(self._let_go_when_idle, idle_seconds)
+                await self._until_stopped()
+                chores.cancel_scope.cancel()
+            listening.withdraw()
+            self._finish(clients)
+
+    async def serve_client(self, stream: ByteStream) -> None:
+        connection = Connection(stream)
+        session = Session(self._models, connection.notify, self._stopping.set)
+        self._connections.add(connection)
+        if self._stopping.is_set():
+            connection.finish()
+        try:
+            async with stream:
+                await connection.serve(partial(handle, session))
+        except Exception:
+            log.exception("a connection failed")
+        finally:
+            session.end()
+            self._connections.remove(connection)
+            self._last_seen = time.monotonic()
+
+    async def _accept(self, listener: SocketListener, clients: TaskGroup) -> None:
+        while True:
+            try:
+                clients.start_soon(self.serve_client, await listener.accept())
+            except OSError as error:  # Out of descriptors, until some client leaves.
+                log.warning("cannot accept a client: %s", error)
+                await anyio.sleep(1)
+
+    async def _let_go_when_idle(self, seconds: float) -> None:
+        while self._connections or time.monotonic() - self._last_seen < seconds:
+            await anyio.sleep(seconds / 30)
+            self._models.close_idle(seconds)
+        self._stopping.set()
+
+    async def _until_stopped(self) -> None:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._stop_on_signal)
+            await self._stopping.wait()
+            tasks.cancel_scope.cancel()
+
+    async def _stop_on_signal(self) -> None:
+        with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+            await anext(signals)
+        self._stopping.set()
+
+    def _finish(self, clients: TaskGroup) -> None:
+        for connection in self._connections:
+            connection.finish()
+        clients.cancel_scope.deadline = anyio.current_time() + _GRACE_SECONDS

@@ -1,0 +1,60 @@
+"""Telling a client of each change on disk, and keeping its output current."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from winze_daemon.disk.output_folder import OutputConflict
+from winze_daemon.errors import describe
+from winze_daemon.rpc.dispatcher import Notify
+from winze_daemon.wire import wire_diagnostics
+from winze_daemon.workspace import Overlays, Workspace
+from winze_engine import BadRequest, Refused
+from winze_protocol.messages import Changed, Compiled, CompileParams
+
+
+class Subscription:
+    """Its methods are for the model's thread."""
+
+    def __init__(
+        self,
+        model: str,
+        params: CompileParams,
+        out: Path | None,
+        overlays: Callable[[], Overlays],
+        notify: Notify,
+    ) -> None:
+        self._model, self._params, self._out = model, params, out
+        self._overlays, self._notify = overlays, notify
+        self._saves_told: int | None = None
+
+    def start(self, workspace: Workspace) -> Changed:
+        """The present state. If this raises, no notification ever follows."""
+        saves = workspace.saves()
+        state = self._update(workspace, reported=())
+        self._saves_told = saves
+        return state
+
+    def tell_if_changed(self, workspace: Workspace) -> None:
+        if self._saves_told is not None and self._saves_told != (saves := workspace.saves()):
+            self._saves_told = saves
+            state = self._update(workspace, reported=(BadRequest, OutputConflict, OSError))
+            self._notify("model.changed", state)
+
+    def _update(self, workspace: Workspace, reported: tuple[type[Exception], ...]) -> Changed:
+        compiled, error = Compiled(), None
+        try:
+            if self._out:
+                compiled = workspace.write(self._params, self._out)
+        except Refused as refused:
+            error = describe(refused)
+        except reported as failure:
+            error = describe(failure)
+        engine = workspace.engine(self._overlays())
+        return Changed(
+            model=self._model,
+            fingerprint=engine.fingerprint(),
+            diagnostics=wire_diagnostics(engine.diagnostics()),
+            written=compiled.written or [],
+            removed=compiled.removed or [],
+            error=error,
+        )

@@ -1,0 +1,184 @@
+import errno
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.daemon.support import make_model, on_linux, save, snapshot, spec
+from winze_daemon.disk.output_folder import OutputConflict, OutputFolder
+from winze_daemon.workspace import Workspace
+from winze_protocol.messages import CompileParams
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def compile(model, out):
+    workspace = Workspace(model)
+    return lambda out=out, **params: workspace.write(CompileParams(**params), out)
+
+
+@pytest.fixture
+def cold(model, tmp_path):
+    def cold():
+        Workspace(model).write(CompileParams(), tmp_path / "cold")
+        return snapshot(tmp_path / "cold")
+
+    return cold
+
+
+def generated(result, entity):
+    return next(path for path in result.written if path.endswith(f"/{entity}.sql"))
+
+
+def refused(compile, folder, **params):
+    """The paths in conflict, having checked that nothing in `folder` changed."""
+    before = snapshot(folder)
+    with pytest.raises(OutputConflict) as error:
+        compile(**params)
+    assert snapshot(folder) == before
+    return [conflict.path for conflict in error.value.conflicts]
+
+
+@pytest.mark.usefixtures("either_way")
+def test_only_what_changed_is_written_and_what_is_obsolete_goes(compile, cold, model, out):
+    first = compile()
+    again = compile()
+    assert (again.written, again.removed, again.unchanged) == ([], [], len(first.written))
+    save(model / "apple.yaml", spec("plum"))
+    result = compile()
+    assert result.removed == [path for path in first.written if "apple" in path]
+    assert all("plum" in path for path in result.written)
+    assert snapshot(out) == cold()
+
+
+def test_a_new_daemon_knows_an_earlier_ones_files(compile, model, out):
+    first = compile()
+    (model / "apple.yaml").unlink()
+    result = Workspace(model).write(CompileParams(), out)
+    assert (result.written, result.removed) == ([], [p for p in first.written if "apple" in p])
+
+
+@pytest.mark.usefixtures("either_way")
+def test_deleted_output_comes_back(compile, cold, out):
+    first = compile()
+    (out / generated(first, "apple")).unlink()
+    assert compile().written == [generated(first, "apple")]
+    shutil.rmtree(out)
+    assert compile().written == first.written
+    assert snapshot(out) == cold()
+
+
+@pytest.mark.usefixtures("either_way")
+def test_an_edited_file_is_neither_replaced_nor_removed(compile, cold, model, out):
+    path = generated(compile(), "apple")
+    with (out / path).open("a") as file:
+        file.write("-- mine\n")
+    save(model / "pear.yaml", spec("pear", "other"))
+    assert refused(compile, out) == [path]
+    (model / "apple.yaml").unlink()
+    assert refused(compile, out) == [path]
+    (out / path).unlink()
+    compile()
+    assert snapshot(out) == cold()
+
+
+def test_a_checkout_with_crlf_is_not_an_edit(compile, out):
+    path = generated(compile(), "apple")
+    (out / path).write_bytes((out / path).read_bytes().replace(b"\n", b"\r\n"))
+    assert compile().written == [path]
+
+
+def test_the_users_files_and_the_tools_folders_are_left_alone(compile, model, out):
+    text = (out / generated(compile(), "apple")).read_text()
+    theirs = {"config.yaml": "a: 1", "models/mine.sql": "", "target/a.sql": text, ".cache/a": text}
+    for path, content in theirs.items():
+        save(out / path, content)
+    (model / "apple.yaml").unlink()
+    compile()
+    assert {path: (out / path).read_text() for path in theirs} == theirs
+
+
+def test_a_foreign_file_or_a_link_in_the_way_refuses(compile, out, tmp_path):
+    path = generated(compile(tmp_path / "other"), "apple")
+    save(out / path, "SELECT 1")
+    assert refused(compile, tmp_path) == [path]
+    (out / path).unlink()
+    (out / path).symlink_to(tmp_path / "other" / path)
+    assert refused(compile, tmp_path) == [path]
+    shutil.rmtree(out / "models")
+    (out / "models").symlink_to(tmp_path / "other/models")
+    assert refused(compile, tmp_path) == ["models"]
+    (out / "models").unlink()
+    save(out / "models", "a file")
+    assert refused(compile, tmp_path) == ["models"]
+
+
+def test_select_writes_only_its_files_and_forgets_nothing(compile, cold, model, out):
+    compile()
+    save(model / "apple.yaml", spec("apple", "other"))
+    save(model / "pear.yaml", spec("plum"))
+    result = compile(select="apple")
+    assert result.written
+    assert all("apple" in path for path in result.written)
+    assert result.removed == []
+    compile()
+    assert snapshot(out) == cold()
+
+
+def test_output_inside_the_model_is_not_read_as_part_of_it(compile, model):
+    compile(model / "build")
+    save(model / "build/stray.yaml", spec("apple"))
+    assert compile(model / "build").written == []
+
+
+def test_output_may_not_hide_or_mix_with_the_model(compile, model, tmp_path):
+    save(model / "fruit/plum.yaml", spec("plum"))
+    assert refused(compile, tmp_path, out=model) == ["."]
+    assert refused(compile, tmp_path, out=model / "fruit") == ["plum.yaml"]
+    workspace = Workspace(make_model(tmp_path / "project/models"))
+    assert refused(lambda: workspace.write(CompileParams(), tmp_path / "project"), tmp_path)
+
+
+def test_output_may_hold_the_model(compile, model):
+    before = snapshot(model)
+    assert compile(model.parent).written
+    assert compile(model.parent).written == []
+    assert snapshot(model) == before
+
+
+@pytest.mark.usefixtures("either_way")
+def test_the_next_compile_repairs_a_killed_one(compile, cold, out):
+    (out / generated(compile(), "apple")).unlink()
+    for folder in (out, out / "models", out / "models/silver"):
+        save(folder / ".winze-writing", "half a fi")
+    assert compile().removed == []
+    assert snapshot(out) == cold()
+
+
+def test_a_full_disk_tears_no_file(compile, cold, model, out, monkeypatch):
+    def full(*args):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    compile()
+    before = snapshot(out)
+    save(model / "apple.yaml", spec("apple", "other"))
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="apple"):
+        patch.setattr(Path, "replace", full)
+        compile()
+    assert snapshot(out) == before
+    compile()
+    assert snapshot(out) == cold()
+
+
+@on_linux
+def test_an_edit_reads_no_output_that_it_does_not_concern(compile, model, monkeypatch):
+    compile()
+    paths, read = [], OutputFolder._read
+    monkeypatch.setattr(OutputFolder, "_read", lambda self, p: paths.append(p) or read(self, p))
+    save(model / "apple.yaml", spec("apple", "other"))
+    assert compile().written
+    assert not [path for path in paths if "pear" in path]
