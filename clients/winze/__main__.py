@@ -1,0 +1,5 @@
+import sys
+
+from winze.cli import main
+
+sys.exit(main())

@@ -1,0 +1,55 @@
+"""The `winze` command. Each module in `_COMMANDS` adds its own parsers."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from winze.cli import building, daemon, reading, terminal
+from winze.cli.diagnostics import report_error
+from winze.cli.invocation import REFUSED, Invocation
+from winze.errors import RpcError, WinzeError
+
+_COMMANDS = (building, reading, daemon)
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    terminal.prepare()
+    try:
+        status = _run(Invocation(build_parser().parse_args(argv)))
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # The reader has had enough. Spare it Python's complaint about the last flush.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except (WinzeError, OSError) as error:
+        terminal.error(str(error))
+        return REFUSED
+    return status
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="winze", description="Check a model of entities and mappings, and compile it."
+    )
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for module in _COMMANDS:
+        module.add_commands(commands)
+    return parser
+
+
+def _run(invocation: Invocation) -> int:
+    try:
+        status: int = invocation.args.run(invocation)
+    except RpcError as error:
+        if invocation.args.json:
+            data = {"data": error.data} if error.data else {}
+            terminal.print_json({"error": {"code": error.code, "message": error.message, **data}})
+        report_error(error, invocation.model, invocation.out)
+        return REFUSED
+    finally:
+        invocation.close()
+    return status

@@ -1,0 +1,91 @@
+"""`winze check` and `winze compile`."""
+
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from winze.cli import terminal
+from winze.cli.diagnostics import report, report_error, summary
+from winze.cli.invocation import DONE, REFUSED, Commands, Invocation, add_command, wire_path
+from winze.connection import Json
+from winze.errors import RpcError
+
+_MOST_PATHS_LISTED = 20
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "check", check, "show every mistake in a model")
+    parser.add_argument("--format", choices=["text"], default="text")
+    parser.add_argument("--watch", action="store_true", help="check again after each save")
+
+    parser = add_command(commands, "compile", compile_model, "write a project for a target")
+    parser.add_argument("--out", type=Path, required=True, help="the folder to write")
+    parser.add_argument("--target", help="default: as in winze.yaml, or sqlmesh")
+    parser.add_argument("--dialect", help="default: as in winze.yaml, or duckdb")
+    parser.add_argument(
+        "--select", metavar="NAME", action="append", help="write only this object; may be repeated"
+    )
+    parser.add_argument("--watch", action="store_true", help="compile again after each save")
+
+
+def check(invocation: Invocation) -> int:
+    if invocation.args.watch:
+        _watch(invocation)
+    result = invocation.ask("model.check")
+    if invocation.args.json:
+        terminal.print_json(result)
+    else:
+        _show_diagnostics(result, invocation.model)
+    return REFUSED if any(d["severity"] == "error" for d in result["diagnostics"]) else DONE
+
+
+def compile_model(invocation: Invocation) -> int:
+    args = invocation.args
+    params = {
+        "out": wire_path(args.out),
+        "target": args.target,
+        "dialect": args.dialect,
+        "select": args.select,
+    }
+    if args.watch:
+        _watch(invocation, **params)
+    result = invocation.ask("compile", **params)
+    if args.json:
+        terminal.print_json(result)
+    else:
+        report(invocation.call("model.check")["diagnostics"], invocation.model, sys.stderr)
+        _show_files(result, args.out)
+    return DONE
+
+
+def _watch(invocation: Invocation, **params: object) -> NoReturn:
+    states = invocation.watch(**params)
+    while True:
+        state = next(states)
+        if invocation.args.json:
+            terminal.print_json(state)
+        elif state["error"]:
+            report_error(RpcError(**state["error"]), invocation.model, invocation.out)
+        elif invocation.out:
+            report(state["diagnostics"], invocation.model, sys.stderr)
+            _show_files(state, invocation.out)
+        else:
+            _show_diagnostics(state, invocation.model)
+        sys.stdout.flush()
+
+
+def _show_diagnostics(result: Json, model: Path) -> None:
+    report(result["diagnostics"], model, sys.stdout)
+    terminal.note(summary(result["diagnostics"]))
+
+
+def _show_files(result: Json, out: Path) -> None:
+    lines = [f"wrote {path}" for path in result["written"]]
+    lines += [f"removed {path}" for path in result["removed"]]
+    if len(lines) <= _MOST_PATHS_LISTED:
+        for line in lines:
+            print(terminal.printable(line))
+    counts = [f"{len(result['written'])} written", f"{len(result['removed'])} removed"]
+    if "unchanged" in result:
+        counts.append(f"{result['unchanged']} unchanged")
+    print(terminal.printable(f"{out}: {', '.join(counts)}"))

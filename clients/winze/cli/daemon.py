@@ -1,0 +1,55 @@
+"""`winze daemon`."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+from typing import NoReturn
+
+from winze.cli import terminal
+from winze.cli.invocation import DONE, REFUSED, Commands, Invocation
+from winze.launch import DAEMON_COMMAND, running_daemon
+from winze_protocol.address import default_socket
+
+
+def add_commands(commands: Commands) -> None:
+    help = "run the daemon in the foreground, or ask about the running one"
+    parser = commands.add_parser("daemon", help=help, description=help)
+    parser.set_defaults(run=daemon, usage_error=parser.error)
+    parser.add_argument("action", nargs="?", choices=["status", "stop"])
+    parser.add_argument("--json", action="store_true", help="print the RPC result")
+    transport = parser.add_mutually_exclusive_group()
+    transport.add_argument("--stdio", action="store_true", help="serve one client")
+    transport.add_argument("--socket", metavar="PATH", type=Path, help="default: the shared one")
+
+
+def daemon(invocation: Invocation) -> int:
+    args = invocation.args
+    if args.stdio and args.action:
+        args.usage_error(f"`{args.action}` is for a daemon on a socket")
+    if args.stdio:
+        _become_daemon("--stdio")
+    path = args.socket or default_socket()
+    if not args.action:
+        _become_daemon(f"--socket={path}")
+
+    is_stop = args.action == "stop"
+    if not (connection := running_daemon(path)):
+        terminal.note("no daemon is running")
+        return DONE if is_stop else REFUSED
+    with closing(connection):
+        status = connection.call("daemon.shutdown" if is_stop else "daemon.status")
+        if is_stop:
+            connection.wait_closed()
+    if args.json:
+        terminal.print_json(status)
+    elif is_stop:
+        terminal.note(f"stopped the daemon, pid {status['pid']}")
+    else:
+        print(terminal.printable(f"winze {status['version']}, pid {status['pid']}, on {path}"))
+        for model in status["models"]:
+            print(terminal.printable(f"  {model}"))
+    return DONE
+
+
+def _become_daemon(transport: str) -> NoReturn:
+    os.execv(DAEMON_COMMAND[0], [*DAEMON_COMMAND, transport])

@@ -1,0 +1,45 @@
+"""`winze list`, `get`, `export` and `schema`."""
+
+from winze.cli import terminal
+from winze.cli.invocation import DONE, Commands, Invocation, add_command
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "list", list_objects, "list the objects of one kind")
+    parser.add_argument("kind", metavar="KIND", help="entities, mappings, tables, ...")
+
+    parser = add_command(commands, "get", get, "show one object")
+    parser.add_argument("selector", metavar="SELECTOR", help="as `winze list` prints it")
+
+    add_command(commands, "export", export, "print the whole model as JSON")
+    add_command(commands, "schema", schema, "print the JSON Schema of specs", takes_model=False)
+
+
+def list_objects(invocation: Invocation) -> int:
+    result = invocation.ask("model.list", kind=invocation.args.kind)
+    if invocation.args.json:
+        terminal.print_json(result)
+    else:
+        for item in result["items"]:
+            print(terminal.printable(item["selector"]))
+    return DONE
+
+
+def get(invocation: Invocation) -> int:
+    return _show(invocation, invocation.ask("model.get", selector=invocation.args.selector))
+
+
+def export(invocation: Invocation) -> int:
+    return _show(invocation, invocation.ask("model.export"))
+
+
+def schema(invocation: Invocation) -> int:
+    return _show(invocation, invocation.call("schema"))
+
+
+def _show(invocation: Invocation, result: object) -> int:
+    if invocation.args.json:
+        terminal.print_json(result)
+    else:
+        terminal.print_indented(result)
+    return DONE

@@ -1,0 +1,140 @@
+"""The typed client: one method for each row of the method table."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+
+from winze.connection import Connection
+from winze.launch import open_connection
+from winze_protocol import messages as m
+
+StrPath = str | os.PathLike[str]
+
+
+def connect(
+    socket: StrPath | None = None,
+    *,
+    shared: bool | None = None,
+    on_progress: Callable[[m.Step], None] | None = None,
+) -> "Client":
+    """Connect to the shared daemon, starting it if need be.
+
+    With `shared=False`, the default where `CI` is set, the client gets a daemon of its own.
+    """
+    connection = open_connection(shared, None if socket is None else Path(socket))
+    if on_progress:
+        connection.on_progress = lambda step: on_progress(msgspec.convert(step, m.Step))
+    return Client(connection)
+
+
+class Client:
+    """For one thread. Methods raise RpcError or ConnectionLost."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def call(self, method: str, **params: object) -> Any:
+        """Any method, by name, with its result in plain values."""
+        return self._connection.call(method, **params)
+
+    def open(self, path: StrPath) -> "Model":
+        opened = self.call("model.open", path=_absolute(path))
+        return Model(self._connection, msgspec.convert(opened, m.Opened))
+
+    def schema(self) -> m.JsonObject:
+        return msgspec.convert(self.call("schema"), m.JsonObject)
+
+    def discover(self) -> m.JsonObject:
+        return msgspec.convert(self.call("rpc.discover"), m.JsonObject)
+
+    def status(self) -> m.Status:
+        return msgspec.convert(self.call("daemon.status"), m.Status)
+
+    def shutdown(self) -> None:
+        self.call("daemon.shutdown")
+        self._connection.wait_closed()
+
+
+class Model:
+    """An open model. Each answer reflects its files as they are when the method is called."""
+
+    def __init__(self, connection: Connection, opened: m.Opened) -> None:
+        self._connection = connection
+        self.path = opened.model
+
+    def fingerprint(self) -> str:
+        opened = self._connection.call("model.open", path=self.path)
+        return msgspec.convert(opened, m.Opened).fingerprint
+
+    def check(self) -> list[m.Diagnostic]:
+        return msgspec.convert(self._call("model.check"), m.Checked).diagnostics
+
+    def list(self, kind: str) -> list[m.JsonObject]:
+        return msgspec.convert(self._call("model.list", kind=kind), m.Listed).items
+
+    def get(self, selector: str) -> m.JsonObject:
+        return msgspec.convert(self._call("model.get", selector=selector), m.JsonObject)
+
+    def export(self) -> m.JsonObject:
+        return msgspec.convert(self._call("model.export"), m.JsonObject)
+
+    def overlay(self, path: str, text: str | None) -> None:
+        """Stand `text` in for the file at `path`, relative to the model. None undoes that."""
+        self._call("model.overlay", path=path, text=text)
+
+    def compile(
+        self,
+        out: StrPath | None = None,
+        *,
+        target: str | None = None,
+        dialect: str | None = None,
+        select: Sequence[str] | None = None,
+    ) -> m.Compiled:
+        result = self._call(
+            "compile", out=_absolute(out), target=target, dialect=dialect, select=select
+        )
+        return msgspec.convert(result, m.Compiled)
+
+    def subscribe(
+        self,
+        out: StrPath | None = None,
+        *,
+        target: str | None = None,
+        dialect: str | None = None,
+        select: Sequence[str] | None = None,
+    ) -> m.Changed:
+        """Return the present state, and keep `out` current. `next_change` gives later states."""
+        result = self._call(
+            "model.subscribe", out=_absolute(out), target=target, dialect=dialect, select=select
+        )
+        return msgspec.convert(result, m.Changed)
+
+    def next_change(self, timeout: float | None = None) -> m.Changed:
+        """Raises TimeoutError."""
+        message = self._connection.notification(
+            lambda n: n["method"] == "model.changed" and n["params"]["model"] == self.path, timeout
+        )
+        return msgspec.convert(message["params"], m.Changed)
+
+    def close(self) -> None:
+        self._call("model.close")
+
+    def _call(self, method: str, **params: object) -> object:
+        return self._connection.call(method, model=self.path, **params)
+
+
+def _absolute(path: StrPath | None) -> str | None:
+    """The daemon's current folder is not ours."""
+    return None if path is None else str(Path(path).absolute())

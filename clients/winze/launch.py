@@ -1,0 +1,75 @@
+"""Reaching a daemon, and starting one if need be."""
+
+import os
+import socket
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from winze.connection import Connection
+from winze.errors import ConnectionLost
+from winze_protocol.address import default_socket
+
+# -P keeps the current folder, which may be a stranger's checkout, off the module path.
+DAEMON_COMMAND = (sys.executable, "-P", "-m", "winze_daemon")
+
+
+def open_connection(shared: bool | None = None, path: Path | None = None) -> Connection:
+    """To the shared daemon, or else to a private one that ends with the connection."""
+    if shared is None:
+        shared = path is not None or not os.environ.get("CI")
+    if shared:
+        with suppress(OSError):
+            path = path or default_socket()
+            if connection := running_daemon(path) or _start_shared(path):
+                return connection
+    return _start_private()
+
+
+def running_daemon(path: Path) -> Connection | None:
+    peer = socket.socket(socket.AF_UNIX)
+    connection = Connection(peer)
+    try:
+        if path.stat().st_uid != os.getuid():
+            raise PermissionError(f"{path} belongs to another user")
+        peer.connect(os.fspath(path))
+        connection.call("daemon.status")  # One that is exiting accepts, but does not answer.
+    except (OSError, ConnectionLost):
+        connection.close()
+        return None
+    return connection
+
+
+def _start_shared(path: Path) -> Connection | None:
+    import subprocess  # Not needed once the daemon is warm.
+
+    subprocess.run(
+        [*DAEMON_COMMAND, "--detach", "--socket", path.absolute()],
+        cwd="/",
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        check=False,
+    )
+    return running_daemon(path)
+
+
+def _start_private() -> Connection:
+    import subprocess
+
+    ours, theirs = socket.socketpair()
+    with theirs:
+        # In a session of its own, so that Ctrl-C reaches the client alone.
+        process = subprocess.Popen(
+            [*DAEMON_COMMAND, "--stdio"],
+            cwd="/",
+            stdin=theirs.fileno(),
+            stdout=theirs.fileno(),
+            start_new_session=True,
+        )
+
+    def stop() -> None:
+        process.terminate()
+        process.wait()
+
+    return Connection(ours, on_close=stop)
