@@ -27,6 +27,8 @@ from winze_engine.model.types import (
 )
 
 MAX_CALLS = 50
+# The decimals of a quotient where nothing declares them.
+QUOTIENT_SCALE = 12
 
 Args = tuple[str, ...]
 
@@ -206,6 +208,17 @@ AS_JSON = _CASTS["variant"]
 def cast_chain(type: Type) -> Chain:
     """The strict cast from text."""
     return Chain((), type) if type == STRING else Chain((_cast(type),), type, can_fail=True)
+
+
+def unrounded_chain(type: Type) -> Chain:
+    """`cast_chain`, for a type that nobody declared: more decimals fail, and are not rounded."""
+    if type.kind != "decimal":
+        return cast_chain(type)
+    return Chain((Call("to_unrounded", _cast(type).args),), type, can_fail=True)
+
+
+def can_cast(given: Type, type: Type) -> bool:
+    return given == type or given.kind in TRANSFORMS[_cast(type).name].accepts
 
 
 @lru_cache(maxsize=16384)

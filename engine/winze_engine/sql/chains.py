@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from winze_engine.model.paths import Members, parse_members
 from winze_engine.model.patterns import captures_empty_text, parse_pattern
-from winze_engine.model.transforms import Chain
+from winze_engine.model.transforms import QUOTIENT_SCALE, Chain, cast_chain
 from winze_engine.model.types import BOOL, DATE, INT, STRING, TIMESTAMP, VARIANT, Type, decimal
 from winze_engine.sql import casts, numbers, times
 from winze_engine.sql.numbers import Exact, Number, Ratio
@@ -30,18 +30,30 @@ Operand = Scalar | Number
 
 def lower_chain(scope: Scope, chain: Chain, start: Operand) -> str:
     """An expression of exactly the chain's type."""
-    value = start
+    return as_type(scope, _apply(scope, chain, start), chain.type)
+
+
+def cast(scope: Scope, value: Operand, type: Type) -> Operand:
+    """The strict cast that the transform for `type` makes."""
+    if isinstance(value, Scalar) and value.type == type:
+        return value
+    if isinstance(value, Scalar) and {value.type, type} == {DATE, TIMESTAMP}:
+        return Scalar(scope.dialect.cast(value.sql, type), type)
+    return (
+        Scalar(text_of(scope, value)) if type == STRING else _apply(scope, cast_chain(type), value)
+    )
+
+
+def _apply(scope: Scope, chain: Chain, value: Operand) -> Operand:
     for call in chain.calls:
         value = _LOWERINGS[call.name](scope, value, *call.args)
-    return as_type(scope, value, chain.type)
+    return value
 
 
 def as_type(scope: Scope, value: Operand, type: Type) -> str:
     if type == VARIANT:
         return scope.dialect.cast(_json_text(scope, value), VARIANT)
     if isinstance(value, Scalar):
-        return value.sql
-    if isinstance(value, Exact) and value.type == type and value.constant is None:
         return value.sql
     return numbers.fit(scope, value, type).sql
 
@@ -60,10 +72,6 @@ def text_of(scope: Scope, value: Operand) -> str:
     if value.type == VARIANT:
         return dialect.json_text(*_source(scope, value))
     return value.sql if value.type == STRING else dialect.cast(value.sql, STRING)
-
-
-# The digits of a quotient that becomes text before anything has declared them.
-QUOTIENT_SCALE = 12
 
 
 def _source(scope: Scope, value: Operand) -> tuple[str, Members]:
@@ -136,8 +144,15 @@ def _to_number(scope: Scope, value: Operand, type: Type) -> Operand:
     return Exact(read(scope, text_of(scope, value), type), type)
 
 
+def _to_unrounded(scope: Scope, value: Scalar, precision: str, scale: str) -> Operand:
+    type = decimal(int(precision), int(scale))
+    return Exact(casts.read_unrounded(scope, value.sql, type), type)
+
+
 def _to_bool(scope: Scope, value: Operand) -> Operand:
-    if isinstance(value, Scalar) and value.type == BOOL:
+    if not isinstance(value, Scalar):
+        return Scalar(numbers.compare(scope, value, "<>", numbers.constant(scope, "0")), BOOL)
+    if value.type == BOOL:
         return value
     return Scalar(casts.read_bool(scope, text_of(scope, value)), BOOL)
 
@@ -182,12 +197,7 @@ def _nullif(scope: Scope, value: Operand, absent: str) -> Operand:
     if isinstance(value, Scalar):
         sql = f"NULLIF({scope.bind('value', value.sql)}, {_constant(scope, absent, value.type)})"
         return replace(value, sql=sql, source=None)
-    value = numbers.bound(scope, value)
-    differs = numbers.compare(scope, value, "<>", numbers.constant(scope, absent))
-    kept = numbers.choose(scope, [value], lambda only: f"CASE WHEN {differs} THEN {only[0]} END")
-    if isinstance(kept, Exact) and isinstance(value, Exact):
-        return Exact(kept.sql, value.type)
-    return kept
+    return numbers.nullif(scope, value, numbers.constant(scope, absent))
 
 
 def _json_path(scope: Scope, value: Operand, path: str) -> Operand:
@@ -208,6 +218,7 @@ _LOWERINGS: dict[str, Callable[..., Operand]] = {
     "to_string": _on_text(lambda _, text: text),
     "to_int": lambda scope, value: _to_number(scope, value, INT),
     "to_decimal": lambda scope, value, p, s: _to_number(scope, value, decimal(int(p), int(s))),
+    "to_unrounded": _to_unrounded,
     "to_bool": _to_bool,
     "parse_ts": _parse_ts,
     "parse_date": _parse_date,

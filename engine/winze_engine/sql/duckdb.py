@@ -1,5 +1,8 @@
 """DuckDB's spellings."""
 
+from collections.abc import Mapping
+from typing import ClassVar
+
 from winze_engine.model.paths import Members
 from winze_engine.model.types import MAX_PRECISION, Type, decimal
 from winze_engine.sql import json_numbers
@@ -32,6 +35,11 @@ class DuckDB(Dialect):
     quotient = "(CAST({0} AS HUGEINT) // CAST({1} AS HUGEINT))"
     small_quotient = "({0} // {1})"
     shift_point = "(TRY_CAST({0} AS DECIMAL(38, 0)) * {2})"
+
+    # Without a character to remove, these remove every Unicode space.
+    functions: ClassVar[Mapping[str, str]] = {
+        name: f"{name.upper()}({{0}}, ' ')" for name in ("trim", "ltrim", "rtrim")
+    }
 
     json_document = (
         f"CASE WHEN JSON_VALID({{0}}) AND NOT REGEXP_MATCHES({{0}}, "

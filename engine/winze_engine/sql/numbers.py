@@ -165,6 +165,29 @@ def choose(scope: Scope, numbers: Sequence[Number], pick: Callable[[list[str]], 
     return Ratio(top, bottom, unit)
 
 
+def nullif(scope: Scope, number: Number, absent: Number) -> Number:
+    number = bound(scope, number)
+    unless = f"CASE WHEN {compare(scope, number, '=', absent)} THEN NULL ELSE"
+    if isinstance(number, Exact):
+        return Exact(f"{unless} {number.sql} END", number.type)
+    return replace(number, top=Integer(f"{unless} {number.top.sql} END", number.top.digits))
+
+
+def sign(scope: Scope, number: Number) -> Number:
+    number, zero = bound(scope, number), constant(scope, "0")
+    signs = (("<", -1), ("=", 0), (">", 1))
+    whens = (f"WHEN {compare(scope, number, test, zero)} THEN {value}" for test, value in signs)
+    return Exact(f"CASE {' '.join(whens)} END", decimal(1, 0))
+
+
+def whole_towards(scope: Scope, number: Number, direction: str) -> Number:
+    """The nearest whole number below (`<`) or above (`>`)."""
+    number = bound(scope, number)
+    cut = truncated(scope, number, 0)
+    step = f"CASE WHEN {compare(scope, number, direction, cut)} THEN 1 ELSE 0 END"
+    return _combine(scope, cut, "-" if direction == "<" else "+", Exact(step, decimal(1, 0)))
+
+
 def truncated(scope: Scope, number: Number, scale: int) -> Exact:
     """Cut towards zero."""
     dialect = scope.dialect

@@ -4,7 +4,10 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from winze_engine.diagnostics import Invalid
 from winze_engine.sql.spellings import Dialect
+
+_LONGEST_REPEATED = 100_000
 
 
 class Value(Struct, frozen=True):
@@ -22,6 +25,9 @@ class Scope:
 
     def bind(self, tag: str, sql: str) -> str:
         """Something cheap to repeat that stands for `sql`."""
+        if len(sql) > _LONGEST_REPEATED:
+            message = "the expression nests too much to be written out exactly"
+            raise Invalid("unsupported", message, "compute a part of it as a field of its own")
         return sql
 
     def fill(self, template: str, first: str, *rest: object, tag: str = "text") -> str:

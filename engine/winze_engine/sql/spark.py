@@ -65,6 +65,9 @@ class Spark(Dialect):
         "ELSE CONVERT_TIMEZONE({1}, 'UTC', {0}) END"
     )
 
+    days_between = "DATEDIFF({0}, {1})"
+    date_trunc = "TRUNC({0}, {1})"
+
     # The parser stops after the first value; inside an array it has to read what follows too.
     json_document = (
         "CASE WHEN TRY_PARSE_JSON({0}) IS NOT NULL AND JSON_ARRAY_LENGTH('[' || {0} || ',0]') = 2 "

@@ -65,8 +65,16 @@ class Dialect(ABC):
     # A wall clock and its zone. An hour that happens twice is read as the second.
     to_utc = "(({0} AT TIME ZONE {1}) AT TIME ZONE 'UTC')"
 
+    days_between = "({0} - {1})"
+    date_trunc = "CAST(DATE_TRUNC({1}, CAST({0} AS TIMESTAMP)) AS DATE)"
+    # Functions of a user's expression that this engine spells in its own way.
+    functions: ClassVar[Mapping[str, str]] = {}
+
     # JSON text to a document that `json_text` and `json_member` read; NULL when malformed.
     json_document: str
+
+    def needs_prelude(self, sql: str) -> bool:
+        return self.prelude_function is not None and self.prelude_function in sql
 
     def identifier(self, name: str) -> str:
         return quote_identifier(name, self.quote)

@@ -5,16 +5,18 @@ names are filled in for every field that uses it.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
 from msgspec import Struct
 
+from winze_engine.model.expressions import Recipe
 from winze_engine.model.paths import Members, Path
 from winze_engine.model.transforms import AS_JSON, Chain
 from winze_engine.model.types import STRING
 from winze_engine.sql import casts
 from winze_engine.sql.chains import Scalar, lower_chain, member
+from winze_engine.sql.expressions import lower_expression
 from winze_engine.sql.quoting import is_plain, shorten
 from winze_engine.sql.scope import Scope, Value, any_of
 from winze_engine.sql.spellings import Dialect
@@ -24,6 +26,7 @@ __all__ = ["Extraction", "Value"]
 # Control characters never appear in SQL that winze writes, so they can mark a template's blanks.
 _OWNER = "\0"
 _INPUT = "\1"
+_RECIPE_INPUT = re.compile(r"\x02([0-9]+)\x02")
 _BINDING = re.compile(r"\0__([a-z]+[0-9]*)")
 _LONGEST_TAG = len("__timestamp99")
 # After these casts a zoned timestamp has failed, however it was written.
@@ -33,7 +36,8 @@ _BLIND_TO_ZONES = ("to_int", "to_decimal", "to_bool", "json_path")
 class _Template(Struct, frozen=True):
     # The lines that it adds to each layer, counted from the first that can see its input.
     layers: tuple[tuple[str, ...], ...]
-    value: Value
+    sql: str
+    failures: tuple[str, ...]
     needs_prelude: bool
 
 
@@ -47,7 +51,7 @@ class _LayeredScope(Scope):
         self._names: dict[str, str] = {}
 
     def bind(self, tag: str, sql: str) -> str:
-        if _BINDING.fullmatch(sql):
+        if _BINDING.fullmatch(sql) or _RECIPE_INPUT.fullmatch(sql):
             return sql
         if sql not in self._names:
             depth = max((self._depths[used] + 1 for used in _BINDING.findall(sql)), default=0)
@@ -61,16 +65,19 @@ class _LayeredScope(Scope):
         return self._names[sql]
 
     def template(self, sql: str) -> _Template:
-        function = self.dialect.prelude_function
-        needs_prelude = function is not None and any(function in s for s in (sql, *self._names))
-        value = Value(sql, any_of(self.failures))
-        return _Template(tuple(map(tuple, self._layers)), value, needs_prelude)
+        needs_prelude = any(map(self.dialect.needs_prelude, (sql, *self._names)))
+        return _Template(tuple(map(tuple, self._layers)), sql, tuple(self.failures), needs_prelude)
 
 
 class _Bound(Struct, frozen=True):
-    value: Value
+    sql: str
+    failures: list[str]
     # The number of layers that the value needs.
     depth: int
+
+    @property
+    def value(self) -> Value:
+        return Value(self.sql, any_of(self.failures))
 
 
 class Extraction:
@@ -87,13 +94,23 @@ class Extraction:
     def read(self, name: str, path: Path, chain: Chain) -> Value:
         return self._read(name, path, chain).value
 
+    def compute(self, name: str, recipe: Recipe, inputs: Mapping[str, Path]) -> Value:
+        read = [
+            self._read(f"{name}__{alias}", inputs[alias], chain) for alias, chain in recipe.inputs
+        ]
+        named = self._namer(name)
+
+        def fill(sql: str) -> str:
+            return _RECIPE_INPUT.sub(lambda input: read[int(input[1])].sql, named(sql))
+
+        return self._add(_recipe_template(self.dialect, recipe), fill, read).value
+
     def keep(self, name: str, sql: str) -> str:
         """Carries an expression over the bronze row, `src`, through the layers."""
         kept = self._identifier(name)
         if (line := f"{sql} AS {kept}") not in self._layers[0]:
             self._layers[0].append(line)
-        function = self.dialect.prelude_function
-        self.needs_prelude |= function is not None and function in sql
+        self.needs_prelude |= self.dialect.needs_prelude(sql)
         return kept
 
     def ctes(self, prefix: str) -> list[tuple[str, str]]:
@@ -117,7 +134,7 @@ class Extraction:
         return self._place(name, template, self._document(path))
 
     def _column(self, path: Path) -> _Bound:
-        return _Bound(Value(f"src.{self.dialect.identifier(path.column)}"), 0)
+        return _Bound(f"src.{self.dialect.identifier(path.column)}", [], 0)
 
     def _document(self, path: Path) -> _Bound:
         if path.column not in self._documents:
@@ -128,16 +145,20 @@ class Extraction:
 
     def _place(self, name: str, template: _Template, input: _Bound) -> _Bound:
         named = self._namer(name)
+        return self._add(template, lambda sql: named(sql).replace(_INPUT, input.sql), [input])
+
+    def _add(
+        self, template: _Template, fill: Callable[[str], str], inputs: Sequence[_Bound]
+    ) -> _Bound:
         self.needs_prelude |= template.needs_prelude
-        for depth, lines in enumerate(template.layers, input.depth):
+        start = max([input.depth for input in inputs], default=0)
+        for depth, lines in enumerate(template.layers, start):
             if depth == len(self._layers):
                 self._layers.append([])
-            self._layers[depth] += [named(line).replace(_INPUT, input.value.sql) for line in lines]
-        sql = named(template.value.sql).replace(_INPUT, input.value.sql)
-        failed = template.value.failed and named(template.value.failed)
-        if input.value.failed:
-            failed = any_of([input.value.failed, failed]) if failed else input.value.failed
-        return _Bound(Value(sql, failed), input.depth + len(template.layers))
+            self._layers[depth] += map(fill, lines)
+        failures = [failure for input in inputs for failure in input.failures]
+        failures += map(fill, template.failures)
+        return _Bound(fill(template.sql), failures, start + len(template.layers))
 
     def _namer(self, name: str) -> Callable[[str], str]:
         """Fills a template's names in, as `<name>__<tag>`."""
@@ -177,3 +198,10 @@ def _member_template(dialect: Dialect, chain: Chain, members: Members) -> _Templ
 def _document_template(dialect: Dialect) -> _Template:
     scope = _LayeredScope(dialect)
     return scope.template(casts.read_json(scope, dialect.cast(_INPUT, STRING)))
+
+
+@lru_cache(maxsize=4096)
+def _recipe_template(dialect: Dialect, recipe: Recipe) -> _Template:
+    scope = _LayeredScope(dialect)
+    inputs = {alias: f"\x02{index}\x02" for index, (alias, _) in enumerate(recipe.inputs)}
+    return scope.template(lower_expression(scope, recipe.expression, inputs, recipe.type))

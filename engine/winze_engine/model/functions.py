@@ -1,0 +1,94 @@
+"""The tree of a user's SQL expression, and the operators and functions that it may hold."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from winze_engine.model.types import Type
+
+
+class Node(Struct, frozen=True, cache_hash=True):
+    """`op` is `column`, `constant`, `null`, `cast`, `case`, `in`, `interval` or in `FUNCTIONS`.
+
+    `text` is a column's name, a constant, or a unit of time. The arguments of `case` are pairs of
+    condition and result, then the default. The type is None where nothing says what it is.
+    """
+
+    op: str
+    args: tuple["Node", ...] = ()
+    text: str = ""
+    type: Type | None = None
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for arg in self.args:
+            yield from arg.walk()
+
+
+class Signature(Struct, frozen=True):
+    """Each parameter is a kind of type, `number`, `time`, `any`, or `same` for one shared type.
+
+    A parameter may end in `!` for a constant, in `?` if optional, or in `*` if it repeats.
+    """
+
+    parameters: str
+    result: str
+
+
+_COMPARISON = Signature("same same", "bool")
+_ARITHMETIC = Signature("number number", "number")
+_TEXT_TO_TEXT = Signature("string", "string")
+_TEXT_TEST = Signature("string string", "bool")
+
+COMPARISONS = ("=", "<>", "<", "<=", ">", ">=")
+DATE_PARTS = ("year", "quarter", "month", "day", "hour", "minute")
+DATE_UNITS = ("year", "quarter", "month", "week", "day")
+
+OPERATORS: dict[str, Signature] = {
+    **dict.fromkeys((*COMPARISONS, "is distinct from"), _COMPARISON),
+    **dict.fromkeys(("+", "-", "*", "/", "%"), _ARITHMETIC),
+    "and": Signature("bool bool*", "bool"),
+    "or": Signature("bool bool*", "bool"),
+    "not": Signature("bool", "bool"),
+    "negative": Signature("number", "number"),
+    "is null": Signature("any", "bool"),
+    "in": Signature("same same*", "bool"),
+    "||": Signature("any any", "string"),
+    "like": _TEXT_TEST,
+}
+
+NAMED_FUNCTIONS: dict[str, Signature] = {
+    **dict.fromkeys(("coalesce", "greatest", "least"), Signature("same*", "same")),
+    "nullif": Signature("same same", "same"),
+    **dict.fromkeys(("abs", "floor", "ceil"), Signature("number", "number")),
+    **dict.fromkeys(("round", "trunc"), Signature("number int!?", "number")),
+    "sign": Signature("number", "int"),
+    **dict.fromkeys(("upper", "lower", "trim", "ltrim", "rtrim", "md5"), _TEXT_TO_TEXT),
+    **dict.fromkeys(("starts_with", "ends_with", "contains"), _TEXT_TEST),
+    **dict.fromkeys(("left", "right"), Signature("string int", "string")),
+    **dict.fromkeys(("lpad", "rpad"), Signature("string int! string!", "string")),
+    "length": Signature("string", "int"),
+    "strpos": Signature("string string", "int"),
+    "substring": Signature("string int int?", "string"),
+    "replace": Signature("string string string", "string"),
+    "split_part": Signature("string string! int!", "string"),
+    "concat": Signature("any*", "string"),
+    "concat_ws": Signature("string! any*", "string"),
+    "regexp_like": Signature("string string!", "bool"),
+    **dict.fromkeys(DATE_PARTS, Signature("time", "int")),
+    "date_trunc": Signature("string! time", "time"),
+}
+
+FUNCTIONS = OPERATORS | NAMED_FUNCTIONS
+
+SYNONYMS = {
+    "ceiling": "ceil",
+    "char_length": "length",
+    "character_length": "length",
+    "ifnull": "coalesce",
+    "instr": "strpos",
+    "mod": "%",
+    "nvl": "coalesce",
+    "regexp_matches": "regexp_like",
+    "substr": "substring",
+}

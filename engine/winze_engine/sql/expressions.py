@@ -1,0 +1,219 @@
+"""A user's expression as SQL.
+
+A failure counts only on the path that is evaluated: an untaken branch of CASE, a later argument
+of COALESCE, and the right of a settled AND or OR cannot fail.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
+from typing import TypeVar
+
+from winze_engine.model.expressions import Expression, Node
+from winze_engine.model.functions import COMPARISONS
+from winze_engine.model.types import DATE, INT, STRING, TIMESTAMP, VARIANT, Type
+from winze_engine.sql import functions, numbers
+from winze_engine.sql.chains import Operand, Scalar, as_type, cast
+from winze_engine.sql.numbers import Exact, Number
+from winze_engine.sql.scope import Scope, Value, any_of
+from winze_engine.sql.spellings import Dialect
+
+T = TypeVar("T")
+
+
+def render_expression(
+    expression: Expression, dialect: Dialect, column_sql: Mapping[str, str]
+) -> Value:
+    """Run `dialect.prelude` first if `dialect.needs_prelude` says so of the result."""
+    scope = Scope(dialect)
+    sql = lower_expression(scope, expression, column_sql, expression.type or STRING)
+    return Value(sql, any_of(scope.failures))
+
+
+def lower_expression(
+    scope: Scope, expression: Expression, column_sql: Mapping[str, str], type: Type
+) -> str:
+    value = _Lowering(scope, column_sql).value(expression.tree)
+    if type == TIMESTAMP:
+        value = cast(scope, value, type)
+    return as_type(scope, value, type)
+
+
+class _Lowering:
+    def __init__(self, scope: Scope, column_sql: Mapping[str, str]) -> None:
+        self.scope, self.dialect, self.column_sql = scope, scope.dialect, column_sql
+
+    def value(self, node: Node) -> Operand:
+        scope, type = self.scope, node.type or STRING
+        match node.op:
+            case "column" if type == VARIANT:
+                return Scalar(self.dialect.cast(self.column_sql[node.text], STRING), type)
+            case "column":
+                return _operand(self.column_sql[node.text], type)
+            case "null":
+                return _operand(
+                    self.dialect.cast("NULL", STRING if type == VARIANT else type), type
+                )
+            case "constant" if type.is_number:
+                return numbers.constant(scope, node.text)
+            case "constant":
+                return Scalar(self.dialect.literal(node.text, type), type)
+            case "cast":
+                return cast(scope, self.value(node.args[0]), type)
+            case "case":
+                return self.case(node.args, type)
+            case "coalesce":
+                return self.coalesce(node.args, type)
+            case "and" | "or":
+                return Scalar(self.connected(node.op.upper(), node.args), type)
+            case "+" | "-" if node.args[0].type in (DATE, TIMESTAMP):
+                return self.calendar(node, type)
+        args = [self.value(arg) for arg in node.args]
+        match node.op:
+            case op if op in COMPARISONS:
+                return Scalar(self.compare(args[0], op, args[1]), type)
+            case "in":
+                return Scalar(self.among(args[0], args[1:]), type)
+            case "is null":
+                return Scalar(
+                    f"(NOT ({_is_present(args[0])}))"
+                    if isinstance(args[0], numbers.Ratio)
+                    else f"({args[0].sql} IS NULL)",
+                    type,
+                )
+            case "is distinct from":
+                left, right = map(self.bound, args)
+                one_missing = f"({_is_present(left)}) <> ({_is_present(right)})"
+                return Scalar(f"COALESCE({self.compare(left, '<>', right)}, {one_missing})", type)
+            case "nullif":
+                return self.nullif(args[0], args[1], type)
+            case "greatest" | "least":
+                return self.extreme(node.op.upper(), args, type)
+        return functions.call(scope, node, args)
+
+    def failures_of(self, lower: Callable[[], T]) -> tuple[T, str | None]:
+        """Lowers a part that may not be evaluated, and keeps its failures apart."""
+        outer, self.scope.failures = self.scope.failures, []
+        result = lower()
+        failed, self.scope.failures = any_of(self.scope.failures), outer
+        return result, failed
+
+    def unless(self, settled: Sequence[str], node: Node) -> Operand:
+        """A part that is evaluated unless one of the `settled` conditions is true."""
+        value, failed = self.failures_of(lambda: self.value(node))
+        if failed and settled:
+            failed = f"CASE WHEN {' OR '.join(settled)} THEN FALSE ELSE {failed} END"
+        if failed:
+            self.scope.failures.append(failed)
+        return value
+
+    def connected(self, connective: str, nodes: Sequence[Node]) -> str:
+        terms: list[str] = []
+        for node in nodes:
+            settled = terms if connective == "OR" else [f"NOT {term}" for term in terms]
+            terms.append(_sql(self.unless(settled, node)))
+        return f"({f' {connective} '.join(terms)})"
+
+    def case(self, nodes: Sequence[Node], type: Type) -> Operand:
+        conditions: list[str] = []
+        results: list[Operand] = []
+        for condition, result in zip(nodes[:-1:2], nodes[1::2], strict=True):
+            sql = _sql(self.unless(conditions, condition))
+            results.append(self.unless([*conditions, f"NOT COALESCE({sql}, FALSE)"], result))
+            conditions.append(sql)
+        return self.choose(conditions, [*results, self.unless(conditions, nodes[-1])], type)
+
+    def coalesce(self, nodes: Sequence[Node], type: Type) -> Operand:
+        values: list[Operand] = []
+        for node in nodes:
+            values.append(self.unless(list(map(_is_present, values)), node))
+        if plain := self.plain(values, type):
+            return _operand(f"COALESCE({', '.join(map(_sql, values))})", plain)
+        values = list(map(self.bound, values))
+        return self.choose(list(map(_is_present, values[:-1])), values, type)
+
+    def choose(self, conditions: Sequence[str], results: Sequence[Operand], type: Type) -> Operand:
+        """The result of the first true condition, else the last result."""
+
+        def pick(choices: list[str]) -> str:
+            whens = (f"WHEN {a} THEN {b} " for a, b in zip(conditions, choices, strict=False))
+            return f"CASE {''.join(whens)}ELSE {choices[-1]} END" if conditions else choices[0]
+
+        if type.is_number:
+            return numbers.choose(self.scope, _numbers(results), pick)
+        return Scalar(pick(list(map(_sql, results))), type)
+
+    def plain(self, values: Sequence[Operand], type: Type) -> Type | None:
+        """The type in which any engine can compare the values as they are, if there is one."""
+        return numbers.common_type(_numbers(values)) if type.is_number else type
+
+    def compare(self, left: Operand, operator: str, right: Operand) -> str:
+        if not isinstance(left, Scalar) and not isinstance(right, Scalar):
+            return numbers.compare(self.scope, left, operator, right)
+        first = _sql(left) if operator in ("=", "<>") else self.sortable(left)
+        return f"({first} {operator} {_sql(right)})"
+
+    def sortable(self, value: Operand) -> str:
+        if isinstance(value, Scalar) and value.type == STRING:
+            return self.dialect.in_code_point_order.format(value.sql)
+        return _sql(value)
+
+    def among(self, value: Operand, choices: Sequence[Operand]) -> str:
+        if isinstance(value, Scalar) or self.plain([value, *choices], INT):
+            return f"({_sql(value)} IN ({', '.join(map(_sql, choices))}))"
+        value = self.bound(value)
+        return f"({' OR '.join(self.compare(value, '=', choice) for choice in choices)})"
+
+    def nullif(self, value: Operand, absent: Operand, type: Type) -> Operand:
+        if isinstance(value, Scalar):
+            return Scalar(f"NULLIF({self.scope.bind('value', value.sql)}, {_sql(absent)})", type)
+        return numbers.nullif(self.scope, value, _numbers([absent])[0])
+
+    def extreme(self, function: str, values: Sequence[Operand], type: Type) -> Operand:
+        """Every engine leaves NULLs out of GREATEST and LEAST."""
+
+        def better(left: Operand, right: Operand) -> Operand:
+            left, right = self.bound(left), self.bound(right)
+            wins = self.compare(left, ">" if function == "GREATEST" else "<", right)
+            return self.choose([f"COALESCE({wins}, {_is_present(left)})"], [left, right], type)
+
+        if len(values) > 1 and type != STRING and (plain := self.plain(values, type)):
+            return _operand(f"{function}({', '.join(map(_sql, values))})", plain)
+        return reduce(better, values)
+
+    def calendar(self, node: Node, type: Type) -> Operand:
+        start, change = self.value(node.args[0]), node.args[1]
+        if type == INT:
+            days = self.dialect.days_between.format(_sql(start), _sql(self.value(change)))
+            return Exact(self.dialect.cast(days, INT), INT)
+        if change.op == "interval":
+            amount, unit = int(change.args[0].text), change.text.upper()
+            interval = (
+                f"INTERVAL '{amount * 7}' DAY" if unit == "WEEK" else f"INTERVAL '{amount}' {unit}"
+            )
+        else:
+            days = functions.small_int(self.scope, self.value(change), -999_999, 999_999)
+            interval = f"{days} * INTERVAL '1' DAY"
+        moment = _sql(cast(self.scope, start, TIMESTAMP))
+        return cast(self.scope, Scalar(f"({moment} {node.op} {interval})", TIMESTAMP), type)
+
+    def bound(self, value: Operand) -> Operand:
+        if isinstance(value, Scalar):
+            return Scalar(self.scope.bind("value", value.sql), value.type)
+        return numbers.bound(self.scope, value)
+
+
+def _operand(sql: str, type: Type) -> Operand:
+    return Exact(sql, type) if type.is_number else Scalar(sql, type)
+
+
+def _sql(value: Operand) -> str:
+    assert not isinstance(value, numbers.Ratio)
+    return value.sql
+
+
+def _numbers(values: Sequence[Operand]) -> list[Number]:
+    return [value for value in values if not isinstance(value, Scalar)]
+
+
+def _is_present(value: Operand) -> str:
+    return f"{value.sql} IS NOT NULL" if isinstance(value, Scalar) else numbers.is_present(value)

@@ -1,0 +1,109 @@
+"""The functions of a user's expression that evaluate all their arguments, as SQL."""
+
+from collections.abc import Callable, Sequence
+
+from winze_engine.model.functions import DATE_PARTS, Node
+from winze_engine.model.patterns import parse_pattern
+from winze_engine.model.types import DATE, INT, STRING, TIMESTAMP
+from winze_engine.sql import numbers
+from winze_engine.sql.chains import Operand, Scalar, cast, text_of
+from winze_engine.sql.numbers import Exact, Number
+from winze_engine.sql.scope import Scope
+
+_LONGEST = 10**9
+
+_ARITHMETIC: dict[str, Callable[..., Number]] = {
+    "+": numbers.add,
+    "-": numbers.subtract,
+    "*": numbers.multiply,
+    "/": numbers.divide,
+    "%": numbers.remainder,
+    "negative": numbers.negate,
+    "abs": numbers.absolute,
+    "floor": lambda scope, number: numbers.whole_towards(scope, number, "<"),
+    "ceil": lambda scope, number: numbers.whole_towards(scope, number, ">"),
+    "sign": numbers.sign,
+}
+
+# Those that every engine spells alike. `{all}` is every argument.
+_TEMPLATES = {
+    "not": "(NOT {0})",
+    "||": "({0} || {1})",
+    "length": "LENGTH({0})",
+    "ltrim": "LTRIM({0})",
+    "rtrim": "RTRIM({0})",
+    "trim": "TRIM({0})",
+    "md5": "MD5({0})",
+    "replace": "REPLACE({all})",
+    "left": "LEFT({all})",
+    "right": "RIGHT({all})",
+    "lpad": "LPAD({all})",
+    "rpad": "RPAD({all})",
+    "substring": "SUBSTRING({all})",
+    "split_part": "SPLIT_PART({all})",
+    "strpos": "POSITION({1} IN {0})",
+    "contains": "(POSITION({1} IN {0}) > 0)",
+    "starts_with": "(POSITION({1} IN {0}) = 1)",
+    "ends_with": "(POSITION(REVERSE({1}) IN REVERSE({0})) = 1)",
+    "concat": "CONCAT_WS('', {all})",
+    "concat_ws": "CONCAT_WS({all})",
+    **{part: f"EXTRACT({part.upper()} FROM {{0}})" for part in DATE_PARTS},
+}
+# Functions whose whole-number arguments count characters or parts.
+_COUNTING = ("left", "right", "lpad", "rpad", "substring", "split_part")
+
+
+def call(scope: Scope, node: Node, args: Sequence[Operand]) -> Operand:
+    first, type = args[0], node.type or STRING
+    if node.op in _ARITHMETIC:
+        return _ARITHMETIC[node.op](scope, *args)
+    if node.op in ("round", "trunc") and not isinstance(first, Scalar):
+        shorten = numbers.rounded if node.op == "round" else numbers.truncated
+        return shorten(scope, first, int(node.args[1].text) if node.args[1:] else 0)
+    if node.op == "date_trunc":
+        date = _argument(scope, node, 1, cast(scope, args[1], DATE))
+        if (unit := node.args[0].text) != "day":
+            date = scope.dialect.date_trunc.format(date, f"'{unit}'")
+        return cast(scope, Scalar(date, DATE), type)
+    sql = _spell(scope, node, [_argument(scope, node, *pair) for pair in enumerate(args)])
+    return Exact(scope.dialect.cast(sql, INT), INT) if type == INT else Scalar(sql, type)
+
+
+def small_int(scope: Scope, value: Operand, low: int, high: int) -> str:
+    """A whole number in 32 bits. Outside the range, where engines would differ, it has failed."""
+    assert not isinstance(value, Scalar)
+    if isinstance(value, Exact) and value.constant is not None and low <= value.constant <= high:
+        return value.sql
+    number = scope.bind("number", numbers.fit(scope, value, INT).sql)
+    scope.failures.append(f"{number} NOT BETWEEN {low} AND {high}")
+    return f"CASE WHEN {number} BETWEEN {low} AND {high} THEN CAST({number} AS INT) END"
+
+
+def _argument(scope: Scope, node: Node, index: int, value: Operand) -> str:
+    if node.op in _COUNTING and not isinstance(value, Scalar):
+        return small_int(scope, value, int((node.op, index) == ("substring", 1)), _LONGEST)
+    if node.op in ("hour", "minute"):
+        value = cast(scope, value, TIMESTAMP)
+    if isinstance(value, Scalar) and node.op in (*DATE_PARTS, "date_trunc", "not"):
+        return value.sql
+    if node.args[index].type == INT:
+        value = cast(scope, value, INT)
+    return text_of(scope, value)
+
+
+def _spell(scope: Scope, node: Node, args: list[str]) -> str:
+    dialect = scope.dialect
+    match node.op:
+        case "upper":
+            return scope.fill(dialect.upper, args[0])
+        case "lower":
+            return scope.fill(dialect.lower, args[0])
+        case "regexp_like":
+            regex = parse_pattern(node.args[1].text).spell(dialect.end_of_text)
+            return dialect.regex_search.format(args[0], dialect.string(regex))
+        case "like" if node.args[1].op == "constant" and "\\" not in node.args[1].text:
+            return f"({args[0]} LIKE {args[1]})"
+        case "like":
+            # Unless another escape is named, two of the engines take the backslash for one.
+            return f"({args[0]} LIKE REPLACE({args[1]}, '!', '!!') ESCAPE '!')"
+    return dialect.functions.get(node.op, _TEMPLATES[node.op]).format(*args, all=", ".join(args))
