@@ -95,6 +95,7 @@ def test_a_checkout_with_crlf_is_not_an_edit(compile, out):
 def test_the_users_files_and_the_tools_folders_are_left_alone(compile, model, out):
     text = (out / generated(compile(), "apple")).read_text()
     theirs = {"config.yaml": "a: 1", "models/mine.sql": "", "target/a.sql": text, ".cache/a": text}
+    theirs["models/silver/apple.sql.orig"] = text
     for path, content in theirs.items():
         save(out / path, content)
     (model / "apple.yaml").unlink()

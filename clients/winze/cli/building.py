@@ -23,7 +23,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--target", help="default: as in winze.yaml, or sqlmesh")
     parser.add_argument("--dialect", help="default: as in winze.yaml, or duckdb")
     parser.add_argument(
-        "--select", metavar="NAME", action="append", help="write only this object; may be repeated"
+        "--select", metavar="NAME", action="append", help="only this entity and what it needs"
     )
     parser.add_argument("--watch", action="store_true", help="compile again after each save")
 
@@ -53,7 +53,7 @@ def compile_model(invocation: Invocation) -> int:
     if args.json:
         terminal.print_json(result)
     else:
-        report(invocation.call("model.check")["diagnostics"], invocation.model, sys.stderr)
+        _show_warnings(invocation.call("model.check"), invocation.model)
         _show_files(result, args.out)
     return DONE
 
@@ -67,7 +67,7 @@ def _watch(invocation: Invocation, **params: object) -> NoReturn:
         elif state["error"]:
             report_error(RpcError(**state["error"]), invocation.model, invocation.out)
         elif invocation.out:
-            report(state["diagnostics"], invocation.model, sys.stderr)
+            _show_warnings(state, invocation.model)
             _show_files(state, invocation.out)
         else:
             _show_diagnostics(state, invocation.model)
@@ -77,6 +77,11 @@ def _watch(invocation: Invocation, **params: object) -> NoReturn:
 def _show_diagnostics(result: Json, model: Path) -> None:
     report(result["diagnostics"], model, sys.stdout)
     terminal.note(summary(result["diagnostics"]))
+
+
+def _show_warnings(result: Json, model: Path) -> None:
+    """An error that did not stop the compile concerns another target or dialect."""
+    report([d for d in result["diagnostics"] if d["severity"] == "warning"], model, sys.stderr)
 
 
 def _show_files(result: Json, out: Path) -> None:

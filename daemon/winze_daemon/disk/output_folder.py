@@ -20,9 +20,12 @@ Progress = Callable[[str, int, int], None]
 _TEMPORARY = ".winze-writing"
 _MARKER_TEXT = b"winze compiles into this folder, and does not read it as part of a model.\n"
 _TOOLS_FOLDERS = {"target", "logs", "dbt_packages", "node_modules"}
+# An edited leftover would go on being built. A backup such as `x.sql.orig` would not.
+_LOADED_BY_TOOLS = (".sql", ".py", ".yml", ".yaml")
 
 _FOREIGN = "winze did not write this file; move it out of the way"
 _EDITED = "edited since winze wrote it; move the change into the model, then delete the file"
+_STRAY = "edited or copied, and not in the model; delete it, or delete its first line to keep it"
 
 
 class OutputConflict(Exception):
@@ -109,8 +112,8 @@ class OutputFolder:
                 state = "intact" if basename(path) == _TEMPORARY else ownership(path, data)
                 if state == "intact":
                     removals.append(path)
-                elif state == "edited":
-                    conflicts.append(Conflict(path, _EDITED))
+                elif state == "edited" and path.endswith(_LOADED_BY_TOOLS):
+                    conflicts.append(Conflict(path, _STRAY))
             elif data is None:
                 writes.append(path)
             elif not artifact.users and data != artifact.content.encode():
