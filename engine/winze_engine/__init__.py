@@ -1,0 +1,32 @@
+"""The compiler. Its answers are a function of the file texts that it is given, and nothing else."""
+
+from winze_engine.build import Build
+from winze_engine.diagnostics import BadRequest, Diagnostic, Refused
+from winze_engine.engine import Engine
+from winze_engine.syntax.documents import (
+    MAX_FILE_BYTES,
+    SETTINGS_FILE,
+    Unreadable,
+    is_model_file,
+    json_schema,
+    read_settings,
+)
+from winze_engine.syntax.specs import Settings
+from winze_engine.targets.artifacts import Artifact, ownership
+
+__all__ = [
+    "MAX_FILE_BYTES",
+    "SETTINGS_FILE",
+    "Artifact",
+    "BadRequest",
+    "Build",
+    "Diagnostic",
+    "Engine",
+    "Refused",
+    "Settings",
+    "Unreadable",
+    "is_model_file",
+    "json_schema",
+    "ownership",
+    "read_settings",
+]

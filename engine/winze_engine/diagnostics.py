@@ -28,13 +28,15 @@ class Place(Struct, frozen=True):
     name: str
     steps: Steps = ()
     on_key: bool = False
+    # Which one, when the name is declared more than once.
+    twin: int = 0
 
     def at(self, *steps: str | int) -> "Place":
-        return Place(self.kind, self.name, self.steps + steps)
+        return Place(self.kind, self.name, self.steps + steps, False, self.twin)
 
     def key(self, *steps: str | int) -> "Place":
         """The place of a key itself, where `at` gives that of its value."""
-        return Place(self.kind, self.name, self.steps + steps, on_key=True)
+        return Place(self.kind, self.name, self.steps + steps, True, self.twin)
 
 
 class Problem(Struct, frozen=True):
@@ -87,10 +89,6 @@ class Refused(Exception):
 
 class BadRequest(Exception):
     """A request names a kind, selector, target or dialect that does not exist."""
-
-
-def problem_from(invalid: Invalid, place: Place) -> Problem:
-    return Problem(invalid.code, invalid.message, invalid.help, place.at(*invalid.at))
 
 
 def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:

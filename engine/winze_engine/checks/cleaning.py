@@ -1,0 +1,74 @@
+"""What dedupe, quarantine and an entity's own rules need from the rest of the model."""
+
+from winze_engine.diagnostics import Place
+from winze_engine.index import Index
+from winze_engine.model import names
+from winze_engine.model.entities import Entity
+from winze_engine.model.mappings import no_quarantine
+from winze_engine.model.paths import Path
+from winze_engine.model.pipelines import Pipeline
+from winze_engine.model.relationships import Relationship, relationship
+from winze_engine.model.resolving import Findings
+from winze_engine.model.types import STRING
+from winze_engine.syntax import specs
+
+
+def redaction_spares_what_is_read(index: Index, pipeline: Pipeline, found: Findings) -> None:
+    quarantine = pipeline.entity.quarantine
+    for redacted in quarantine.redact if quarantine else ():
+        written = index.specs("entity", pipeline.entity.name)[0].quarantine.redact
+        at = [written.index(str(redacted))] if str(redacted) in written else []
+        place = found.here.at("quarantine", "redact", *at)
+        if redacted.column.lower() in names.INGESTION_COLUMNS:
+            message = f"`{redacted}` identifies the rejected row, so it cannot be redacted"
+            found.add("redacted-path-read", message, "take it out of `redact`", place)
+        readers = [
+            (f"`{path}` is read here", Place("mapping", mapping.name).key(section, field))
+            for mapping in pipeline.mappings
+            for field, value in mapping.fields.items()
+            for section in ["key" if field in pipeline.entity.key else "fields"]
+            for path in value.paths
+            if _overlap(path, redacted)
+        ]
+        if readers:
+            message = f"a mapping reads `{redacted}`, so a reject could not be replayed without it"
+            help = "take it out of `redact`, or stop mapping it"
+            found.add("redacted-path-read", message, help, place, readers)
+
+
+def _overlap(a: Path, b: Path) -> bool:
+    shared = min(len(a.steps), len(b.steps))
+    return a.column.lower() == b.column.lower() and a.steps[:shared] == b.steps[:shared]
+
+
+def entity_rules_can_be_applied(index: Index, entity: Entity, found: Findings) -> None:
+    vias: set[str] = set()
+    for i, rule in enumerate(index.specs("entity", entity.name)[0].quality):
+        place = found.here.at("quality", i)
+        key = "on_fail" if isinstance(rule, specs.ExpressionRuleSpec) else "on_missing"
+        if getattr(rule, key) == "quarantine" and not entity.quarantine:
+            no_quarantine(entity.name, place.at(key), found)
+        if isinstance(rule, specs.ReferentialRuleSpec):
+            via = relationship.required(index, rule.via, place.at("via"), found)
+            if rule.via in vias:
+                found.add("bad-rule", f"`{rule.via}` has two rules", "keep one", place.at("via"))
+            elif via and via.is_sound:
+                _check_reference(entity, rule, via, place, found)
+            vias.add(rule.via)
+
+
+def _check_reference(
+    entity: Entity, rule: specs.ReferentialRuleSpec, via: Relationship, at: Place, found: Findings
+) -> None:
+    if via.child != entity.name:
+        message = f"in `{via.name}` it is `{via.child}` that refers to `{via.parent}`"
+        found.add("bad-rule", message, f"put the rule on `{via.child}`", at.at("via"))
+    elif rule.on_missing == "unknown_member":
+        help = "use `on_missing: quarantine` or `flag`"
+        for column, _ in via.references:
+            if column in entity.key:
+                message = f"`{column}` is part of the key, so every orphan would get the same key"
+                found.add("bad-rule", message, help, at.at("on_missing"))
+            elif entity.fields[column].type not in (STRING, None):
+                message = f"`{column}` is not a string, so it cannot hold `__unknown__`"
+                found.add("type-mismatch", message, help, at.at("on_missing"))

@@ -1,0 +1,239 @@
+"""A mapping: how one source spells one entity."""
+
+from msgspec import Struct
+
+from winze_engine.diagnostics import Invalid, Place, listed, nearest, suggest
+from winze_engine.index import Index
+from winze_engine.model import names
+from winze_engine.model.catalog import canonical_field
+from winze_engine.model.entities import Entity, Field, entity
+from winze_engine.model.expressions import Recipe
+from winze_engine.model.paths import Path, parse_path
+from winze_engine.model.resolving import Findings, read_hours, resolver
+from winze_engine.model.rules import FieldRule, field_rules_of
+from winze_engine.model.transforms import Call, Chain, check_chain
+from winze_engine.syntax import specs
+from winze_engine.syntax.yaml_tree import Null
+
+
+class Reading(Struct, frozen=True):
+    """A field read from one path through a chain of transforms."""
+
+    path: Path
+    chain: Chain
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return (self.path,)
+
+
+class Computation(Struct, frozen=True):
+    """A field derived by a recipe, which the source may also hold at `direct`."""
+
+    recipe_id: str
+    recipe: Recipe
+    inputs: dict[str, Path]
+    direct: Path | None
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return (*self.inputs.values(), *([self.direct] if self.direct else ()))
+
+
+class Freshness(Struct, frozen=True):
+    warn_hours: int
+    error_hours: int
+
+
+class Mapping(Struct, frozen=True):
+    name: str
+    source: str
+    entity: str
+    # Only the fields that are free of mistakes.
+    fields: dict[str, Reading | Computation]
+    rules: dict[str, tuple[FieldRule, ...]]
+    unmapped: tuple[Path, ...]
+    freshness: Freshness | None
+
+
+@resolver("mapping")
+def mapping(index: Index, name: str, spec: specs.MappingDocument, found: Findings) -> Mapping:
+    here = found.here
+    found.attempt(here.at("source"), names.check_source_name, spec.source)
+    fields: dict[str, Reading | Computation] = {}
+    rules: dict[str, tuple[FieldRule, ...]] = {}
+    target = entity.required(index, spec.target, here.at("target"), found)
+    if target and target.fields:
+        _check_coverage(spec, target, found)
+        for field in target.fields.values():
+            section = "key" if field.name in spec.key else "fields"
+            written = spec.key.get(field.name) or spec.fields.get(field.name)
+            if written is None or field.type is None:
+                continue
+            place, before = here.at(section, field.name), len(found.problems)
+            value = _field(index, written, field, place, found)
+            if isinstance(written, specs.FieldMappingSpec) and written.quality:
+                quality = place.at("quality")
+                rules[field.name] = field_rules_of(written.quality, field.type, quality, found)
+                _check_rules(written, value, target, quality, found)
+            if value and len(found.problems) == before:
+                fields[field.name] = value
+    unmapped = {
+        found.attempt(here.at("unmapped", i), parse_path, text)
+        for i, text in enumerate(spec.unmapped)
+    }
+    return Mapping(
+        name,
+        spec.source,
+        spec.target,
+        fields,
+        rules,
+        tuple(sorted(filter(None, unmapped), key=str)),
+        _freshness(spec.freshness, found) if spec.freshness else None,
+    )
+
+
+def _check_coverage(spec: specs.MappingDocument, target: Entity, found: Findings) -> None:
+    """Every name is a field in the right section, and nothing that the entity needs is left out."""
+    here = found.here
+    absent = target.fields.keys() - spec.key.keys() - spec.fields.keys()
+    key_is_sound = bool(target.key) and all(part in target.fields for part in target.key)
+    for section, written in (("key", spec.key), ("fields", spec.fields)):
+        for name in written:
+            if name not in target.fields:
+                meant = nearest(name, absent)
+                absent.discard(meant or "")
+                help = suggest(meant or name, target.fields, f"declare it on `{target.name}`")
+                message = f"`{target.name}` has no field `{name}`"
+                found.add("unknown-field", message, help, here.key(section, name))
+            elif key_is_sound and (name in target.key) != (section == "key"):
+                right = "key" if name in target.key else "fields"
+                message = f"`{name}` is {'' if right == 'key' else 'not '}part of the entity's key"
+                help = f"map it under `{right}` only"
+                found.add("wrong-section", message, help, here.key(section, name))
+    for name in sorted(absent):
+        if name in target.key or target.fields[name].required:
+            section, role = ("key", "key") if name in target.key else ("fields", "required")
+            found.add(
+                f"unmapped-{role}",
+                f"`{spec.source}` does not map the {role} field `{name}` of `{target.name}`",
+                f'add `{name}: {{from: "$.{name}"}}` under `{section}`',
+                here.at(section),
+                [("declared here", Place("entity", target.name).key("fields", name))],
+            )
+
+
+def _field(
+    index: Index,
+    spec: specs.KeyMappingSpec | specs.FieldMappingSpec,
+    field: Field,
+    place: Place,
+    found: Findings,
+) -> Reading | Computation | None:
+    if isinstance(spec, specs.FieldMappingSpec):
+        if spec.recipe is not None:
+            return _computation(index, spec, field, place, found)
+        if spec.direct is not None:
+            message = "`direct` is the second opinion on a field that a recipe derives"
+            found.add("misplaced-key", message, "remove it or add `recipe`", place.key("direct"))
+    if not isinstance(spec.path, str):
+        message = "only a recipe takes a map of paths"
+        found.add("wrong-shape", message, 'write one path, such as `"$.id"`', place.at("from"))
+        return None
+    path = found.attempt(place.at("from"), parse_path, spec.path)
+    chain = found.attempt(place, _chain, spec, field)
+    return Reading(path, chain) if path and chain else None
+
+
+def _chain(spec: specs.KeyMappingSpec | specs.FieldMappingSpec, field: Field) -> Chain:
+    assert field.type
+    calls = tuple([_call(written, i) for i, written in enumerate(spec.transform)])
+    return check_chain(calls, field.type, spec.zone_in)
+
+
+def _call(written: specs.TransformSpec, position: int) -> Call:
+    if isinstance(written, str):
+        return Call(str(written))
+    at = ("transform", position)
+    if isinstance(name := written.get("name"), str) and written.keys() <= {"name", "args"}:
+        args = written.get("args", ())
+    elif len(written) == 1:
+        [(name, args)] = written.items()
+    else:
+        help = "give each its own entry; several arguments go in brackets, and a comma in quotes"
+        raise Invalid("wrong-shape", f"expected one transform, found {listed(written)}", help, at)
+    args = (args,) if isinstance(args, str) else args
+    results = args if name == "coalesce" else args[1::2] if name == "enum_map" else ()
+    if null := next((arg for arg in results if isinstance(arg, Null)), None):
+        help = f'write `"{null}"` for the text, or use `nullif` to make a value NULL'
+        raise Invalid("bad-argument", f"an unquoted `{null}` could mean NULL or text", help, at)
+    return Call(name, tuple(map(str, args)))
+
+
+def _computation(
+    index: Index, spec: specs.FieldMappingSpec, field: Field, place: Place, found: Findings
+) -> Computation | None:
+    assert spec.recipe is not None and field.type
+    for key in ("transform", "zone_in"):
+        if getattr(spec, key):
+            message = f"a field that a recipe derives takes no `{key}`"
+            found.add("misplaced-key", message, "put that work in the recipe", place.key(key))
+    if field.canonical is None:
+        message = f"`{field.name}` has no recipes, because it is not linked to the catalog"
+        help = "add `canonical:` to the entity's field"
+        found.add("unknown-recipe", message, help, place.at("recipe"))
+        return None
+    canonical = canonical_field(index, field.canonical)
+    if canonical and spec.recipe not in canonical.recipes:
+        message = f"`{canonical.name}` has no recipe `{spec.recipe}`"
+        help = suggest(spec.recipe, canonical.recipes, "add it to the catalog")
+        found.add("unknown-recipe", message, help, place.at("recipe"))
+    derivation = canonical.recipes.get(spec.recipe) if canonical else None
+    if not (derivation and canonical and canonical.type and canonical.type.kind == field.type.kind):
+        return None
+    if isinstance(spec.path, str) or tuple(spec.path) != derivation.requires:
+        message = f"`{spec.recipe}` needs a path for each of {listed(derivation.requires)}"
+        example = ", ".join(f'{alias}: "$.{alias}"' for alias in derivation.requires)
+        found.add("recipe-inputs", message, f"write `from: {{{example}}}`", place.at("from"))
+        return None
+    inputs = {
+        alias: path
+        for alias, text in spec.path.items()
+        if (path := found.attempt(place.at("from", alias), parse_path, text))
+    }
+    direct = None
+    if spec.direct is not None:
+        direct = found.attempt(place.at("direct"), parse_path, spec.direct)
+    recipe = found.attempt(place.at("recipe"), derivation.fitted_to, field.type)
+    return Computation(spec.recipe, recipe, inputs, direct) if recipe else None
+
+
+def _check_rules(
+    spec: specs.FieldMappingSpec,
+    value: Reading | Computation | None,
+    target: Entity,
+    place: Place,
+    found: Findings,
+) -> None:
+    has_enum = isinstance(value, Reading) and value.chain.enum_values is not None
+    for i, rule in enumerate(spec.quality):
+        if isinstance(rule, specs.InEnumSpec) and value and not has_enum:
+            message = "`in_enum` admits what the chain's `enum_map` gives, and it ends in none"
+            found.add("bad-rule", message, "add an `enum_map`, or use `in_set`", place.at(i))
+        if rule.on_fail == "quarantine" and not target.quarantine:
+            no_quarantine(target.name, place.at(i, "on_fail"), found)
+
+
+def no_quarantine(entity_name: str, place: Place, found: Findings) -> None:
+    message = f"`{entity_name}` has no reject table to put the row in"
+    found.add("no-quarantine", message, "add `quarantine: {retention: 90d}` to the entity", place)
+
+
+def _freshness(spec: specs.FreshnessSpec, found: Findings) -> Freshness | None:
+    place = found.here.at("freshness")
+    warn = found.attempt(place.at("warn_after"), read_hours, spec.warn_after)
+    error = found.attempt(place.at("error_after"), read_hours, spec.error_after)
+    if warn and error and warn > error:
+        message = "the warning would come after the error"
+        found.add("bad-value", message, "swap the two", place.at("warn_after"))
+    return Freshness(warn, error) if warn and error else None

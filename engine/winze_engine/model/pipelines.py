@@ -1,0 +1,121 @@
+"""An entity together with all that builds it: its mappings, and their rules as one set."""
+
+from msgspec import Struct
+
+from winze_engine.index import Index
+from winze_engine.memo import query
+from winze_engine.model import names
+from winze_engine.model.entities import Entity, ExpressionRule, entity
+from winze_engine.model.mappings import Computation, Mapping, Reading, mapping
+from winze_engine.model.relationships import Relationship, relationship
+from winze_engine.model.rules import FieldRule
+from winze_engine.syntax.specs import Disposition
+
+
+class OnField(Struct, frozen=True):
+    column: str
+    rule: FieldRule
+
+
+class Reference(Struct, frozen=True):
+    relationship: Relationship
+    # An orphan's key is replaced, and the row flagged.
+    unknown_member: bool
+
+
+class NullKey(Struct, frozen=True):
+    pass
+
+
+class Rule(Struct, frozen=True):
+    """Its name is what `_quality_flags` and `failed_rules` hold."""
+
+    name: str
+    on_fail: Disposition
+    subject: OnField | ExpressionRule | Reference | NullKey
+
+
+class Pipeline(Struct, frozen=True):
+    entity: Entity
+    # In the order of their sources.
+    mappings: tuple[Mapping, ...]
+    # The fields that have a `__direct` column beside them.
+    direct: tuple[str, ...]
+    # The columns in which some source's cast can fail.
+    fallible: tuple[str, ...]
+    has_rules: bool
+    rules: tuple[Rule, ...]
+
+    @property
+    def is_merged(self) -> bool:
+        return len(self.mappings) > 1
+
+    @property
+    def shows_source(self) -> bool:
+        """An incremental entity must still know whose its old rows are when a source is added."""
+        return self.is_merged or self.entity.is_incremental
+
+    @property
+    def parents(self) -> list[str]:
+        subjects = (rule.subject for rule in self.rules)
+        return sorted({s.relationship.parent for s in subjects if isinstance(s, Reference)})
+
+
+@query
+def pipeline(index: Index, name: str) -> Pipeline | None:
+    """None for an entity that no mapping feeds."""
+    target = entity(index, name)
+    mappings = tuple(mapping.linked(index, "mappings", name))
+    if target is None or not mappings:
+        return None
+    direct, fallible = set(), set()
+    for source in mappings:
+        for field, value in source.fields.items():
+            if isinstance(value, Computation) and value.direct:
+                direct.add(field)
+            if not isinstance(value, Reading) or value.chain.can_fail or value.path.steps:
+                fallible.add(field)
+    columns = [field for field in target.fields if field in fallible]
+    columns += [field + names.DIRECT for field in sorted(direct)]
+    has_rules = bool(
+        target.quarantine
+        or target.expression_rules
+        or target.referential_rules
+        or any(source.rules for source in mappings)
+    )
+    rules = _rules(index, target, mappings, columns) if has_rules else ()
+    return Pipeline(target, mappings, tuple(sorted(direct)), tuple(columns), has_rules, rules)
+
+
+def _rules(
+    index: Index, target: Entity, mappings: tuple[Mapping, ...], fallible: list[str]
+) -> tuple[Rule, ...]:
+    rules = {r.name.lower(): Rule(r.name, r.on_fail, r) for r in target.expression_rules}
+
+    def add(name: str, on_fail: Disposition, subject: OnField | Reference | NullKey) -> None:
+        free, count = name, 1
+        while free.lower() in rules:
+            count += 1
+            free = f"{name}_{count}"
+        rules[free.lower()] = Rule(free, on_fail, subject)
+
+    declared = {field: found for source in mappings for field, found in source.rules.items()}
+    for column in fallible:
+        written = declared.get(column.removesuffix(names.DIRECT), ())
+        # With no reject table to take the row, the only safe outcome is to stop.
+        implicit = FieldRule("coercible", "quarantine" if target.quarantine else "fail")
+        coercible = next((rule for rule in written if rule.test == "coercible"), implicit)
+        add(f"{column}_coercible", coercible.on_fail, OnField(column, coercible))
+    for field, written in sorted(declared.items()):
+        for rule in written:
+            if rule.test != "coercible":
+                add(f"{field}_{rule.test}", rule.on_fail, OnField(field, rule))
+    for spec in target.referential_rules:
+        via = relationship(index, spec.via)
+        if via and via.is_sound and via.child == target.name:
+            on_fail: Disposition = "quarantine" if spec.on_missing == "quarantine" else "flag"
+            reference = Reference(via, spec.on_missing == "unknown_member")
+            add(f"{spec.via}_referential", on_fail, reference)
+    if target.quarantine:
+        add("key_not_null", "quarantine", NullKey())
+    return tuple(sorted(rules.values(), key=lambda rule: rule.name))

@@ -1,0 +1,117 @@
+"""What every resolver shares: one memoized query a declaration, and a place to put its problems."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any, Generic, TypeVar
+
+from winze_engine.diagnostics import Invalid, Place, Problem, Severity, suggest
+from winze_engine.index import Index
+from winze_engine.memo import query
+from winze_engine.model.types import PLAIN_TYPES, Type, parse_type
+
+T = TypeVar("T")
+
+
+class Findings:
+    """The problems of one declaration, which is at `here`."""
+
+    def __init__(self, here: Place) -> None:
+        self.here = here
+        self.problems: list[Problem] = []
+
+    def add(
+        self,
+        code: str,
+        message: str,
+        help: str,
+        place: Place,
+        related: Iterable[tuple[str, Place]] = (),
+        severity: Severity = "error",
+    ) -> None:
+        self.problems.append(Problem(code, message, help, place, tuple(related), severity))
+
+    def attempt(self, place: Place, read: Callable[..., T], *args: Any) -> T | None:
+        try:
+            return read(*args)
+        except Invalid as invalid:
+            at = place.at(*invalid.at) if invalid.at else place
+            self.add(invalid.code, invalid.message, invalid.help, at)
+            return None
+
+    def missing(self, kind: str, name: str, place: Place) -> None:
+        message = f"there is no {kind.replace('_', ' ')} `{name}`"
+        help = "declare it, or name one that exists"
+        self.problems.append(Problem("unknown-name", message, help, place, missing=(kind, name)))
+
+
+class Resolver(Generic[T]):
+    """Resolves the declarations of one kind."""
+
+    def __init__(self, kind: str, resolve: Callable[[Index, str, Any, Findings], T]) -> None:
+        self.kind = kind
+
+        def resolve_each(index: Index, name: str) -> tuple[list[T], list[Problem]]:
+            values, problems = [], []
+            for twin, spec in enumerate(index.specs(kind, name)):
+                found = Findings(Place(kind, name, twin=twin))
+                values.append(resolve(index, name, spec, found))
+                problems += found.problems
+            return values, problems
+
+        resolve_each.__name__ = kind
+        self._resolved = query(resolve_each)
+
+    def __call__(self, index: Index, name: str) -> T | None:
+        """None for a name declared twice too: checks against the wrong one would only mislead."""
+        values = self._resolved(index, name)[0]
+        return values[0] if len(values) == 1 else None
+
+    def first(self, index: Index, name: str) -> T | None:
+        return next(iter(self._resolved(index, name)[0]), None)
+
+    def problems(self, index: Index, name: str) -> list[Problem]:
+        return self._resolved(index, name)[1]
+
+    def required(self, index: Index, name: str, place: Place, found: Findings) -> T | None:
+        if not self._resolved(index, name)[0]:
+            found.missing(self.kind, name, place)
+        return self(index, name)
+
+    def linked(self, index: Index, link: str, to: str) -> list[T]:
+        values = (self(index, name) for kind, name in index.linked(link, to) if kind == self.kind)
+        return [value for value in values if value is not None]
+
+
+def resolver(kind: str) -> Callable[[Callable[[Index, str, Any, Findings], T]], Resolver[T]]:
+    return lambda resolve: Resolver(kind, resolve)
+
+
+def read_type(text: str) -> Type:
+    if parsed := parse_type(text):
+        return parsed
+    if text.lower().startswith(("decimal", "numeric")):
+        help = 'write `"decimal(p,s)"`, with 1 to 38 digits in all and no more after the point'
+    else:
+        help = suggest(_OTHER_SPELLINGS.get(text.lower(), text), [*PLAIN_TYPES, "decimal(p,s)"])
+    raise Invalid("unknown-type", f"there is no type `{text}`", help)
+
+
+_OTHER_SPELLINGS = {
+    "text": "string",
+    "varchar": "string",
+    "bigint": "int",
+    "integer": "int",
+    "datetime": "timestamp",
+    "json": "variant",
+    "float": "decimal(p,s)",
+    "double": "decimal(p,s)",
+    "number": "decimal(p,s)",
+}
+
+
+def read_hours(text: str) -> int:
+    match = re.fullmatch(r"([1-9][0-9]{0,4})([hdw])", text)
+    if match is None:
+        help = "write a number of hours, days or weeks, such as `12h`, `90d` or `4w`"
+        raise Invalid("bad-value", f"`{text}` is not a length of time", help)
+    return int(match[1]) * {"h": 1, "d": 24, "w": 168}[match[2]]

@@ -1,0 +1,127 @@
+"""Problems as people read them: located in today's files, and without those that merely follow."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from winze_engine.diagnostics import Diagnostic, Place, Problem, Related, Span, Steps, nearest
+from winze_engine.index import Index
+from winze_engine.memo import query
+from winze_engine.syntax.positions import Positions, text_of
+
+# Searching 10,000 names takes a moment, and a deleted folder can make thousands of them unknown.
+_MOST_SUGGESTIONS = 20
+_MOST_FILES_LOCATED = 1024
+_LONGEST_SOURCE_LINE = 2000
+
+
+@query
+def _nearest_declared(index: Index, kind: str, name: str) -> str | None:
+    return nearest(name, index.names(kind))
+
+
+class Reporter:
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._positions: dict[str, Positions] = {}
+
+    def span(self, place: Place) -> Span:
+        path, steps = self._in_file(place)
+        return self._positions_in(path).span(steps, place.on_key)
+
+    def diagnostics(self, problems: Iterable[Problem]) -> list[Diagnostic]:
+        index = self._index
+        found = [*self._of_files(), *map(self._located, self._of_twins())]
+        unread = self._unread_words()
+        genuine = [p for p in problems if not (self._is_damaged(p.place) or _hidden(p, unread))]
+        missing = sorted({problem.missing for problem in genuine if problem.missing})
+        meant = {key: _nearest_declared(index, *key) for key in missing[:_MOST_SUGGESTIONS]}
+        found += [self._located(p, meant.get(p.missing) if p.missing else None) for p in genuine]
+        if any(diagnostic.severity == "error" for diagnostic in found):
+            # The mapping that such an entity lacks is most likely the one with the error.
+            found = [d for d in found if d.code != "unmapped-entity"]
+        if not found and not any(kind != "settings" for kind, _ in index.sites):
+            help = "add a YAML file that starts with `spec_version: 1`, or name another folder"
+            return [Diagnostic("no-model", "error", "this folder holds no model", help, Span("."))]
+        return sorted(set(found), key=lambda d: (d.span, d.code, d.message, d.help))
+
+    def _of_files(self) -> Iterator[Diagnostic]:
+        for path in self._index.faulty_files:
+            parsed = self._index.files[path]
+            yield from map(self._located, parsed.problems)
+            for flaw in parsed.flaws:
+                related = (Related("it starts here", flaw.first_seen),) if flaw.first_seen else ()
+                line = self._line(flaw.span)
+                yield Diagnostic(
+                    flaw.code, "error", flaw.message, flaw.help, flaw.span, related, line
+                )
+
+    def _of_twins(self) -> Iterator[Problem]:
+        for kind, name in self._index.declared_twice:
+            first, *others = self._index.sites[kind, name]
+            code = "duplicate-name"
+            steps: Steps = ()
+            message = f"the {kind.replace('_', ' ')} `{name}` is declared twice"
+            help = "rename or remove one of them"
+            if kind == "mapping":
+                spec = first.declaration.spec
+                code, steps = "duplicate-source", ("source",)
+                message = f"two mappings feed `{spec.target}` from `{spec.source}`"
+                help = "keep one: each row would be counted twice"
+            related = (("first declared here", Place(kind, name, steps)),)
+            for twin in range(1, len(others) + 1):
+                yield Problem(code, message, help, Place(kind, name, steps, twin=twin), related)
+
+    def _unread_words(self) -> set[str] | None:
+        """The words of the files that could be read only in part. None when they could be any."""
+        words: set[str] = set()
+        for path in self._index.faulty_files:
+            if self._index.files[path].is_incomplete:
+                data = self._index.texts[path]
+                if not isinstance(data, bytes):
+                    return None
+                words.update(re.findall(r"\w+", text_of(data)))
+        return words
+
+    def _is_damaged(self, place: Place) -> bool:
+        path, steps = self._in_file(place)
+        damaged = self._index.files[path].damaged
+        return bool(damaged) and any(steps[:n] in damaged for n in range(1, len(steps) + 1))
+
+    def _located(self, problem: Problem, meant: str | None = None) -> Diagnostic:
+        span = self.span(problem.place)
+        return Diagnostic(
+            problem.code,
+            problem.severity,
+            problem.message,
+            f"did you mean `{meant}`?" if meant else problem.help,
+            span,
+            tuple(Related(message, self.span(place)) for message, place in problem.related),
+            self._line(span),
+        )
+
+    def _line(self, span: Span) -> str:
+        return self._positions_in(span.path).line(span.line)[:_LONGEST_SOURCE_LINE]
+
+    def _in_file(self, place: Place) -> tuple[str, Steps]:
+        if place.kind == "file":
+            return place.name, place.steps
+        site = self._index.sites[place.kind, place.name][place.twin]
+        return site.path, site.declaration.steps + place.steps
+
+    def _positions_in(self, path: str) -> Positions:
+        text = self._index.texts[path]
+        data = text if isinstance(text, bytes) else b""
+        positions = self._positions.pop(path, None)
+        if positions is None or positions.data is not data:
+            positions = Positions(path, data)
+        if len(self._positions) >= _MOST_FILES_LOCATED:
+            del self._positions[next(iter(self._positions))]
+        self._positions[path] = positions
+        return positions
+
+
+def _hidden(problem: Problem, unread: set[str] | None) -> bool:
+    """Whether what seems to be missing may only be in a file that has its own error."""
+    if problem.missing is None:
+        return False
+    return unread is None or set(re.findall(r"\w+", problem.missing[1])) <= unread

@@ -1,0 +1,61 @@
+"""How SQL is laid out on the page."""
+
+from collections.abc import Iterable, Sequence
+
+_WIDTH = 88
+
+
+def indent(sql: str, by: str = "  ") -> str:
+    # A line end in a model's text is always spelled as a function call, so every one here is ours.
+    return by + sql.replace("\n", "\n" + by)
+
+
+def select(columns: Sequence[str], *clauses: str) -> str:
+    one_line = ", ".join(columns)
+    if len(one_line) < _WIDTH and "\n" not in one_line and one_line.count(" AS ") < 2:
+        head = f"SELECT {one_line}"
+    else:
+        head = "SELECT\n" + indent(",\n".join(columns))
+    return "\n".join([head, *filter(None, clauses)])
+
+
+def named(sql: str, name: str) -> str:
+    return sql if sql == name else f"{sql} AS {name}"
+
+
+def call(function: str, arguments: Sequence[str]) -> str:
+    one_line = ", ".join(arguments)
+    if len(one_line) < _WIDTH and "\n" not in one_line:
+        return f"{function}({one_line})"
+    return function + nested(",\n".join(arguments))
+
+
+def nested(sql: str) -> str:
+    return f"(\n{indent(sql)}\n)"
+
+
+def case(branches: Sequence[tuple[str, str]], otherwise: str | None = None) -> str:
+    lines = [f"WHEN {condition} THEN {result}" for condition, result in branches]
+    lines += [f"ELSE {otherwise}"] if otherwise else []
+    if len(branches) == 1 and "\n" not in lines[0]:
+        return f"CASE {' '.join(lines)} END"
+    return "CASE\n" + indent("\n".join(lines)) + "\nEND"
+
+
+def either(conditions: Sequence[str]) -> str:
+    return (" OR " if sum(map(len, conditions)) < _WIDTH else "\n  OR ").join(conditions)
+
+
+def where(*conditions: str) -> str:
+    return "WHERE " + "\n  AND ".join(conditions) if conditions else ""
+
+
+def union_all(selects: Iterable[str]) -> str:
+    return "\nUNION ALL\n".join(selects)
+
+
+def with_ctes(ctes: Sequence[tuple[str, str]], final: str) -> str:
+    """The bodies come indented."""
+    if not ctes:
+        return final
+    return "WITH " + ", ".join([f"{name} AS (\n{body}\n)" for name, body in ctes]) + "\n" + final

@@ -1,0 +1,120 @@
+"""A SQLMesh project."""
+
+from collections.abc import Mapping
+
+from winze_engine.sql.checks import audit_query, guard_statement
+from winze_engine.sql.layout import call, indent, nested
+from winze_engine.sql.tables import Check, Table, TableName
+from winze_engine.targets.artifacts import Artifact, Artifacts, sealed
+from winze_engine.targets.target import SqlTarget
+
+_CONFIG = """\
+# This file is yours: winze writes it only when it is missing.
+# Add a gateway here, or give one in SQLMESH__GATEWAYS__<NAME>__CONNECTION__... variables.
+model_defaults:
+  dialect: {dialect}
+"""
+
+_MACROS = '''\
+from sqlglot import exp
+from sqlmesh import macro
+
+
+@macro()
+def winze_published(evaluator, name: str, *columns: exp.Cast):
+    """The rows that production holds now, without making the model depend on them.
+
+    Before the first run there are none, and a column that is new there is NULL.
+    """
+    table = exp.to_table(name, dialect=evaluator.dialect)
+    is_running = evaluator.runtime_stage in ("creating", "evaluating")
+    exists = is_running and evaluator.engine_adapter.table_exists(table)
+    held_columns = evaluator.engine_adapter.columns(table) if exists else ()
+    present = {held.lower(): held for held in held_columns}
+    projections = []
+    for column in columns:
+        held = present.get(column.this.name.lower())
+        value = exp.column(held, quoted=True) if held else exp.null()
+        projections.append(exp.alias_(exp.Cast(this=value, to=column.to), column.this.this))
+    rows = exp.select(*projections)
+    return (rows.from_(table) if exists else rows.where(exp.false())).subquery()
+'''
+
+
+class SQLMesh(SqlTarget):
+    name = "sqlmesh"
+    dialects = ("duckdb", "postgres", "spark")
+    # It stores a table as `silver__<name>__<version>`, and adds `_schema_tmp` while migrating it.
+    name_overhead = len("silver____4294967295_schema_tmp")
+    run_time = "@execution_ts"
+
+    def ref(self, table: TableName) -> str:
+        return f"{table.schema}.{self.id(table.name)}"
+
+    def source(self, name: str) -> str:
+        return f"bronze.{self.id(name)}"
+
+    def published(self, table: TableName, columns: Mapping[str, str], resettable: bool) -> str:
+        typed = [f"CAST({self.id(name)} AS {type})" for name, type in columns.items()]
+        return call("@WINZE_PUBLISHED", [self._text(self.ref(table)), *typed])
+
+    def project_files(self, keeps_history: bool) -> Artifacts:
+        config = Artifact(_CONFIG.format(dialect=self.dialect.name), users=True)
+        macros = sealed("macros/winze.py", _MACROS) if keeps_history else {}
+        return {"config.yaml": config} | macros
+
+    def table_files(self, table: Table) -> Artifacts:
+        statements = [self._header(table)]
+        if table.needs_prelude and self.dialect.prelude:
+            statements.append(self.dialect.prelude)
+        if table.guards:
+            statements.append(self._guard(table))
+        body = ";\n\n".join([*statements, table.select]) + "\n"
+        files = sealed(f"models/{table.name.schema}/{table.name.name}.sql", body)
+        for check in table.audits:
+            files |= sealed(f"audits/{check.name}.sql", self._audit(check, table))
+        return files
+
+    def _header(self, table: Table) -> str:
+        properties = [
+            f"name {self.ref(table.name)}",
+            "kind FULL",
+            f"dialect {self.dialect.name}",
+            f"description {self._text(table.description)}",
+            # The optimizer rewrites conditions whose order keeps a cast safe.
+            "optimize_query FALSE",
+        ]
+        if table.owner is not None:
+            properties.append(f"owner {self._text(table.owner)}")
+        if table.grants is not None and self.idioms.has_grants:
+            properties.append(f"grants ('select' = [{', '.join(map(self._text, table.grants))}])")
+        if table.after:
+            properties.append(call("depends_on ", list(map(self.ref, table.after))))
+        if table.columns:
+            properties.append(
+                call("columns ", [f"{self.id(c.name)} {c.type}" for c in table.columns])
+            )
+        if described := [column for column in table.columns if column.description]:
+            pairs = [f"{self.id(c.name)} = {self._text(c.description or '')}" for c in described]
+            properties.append(call("column_descriptions ", pairs))
+        if table.audits:
+            properties.append(call("audits ", [self.id(check.name) for check in table.audits]))
+        return "MODEL " + nested(",\n".join(properties))
+
+    def _guard(self, table: Table) -> str:
+        guard = indent(guard_statement(table.guards, self))
+        return (
+            "-- Audits run after a write. This runs before, to keep the last good rows.\n"
+            f"@IF(@runtime_stage IN ('creating', 'evaluating'),\n{guard}\n)"
+        )
+
+    def _audit(self, check: Check, table: Table) -> str:
+        properties = f"name {self.id(check.name)}, dialect {self.dialect.name}"
+        properties += ", blocking FALSE" * (not check.blocking)
+        query = audit_query(check, self, "@this_model" if check.subject == table.name else None)
+        return f"-- {check.description}\nAUDIT ({properties});\n\n{query}\n"
+
+    def _text(self, text: str) -> str:
+        """A property takes one literal, and SQLMesh reads no template in it."""
+        one_line = " ".join(text.splitlines())
+        return f"'{one_line.translate(self.dialect.escapes)}'"

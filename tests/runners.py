@@ -1,0 +1,206 @@
+"""The real SQLMesh and dbt, building compiled models in a warehouse that a test can read."""
+
+import json
+import logging
+import os
+import shutil
+from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
+
+import duckdb
+import pytest
+
+from tests.support import compiled
+
+os.environ |= {
+    "DO_NOT_TRACK": "1",
+    "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
+    "SQLMESH__DISABLE_ANONYMIZED_ANALYTICS": "true",
+    "MAX_FORK_WORKERS": "1",
+}
+
+
+class Stopped(Exception):
+    """A run failed. The text is all that the tool reported."""
+
+
+class Warehouse:
+    text = "TEXT"
+    quote = '"'
+
+    def load(self, table, columns, rows, schema="bronze"):
+        """Replaces a table. Each column is `name`, which is text, or `name:TYPE`."""
+        typed = [(*column.split(":"), self.text)[:2] for column in columns]
+        definition = ", ".join(f"{self.quote}{name}{self.quote} {type}" for name, type in typed)
+        self.rows(f"CREATE SCHEMA IF NOT EXISTS {schema}")
+        self.rows(f"DROP TABLE IF EXISTS {schema}.{table}")
+        self.rows(f"CREATE TABLE {schema}.{table} ({definition})")
+        values = [
+            ", ".join(
+                f"CAST({self.literal(v)} AS {t})" for v, (_, t) in zip(row, typed, strict=True)
+            )
+            for row in rows
+        ]
+        if values:
+            self.rows(f"INSERT INTO {schema}.{table} VALUES ({'), ('.join(values)})")
+
+    def literal(self, value):
+        return "NULL" if value is None else "'" + str(value).replace("'", "''") + "'"
+
+    def sorted(self, sql):
+        return sorted(self.rows(sql), key=repr)
+
+    def json(self, sql):
+        return [json.loads(text) for (text,) in self.rows(sql)]
+
+
+class DuckDBWarehouse(Warehouse):
+    dialect = "duckdb"
+
+    def __init__(self, folder):
+        self.path = str(folder / "warehouse.duckdb")
+        # Held open, this makes the tools share one database, and so its time zone.
+        self.connection = duckdb.connect(self.path)
+        self.connection.execute("SET GLOBAL TimeZone = 'Asia/Kathmandu'")
+
+    def rows(self, sql):
+        return self.connection.execute(sql).fetchall()
+
+    def sqlmesh_connection(self):
+        return {"type": "duckdb", "database": self.path}
+
+    def dbt_output(self):
+        return {"type": "duckdb", "path": self.path}
+
+
+class Runner:
+    def __init__(self, warehouse, folder):
+        self.warehouse = warehouse
+        self.folder = folder
+        self.project = folder / self.target
+
+    def compile(self, files):
+        for generated in ("audits", "macros", "models", "steps", "tests"):
+            shutil.rmtree(self.project / generated, ignore_errors=True)
+        for path, content in compiled(files, self.target, self.warehouse.dialect).items():
+            (self.project / path).parent.mkdir(parents=True, exist_ok=True)
+            (self.project / path).write_text(content, encoding="utf-8")
+
+
+class SQLMesh(Runner):
+    target = "sqlmesh"
+
+    def __init__(self, warehouse, folder):
+        super().__init__(warehouse, folder)
+        self.today = datetime.now(UTC).replace(hour=12, minute=0, second=0, microsecond=0)
+        self._context = None
+
+    def deploy(self, files, **options):
+        """`sqlmesh plan`, applied."""
+        self.compile(files)
+        self._context = None
+        options |= {"auto_apply": True, "no_prompts": True, "execution_time": self.today}
+        self._call(lambda context: context.plan(**options))
+
+    def run(self, days_later=1, **options):
+        """`sqlmesh run`, on a later day so that every model is due."""
+        self.today += timedelta(days=days_later)
+        when = {"execution_time": self.today, "end": self.today, "skip_janitor": True}
+        self._call(lambda context: context.run(**when, **options))
+
+    def context(self):
+        from sqlmesh import Context
+
+        if self._context is None:
+            state = {"type": "duckdb", "database": f"{self.folder}/state.duckdb"}
+            gateway = {"CONNECTION": self.warehouse.sqlmesh_connection(), "STATE_CONNECTION": state}
+            variables = {
+                f"SQLMESH__GATEWAYS__TEST__{part}__{key.upper()}": str(value)
+                for part, settings in gateway.items()
+                for key, value in settings.items()
+            }
+            with patch.dict(os.environ, variables):
+                self._context = Context(paths=self.project)
+        return self._context
+
+    def _call(self, action):
+        from sqlmesh.utils.errors import PlanError
+
+        reported = []
+        handler = logging.Handler()
+        handler.emit = lambda record: reported.append(handler.format(record))
+        logger = logging.getLogger("sqlmesh.core.scheduler")
+        logger.setLevel(logging.INFO)
+        logger.addHandler(handler)
+        try:
+            has_failed = getattr(action(self.context()), "is_failure", False)
+        except PlanError as error:
+            has_failed = True
+            reported.append(str(error))
+        finally:
+            logger.removeHandler(handler)
+        if has_failed:
+            raise Stopped("\n".join(reported))
+
+
+class Dbt(Runner):
+    target = "dbt"
+
+    def deploy(self, files):
+        """`dbt build`."""
+        self.compile(files)
+        self.invoke("build")
+
+    def run(self, days_later=1):
+        """Plain `dbt run`, which runs no test. dbt's clock cannot be set, so the past is moved."""
+        catalog = "SELECT table_name FROM information_schema.tables WHERE table_schema = 'silver'"
+        for (table,) in self.warehouse.rows(catalog):
+            if table.endswith("__reject"):
+                times = ("first_seen", "last_seen", "resolved_at")
+                earlier = ", ".join(f"{t} = {t} - INTERVAL '{days_later}' DAY" for t in times)
+                self.warehouse.rows(f'UPDATE silver."{table}" SET {earlier}')
+        self.invoke("run")
+
+    def invoke(self, *command, target="prod"):
+        from dbt.cli.main import dbtRunner
+
+        output = self.warehouse.dbt_output() | {"schema": "ann", "threads": 1}
+        profile = {"winze": {"target": "dev", "outputs": {"dev": output, "prod": output}}}
+        (self.folder / "profiles.yml").write_text(json.dumps(profile))
+        places = ["--project-dir", str(self.project), "--profiles-dir", str(self.folder)]
+        outcome = dbtRunner().invoke([*command, *places, "--target", target, "--quiet"])
+        if outcome.exception:
+            raise outcome.exception
+        if not outcome.success:
+            failures = [r for r in outcome.result if r.status in ("error", "fail")]
+            raise Stopped("\n".join(f"{r.node.name}: {r.message}" for r in failures))
+        return outcome.result
+
+
+RUNNERS = {"sqlmesh": SQLMesh, "dbt": Dbt}
+STACKS = ["sqlmesh-duckdb", "dbt-duckdb"]
+
+
+@pytest.fixture
+def duckdb_warehouse(tmp_path):
+    warehouse = DuckDBWarehouse(tmp_path)
+    yield warehouse
+    warehouse.connection.close()
+
+
+@pytest.fixture
+def runner(request, tmp_path):
+    """SQLMesh on DuckDB, unless the test is marked with `on`."""
+    tool, engine = getattr(request, "param", "sqlmesh-duckdb").split("-")
+    return RUNNERS[tool](request.getfixturevalue(f"{engine}_warehouse"), tmp_path)
+
+
+def on(*stacks):
+    marked = [
+        pytest.param(stack, marks=() if stack.endswith("duckdb") else pytest.mark.system)
+        for stack in stacks
+    ]
+    return pytest.mark.parametrize("runner", marked, indirect=True)
+
+
+on_both_tools = on("sqlmesh-duckdb", "dbt-duckdb")
