@@ -29,7 +29,8 @@ _OPERAND_ENDS = {
 _NEVER_COLUMNS = {TokenType.NULL, TokenType.TRUE, TokenType.FALSE, TokenType.NOT, TokenType.STRING}
 _BINARY: dict[type[exp.Expr], str] = {
     **{exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="},
-    **{exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.Mod: "%", exp.DPipe: "||"},
+    **{exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.DPipe: "||"},
+    exp.IntDiv: "%",
     exp.NullSafeNEQ: "is distinct from",
 }
 _TYPE_NAMES = {
@@ -84,7 +85,10 @@ def _retag(tokens: list[Token], columns: Collection[str]) -> list[Token]:
         after = tokens[index + 1].token_type if index + 1 < len(tokens) else None
         if token.token_type in _NEVER_COLUMNS or token.token_type == TokenType.IDENTIFIER:
             continue
-        if after == TokenType.L_PAREN:
+        if token.token_type in (TokenType.MOD, TokenType.DIV) and word not in names:
+            # sqlglot gives `%` the precedence of `+`. DIV, which is not allowed, has that of `*`.
+            token.token_type = TokenType.DIV if word == "%" else TokenType.VAR
+        elif after == TokenType.L_PAREN:
             if word not in _OWN_SYNTAX and (word in NAMED_FUNCTIONS or word in SYNONYMS):
                 token.token_type, token.text = TokenType.VAR, _PREFIX + word
         elif word in names and not _is_syntax(token, before, after):
@@ -139,6 +143,8 @@ class _Reader:
                 return call("not" if isinstance(tree, exp.Not) else "negative", left)
             case exp.And() | exp.Or():
                 return call(tree.key, *tree.flatten(unnest=False))
+            case exp.EQ(expression=exp.Is() | exp.Not()) | exp.NEQ(expression=exp.Is() | exp.Not()):
+                _refuse("engines group `a = b IS NULL` differently", "add brackets")
             case _ if type(tree) in _BINARY:
                 return call(_BINARY[type(tree)], left, right)
             case exp.Is(expression=exp.Null()):

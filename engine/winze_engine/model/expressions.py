@@ -9,7 +9,7 @@ from msgspec import Struct
 from winze_engine.diagnostics import Invalid
 from winze_engine.model.expression_types import assign_types
 from winze_engine.model.functions import NAMED_FUNCTIONS, Node
-from winze_engine.model.transforms import Chain, cast_chain, unrounded_chain
+from winze_engine.model.transforms import Chain, cast_chain, check_quotient_fits, unrounded_chain
 from winze_engine.model.types import DATE, STRING, TIMESTAMP, VARIANT, Type
 
 __all__ = ["Expression", "Node", "Recipe", "check_recipe", "parse_expression", "syntax_tree"]
@@ -68,6 +68,8 @@ def _check_recipe(
     types = {node.text: node.type or STRING for node in typed.walk() if node.op == "column"}
     expression = _expression(assign_types(tree, types, field_type))
     _check_fit(expression.type or field_type, field_type)
+    if any(node.op == "/" for node in tree.walk()):
+        check_quotient_fits(field_type)
     chains = (
         (name, cast_chain(type) if declared[name] else unrounded_chain(type))
         for name, type in sorted(types.items())

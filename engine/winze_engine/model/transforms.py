@@ -29,6 +29,7 @@ from winze_engine.model.types import (
 MAX_CALLS = 50
 # The decimals of a quotient where nothing declares them.
 QUOTIENT_SCALE = 12
+MAX_QUOTIENT_SCALE = 30
 
 Args = tuple[str, ...]
 
@@ -248,6 +249,8 @@ def check_chain(calls: tuple[Call, ...], field_type: Type, zone_in: str | None =
             f"the transforms give {type}, but the field is {field_type}",
             _cast_help(type, field_type),
         )
+    if any(call.name == "divide" for call in checked):
+        check_quotient_fits(field_type)
     if zone_in is not None:
         _apply_zone(checked, zone_in)
     return Chain(
@@ -257,6 +260,15 @@ def check_chain(calls: tuple[Call, ...], field_type: Type, zone_in: str | None =
         enum_values=_enum_values(checked),
         zone_is_guessed=bool(calls) and _zone_is_guessed(checked),
     )
+
+
+def check_quotient_fits(field_type: Type) -> None:
+    if field_type.scale > MAX_QUOTIENT_SCALE:
+        raise Invalid(
+            "type-mismatch",
+            f"engines cannot divide exactly to {field_type.scale} digits after the point",
+            f"declare at most {MAX_QUOTIENT_SCALE}",
+        )
 
 
 def _check_call(call: Call, type: Type, earlier: list[Call]) -> tuple[Call, Type]:

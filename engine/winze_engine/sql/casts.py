@@ -32,11 +32,11 @@ def read_unrounded(scope: Scope, text: str, type: Type) -> str:
     text, dialect = trimmed(scope, text), scope.dialect
     # The regex admits only what `wide` holds exactly, so that comparing can find any fraction.
     wide = decimal(MAX_PRECISION, MAX_PRECISION - type.whole_digits - 1)
-    regex = rf"[+-]?[0-9]{{1,99}}(?:\.[0-9]{{0,{wide.scale}}}0{{0,99}})?(?:[eE]\+?[0-9]{{1,2}})?"
+    regex = rf"{_mantissa(wide.scale)}(?:[eE]\+?[0-9]{{1,2}})?"
     if type != INT:
-        regex += rf"|[+-]?(?:[0-9]?\.[0-9]{{1,{wide.scale - 9}}}|[0-9])(?:[eE]-0?[0-9])?"
+        regex += f"|{_mantissa(wide.scale - 9)}[eE]-0?[0-9]"
     number = dialect.read_wide_number.format(text, dialect.type_name(wide))
-    unrounded = f"{number} = ROUND({number}, {type.scale})"
+    unrounded = dialect.has_decimals(number, wide, type.scale)
     value = f"CASE WHEN {unrounded} THEN {dialect.fit_number(number, type)} END"
     readable = dialect.matches_regex(text, regex)
     if type == INT:
@@ -58,3 +58,7 @@ def read_json(scope: Scope, text: str) -> str:
     """A document for the dialect's `json_text` and `json_member`."""
     text = trimmed(scope, text)
     return scope.checked("json", scope.dialect.json_document.format(text), f"{text} <> ''")
+
+
+def _mantissa(decimals: int) -> str:
+    return rf"[+-]?(?:[0-9]{{1,99}}\.?|[0-9]{{0,99}}\.[0-9]{{1,{decimals}}}0{{0,99}})"

@@ -55,7 +55,9 @@ def as_type(scope: Scope, value: Operand, type: Type) -> str:
         return scope.dialect.cast(_json_text(scope, value), VARIANT)
     if isinstance(value, Scalar):
         return value.sql
-    return numbers.fit(scope, value, type).sql
+    sql = numbers.fit(scope, value, type).sql
+    # PostgreSQL forgets a decimal's digits in a CASE.
+    return sql if type == INT or sql.startswith("CAST(") else scope.dialect.cast(sql, type)
 
 
 def member(scope: Scope, document: str, members: Members) -> Scalar:
@@ -183,13 +185,7 @@ def _coalesce(scope: Scope, value: Operand, default: str) -> Operand:
         return Scalar(
             f"COALESCE({sql}, {_constant(scope, default, value.type)})", value.type, offset
         )
-    if isinstance(value, Exact):
-        sql = f"COALESCE({value.sql}, {scope.dialect.literal(default, value.type)})"
-        return Exact(scope.dialect.cast(sql, value.type), value.type)
-    value = numbers.bound(scope, value)
-    pick = f"CASE WHEN {numbers.is_present(value)} THEN {{}} ELSE {{}} END"
-    choices = [value, numbers.constant(scope, default)]
-    return numbers.choose(scope, choices, lambda both: pick.format(*both))
+    return numbers.coalesce(scope, [value, numbers.constant(scope, default)])
 
 
 def _nullif(scope: Scope, value: Operand, absent: str) -> Operand:

@@ -1,12 +1,13 @@
 """DuckDB's spellings."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from winze_engine.model.paths import Members
-from winze_engine.model.types import MAX_PRECISION, Type, decimal
+from winze_engine.model.types import Type
 from winze_engine.sql import json_numbers
-from winze_engine.sql.spellings import Dialect
+from winze_engine.sql.spellings import Dialect, Removals
 
 # Outside a string: a trailing comma, NaN or Infinity, all of which DuckDB's parser lets through.
 _LAX_JSON = rf'^(?:{json_numbers.STRING}|[^"])*(?:,\s*[\]}}]|(?i:nan|inf))'
@@ -47,15 +48,21 @@ class DuckDB(Dialect):
         f"THEN TRY_CAST(REGEXP_REPLACE('[' || {{0}} || ',0]', '{json_numbers.UP_TO_NUMBER}', "
         r"""'\1"\\uFDD0\2"', 'g') AS JSON) END"""
     )
+    row_json_is_exact = True
 
     def matches_regex(self, sql: str, regex: str) -> str:
         return f"REGEXP_FULL_MATCH({sql}, {self.string(regex)})"
 
     def read_number(self, text: str, type: Type) -> str:
-        # With an exponent, DuckDB overflows on the digits before it and rounds 9e-9 up to 0.01.
-        wide = self.fit_number(text, decimal(MAX_PRECISION, type.scale))
-        tiny = f"ABS(TRY_CAST({text} AS DOUBLE)) < 2e-{type.scale + 1}"
-        return self.fit_number(f"CASE WHEN {tiny} THEN 0 ELSE {wide} END", type)
+        # DuckDB misreads exponents (9e-4 rounds to 0.01), so the point is moved in the text,
+        # keeping the one extra decimal that rounding looks at.
+        decimals = type.scale + 1
+        whole_digits = f"LENGTH(REGEXP_EXTRACT({text}, '^[+-]?([0-9]*)', 1))"
+        exponent = f"COALESCE(TRY_CAST(SPLIT_PART(LOWER({text}), 'e', 2) AS INT), 0)"
+        length = f"CAST(GREATEST({whole_digits} + {exponent} + {decimals}, 0) AS INT)"
+        digits = f"RPAD(REGEXP_REPLACE({text}, '[eE].*|[^0-9]', '', 'g'), {length}, '0')"
+        signed = f"REGEXP_EXTRACT({text}, '^-') || '{'0' * decimals}' || {digits}"
+        return self.fit_number(rf"REGEXP_REPLACE({signed}, '.{{{decimals}}}$', '.\0')", type)
 
     def number_text(self, sql: str, type: Type) -> str:
         text = super().number_text(sql, type)
@@ -79,9 +86,38 @@ class DuckDB(Dialect):
     def json_member(self, document: str, members: Members) -> str:
         return self._unmarked(f"CAST({document} -> {self._path(members)} AS TEXT)")
 
+    def json_without(self, document: str, removals: Removals) -> str:
+        patch = json.dumps(_merge_patch(removals))
+        patched = f"JSON_MERGE_PATCH({document} -> 0, {self.string(patch)})"
+        text = self._unmarked(f"CAST({patched} AS TEXT)")
+        return f"CASE JSON_TYPE({document}, '$[0]') WHEN 'OBJECT' THEN {text} END"
+
+    def row_json(self, alias: str, hidden: Sequence[str], texts: Mapping[str, str]) -> str:
+        every = f"COLUMNS({alias}.*)"
+        pairs = f"LIST_ZIP([UNPACK(ALIAS({every}))], [UNPACK({self.column_text.format(every)})])"
+        if hidden:
+            # UNPACK cannot share an expression with NOT, IN or a subscript.
+            name = "LOWER(STRUCT_EXTRACT_AT(_pair, 1))"
+            shown = f"LIST_CONTAINS([{self.strings(hidden)}], {name}) = FALSE"
+            pairs = f"LIST_FILTER({pairs}, lambda _pair: {shown})"
+        row = f"MAP_FROM_ENTRIES({pairs})"
+        if texts:
+            row = f"MAP_CONCAT({row}, MAP([{self.strings(texts)}], [{', '.join(texts.values())}]))"
+        return f"TO_JSON({row})"
+
+    def row_column(self, row_json: str, column: str) -> str:
+        # In any case, as DuckDB finds the column itself.
+        pairs = f"MAP_ENTRIES(CAST({row_json} AS MAP(TEXT, TEXT)))"
+        named = f"LOWER(_pair['key']) = LOWER({self.string(column)})"
+        return f"LIST_FILTER({pairs}, lambda _pair: {named})[1]['value']"
+
     def _path(self, members: Members) -> str:
         steps = (f"[{step}]" if isinstance(step, int) else f'."{step}"' for step in members)
         return self.string("$[0]" + "".join(steps))
 
     def _unmarked(self, sql: str) -> str:
         return self.regex_replace.format(sql, self.string(json_numbers.MARKED), r"'\1\2'")
+
+
+def _merge_patch(removals: Removals) -> dict[str, object] | None:
+    return {name: _merge_patch(inner) for name, inner in removals.items()} or None

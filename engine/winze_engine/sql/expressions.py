@@ -4,9 +4,8 @@ A failure counts only on the path that is evaluated: an untaken branch of CASE, 
 of COALESCE, and the right of a settled AND or OR cannot fail.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
-from typing import TypeVar
+from collections.abc import Mapping, Sequence
+from functools import partial, reduce
 
 from winze_engine.model.expressions import Expression, Node
 from winze_engine.model.functions import COMPARISONS
@@ -14,10 +13,8 @@ from winze_engine.model.types import DATE, INT, STRING, TIMESTAMP, VARIANT, Type
 from winze_engine.sql import functions, numbers
 from winze_engine.sql.chains import Operand, Scalar, as_type, cast
 from winze_engine.sql.numbers import Exact, Number
-from winze_engine.sql.scope import Scope, Value, any_of
+from winze_engine.sql.scope import Scope, Value, any_of, first_true
 from winze_engine.sql.spellings import Dialect
-
-T = TypeVar("T")
 
 
 def render_expression(
@@ -57,6 +54,8 @@ class _Lowering:
                 return numbers.constant(scope, node.text)
             case "constant":
                 return Scalar(self.dialect.literal(node.text, type), type)
+            case "cast" if type == STRING:
+                return Scalar(functions.written(scope, self.value(node.args[0]), node.args[0]))
             case "cast":
                 return cast(scope, self.value(node.args[0]), type)
             case "case":
@@ -74,12 +73,7 @@ class _Lowering:
             case "in":
                 return Scalar(self.among(args[0], args[1:]), type)
             case "is null":
-                return Scalar(
-                    f"(NOT ({_is_present(args[0])}))"
-                    if isinstance(args[0], numbers.Ratio)
-                    else f"({args[0].sql} IS NULL)",
-                    type,
-                )
+                return Scalar(_is_null(args[0]), type)
             case "is distinct from":
                 left, right = map(self.bound, args)
                 one_missing = f"({_is_present(left)}) <> ({_is_present(right)})"
@@ -90,16 +84,11 @@ class _Lowering:
                 return self.extreme(node.op.upper(), args, type)
         return functions.call(scope, node, args)
 
-    def failures_of(self, lower: Callable[[], T]) -> tuple[T, str | None]:
-        """Lowers a part that may not be evaluated, and keeps its failures apart."""
-        outer, self.scope.failures = self.scope.failures, []
-        result = lower()
-        failed, self.scope.failures = any_of(self.scope.failures), outer
-        return result, failed
-
     def unless(self, settled: Sequence[str], node: Node) -> Operand:
         """A part that is evaluated unless one of the `settled` conditions is true."""
-        value, failed = self.failures_of(lambda: self.value(node))
+        outer, self.scope.failures = self.scope.failures, []
+        value = self.value(node)
+        failed, self.scope.failures = any_of(self.scope.failures), outer
         if failed and settled:
             failed = f"CASE WHEN {' OR '.join(settled)} THEN FALSE ELSE {failed} END"
         if failed:
@@ -126,25 +115,14 @@ class _Lowering:
         values: list[Operand] = []
         for node in nodes:
             values.append(self.unless(list(map(_is_present, values)), node))
-        if plain := self.plain(values, type):
-            return _operand(f"COALESCE({', '.join(map(_sql, values))})", plain)
-        values = list(map(self.bound, values))
-        return self.choose(list(map(_is_present, values[:-1])), values, type)
+        if type.is_number:
+            return numbers.coalesce(self.scope, _numbers(values))
+        return Scalar(f"COALESCE({', '.join(map(_sql, values))})", type)
 
     def choose(self, conditions: Sequence[str], results: Sequence[Operand], type: Type) -> Operand:
-        """The result of the first true condition, else the last result."""
-
-        def pick(choices: list[str]) -> str:
-            whens = (f"WHEN {a} THEN {b} " for a, b in zip(conditions, choices, strict=False))
-            return f"CASE {''.join(whens)}ELSE {choices[-1]} END" if conditions else choices[0]
-
         if type.is_number:
-            return numbers.choose(self.scope, _numbers(results), pick)
-        return Scalar(pick(list(map(_sql, results))), type)
-
-    def plain(self, values: Sequence[Operand], type: Type) -> Type | None:
-        """The type in which any engine can compare the values as they are, if there is one."""
-        return numbers.common_type(_numbers(values)) if type.is_number else type
+            return numbers.choose(self.scope, _numbers(results), partial(first_true, conditions))
+        return Scalar(first_true(conditions, list(map(_sql, results))), type)
 
     def compare(self, left: Operand, operator: str, right: Operand) -> str:
         if not isinstance(left, Scalar) and not isinstance(right, Scalar):
@@ -158,8 +136,14 @@ class _Lowering:
         return _sql(value)
 
     def among(self, value: Operand, choices: Sequence[Operand]) -> str:
-        if isinstance(value, Scalar) or self.plain([value, *choices], INT):
-            return f"({_sql(value)} IN ({', '.join(map(_sql, choices))}))"
+        values = [value, *choices]
+        is_number = not isinstance(value, Scalar)
+        if (
+            sql := numbers.aligned(self.scope, _numbers(values))
+            if is_number
+            else list(map(_sql, values))
+        ):
+            return f"({sql[0]} IN ({', '.join(sql[1:])}))"
         value = self.bound(value)
         return f"({' OR '.join(self.compare(value, '=', choice) for choice in choices)})"
 
@@ -176,8 +160,10 @@ class _Lowering:
             wins = self.compare(left, ">" if function == "GREATEST" else "<", right)
             return self.choose([f"COALESCE({wins}, {_is_present(left)})"], [left, right], type)
 
-        if len(values) > 1 and type != STRING and (plain := self.plain(values, type)):
-            return _operand(f"{function}({', '.join(map(_sql, values))})", plain)
+        if values[1:] and type.is_number and numbers.common_type(_numbers(values)):
+            return numbers.choose(
+                self.scope, _numbers(values), lambda all: f"{function}({', '.join(all)})"
+            )
         return reduce(better, values)
 
     def calendar(self, node: Node, type: Type) -> Operand:
@@ -217,3 +203,9 @@ def _numbers(values: Sequence[Operand]) -> list[Number]:
 
 def _is_present(value: Operand) -> str:
     return f"{value.sql} IS NOT NULL" if isinstance(value, Scalar) else numbers.is_present(value)
+
+
+def _is_null(value: Operand) -> str:
+    if isinstance(value, numbers.Ratio):
+        return f"(NOT ({numbers.is_present(value)}))"
+    return f"({value.sql} IS NULL)"

@@ -69,6 +69,13 @@ def call(scope: Scope, node: Node, args: Sequence[Operand]) -> Operand:
     return Exact(scope.dialect.cast(sql, INT), INT) if type == INT else Scalar(sql, type)
 
 
+def written(scope: Scope, value: Operand, node: Node) -> str:
+    """As text. A number has the decimals of its type, however it was calculated."""
+    if node.type and node.type.is_number:
+        value = cast(scope, value, node.type)
+    return text_of(scope, value)
+
+
 def small_int(scope: Scope, value: Operand, low: int, high: int) -> str:
     """A whole number in 32 bits. Outside the range, where engines would differ, it has failed."""
     assert not isinstance(value, Scalar)
@@ -86,9 +93,7 @@ def _argument(scope: Scope, node: Node, index: int, value: Operand) -> str:
         value = cast(scope, value, TIMESTAMP)
     if isinstance(value, Scalar) and node.op in (*DATE_PARTS, "date_trunc", "not"):
         return value.sql
-    if node.args[index].type == INT:
-        value = cast(scope, value, INT)
-    return text_of(scope, value)
+    return written(scope, value, node.args[index])
 
 
 def _spell(scope: Scope, node: Node, args: list[str]) -> str:

@@ -15,13 +15,18 @@ from msgspec.structs import replace
 from winze_engine.diagnostics import Invalid
 from winze_engine.model.literals import number_type
 from winze_engine.model.types import INT, MAX_PRECISION, STRING, Type, decimal
-from winze_engine.sql.scope import Scope
+from winze_engine.sql.scope import Scope, first_true
 
 # DuckDB keeps the result of two decimals up to this wide in 64 bits, and raises if it overflows.
 _NARROW = 18
+# Engines count an integer as up to 20 digits. With more decimals than this beside one, they
+# would need over 38 digits, and drop some.
+_SAFE_SCALE = 17
 
 
 class Exact(Struct, frozen=True):
+    """The SQL has exactly this type, unless it is a constant, which each engine types its way."""
+
     sql: str
     type: Type
     constant: Fraction | None = None
@@ -103,6 +108,8 @@ def negate(scope: Scope, number: Number) -> Number:
 
 
 def absolute(scope: Scope, number: Number) -> Number:
+    if isinstance(number, Exact) and number.constant is not None:
+        return negate(scope, number) if number.constant < 0 else number
     if isinstance(number, Exact):
         number = _as_decimal(scope, number)
         return Exact(f"ABS({number.sql})", number.type)
@@ -114,8 +121,8 @@ def absolute(scope: Scope, number: Number) -> Number:
 
 
 def compare(scope: Scope, left: Number, operator: str, right: Number) -> str:
-    if isinstance(left, Exact) and isinstance(right, Exact) and common_type([left, right]):
-        return f"({left.sql} {operator} {right.sql})"
+    if pair := aligned(scope, [left, right]):
+        return f"({pair[0]} {operator} {pair[1]})"
     a, b, unit = _over_one_bottom(scope, left, right)
     if unit.bottom == _ONE:
         return f"({a.sql} {operator} {b.sql})"
@@ -132,7 +139,7 @@ def is_present(number: Number) -> str:
 def bound(scope: Scope, number: Number) -> Number:
     """The same number, cheap to use more than once."""
     if isinstance(number, Ratio):
-        return Ratio(_bind(scope, number.top), _bind(scope, number.bottom), number.factor)
+        return _bound_ratio(scope, number)
     if number.constant is not None:
         return number
     return Exact(scope.bind("number", number.sql), number.type)
@@ -143,15 +150,31 @@ def common_type(numbers: Sequence[Number]) -> Type | None:
     types = [number.type for number in numbers if isinstance(number, Exact)]
     if len(types) < len(numbers):
         return None
+    if INT in types and all(
+        type == INT or (not type.scale and type.precision < 19) for type in types
+    ):
+        return INT
     scale = max(type.scale for type in types)
     precision = max(type.whole_digits for type in types) + scale
     return decimal(precision, scale) if precision <= MAX_PRECISION else None
 
 
+def aligned(scope: Scope, numbers: Sequence[Number]) -> list[str] | None:
+    """SQL for each that an engine can compare or mix without loss, if there is a common type."""
+    type = common_type(numbers)
+    if type is None:
+        return None
+    return [
+        number.sql if type.scale <= _SAFE_SCALE else scope.dialect.cast(number.sql, type)
+        for number in numbers
+        if isinstance(number, Exact)
+    ]
+
+
 def choose(scope: Scope, numbers: Sequence[Number], pick: Callable[[list[str]], str]) -> Number:
     """One of `numbers`. `pick` writes the CASE, which for ratios is needed twice."""
-    if type := common_type(numbers):
-        return Exact(pick([number.sql for number in numbers if isinstance(number, Exact)]), type)
+    if (type := common_type(numbers)) and (choices := aligned(scope, numbers)):
+        return Exact(scope.dialect.cast(pick(choices), type), type)
     ratios = [_ratio(scope, number) for number in numbers]
     unit = _common_factor([ratio.factor for ratio in ratios])
     tops = [_times(scope, ratio.top, _whole(scope, ratio.factor / unit)) for ratio in ratios]
@@ -165,11 +188,19 @@ def choose(scope: Scope, numbers: Sequence[Number], pick: Callable[[list[str]], 
     return Ratio(top, bottom, unit)
 
 
+def coalesce(scope: Scope, numbers: Sequence[Number]) -> Number:
+    if common_type(numbers):
+        return choose(scope, numbers, lambda choices: f"COALESCE({', '.join(choices)})")
+    numbers = [bound(scope, number) for number in numbers]
+    conditions = [is_present(number) for number in numbers[:-1]]
+    return choose(scope, numbers, lambda choices: first_true(conditions, choices))
+
+
 def nullif(scope: Scope, number: Number, absent: Number) -> Number:
     number = bound(scope, number)
     unless = f"CASE WHEN {compare(scope, number, '=', absent)} THEN NULL ELSE"
     if isinstance(number, Exact):
-        return Exact(f"{unless} {number.sql} END", number.type)
+        return Exact(scope.dialect.cast(f"{unless} {number.sql} END", number.type), number.type)
     return replace(number, top=Integer(f"{unless} {number.top.sql} END", number.top.digits))
 
 
@@ -177,7 +208,7 @@ def sign(scope: Scope, number: Number) -> Number:
     number, zero = bound(scope, number), constant(scope, "0")
     signs = (("<", -1), ("=", 0), (">", 1))
     whens = (f"WHEN {compare(scope, number, test, zero)} THEN {value}" for test, value in signs)
-    return Exact(f"CASE {' '.join(whens)} END", decimal(1, 0))
+    return Exact(scope.dialect.cast(f"CASE {' '.join(whens)} END", INT), INT)
 
 
 def whole_towards(scope: Scope, number: Number, direction: str) -> Number:
@@ -185,7 +216,9 @@ def whole_towards(scope: Scope, number: Number, direction: str) -> Number:
     number = bound(scope, number)
     cut = truncated(scope, number, 0)
     step = f"CASE WHEN {compare(scope, number, direction, cut)} THEN 1 ELSE 0 END"
-    return _combine(scope, cut, "-" if direction == "<" else "+", Exact(step, decimal(1, 0)))
+    return _combine(
+        scope, cut, "-" if direction == "<" else "+", Exact(scope.dialect.cast(step, INT), INT)
+    )
 
 
 def truncated(scope: Scope, number: Number, scale: int) -> Exact:
@@ -216,16 +249,18 @@ def fit(scope: Scope, number: Number, type: Type) -> Exact:
     dialect = scope.dialect
     if isinstance(number, Ratio):
         number = _settled(scope, number, type)
+    if number.type == type and number.constant is None:
+        return number
     rounds = number.type.scale > type.scale
     # An int has 19 digits, but not every number of 19 digits is an int.
     room = 18 if type == INT else type.whole_digits
-    if number.type == type == INT or (not rounds and number.type.whole_digits <= room):
+    if not rounds and number.type.whole_digits <= room:
         return Exact(dialect.cast(number.sql, type), type)
     given = scope.bind("number", number.sql)
     # DuckDB's cast does not see an overflow that the rounding itself causes.
     sql = dialect.fit_number(f"ROUND({given}, {type.scale})" if rounds else given, type)
     if rounds and type == INT:
-        sql = f"CASE WHEN {given} = ROUND({given}, 0) THEN {sql} END"
+        sql = f"CASE WHEN {dialect.has_decimals(given, number.type, 0)} THEN {sql} END"
     return Exact(scope.checked(type.kind, sql, f"{given} IS NOT NULL"), type)
 
 
@@ -256,23 +291,21 @@ def _as_decimal(scope: Scope, number: Exact) -> Exact:
 
 
 def _operate(scope: Scope, left: Exact, operator: str, right: Exact, type: Type) -> Exact:
-    first = left.sql
-    width = _precision(left.type)
-    if type.precision > _NARROW:
-        width = max(width, _NARROW + 1)
-    # A bare constant or an int would be multiplied in 32 or 64 bits.
-    if width > left.type.precision or left.constant is not None:
-        first = scope.dialect.cast(first, decimal(width, left.type.scale))
-    second = right.sql
-    if right.constant is not None and not right.type.scale and type.precision > MAX_PRECISION - 20:
-        second = scope.dialect.cast(second, right.type)
-    return Exact(scope.dialect.cast(f"{first} {operator} {second}", type), type)
+    cast, left, right = scope.dialect.cast, _as_decimal(scope, left), _as_decimal(scope, right)
+    first, second = left.sql, right.sql
+    if max(left.type.precision, right.type.precision) <= _NARROW < type.precision:
+        first = cast(first, decimal(_NARROW + 1, left.type.scale))
+    elif left.constant is not None:
+        first = cast(first, left.type)
+    if right.constant is not None and left.type.precision > _SAFE_SCALE:
+        second = cast(second, right.type)
+    return Exact(cast(f"{first} {operator} {second}", type), type)
 
 
 def _combine(scope: Scope, left: Number, operator: str, right: Number) -> Number:
     common = common_type([left, right])
     if isinstance(left, Exact) and isinstance(right, Exact) and common:
-        type = decimal(common.precision + 1, common.scale)
+        type = decimal(_precision(common) + 1, common.scale)
         if type.precision <= MAX_PRECISION:
             return _operate(scope, left, operator, right, type)
     a, b, unit = _over_one_bottom(scope, left, right)

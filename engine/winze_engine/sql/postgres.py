@@ -1,13 +1,13 @@
 """PostgreSQL's spellings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from winze_engine.model.literals import INT_RANGE
 from winze_engine.model.paths import Members
 from winze_engine.model.types import Type
 from winze_engine.sql import json_numbers
-from winze_engine.sql.spellings import Dialect
+from winze_engine.sql.spellings import Dialect, Removals
 
 # PostgreSQL has no cast that gives NULL in place of an error. The second argument gives the type.
 _PRELUDE = """\
@@ -69,6 +69,7 @@ class Postgres(Dialect):
         "CASE WHEN pg_temp.cast_or_null({0}, CAST(NULL AS JSONB)) IS NOT NULL THEN "
         rf"CAST(REGEXP_REPLACE({{0}}, '({json_numbers.STRING})|\s+', '\1', 'g') AS JSON) END"
     )
+    let = "(SELECT {2} FROM (SELECT {1} AS {0} OFFSET 0) AS {0}_row)"
 
     def fit_number(self, sql: str, type: Type) -> str:
         if type.kind == "int":
@@ -76,6 +77,9 @@ class Postgres(Dialect):
         else:
             fits = f"ABS(ROUND({sql}, {type.scale})) < 1e{type.whole_digits}"
         return f"CASE WHEN {fits} THEN {self.cast(sql, type)} END"
+
+    def has_decimals(self, sql: str, type: Type, most: int) -> str:
+        return f"{sql} = ROUND({sql}, {most})"
 
     def read_number(self, text: str, type: Type) -> str:
         return self.fit_number(f"CAST({text} AS DECIMAL)", type)
@@ -87,6 +91,37 @@ class Postgres(Dialect):
 
     def json_member(self, document: str, members: Members) -> str:
         return f"CAST({self._member(document, members)} AS TEXT)"
+
+    def json_without(self, document: str, removals: Removals) -> str:
+        return f"CAST({self._without(document, removals)} AS TEXT)"
+
+    def row_json(self, alias: str, hidden: Sequence[str], texts: Mapping[str, str]) -> str:
+        shown = f" WHERE LOWER(name) NOT IN ({self.strings(hidden)})" if hidden else ""
+        row = (
+            "(SELECT COALESCE(JSONB_OBJECT_AGG(name, text), CAST('{}' AS JSONB)) "
+            f"FROM JSON_EACH_TEXT(TO_JSON({alias}.*)) AS columns_(name, text){shown})"
+        )
+        if not texts:
+            return row
+        values = ", ".join(texts.values())
+        return f"({row} || JSONB_OBJECT(ARRAY[{self.strings(texts)}], ARRAY[{values}]))"
+
+    def row_column(self, row_json: str, column: str) -> str:
+        return f"({row_json} ->> {self.string(column)})"
+
+    def _without(self, json: str, removals: Removals) -> str:
+        # Member by member, because JSONB would respell the numbers that stay.
+        inner = "".join(
+            f"WHEN {self.string(name)} THEN {self._without('value', within)} "
+            for name, within in removals.items()
+            if within
+        )
+        value = f"CASE key {inner}ELSE value END" if inner else "value"
+        whole = self.strings(name for name, within in removals.items() if not within)
+        return (
+            f"CASE JSON_TYPEOF({json}) WHEN 'object' THEN (SELECT JSON_OBJECT_AGG(key, {value}) "
+            f"FROM JSON_EACH({json}){f' WHERE key NOT IN ({whole})' * bool(whole)}) END"
+        )
 
     def _member(self, document: str, members: Members) -> str:
         return " -> ".join([document, *map(self._step, members)])

@@ -1,6 +1,6 @@
 """Where an expression names its parts and records how it can fail."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
@@ -44,3 +44,11 @@ class Scope:
 def any_of(conditions: Iterable[str]) -> str | None:
     distinct = list(dict.fromkeys(conditions))
     return f"({' OR '.join(distinct)})" if distinct else None
+
+
+def first_true(conditions: Sequence[str], choices: Sequence[str]) -> str:
+    """The choice of the first condition that holds, else the one choice that is left over."""
+    whens = (
+        f"WHEN {test} THEN {choice} " for test, choice in zip(conditions, choices, strict=False)
+    )
+    return f"CASE {''.join(whens)}ELSE {choices[-1]} END" if conditions else choices[0]

@@ -1,16 +1,18 @@
 """Spark's spellings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from winze_engine.model.paths import Members, spell_members
 from winze_engine.sql import json_numbers
-from winze_engine.sql.spellings import Dialect
+from winze_engine.sql.spellings import Dialect, Removals
 
 # Java recurses once for each turn of an ordinary repeated group, and overflows on long text.
 _UP_TO_NUMBER = rf'((?:"(?:[^"\\]++|\\.)*+"|[^"0-9-]++)*+)({json_numbers.NUMBER})'.replace(
     "\\", "\\\\"
 )
+_IN_UTC = "'timeZone', 'UTC', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'"
+_EXACT_TIMES = f"MAP({_IN_UTC}, 'timestampNTZFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS')"
 
 
 class Spark(Dialect):
@@ -28,9 +30,9 @@ class Spark(Dialect):
 
     # A cast to text gives the session's wall clock without its offset; TO_JSON can be given a zone.
     column_text = (
-        "CASE TYPEOF({0}) WHEN 'timestamp' THEN REGEXP_REPLACE(GET_JSON_OBJECT(TO_JSON(ARRAY({0}), "
-        "MAP('timeZone', 'UTC', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS')), '$[0]'), "
-        "'[.]?0*$', '') || 'Z' ELSE CAST({0} AS STRING) END"
+        "CASE TYPEOF({0}) WHEN 'timestamp' THEN REGEXP_REPLACE(GET_JSON_OBJECT("
+        f"TO_JSON(NAMED_STRUCT('v', {{0}}), MAP({_IN_UTC})), '$.v'), '[.]?0*Z', 'Z') "
+        "ELSE CAST({0} AS STRING) END"
     )
 
     trim = "BTRIM({0}, ' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160))"
@@ -74,6 +76,7 @@ class Spark(Dialect):
         f"THEN REGEXP_REPLACE('[' || {{0}} || ',0]', '{_UP_TO_NUMBER}', "
         r"""'$1"\\\\uFDD0$2"') END"""
     )
+    let = "TRANSFORM(ARRAY({1}), {0} -> {2})[0]"
 
     def character(self, character: str) -> str:
         if ord(character) < 256:
@@ -81,11 +84,50 @@ class Spark(Dialect):
         return f"CAST(UNHEX('{character.encode().hex()}') AS STRING)"
 
     def json_text(self, document: str, members: Members) -> str:
-        return self._unmarked(f"GET_JSON_OBJECT({document}, {self._path(members)})")
+        path = self._path(members)
+        text = self._unmarked(f"GET_JSON_OBJECT({document}, {path})")
+        if members and isinstance(members[-1], str):
+            return text
+        # In an array, GET_JSON_OBJECT gives a null as the word.
+        present = f"TRY_VARIANT_GET(TRY_PARSE_JSON({document}), {path}, 'STRING') IS NOT NULL"
+        return f"CASE WHEN {present} THEN {text} END"
 
     def json_member(self, document: str, members: Members) -> str:
         member = f"TRY_VARIANT_GET(TRY_PARSE_JSON({document}), {self._path(members)})"
         return self._unmarked(f"TO_JSON({member})")
+
+    def json_without(self, document: str, removals: Removals) -> str:
+        root = f"TRY_VARIANT_GET(TRY_PARSE_JSON({document}), '$[0]')"
+        return self._unmarked(self._without(root, removals))
+
+    def row_json(self, alias: str, hidden: Sequence[str], texts: Mapping[str, str]) -> str:
+        row = f"FROM_JSON(TO_JSON(STRUCT({alias}.*), {_EXACT_TIMES}), 'MAP<STRING, STRING>')"
+        if replaced := sorted({*hidden, *map(str.lower, texts)}):
+            shown = f"LOWER(_name) NOT IN ({self.strings(replaced)})"
+            row = f"MAP_FILTER({row}, (_name, _text) -> {shown})"
+        if texts:
+            pairs = ", ".join(f"{self.string(name)}, {text}" for name, text in texts.items())
+            row = f"MAP_CONCAT({row}, MAP({pairs}))"
+        return f"TO_JSON({row})"
+
+    def row_column(self, row_json: str, column: str) -> str:
+        # In any case, as Spark finds the column itself.
+        named = f"LOWER(_name) = LOWER({self.string(column)})"
+        row = f"FROM_JSON({row_json}, 'MAP<STRING, STRING>')"
+        return f"ARRAY_MAX(MAP_VALUES(MAP_FILTER({row}, (_name, _text) -> {named})))"
+
+    def _without(self, variant: str, removals: Removals) -> str:
+        members = f"TRY_CAST({variant} AS MAP<STRING, VARIANT>)"
+        if whole := self.strings(name for name, within in removals.items() if not within):
+            members = f"MAP_FILTER({members}, (_name, _member) -> _name NOT IN ({whole}))"
+        if inner := "".join(
+            f"WHEN {self.string(name)} THEN TRY_PARSE_JSON({self._without('_member', within)}) "
+            for name, within in removals.items()
+            if within
+        ):
+            value = f"CASE _name {inner}ELSE _member END"
+            members = f"TRANSFORM_VALUES({members}, (_name, _member) -> {value})"
+        return f"TO_JSON({members})"
 
     def _path(self, members: Members) -> str:
         return self.string(spell_members((0, *members)))

@@ -1,13 +1,16 @@
 """What a dialect must spell. Each engine's table overrides where it differs from this one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
 
 from winze_engine.model.paths import Members
 from winze_engine.model.patterns import Pattern
 from winze_engine.model.types import STRING, Type
 from winze_engine.sql.quoting import quote_identifier, quote_string
+
+# Members to remove from a JSON object: each whole if it maps to nothing, else those within it.
+Removals = dict[str, "Removals"]
 
 
 class Dialect(ABC):
@@ -72,6 +75,10 @@ class Dialect(ABC):
 
     # JSON text to a document that `json_text` and `json_member` read; NULL when malformed.
     json_document: str
+    # A name, its value, and an expression that uses the name.
+    let = "(SELECT {2} FROM (SELECT {1} AS {0}) AS {0}_row)"
+    # Whether `row_json` gives each column the text that `column_text` does.
+    row_json_is_exact = False
 
     def needs_prelude(self, sql: str) -> bool:
         return self.prelude_function is not None and self.prelude_function in sql
@@ -81,6 +88,9 @@ class Dialect(ABC):
 
     def string(self, text: str) -> str:
         return quote_string(text, self.escapes, self.character)
+
+    def strings(self, texts: Iterable[str]) -> str:
+        return ", ".join(map(self.string, texts))
 
     def character(self, character: str) -> str:
         return f"CHR({ord(character)})"
@@ -116,6 +126,10 @@ class Dialect(ABC):
         """A number rounded half away from zero, or NULL when the type is too small for it."""
         return self.try_cast.format(sql, self.type_name(type))
 
+    def has_decimals(self, sql: str, type: Type, most: int) -> str:
+        """Whether rounding changes nothing. Spark compares exactly only within one type."""
+        return f"{sql} = TRY_CAST(ROUND({sql}, {most}) AS {self.type_name(type)})"
+
     def read_number(self, text: str, type: Type) -> str:
         """`fit_number`, for text that is known to be a number."""
         return self.fit_number(text, type)
@@ -134,3 +148,14 @@ class Dialect(ABC):
     @abstractmethod
     def json_member(self, document: str, members: Members) -> str:
         """A member as JSON text."""
+
+    @abstractmethod
+    def json_without(self, document: str, removals: Removals) -> str:
+        """JSON text. What is not an object, where the removals expect one, is removed as well."""
+
+    @abstractmethod
+    def row_json(self, alias: str, hidden: Sequence[str], texts: Mapping[str, str]) -> str:
+        """The text of each column whose lower-case name is not `hidden`, and then `texts`."""
+
+    @abstractmethod
+    def row_column(self, row_json: str, column: str) -> str: ...

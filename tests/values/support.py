@@ -1,0 +1,151 @@
+"""Runs many fields over many rows in one query, as written and as SQLMesh regenerates it."""
+
+import json
+from dataclasses import dataclass
+from datetime import date, datetime
+from decimal import Decimal
+from itertools import count
+
+from sqlmesh.core.dialect import normalize_and_quote, parse_one
+
+from winze_engine.model.paths import parse_path
+from winze_engine.model.transforms import Call, check_chain
+from winze_engine.model.types import STRING, VARIANT, parse_type
+from winze_engine.sql.values import Extraction
+
+FAILS = "FAILS"
+
+_table_numbers = count()
+
+
+@dataclass
+class Case:
+    """A chain, and pairs of the text that it is given and the value that it must give."""
+
+    type: str
+    transform: list
+    cases: list
+    path: str = "$.v"
+
+
+def calls(transform):
+    """Calls from their YAML spelling."""
+    result = []
+    for step in transform:
+        [(name, args)] = ({step: []} if isinstance(step, str) else step).items()
+        result.append(Call(name, tuple(map(str, args if isinstance(args, list) else [args]))))
+    return tuple(result)
+
+
+def chain(type, transform=(), zone_in=None):
+    return check_chain(calls(transform), parse_type(type), zone_in)
+
+
+def regenerated(engine, sql):
+    with normalize_and_quote(parse_one(sql, dialect=engine.name), engine.name, None) as tree:
+        pass
+    return tree.sql(engine.name)
+
+
+def query(engine, sql, prelude=False):
+    """The rows, which must be the same for dbt, which runs the SQL as it is, and for SQLMesh."""
+    results = []
+    for spell in (str, lambda text: regenerated(engine, text)):
+        if engine.dialect.prelude:
+            engine.query(f"DROP FUNCTION IF EXISTS {engine.dialect.prelude_function}")
+        if prelude:
+            engine.query(spell(engine.dialect.prelude))
+        results.append(engine.query(spell(sql)))
+    assert results[0] == results[1], "the SQL means something else after sqlglot"
+    return results[0]
+
+
+def create_table(engine, columns, rows, types=None):
+    """A table of `n`, the row's number, and the columns, which are text unless `types` says."""
+    dialect, name = engine.dialect, f"bronze_{next(_table_numbers)}"
+
+    def cell(text):
+        if text is None:
+            return dialect.cast("NULL", STRING)
+        # Not the quoting under test.
+        return {
+            "duckdb": "DECODE(UNHEX('{}'))",
+            "postgres": "CONVERT_FROM(DECODE('{}', 'hex'), 'UTF8')",
+            "spark": "CAST(X'{}' AS STRING)",
+        }[engine.name].format(text.encode().hex())
+
+    def typed(index, column):
+        type = (types or {}).get(column)
+        if type == "VARIANT":
+            return f"PARSE_JSON(c{index})"
+        return f"CAST(c{index} AS {type})" if type else f"c{index}"
+
+    values = ", ".join(f"({n}, {', '.join(map(cell, row))})" for n, row in enumerate(rows))
+    names = ", ".join(f"c{index}" for index in range(len(columns)))
+    selected = ", ".join(f"{typed(i, c)} AS {dialect.identifier(c)}" for i, c in enumerate(columns))
+    body = f"SELECT n, {selected} FROM (VALUES {values}) AS t(n, {names})"
+    engine.query(f"CREATE TABLE {name} {'USING parquet ' * (engine.name == 'spark')}AS {body}")
+    return name
+
+
+def select(engine, extraction, values, types):
+    """For each bronze row in order, each value, or FAILS."""
+    dialect, number = engine.dialect, extraction.keep("n", "src.n")
+    ctes = extraction.ctes("source")
+    columns = ", ".join(
+        f"{dialect.cast(value.sql, STRING) if type == VARIANT else value.sql} AS v{i}, "
+        f"{value.failed or 'FALSE'} AS f{i}"
+        for i, (value, type) in enumerate(zip(values, types, strict=True))
+    )
+    layers = ",\n".join(f"{name} AS (\n{body}\n)" for name, body in ctes)
+    sql = f"WITH {layers}\nSELECT {number}, {columns} FROM {ctes[-1][0]}"
+    rows = sorted(query(engine, sql, extraction.needs_prelude))
+    return [
+        [FAILS if f else shown(v, t) for v, f, t in zip(row[1::2], row[2::2], types, strict=True)]
+        for row in rows
+    ]
+
+
+def read(engine, relation, fields):
+    """`fields` are pairs of path and chain."""
+    extraction = Extraction(engine.dialect, relation)
+    values = [extraction.read(f"f{i}", parse_path(p), c) for i, (p, c) in enumerate(fields)]
+    return select(engine, extraction, values, [chain.type for _, chain in fields])
+
+
+def shown(value, type):
+    """A value as cases write it. It must have exactly the field's type, scale included."""
+    if value is None:
+        return None
+    classes = {"int": int, "bool": bool, "decimal": Decimal, "date": date, "timestamp": datetime}
+    assert value.__class__ is classes.get(type.kind, str), f"{value!r} is not of type {type}"
+    if type == VARIANT:
+        return json.loads(value, parse_float=Decimal)
+    if type.kind == "decimal":
+        return f"{value:f}"
+    return str(value) if isinstance(value, date) else value
+
+
+def mismatches(engine, cases, column_type=None, batch=25):
+    """Gives each case a column of its own, and returns what did not come out as it says."""
+    wrong = []
+    for start in range(0, len(cases), batch):
+        group = cases[start : start + batch]
+        columns = [f"v{i}" for i in range(len(group))]
+        rows = [
+            [case.cases[n][0] if n < len(case.cases) else None for case in group]
+            for n in range(max(len(case.cases) for case in group))
+        ]
+        table = create_table(engine, columns, rows, dict.fromkeys(columns, column_type))
+        fields = [
+            (case.path.replace("$.v", f"$.{column}", 1), chain(case.type, case.transform))
+            for case, column in zip(group, columns, strict=True)
+        ]
+        results = read(engine, table, fields)
+        wrong += [
+            f"{case.path} {case.transform} of {text!r}: {row[i]!r}, not {expected!r}"
+            for i, case in enumerate(group)
+            for (text, expected), row in zip(case.cases, results, strict=False)
+            if row[i] != expected
+        ]
+    return wrong
