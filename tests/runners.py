@@ -50,6 +50,9 @@ class Warehouse:
     def sorted(self, sql):
         return sorted(self.rows(sql), key=repr)
 
+    def json_text(self, column):
+        return f"CAST({column} AS {self.text})"
+
     def json(self, sql):
         return [json.loads(text) for (text,) in self.rows(sql)]
 
@@ -71,6 +74,45 @@ class DuckDBWarehouse(Warehouse):
 
     def dbt_output(self):
         return {"type": "duckdb", "path": self.path}
+
+
+class PostgresWarehouse(Warehouse):
+    dialect = "postgres"
+
+    def __init__(self, cluster):
+        self.database = cluster.create_database()
+        self.connection = cluster.connect(self.database)
+        self.address = {"host": cluster.host, "port": cluster.port, "user": cluster.user}
+
+    def rows(self, sql):
+        with self.connection.cursor() as cursor:
+            cursor.execute(sql)
+            return cursor.fetchall() if cursor.description else []
+
+    def sqlmesh_connection(self):
+        return {"type": "postgres", "database": self.database, "password": "none"} | self.address
+
+    def dbt_output(self):
+        return {"type": "postgres", "dbname": self.database, "password": "none"} | self.address
+
+
+class SparkWarehouse(Warehouse):
+    dialect = "spark"
+    text = "STRING"
+    quote = "`"
+
+    def __init__(self, session):
+        self.session = session
+
+    def rows(self, sql):
+        return [tuple(row) for row in self.session.sql(sql).collect()]
+
+    def literal(self, value):
+        return super().literal(value).replace("\\", "\\\\")
+
+    def sqlmesh_connection(self):
+        """SQLMesh finds the session that is already running."""
+        return {"type": "spark", "concurrent_tasks": 1}
 
 
 class Runner:
@@ -178,7 +220,7 @@ class Dbt(Runner):
 
 
 RUNNERS = {"sqlmesh": SQLMesh, "dbt": Dbt}
-STACKS = ["sqlmesh-duckdb", "dbt-duckdb"]
+EVERY_STACK = ["sqlmesh-duckdb", "dbt-duckdb", "sqlmesh-postgres", "dbt-postgres", "sqlmesh-spark"]
 
 
 @pytest.fixture
@@ -186,6 +228,21 @@ def duckdb_warehouse(tmp_path):
     warehouse = DuckDBWarehouse(tmp_path)
     yield warehouse
     warehouse.connection.close()
+
+
+@pytest.fixture
+def postgres_warehouse(postgres_cluster):
+    warehouse = PostgresWarehouse(postgres_cluster)
+    yield warehouse
+    warehouse.connection.close()
+
+
+@pytest.fixture
+def spark_warehouse(spark_session):
+    warehouse = SparkWarehouse(spark_session)
+    yield warehouse
+    for (schema,) in warehouse.rows("SHOW SCHEMAS LIKE 'bronze|*silver*|*gold*'"):
+        warehouse.rows(f"DROP SCHEMA {schema} CASCADE")
 
 
 @pytest.fixture

@@ -15,6 +15,8 @@ from winze_engine.syntax.documents import Declaration, Link, ParsedFile, Unreada
 Key = tuple[str, str]
 V = TypeVar("V")
 
+_NOTHING = ParsedFile()
+
 
 class Site(Struct, frozen=True):
     path: str
@@ -32,6 +34,7 @@ class Index(Memo):
         self._families: list[Family[Key, Any]] = []
         self._links: dict[Link, set[Key]] = {}
         self._unparsed: set[str] = set()
+        self._parsed: dict[str, ParsedFile | None] = {}
 
     def specs(self, kind: str, name: str) -> tuple[Any, ...]:
         """One spec, unless the name is not declared or is declared twice."""
@@ -75,25 +78,29 @@ class Index(Memo):
         for done, path in enumerate(paths, 1):
             self.checkpoint()
             data = self.texts.get(path)
-            self._replace(path, None if data is None else parse_file(path, data))
+            self._parsed[path] = None if data is None else parse_file(path, data)
             self._unparsed.remove(path)
             if progress:
                 progress(done, len(paths))
-        self._unparsed = set()
+        changed, self._parsed, self._unparsed = self._parsed, {}, set()
+        self._replace(changed)
 
-    def _replace(self, path: str, parsed: ParsedFile | None) -> None:
-        old = self.files.pop(path, ParsedFile())
-        self.faulty_files.discard(path)
-        here: dict[Key, list[Site]] = {(d.kind, d.name): [] for d in old.declarations}
-        if parsed:
-            self.files[path] = parsed
-            if parsed.problems or parsed.flaws:
-                self.faulty_files.add(path)
-            for declaration in parsed.declarations:
-                key = declaration.kind, declaration.name
-                here.setdefault(key, []).append(Site(path, declaration))
-        for key, sites in here.items():
-            elsewhere = [site for site in self.sites.get(key, ()) if site.path != path]
+    def _replace(self, changed: dict[str, ParsedFile | None]) -> None:
+        """All at once, so that a declaration which only moves is never seen to be gone."""
+        arrivals: dict[Key, list[Site]] = {}
+        for path, parsed in changed.items():
+            self.faulty_files.discard(path)
+            for declaration in self.files.pop(path, _NOTHING).declarations:
+                arrivals.setdefault((declaration.kind, declaration.name), [])
+            if parsed:
+                self.files[path] = parsed
+                if parsed.problems or parsed.flaws:
+                    self.faulty_files.add(path)
+                for declaration in parsed.declarations:
+                    key = declaration.kind, declaration.name
+                    arrivals.setdefault(key, []).append(Site(path, declaration))
+        for key, sites in arrivals.items():
+            elsewhere = [site for site in self.sites.get(key, ()) if site.path not in changed]
             self._declare(key, tuple(sorted(elsewhere + sites, key=lambda site: site.path)))
 
     def _declare(self, key: Key, sites: tuple[Site, ...]) -> None:

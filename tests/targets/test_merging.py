@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.runners import Stopped, on, on_both_tools
+from tests.runners import EVERY_STACK, Stopped, on, on_both_tools
 
 MODEL = """
 spec_version: 1
@@ -153,7 +153,7 @@ fields:
 """
 
 
-@on("sqlmesh-duckdb", "dbt-duckdb")
+@on(*EVERY_STACK)
 def test_a_models_text_stays_text(runner):
     warehouse, q = runner.warehouse, runner.warehouse.quote
     rows = [(i, ["NO", "010"][i % 2], "2024-03-01T10:00:00+02:00") for i in range(len(LITERALS))]

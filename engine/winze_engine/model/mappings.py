@@ -65,7 +65,7 @@ def mapping(index: Index, name: str, spec: specs.MappingDocument, found: Finding
     target = entity.required(index, spec.target, here.at("target"), found)
     if target and target.fields:
         _check_coverage(spec, target, found)
-        for field in target.fields.values():
+        for _, field in sorted(target.fields.items()):
             section = "key" if field.name in spec.key else "fields"
             written = spec.key.get(field.name) or spec.fields.get(field.name)
             if written is None or field.type is None:
@@ -115,7 +115,7 @@ def _check_coverage(spec: specs.MappingDocument, target: Entity, found: Findings
         if name in target.key or target.fields[name].required:
             section, role = ("key", "key") if name in target.key else ("fields", "required")
             found.add(
-                f"unmapped-{role}",
+                "unmapped-field",
                 f"`{spec.source}` does not map the {role} field `{name}` of `{target.name}`",
                 f'add `{name}: {{from: "$.{name}"}}` under `{section}`',
                 here.at(section),

@@ -21,7 +21,12 @@ def replayed_branches(pipeline: Pipeline, context: Context) -> list[Branch]:
     dialect = context.dialect
     read = ("source_relation", "raw", *names.INGESTION_COLUMNS, "resolved_at")
     rejects = published_rejects(pipeline, context, read)
-    ctes = [("open_rejects", indent(select(["*"], f"FROM {rejects}", "WHERE resolved_at IS NULL")))]
+    ctes = [
+        (
+            "open_rejects",
+            indent(select(["*"], f"FROM {rejects} AS published", "WHERE resolved_at IS NULL")),
+        )
+    ]
     branches = []
     for mapping in pipeline.mappings:
         bronze = {path.column for field in mapping.fields.values() for path in field.paths}

@@ -8,8 +8,6 @@ class Idioms(Struct, frozen=True):
 
     # A boolean expression that stops the statement, showing a message.
     stop: str
-    # A statement that runs a query for nothing but its errors.
-    evaluate: str
     text_list: str
     # Between a list and its comma-separated text.
     split: str
@@ -25,7 +23,6 @@ class Idioms(Struct, frozen=True):
 IDIOMS = {
     "duckdb": Idioms(
         stop="CAST(ERROR({0}) AS BOOLEAN)",
-        evaluate="{0}",
         text_list="TEXT[]",
         split="CASE WHEN {0} = '' THEN CAST([] AS TEXT[]) ELSE STRING_SPLIT({0}, ',') END",
         join="ARRAY_TO_STRING({0}, ',')",
@@ -35,7 +32,6 @@ IDIOMS = {
     "postgres": Idioms(
         # Plain SQL has no way to raise here, but a failed cast quotes its input.
         stop="CAST({0} AS BOOLEAN)",
-        evaluate="{0}",
         text_list="TEXT[]",
         split="STRING_TO_ARRAY({0}, ',')",
         join="ARRAY_TO_STRING({0}, ',')",
@@ -45,8 +41,6 @@ IDIOMS = {
     ),
     "spark": Idioms(
         stop="CAST(RAISE_ERROR({0}) AS BOOLEAN)",
-        # A SELECT that nobody reads is never run.
-        evaluate="CACHE TABLE winze_guard AS\n{0};\nDROP VIEW winze_guard",
         text_list="ARRAY<STRING>",
         split="ARRAY_REMOVE(SPLIT({0}, ','), '')",
         join="ARRAY_JOIN({0}, ',')",

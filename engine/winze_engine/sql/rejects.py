@@ -9,8 +9,9 @@ from collections.abc import Iterable
 from winze_engine.model import names
 from winze_engine.model.pipelines import Pipeline
 from winze_engine.model.types import STRING, TIMESTAMP, VARIANT
-from winze_engine.sql import columns, raw_rows
+from winze_engine.sql import columns
 from winze_engine.sql.layout import case, indent, named, nested, select, union_all, with_ctes
+from winze_engine.sql.raw_rows import raw_row
 from winze_engine.sql.tables import Column, Context, Table, TableName
 
 # No type stands for a list of text.
@@ -94,9 +95,7 @@ def _ledger_select(pipeline: Pipeline, context: Context) -> str:
         name: f"COALESCE(rejected.{context.id(name)}, earlier.{context.id(name)})"
         for name in _COLUMNS
     }
-    # A path that is redacted only now must leave the rows that were rejected before.
-    earlier_raw = raw_rows.redact_raw(dialect, "earlier.raw", entity.quarantine.redact)
-    latest["raw"] = f"COALESCE(in_bronze.raw, {earlier_raw})"
+    latest["raw"] = "COALESCE(in_bronze.raw, earlier.raw)"
     latest["first_seen"] = f"COALESCE(earlier.first_seen, {now})"
     latest["last_seen"] = case(
         [("in_bronze.raw IS NULL", f"COALESCE(earlier.last_seen, {now})")], now
@@ -127,7 +126,7 @@ def _raw_rows(pipeline: Pipeline, context: Context) -> str:
         projections = [
             named(dialect.string(mapping.source), "source_relation"),
             named(row_id, names.ROW_ID),
-            named(raw_rows.raw_row(dialect, "src", redact, read), "raw"),
+            named(raw_row(dialect, "src", redact, read), "raw"),
         ]
         wanted = f"WHERE {row_id} IN (SELECT {names.ROW_ID} FROM rejected)"
         arms.append(select(projections, f"FROM {context.source(mapping.source)} AS src", wanted))

@@ -60,8 +60,6 @@ def _entity_declarations(document: specs.EntityDocument, at: Steps) -> Iterator[
         links = [("relation", name.casefold())]
         if entity.quarantine or entity.quality:
             links.append(("rules", ""))
-        if entity.quarantine or entity.materialization != "full":
-            links.append(("history", ""))
         yield Declaration("entity", name, entity, (*at, "entities", name), tuple(links))
     for i, relationship in enumerate(document.relationships):
         ends = (
@@ -144,7 +142,7 @@ def parse_file(path: str, data: bytes | Unreadable) -> ParsedFile:
             is_incomplete = True
     # A mistake at the top of a document can hide declarations just as broken YAML does.
     is_incomplete |= any(len(steps) <= 2 for steps in report.damaged)
-    is_incomplete |= any(flaw.code == "repeated-key" for flaw in flaws)
+    is_incomplete |= any(flaw.code == "repeated-key" and flaw.span.column == 1 for flaw in flaws)
     return ParsedFile(
         tuple(declaration for declaration in declarations if declaration.name),
         tuple(report.problems),
@@ -194,5 +192,14 @@ def json_schema() -> dict[str, Any]:
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "A winze model document",
         "anyOf": list(choices),
-        "$defs": definitions,
+        "$defs": _with_lenient_text(definitions),
     }
+
+
+def _with_lenient_text(schema: Any) -> Any:
+    """An editor reads `010` as a number, where winze reads whatever its place expects."""
+    if isinstance(schema, dict):
+        if schema.get("type") == "string":
+            return schema | {"type": ["string", "number", "boolean"]}
+        return {key: _with_lenient_text(value) for key, value in schema.items()}
+    return list(map(_with_lenient_text, schema)) if isinstance(schema, list | tuple) else schema

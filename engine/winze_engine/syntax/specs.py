@@ -4,8 +4,6 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-# Text whose meaning depends on a type that is declared elsewhere, such as a bound.
-Scalar = Annotated[str, Meta(extra_json_schema={"type": ["string", "number", "boolean"]})]
 Count = Annotated[int, Meta(ge=0)]
 Disposition = Literal["flag", "quarantine", "fail"]
 Materialization = Literal["full", "incremental_by_key", "incremental_by_partition"]
@@ -25,10 +23,10 @@ class Settings(Spec, frozen=True):
 
 
 class AssertSpec(Spec, frozen=True):
-    min: Scalar | None = None
-    max: Scalar | None = None
+    min: str | None = None
+    max: str | None = None
     not_null: bool = False
-    enum: tuple[Scalar, ...] | None = None
+    enum: tuple[str, ...] | None = None
     regex: str | None = None
 
 
@@ -103,7 +101,7 @@ class ReconcileSpec(Spec, frozen=True):
     name: str
     left: str
     right: str
-    tolerance: Scalar
+    tolerance: str
     on_fail: Literal["flag", "fail"]
 
 
@@ -128,8 +126,8 @@ class NotNullSpec(FieldRuleSpec, frozen=True, tag="not_null"):
 
 
 class RangeSpec(FieldRuleSpec, frozen=True, tag="range"):
-    min: Scalar | None = None
-    max: Scalar | None = None
+    min: str | None = None
+    max: str | None = None
 
 
 class LengthSpec(FieldRuleSpec, frozen=True, tag="length"):
@@ -146,7 +144,7 @@ class InEnumSpec(FieldRuleSpec, frozen=True, tag="in_enum"):
 
 
 class InSetSpec(FieldRuleSpec, frozen=True, tag="in_set"):
-    values: tuple[Scalar, ...]
+    values: tuple[str, ...]
 
 
 class UniqueSpec(FieldRuleSpec, frozen=True, tag="unique"):
@@ -174,7 +172,7 @@ AnyFieldRule = (
     | NormalizeSpec
     | CharsetSpec
 )
-TransformSpec = str | dict[str, Scalar | tuple[Scalar, ...]]
+TransformSpec = str | dict[str, str | tuple[str, ...]]
 
 
 class KeyMappingSpec(Spec, frozen=True):

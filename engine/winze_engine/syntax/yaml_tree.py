@@ -92,8 +92,7 @@ class _Reader:
         elif kind is yaml.AliasEvent:
             return self.alias(event)
         elif depth == MAX_DEPTH:
-            message = f"this is nested more than {MAX_DEPTH} deep"
-            raise Unparsable(self.flaw(event, "too-deep", message, "flatten the document"))
+            raise Unparsable(_too_deep(span_of(self.path, event)))
         elif kind is yaml.MappingStartEvent:
             value = self.mapping(depth + 1)
         else:
@@ -188,6 +187,8 @@ def _syntax_flaw(path: str, data: bytes, error: yaml.YAMLError) -> Flaw:
     assert isinstance(error, yaml.MarkedYAMLError) and error.problem_mark
     mark, opened = error.problem_mark, error.context_mark
     context = error.context or ""
+    if "nesting depth" in str(error.problem):
+        return _too_deep(_point(path, mark.line + 1, mark.column + 1))
     if "quoted scalar" in context:
         help = "close the quote; text with a backslash goes in single quotes"
     elif "next token" in context or "tab" in str(error.problem):
@@ -207,6 +208,10 @@ def _syntax_flaw(path: str, data: bytes, error: yaml.YAMLError) -> Flaw:
         _point(path, mark.line + 1, mark.column + 1),
         _point(path, opened.line + 1, opened.column + 1) if opened and opened is not mark else None,
     )
+
+
+def _too_deep(span: Span) -> Flaw:
+    return Flaw("too-deep", f"this is nested more than {MAX_DEPTH} deep", "flatten it", span)
 
 
 def _point(path: str, line: int, column: int) -> Span:

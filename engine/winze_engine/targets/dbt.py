@@ -6,7 +6,7 @@ from typing import Any
 from winze_engine.index import Index, Key
 from winze_engine.model import names
 from winze_engine.model.mappings import Freshness, mapping
-from winze_engine.sql.checks import audit_query, guard_statement
+from winze_engine.sql.checks import audit_query, guard_query
 from winze_engine.sql.layout import call, indent
 from winze_engine.sql.tables import Table, TableName
 from winze_engine.targets.artifacts import Artifact, Artifacts, sealed
@@ -34,7 +34,16 @@ _SCHEMA_MACRO = """\
 {%- endmacro %}
 """
 
-_PUBLISHED_MACRO = """\
+_MACROS = """\
+{# Stops the run if the query gives a row. Tests run after a write, and never under `dbt run`.
+   This runs before it, so the table keeps its last good rows. #}
+{% macro winze_guard() -%}
+  {%- set problems = caller() -%}
+  {%- for row in (run_query(problems) if execute else []) -%}
+    {{ exceptions.raise_compiler_error(row[0]) }}
+  {%- endfor -%}
+{%- endmacro %}
+
 {# The rows that a table beside this one holds now, without making this model depend on it.
    Before the first run there are none, and a column that is new there is NULL. #}
 {% macro winze_published(name, columns, resettable=false) -%}
@@ -75,12 +84,10 @@ class Dbt(SqlTarget):
         options = ", resettable=true" * resettable
         return f"{{{{ winze_published({table.name!r}, {{\n{typed}\n}}{options}) }}}}"
 
-    def project_files(self, keeps_history: bool) -> Artifacts:
+    def project_files(self) -> Artifacts:
         files = {"dbt_project.yml": Artifact(_PROJECT, users=True)}
         files |= sealed("macros/generate_schema_name.sql", _SCHEMA_MACRO)
-        if keeps_history:
-            files |= sealed("macros/winze_published.sql", _PUBLISHED_MACRO)
-        return files
+        return files | sealed("macros/winze.sql", _MACROS)
 
     def files(self, index: Index, key: Key) -> Artifacts | None:
         return _source_file(index, key) if key[0] == "mapping" else super().files(index, key)
@@ -111,10 +118,9 @@ class Dbt(SqlTarget):
 
     def _guard(self, table: Table) -> str:
         return (
-            "{# Tests run after a write, and never under `dbt run`. This runs before it. #}\n"
-            f"{{% macro {table.name.name}__guard() %}}\n"
-            f"{guard_statement(table.guards, self)}\n"
-            "{% endmacro %}\n"
+            f"{{% macro {table.name.name}__guard() %}}{{% call winze_guard() %}}\n"
+            f"{guard_query(table.guards, self)}\n"
+            "{% endcall %}{% endmacro %}\n"
         )
 
 

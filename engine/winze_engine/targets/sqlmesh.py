@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from winze_engine.sql.checks import audit_query, guard_statement
-from winze_engine.sql.layout import call, indent, nested
+from winze_engine.sql.checks import audit_query, guard_query
+from winze_engine.sql.layout import call, nested
 from winze_engine.sql.tables import Check, Table, TableName
 from winze_engine.targets.artifacts import Artifact, Artifacts, sealed
 from winze_engine.targets.target import SqlTarget
@@ -18,6 +18,23 @@ model_defaults:
 _MACROS = '''\
 from sqlglot import exp
 from sqlmesh import macro
+from sqlmesh.utils.errors import SQLMeshError
+
+
+@macro()
+def winze_guard(evaluator, problems: exp.Query):
+    """Stops the run if the query gives a row.
+
+    Audits run after a write. This runs before it, so the table keeps its last good rows.
+    """
+    if evaluator.runtime_stage not in ("creating", "evaluating"):
+        return None
+    for table in list(problems.find_all(exp.Table)):
+        table.replace(exp.to_table(evaluator.resolve_table(table), dialect=evaluator.dialect))
+    found = evaluator.engine_adapter.fetchone(problems)
+    if found:
+        raise SQLMeshError(found[0])
+    return None
 
 
 @macro()
@@ -58,17 +75,16 @@ class SQLMesh(SqlTarget):
         typed = [f"CAST({self.id(name)} AS {type})" for name, type in columns.items()]
         return call("@WINZE_PUBLISHED", [self._text(self.ref(table)), *typed])
 
-    def project_files(self, keeps_history: bool) -> Artifacts:
+    def project_files(self) -> Artifacts:
         config = Artifact(_CONFIG.format(dialect=self.dialect.name), users=True)
-        macros = sealed("macros/winze.py", _MACROS) if keeps_history else {}
-        return {"config.yaml": config} | macros
+        return {"config.yaml": config} | sealed("macros/winze.py", _MACROS)
 
     def table_files(self, table: Table) -> Artifacts:
         statements = [self._header(table)]
         if table.needs_prelude and self.dialect.prelude:
             statements.append(self.dialect.prelude)
         if table.guards:
-            statements.append(self._guard(table))
+            statements.append("@WINZE_GUARD" + nested(guard_query(table.guards, self)))
         body = ";\n\n".join([*statements, table.select]) + "\n"
         files = sealed(f"models/{table.name.schema}/{table.name.name}.sql", body)
         for check in table.audits:
@@ -100,13 +116,6 @@ class SQLMesh(SqlTarget):
         if table.audits:
             properties.append(call("audits ", [self.id(check.name) for check in table.audits]))
         return "MODEL " + nested(",\n".join(properties))
-
-    def _guard(self, table: Table) -> str:
-        guard = indent(guard_statement(table.guards, self))
-        return (
-            "-- Audits run after a write. This runs before, to keep the last good rows.\n"
-            f"@IF(@runtime_stage IN ('creating', 'evaluating'),\n{guard}\n)"
-        )
 
     def _audit(self, check: Check, table: Table) -> str:
         properties = f"name {self.id(check.name)}, dialect {self.dialect.name}"

@@ -23,7 +23,7 @@ class SqlTarget(Context):
     dialects: tuple[str, ...]
 
     @abstractmethod
-    def project_files(self, keeps_history: bool) -> Artifacts: ...
+    def project_files(self) -> Artifacts: ...
 
     @abstractmethod
     def table_files(self, table: Table) -> Artifacts: ...
@@ -34,7 +34,7 @@ class SqlTarget(Context):
     def files(self, index: Index, key: Key) -> Artifacts | None:
         """The files that one declaration gives. Only for a model without errors."""
         if key == PROJECT:
-            return self.project_files(bool(index.linked("history", "")))
+            return self.project_files()
         files: Artifacts = {}
         for table in self._tables(index, key):
             files |= self.table_files(table)

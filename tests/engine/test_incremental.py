@@ -1,0 +1,200 @@
+"""A warm engine gives a cold one's answers, and reruns only what an edit touches."""
+
+import random
+import re
+import subprocess
+import sys
+from hashlib import sha256
+
+import pytest
+
+from tests.support import EXAMPLES, ROOT, compiled, encoded, engine_of, files_in
+from winze_engine import BadRequest, Engine, Refused
+from winze_engine.describe import PLURALS
+
+
+def every_example():
+    """All of them as one model, to have many kinds of declaration in play."""
+    return {
+        f"{folder.name}/{name}": text
+        for folder in sorted(EXAMPLES.iterdir())
+        if folder.is_dir() and not (folder / "winze.yaml").exists()
+        for name, text in files_in(folder).items()
+    }
+
+
+def answers(engine):
+    given = [engine.diagnostics(), engine.fingerprint(), engine.export()]
+    for kind in PLURALS:
+        given += [engine.get(item["selector"]) for item in engine.list_objects(kind)]
+    for target in ("sqlmesh", "dbt"):
+        try:
+            given.append(dict(engine.build(target, "duckdb").artifacts))
+        except Refused as refusal:
+            given.append(refusal.diagnostics)
+    return given
+
+
+def random_edit(rng, files, original):
+    path = rng.choice(sorted(files)) if files else None
+    action = rng.choice(["swap", "swap", "drop", "cut", "move", "copy", "delete", "comment"])
+    if path is None or rng.random() < 0.3:
+        return dict.fromkeys(files) | original
+    text = files[path]
+    lines = text.splitlines(keepends=True) or [""]
+    line = rng.randrange(len(lines))
+    words = list(re.finditer(r"\w+", text))
+    if action == "swap" and words:
+        word = rng.choice(words)
+        return {path: text[: word.start()] + rng.choice(words)[0] + text[word.end() :]}
+    other = f"moved/{rng.randrange(4)}.yaml"
+    return {
+        "drop": {path: "".join(lines[:line] + lines[line + 1 :])},
+        "cut": {path: text[: rng.randrange(len(text) + 1)]},
+        "move": {path: None, other: text},
+        "copy": {other: text},
+        "comment": {path: "".join([*lines[:line], "# a note\n", *lines[line:]])},
+    }.get(action, {path: None})
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_after_any_edits_every_answer_equals_a_cold_build(seed):
+    rng = random.Random(seed)
+    original = every_example()
+    files, warm = dict(original), engine_of(original)
+    mirror, revision = {}, 0
+    for _ in range(40):
+        edit = random_edit(rng, files, original)
+        files = {path: text for path, text in (files | edit).items() if text is not None}
+        warm.update(encoded(edit))
+        if rng.random() < 0.2:
+            continue
+        assert answers(warm) == answers(engine_of(files))
+        if not any(d.severity == "error" for d in warm.diagnostics()):
+            build = warm.build()
+            mirror |= {path: build.artifacts.get(path) for path in build.changed_since(revision)}
+            revision = build.revision
+            assert {path: file for path, file in mirror.items() if file} == build.artifacts
+
+
+def test_a_question_cancelled_at_any_point_leaves_the_engine_right():
+    class Cancelled(Exception):
+        pass
+
+    def checkpoint():
+        if rng.random() < 0.05:
+            raise Cancelled
+
+    rng = random.Random(1)
+    files = every_example()
+    engine, cancelled = Engine(checkpoint), 0
+    for version in (files, {path: text.replace("sku", "code") for path, text in files.items()}):
+        engine.update(encoded(version))
+        while True:
+            try:
+                given = answers(engine)
+                break
+            except Cancelled:
+                cancelled += 1
+        assert given == answers(engine_of(version))
+    assert cancelled > 2
+
+
+def entity_files(name):
+    return {
+        f"{name}.yaml": f"spec_version: 1\nentities: {{{name}: "
+        "{grain: g, key: [id], fields: {id: {type: string}}, quarantine: {retention: 1d}}}",
+        f"{name}_shop.yaml": f"mapping_version: 1\nsource: shop_{name}\ntarget: {name}\n"
+        "key: {id: {from: $.id}}",
+    }
+
+
+def rerun_after(edit):
+    engine = engine_of(entity_files("a") | entity_files("b"))
+    engine.fingerprint()
+    revision = engine.build().revision
+    rerun = []
+    engine.index.trace = lambda name, args: rerun.append((name, *args))
+    engine.update(encoded(edit))
+    engine.fingerprint()
+    return rerun, engine.build().changed_since(revision)
+
+
+def test_a_comment_or_a_move_reruns_nothing():
+    text = entity_files("a")["a.yaml"]
+    assert rerun_after({"a.yaml": "# a note\n" + text}) == ([], set())
+    assert rerun_after({"a.yaml": None, "z/moved.yaml": text}) == ([], set())
+
+
+def test_an_edit_to_a_mapping_reruns_only_that_entity():
+    text = entity_files("a")["a_shop.yaml"].replace("$.id", "$.number")
+    rerun, changed = rerun_after({"a_shop.yaml": text})
+    mapping, entity = ("mapping", "a.shop_a"), ("entity", "a")
+    assert set(rerun) == {
+        mapping,
+        ("pipeline", "a"),
+        ("_summary", "a"),
+        ("_digest", mapping),
+        ("problems_of", mapping),
+        ("refusals", mapping),
+        ("problems_of", entity),
+        ("files", entity),
+    }
+    assert changed == {"models/silver/a__staged.sql"}
+
+
+def test_another_spelling_of_the_same_thing_stops_at_its_own_declaration():
+    text = entity_files("a")["a_shop.yaml"].replace("$.id", "\"$['id']\"")
+    assert rerun_after({"a_shop.yaml": text}) == ([("mapping", "a.shop_a")], set())
+
+
+def test_a_mapping_saved_before_its_entity_recovers():
+    files = entity_files("a")
+    engine = engine_of({"a_shop.yaml": files["a_shop.yaml"]})
+    assert [d.code for d in engine.diagnostics()] == ["unknown-name"]
+    engine.update(encoded(files))
+    assert engine.diagnostics() == []
+    assert answers(engine) == answers(engine_of(files))
+
+
+def test_memory_follows_the_model_and_not_its_past():
+    engine = engine_of(entity_files("a"))
+    sizes = set()
+    for number in range(20):
+        passing = entity_files(f"e{number}")
+        for edit in (passing, dict.fromkeys(passing)):
+            engine.update(encoded(edit))
+            answers(engine)
+        sizes.add(len(engine.index))
+    assert len(sizes) == 1
+
+
+def output_digest():
+    engine = engine_of(every_example())
+    output = engine.fingerprint(), engine.export(), sorted(compiled(every_example()).items())
+    return sha256(repr(output).encode()).hexdigest()
+
+
+@pytest.mark.parametrize("seed", ["1", "2"])
+def test_the_bytes_do_not_depend_on_the_hash_seed_or_locale(seed):
+    script = "from tests.engine.test_incremental import output_digest; print(output_digest())"
+    environment = {"PYTHONHASHSEED": seed, "TZ": "Pacific/Apia", "LC_ALL": "C"}
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, env=environment)
+    assert printed.decode().strip() == output_digest()
+
+
+def test_the_bytes_do_not_depend_on_file_names_or_order():
+    texts = list(every_example().values())
+    random.Random(3).shuffle(texts)
+    shuffled = {f"{number}.yml": text for number, text in enumerate(texts)}
+    one_file = "\n---\n".join(texts)
+    assert compiled(shuffled) == compiled(one_file) == compiled(every_example())
+    assert engine_of(shuffled).fingerprint() == engine_of(one_file).fingerprint()
+
+
+def test_selecting_an_entity_leaves_the_others_out():
+    build = engine_of(entity_files("a") | entity_files("b")).build()
+    models = {path for path in build.selection(["a"]) if path.startswith("models/")}
+    assert models == {f"models/silver/a{s}.sql" for s in ("", "__staged", "__ledger", "__reject")}
+    with pytest.raises(BadRequest, match="no entity `c`"):
+        build.selection(["c"])

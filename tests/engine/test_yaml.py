@@ -1,0 +1,77 @@
+"""A model as people save and type it."""
+
+import jsonschema
+import pytest
+import yaml
+
+from tests.support import EXAMPLES, compiled, engine_of, files_in
+from winze_engine import json_schema, ownership
+
+CLEAN = """\
+spec_version: 1
+entities:
+  item:
+    grain: one row per café item
+    key: [id]
+    fields:
+      id: {type: string, required: true}
+      code: {type: string, required: true}
+---
+mapping_version: 1
+source: shop
+target: item
+key:
+  id: {from: "$.id", transform: [trim]}
+fields:
+  code: {from: "$.code", transform: [trim]}
+"""
+ANCHORED = CLEAN.replace("id: {type", "id: &text {type").replace(
+    "code: {type: string, required: true}", "code: {<<: *text}"
+)
+REORDERED = CLEAN.replace("      id: {type: string, required: true}\n", "").replace(
+    "\n---", "\n      id: {required: yes, type: string, description: ~}\n---"
+)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN.replace("\n", "\r\n").encode(),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        f"---\n{CLEAN}---\n# the end".encode(),
+        CLEAN.replace("[trim]", "[{trim: []}]").encode(),
+        CLEAN.replace("[trim]", "[{trim: }]").encode(),
+        CLEAN.replace("[trim]", "[{name: trim, args: []}]").encode(),
+        ANCHORED.encode(),
+        REORDERED.encode(),
+    ],
+)
+def test_it_compiles_as_the_clean_file_does(data):
+    assert compiled({"model.yaml": data}) == compiled(CLEAN)
+    assert engine_of({"model.yaml": data}).fingerprint() == engine_of(CLEAN).fingerprint()
+
+
+@pytest.mark.parametrize("word", ["no", "on", "010", "1.10", "2024-01-01", "NULL", "1e3"])
+def test_a_plain_scalar_is_the_text_as_typed(word):
+    engine = engine_of(CLEAN.replace("[trim]", f"[{{nullif: {word}}}]"))
+    [field, _] = engine.get("mapping/item.shop")["fields"]
+    assert field["transform"] == [{"name": "nullif", "args": [word]}]
+
+
+def test_the_schema_accepts_the_examples_and_refuses_a_typo():
+    validator = jsonschema.Draft202012Validator(json_schema())
+    texts = [text for path, text in files_in(EXAMPLES).items() if not path.endswith(".lineage")]
+    for text in texts:
+        for document in yaml.safe_load_all(text):
+            validator.validate(document)
+    assert not validator.is_valid(next(yaml.safe_load_all(CLEAN.replace("grain", "grian"))))
+
+
+def test_a_seal_tells_our_files_from_edited_and_copied_ones():
+    path = "models/silver/item.sql"
+    data = compiled(CLEAN)[path].encode()
+    assert ownership(path, data) == ownership(path, data.replace(b"\n", b"\r\n")) == "intact"
+    assert ownership(path, data + b"-- mine") == "edited"
+    assert ownership("models/silver/copy.sql", data) == "foreign"
+    assert ownership(path, b"SELECT 1") == "foreign"
