@@ -7,6 +7,7 @@ from decimal import Decimal
 from itertools import count
 
 from sqlmesh.core.dialect import normalize_and_quote, parse_one
+from sqlmesh.core.macros import MacroEvaluator
 
 from winze_engine.model.paths import parse_path
 from winze_engine.model.transforms import Call, check_chain
@@ -42,7 +43,9 @@ def chain(type, transform=(), zone_in=None):
 
 
 def regenerated(engine, sql):
-    with normalize_and_quote(parse_one(sql, dialect=engine.name), engine.name, None) as tree:
+    tree = MacroEvaluator(engine.name).transform(parse_one(sql, dialect=engine.name))
+    # Names are quoted on leaving the block.
+    with normalize_and_quote(tree, engine.name, None) as tree:
         pass
     return tree.sql(engine.name)
 

@@ -32,6 +32,8 @@ TYPES = {name: parse_type(type) for name, (type, _) in ROW.items()}
 EXPRESSIONS = {
     "7 / 2": "3.500000000000",
     "i / 3 * 3 = i": True,
+    "1 / 3 + 1 / 0": FAILS,
+    "-2 / 3": "-0.666666666667",
     "1 / d < -1 / 3 AND i / zero IS NULL": FAILS,
     "i + d * 2 - 0.001": "1.999",
     "100000 * 100000 * i": 70_000_000_000,
@@ -71,7 +73,7 @@ EXPRESSIONS = {
     "CONTAINS(s, '') AND NOT CONTAINS(s, '%')": True,
     "COALESCE(most, 0) * 2 > most AND CASE WHEN order THEN 2000000000 END * 2 > 0": True,
     "tiny > 0 AND tiny NOT IN (0, 1) AND COALESCE(tiny, 1) = tiny AND tiny + 1 > 1": True,
-    "CAST(tiny AS DECIMAL(38, 30)) = GREATEST(tiny, 0) AND tiny < most AND tiny * i > tiny": True,
+    "CAST(tiny AS DECIMAL(38, 30)) = GREATEST(tiny, 0) AND tiny < i AND tiny * i > tiny": True,
     "CAST(d / 7 AS DECIMAL(18, 9)) * i": "-2.499999999",
     "s LIKE '%b\\c%' AND s ILIKE '_AÑ%' AND s NOT LIKE 'a%' AND s LIKE s": True,
     r"REGEXP_LIKE(s, '\w\s$') AND NOT REGEXP_MATCHES(s, '\w\w')": True,

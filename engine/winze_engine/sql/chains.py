@@ -56,8 +56,9 @@ def as_type(scope: Scope, value: Operand, type: Type) -> str:
     if isinstance(value, Scalar):
         return value.sql
     sql = numbers.fit(scope, value, type).sql
-    # PostgreSQL forgets a decimal's digits in a CASE.
-    return sql if type == INT or sql.startswith("CAST(") else scope.dialect.cast(sql, type)
+    if type == INT or scope.dialect.keeps_digits or sql.startswith("CAST("):
+        return sql
+    return scope.dialect.cast(sql, type)
 
 
 def member(scope: Scope, document: str, members: Members) -> Scalar:

@@ -11,6 +11,7 @@ from winze_engine.sql.spellings import Dialect, Removals
 
 # Outside a string: a trailing comma, NaN or Infinity, all of which DuckDB's parser lets through.
 _LAX_JSON = rf'^(?:{json_numbers.STRING}|[^"])*(?:,\s*[\]}}]|(?i:nan|inf))'
+_DATE = "[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
 
 
 class DuckDB(Dialect):
@@ -21,10 +22,18 @@ class DuckDB(Dialect):
         "THEN TIMEZONE('UTC', TRY_CAST({0} AS TIMESTAMPTZ)) || 'Z' ELSE CAST({0} AS TEXT) END"
     )
 
+    plainly_cast: ClassVar[Mapping[str, str]] = {
+        "int": "-?[0-9]+",
+        "decimal": r"-?[0-9]+\.?[0-9]*",
+        "date": _DATE,
+        "timestamp": rf"{_DATE}[T ](?:[01][0-9]|2[0-3]):[0-9]{{2}}:[0-9]{{2}}(?:\.[0-9]{{1,6}})?Z?",
+    }
+
+    trim_always = "TRIM({0}, ' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160))"
     # TRIM with a set of characters is slow, so it is kept for text that may need it.
     trim = (
         "CASE WHEN {0} BETWEEN '!' AND '~' AND RIGHT({0}, 1) BETWEEN '!' AND '~' THEN {0} "
-        "ELSE TRIM({0}, ' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160)) END"
+        f"ELSE {trim_always} END"
     )
     upper = "UPPER(REPLACE({0}, 'ß', 'SS'))"
     lower = "LOWER({0})"
@@ -68,17 +77,6 @@ class DuckDB(Dialect):
         text = super().number_text(sql, type)
         # A type with no whole digits is written `.5`.
         return text if type.whole_digits else f"REPLACE({text}, '.', '0.')"
-
-    def shortcut(self, text: str, type: Type) -> str | None:
-        unchanged = f"CAST({self.try_cast.format(text, self.type_name(type))} AS TEXT) = {text}"
-        match type.kind:
-            case "int":
-                return unchanged
-            case "decimal":
-                return self.matches_regex(text, r"-?[0-9]{1,38}(?:\.[0-9]{1,38})?")
-            case "date":
-                return f"LENGTH({text}) = 10 AND {unchanged}"
-        return None
 
     def json_text(self, document: str, members: Members) -> str:
         return self._unmarked(f"({document} ->> {self._path(members)})")

@@ -22,6 +22,8 @@ _NARROW = 18
 # Engines count an integer as up to 20 digits. With more decimals than this beside one, they
 # would need over 38 digits, and drop some.
 _SAFE_SCALE = 17
+# SQL up to this long is easier to read repeated than under a name in a layer of its own.
+_SHORT = 50
 
 
 class Exact(Struct, frozen=True):
@@ -229,7 +231,7 @@ def truncated(scope: Scope, number: Number, scale: int) -> Exact:
     top = _times(scope, ratio.top, _whole(scope, factor.numerator))
     bottom = _times(scope, ratio.bottom, _whole(scope, factor.denominator))
     top, bottom = _bind(scope, top), _bind(scope, bottom)
-    sql = top.sql if bottom == _ONE else dialect.quotient.format(_big(scope, top), bottom.sql)
+    sql = top.sql if bottom == _ONE else dialect.quotient.format(top.sql, bottom.sql)
     unit = constant(scope, _fitting(_plain(Fraction(1, 10**scale))))
     sql = dialect.shift_point.format(sql, scale, unit.sql)
     sql = scope.checked("quotient", sql, _all_present(top, bottom))
@@ -344,7 +346,9 @@ def _ratio(scope: Scope, number: Number) -> Ratio:
     dialect, scale, digits = scope.dialect, number.type.scale, _precision(number.type)
     if not scale:
         return Ratio(Integer(_as_decimal(scope, number).sql, digits))
-    if digits + scale + 1 < MAX_PRECISION:
+    if digits + scale < _NARROW:
+        sql = f"{number.sql} * {10**scale}"
+    elif digits + scale + 1 < MAX_PRECISION:
         sql = _operate(
             scope, number, "*", constant(scope, str(10**scale)), decimal(digits + scale + 1, scale)
         ).sql
@@ -359,8 +363,9 @@ def _nonzero(scope: Scope, divisor: Integer, left: Number, right: Number) -> Int
     if isinstance(right, Exact) and right.constant:
         return divisor
     divisor = _bind(scope, divisor)
-    known = [number for number in (left, right) if isinstance(number, Ratio) or number is left]
-    scope.failures.append(" AND ".join([f"{divisor.sql} = 0", *map(is_present, known)]))
+    # NULL divided by zero is NULL.
+    given = [left, right] if isinstance(right, Ratio) else [left]
+    scope.failures.append(" AND ".join([f"{divisor.sql} = 0", *map(is_present, given)]))
     return Integer(f"NULLIF({divisor.sql}, 0)", divisor.digits)
 
 
@@ -395,7 +400,7 @@ def _is_constant(integer: Integer) -> bool:
 
 
 def _bind(scope: Scope, integer: Integer) -> Integer:
-    if _is_constant(integer):
+    if _is_constant(integer) or len(integer.sql) <= _SHORT:
         return integer
     return Integer(scope.bind("digits", integer.sql), integer.digits)
 

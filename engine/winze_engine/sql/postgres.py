@@ -27,6 +27,7 @@ class Postgres(Dialect):
     max_name_bytes = 63
     prelude = _PRELUDE
     prelude_function = "pg_temp.cast_or_null"
+    keeps_digits = False
     fence = "OFFSET 0"
 
     types: ClassVar[Mapping[str, str]] = {**Dialect.types, "variant": "JSONB"}
@@ -39,7 +40,6 @@ class Postgres(Dialect):
     try_cast = "pg_temp.cast_or_null({0}, CAST(NULL AS {1}))"
     read_wide_number = "CAST({0} AS DECIMAL)"
 
-    trim = "BTRIM({0}, ' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160))"
     # ICU, because the database's own locale may know only ASCII. It turns a few letters into
     # two, which DuckDB cannot, so text that grows is redone letter by letter.
     upper = (
@@ -77,6 +77,10 @@ class Postgres(Dialect):
         else:
             fits = f"ABS(ROUND({sql}, {type.scale})) < 1e{type.whole_digits}"
         return f"CASE WHEN {fits} THEN {self.cast(sql, type)} END"
+
+    def is_number(self, text: str, regex: str) -> str:
+        # The cast raises on thousands of digits.
+        return f"LENGTH({text}) < 9999 AND {self.matches_regex(text, regex)}"
 
     def has_decimals(self, sql: str, type: Type, most: int) -> str:
         return f"{sql} = ROUND({sql}, {most})"

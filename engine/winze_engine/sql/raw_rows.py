@@ -15,7 +15,10 @@ REDACTED = "[redacted]"
 
 
 def raw_row(dialect: Dialect, alias: str, redact: Sequence[Path], exact: Sequence[str]) -> str:
-    """The row of the relation `alias`, less what is redacted. Names are redacted in any case."""
+    """The row of the relation `alias`, less what is redacted. Columns are redacted in any case.
+
+    Select it as a column of its own: DuckDB allows few operators around an unpacked star.
+    """
     dropped = {path.column.lower() for path in redact if not path.steps}
     nested: dict[str, Removals] = {}
     for path in sorted(redact, key=lambda path: (len(path.steps), str(path))):

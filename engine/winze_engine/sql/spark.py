@@ -35,7 +35,6 @@ class Spark(Dialect):
         "ELSE CAST({0} AS STRING) END"
     )
 
-    trim = "BTRIM({0}, ' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160))"
     # Spark turns a few letters into two, which DuckDB cannot, so text that grows is redone
     # letter by letter.
     upper = (
@@ -54,7 +53,9 @@ class Spark(Dialect):
     try_add = "TRY_ADD({0}, {1})"
     try_multiply = "TRY_MULTIPLY({0}, {1})"
     # DIV gives only 64 bits, and `/` rounds unless the remainder is taken off first.
-    quotient = "TRY_CAST(TRY_DIVIDE({0} - {0} % {1}, {1}) AS DECIMAL(38, 0))"
+    quotient = (
+        "TRY_CAST(TRY_DIVIDE(CAST({0} AS DECIMAL(38, 0)) - {0} % {1}, {1}) AS DECIMAL(38, 0))"
+    )
     small_quotient = "({0} DIV {1})"
     # Through text, because a product that would pass 38 digits silently loses decimals.
     shift_point = "TRY_CAST(CAST({0} AS STRING) || 'e-{1}' AS DECIMAL(38, {1}))"
@@ -101,7 +102,9 @@ class Spark(Dialect):
         return self._unmarked(self._without(root, removals))
 
     def row_json(self, alias: str, hidden: Sequence[str], texts: Mapping[str, str]) -> str:
-        row = f"FROM_JSON(TO_JSON(STRUCT({alias}.*), {_EXACT_TIMES}), 'MAP<STRING, STRING>')"
+        # Through a variant, because FROM_JSON would pass decimals through a float.
+        row = f"TRY_PARSE_JSON(TO_JSON(STRUCT({alias}.*), {_EXACT_TIMES}))"
+        row = f"CAST({row} AS MAP<STRING, STRING>)"
         if replaced := sorted({*hidden, *map(str.lower, texts)}):
             shown = f"LOWER(_name) NOT IN ({self.strings(replaced)})"
             row = f"MAP_FILTER({row}, (_name, _text) -> {shown})"

@@ -23,6 +23,8 @@ class Dialect(ABC):
     prelude_function: str | None = None
     # Ends a layer of bindings, if the planner would otherwise copy each into all of its uses.
     fence = ""
+    # Whether a decimal still has its declared digits after a CASE.
+    keeps_digits = True
 
     quote = '"'
     escapes: ClassVar[dict[int, str]] = {ord("'"): "''"}
@@ -42,7 +44,11 @@ class Dialect(ABC):
     # The same for text that is known to be a number with no more decimals than the type.
     read_wide_number = try_cast
 
-    trim: str
+    # By kind of type, a regex for text that `try_cast` alone reads rightly, where that pays.
+    plainly_cast: ClassVar[Mapping[str, str]] = {}
+
+    trim_always = "BTRIM({0}, ' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160))"
+    trim = trim_always
     upper: str
     lower: str
     # Text as it must be to sort by code point.
@@ -126,6 +132,9 @@ class Dialect(ABC):
         """A number rounded half away from zero, or NULL when the type is too small for it."""
         return self.try_cast.format(sql, self.type_name(type))
 
+    def is_number(self, text: str, regex: str) -> str:
+        return self.matches_regex(text, regex)
+
     def has_decimals(self, sql: str, type: Type, most: int) -> str:
         """Whether rounding changes nothing. Spark compares exactly only within one type."""
         return f"{sql} = TRY_CAST(ROUND({sql}, {most}) AS {self.type_name(type)})"
@@ -136,10 +145,6 @@ class Dialect(ABC):
 
     def number_text(self, sql: str, type: Type) -> str:
         return self.cast(sql, STRING)
-
-    def shortcut(self, text: str, type: Type) -> str | None:
-        """A cheap test that `try_cast` alone reads this text correctly, where that pays."""
-        return None
 
     @abstractmethod
     def json_text(self, document: str, members: Members) -> str:

@@ -2,7 +2,7 @@
 
 from winze_engine.model.time_formats import ISO8601, OFFSET, TimeFormat, parse_time_format
 from winze_engine.model.types import DATE, STRING, TIMESTAMP, Type
-from winze_engine.sql.casts import strict, trimmed
+from winze_engine.sql.casts import strict, trimmed, unread
 from winze_engine.sql.scope import Scope
 from winze_engine.sql.spellings import Dialect
 
@@ -24,33 +24,42 @@ _TIME_PARTS = ((" ", "HI", "0"), (":", "M", "0"), (":", "S", "0"), (".", "f", "0
 
 
 def read_date(scope: Scope, text: str, format: str) -> str:
-    text, dialect = trimmed(scope, text), scope.dialect
     if format != ISO8601:
-        return _read_formatted(scope, text, parse_time_format(format), DATE)
-    date = _try_cast(dialect, f"SUBSTRING({text}, 1, 10)", DATE)
-    return strict(scope, text, DATE, _is_iso(dialect, text), date)
+        return _read_formatted(scope, trimmed(scope, text), parse_time_format(format), DATE)
+    source, dialect = unread(scope, text, DATE), scope.dialect
+    date = _try_cast(dialect, f"SUBSTRING({source.text}, 1, 10)", DATE)
+    return strict(scope, source, _is_iso(dialect, source.text), date)
 
 
 def read_timestamp(scope: Scope, text: str, format: str) -> tuple[str, str | None]:
     """The time in UTC, and the offset that the text carried, which is NULL if it had none."""
-    text, dialect = trimmed(scope, text), scope.dialect
+    dialect = scope.dialect
     if format == ISO8601:
-        iso = dialect.regex_group.format(f"UPPER({text})", dialect.string(_ISO_CLOCK), 1)
-        clock = _try_cast(dialect, iso, TIMESTAMP)
-        clock = strict(scope, text, TIMESTAMP, _is_iso(dialect, text), clock)
-        written = dialect.regex_group.format(text, dialect.string(_ISO_OFFSET), 1)
+        source = unread(scope, text, TIMESTAMP)
+        iso = dialect.regex_group.format(f"UPPER({source.text})", dialect.string(_ISO_CLOCK), 1)
+        clock = strict(
+            scope, source, _is_iso(dialect, source.text), _try_cast(dialect, iso, TIMESTAMP)
+        )
+        offset = _as_number(dialect.regex_group.format(source.text, dialect.string(_ISO_OFFSET), 1))
+        if source.plain:
+            in_utc = f"{source.plain} LIKE '%Z'"
+            offset = f"CASE WHEN {in_utc} THEN 0 WHEN {source.text} <> '' THEN {offset} END"
     else:
-        parsed = parse_time_format(format)
+        text, parsed = trimmed(scope, text), parse_time_format(format)
         clock = _read_formatted(scope, text, parsed, TIMESTAMP)
         if "z" not in parsed.directives:
             return clock, None
         group = parsed.directives.index("z") + 1
-        written = dialect.regex_group.format(text, dialect.anchored(parsed.regex), group)
-    # As a number such as -530. Most text ends in `Z` or has no sign there, and skips the regex.
-    digits = f"RPAD(TRANSLATE(NULLIF({written}, ''), 'Zz:', '++'), 5, '0')"
-    offset = scope.bind("offset", f"CAST({digits} AS INT)")
-    minutes = f"{dialect.small_quotient.format(offset, 100)} * 60 + {offset} % 100"
-    return f"({clock} - COALESCE({minutes}, 0) * INTERVAL '1' MINUTE)", offset
+        offset = _as_number(dialect.regex_group.format(text, dialect.anchored(parsed.regex), group))
+    offset = scope.bind("offset", offset)
+    minutes = f"({dialect.small_quotient.format(offset, 100)} * 60 + {offset} % 100)"
+    shifted = f"{clock} - {minutes} * INTERVAL '1' MINUTE"
+    return f"CASE WHEN {offset} <> 0 THEN {shifted} ELSE {clock} END", offset
+
+
+def _as_number(offset: str) -> str:
+    """`-05:30` as -530, `+02` as 200 and `Z` as 0."""
+    return f"CAST(RPAD(TRANSLATE(NULLIF({offset}, ''), 'Zz:', '++'), 5, '0') AS INT)"
 
 
 def to_utc(scope: Scope, timestamp: str, zone: str, own_offset: str | None) -> str:
@@ -103,13 +112,11 @@ def _read_formatted(scope: Scope, text: str, format: TimeFormat, type: Type) -> 
             else f"'{before}{absent}'"
             for before, letter, absent in layout
         ]
-        iso = f"CASE WHEN {joined} IS NOT NULL THEN {' || '.join(pieces).removeprefix(_EMPTY)} END"
+        whole = " || ".join(pieces).removeprefix("'' || ")
+        iso = f"CASE WHEN {joined} IS NOT NULL THEN {whole} END"
     iso = scope.bind("iso", iso)
     value = f"CASE WHEN {_has_a_year(iso)} THEN {_try_cast(dialect, iso, type)} END"
     return scope.checked(type.kind, value, f"{text} <> ''")
-
-
-_EMPTY = "'' || "
 
 
 def _as_digits(dialect: Dialect, letter: str, parts: dict[str, str]) -> str:
