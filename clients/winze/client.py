@@ -137,4 +137,6 @@ class Model:
 
 def _absolute(path: StrPath | None) -> str | None:
     """The daemon's current folder is not ours."""
+    if path == "":  # For the daemon to refuse: `Path` would take it for the current folder.
+        return ""
     return None if path is None else str(Path(path).absolute())

@@ -32,7 +32,10 @@ class Reporter:
         index = self._index
         found = [*self._of_files(), *map(self._located, self._of_twins())]
         unread = self._unread_words()
-        genuine = [p for p in problems if not (self._is_damaged(p.place) or _hidden(p, unread))]
+        around_damage = self._around_damage()
+        genuine = [
+            p for p in problems if not (self._follows(p, around_damage) or _hidden(p, unread))
+        ]
         missing = sorted({problem.missing for problem in genuine if problem.missing})
         meant = {key: _nearest_declared(index, *key) for key in missing[:_MOST_SUGGESTIONS]}
         found += [self._located(p, meant.get(p.missing) if p.missing else None) for p in genuine]
@@ -81,6 +84,24 @@ class Reporter:
                     return None
                 words.update(re.findall(r"\w+", text_of(data)))
         return words
+
+    def _around_damage(self) -> set[tuple[str, Steps]]:
+        """The values that hold one which could not be read."""
+        return {
+            (path, steps[:n])
+            for path in self._index.faulty_files
+            for steps in self._index.files[path].damaged
+            for n in range(len(steps))
+        }
+
+    def _follows(self, problem: Problem, around_damage: set[tuple[str, Steps]]) -> bool:
+        """Whether it concerns a value that could not be read, or compares one read only in part."""
+        if not problem.related:
+            return self._is_damaged(problem.place)
+        return any(
+            self._is_damaged(place) or (place.steps and self._in_file(place) in around_damage)
+            for place in (problem.place, *(place for _, place in problem.related))
+        )
 
     def _is_damaged(self, place: Place) -> bool:
         path, steps = self._in_file(place)

@@ -84,6 +84,7 @@ def test_the_folder_may_be_left_out_inside_a_model(run, model, monkeypatch):
         "check nowhere",
         "check model/apple.yaml",
         "check \udcff",
+        "get model \udcff",
         "list model entites",
         "get model entity/aple",
         "compile model --out model/apple.yaml",
@@ -97,12 +98,32 @@ def test_a_mistake_gets_one_line(run, command):
     assert (status, out) == (1, "")
     assert re.fullmatch("error: .*\n", err)
     assert "a bug in winze" not in err
+    assert "JSON" not in err
 
 
-@pytest.mark.parametrize("command", ["", "nope", "compile model", "daemon stop --stdio"])
+@pytest.mark.parametrize(
+    "command", ["", "nope", "--json check", "check --nope", "compile model", "daemon stop --stdio"]
+)
 def test_wrong_usage_exits_with_2(run, command):
     with pytest.raises(SystemExit, match="2"):
         run(command)
+
+
+def test_an_option_may_come_between_the_arguments(run):
+    assert run("list model --json entities") == run("list model entities --json")
+
+
+def test_an_empty_path_is_not_the_current_folder():
+    with pytest.raises(SystemExit, match="2"):
+        main(["compile", "model", "--out", ""])
+    with winze.connect() as client, pytest.raises(winze.RpcError, match="not a path"):
+        client.open("model").compile(out="")
+    assert not Path("config.yaml").exists()
+
+
+def test_closed_output_streams_do_no_harm():
+    command = ["sh", "-c", '"$@" >&- 2>&-', "sh", *WINZE, "compile", "model", "--out", "out"]
+    assert subprocess.run(command, check=False).returncode == 0
 
 
 def test_the_daemon_is_started_only_when_wanted(run, monkeypatch):

@@ -92,6 +92,22 @@ def test_a_write_through_another_name_is_seen(folder, model, tmp_path, link):
     assert read(folder)["linked.yaml"] == b"two"
 
 
+def test_a_link_to_a_folder_elsewhere_is_not_passed_over(folder, model, tmp_path, either_way):
+    folder.refresh()
+    for name in ("more", "samples"):
+        (model / name).symlink_to(tmp_path / "outside")
+    assert "more" not in read(folder)
+    save(tmp_path / "outside/plum.yaml", "")
+    assert isinstance(read(folder)["more"], Unreadable)
+    assert "samples" not in folder.contents
+    save(model / "winze.yaml", "exclude: [more]")
+    assert "more" not in read(folder)
+    (model / "winze.yaml").unlink()
+    assert "more" in read(folder)
+    (model / "more").unlink()
+    assert "more" not in read(folder)
+
+
 def test_replacing_a_parent_folder_is_seen(tmp_path):
     folder = ModelFolder(make_model(tmp_path / "parent/model"))
     folder.refresh()

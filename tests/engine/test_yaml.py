@@ -4,7 +4,7 @@ import jsonschema
 import pytest
 import yaml
 
-from tests.support import EXAMPLES, compiled, engine_of, files_in
+from tests.support import EXAMPLES, codes, compiled, engine_of, files_in
 from winze_engine import json_schema, ownership
 
 CLEAN = """\
@@ -75,3 +75,35 @@ def test_a_seal_tells_our_files_from_edited_and_copied_ones():
     assert ownership(path, data + b"-- mine") == "edited"
     assert ownership("models/silver/copy.sql", data) == "foreign"
     assert ownership(path, b"SELECT 1") == "foreign"
+
+
+@pytest.mark.parametrize(
+    "old, new, line, words",
+    [
+        ("  item:\n", "", 3, "expected a name"),
+        ("  item:\n", "    item:\n", 4, "expected a name"),
+        ("spec_version", "  spec_version", 2, "check the indentation"),
+        ("fields:\n  code", "mapping_version: 1\nsource: till\nkey:\n  code", 15, "`---`"),
+        ("spec_version: 1\n", "spec_version: 1\n" * 2, 2, "keep one"),
+        ("café", "caf\f", 4, "U+000C"),
+    ],
+)
+def test_a_slip_in_the_layout_is_one_diagnostic(old, new, line, words):
+    text = CLEAN.replace("code: {type: string, required: true}", "code: {type: string}")
+    [found] = engine_of(text.replace(old, new)).diagnostics()
+    assert found.span.line == line
+    assert words in found.message + found.help
+
+
+def test_a_misspelt_rule_does_not_also_differ_from_the_other_mappings():
+    rule = "quality: [{rule: not_null, on_fail: flag}]"
+    text = CLEAN.replace('"$.code", transform: [trim]', f'"$.code", {rule}')
+    other = text.partition("---\n")[2].replace("shop", "till")
+    assert codes({"a.yaml": text, "b.yaml": other}) == []
+    assert codes({"a.yaml": text.replace("not_null", "not_nul"), "b.yaml": other}) == ["bad-value"]
+    assert codes({"a.yaml": text, "b.yaml": other.replace("not_null", "not_nul")}) == ["bad-value"]
+
+
+def test_data_pasted_into_a_spec_is_not_reported_line_by_line():
+    pasted = "".join(f"k{n}: 1\n" for n in range(20_000))
+    assert codes(CLEAN + pasted) == ["unknown-key"] * 20

@@ -17,7 +17,7 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 def main(argv: Sequence[str] | None = None) -> int:
     terminal.prepare()
     try:
-        status = _run(Invocation(build_parser().parse_args(argv)))
+        status = _run(Invocation(_parse(sys.argv[1:] if argv is None else argv)))
         sys.stdout.flush()
     except KeyboardInterrupt:
         return _INTERRUPTED
@@ -39,6 +39,15 @@ def build_parser() -> argparse.ArgumentParser:
     for module in _COMMANDS:
         module.add_commands(commands)
     return parser
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = build_parser()
+    command: argparse.ArgumentParser = parser.parse_known_args(argv)[0].parser
+    if argv[0].startswith("-"):
+        parser.error("options go after the command")
+    # Only a command's own parser can take an option between the optional DIR and what follows it.
+    return command.parse_intermixed_args(argv[1:])
 
 
 def _run(invocation: Invocation) -> int:

@@ -6,7 +6,16 @@ from typing import NoReturn
 
 from winze.cli import terminal
 from winze.cli.diagnostics import report, report_error, summary
-from winze.cli.invocation import DONE, REFUSED, Commands, Invocation, add_command, wire_path
+from winze.cli.invocation import (
+    DONE,
+    REFUSED,
+    Commands,
+    Invocation,
+    add_command,
+    path_argument,
+    wire_path,
+    wire_text,
+)
 from winze.connection import Json
 from winze.errors import RpcError
 
@@ -19,11 +28,15 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--watch", action="store_true", help="check again after each save")
 
     parser = add_command(commands, "compile", compile_model, "write a project for a target")
-    parser.add_argument("--out", type=Path, required=True, help="the folder to write")
-    parser.add_argument("--target", help="default: as in winze.yaml, or sqlmesh")
-    parser.add_argument("--dialect", help="default: as in winze.yaml, or duckdb")
+    parser.add_argument("--out", type=path_argument, required=True, help="the folder to write")
+    parser.add_argument("--target", type=wire_text, help="default: as in winze.yaml, or sqlmesh")
+    parser.add_argument("--dialect", type=wire_text, help="default: as in winze.yaml, or duckdb")
     parser.add_argument(
-        "--select", metavar="NAME", action="append", help="only this entity and what it needs"
+        "--select",
+        metavar="NAME",
+        type=wire_text,
+        action="append",
+        help="only this entity and what it needs",
     )
     parser.add_argument("--watch", action="store_true", help="compile again after each save")
 

@@ -2,11 +2,10 @@
 
 import os
 from contextlib import closing
-from pathlib import Path
 from typing import NoReturn
 
 from winze.cli import terminal
-from winze.cli.invocation import DONE, REFUSED, Commands, Invocation
+from winze.cli.invocation import DONE, REFUSED, Commands, Invocation, path_argument
 from winze.launch import DAEMON_COMMAND, running_daemon
 from winze_protocol.address import default_socket
 
@@ -14,18 +13,20 @@ from winze_protocol.address import default_socket
 def add_commands(commands: Commands) -> None:
     help = "run the daemon in the foreground, or ask about the running one"
     parser = commands.add_parser("daemon", help=help, description=help)
-    parser.set_defaults(run=daemon, usage_error=parser.error)
+    parser.set_defaults(run=daemon, parser=parser)
     parser.add_argument("action", nargs="?", choices=["status", "stop"])
     parser.add_argument("--json", action="store_true", help="print the RPC result")
     transport = parser.add_mutually_exclusive_group()
     transport.add_argument("--stdio", action="store_true", help="serve one client")
-    transport.add_argument("--socket", metavar="PATH", type=Path, help="default: the shared one")
+    transport.add_argument(
+        "--socket", metavar="PATH", type=path_argument, help="default: the shared one"
+    )
 
 
 def daemon(invocation: Invocation) -> int:
     args = invocation.args
     if args.stdio and args.action:
-        args.usage_error(f"`{args.action}` is for a daemon on a socket")
+        args.parser.error(f"`{args.action}` is for a daemon on a socket")
     if args.stdio:
         _become_daemon("--stdio")
     path = args.socket or default_socket()

@@ -67,22 +67,38 @@ def add_command(
     takes_model: bool = True,
 ) -> argparse.ArgumentParser:
     parser = commands.add_parser(name, help=help, description=help)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run, parser=parser)
     if takes_model:
         parser.add_argument(
-            "dir", metavar="DIR", type=Path, nargs="?", help="the model (default: the one here)"
+            "dir",
+            metavar="DIR",
+            type=path_argument,
+            nargs="?",
+            help="the model (default: the one here)",
         )
     parser.add_argument("--json", action="store_true", help="print the RPC result")
     parser.add_argument("--no-daemon", action="store_true", help="leave no process behind")
     return parser
 
 
+def path_argument(text: str) -> Path:
+    """An unset shell variable must not stand for the current folder."""
+    if not text:
+        raise argparse.ArgumentTypeError("the path is empty; write `.` for the current folder")
+    return Path(text)
+
+
 def wire_path(path: Path) -> str:
-    """The daemon's current folder is not ours, and JSON holds only Unicode."""
+    """The daemon's current folder is not ours."""
+    return wire_text(str(path.absolute()))
+
+
+def wire_text(argument: str) -> str:
+    """An argument is any bytes, and JSON holds only Unicode."""
     try:
-        return os.fsencode(path.absolute()).decode()
+        return os.fsencode(argument).decode()
     except UnicodeDecodeError:
-        raise WinzeError(f"the path `{path.absolute()}` is not UTF-8") from None
+        raise WinzeError(f"`{argument}` is not UTF-8") from None
 
 
 def _enclosing_model() -> Path:

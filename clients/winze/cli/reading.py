@@ -1,15 +1,17 @@
 """`winze list`, `get`, `export` and `schema`."""
 
 from winze.cli import terminal
-from winze.cli.invocation import DONE, Commands, Invocation, add_command
+from winze.cli.invocation import DONE, Commands, Invocation, add_command, wire_text
 
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "list", list_objects, "list the objects of one kind")
-    parser.add_argument("kind", metavar="KIND", help="entities, mappings, tables, ...")
+    parser.add_argument("kind", metavar="KIND", type=wire_text, help="entities, mappings, ...")
 
     parser = add_command(commands, "get", get, "show one object")
-    parser.add_argument("selector", metavar="SELECTOR", help="as `winze list` prints it")
+    parser.add_argument(
+        "selector", metavar="SELECTOR", type=wire_text, help="as `winze list` prints it"
+    )
 
     add_command(commands, "export", export, "print the whole model as JSON")
     add_command(commands, "schema", schema, "print the JSON Schema of specs", takes_model=False)

@@ -12,6 +12,9 @@ BOLD, RED, YELLOW, BLUE = "1", "1;31", "1;33", "1;34"
 
 
 def prepare() -> None:
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # Closed, as by `>&-`.
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: PTH123, SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 

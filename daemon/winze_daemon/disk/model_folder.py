@@ -11,29 +11,30 @@ from winze_engine import SETTINGS_FILE, Unreadable, is_model_file, read_settings
 
 Content = bytes | Unreadable
 
+_FENCES = {SETTINGS_FILE, OUTPUT_MARKER}
+
 
 class ModelFolder:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.contents: dict[str, Content] = {}
-        self._tree = Tree(
-            root, self._wants_file, self._wants_folder, fences={SETTINGS_FILE, OUTPUT_MARKER}
-        )
+        self._tree = Tree(root, self._wants_file, self._wants_folder, _FENCES)
         self._settings: Content | None = None
         self._exclude: tuple[str, ...] = ()
-        self._unlistable: set[str] = set()
+        self._unread_folders: set[str] = set()
 
     def refresh(self) -> set[str]:
         """Bring `contents` up to date, and return the paths at which it changed."""
         self._read_excludes()
-        found: dict[str, Content | None] = dict.fromkeys(self._unlistable)
+        found: dict[str, Content | None] = dict.fromkeys(self._unread_folders)
         for path in self._tree.changes():
             content = self._read(path) if path in self._tree.files else None
             name = _as_text(path)
             found[name] = content if name == path or content is None else _MISNAMED
-        unlistable = {_as_text(p) or ".": _unreadable(e) for p, e in self._tree.unlistable.items()}
-        self._unlistable = set(unlistable)
-        found |= unlistable
+        unread = {_as_text(p) or ".": _unreadable(e) for p, e in self._tree.unlistable.items()}
+        unread |= {_as_text(p): _LINKED for p in self._tree.symlinks if self._may_hide_specs(p)}
+        self._unread_folders = set(unread)
+        found |= unread
 
         changed = {path for path, content in found.items() if content != self.contents.get(path)}
         for path in changed:
@@ -68,6 +69,17 @@ class ModelFolder:
     def _wants_folder(self, path: str) -> bool:
         return not (path == "samples" or _name(path) == "node_modules" or self._skips(path))
 
+    def _may_hide_specs(self, link: str) -> bool:
+        """Whether it leads to a folder elsewhere, which would be read if it were here."""
+        if not self._wants_folder(link) or self._wants_file(link):
+            return False
+        target = Path(os.path.realpath(self._tree.location(link)))
+        return (
+            os.path.isdir(target)  # noqa: PTH112
+            and not target.is_relative_to(self.root)
+            and not any(os.path.lexists(target / fence) for fence in _FENCES)
+        )
+
     def _skips(self, path: str) -> bool:
         return _name(path).startswith(".") or any(globs.matches(g, path) for g in self._exclude)
 
@@ -82,6 +94,10 @@ class ModelFolder:
 
 _MISNAMED = Unreadable("its name is not UTF-8")
 _DANGLING = Unreadable("it is a link to a file that does not exist")
+_LINKED = Unreadable(
+    "it is a link to a folder outside the model",
+    help=f"link to the files in it one by one, or list it under `exclude` in {SETTINGS_FILE}",
+)
 
 
 def _unreadable(error: OSError) -> Unreadable:

@@ -25,7 +25,7 @@ _LOADED_BY_TOOLS = (".sql", ".py", ".yml", ".yaml")
 
 _FOREIGN = "winze did not write this file; move it out of the way"
 _EDITED = "edited since winze wrote it; move the change into the model, then delete the file"
-_STRAY = "edited or copied, and not in the model; delete it, or delete its first line to keep it"
+_STRAY = "edited, and no longer in the model; delete it, or delete its first line to keep it"
 
 
 class OutputConflict(Exception):

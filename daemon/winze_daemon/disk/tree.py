@@ -42,6 +42,8 @@ class Tree:
         # Links can be written through another name, of which the journal hears nothing.
         self._linked: set[str] = set()
         self.files: dict[str, Stamp] = {}
+        # Every symbolic link met, wanted or not.
+        self.symlinks: set[str] = set()
         self.fenced: set[str] = set()
         self.unlistable: dict[str, OSError] = {}
 
@@ -55,7 +57,9 @@ class Tree:
             return self._walk()
         if any(map(self._reshapes, events)):
             return self._walk()
-        paths = (join(e.folder, e.name) for e in events if not e.is_folder and self._is_ours(e))
+        paths = {join(e.folder, e.name) for e in events if not e.is_folder and self._is_ours(e)}
+        self.symlinks -= paths
+        self.symlinks |= {path for path in paths if os.path.islink(self.location(path))}  # noqa: PTH114
         written = set(filter(self._wants_file, paths))
         before = {path: self.files.pop(path, None) for path in written | self._linked}
         self._linked.clear()
@@ -91,6 +95,7 @@ class Tree:
         self._root_inode = _inode(self._root)
         before = self.files
         self.files, self.fenced, self.unlistable, self._linked = {}, set(), {}, set()
+        self.symlinks = set()
         folders = [""]
         while folders:
             folders += self._visit(folders.pop())
@@ -105,21 +110,22 @@ class Tree:
         except OSError:
             self.close()
         try:
-            with os.scandir(self.location(folder)) as entries:
-                is_folder = {entry.name: entry.is_dir(follow_symlinks=False) for entry in entries}
+            entries = list(os.scandir(self.location(folder)))
         except (FileNotFoundError, NotADirectoryError):
             return []
         except OSError as error:
             self.unlistable[folder] = error
             self.close()
             return []
-        if folder and any(fence in is_folder for fence in self._fences):
+        if folder and any(entry.name in self._fences for entry in entries):
             self.fenced.add(folder)
             return []
         subfolders = []
-        for name in is_folder:
-            path = join(folder, name)
-            if is_folder[name]:
+        for entry in entries:
+            path = join(folder, entry.name)
+            if entry.is_symlink():
+                self.symlinks.add(path)
+            if entry.is_dir(follow_symlinks=False):
                 subfolders.append(path)
             elif self._wants_file(path):
                 self._examine(path)

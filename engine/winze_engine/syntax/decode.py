@@ -23,6 +23,8 @@ NOT_BUILT_VALUES = {"locked", "nondeterministic", "repair", "type2"}
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _WHOLE_NUMBER = re.compile(r"[+-]?[0-9]{1,18}")
+# More than this in one map is one mistake, such as data pasted into a spec.
+_MOST_UNKNOWN_KEYS = 20
 
 T = TypeVar("T")
 
@@ -76,7 +78,7 @@ def _decoder(info: inspect.Type) -> Decoder:
         case inspect.VarTupleType():
             return _sequence(_decoder(info.item_type))
         case inspect.DictType():
-            return _map(_decoder(info.value_type))
+            return _map(info.value_type)
         case inspect.StructType():
             return _struct(info)
         case inspect.UnionType():
@@ -158,10 +160,22 @@ def _entries(value: Any, at: Steps, report: Report) -> dict[str, Any]:
     return {}
 
 
-def _map(item: Decoder) -> Decoder:
+def _map(info: inspect.Type) -> Decoder:
+    item = _decoder(info)
+    fields = info.fields if isinstance(info, inspect.StructType) else ()
+    required = [field.encode_name for field in fields if field.required]
+
     def read(value: Any, at: Steps, report: Report) -> dict[str, Any]:
-        # Sorted, so that the order in which keys were typed can reach no output.
         entries = _entries(value, at, report)
+        # With several required keys here, these are one item's keys and not names of items.
+        is_unnamed = len(required) > 1 and all(key in entries for key in required)
+        if is_unnamed and type(entries[required[0]]) is str:
+            message = f"expected a name, found the key `{required[0]}`"
+            help = "write the name on a line of its own, and indent its keys below it"
+            report.add("wrong-shape", message, help, (*at, required[0]), on_key=True)
+            report.damaged.add(at)
+            return {}
+        # Sorted, so that the order in which keys were typed can reach no output.
         return {key: item(entries[key], (*at, key), report) for key in sorted(entries)}
 
     return read
@@ -174,9 +188,11 @@ def _struct(info: inspect.StructType) -> Decoder:
     def read(value: Any, at: Steps, report: Report) -> Any:
         entries = _entries(value, at, report)
         values = {}
+        unknown = 0
         for key, entry in entries.items():
             known = key if key in fields else None
-            if known is None and key != info.tag_field:
+            if known is None and key != info.tag_field and unknown < _MOST_UNKNOWN_KEYS:
+                unknown += 1
                 known = _unknown_key(key, entries, fields, (*at, key), report)
             if known is not None:
                 name, decoder, is_required = fields[known]
@@ -203,7 +219,7 @@ def _unknown_key(
     if key in NOT_BUILT_KEYS:
         report.unsupported(key, at, on_key=True)
         return None
-    meant = nearest(key.partition(":")[0], known.keys() - entries.keys())
+    meant = nearest(key.partition(":")[0], [name for name in known if name not in entries])
     has_value = entries[key] != Null("")
     if ":" in key and not has_value:
         help = "put a space after the colon"

@@ -77,10 +77,14 @@ class _Reader:
         self.flaws: list[Flaw] = []
 
     def documents(self) -> Iterator[Document]:
-        for event in self.events:
-            if type(event) is yaml.DocumentStartEvent:
-                self.anchors, self.flaws = {}, []
-                yield Document(self.value(next(self.events), 0), self.flaws)
+        next(self.events)  # The start of the stream.
+        event = next(self.events)
+        while type(event) is yaml.DocumentStartEvent:
+            self.anchors, self.flaws = {}, []
+            document = Document(self.value(next(self.events), 0), self.flaws)
+            next(self.events)  # Its end, which wrong indentation can bring early.
+            event = next(self.events)  # If so, this raises.
+            yield document
 
     def value(self, event: Any, depth: int) -> Any:
         kind = type(event)
@@ -112,18 +116,23 @@ class _Reader:
         entries: dict[str, Any] = {}
         key_events: dict[str, Any] = {}
         inherited: dict[str, Any] = {}
+        has_run_on = False
         for key_event in self.events:
             if type(key_event) is yaml.MappingEndEvent:
                 break
             key = self.value(key_event, depth)
             value_event = next(self.events)
             value = self.value(value_event, depth)
+            if has_run_on:
+                continue
             if not isinstance(key, str):
                 message = "a key must be text"
                 help = "put text that starts with `{` or `[` in quotes"
                 self.flaws.append(self.flaw(key_event, "yaml", message, help))
             elif key in key_events:
                 message, help = f"the key `{key}` is repeated", "keep one of the two"
+                if has_run_on := depth == 1 and len(entries) > 1 and key.endswith("_version"):
+                    help = "put a line of `---` between two documents"
                 first = span_of(self.path, key_events[key])
                 self.flaws.append(self.flaw(key_event, "repeated-key", message, help, first))
             elif key == "<<":
@@ -182,8 +191,12 @@ def _syntax_flaw(path: str, data: bytes, error: yaml.YAMLError) -> Flaw:
     if isinstance(error, yaml.reader.ReaderError):
         *lines, last = data[: error.position].split(b"\n")
         line, column = len(lines) + 1, len(last.decode(errors="replace")) + 1
-        message = f"this is not UTF-8 text: {error.reason}"
-        return Flaw("encoding", message, "save the file as UTF-8", _point(path, line, column))
+        message, help = f"this is not UTF-8 text: {error.reason}", "save the file as UTF-8"
+        # A NUL is the sign of UTF-16 without a byte-order mark.
+        if "control" in error.reason and error.character:
+            message = f"YAML does not allow the control character U+{error.character:04X}"
+            help = "delete it, or write it as an escape inside double quotes"
+        return Flaw("encoding", message, help, _point(path, line, column))
     assert isinstance(error, yaml.MarkedYAMLError) and error.problem_mark
     mark, opened = error.problem_mark, error.context_mark
     context = error.context or ""
@@ -198,7 +211,7 @@ def _syntax_flaw(path: str, data: bytes, error: yaml.YAMLError) -> Flaw:
     elif "flow" in context:
         help = "close the bracket, and quote text that holds `[`, `]`, `{`, `}` or `,`"
     else:
-        help = "check the indentation, and quote text that holds `: `"
+        help = "check the indentation, follow each key with `: `, and quote text that holds `: `"
     if opened and "end of stream" in str(error.problem):
         mark = opened
     return Flaw(
