@@ -5,10 +5,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import cold, edit
+from benchmarks import cold, edit, growth, tpch
 
 # Each takes an empty folder and yields ratios.
-BENCHMARKS = {"cold": cold.run, "edit": edit.run}
+BENCHMARKS = {"cold": cold.run, "edit": edit.run, "growth": growth.run, "tpch": tpch.run}
 
 
 def main() -> int:
@@ -19,12 +19,7 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as scratch:
             for ratio in BENCHMARKS[name](Path(scratch)):
                 missed |= not ratio.is_met
-                print(
-                    f"{'ok  ' if ratio.is_met else 'MISS'} {ratio.what}: "
-                    f"{ratio.seconds * 1000:,.1f} ms / {ratio.baseline_seconds * 1000:,.1f} ms "
-                    f"= {ratio.value:.2f} (limit {ratio.limit:g})",
-                    flush=True,
-                )
+                print(ratio, flush=True)
     return int(missed)
 
 

@@ -1,20 +1,31 @@
 """What the benchmarks share."""
 
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
 class Ratio:
     what: str
-    seconds: float
-    baseline_seconds: float
+    measured: float
+    baseline: float
     limit: float
+    unit: str = "s"
+
+    def __str__(self) -> str:
+        scale, unit = (1000, "ms") if self.unit == "s" else (1, self.unit)
+        return (
+            f"{'ok  ' if self.is_met else 'MISS'} {self.what}: {self.measured * scale:,.1f} {unit}"
+            f" / {self.baseline * scale:,.1f} {unit} = {self.value:.3g} (limit {self.limit:.3g})"
+        )
 
     @property
     def value(self) -> float:
-        return self.seconds / self.baseline_seconds
+        return self.measured / self.baseline
 
     @property
     def is_met(self) -> bool:
@@ -25,3 +36,8 @@ def timed(action: Callable[..., object], *args: object) -> float:
     start = time.perf_counter()
     action(*args)
     return time.perf_counter() - start
+
+
+def compile_in_a_new_process(model: Path, out: Path) -> None:
+    command = [sys.executable, "-m", "winze", "compile", model, "--out", out, "--no-daemon"]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)

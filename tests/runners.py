@@ -171,7 +171,7 @@ class SQLMesh(Runner):
         reported = []
         handler = logging.Handler()
         handler.emit = lambda record: reported.append(handler.format(record))
-        logger = logging.getLogger("sqlmesh.core.scheduler")
+        logger = logging.getLogger("sqlmesh")
         logger.setLevel(logging.INFO)
         logger.addHandler(handler)
         try:
@@ -181,8 +181,9 @@ class SQLMesh(Runner):
             reported.append(str(error))
         finally:
             logger.removeHandler(handler)
+        self.reported = "\n".join(reported)
         if has_failed:
-            raise Stopped("\n".join(reported))
+            raise Stopped(self.reported)
 
 
 class Dbt(Runner):

@@ -97,7 +97,7 @@ def test_building_the_entity_alone_does_not_get_past_its_checks(runner):
     load(runner.warehouse, [*GOOD_TILL, ("A", 1, "1")])
     with pytest.raises(Stopped):
         runner.run()
-    with pytest.raises(Stopped, match=r"key \(A, 1\) is in till and web"):
+    with pytest.raises(Stopped, match=r"key \(A, 1\) is in more than one source"):
         if runner.target == "dbt":
             runner.invoke("run", "--select", "order_line")
         else:

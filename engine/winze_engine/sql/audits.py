@@ -78,8 +78,7 @@ class _Audits:
                 f"GROUP BY {', '.join(self.key)}",
                 f"HAVING COUNT(DISTINCT {names.SOURCE}) > 1",
             ),
-            f"'key (' || {self.key_text} || ') is in ' || MIN({names.SOURCE}) "
-            f"|| ' and ' || MAX({names.SOURCE})",
+            f"'key (' || {self.key_text} || ') is in more than one source'",
         )
 
     def key_unique(self) -> Check:

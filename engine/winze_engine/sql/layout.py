@@ -1,8 +1,10 @@
 """How SQL is laid out on the page."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 _WIDTH = 88
+_BARE = re.compile(r"""["`]?\w+["`]?((::| )[A-Z][A-Z_0-9(), <>\[\]]*)?""")
 
 
 def indent(sql: str, by: str = "  ") -> str:
@@ -10,12 +12,23 @@ def indent(sql: str, by: str = "  ") -> str:
     return by + sql.replace("\n", "\n" + by)
 
 
+def listing(items: Sequence[str]) -> str:
+    """An item to a line, except that bare names and types share theirs."""
+    lines: list[str] = []
+    has_room = False
+    for item in items:
+        is_bare = _BARE.fullmatch(item) is not None
+        if is_bare and has_room and len(lines[-1]) + len(item) < _WIDTH:
+            lines[-1] += ", " + item
+        else:
+            lines.append(item)
+        has_room = is_bare
+    return ",\n".join(lines)
+
+
 def select(columns: Sequence[str], *clauses: str) -> str:
-    one_line = ", ".join(columns)
-    if len(one_line) < _WIDTH and "\n" not in one_line and one_line.count(" AS ") < 2:
-        head = f"SELECT {one_line}"
-    else:
-        head = "SELECT\n" + indent(",\n".join(columns))
+    listed = listing(columns)
+    head = "SELECT\n" + indent(listed) if "\n" in listed else "SELECT " + listed
     return "\n".join([head, *filter(None, clauses)])
 
 
@@ -27,7 +40,7 @@ def call(function: str, arguments: Sequence[str]) -> str:
     one_line = ", ".join(arguments)
     if len(one_line) < _WIDTH and "\n" not in one_line:
         return f"{function}({one_line})"
-    return function + nested(",\n".join(arguments))
+    return function + nested(listing(arguments))
 
 
 def nested(sql: str) -> str:

@@ -57,8 +57,8 @@ def quality_mart(index: Index, context: Context) -> Table | None:
         verdicts.append("\n".join(filter(None, clauses)))
     if not rules:
         return None
-    labels = {
-        "entity": ("rules.entity", "The entity."),
+    labels: dict[str, tuple[str, str | None]] = {
+        "entity": ("rules.entity", None),
         "rule": ("rules.rule_name", "The rule, or `(entity)` for all of them together."),
         "on_fail": ("NULLIF(rules.on_fail, '')", "What becomes of a row that fires it."),
     }

@@ -16,11 +16,11 @@ from winze_engine.sql.tables import Column, Context, Table, TableName
 
 # No type stands for a list of text.
 _COLUMNS = {
-    "reject_id": (STRING, "A hash of the source and the row's id."),
-    "source_relation": (STRING, "The bronze table."),
-    "mapping": (STRING, "The mapping that read the row."),
+    "reject_id": (STRING, None),
+    "source_relation": (STRING, None),
+    "mapping": (STRING, None),
     "failed_rules": (None, "Every rule that fired when the row was last rejected."),
-    "key_values": (VARIANT, "The entity's key, as text."),
+    "key_values": (VARIANT, None),
     "raw": (VARIANT, "The bronze row, less what is redacted."),
     **{name: (type, None) for name, type in names.INGESTION_COLUMNS.items()},
     "first_seen": (TIMESTAMP, "The run that first rejected the row."),

@@ -57,6 +57,10 @@ def winze_published(evaluator, name: str, *columns: exp.Cast):
     return (rows.from_(table) if exists else rows.where(exp.false())).subquery()
 '''
 
+_EMPTY_FIRST = """\
+-- SQLMesh overwrites only the partitions that get rows, so one that is now empty would stay.
+@IF(@runtime_stage = 'evaluating', TRUNCATE TABLE @this_model)"""
+
 
 class SQLMesh(SqlTarget):
     name = "sqlmesh"
@@ -72,7 +76,7 @@ class SQLMesh(SqlTarget):
         return f"bronze.{self.id(name)}"
 
     def published(self, table: TableName, columns: Mapping[str, str], resettable: bool) -> str:
-        typed = [f"CAST({self.id(name)} AS {type})" for name, type in columns.items()]
+        typed = [f"{self.id(name)}::{type}" for name, type in columns.items()]
         return call("@WINZE_PUBLISHED", [self._text(self.ref(table)), *typed])
 
     def project_files(self) -> Artifacts:
@@ -85,6 +89,8 @@ class SQLMesh(SqlTarget):
             statements.append(self.dialect.prelude)
         if table.guards:
             statements.append("@WINZE_GUARD" + nested(guard_query(table.guards, self)))
+        if self._partitions(table):
+            statements.append(_EMPTY_FIRST)
         body = ";\n\n".join([*statements, table.select]) + "\n"
         files = sealed(f"models/{table.name.schema}/{table.name.name}.sql", body)
         for check in table.audits:
@@ -104,6 +110,8 @@ class SQLMesh(SqlTarget):
             properties.append(f"owner {self._text(table.owner)}")
         if table.grants is not None and self.idioms.has_grants:
             properties.append(f"grants ('select' = [{', '.join(map(self._text, table.grants))}])")
+        if partitions := self._partitions(table):
+            properties.append(call("partitioned_by ", partitions))
         if table.after:
             properties.append(call("depends_on ", list(map(self.ref, table.after))))
         if table.columns:
@@ -116,6 +124,11 @@ class SQLMesh(SqlTarget):
         if table.audits:
             properties.append(call("audits ", [self.id(check.name) for check in table.audits]))
         return "MODEL " + nested(",\n".join(properties))
+
+    def _partitions(self, table: Table) -> list[str]:
+        # A unit such as `days` needs a table format that plain Spark does not have.
+        columns = [self.id(p.column) for p in table.partition_by if p.unit is None]
+        return columns if self.idioms.has_partitions and len(columns) < len(table.columns) else []
 
     def _audit(self, check: Check, table: Table) -> str:
         properties = f"name {self.id(check.name)}, dialect {self.dialect.name}"

@@ -1,0 +1,128 @@
+"""The generated models on two million TPC-H line items, against a SELECT written by hand."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import duckdb
+
+import winze
+from benchmarks.measure import Ratio, timed
+
+ROWS = 2_000_000
+RUNS = 3
+SOURCES = ("east", "west")
+
+# The entity's type, the transform, and the type of the plain cast.
+_INT = ("int", "to_int", "BIGINT")
+_MONEY = ('"decimal(15,2)"', "{to_decimal: [15, 2]}", "DECIMAL(15, 2)")
+_DATE = ("date", "{parse_date: ISO8601}", "DATE")
+_TEXT = ("string", "to_string", "TEXT")
+KEY = {"l_orderkey": _INT, "l_linenumber": _INT}
+FIELDS = {
+    **dict.fromkeys(("l_partkey", "l_suppkey"), _INT),
+    **dict.fromkeys(("l_quantity", "l_extendedprice", "l_discount", "l_tax"), _MONEY),
+    **dict.fromkeys(("l_shipdate", "l_commitdate", "l_receiptdate"), _DATE),
+    **dict.fromkeys(
+        ("l_returnflag", "l_linestatus", "l_shipinstruct", "l_shipmode", "l_comment"), _TEXT
+    ),
+}
+
+
+def run(scratch: Path) -> Iterator[Ratio]:
+    os.environ["SQLMESH__DISABLE_ANONYMIZED_ANALYTICS"] = "true"
+    database = str(scratch / "warehouse.duckdb")
+    warehouse = duckdb.connect(database)
+    _load_bronze(warehouse, scratch)
+    (scratch / "model").mkdir()
+    (scratch / "model/line_item.yaml").write_text(_model())
+    with winze.connect(shared=False) as client:
+        client.open(scratch / "model").compile(scratch / "out")
+
+    from sqlmesh import Context
+    from sqlmesh.core.config import Config, DuckDBConnectionConfig, GatewayConfig
+
+    gateway = GatewayConfig(connection=DuckDBConnectionConfig(database=database))
+    config = Config(gateways={"local": gateway}, model_defaults={"dialect": "duckdb"})
+    context = Context(paths=scratch / "out", config=config)
+    context.plan(auto_apply=True, no_prompts=True)
+
+    def generated(day: datetime) -> None:
+        assert context.run(execution_time=day, end=day, skip_janitor=True).is_success
+
+    days = [datetime.now(UTC) + timedelta(days=n + 1) for n in range(RUNS)]
+    turns = [(timed(generated, day), timed(warehouse.execute, _by_hand())) for day in days]
+    columns = ", ".join(KEY | FIELDS)
+    digest = f"SELECT COUNT(*), SUM(HASH({columns})) FROM {{}}".format
+    assert (
+        warehouse.sql(digest("silver.line_item")).fetchone()
+        == warehouse.sql(digest("by_hand")).fetchone()
+    )
+    what = f"sqlmesh run on {ROWS:,} line items / a hand-written SELECT"
+    yield Ratio(what, *map(min, zip(*turns, strict=True)), limit=3)
+
+
+def _load_bronze(warehouse: duckdb.DuckDBPyConnection, scratch: Path) -> None:
+    """Every column is text, and one row in twenty comes again in a second load."""
+    generator = Path(sys.executable).with_name("tpchgen-cli")
+    options = ["--scale-factor=0.34", "--tables=lineitem", f"--output-dir={scratch}"]
+    subprocess.run([generator, "parquet", *options], check=True, capture_output=True)
+    warehouse.execute(
+        f"CREATE TEMP TABLE items AS FROM read_parquet(?) LIMIT {ROWS * 20 // 21 + 1}",
+        [str(scratch / "lineitem.parquet")],
+    )
+    warehouse.execute("CREATE SCHEMA bronze")
+    for half, source in enumerate(SOURCES):
+        warehouse.execute(f"""
+            CREATE TABLE bronze.{source} AS
+            SELECT
+              CAST(COLUMNS('^l_') AS TEXT),
+              'load-' || n AS _load_id,
+              TIMESTAMP '2024-01-01' + n * INTERVAL 1 DAY AS _ingested_at,
+              n || '-' || items.rowid AS _source_row_id
+            FROM items, (VALUES (1), (2)) AS loads (n)
+            WHERE l_orderkey % 2 = {half} AND (n = 1 OR items.rowid % 20 = 0)
+        """)
+    warehouse.execute("DROP TABLE items")
+
+
+def _model() -> str:
+    def mapped(columns: dict[str, tuple[str, str, str]]) -> str:
+        rule = {"l_quantity": ", quality: [{rule: range, min: 0, on_fail: quarantine}]"}
+        return "".join(
+            f"  {name}: {{from: $.{name}, transform: [{kind[1]}]{rule.get(name, '')}}}\n"
+            for name, kind in columns.items()
+        )
+
+    fields = "".join(
+        f"      {name}: {{type: {kind[0]}}}\n" for name, kind in (KEY | FIELDS).items()
+    )
+    return (
+        "spec_version: 1\nentities:\n  line_item:\n    grain: one row per line item\n"
+        f"    key: [{', '.join(KEY)}]\n    fields:\n{fields}"
+        "    dedupe: {keep: latest_by, field: _ingested_at, tie_break: [_load_id]}\n"
+        "    quarantine: {retention: 90d}\n"
+    ) + "".join(
+        f"---\nmapping_version: 1\nsource: {source}\ntarget: line_item\n"
+        f"key:\n{mapped(KEY)}fields:\n{mapped(FIELDS)}"
+        for source in SOURCES
+    )
+
+
+def _by_hand() -> str:
+    casts = ", ".join(
+        f"CAST({name} AS {kind[2]}) AS {name}" for name, kind in (KEY | FIELDS).items()
+    )
+    branches = " UNION ALL ".join(
+        f"SELECT {casts}, '{source}' AS _source, _load_id, _ingested_at, _source_row_id "
+        f"FROM bronze.{source}"
+        for source in SOURCES
+    )
+    order = "_ingested_at DESC, _load_id DESC, _source DESC, _source_row_id DESC"
+    return (
+        f"CREATE OR REPLACE TABLE by_hand AS SELECT * FROM ({branches}) "
+        f"QUALIFY ROW_NUMBER() OVER (PARTITION BY {', '.join(KEY)} ORDER BY {order}) = 1"
+    )
