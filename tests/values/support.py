@@ -125,6 +125,9 @@ def shown(value, type):
     if type == VARIANT:
         return json.loads(value, parse_float=Decimal)
     if type.kind == "decimal":
+        # PySpark sends tiny numbers in engineering notation, which can add zeros.
+        if abs(value) < 1e-6 and value == round(value, type.scale):
+            return f"{value:.{type.scale}f}"
         return f"{value:f}"
     return str(value) if isinstance(value, date) else value
 

@@ -15,6 +15,15 @@ from msgspec.structs import replace
 from winze_engine.diagnostics import Invalid
 from winze_engine.model.literals import number_type
 from winze_engine.model.types import INT, MAX_PRECISION, STRING, Type, decimal
+from winze_engine.sql.integers import (
+    ONE,
+    Integer,
+    all_present,
+    calculate,
+    repeatable,
+    times,
+    widened,
+)
 from winze_engine.sql.scope import Scope, first_true
 
 # DuckDB keeps the result of two decimals up to this wide in 64 bits, and raises if it overflows.
@@ -22,8 +31,6 @@ _NARROW = 18
 # Engines count an integer as up to 20 digits. With more decimals than this beside one, they
 # would need over 38 digits, and drop some.
 _SAFE_SCALE = 17
-# SQL up to this long is easier to read repeated than under a name in a layer of its own.
-_SHORT = 50
 
 
 class Exact(Struct, frozen=True):
@@ -34,19 +41,11 @@ class Exact(Struct, frozen=True):
     constant: Fraction | None = None
 
 
-class Integer(Struct, frozen=True):
-    sql: str
-    digits: int
-
-
-_ONE = Integer("1", 1)
-
-
 class Ratio(Struct, frozen=True):
     """`factor * top / bottom`. The factor is positive, and the bottom is never zero."""
 
     top: Integer
-    bottom: Integer = _ONE
+    bottom: Integer = ONE
     factor: Fraction = Fraction(1)
 
 
@@ -75,7 +74,7 @@ def multiply(scope: Scope, left: Number, right: Number) -> Number:
             type = decimal(precision, left.type.scale + right.type.scale)
             return _operate(scope, left, "*", right, type)
     a, b = _ratio(scope, left), _ratio(scope, right)
-    top, bottom = _times(scope, a.top, b.top), _times(scope, a.bottom, b.bottom)
+    top, bottom = times(scope, a.top, b.top), times(scope, a.bottom, b.bottom)
     return Ratio(top, bottom, a.factor * b.factor)
 
 
@@ -86,8 +85,8 @@ def divide(scope: Scope, left: Number, right: Number) -> Number:
     top = _nonzero(scope, divisor.top, left, right)
     dividend = _ratio(scope, left)
     return Ratio(
-        _times(scope, dividend.top, divisor.bottom),
-        _times(scope, dividend.bottom, top),
+        times(scope, dividend.top, divisor.bottom),
+        times(scope, dividend.bottom, top),
         dividend.factor / divisor.factor,
     )
 
@@ -96,7 +95,7 @@ def remainder(scope: Scope, left: Number, right: Number) -> Number:
     """With the sign of `left`."""
     a, b, unit = _over_one_bottom(scope, left, right)
     divisor = _nonzero(scope, b, left, right)
-    sql = f"({_big(scope, a)} % {_big(scope, divisor)})"
+    sql = f"({widened(scope, a)} % {widened(scope, divisor)})"
     return replace(unit, top=Integer(sql, min(a.digits, b.digits)))
 
 
@@ -116,7 +115,7 @@ def absolute(scope: Scope, number: Number) -> Number:
         number = _as_decimal(scope, number)
         return Exact(f"ABS({number.sql})", number.type)
     top, bottom = (
-        part if part == _ONE else Integer(f"ABS({part.sql})", part.digits)
+        part if part == ONE else Integer(f"ABS({part.sql})", part.digits)
         for part in (number.top, number.bottom)
     )
     return Ratio(top, bottom, number.factor)
@@ -126,16 +125,16 @@ def compare(scope: Scope, left: Number, operator: str, right: Number) -> str:
     if pair := aligned(scope, [left, right]):
         return f"({pair[0]} {operator} {pair[1]})"
     a, b, unit = _over_one_bottom(scope, left, right)
-    if unit.bottom == _ONE:
+    if unit.bottom == ONE:
         return f"({a.sql} {operator} {b.sql})"
     sign = f"CASE WHEN {unit.bottom.sql} < 0 THEN -1 WHEN {unit.bottom.sql} > 0 THEN 1 END"
-    return f"({_big(scope, a)} * {sign} {operator} {_big(scope, b)} * {sign})"
+    return f"({widened(scope, a)} * {sign} {operator} {widened(scope, b)} * {sign})"
 
 
 def is_present(number: Number) -> str:
     if isinstance(number, Exact):
         return f"{number.sql} IS NOT NULL"
-    return _all_present(number.top, number.bottom)
+    return all_present(number.top, number.bottom)
 
 
 def bound(scope: Scope, number: Number) -> Number:
@@ -179,11 +178,11 @@ def choose(scope: Scope, numbers: Sequence[Number], pick: Callable[[list[str]], 
         return Exact(scope.dialect.cast(pick(choices), type), type)
     ratios = [_ratio(scope, number) for number in numbers]
     unit = _common_factor([ratio.factor for ratio in ratios])
-    tops = [_times(scope, ratio.top, _whole(scope, ratio.factor / unit)) for ratio in ratios]
+    tops = [times(scope, ratio.top, _whole(scope, ratio.factor / unit)) for ratio in ratios]
     bottoms = [ratio.bottom for ratio in ratios]
     top, bottom = (
-        _ONE
-        if parts is bottoms and set(parts) == {_ONE}
+        ONE
+        if parts is bottoms and set(parts) == {ONE}
         else Integer(pick([part.sql for part in parts]), max(part.digits for part in parts))
         for parts in (tops, bottoms)
     )
@@ -228,13 +227,13 @@ def truncated(scope: Scope, number: Number, scale: int) -> Exact:
     dialect = scope.dialect
     ratio = _ratio(scope, number)
     factor = ratio.factor * 10**scale
-    top = _times(scope, ratio.top, _whole(scope, factor.numerator))
-    bottom = _times(scope, ratio.bottom, _whole(scope, factor.denominator))
-    top, bottom = _bind(scope, top), _bind(scope, bottom)
-    sql = top.sql if bottom == _ONE else dialect.quotient.format(top.sql, bottom.sql)
+    top = times(scope, ratio.top, _whole(scope, factor.numerator))
+    bottom = times(scope, ratio.bottom, _whole(scope, factor.denominator))
+    top, bottom = repeatable(scope, top), repeatable(scope, bottom)
+    sql = top.sql if bottom == ONE else dialect.quotient.format(top.sql, bottom.sql)
     unit = constant(scope, _fitting(_plain(Fraction(1, 10**scale))))
     sql = dialect.shift_point.format(sql, scale, unit.sql)
-    sql = scope.checked("quotient", sql, _all_present(top, bottom))
+    sql = scope.checked("quotient", sql, all_present(top, bottom))
     return Exact(sql, decimal(MAX_PRECISION, scale))
 
 
@@ -272,14 +271,14 @@ def _settled(scope: Scope, ratio: Ratio, type: Type) -> Exact:
         whole = truncated(scope, ratio := _bound_ratio(scope, ratio), 0)
         scope.failures.append(compare(scope, whole, "<>", ratio))
         return whole
-    if ratio.bottom == _ONE and (ratio.factor * 10**type.scale).denominator == 1:
+    if ratio.bottom == ONE and (ratio.factor * 10**type.scale).denominator == 1:
         return truncated(scope, ratio, type.scale)
     # One more digit is all that rounding half away from zero looks at.
     return truncated(scope, ratio, type.scale + 1)
 
 
 def _bound_ratio(scope: Scope, ratio: Ratio) -> Ratio:
-    return Ratio(_bind(scope, ratio.top), _bind(scope, ratio.bottom), ratio.factor)
+    return Ratio(repeatable(scope, ratio.top), repeatable(scope, ratio.bottom), ratio.factor)
 
 
 def _precision(type: Type) -> int:
@@ -313,7 +312,7 @@ def _combine(scope: Scope, left: Number, operator: str, right: Number) -> Number
     a, b, unit = _over_one_bottom(scope, left, right)
     if operator == "-":
         b = Integer(f"(-{b.sql})", b.digits)
-    top = _integer_operation(scope, a, "+", b, max(a.digits, b.digits) + 1)
+    top = calculate(scope, a, "+", b, max(a.digits, b.digits) + 1)
     return replace(unit, top=top)
 
 
@@ -321,15 +320,15 @@ def _over_one_bottom(scope: Scope, left: Number, right: Number) -> tuple[Integer
     """Two integers, and the ratio by which both must be multiplied to give the two numbers."""
     a, b = _bound_ratio(scope, _ratio(scope, left)), _bound_ratio(scope, _ratio(scope, right))
     unit = _common_factor([a.factor, b.factor])
-    first = _times(scope, a.top, _whole(scope, a.factor / unit))
-    second = _times(scope, b.top, _whole(scope, b.factor / unit))
+    first = times(scope, a.top, _whole(scope, a.factor / unit))
+    second = times(scope, b.top, _whole(scope, b.factor / unit))
     if a.bottom == b.bottom:
-        return first, second, Ratio(_ONE, a.bottom, unit)
-    bottom = _times(scope, a.bottom, b.bottom)
+        return first, second, Ratio(ONE, a.bottom, unit)
+    bottom = times(scope, a.bottom, b.bottom)
     return (
-        _times(scope, first, b.bottom),
-        _times(scope, second, a.bottom),
-        Ratio(_ONE, bottom, unit),
+        times(scope, first, b.bottom),
+        times(scope, second, a.bottom),
+        Ratio(ONE, bottom, unit),
     )
 
 
@@ -341,8 +340,8 @@ def _ratio(scope: Scope, number: Number) -> Ratio:
     if isinstance(number, Ratio):
         return number
     if number.constant:
-        sign = _ONE if number.constant > 0 else Integer("(-1)", 1)
-        return Ratio(sign, _ONE, abs(number.constant))
+        sign = ONE if number.constant > 0 else Integer("(-1)", 1)
+        return Ratio(sign, ONE, abs(number.constant))
     dialect, scale, digits = scope.dialect, number.type.scale, _precision(number.type)
     if not scale:
         return Ratio(Integer(_as_decimal(scope, number).sql, digits))
@@ -355,14 +354,14 @@ def _ratio(scope: Scope, number: Number) -> Ratio:
     else:
         sql = f"REPLACE({dialect.cast(dialect.cast(number.sql, number.type), STRING)}, '.', '')"
     return Ratio(
-        Integer(dialect.cast(sql, decimal(digits, 0)), digits), _ONE, Fraction(1, 10**scale)
+        Integer(dialect.cast(sql, decimal(digits, 0)), digits), ONE, Fraction(1, 10**scale)
     )
 
 
 def _nonzero(scope: Scope, divisor: Integer, left: Number, right: Number) -> Integer:
     if isinstance(right, Exact) and right.constant:
         return divisor
-    divisor = _bind(scope, divisor)
+    divisor = repeatable(scope, divisor)
     # NULL divided by zero is NULL.
     given = [left, right] if isinstance(right, Ratio) else [left]
     scope.failures.append(" AND ".join([f"{divisor.sql} = 0", *map(is_present, given)]))
@@ -372,42 +371,6 @@ def _nonzero(scope: Scope, divisor: Integer, left: Number, right: Number) -> Int
 def _whole(scope: Scope, value: Fraction | int) -> Integer:
     plain = _fitting(_plain(Fraction(value)))
     return Integer(constant(scope, plain).sql, len(plain))
-
-
-def _times(scope: Scope, left: Integer, right: Integer) -> Integer:
-    if _ONE in (left, right):
-        return right if left == _ONE else left
-    return _integer_operation(scope, left, "*", right, left.digits + right.digits)
-
-
-def _integer_operation(
-    scope: Scope, left: Integer, operator: str, right: Integer, digits: int
-) -> Integer:
-    if digits <= MAX_PRECISION:
-        return Integer(f"({_big(scope, left)} {operator} {right.sql})", digits)
-    left, right = _bind(scope, left), _bind(scope, right)
-    template = scope.dialect.try_add if operator == "+" else scope.dialect.try_multiply
-    sql = template.format(_big(scope, left), right.sql)
-    return Integer(scope.checked("digits", sql, _all_present(left, right)), MAX_PRECISION)
-
-
-def _big(scope: Scope, integer: Integer) -> str:
-    return f"CAST({integer.sql} AS {scope.dialect.big_integer})"
-
-
-def _is_constant(integer: Integer) -> bool:
-    return integer.sql.strip("(-)").isdigit()
-
-
-def _bind(scope: Scope, integer: Integer) -> Integer:
-    if _is_constant(integer) or len(integer.sql) <= _SHORT:
-        return integer
-    return Integer(scope.bind("digits", integer.sql), integer.digits)
-
-
-def _all_present(*integers: Integer) -> str:
-    tests = [f"{integer.sql} IS NOT NULL" for integer in integers if not _is_constant(integer)]
-    return " AND ".join(tests) or "TRUE"
 
 
 def _plain(value: Fraction) -> str | None:
