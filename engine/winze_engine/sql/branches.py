@@ -17,7 +17,6 @@ from winze_engine.sql.values import Extraction, Value
 class Branch(Struct, frozen=True):
     ctes: list[tuple[str, str]]
     select: str
-    needs_prelude: bool
 
 
 def cast_markers(pipeline: Pipeline, context: Context) -> dict[str, str]:
@@ -52,7 +51,7 @@ def branch(
         if pipeline.has_rules:
             projections.append(named("''", names.FLAGS))
     ctes = [(context.id(name), body) for name, body in extraction.ctes(prefix)]
-    return Branch(ctes, select(projections, f"FROM {ctes[-1][0]}"), extraction.needs_prelude)
+    return Branch(ctes, select(projections, f"FROM {ctes[-1][0]}"))
 
 
 def _values(pipeline: Pipeline, mapping: Mapping, extraction: Extraction) -> dict[str, Value]:

@@ -25,13 +25,12 @@ def entity_tables(index: Index, name: str, context: Context) -> list[Table]:
     if built is None:
         return []
     audits = tuple(entity_audits(built, context))
-    sql, needs_prelude = staged_select(built, _pipelines(index, built.parents), context)
+    sql = staged_select(built, _pipelines(index, built.parents), context)
     staged = Table(
         context.helper(name, names.STAGED),
         f"Every row on its way to {name}. Blocking checks read it before that table is replaced.",
         sql,
         audits=audits,
-        needs_prelude=needs_prelude,
     )
     rejects = reject_tables(built, context) if built.entity.quarantine else []
     return [staged, _published(index, built, staged, context), *rejects]

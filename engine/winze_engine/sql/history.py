@@ -50,7 +50,7 @@ def replayed_branches(pipeline: Pipeline, context: Context) -> list[Branch]:
         prefix = f"{mapping.source}__replay"
         ctes.append((context.working(prefix), indent(rows)))
         arm = branch(pipeline, mapping, context, ctes[-1][0], prefix, columns.FROM_REJECTS)
-        branches.append(Branch(ctes + arm.ctes, arm.select, arm.needs_prelude))
+        branches.append(Branch(ctes + arm.ctes, arm.select))
         ctes = []
     return branches
 

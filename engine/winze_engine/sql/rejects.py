@@ -47,14 +47,11 @@ def published_rejects(pipeline: Pipeline, context: Context, read: Iterable[str])
 def reject_tables(pipeline: Pipeline, context: Context) -> list[Table]:
     entity = pipeline.entity
     ledger = context.helper(entity.name, names.LEDGER)
-    sql = _ledger_select(pipeline, context)
-    function = context.dialect.prelude_function
     return [
         Table(
             ledger,
             f"The next state of {entity.name}{names.REJECT}.",
-            sql,
-            needs_prelude=function is not None and function in sql,
+            _ledger_select(pipeline, context),
         ),
         Table(
             context.helper(entity.name, names.REJECT),

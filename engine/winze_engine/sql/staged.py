@@ -31,10 +31,7 @@ from winze_engine.sql.tables import Context
 _MOST_ARGUMENTS = 90
 
 
-def staged_select(
-    pipeline: Pipeline, parents: Mapping[str, Pipeline], context: Context
-) -> tuple[str, bool]:
-    """The SELECT, and whether it needs the dialect's prelude."""
+def staged_select(pipeline: Pipeline, parents: Mapping[str, Pipeline], context: Context) -> str:
     entity = pipeline.entity
     branches: list[Branch] = [
         branch(pipeline, m, context, context.source(m.source), m.source, columns.FROM_BRONZE)
@@ -43,10 +40,9 @@ def staged_select(
     if entity.is_incremental and entity.quarantine:
         branches += history.replayed_branches(pipeline, context)
     ctes = [cte for arm in branches for cte in arm.ctes]
-    needs_prelude = any(arm.needs_prelude for arm in branches)
     rows = union_all(arm.select for arm in branches)
     if not columns.has_outcome(pipeline):
-        return with_ctes(ctes, rows), needs_prelude
+        return with_ctes(ctes, rows)
 
     def step(name: str) -> str:
         ctes.append((name, indent(rows)))
@@ -63,7 +59,7 @@ def staged_select(
     rows = _routed(pipeline, step("judged"), context)
     if entity.is_incremental:
         rows = history.with_replacements(pipeline, step("routed"), context)
-    return with_ctes(ctes, rows), needs_prelude
+    return with_ctes(ctes, rows)
 
 
 def _is_duplicate(entity: Entity, context: Context) -> str:

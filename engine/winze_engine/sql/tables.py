@@ -55,10 +55,15 @@ class Table(Struct, frozen=True):
     guards: tuple[Check, ...] = ()
     # Tables to build first that the SELECT does not name.
     after: tuple[TableName, ...] = ()
-    needs_prelude: bool = False
     owner: str | None = None
     grants: tuple[str, ...] | None = None
     partition_by: tuple[Partition, ...] = ()
+
+    def prelude(self, dialect: Dialect) -> list[str]:
+        """What must run first, in the same session."""
+        checks = (part for check in self.audits + self.guards for part in check.clauses)
+        is_needed = any(map(dialect.needs_prelude, (self.select, *checks)))
+        return [dialect.prelude] if is_needed and dialect.prelude else []
 
 
 class Context(ABC):

@@ -7,9 +7,11 @@ from winze_engine.index import Index, Key
 from winze_engine.model import names
 from winze_engine.model.mappings import Freshness, mapping
 from winze_engine.sql.checks import audit_query, guard_query
+from winze_engine.sql.dialect import Dialect
 from winze_engine.sql.layout import call, indent
 from winze_engine.sql.tables import Table, TableName
 from winze_engine.targets.artifacts import Artifact, Artifacts, sealed
+from winze_engine.targets.dbt_macros import macro_files, with_macro_calls
 from winze_engine.targets.target import SqlTarget
 from winze_engine.targets.yaml_text import dump, without_jinja
 
@@ -21,57 +23,15 @@ config-version: 2
 profile: winze
 """
 
-_SCHEMA_MACRO = """\
-{# Only the target `prod` writes `silver` and `gold`. Any other gets its own schema in front. #}
-{% macro generate_schema_name(custom_schema_name, node) -%}
-  {%- if custom_schema_name is none -%}
-    {{ target.schema }}
-  {%- elif target.name == 'prod' -%}
-    {{ custom_schema_name | trim }}
-  {%- else -%}
-    {{ target.schema }}_{{ custom_schema_name | trim }}
-  {%- endif -%}
-{%- endmacro %}
-"""
-
-_MACROS = """\
-{# Stops the run if the query gives a row. Tests run after a write, and never under `dbt run`.
-   This runs before it, so the table keeps its last good rows. #}
-{% macro winze_guard() -%}
-  {%- set problems = caller() -%}
-  {%- for row in (run_query(problems) if execute else []) -%}
-    {{ exceptions.raise_compiler_error(row[0]) }}
-  {%- endfor -%}
-{%- endmacro %}
-
-{# The rows that a table beside this one holds now, without making this model depend on it.
-   Before the first run there are none, and a column that is new there is NULL. #}
-{% macro winze_published(name, columns, resettable=false) -%}
-  {%- set relation = none -%}
-  {%- set present = {} -%}
-  {%- if execute and not (resettable and should_full_refresh()) -%}
-    {%- set relation = adapter.get_relation(this.database, this.schema, name) -%}
-  {%- endif -%}
-  {%- for held in (adapter.get_columns_in_relation(relation) if relation else []) -%}
-    {%- do present.update({held.name | lower: adapter.quote(held.name)}) -%}
-  {%- endfor -%}
-  (
-    SELECT
-    {%- for column, type in columns.items() %}
-      CAST({{ present.get(column | lower, 'NULL') }} AS {{ type }}) AS {{ adapter.quote(column) }}
-      {{- ',' if not loop.last }}
-    {%- endfor %}
-    {% if relation %}FROM {{ relation }}{% else %}WHERE FALSE{% endif %}
-  )
-{%- endmacro %}
-"""
-
 
 class Dbt(SqlTarget):
     name = "dbt"
     dialects = ("duckdb", "postgres")
     name_overhead = len("__dbt_backup")
     run_time = "'{{ run_started_at.strftime(\"%Y-%m-%d %H:%M:%S.%f\") }}'"
+
+    def __init__(self, dialect: Dialect) -> None:
+        super().__init__(with_macro_calls(dialect))
 
     def ref(self, table: TableName) -> str:
         return f"{{{{ ref({table.name!r}) }}}}"
@@ -85,9 +45,7 @@ class Dbt(SqlTarget):
         return f"{{{{ winze_published({table.name!r}, {{\n{typed}\n}}{options}) }}}}"
 
     def project_files(self) -> Artifacts:
-        files = {"dbt_project.yml": Artifact(_PROJECT, users=True)}
-        files |= sealed("macros/generate_schema_name.sql", _SCHEMA_MACRO)
-        return files | sealed("macros/winze.sql", _MACROS)
+        return {"dbt_project.yml": Artifact(_PROJECT, users=True)} | macro_files(self.dialect)
 
     def files(self, index: Index, key: Key) -> Artifacts | None:
         return _source_file(index, key) if key[0] == "mapping" else super().files(index, key)
@@ -98,9 +56,7 @@ class Dbt(SqlTarget):
         if table.grants is not None and self.idioms.has_grants:
             settings.append(f"grants={{'select': {list(table.grants)!r}}}")
         files: Artifacts = {}
-        hooks = []
-        if table.needs_prelude and self.dialect.prelude:
-            hooks.append(self.dialect.prelude)
+        hooks = table.prelude(self.dialect)
         if table.guards:
             hooks.append(f"{{{{ {name}__guard() }}}}")
             files |= sealed(f"macros/guards/{name}.sql", self._guard(table))

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 
 from winze_engine.sql.checks import audit_query, guard_query
+from winze_engine.sql.dialect import Dialect
 from winze_engine.sql.layout import call, nested
 from winze_engine.sql.tables import Check, Table, TableName
 from winze_engine.targets.artifacts import Artifact, Artifacts, sealed
+from winze_engine.targets.sqlmesh_macros import macro_files, with_macro_calls
 from winze_engine.targets.target import SqlTarget
 
 _CONFIG = """\
@@ -15,47 +17,6 @@ model_defaults:
   dialect: {dialect}
 """
 
-_MACROS = '''\
-from sqlglot import exp
-from sqlmesh import macro
-from sqlmesh.utils.errors import SQLMeshError
-
-
-@macro()
-def winze_guard(evaluator, problems: exp.Query):
-    """Stops the run if the query gives a row.
-
-    Audits run after a write. This runs before it, so the table keeps its last good rows.
-    """
-    if evaluator.runtime_stage not in ("creating", "evaluating"):
-        return None
-    for table in list(problems.find_all(exp.Table)):
-        table.replace(exp.to_table(evaluator.resolve_table(table), dialect=evaluator.dialect))
-    found = evaluator.engine_adapter.fetchone(problems)
-    if found:
-        raise SQLMeshError(found[0])
-    return None
-
-
-@macro()
-def winze_published(evaluator, name: str, *columns: exp.Cast):
-    """The rows that production holds now, without making the model depend on them.
-
-    Before the first run there are none, and a column that is new there is NULL.
-    """
-    table = exp.to_table(name, dialect=evaluator.dialect)
-    is_running = evaluator.runtime_stage in ("creating", "evaluating")
-    exists = is_running and evaluator.engine_adapter.table_exists(table)
-    held_columns = evaluator.engine_adapter.columns(table) if exists else ()
-    present = {held.lower(): held for held in held_columns}
-    projections = []
-    for column in columns:
-        held = present.get(column.this.name.lower())
-        value = exp.column(held, quoted=True) if held else exp.null()
-        projections.append(exp.alias_(exp.Cast(this=value, to=column.to), column.this.this))
-    rows = exp.select(*projections)
-    return (rows.from_(table) if exists else rows.where(exp.false())).subquery()
-'''
 
 _EMPTY_FIRST = """\
 -- SQLMesh overwrites only the partitions that get rows, so one that is now empty would stay.
@@ -69,6 +30,9 @@ class SQLMesh(SqlTarget):
     name_overhead = len("silver____4294967295_schema_tmp")
     run_time = "@execution_ts"
 
+    def __init__(self, dialect: Dialect) -> None:
+        super().__init__(with_macro_calls(dialect))
+
     def ref(self, table: TableName) -> str:
         return f"{table.schema}.{self.id(table.name)}"
 
@@ -81,12 +45,10 @@ class SQLMesh(SqlTarget):
 
     def project_files(self) -> Artifacts:
         config = Artifact(_CONFIG.format(dialect=self.dialect.name), users=True)
-        return {"config.yaml": config} | sealed("macros/winze.py", _MACROS)
+        return {"config.yaml": config} | macro_files(self.dialect)
 
     def table_files(self, table: Table) -> Artifacts:
-        statements = [self._header(table)]
-        if table.needs_prelude and self.dialect.prelude:
-            statements.append(self.dialect.prelude)
+        statements = [self._header(table), *table.prelude(self.dialect)]
         if table.guards:
             statements.append("@WINZE_GUARD" + nested(guard_query(table.guards, self)))
         if self._partitions(table):
