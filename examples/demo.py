@@ -84,11 +84,18 @@ def clean_bookings(project: Project) -> None:
     project.show("SELECT * FROM gold.mart_data_quality WHERE rows_failed > 0 ORDER BY rule")
 
 
+def resolve_identities(project: Project) -> None:
+    project.build()
+    project.show("SELECT * FROM silver.customer_xref ORDER BY ALL")
+    project.show("SELECT joined_month, COUNT(*) FROM gold.mart_customers GROUP BY 1 ORDER BY 1")
+
+
 def main() -> None:
     out = Path(sys.argv[1] if sys.argv[1:] else "build/demo").absolute()
     with winze.connect(shared=False) as client:
         merge_two_shops(Project(client, "shops", out))
         clean_bookings(Project(client, "cleaning", out))
+        resolve_identities(Project(client, "identity", out))
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -10,3 +11,4 @@ def test_the_demo_builds_its_rows_and_is_stopped_by_a_collision(tmp_path):
     assert "Best boss" in before
     assert "order_line_source_collision" in after
     assert "nights_coercible" in after
+    assert re.search(r"AC-9 .* NULL .* none", after)

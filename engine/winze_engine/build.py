@@ -2,22 +2,22 @@
 
 from collections.abc import Sequence
 
-from winze_engine.checks.building import built_before
-from winze_engine.diagnostics import BadRequest, suggest
+from winze_engine.diagnostics import BadRequest, Place, Problem, suggest
 from winze_engine.index import Index, Key
-from winze_engine.model.relationships import checked_with
+from winze_engine.model.dependencies import declaration_of, needed_by
 from winze_engine.targets.artifacts import Artifacts
-from winze_engine.targets.target import PROJECT, QUALITY, SqlTarget
+from winze_engine.targets.target import PROJECT, QUALITY, Target
 
 
 class Build:
-    def __init__(self, index: Index, target: SqlTarget) -> None:
+    def __init__(self, index: Index, target: Target) -> None:
         self.artifacts: Artifacts = {}
         self.revision = 0
         self.refusals = index.for_each_declaration(target.refusals)
         self._index = index
         self._files = index.for_each_declaration(target.files, self._apply, (PROJECT, QUALITY))
-        self._writers: dict[str, Key] = {}
+        self._writers: dict[str, tuple[Key, ...]] = {}
+        self._contested: set[str] = set()
         # The revision in which each path last changed, oldest first.
         self._changes: dict[str, int] = {}
 
@@ -34,35 +34,47 @@ class Build:
         return paths
 
     def selection(self, names: Sequence[str]) -> set[str]:
-        """The files of these entities and of all that they need, so that the result runs."""
-        index = self._index
-        for name in names:
-            if ("entity", name) not in index.sites:
-                help = suggest(name, index.names("entity"), "name an entity")
-                raise BadRequest(f"there is no entity `{name}` to select: {help}")
+        """The files of these entities, steps or marts and of all that they need to run."""
         needed: set[Key] = {PROJECT}
-        waiting = list(names)
+        waiting = [key for name in names for key in self._selected(name)]
         while waiting:
-            name = waiting.pop()
-            if ("entity", name) not in needed:
-                needed.add(("entity", name))
-                waiting += built_before(index, name) + checked_with(index, name)
-                for _, mapping in index.linked("mappings", name):
-                    needed.update(index.linked("source", mapping.partition(".")[2].casefold()))
+            key = waiting.pop()
+            if key not in needed:
+                needed.add(key)
+                waiting += needed_by(self._index, key)
         return {path for key in needed for path in self._files.values.get(key, ())}
+
+    def _selected(self, name: str) -> list[Key]:
+        index = self._index
+        kind, _, bare = name.rpartition("/")
+        keys = [(kind or "entity", bare)] + [(k, bare) for k in ("step", "mart") if not kind]
+        keys = [declaration_of(index, bare) if key[0] == "entity" else key for key in keys]
+        if declared := [key for key in keys if key in index.sites]:
+            return declared
+        known = [other for of in ("entity", "step", "mart") for other in index.names(of)]
+        help = suggest(bare, known, "name an entity, a step or a mart")
+        raise BadRequest(f"there is nothing named `{name}` to select: {help}")
+
+    def clashes(self) -> list[Problem]:
+        """Generated names are made of the model's, and two can come out the same."""
+        problems = []
+        for path in self._contested:
+            first, second, *_ = (Place(*key) for key in sorted(self._writers[path]))
+            message, related = f"two declarations would write `{path}`", (("the other", first),)
+            problems.append(Problem("name-clash", message, "rename one of them", second, related))
+        return problems
 
     def _apply(self, key: Key, old: Artifacts | None, new: Artifacts | None) -> None:
         self.revision += 1
-        for path in (old or {}).keys() - (new or {}).keys():
-            # Another declaration may have taken the path over already.
-            if self._writers.get(path) == key:
-                del self.artifacts[path], self._writers[path]
+        for path in (old or {}).keys() | (new or {}).keys():
+            writers = [writer for writer in self._writers.pop(path, ()) if writer != key]
+            writers += [key] * (path in (new or ()))
+            (self._contested.add if len(writers) > 1 else self._contested.discard)(path)
+            artifact = self._files.values[writers[0]][path] if writers else None
+            if artifact != self.artifacts.pop(path, None):
                 self._record(path)
-        for path, artifact in (new or {}).items():
-            self._writers[path] = key
-            if self.artifacts.get(path) != artifact:
-                self.artifacts[path] = artifact
-                self._record(path)
+            if artifact:
+                self._writers[path], self.artifacts[path] = tuple(writers), artifact
 
     def _record(self, path: str) -> None:
         self._changes.pop(path, None)

@@ -3,12 +3,18 @@
 from collections.abc import Callable
 from typing import Any
 
+import msgspec
+
+from winze_engine.checks.declarations import RESOLVERS
 from winze_engine.index import Index
 from winze_engine.model.catalog import CanonicalField
 from winze_engine.model.entities import Entity, Field
 from winze_engine.model.mappings import Computation, Mapping, Reading
+from winze_engine.model.marts import Mart, marts_serving
+from winze_engine.model.metrics import Metric
 from winze_engine.model.relationships import Coverage, Reconciliation, Relationship
 from winze_engine.model.rules import FieldRule
+from winze_engine.model.steps import Step, find_entity, step, writer_of
 
 Plain = dict[str, Any]
 
@@ -74,7 +80,11 @@ def _mapped(value: Reading | Computation) -> Plain:
         calls = [present(name=call.name, args=list(call.args)) for call in value.chain.calls]
         return {"from": str(value.path), "transform": calls}
     inputs = {alias: str(path) for alias, path in value.inputs.items()}
-    return {"from": inputs} | present(recipe=value.recipe_id, direct=_text(value.direct))
+    return {"from": inputs} | present(
+        **{"step" if "@" in value.way else "recipe": value.way},
+        expr=value.recipe.expression.text,
+        direct=_text(value.direct),
+    )
 
 
 def _mapping(index: Index, mapping: Mapping) -> Plain:
@@ -139,6 +149,67 @@ def _canonical_field(index: Index, field: CanonicalField) -> Plain:
     )
 
 
+def _step(index: Index, step: Step) -> Plain:
+    used = step.manifest
+    return present(
+        use=step.use,
+        kind=used and used.kind,
+        runtime_lock=used and used.runtime_lock,
+        entrypoint=used and used.entrypoint,
+        query=step.query,
+        inputs={name: str(table) for name, table in step.inputs.items()},
+        outputs={name: f"silver.{output.name}" for name, output in step.outputs.items()},
+        parameters={name: argument.text for name, argument in step.arguments.items()},
+    )
+
+
+def _metric(index: Index, metric: Metric) -> Plain:
+    return present(
+        description=metric.description,
+        owner=metric.owner,
+        grain=metric.grain,
+        additivity=metric.additivity,
+        agg=metric.agg,
+        expr=metric.expression and metric.expression.text,
+        ratio=_plain(metric.ratio),
+        semi_additive=_plain(metric.semi_additive),
+        filter=_plain(metric.filters),
+        requires=list(metric.requires),
+        requires_metrics=list(metric.requires_metrics),
+        reachable=not metric.missing,
+        missing=list(metric.missing),
+        marts=[mart.name for mart in marts_serving(index, metric.name)],
+    )
+
+
+def _mart(index: Index, mart: Mart) -> Plain:
+    columns = [
+        present(name=c.name, type=_text(c.type), entity=c.entity, field=c.field, unit=c.unit)
+        for c in mart.columns.values()
+    ]
+    described = present(
+        base=mart.base,
+        table=str(mart.table),
+        columns=columns,
+        joins=[{"via": join.relationship, "entity": join.entity} for join in mart.joins],
+        date_roles=dict(mart.roles),
+        measures=list(mart.measures),
+        assertions=[present(**assertion) for assertion in _plain(mart.assertions)],
+        description=mart.description,
+        owner=mart.owner,
+        partition_by=list(map(str, mart.partition_by)),
+    )
+    return described if mart.grants is None else described | {"grants": list(mart.grants)}
+
+
+def _as_declared(index: Index, declared: object) -> Plain:
+    return present(**_plain(declared))
+
+
+def _plain(value: object) -> Any:
+    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=str))
+
+
 DESCRIBERS: dict[str, Callable[[Index, Any], Plain]] = {
     "entity": _entity,
     "mapping": _mapping,
@@ -146,6 +217,11 @@ DESCRIBERS: dict[str, Callable[[Index, Any], Plain]] = {
     "coverage": _coverage,
     "reconcile": _reconciliation,
     "canonical_field": _canonical_field,
+    "step": _step,
+    "metric": _metric,
+    "mart": _mart,
+    "exposure": _as_declared,
+    "date_dimension": _as_declared,
 }
 # What `list` and `export` call each kind.
 PLURALS = {
@@ -155,4 +231,30 @@ PLURALS = {
     "coverage": "coverage",
     "reconcile": "reconcile",
     "canonical_fields": "canonical_field",
+    "steps": "step",
+    "metrics": "metric",
+    "marts": "mart",
+    "exposures": "exposure",
+    "date_dimensions": "date_dimension",
 }
+
+
+def names_of(index: Index, kind: str) -> list[str]:
+    """A step's outputs are among the entities."""
+    names = index.names(kind)
+    if kind != "entity":
+        return names
+    steps = step.linked(index, "kind", "step")
+    outputs = (output.name for wired in steps for output in wired.outputs.values())
+    return sorted({*names, *(name for name in outputs if find_entity(index, name))})
+
+
+def describe(index: Index, kind: str, name: str) -> Plain | None:
+    resolved = RESOLVERS[kind].first(index, name)
+    written_by: Plain = {}
+    if resolved is None and kind == "entity" and (writer := writer_of(index, name)):
+        resolved, written_by = find_entity(index, name), {"step": writer.name}
+    if resolved is None:
+        return None
+    identity = {"name": name, "selector": f"{kind}/{name}"}
+    return identity | DESCRIBERS[kind](index, resolved) | written_by

@@ -50,6 +50,8 @@ class Problem(Struct, frozen=True):
     severity: Severity = "error"
     # The kind and name of a declaration that was looked for in vain.
     missing: tuple[str, str] | None = None
+    # A declaration, and a name that was looked for inside it in vain.
+    sought: tuple[Place, str] | None = None
 
 
 class Span(Struct, frozen=True, order=True):

@@ -7,7 +7,7 @@ import msgspec
 
 from winze_engine.build import Build
 from winze_engine.checks.declarations import RESOLVERS, problems_of
-from winze_engine.describe import DESCRIBERS, PLURALS, Plain
+from winze_engine.describe import DESCRIBERS, PLURALS, Plain, describe, names_of
 from winze_engine.diagnostics import (
     BadRequest,
     Diagnostic,
@@ -24,20 +24,23 @@ from winze_engine.syntax.documents import SETTINGS_FILE, Unreadable
 from winze_engine.syntax.specs import Settings
 from winze_engine.targets.dbt import Dbt
 from winze_engine.targets.sqlmesh import SQLMesh
-from winze_engine.targets.target import SqlTarget
+from winze_engine.targets.target import Target
 
-TARGETS: dict[str, type[SqlTarget]] = {"sqlmesh": SQLMesh, "dbt": Dbt}
+TARGETS: dict[str, type[Target]] = {"sqlmesh": SQLMesh, "dbt": Dbt}
 
 _DIGEST_BYTES = 16
 
 
 def _digest(index: Index, key: Key) -> int | None:
     kind, name = key
-    if kind not in RESOLVERS:
+    if kind == "settings":
         return None
-    resolver = RESOLVERS[kind]
-    mistakes = [problem.message for problem in resolver.problems(index, name)]
-    meaning = msgspec.json.encode((key, resolver.first(index, name), mistakes), enc_hook=str)
+    if resolver := RESOLVERS.get(kind):
+        value = resolver.first(index, name)
+        mistakes = [problem.message for problem in resolver.problems(index, name)]
+    else:
+        value, mistakes = index.spec(kind, name), []
+    meaning = msgspec.json.encode((key, value, mistakes), enc_hook=str)
     return int.from_bytes(blake2b(meaning, digest_size=_DIGEST_BYTES).digest())
 
 
@@ -76,19 +79,23 @@ class Engine:
     def list_objects(self, kind: str) -> list[Plain]:
         self.load()
         singular = PLURALS[_known(kind, PLURALS, "kind")]
-        return [self._described(singular, name) for name in self.index.names(singular)]
+        names = names_of(self.index, singular)
+        return list(filter(None, (describe(self.index, singular, name) for name in names)))
 
     def get(self, selector: str) -> Plain:
         self.load()
         kind, _, name = selector.partition("/")
-        if kind not in DESCRIBERS or (kind, name) not in self.index.sites:
+        described = describe(self.index, kind, name) if kind in DESCRIBERS else None
+        if described is None:
             kinds = [kind] if kind in DESCRIBERS else DESCRIBERS
-            known = [f"{k}/{other}" for k in kinds for other in self.index.names(k)]
+            known = [f"{k}/{other}" for k in kinds for other in names_of(self.index, k)]
             help = suggest(selector, known, "write a selector such as `entity/<name>`")
             raise BadRequest(f"the model has no `{selector}`: {help}")
-        span = self._reporter.span(Place(kind, name))
+        span = self._reporter.span(
+            Place("step", described["step"]) if "step" in described else Place(kind, name)
+        )
         anchor = {"path": span.path, "line": span.line, "column": span.column}
-        return self._described(kind, name) | {"anchor": anchor}
+        return described | {"anchor": anchor}
 
     def export(self) -> Plain:
         objects = {kind: self.list_objects(kind) for kind in PLURALS}
@@ -100,6 +107,8 @@ class Engine:
         if any(diagnostic.severity == "error" for diagnostic in diagnostics):
             raise Refused(diagnostics)
         build.refresh()
+        if clashes := build.clashes():
+            raise Refused(self._diagnostics([clashes]))
         return build
 
     def _build(self, target: str | None, dialect: str | None) -> Build:
@@ -117,10 +126,6 @@ class Engine:
     def _diagnostics(self, refusals: Iterable[list[Problem]]) -> list[Diagnostic]:
         groups = [*self._problems.refresh().values(), *refusals]
         return self._reporter.diagnostics(problem for group in groups for problem in group)
-
-    def _described(self, kind: str, name: str) -> Plain:
-        described = DESCRIBERS[kind](self.index, RESOLVERS[kind].first(self.index, name))
-        return {"name": name, "selector": f"{kind}/{name}"} | described
 
     def _add_digest(self, key: Key, old: int | None, new: int | None) -> None:
         self._digest_sum += (new or 0) - (old or 0)

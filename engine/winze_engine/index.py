@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 from msgspec import Struct
 
 from winze_engine.memo import Family, Memo
-from winze_engine.syntax.documents import Declaration, Link, ParsedFile, Unreadable, parse_file
+from winze_engine.syntax.declarations import Declaration, Link
+from winze_engine.syntax.documents import ParsedFile, Unreadable, parse_file
 
 # The kind and name of a declaration.
 Key = tuple[str, str]

@@ -42,7 +42,7 @@ class Reporter:
         if any(diagnostic.severity == "error" for diagnostic in found):
             # The mapping that such an entity lacks is most likely the one with the error.
             found = [d for d in found if d.code != "unmapped-entity"]
-        if not found and not any(kind != "settings" for kind, _ in index.sites):
+        if not found and not any(kind not in ("settings", "step_file") for kind, _ in index.sites):
             help = "add a YAML file that starts with `spec_version: 1`, or name another folder"
             return [Diagnostic("no-model", "error", "this folder holds no model", help, Span("."))]
         return sorted(set(found), key=lambda d: (d.span, d.code, d.message, d.help))
@@ -96,12 +96,25 @@ class Reporter:
 
     def _follows(self, problem: Problem, around_damage: set[tuple[str, Steps]]) -> bool:
         """Whether it concerns a value that could not be read, or compares one read only in part."""
+        if problem.sought and self._is_garbled(*problem.sought):
+            return True
         if not problem.related:
             return self._is_damaged(problem.place)
         return any(
             self._is_damaged(place) or (place.steps and self._in_file(place) in around_damage)
             for place in (problem.place, *(place for _, place in problem.related))
         )
+
+    def _is_garbled(self, within: Place, name: str) -> bool:
+        """Whether the name is there after all, in a key that could not be read."""
+        path, start = self._in_file(within)
+        keys = (
+            str(step)
+            for steps in self._index.files[path].damaged
+            if steps[: len(start)] == start
+            for step in steps[len(start) :]
+        )
+        return any(re.split(r"\W", key)[0] == name for key in keys)
 
     def _is_damaged(self, place: Place) -> bool:
         path, steps = self._in_file(place)

@@ -16,7 +16,7 @@ from winze_engine.describe import PLURALS
 def every_example():
     """All of them as one model, to have many kinds of declaration in play."""
     return {
-        f"{folder.name}/{name}": text
+        name if name.startswith("steps/") else f"{folder.name}/{name}": text
         for folder in sorted(EXAMPLES.iterdir())
         if folder.is_dir() and not (folder / "winze.yaml").exists()
         for name, text in files_in(folder).items()
@@ -184,10 +184,11 @@ def test_the_bytes_do_not_depend_on_the_hash_seed_or_locale(seed):
 
 
 def test_the_bytes_do_not_depend_on_file_names_or_order():
-    texts = list(every_example().values())
+    code = {path: text for path, text in every_example().items() if path.endswith(".py")}
+    texts = [text for path, text in every_example().items() if path not in code]
     random.Random(3).shuffle(texts)
-    shuffled = {f"{number}.yml": text for number, text in enumerate(texts)}
-    one_file = "\n---\n".join(texts)
+    shuffled = {f"{number}.yml": text for number, text in enumerate(texts)} | code
+    one_file = {"all.yaml": "\n---\n".join(texts)} | code
     assert compiled(shuffled) == compiled(one_file) == compiled(every_example())
     assert engine_of(shuffled).fingerprint() == engine_of(one_file).fingerprint()
 
@@ -196,5 +197,5 @@ def test_selecting_an_entity_leaves_the_others_out():
     build = engine_of(entity_files("a") | entity_files("b")).build()
     models = {path for path in build.selection(["a"]) if path.startswith("models/")}
     assert models == {f"models/silver/a{s}.sql" for s in ("", "__staged", "__ledger", "__reject")}
-    with pytest.raises(BadRequest, match="no entity `c`"):
+    with pytest.raises(BadRequest, match="nothing named `c`"):
         build.selection(["c"])

@@ -61,7 +61,7 @@ def test_a_plain_scalar_is_the_text_as_typed(word):
 
 def test_the_schema_accepts_the_examples_and_refuses_a_typo():
     validator = jsonschema.Draft202012Validator(json_schema())
-    texts = [text for path, text in files_in(EXAMPLES).items() if not path.endswith(".lineage")]
+    texts = [text for path, text in files_in(EXAMPLES).items() if path.endswith(".yaml")]
     for text in texts:
         for document in yaml.safe_load_all(text):
             validator.validate(document)

@@ -1,22 +1,25 @@
 """Whether every table can be built: it has a name of its own, a source, and a turn."""
 
-from collections import deque
-
-from winze_engine.diagnostics import Place
+from winze_engine.diagnostics import Place, listed, suggest
 from winze_engine.index import Index
-from winze_engine.memo import query
+from winze_engine.model.dependencies import upstream_of
 from winze_engine.model.entities import entity
+from winze_engine.model.marts import QUALITY_MART
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.resolving import Findings
+from winze_engine.model.steps import Step, required_entity
 
 
-def table_name_is_free(index: Index, table: str, found: Findings) -> None:
+def name_is_free(index: Index, group: str, name: str, place: Place, found: Findings) -> None:
     """Case does not tell tables apart on every engine, nor their files on every disk."""
-    kind, name = next(iter(index.linked("relation", table.casefold())))
-    if (kind, name) != (found.here.kind, found.here.name):
-        message = f"the {kind} `{name}` already has a table of this name, ignoring case"
-        related = [("declared here", Place(kind, name))]
-        found.add("name-clash", message, "rename one of them", found.here, related)
+    kind, first = index.linked(group, name.casefold())[0]
+    if group == "gold" and name.casefold() == QUALITY_MART.name:
+        message = f"`gold.{name}` is kept for the counts of quality rules"
+        found.add("reserved-name", message, "choose another name", place)
+    elif (kind, first) != (found.here.kind, found.here.name):
+        code = "two-writers" if found.here.kind == "step" else "name-clash"
+        message = f"the {kind.replace('_', ' ')} `{first}` already has `{name}`, ignoring case"
+        found.add(code, message, "rename one of them", place, [("here", Place(kind, first))])
 
 
 def entity_is_fed(index: Index, name: str, found: Findings) -> None:
@@ -33,28 +36,41 @@ def reads_built_entities(index: Index, read: list[str], place: Place, found: Fin
             found.add("not-built", message, f"add a mapping with `target: {name}`", place)
 
 
-@query
-def built_before(index: Index, name: str) -> list[str]:
-    """The entities that this one reads."""
-    built = pipeline(index, name)
-    return built.parents if built else []
-
-
 def entity_does_not_need_itself(index: Index, name: str, place: Place, found: Findings) -> None:
-    reached_from: dict[str, str] = {}
-    frontier = deque([name])
-    while frontier and name not in reached_from:
-        reader = frontier.popleft()
-        for read in built_before(index, reader):
-            if read not in reached_from:
-                reached_from[read] = reader
-                frontier.append(read)
-    if name not in reached_from:
+    readers = upstream_of(index, name)
+    if name not in readers:
         return
     cycle = [name]
-    while (reader := reached_from[cycle[-1]]) != name:
+    while (reader := readers[cycle[-1]]) != name:
         cycle.append(reader)
     if name == min(cycle):
         path = " reads ".join(f"`{member}`" for member in [name, *reversed(cycle)])
         message = f"there is no order to build these in: {path}"
         found.add("cycle", message, "remove one of the links", place)
+
+
+def inputs_have_what_the_step_requires(index: Index, wired: Step, found: Findings) -> None:
+    assert wired.manifest
+    for input, table in wired.inputs.items():
+        place = found.here.at("inputs", input)
+        given = table.schema == "silver" and required_entity(index, table.name, place, found)
+        if not (given and given.fields):
+            continue
+        reads_built_entities(index, [table.name], place, found)
+        columns = {
+            *given.fields,
+            *(built.added_columns if (built := pipeline(index, table.name)) else ()),
+        }
+        if absent := [column for column in wired.manifest.inputs[input] if column not in columns]:
+            message = f"`{wired.use}` requires {listed(absent)}, which `{table.name}` lacks"
+            found.add("unknown-field", message, suggest(absent[0], columns, "add the field"), place)
+
+
+def entrypoint_is_there(index: Index, wired: Step, found: Findings) -> None:
+    """A module outside `steps` is an installed package, which only the run can find."""
+    entrypoint = wired.manifest.entrypoint if wired.manifest else None
+    path = (entrypoint or "").partition(":")[0].replace(".", "/")
+    if path.partition("/")[0] == "steps" and not any(
+        index.specs("step_file", file) for file in (f"{path}.py", f"{path}/__init__.py")
+    ):
+        found.missing("step_file", f"{path}.py", found.here.at("use"))

@@ -4,7 +4,7 @@ from winze_engine.diagnostics import Place
 from winze_engine.index import Index
 from winze_engine.model import names
 from winze_engine.model.entities import Entity
-from winze_engine.model.mappings import no_quarantine
+from winze_engine.model.mappings import mapping
 from winze_engine.model.paths import Path
 from winze_engine.model.pipelines import Pipeline
 from winze_engine.model.relationships import Relationship, relationship
@@ -23,9 +23,9 @@ def redaction_spares_what_is_read(index: Index, pipeline: Pipeline, found: Findi
             message = f"`{redacted}` identifies the rejected row, so it cannot be redacted"
             found.add("redacted-path-read", message, "take it out of `redact`", place)
         readers = [
-            (f"`{path}` is read here", Place("mapping", mapping.name).key(section, field))
-            for mapping in pipeline.mappings
-            for field, value in mapping.fields.items()
+            (f"`{path}` is read here", Place("mapping", source.name).key(section, field))
+            for source in pipeline.mappings
+            for field, value in source.fields.items()
             for section in ["key" if field in pipeline.entity.key else "fields"]
             for path in value.paths
             if _overlap(path, redacted)
@@ -41,13 +41,31 @@ def _overlap(a: Path, b: Path) -> bool:
     return a.column.lower() == b.column.lower() and a.steps[:shared] == b.steps[:shared]
 
 
+def quarantined_rows_have_a_table(index: Index, entity: Entity, found: Findings) -> None:
+    if entity.quarantine:
+        return
+    places = [
+        found.here.at("quality", i)
+        for i, rule in enumerate(index.specs("entity", entity.name)[0].quality)
+        if (rule.on_fail if isinstance(rule, specs.ExpressionRuleSpec) else rule.on_missing)
+        == "quarantine"
+    ]
+    places += [
+        Place("mapping", source.name, ("fields", field, "quality"))
+        for source in mapping.linked(index, "mappings", entity.name)
+        for field, rules in source.rules.items()
+        if any(rule.on_fail == "quarantine" for rule in rules)
+    ]
+    if places:
+        message = f"a rule quarantines rows, and `{entity.name}` has no reject table for them"
+        help = "add `quarantine: {retention: 90d}` to the entity"
+        found.add("no-quarantine", message, help, places[0])
+
+
 def entity_rules_can_be_applied(index: Index, entity: Entity, found: Findings) -> None:
     vias: set[str] = set()
     for i, rule in enumerate(index.specs("entity", entity.name)[0].quality):
         place = found.here.at("quality", i)
-        key = "on_fail" if isinstance(rule, specs.ExpressionRuleSpec) else "on_missing"
-        if getattr(rule, key) == "quarantine" and not entity.quarantine:
-            no_quarantine(entity.name, place.at(key), found)
         if isinstance(rule, specs.ReferentialRuleSpec):
             via = relationship.required(index, rule.via, place.at("via"), found)
             if rule.via in vias:

@@ -9,7 +9,8 @@ from winze_engine.index import Index
 from winze_engine.model.expressions import Recipe, check_recipe
 from winze_engine.model.resolving import Findings, read_type, resolver
 from winze_engine.model.types import Type, parse_type
-from winze_engine.syntax import specs
+from winze_engine.model.units import Unit, unit_of
+from winze_engine.syntax import metric_specs as specs
 
 
 class Derivation(Struct, frozen=True):
@@ -33,6 +34,10 @@ class CanonicalField(Struct, frozen=True):
     currency: str | None
     # None for a recipe with a mistake in it.
     recipes: dict[str, Derivation | None]
+
+    @property
+    def measured_in(self) -> Unit:
+        return Unit(self.unit, self.tax_basis, self.currency)
 
 
 @resolver("canonical_field")
@@ -87,6 +92,9 @@ def _derivation(
         help = "derive it from fields of one entity"
         found.add("mixed-grain", message, help, place.at("requires"))
     derivation = Derivation(spec.expr, requires, dict(sorted(types.items())))
-    if len(found.problems) == before:
-        found.attempt(place.at("expr"), derivation.fitted_to, result)
+    if len(found.problems) > before:
+        return None
+    if recipe := found.attempt(place.at("expr"), derivation.fitted_to, result):
+        units = {alias: Unit(s.unit, s.tax_basis, s.currency) for alias, s in canonical.items()}
+        found.attempt(place.at("expr"), unit_of, recipe.expression.tree, units)
     return derivation if len(found.problems) == before else None

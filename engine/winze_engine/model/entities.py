@@ -100,7 +100,7 @@ def entity(index: Index, name: str, spec: specs.EntitySpec, found: Findings) -> 
     order = dict.fromkeys([*(part for part in spec.key if part in spec.fields), *spec.fields])
     fields = {f: _field(index, f, spec.fields[f], here.at("fields", f), found) for f in order}
     bare = Entity(name, spec.grain, spec.key, fields)
-    _check_key(bare, here.at("key"), found)
+    check_key(bare, here.at("key"), found)
     _check_renames(bare, found)
     columns = {field.name: field.type for field in fields.values()}
     if spec.dedupe or spec.quarantine:
@@ -163,7 +163,7 @@ def link_canonical(
     return canonical
 
 
-def _check_key(entity: Entity, place: Place, found: Findings) -> None:
+def check_key(entity: Entity, place: Place, found: Findings) -> None:
     if not entity.key:
         found.add("bad-key", "the key is empty", "list the fields that identify a row", place)
     for i, part in enumerate(entity.key):

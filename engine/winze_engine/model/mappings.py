@@ -2,18 +2,27 @@
 
 from msgspec import Struct
 
-from winze_engine.diagnostics import Invalid, Place, listed, nearest, suggest
+from winze_engine.diagnostics import Invalid, Place, Problem, listed, nearest, suggest
 from winze_engine.index import Index
 from winze_engine.model import names
-from winze_engine.model.catalog import canonical_field
+from winze_engine.model.catalog import Derivation, canonical_field
 from winze_engine.model.entities import Entity, Field, entity
 from winze_engine.model.expressions import Recipe
+from winze_engine.model.macros import macro_derivation, macro_link
 from winze_engine.model.paths import Path, parse_path
 from winze_engine.model.resolving import Findings, read_hours, resolver
 from winze_engine.model.rules import FieldRule, field_rules_of
 from winze_engine.model.transforms import Call, Chain, check_chain
 from winze_engine.syntax import specs
 from winze_engine.syntax.yaml_tree import Null
+
+_KEYS_OF_ONE_WAY = {
+    "transform": "path",
+    "zone_in": "path",
+    "direct": "recipe",
+    "step": "step",
+    "parameters": "step",
+}
 
 
 class Reading(Struct, frozen=True):
@@ -28,9 +37,10 @@ class Reading(Struct, frozen=True):
 
 
 class Computation(Struct, frozen=True):
-    """A field derived by a recipe, which the source may also hold at `direct`."""
+    """A field derived by a recipe or a macro step, which the source may also hold at `direct`."""
 
-    recipe_id: str
+    # The recipe's id, or the step's `ref@version`.
+    way: str
     recipe: Recipe
     inputs: dict[str, Path]
     direct: Path | None
@@ -62,7 +72,13 @@ def mapping(index: Index, name: str, spec: specs.MappingDocument, found: Finding
     found.attempt(here.at("source"), names.check_source_name, spec.source)
     fields: dict[str, Reading | Computation] = {}
     rules: dict[str, tuple[FieldRule, ...]] = {}
-    target = entity.required(index, spec.target, here.at("target"), found)
+    target = entity(index, spec.target)
+    if writers := index.linked("output", spec.target):
+        message = f"`{spec.target}` is written by the step `{writers[0][1]}`"
+        help = "map the source to an entity of its own, and give that to the step"
+        found.add("two-writers", message, help, here.at("target"))
+    else:
+        entity.required(index, spec.target, here.at("target"), found)
     if target and target.fields:
         _check_coverage(spec, target, found)
         for _, field in sorted(target.fields.items()):
@@ -75,7 +91,7 @@ def mapping(index: Index, name: str, spec: specs.MappingDocument, found: Finding
             if isinstance(written, specs.FieldMappingSpec) and written.quality:
                 quality = place.at("quality")
                 rules[field.name] = field_rules_of(written.quality, field.type, quality, found)
-                _check_rules(written, value, target, quality, found)
+                _check_rules(written, value, quality, found)
             if value and len(found.problems) == before:
                 fields[field.name] = value
     unmapped = {
@@ -105,12 +121,15 @@ def _check_coverage(spec: specs.MappingDocument, target: Entity, found: Findings
                 absent.discard(meant or "")
                 help = suggest(meant or name, target.fields, f"declare it on `{target.name}`")
                 message = f"`{target.name}` has no field `{name}`"
-                found.add("unknown-field", message, help, here.key(section, name))
-            elif key_is_sound and (name in target.key) != (section == "key"):
-                right = "key" if name in target.key else "fields"
-                message = f"`{name}` is {'' if right == 'key' else 'not '}part of the entity's key"
-                help = f"map it under `{right}` only"
-                found.add("wrong-section", message, help, here.key(section, name))
+                sought = Place("entity", target.name), name
+                place = here.key(section, name)
+                found.problems.append(Problem("unknown-field", message, help, place, sought=sought))
+        known = (name for name in written if name in target.fields and key_is_sound)
+        if astray := [name for name in known if (name in target.key) != (section == "key")]:
+            right, where = ("fields", "outside") if section == "key" else ("key", "in")
+            message = f"the entity has {listed(astray)} {where} its key"
+            help = f"move this under `{right}`"
+            found.add("wrong-section", message, help, here.key(section, astray[0]))
     for name in sorted(absent):
         if name in target.key or target.fields[name].required:
             section, role = ("key", "key") if name in target.key else ("fields", "required")
@@ -131,24 +150,42 @@ def _field(
     found: Findings,
 ) -> Reading | Computation | None:
     if isinstance(spec, specs.FieldMappingSpec):
-        if spec.recipe is not None:
+        way = "recipe" if spec.recipe is not None else "step" if spec.step is not None else "path"
+        for key, its_way in _KEYS_OF_ONE_WAY.items():
+            if its_way != way and getattr(spec, key):
+                message = f"`{key}` goes with a {its_way}, and this field is mapped by a {way}"
+                found.add("misplaced-key", message, "remove one of the two", place.key(key))
+        if way != "path":
             return _computation(index, spec, field, place, found)
-        if spec.direct is not None:
-            message = "`direct` is the second opinion on a field that a recipe derives"
-            found.add("misplaced-key", message, "remove it or add `recipe`", place.key("direct"))
+    if spec.path is None:
+        found.add("missing-key", "missing the key `from`", "add `from: ...`", place)
+        return None
     if not isinstance(spec.path, str):
-        message = "only a recipe takes a map of paths"
+        message = "only a recipe or a step takes a map of paths"
         found.add("wrong-shape", message, 'write one path, such as `"$.id"`', place.at("from"))
         return None
     path = found.attempt(place.at("from"), parse_path, spec.path)
-    chain = found.attempt(place, _chain, spec, field)
+    chain = found.attempt(place, _chain, index, spec, field, place, found)
     return Reading(path, chain) if path and chain else None
 
 
-def _chain(spec: specs.KeyMappingSpec | specs.FieldMappingSpec, field: Field) -> Chain:
+def _chain(
+    index: Index,
+    spec: specs.KeyMappingSpec | specs.FieldMappingSpec,
+    field: Field,
+    place: Place,
+    found: Findings,
+) -> Chain | None:
     assert field.type
-    calls = tuple([_call(written, i) for i, written in enumerate(spec.transform)])
-    return check_chain(calls, field.type, spec.zone_in)
+    calls = []
+    for i, written in enumerate(spec.transform):
+        if isinstance(written, str) or "step" not in written:
+            calls.append(_call(written, i))
+        elif link := macro_link(index, written, place.at("transform", i), found):
+            calls.append(link)
+        else:
+            return None
+    return check_chain(tuple(calls), field.type, spec.zone_in)
 
 
 def _call(written: specs.TransformSpec, position: int) -> Call:
@@ -162,6 +199,8 @@ def _call(written: specs.TransformSpec, position: int) -> Call:
     else:
         help = "give each its own entry; several arguments go in brackets, and a comma in quotes"
         raise Invalid("wrong-shape", f"expected one transform, found {listed(written)}", help, at)
+    if isinstance(args, dict):
+        raise Invalid("wrong-shape", "arguments have no names", "list them in brackets", at)
     args = (args,) if isinstance(args, str) else args
     results = args if name == "coalesce" else args[1::2] if name == "enum_map" else ()
     if null := next((arg for arg in results if isinstance(arg, Null)), None):
@@ -173,45 +212,51 @@ def _call(written: specs.TransformSpec, position: int) -> Call:
 def _computation(
     index: Index, spec: specs.FieldMappingSpec, field: Field, place: Place, found: Findings
 ) -> Computation | None:
-    assert spec.recipe is not None and field.type
-    for key in ("transform", "zone_in"):
-        if getattr(spec, key):
-            message = f"a field that a recipe derives takes no `{key}`"
-            found.add("misplaced-key", message, "put that work in the recipe", place.key(key))
-    if field.canonical is None:
-        message = f"`{field.name}` has no recipes, because it is not linked to the catalog"
-        help = "add `canonical:` to the entity's field"
-        found.add("unknown-recipe", message, help, place.at("recipe"))
+    assert field.type
+    if spec.recipe is not None:
+        way, name = "recipe", spec.recipe
+        derivation = _recipe(index, name, field, place.at(way), found)
+    else:
+        way, name = "step", spec.step or ""
+        derivation = macro_derivation(index, name, spec.parameters, place, found)
+    if derivation is None:
         return None
-    canonical = canonical_field(index, field.canonical)
-    if canonical and spec.recipe not in canonical.recipes:
-        message = f"`{canonical.name}` has no recipe `{spec.recipe}`"
-        help = suggest(spec.recipe, canonical.recipes, "add it to the catalog")
-        found.add("unknown-recipe", message, help, place.at("recipe"))
-    derivation = canonical.recipes.get(spec.recipe) if canonical else None
-    if not (derivation and canonical and canonical.type and canonical.type.kind == field.type.kind):
-        return None
-    if isinstance(spec.path, str) or tuple(spec.path) != derivation.requires:
-        message = f"`{spec.recipe}` needs a path for each of {listed(derivation.requires)}"
+    paths = spec.path or {}
+    if isinstance(paths, str) or tuple(paths) != derivation.requires:
+        message = f"`{name}` needs a path for each of {listed(derivation.requires)}"
         example = ", ".join(f'{alias}: "$.{alias}"' for alias in derivation.requires)
         found.add("recipe-inputs", message, f"write `from: {{{example}}}`", place.at("from"))
         return None
     inputs = {
         alias: path
-        for alias, text in spec.path.items()
+        for alias, text in paths.items()
         if (path := found.attempt(place.at("from", alias), parse_path, text))
     }
     direct = None
     if spec.direct is not None:
         direct = found.attempt(place.at("direct"), parse_path, spec.direct)
-    recipe = found.attempt(place.at("recipe"), derivation.fitted_to, field.type)
-    return Computation(spec.recipe, recipe, inputs, direct) if recipe else None
+    recipe = found.attempt(place.at(way), derivation.fitted_to, field.type)
+    return Computation(name, recipe, inputs, direct) if recipe else None
+
+
+def _recipe(index: Index, id: str, field: Field, at: Place, found: Findings) -> Derivation | None:
+    if field.canonical is None:
+        message = f"`{field.name}` has no recipes, because it is not linked to the catalog"
+        found.add("unknown-recipe", message, "add `canonical:` to the entity's field", at)
+        return None
+    canonical = canonical_field(index, field.canonical)
+    # A field whose type is not its canonical field's has that error already.
+    if not (canonical and canonical.type and field.type and canonical.type.kind == field.type.kind):
+        return None
+    if id not in canonical.recipes and "" not in canonical.recipes:
+        help = suggest(id, canonical.recipes, "add it to the catalog")
+        found.add("unknown-recipe", f"`{canonical.name}` has no recipe `{id}`", help, at)
+    return canonical.recipes.get(id)
 
 
 def _check_rules(
     spec: specs.FieldMappingSpec,
     value: Reading | Computation | None,
-    target: Entity,
     place: Place,
     found: Findings,
 ) -> None:
@@ -220,13 +265,6 @@ def _check_rules(
         if isinstance(rule, specs.InEnumSpec) and value and not has_enum:
             message = "`in_enum` admits what the chain's `enum_map` gives, and it ends in none"
             found.add("bad-rule", message, "add an `enum_map`, or use `in_set`", place.at(i))
-        if rule.on_fail == "quarantine" and not target.quarantine:
-            no_quarantine(target.name, place.at(i, "on_fail"), found)
-
-
-def no_quarantine(entity_name: str, place: Place, found: Findings) -> None:
-    message = f"`{entity_name}` has no reject table to put the row in"
-    found.add("no-quarantine", message, "add `quarantine: {retention: 90d}` to the entity", place)
 
 
 def _freshness(spec: specs.FreshnessSpec, found: Findings) -> Freshness | None:

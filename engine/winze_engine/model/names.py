@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from msgspec import Struct
+
 from winze_engine.diagnostics import Invalid, Place
 from winze_engine.model.resolving import Findings
 from winze_engine.model.types import STRING, TIMESTAMP
@@ -25,6 +27,14 @@ MAX_NAME_LENGTH = 128
 _PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _FIELD_NAME = re.compile(r"(?!\d)\w+")
 _SOURCE_NAME = re.compile(r"\w([\w -]*\w)?")
+
+
+class TableName(Struct, frozen=True, order=True):
+    schema: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.schema}.{self.name}"
 
 
 def _check_spelling(name: str, pattern: re.Pattern[str], help: str) -> None:

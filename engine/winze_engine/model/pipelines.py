@@ -56,6 +56,16 @@ class Pipeline(Struct, frozen=True):
         return self.is_merged or self.entity.is_incremental
 
     @property
+    def added_columns(self) -> list[str]:
+        """Those of the published table that are no field."""
+        return [
+            *(field + names.DIRECT for field in self.direct),
+            *[names.SOURCE] * self.shows_source,
+            *(names.INGESTION_COLUMNS if self.entity.tracks_rows else ()),
+            *(names.FLAGS, names.QUALITY_OK) * self.has_rules,
+        ]
+
+    @property
     def parents(self) -> list[str]:
         subjects = (rule.subject for rule in self.rules)
         return sorted({s.relationship.parent for s in subjects if isinstance(s, Reference)})

@@ -8,9 +8,10 @@ from msgspec import Struct
 from winze_engine.diagnostics import Invalid, Place, listed, suggest
 from winze_engine.index import Index
 from winze_engine.model import names
-from winze_engine.model.entities import Entity, entity
+from winze_engine.model.entities import Entity
 from winze_engine.model.literals import parse_literal
 from winze_engine.model.resolving import Findings, resolver
+from winze_engine.model.steps import required_entity
 from winze_engine.model.types import decimal
 from winze_engine.syntax import specs
 
@@ -76,8 +77,8 @@ def relationship(
 ) -> Relationship:
     here = found.here
     found.attempt(here.at("name"), names.check_plain_name, name)
-    source = entity.required(index, spec.from_entity, here.at("from"), found)
-    target = entity.required(index, spec.to_entity, here.at("to"), found)
+    source = required_entity(index, spec.from_entity, here.at("from"), found)
+    target = required_entity(index, spec.to_entity, here.at("to"), found)
     if not spec.via:
         help = "write `via: {from_field: to_field}`"
         found.add("bad-value", "this relationship joins on nothing", help, here.at("via"))
@@ -144,7 +145,7 @@ def _side(index: Index, text: str, place: Place, found: Findings) -> tuple[Side,
     if match is None:
         help = "write `entity.column` or `sum(entity.column) by a, b`"
         raise Invalid("bad-value", f"`{text}` is not something to reconcile", help)
-    owner = entity.required(index, match["entity"], place, found)
+    owner = required_entity(index, match["entity"], place, found)
     if not (owner and owner.fields and set(owner.key) <= owner.fields.keys()):
         return None
     is_plain = match.re is _PLAIN_SIDE
@@ -184,7 +185,3 @@ def agreements_of(index: Index, name: str) -> list[Coverage | Reconciliation]:
     for _, over in index.linked("relationships", name):
         found += coverage.linked(index, "coverage", over)
     return found + reconciliation.linked(index, "reconcile", name)
-
-
-def checked_with(index: Index, name: str) -> list[str]:
-    return [party for agreement in agreements_of(index, name) for party in agreement.parties]

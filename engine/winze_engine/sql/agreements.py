@@ -1,26 +1,35 @@
 """The checks between entities. They read staged rows, so they can hold both back."""
 
-from collections.abc import Mapping
+from msgspec import structs
 
+from winze_engine.index import Index
 from winze_engine.model import names
-from winze_engine.model.pipelines import Pipeline
-from winze_engine.model.relationships import Coverage, Reconciliation
-from winze_engine.sql import columns
-from winze_engine.sql.layout import named, nested, select, union_all, where
-from winze_engine.sql.tables import Check, Context, compound_check_name
+from winze_engine.model.dependencies import waits_for_published
+from winze_engine.model.relationships import Coverage, Reconciliation, agreements_of
+from winze_engine.sql.layout import named, nested, union_all
+from winze_engine.sql.staging import upcoming
+from winze_engine.sql.tables import Check, Context, Table, compound_check_name
 
 
-def agreement_check(
-    agreement: Coverage | Reconciliation, built: Mapping[str, Pipeline], context: Context
-) -> Check:
-    if isinstance(agreement, Coverage):
-        return _coverage(agreement, built, context)
-    return _reconcile(agreement, built, context)
-
-
-def _upcoming(pipeline: Pipeline, projections: list[str], context: Context, *clauses: str) -> str:
-    staged = context.ref(context.helper(pipeline.entity.name, names.STAGED))
-    return select(projections, f"FROM {staged}", where(*columns.kept_only(pipeline)), *clauses)
+def with_agreements(index: Index, table: Table, context: Context) -> Table:
+    """An entity's published table, with the checks that compare it with other entities."""
+    name = table.name.name
+    guards, audits, after = list(table.guards), list(table.audits), set(table.after)
+    for agreement in agreements_of(index, name):
+        parties = agreement.parties
+        # A step's input has to be published before the step's output can be compared with it.
+        last = [a for a in parties if not any(waits_for_published(index, b, a) for b in parties)]
+        if isinstance(agreement, Coverage):
+            check = _coverage(index, agreement, context)
+        else:
+            check = _reconcile(index, agreement, context)
+        if name in (last if check.blocking else last[:1]):
+            audits += [check] * (name == last[0])
+            guards += [check] * check.blocking
+            after |= {context.helper(party, names.STAGED) for party in parties if party != name}
+    return structs.replace(
+        table, guards=tuple(guards), audits=tuple(audits), after=tuple(sorted(after))
+    )
 
 
 def _numbered(read: list[str], context: Context) -> tuple[list[str], list[str]]:
@@ -29,15 +38,15 @@ def _numbered(read: list[str], context: Context) -> tuple[list[str], list[str]]:
     return [named(context.id(c), alias) for c, alias in zip(read, aliases, strict=True)], aliases
 
 
-def _coverage(coverage: Coverage, built: Mapping[str, Pipeline], context: Context) -> Check:
+def _coverage(index: Index, coverage: Coverage, context: Context) -> Check:
     over = coverage.relationship
     assert over
     children, aliases = _numbered([ours for ours, _ in over.references], context)
     parents, _ = _numbered([theirs for _, theirs in over.references], context)
     rows = union_all(
         [
-            _upcoming(built[over.parent], [*parents, "1 AS parents", "0 AS children"], context),
-            _upcoming(built[over.child], [*children, "0 AS parents", "1 AS children"], context),
+            upcoming(index, over.parent, [*parents, "1 AS parents", "0 AS children"], context),
+            upcoming(index, over.child, [*children, "0 AS parents", "1 AS children"], context),
         ]
     )
     # NULL refers to nothing, although GROUP BY would put it beside a parent's NULL.
@@ -54,9 +63,7 @@ def _coverage(coverage: Coverage, built: Mapping[str, Pipeline], context: Contex
     )
 
 
-def _reconcile(
-    reconciliation: Reconciliation, built: Mapping[str, Pipeline], context: Context
-) -> Check:
+def _reconcile(index: Index, reconciliation: Reconciliation, context: Context) -> Check:
     arms = []
     for position, side in enumerate(reconciliation.sides):
         by, aliases = _numbered(list(side.by), context)
@@ -64,7 +71,7 @@ def _reconcile(
         values = ["0", total] if position else [total, "0"]
         grouping = f"GROUP BY {', '.join(map(context.id, side.by))}" if by else ""
         totals = [named(values[0], "left_value"), named(values[1], "right_value")]
-        arms.append(_upcoming(built[side.entity], by + totals, context, grouping))
+        arms.append(upcoming(index, side.entity, by + totals, context, grouping))
     # A group that one side lacks counts as zero there.
     left, right = "COALESCE(SUM(left_value), 0)", "COALESCE(SUM(right_value), 0)"
     place = f"' at (' || {context.text_of(aliases)} || ')'" if aliases else "''"

@@ -3,10 +3,9 @@
 from winze_engine.index import Index
 from winze_engine.model import names
 from winze_engine.model.pipelines import Pipeline, pipeline
-from winze_engine.model.relationships import agreements_of
 from winze_engine.model.types import BOOL
 from winze_engine.sql import columns
-from winze_engine.sql.agreements import agreement_check
+from winze_engine.sql.agreements import with_agreements
 from winze_engine.sql.audits import entity_audits
 from winze_engine.sql.layout import named, select, where
 from winze_engine.sql.rejects import reject_tables
@@ -25,7 +24,7 @@ def entity_tables(index: Index, name: str, context: Context) -> list[Table]:
     if built is None:
         return []
     audits = tuple(entity_audits(built, context))
-    sql = staged_select(built, _pipelines(index, built.parents), context)
+    sql = staged_select(index, built, context)
     staged = Table(
         context.helper(name, names.STAGED),
         f"Every row on its way to {name}. Blocking checks read it before that table is replaced.",
@@ -33,10 +32,10 @@ def entity_tables(index: Index, name: str, context: Context) -> list[Table]:
         audits=audits,
     )
     rejects = reject_tables(built, context) if built.entity.quarantine else []
-    return [staged, _published(index, built, staged, context), *rejects]
+    return [staged, with_agreements(index, _published(built, staged, context), context), *rejects]
 
 
-def _published(index: Index, built: Pipeline, staged: Table, context: Context) -> Table:
+def _published(built: Pipeline, staged: Table, context: Context) -> Table:
     entity, dialect = built.entity, context.dialect
     types = {name: dialect.type_name(type) for name, type in columns.row_columns(built).items()}
     if not built.shows_source:
@@ -47,30 +46,15 @@ def _published(index: Index, built: Pipeline, staged: Table, context: Context) -
         projections.append(named(context.idioms.split.format(columns.FAILED_RULES), names.FLAGS))
         projections.append(named(f"{columns.FAILED_RULES} = ''", names.QUALITY_OK))
     described = _ADDED_COLUMNS | {field.name: field.description for field in entity.fields.values()}
-    guards, audits = list(staged.audits), []
-    # A parent that is held back holds its children back, or they would be orphans after all.
-    after = {TableName("silver", parent) for parent in built.parents}
-    for agreement in agreements_of(index, entity.name):
-        parties = agreement.parties
-        check = agreement_check(agreement, _pipelines(index, parties), context)
-        is_ours = parties[0] == entity.name
-        audits += [check] * is_ours
-        guards += [check] * check.blocking
-        if is_ours or check.blocking:
-            after |= {context.helper(party, names.STAGED) for party in parties}
     return Table(
         TableName("silver", entity.name),
         entity.grain if entity.description is None else entity.description,
         select(projections, f"FROM {context.ref(staged.name)}", where(*columns.kept_only(built))),
         tuple(Column(name, type, described.get(name)) for name, type in types.items()),
-        tuple(audits),
-        tuple(guards),
-        tuple(sorted(after - {staged.name})),
+        guards=staged.audits,
+        # A parent that is held back holds its children back, or they would be orphans after all.
+        after=tuple(TableName("silver", parent) for parent in built.parents),
         owner=entity.owner,
         grants=entity.grants,
         partition_by=entity.partition_by,
     )
-
-
-def _pipelines(index: Index, entities: list[str]) -> dict[str, Pipeline]:
-    return {name: built for name in entities if (built := pipeline(index, name))}

@@ -3,13 +3,12 @@
 from winze_engine.index import Index
 from winze_engine.memo import query
 from winze_engine.model import names
+from winze_engine.model.marts import QUALITY_MART
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.types import INT, STRING
 from winze_engine.sql import columns
 from winze_engine.sql.layout import indent, named, select, union_all, where, with_ctes
-from winze_engine.sql.tables import Column, Context, Table, TableName
-
-QUALITY_MART = TableName("gold", "mart_data_quality")
+from winze_engine.sql.tables import Column, Context, Table
 
 _WHOLE_ENTITY = "'(entity)'"
 _IS_TOTAL = f"rules.rule_name = {_WHOLE_ENTITY}"

@@ -3,8 +3,7 @@
 The steps have a fixed order: extract and transform each source, union, dedupe, rules, route.
 """
 
-from collections.abc import Mapping
-
+from winze_engine.index import Index
 from winze_engine.model import names
 from winze_engine.model.entities import Entity
 from winze_engine.model.pipelines import Pipeline, Reference, Rule
@@ -21,17 +20,17 @@ from winze_engine.sql.layout import (
     nested,
     select,
     union_all,
-    where,
     with_ctes,
 )
 from winze_engine.sql.rules import has_duplicates, parent_key, violation
+from winze_engine.sql.staging import upcoming
 from winze_engine.sql.tables import Context
 
 # PostgreSQL takes at most 100 arguments in a call.
 _MOST_ARGUMENTS = 90
 
 
-def staged_select(pipeline: Pipeline, parents: Mapping[str, Pipeline], context: Context) -> str:
+def staged_select(index: Index, pipeline: Pipeline, context: Context) -> str:
     entity = pipeline.entity
     branches: list[Branch] = [
         branch(pipeline, m, context, context.source(m.source), m.source, columns.FROM_BRONZE)
@@ -55,7 +54,7 @@ def staged_select(pipeline: Pipeline, parents: Mapping[str, Pipeline], context: 
         rows = select(["*", is_duplicate], f"FROM {step('merged')}")
     if len(pipeline.rules) > len(cast_markers(pipeline, context)):
         previous = step("ranked" if has_duplicates(pipeline) else "merged")
-        rows = _judged(pipeline, parents, previous, context)
+        rows = _judged(index, pipeline, previous, context)
     rows = _routed(pipeline, step("judged"), context)
     if entity.is_incremental:
         rows = history.with_replacements(pipeline, step("routed"), context)
@@ -94,9 +93,7 @@ def _fired(rule: Rule, context: Context) -> str:
     return context.working(names.WORKING_PREFIX + "fired_" + rule.name)
 
 
-def _judged(
-    pipeline: Pipeline, parents: Mapping[str, Pipeline], previous: str, context: Context
-) -> str:
+def _judged(index: Index, pipeline: Pipeline, previous: str, context: Context) -> str:
     markers = set(cast_markers(pipeline, context).values())
     verdicts = [
         named(violation(rule, pipeline, context), fired)
@@ -104,19 +101,20 @@ def _judged(
         if (fired := _fired(rule, context)) not in markers
     ]
     references = [rule.subject for rule in pipeline.rules if isinstance(rule.subject, Reference)]
-    joins = [_parent_join(r, parents[r.relationship.parent], context) for r in references]
+    joins = [_parent_join(index, reference, context) for reference in references]
     return select([f"{previous}.*" if joins else "*", *verdicts], f"FROM {previous}", *joins)
 
 
-def _parent_join(reference: Reference, parent: Pipeline, context: Context) -> str:
+def _parent_join(index: Index, reference: Reference, context: Context) -> str:
     pairs = [
         (context.id(ours), context.id(theirs), parent_key(reference, position, context))
         for position, (ours, theirs) in enumerate(reference.relationship.references)
     ]
-    keys = select(
+    keys = upcoming(
+        index,
+        reference.relationship.parent,
         [named(theirs, alias) for _, theirs, alias in pairs],
-        f"FROM {context.ref(context.helper(parent.entity.name, names.STAGED))}",
-        where(*columns.kept_only(parent)),
+        context,
         "GROUP BY " + ", ".join(theirs for _, theirs, _ in pairs),
     )
     name = context.working(f"{reference.relationship.name}__parents")

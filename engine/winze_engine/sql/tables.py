@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from winze_engine.model.entities import Partition
 from winze_engine.model.names import REJECT
+from winze_engine.model.names import TableName as TableName
 from winze_engine.model.types import STRING, TIMESTAMP
 from winze_engine.sql.dialect import Dialect
 from winze_engine.sql.idioms import IDIOMS
@@ -15,11 +16,6 @@ from winze_engine.sql.quoting import shorten
 
 _MAX_CHECK_NAME = 63
 _CHECK_NAME_PART = re.compile(r"[a-z0-9]+(_[a-z0-9]+)*")
-
-
-class TableName(Struct, frozen=True, order=True):
-    schema: str
-    name: str
 
 
 class Column(Struct, frozen=True):

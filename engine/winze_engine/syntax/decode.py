@@ -80,7 +80,7 @@ def _decoder(info: inspect.Type) -> Decoder:
         case inspect.DictType():
             return _map(info.value_type)
         case inspect.StructType():
-            return _struct(info)
+            return _tagged([info]) if info.tag_field else _struct(info)
         case inspect.UnionType():
             return _union([t for t in info.types if not isinstance(t, inspect.NoneType)])
     raise TypeError(f"a spec cannot hold {info}")

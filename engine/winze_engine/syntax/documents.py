@@ -1,7 +1,6 @@
 """A file's bytes as the declarations that it makes."""
 
 import re
-from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
@@ -9,14 +8,13 @@ from msgspec import Struct
 
 from winze_engine.diagnostics import Problem, Span, Steps, nearest
 from winze_engine.syntax import specs
+from winze_engine.syntax.declarations import DOCUMENT_KINDS, Declaration, DocumentKind
 from winze_engine.syntax.decode import Report, decode
 from winze_engine.syntax.positions import text_of
 from winze_engine.syntax.yaml_tree import Flaw, Unparsable, read_documents
 
 SETTINGS_FILE = "winze.yaml"
 MAX_FILE_BYTES = 64 * 1024 * 1024
-
-Link = tuple[str, str]
 
 
 class Unreadable(Struct, frozen=True):
@@ -32,16 +30,6 @@ class Unreadable(Struct, frozen=True):
         return Unreadable(f"it is larger than {MAX_FILE_BYTES >> 20} MB", "too-large", help)
 
 
-class Declaration(Struct, frozen=True):
-    kind: str
-    name: str
-    spec: Any
-    # From the file to the declaration, starting with the document's number.
-    steps: Steps
-    # Lists that it joins, by which other declarations find it, such as an entity its mappings.
-    links: tuple[Link, ...] = ()
-
-
 class ParsedFile(Struct, frozen=True):
     declarations: tuple[Declaration, ...] = ()
     problems: tuple[Problem, ...] = ()
@@ -52,68 +40,16 @@ class ParsedFile(Struct, frozen=True):
 
 
 def is_model_file(path: str) -> bool:
-    return path.lower().endswith((".yaml", ".yml"))
+    return path.lower().endswith((".yaml", ".yml")) or _is_step_file(path)
 
 
-def _entity_declarations(document: specs.EntityDocument, at: Steps) -> Iterator[Declaration]:
-    for name, entity in document.entities.items():
-        links = [("relation", name.casefold())]
-        if entity.quarantine or entity.quality:
-            links.append(("rules", ""))
-        yield Declaration("entity", name, entity, (*at, "entities", name), tuple(links))
-    for i, relationship in enumerate(document.relationships):
-        ends = (
-            ("relationships", relationship.from_entity),
-            ("relationships", relationship.to_entity),
-        )
-        steps = (*at, "relationships", i)
-        yield Declaration("relationship", relationship.name, relationship, steps, ends)
-    for i, coverage in enumerate(document.coverage):
-        link = ("coverage", coverage.relationship)
-        yield Declaration("coverage", coverage.name, coverage, (*at, "coverage", i), (link,))
-    for i, reconcile in enumerate(document.reconcile):
-        entities = re.findall(r"(\w+)\s*\.", f"{reconcile.left} {reconcile.right}")
-        sides = tuple(("reconcile", entity) for entity in entities)
-        yield Declaration("reconcile", reconcile.name, reconcile, (*at, "reconcile", i), sides)
+def _is_step_file(path: str) -> bool:
+    return path.startswith("steps/") and path.endswith(".py")
 
 
-def _mapping_declarations(mapping: specs.MappingDocument, at: Steps) -> Iterator[Declaration]:
-    if mapping.target and mapping.source:
-        links = [("mappings", mapping.target), ("source", mapping.source.casefold())]
-        if any(field.quality for field in mapping.fields.values()):
-            links.append(("rules", ""))
-        yield Declaration(
-            "mapping", f"{mapping.target}.{mapping.source}", mapping, at, tuple(links)
-        )
-
-
-def _catalog_declarations(catalog: specs.CatalogDocument, at: Steps) -> Iterator[Declaration]:
-    for name, field in catalog.canonical_fields.items():
-        yield Declaration("canonical_field", name, field, (*at, "canonical_fields", name))
-
-
-class _Kind(Struct, frozen=True):
-    spec: type
-    declarations: Callable[[Any, Steps], Iterator[Declaration]]
-    # Top-level keys that together give away one of our documents that lacks its version key.
-    telltales: tuple[dict[str, type], ...]
-
-
-_KINDS = {
-    "spec_version": _Kind(
-        specs.EntityDocument, _entity_declarations, ({"entities": object}, {"reconcile": list})
-    ),
-    "mapping_version": _Kind(
-        specs.MappingDocument,
-        _mapping_declarations,
-        ({"target": str, "key": dict}, {"source": str, "target": str, "fields": dict}),
-    ),
-    "catalog_version": _Kind(
-        specs.CatalogDocument, _catalog_declarations, ({"canonical_fields": dict},)
-    ),
-}
 _NOT_BUILT = ("imports_version",)
-_MENTIONS_MODEL = re.compile(rf"\b({'|'.join(_KINDS)})\b|^entities:", re.MULTILINE)
+_HIDING = ("wrong-shape", "missing-key", "unknown-key")
+_MENTIONS_MODEL = re.compile(rf"\b({'|'.join(DOCUMENT_KINDS)})\b|^entities:", re.MULTILINE)
 
 
 def parse_file(path: str, data: bytes | Unreadable) -> ParsedFile:
@@ -122,6 +58,24 @@ def parse_file(path: str, data: bytes | Unreadable) -> ParsedFile:
     if isinstance(data, Unreadable):
         flaw = Flaw(data.code, f"this file was not read: {data.reason}", data.help, Span(path))
         return ParsedFile(flaws=(flaw,), is_incomplete=True)
+    if path == "winze.yml":
+        flaw = Flaw(
+            "bad-name", "this file is not read", f"rename it to {SETTINGS_FILE}", Span(path)
+        )
+        return ParsedFile(flaws=(flaw,))
+    return _parse_step_file(path, data) if _is_step_file(path) else _parse_yaml(path, data)
+
+
+def _parse_step_file(path: str, data: bytes) -> ParsedFile:
+    try:
+        text = data.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        flaw = Flaw("encoding", "this is not UTF-8 text", "save the file as UTF-8", Span(path))
+        return ParsedFile(flaws=(flaw,), is_incomplete=True)
+    return ParsedFile((Declaration("step_file", path, text, ()),))
+
+
+def _parse_yaml(path: str, data: bytes) -> ParsedFile:
     report = Report(path)
     declarations: list[Declaration] = []
     flaws: list[Flaw] = []
@@ -141,7 +95,7 @@ def parse_file(path: str, data: bytes | Unreadable) -> ParsedFile:
             flaws.append(error.flaw)
             is_incomplete = True
     # A mistake at the top of a document can hide declarations just as broken YAML does.
-    is_incomplete |= any(len(steps) <= 2 for steps in report.damaged)
+    is_incomplete |= any(len(p.place.steps) <= 2 and p.code in _HIDING for p in report.problems)
     is_incomplete |= any(flaw.code == "repeated-key" and flaw.span.column == 1 for flaw in flaws)
     return ParsedFile(
         tuple(declaration for declaration in declarations if declaration.name),
@@ -157,10 +111,16 @@ def _may_be_ours(data: bytes, flaw: Flaw) -> bool:
     return flaw.code != "yaml" or _MENTIONS_MODEL.search(text_of(data)) is not None
 
 
-def _kind_of(root: Any, at: Steps, report: Report) -> _Kind | None:
+def _kind_of(root: Any, at: Steps, report: Report) -> DocumentKind | None:
+    for i, item in enumerate(root if isinstance(root, list) else ()):
+        if isinstance(item, dict) and item.keys() & DOCUMENT_KINDS:
+            help = "remove the `-`, and put a line of `---` between documents"
+            report.add("wrong-shape", "a document cannot be a list item", help, (*at, i))
+            report.damaged.add(at)
+            break
     if not isinstance(root, dict):
         return None
-    for version_key, kind in _KINDS.items():
+    for version_key, kind in DOCUMENT_KINDS.items():
         if version_key in root:
             return kind
     for key in root:
@@ -169,10 +129,10 @@ def _kind_of(root: Any, at: Steps, report: Report) -> _Kind | None:
             return None
     # The decoder reports the misspelt or missing version key.
     for key in root:
-        if "ver" in key.lower() and (meant := nearest(key, _KINDS, cutoff=0.88)):
-            return _KINDS[meant]
-    for kind in _KINDS.values():
-        for telltale in kind.telltales:
+        if "ver" in key.lower() and (meant := nearest(key, DOCUMENT_KINDS, cutoff=0.88)):
+            return DOCUMENT_KINDS[meant]
+    for kind in DOCUMENT_KINDS.values():
+        for telltale in kind.telltales if len(root) == 1 or not kind.is_alone else ():
             if all(key in root and isinstance(root[key], shape) for key, shape in telltale.items()):
                 return kind
     return None
@@ -186,7 +146,7 @@ def read_settings(data: bytes) -> specs.Settings:
 
 
 def json_schema() -> dict[str, Any]:
-    documents = [kind.spec for kind in _KINDS.values()]
+    documents = [kind.spec for kind in DOCUMENT_KINDS.values()]
     choices, definitions = msgspec.json.schema_components([*documents, specs.Settings])
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",

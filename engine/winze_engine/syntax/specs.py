@@ -1,4 +1,4 @@
-"""The keys of each YAML document, as written. The decoder and the JSON Schema both follow these."""
+"""The keys of entities and mappings, as written. The decoder and the JSON Schema follow specs."""
 
 from typing import Annotated, Literal
 
@@ -18,7 +18,7 @@ class Spec(Struct, frozen=True, forbid_unknown_fields=True):
 class Settings(Spec, frozen=True):
     libraries: dict[str, str] = {}
     exclude: tuple[str, ...] = ()
-    target: Literal["sqlmesh", "dbt"] = "sqlmesh"
+    target: Literal["sqlmesh", "dbt", "cube"] = "sqlmesh"
     dialect: Literal["duckdb", "postgres", "spark"] = "duckdb"
 
 
@@ -172,7 +172,7 @@ AnyFieldRule = (
     | NormalizeSpec
     | CharsetSpec
 )
-TransformSpec = str | dict[str, str | tuple[str, ...]]
+TransformSpec = str | dict[str, str | tuple[str, ...] | dict[str, str]]
 
 
 class KeyMappingSpec(Spec, frozen=True):
@@ -182,13 +182,15 @@ class KeyMappingSpec(Spec, frozen=True):
 
 
 class FieldMappingSpec(Spec, frozen=True):
-    """`from` is a path, or with `recipe` a path for each of the recipe's inputs."""
+    """`from` is a path, or with `recipe` or `step` a path for each input."""
 
-    path: str | dict[str, str] = field(name="from")
+    path: str | dict[str, str] | None = field(default=None, name="from")
     transform: tuple[TransformSpec, ...] = ()
     zone_in: str | None = None
     recipe: str | None = None
     direct: str | None = None
+    step: str | None = None
+    parameters: dict[str, str] = {}
     quality: tuple[AnyFieldRule, ...] = ()
 
 
@@ -205,35 +207,3 @@ class MappingDocument(Spec, frozen=True):
     fields: dict[str, FieldMappingSpec] = {}
     unmapped: tuple[str, ...] = ()
     freshness: FreshnessSpec | None = None
-
-
-class RecipeSpec(Spec, frozen=True):
-    id: str
-    requires: tuple[str, ...]
-    types: dict[str, str] = {}
-    expr: str | None = None
-
-
-class CanonicalFieldSpec(Spec, frozen=True):
-    entity: str
-    type: str
-    id: str | None = None
-    description: str | None = None
-    unit: Literal["currency", "count"] | None = None
-    tax_basis: Literal["net", "gross", "unknown"] | None = None
-    currency: str | None = None
-    recipes: tuple[RecipeSpec, ...] = ()
-
-
-class CanonicalRelationshipSpec(Spec, frozen=True):
-    from_entity: str = field(name="from")
-    to_entity: str = field(name="to")
-    via: str
-    cardinality: Cardinality
-
-
-class CatalogDocument(Spec, frozen=True):
-    catalog_version: Literal[1]
-    vertical: str
-    canonical_fields: dict[str, CanonicalFieldSpec] = {}
-    canonical_relationships: tuple[CanonicalRelationshipSpec, ...] = ()

@@ -1,11 +1,17 @@
 """A dbt project."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
+from winze_engine.diagnostics import Place, Problem
 from winze_engine.index import Index, Key
 from winze_engine.model import names
+from winze_engine.model.dependencies import needed_by
+from winze_engine.model.exposures import exposure
 from winze_engine.model.mappings import Freshness, mapping
+from winze_engine.model.marts import QUALITY_MART
+from winze_engine.model.resolving import Findings
+from winze_engine.model.steps import step
 from winze_engine.sql.checks import audit_query, guard_query
 from winze_engine.sql.dialect import Dialect
 from winze_engine.sql.layout import call, indent
@@ -25,8 +31,7 @@ profile: winze
 
 
 class Dbt(SqlTarget):
-    name = "dbt"
-    dialects = ("duckdb", "postgres")
+    dialects: ClassVar[tuple[str, ...]] = ("duckdb", "postgres")
     name_overhead = len("__dbt_backup")
     run_time = "'{{ run_started_at.strftime(\"%Y-%m-%d %H:%M:%S.%f\") }}'"
 
@@ -44,11 +49,33 @@ class Dbt(SqlTarget):
         options = ", resettable=true" * resettable
         return f"{{{{ winze_published({table.name!r}, {{\n{typed}\n}}{options}) }}}}"
 
-    def project_files(self) -> Artifacts:
+    def project_files(self, index: Index) -> Artifacts:
         return {"dbt_project.yml": Artifact(_PROJECT, users=True)} | macro_files(self.dialect)
 
     def files(self, index: Index, key: Key) -> Artifacts | None:
-        return _source_file(index, key) if key[0] == "mapping" else super().files(index, key)
+        if key[0] == "exposure":
+            return _exposure_file(index, key[1])
+        return (super().files(index, key) or {}) | _source_files(index, key) or None
+
+    def refusals(self, index: Index, key: Key) -> list[Problem] | None:
+        kind, name = key
+        found = Findings(Place(kind, name))
+        wired = step(index, name) if kind == "step" else None
+        if wired and wired.manifest and wired.manifest.kind == "python_model":
+            message = (
+                f"`{wired.use}` is a Python step, and dbt runs Python only in a few warehouses, "
+                "where winze could not hold it to its contract"
+            )
+            help = "compile for sqlmesh, or write the step as a `sql_model`"
+            found.add("engine-limit", message, help, found.here.at("use"))
+        tables = [o.name for o in wired.outputs.values()] if wired else [name] * (kind == "entity")
+        for table in tables:
+            if index.linked("gold", table.casefold()) or table.casefold() == QUALITY_MART.name:
+                message = (
+                    f"`{table}` is also a table in `gold`, and dbt has one name for each model"
+                )
+                found.add("name-clash", message, "rename one of them", found.here)
+        return [*(super().refusals(index, key) or ()), *found.problems] or None
 
     def table_files(self, table: Table) -> Artifacts:
         schema, name = table.name.schema, table.name.name
@@ -68,7 +95,10 @@ class Dbt(SqlTarget):
         files |= sealed(f"models/{schema}/{name}.yml", _model_docs(table))
         for check in table.audits:
             config = f"{{{{ config(severity='{'error' if check.blocking else 'warn'}') }}}}"
-            body = f"-- {check.description}\n{config}\n\n{audit_query(check, self)}\n"
+            query = audit_query(check, self)
+            if self.dialect.needs_prelude(query):
+                config += f"\n{{% do run_query({self.dialect.prelude!r}) %}}"
+            body = f"-- {check.description}\n{config}\n\n{query}\n"
             files |= sealed(f"tests/{check.name}.sql", body)
         return files
 
@@ -98,21 +128,45 @@ def _model_docs(table: Table) -> str:
     return dump({"version": 2, "models": [model]})
 
 
-def _source_file(index: Index, key: Key) -> Artifacts | None:
-    """dbt takes each source table once, so the first mapping that reads one declares it."""
-    reader = mapping(index, key[1])
+def _exposure_file(index: Index, name: str) -> Artifacts | None:
+    reader = exposure(index, name)
     if reader is None:
         return None
-    folded = reader.source.casefold()
-    readers = mapping.linked(index, "source", folded)
-    if readers[0].name != reader.name:
-        return None
-    tables = [
-        _source_table(name, [m.freshness for m in readers if m.source == name and m.freshness])
-        for name in sorted({other.source for other in readers})
+    marts = sorted({mart for _, mart in needed_by(index, ("exposure", name))})
+    described = {
+        "name": name,
+        "type": reader.kind,
+        "owner": {"name": without_jinja(reader.owner)},
+        "url": reader.url and without_jinja(reader.url),
+        "depends_on": [f"ref('mart_{mart}')" for mart in marts],
+    }
+    return sealed(f"models/exposures/{name}.yml", dump({"version": 2, "exposures": [described]}))
+
+
+def _sources_read(index: Index, key: Key) -> list[tuple[str, Freshness | None]]:
+    if key[0] == "mapping" and (reader := mapping(index, key[1])):
+        return [(reader.source, reader.freshness)]
+    wired = step(index, key[1]) if key[0] == "step" else None
+    return [
+        (t.name, None) for t in (wired.inputs.values() if wired else ()) if t.schema == "bronze"
     ]
-    bronze = {"name": "bronze", "schema": "bronze", "tables": tables}
-    return sealed(f"models/bronze/{folded}.yml", dump({"version": 2, "sources": [bronze]}))
+
+
+def _source_files(index: Index, key: Key) -> Artifacts:
+    """dbt takes each source table once, so the first declaration that reads one declares it."""
+    files: Artifacts = {}
+    for folded in {name.casefold() for name, _ in _sources_read(index, key)}:
+        readers = index.linked("source", folded)
+        if readers[0] != key:
+            continue
+        reads = [read for reader in readers for read in _sources_read(index, reader)]
+        tables = [
+            _source_table(name, [wish for read, wish in reads if read == name and wish])
+            for name in sorted({name for name, _ in reads if name.casefold() == folded})
+        ]
+        bronze = {"name": "bronze", "schema": "bronze", "tables": tables}
+        files |= sealed(f"models/bronze/{folded}.yml", dump({"version": 2, "sources": [bronze]}))
+    return files
 
 
 def _source_table(name: str, wishes: list[Freshness]) -> dict[str, Any]:

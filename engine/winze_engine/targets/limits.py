@@ -5,8 +5,11 @@ from winze_engine.index import Index, Key
 from winze_engine.model import names
 from winze_engine.model.entities import Entity, entity
 from winze_engine.model.mappings import Computation, Mapping, mapping
+from winze_engine.model.marts import mart
 from winze_engine.model.resolving import Findings
+from winze_engine.model.steps import Step, step
 from winze_engine.sql.raw_rows import raw_row
+from winze_engine.sql.steps import query_of
 from winze_engine.sql.tables import Context
 
 
@@ -17,7 +20,28 @@ def limits_of(index: Index, key: Key, context: Context) -> list[Problem]:
         _entity_limits(target, context, found)
     elif kind == "mapping" and (source := mapping(index, name)):
         _mapping_limits(source, context, found)
+    elif kind == "step" and (wired := step(index, name)):
+        _step_limits(wired, context, found)
+    elif kind == "mart" and (flattened := mart(index, name)):
+        name_fits(flattened.table.name, context.max_table_bytes, found.here, context, found)
+        # The base's and the joined entities' own fields are refused where they are declared.
+        for column in flattened.columns.values():
+            if column.name != column.field:
+                place = found.here.at("flatten")
+                name_fits(column.name, context.dialect.max_name_bytes, place, context, found)
+    elif kind == "date_dimension":
+        name_fits(name, context.max_table_bytes, found.here.at("name"), context, found)
     return found.problems
+
+
+def _step_limits(wired: Step, context: Context, found: Findings) -> None:
+    for name, output in wired.outputs.items():
+        place = found.here.at("outputs", name)
+        name_fits(output.name, context.max_table_bytes, place, context, found)
+        for column in output.fields:
+            name_fits(column, context.dialect.max_name_bytes, place, context, found)
+    if wired.query:
+        found.attempt(found.here.at("use"), query_of, wired, context)
 
 
 def _entity_limits(target: Entity, context: Context, found: Findings) -> None:

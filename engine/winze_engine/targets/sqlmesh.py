@@ -1,12 +1,17 @@
 """A SQLMesh project."""
 
 from collections.abc import Mapping
+from typing import ClassVar
 
+from winze_engine.index import Index, Key
+from winze_engine.model.steps import step
 from winze_engine.sql.checks import audit_query, guard_query
 from winze_engine.sql.dialect import Dialect
 from winze_engine.sql.layout import call, nested
+from winze_engine.sql.steps import staged_output
 from winze_engine.sql.tables import Check, Table, TableName
 from winze_engine.targets.artifacts import Artifact, Artifacts, sealed
+from winze_engine.targets.python_steps import runtime_file, wrapper_file
 from winze_engine.targets.sqlmesh_macros import macro_files, with_macro_calls
 from winze_engine.targets.target import SqlTarget
 
@@ -24,8 +29,7 @@ _EMPTY_FIRST = """\
 
 
 class SQLMesh(SqlTarget):
-    name = "sqlmesh"
-    dialects = ("duckdb", "postgres", "spark")
+    dialects: ClassVar[tuple[str, ...]] = ("duckdb", "postgres", "spark")
     # It stores a table as `silver__<name>__<version>`, and adds `_schema_tmp` while migrating it.
     name_overhead = len("silver____4294967295_schema_tmp")
     run_time = "@execution_ts"
@@ -43,9 +47,21 @@ class SQLMesh(SqlTarget):
         typed = [f"{self.id(name)}::{type}" for name, type in columns.items()]
         return call("@WINZE_PUBLISHED", [self._text(self.ref(table)), *typed])
 
-    def project_files(self) -> Artifacts:
+    def project_files(self, index: Index) -> Artifacts:
         config = Artifact(_CONFIG.format(dialect=self.dialect.name), users=True)
-        return {"config.yaml": config} | macro_files(self.dialect)
+        runtime = runtime_file() if index.linked("kind", "step") else {}
+        return {"config.yaml": config} | macro_files(self.dialect) | runtime
+
+    def files(self, index: Index, key: Key) -> Artifacts | None:
+        kind, name = key
+        if kind == "step_file":
+            return sealed(name, index.specs(kind, name)[0])
+        files = super().files(index, key) or {}
+        if kind == "step" and (wired := step(index, name)) and wired.query is None:
+            for output in wired.outputs:
+                staged = staged_output(wired, wired.outputs[output], self)
+                files |= wrapper_file(index, wired, output, staged, self)
+        return files or None
 
     def table_files(self, table: Table) -> Artifacts:
         statements = [self._header(table), *table.prelude(self.dialect)]
@@ -54,7 +70,8 @@ class SQLMesh(SqlTarget):
         if self._partitions(table):
             statements.append(_EMPTY_FIRST)
         body = ";\n\n".join([*statements, table.select]) + "\n"
-        files = sealed(f"models/{table.name.schema}/{table.name.name}.sql", body)
+        path = f"models/{table.name.schema}/{table.name.name}.sql"
+        files = sealed(path, body) if table.select else {}
         for check in table.audits:
             files |= sealed(f"audits/{check.name}.sql", self._audit(check, table))
         return files

@@ -18,7 +18,9 @@ def winze_guard(evaluator, problems: exp.Query):
     if evaluator.runtime_stage not in ("creating", "evaluating"):
         return None
     for table in list(problems.find_all(exp.Table)):
-        table.replace(exp.to_table(evaluator.resolve_table(table), dialect=evaluator.dialect))
+        stored = exp.to_table(evaluator.resolve_table(table), dialect=evaluator.dialect)
+        stored.set("alias", table.args.get("alias"))
+        table.replace(stored)
     found = evaluator.engine_adapter.fetchone(problems)
     if found:
         raise SQLMeshError(found[0])

@@ -2,11 +2,17 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable
+from typing import ClassVar, Protocol
 
 from winze_engine.diagnostics import Problem
 from winze_engine.index import Index, Key
+from winze_engine.model.marts import date_dimension, mart
+from winze_engine.model.steps import step
+from winze_engine.sql.dialect import Dialect
 from winze_engine.sql.entities import entity_tables
+from winze_engine.sql.marts import calendar_table, mart_table
 from winze_engine.sql.quality_mart import quality_mart
+from winze_engine.sql.steps import step_tables
 from winze_engine.sql.tables import Context, Table
 from winze_engine.targets.artifacts import Artifacts
 from winze_engine.targets.limits import limits_of
@@ -16,14 +22,25 @@ PROJECT: Key = ("project", "")
 QUALITY: Key = ("project", "quality")
 
 
+class Target(Protocol):
+    dialects: ClassVar[tuple[str, ...]]
+
+    def __init__(self, dialect: Dialect) -> None: ...
+
+    def refusals(self, index: Index, key: Key) -> list[Problem] | None:
+        """What this target cannot do for one declaration, which may have errors of its own."""
+
+    def files(self, index: Index, key: Key) -> Artifacts | None:
+        """The files that one declaration gives. Only for a model without errors."""
+
+
 class SqlTarget(Context):
     """Wraps the shared SQL in the files of a tool that builds tables."""
 
-    name: str
-    dialects: tuple[str, ...]
+    dialects: ClassVar[tuple[str, ...]]
 
     @abstractmethod
-    def project_files(self) -> Artifacts: ...
+    def project_files(self, index: Index) -> Artifacts: ...
 
     @abstractmethod
     def table_files(self, table: Table) -> Artifacts: ...
@@ -32,15 +49,24 @@ class SqlTarget(Context):
         return limits_of(index, key, self) or None
 
     def files(self, index: Index, key: Key) -> Artifacts | None:
-        """The files that one declaration gives. Only for a model without errors."""
         if key == PROJECT:
-            return self.project_files()
+            return self.project_files(index)
         files: Artifacts = {}
-        for table in self._tables(index, key):
+        for table in tables_of(index, key, self):
             files |= self.table_files(table)
         return files or None
 
-    def _tables(self, index: Index, key: Key) -> Iterable[Table]:
-        if key == QUALITY:
-            return filter(None, [quality_mart(index, self)])
-        return entity_tables(index, key[1], self) if key[0] == "entity" else ()
+
+def tables_of(index: Index, key: Key, context: Context) -> Iterable[Table]:
+    kind, name = key
+    if key == QUALITY:
+        return filter(None, [quality_mart(index, context)])
+    if kind == "entity":
+        return entity_tables(index, name, context)
+    if kind == "step" and (wired := step(index, name)):
+        return step_tables(index, wired, context)
+    if kind == "mart" and (flattened := mart(index, name)):
+        return [mart_table(flattened, context)]
+    if kind == "date_dimension" and (dates := date_dimension(index, name)):
+        return [calendar_table(dates, context)]
+    return ()

@@ -1,0 +1,87 @@
+"""Metrics that are well formed and would still give a plausible wrong number."""
+
+from decimal import Decimal
+
+from winze_engine.diagnostics import listed
+from winze_engine.index import Index
+from winze_engine.model.literals import plain_number
+from winze_engine.model.metrics import Metric, metric
+from winze_engine.model.pipelines import OnField, pipeline
+from winze_engine.model.resolving import Findings
+from winze_engine.model.steps import find_entity
+from winze_engine.syntax.metric_specs import FilterSpec
+
+
+def a_balance_is_not_additive(index: Index, checked: Metric, found: Findings) -> None:
+    grain = find_entity(index, checked.grain or "")
+    if not (grain and checked.additivity == "additive" and checked.agg == "sum"):
+        return
+    types = {part: grain.fields[part].type for part in grain.key if part in grain.fields}
+    if times := [
+        part for part, type in types.items() if type and type.kind in ("date", "timestamp")
+    ]:
+        message = (
+            f"`{grain.name}` has {listed(times)} in its key, so its rows are snapshots, and a sum "
+            "over time would count the same balance once for each"
+        )
+        help = (
+            f"write `additivity: semi_additive` and `semi_additive: {{over: {times[0]}, rule: "
+            "last}`; for an amount that is new in each row, `additivity: non_additive`"
+        )
+        found.add("wrong-additivity", message, help, found.here.at("additivity"))
+
+
+def a_ratio_accounts_for_zero(index: Index, checked: Metric, found: Findings) -> None:
+    ratio = checked.ratio
+    if ratio is None or ratio.includes_zero_denominator:
+        return
+    above, below = metric(index, ratio.numerator), metric(index, ratio.denominator)
+    if not (above and below and below.expression) or below.agg in ("count", "count_distinct"):
+        return
+    tree = below.expression.tree
+    field = below.fields[tree.text] if tree.op == "column" else None
+    shared = {*checked.filters, *(set(above.filters) & set(below.filters))}
+    if tree.op == "constant" and tree.text != "0":
+        return
+    if field and (
+        any(condition.dimension == field and _excludes_zero(condition) for condition in shared)
+        or _is_positive(index, below.grain or "", field)
+    ):
+        return
+    message = (
+        f"a row where `{below.expression.text}` is zero adds to `{above.name}` and not to "
+        f"`{below.name}`, which inflates the ratio, and nothing says whether that is meant"
+    )
+    help = "add `includes_zero_denominator: true`"
+    if field:
+        help += (
+            f", or leave those rows out: `filter: [{{dimension: {field}, op: gt, values: [0]}}]`"
+        )
+    found.add("zero-denominator", message, help, found.here.at("ratio"))
+
+
+def _excludes_zero(condition: FilterSpec) -> bool:
+    values = [Decimal(number) for text in condition.values if (number := plain_number(text))]
+    if not values:
+        return False
+    admits_zero = {
+        **dict.fromkeys(("eq", "in"), 0 in values),
+        **dict.fromkeys(("ne", "not_in"), 0 not in values),
+        **{"gt": values[0] < 0, "gte": values[0] <= 0, "lt": values[0] > 0, "lte": values[0] >= 0},
+    }
+    return not admits_zero.get(condition.op, True)
+
+
+def _is_positive(index: Index, name: str, field: str) -> bool:
+    built = pipeline(index, name)
+    if built is None:
+        return False
+    on_fields = (rule.subject for rule in built.rules if isinstance(rule.subject, OnField))
+    rules = [
+        *built.entity.fields[field].assertions,
+        *(s.rule for s in on_fields if s.column == field),
+    ]
+    return any(
+        rule.test == "range_min" and rule.on_fail != "flag" and Decimal(rule.values[0]) > 0
+        for rule in rules
+    )

@@ -1,0 +1,131 @@
+"""The tables of a step: each output is staged, checked beside its siblings, and then published."""
+
+from winze_engine.index import Index
+from winze_engine.model import names
+from winze_engine.model.entities import Entity, ExpressionRule
+from winze_engine.model.steps import Step
+from winze_engine.model.types import INT, decimal
+from winze_engine.sql import columns
+from winze_engine.sql.agreements import with_agreements
+from winze_engine.sql.layout import case, indent, named, nested, select, where, with_ctes
+from winze_engine.sql.rules import expression_violation
+from winze_engine.sql.tables import Check, Column, Context, Table, TableName, check_name
+
+
+def step_tables(index: Index, step: Step, context: Context) -> list[Table]:
+    """A Python step's staged tables have no SELECT: the target wraps the function instead."""
+    staged = {name: staged_output(step, output, context) for name, output in step.outputs.items()}
+    references = {name: _references(step, name, context) for name in step.outputs}
+    # Outputs name each other's rows, so all are published or none is.
+    guards = [check for table in staged.values() for check in table.audits]
+    guards += [check for checks in references.values() for check in checks]
+    tables = list(staged.values())
+    for name, output in step.outputs.items():
+        published = Table(
+            TableName("silver", output.name),
+            output.grain,
+            select([*map(context.id, output.fields)], f"FROM {context.ref(staged[name].name)}"),
+            _columns(output, context),
+            tuple(references[name]),
+            tuple(guards),
+            tuple(table.name for other, table in staged.items() if other != name),
+        )
+        tables.append(with_agreements(index, published, context))
+    return tables
+
+
+def query_of(step: Step, context: Context) -> str:
+    from winze_engine.model.step_queries import respell
+
+    tables = {
+        name: context.source(table.name) if table.schema == "bronze" else context.ref(table)
+        for name, table in step.inputs.items()
+    }
+    return respell(step.query or "", context.dialect.name, tables, context.dialect.string)
+
+
+def _columns(output: Entity, context: Context) -> tuple[Column, ...]:
+    return tuple(
+        Column(name, context.dialect.type_name(output.type_of(name)), field.description)
+        for name, field in output.fields.items()
+    )
+
+
+def staged_output(step: Step, output: Entity, context: Context) -> Table:
+    name = context.helper(output.name, names.STAGED)
+    description = f"What the step {step.name} gave for {output.name}, before it is published."
+    rules = tuple(_rule(rule, output, name, context) for rule in output.expression_rules)
+    if step.query is None:
+        return Table(name, description, "", _columns(output, context), rules)
+    dialect = context.dialect
+    projections, breaches = [], []
+    for field in output.fields.values():
+        column, type = f"body.{context.id(field.name)}", output.type_of(field.name)
+        projections.append(named(dialect.cast(column, type), context.id(field.name)))
+        if field.required:
+            breaches.append((f"{column} IS NULL", dialect.string(f"{field.name} is NULL")))
+        if type == INT:
+            is_rounded = f"{dialect.cast(column, decimal(38, 18))} <> {dialect.cast(column, INT)}"
+            breaches.append((is_rounded, dialect.string(f"{field.name} is not a whole number")))
+    typed = select([*projections, named(case(breaches), columns.FAILED_CAST)], "FROM body")
+    sql = with_ctes([("body", indent(query_of(step, context)))], typed)
+    return Table(name, description, sql, audits=(*_contract(output, name, context), *rules))
+
+
+def _contract(output: Entity, staged: TableName, context: Context) -> list[Check]:
+    key, key_text = [*map(context.id, output.key)], context.text_of(output.key)
+    return [
+        Check(
+            check_name(output.name, "_contract"),
+            "Every value is as the step's manifest promises.",
+            staged,
+            (),
+            (f"WHERE {columns.FAILED_CAST} IS NOT NULL",),
+            f"{columns.FAILED_CAST} || ', key (' || {key_text} || ')'",
+            explains=True,
+        ),
+        Check(
+            check_name(output.name, "_key_unique"),
+            "Every row has a key of its own.",
+            staged,
+            (*key, "COUNT(*) AS row_count"),
+            (f"GROUP BY {', '.join(key)}", "HAVING COUNT(*) > 1"),
+            f"'key (' || {key_text} || ') is repeated'",
+        ),
+    ]
+
+
+def _rule(rule: ExpressionRule, output: Entity, staged: TableName, context: Context) -> Check:
+    return Check(
+        check_name(f"step_{output.name}_{rule.name}", ""),
+        f"The rule {rule.name} holds.",
+        staged,
+        tuple(map(context.id, dict.fromkeys((*output.key, *rule.expression.columns)))),
+        (f"WHERE {expression_violation(rule, context)}",),
+        f"'broken at key (' || {context.text_of(output.key)} || ')'",
+    )
+
+
+def _references(step: Step, name: str, context: Context) -> list[Check]:
+    """Each output runs the step for itself, so only this shows one that is not really pure."""
+    assert step.manifest
+    child, checks = step.outputs[name], []
+    for column, other in step.manifest.references[name].items():
+        parent = step.outputs[other]
+        ours, theirs = context.id(column), context.id(parent.key[0])
+        parents = select(
+            ["1"],
+            f"FROM {context.ref(context.helper(parent.name, names.STAGED))} AS parent",
+            f"WHERE parent.{theirs} = child.{ours}",
+        )
+        checks.append(
+            Check(
+                check_name(f"step_{child.name}_{column}_references_{parent.name}", ""),
+                f"Every {column} that is not NULL names a row of {parent.name}.",
+                f"{context.ref(context.helper(child.name, names.STAGED))} AS child",
+                tuple(map(context.id, dict.fromkeys((*child.key, column)))),
+                (where(f"{ours} IS NOT NULL", f"NOT EXISTS {indent(nested(parents)).lstrip()}"),),
+                f"'key (' || {context.text_of(child.key)} || ') names no row of {parent.name}'",
+            )
+        )
+    return checks

@@ -1,0 +1,161 @@
+"""What each kind of document declares, and the links by which those declarations are found."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from winze_engine.diagnostics import Steps
+from winze_engine.syntax import metric_specs, specs, step_specs
+
+Link = tuple[str, str]
+
+
+class Declaration(Struct, frozen=True):
+    kind: str
+    name: str
+    spec: Any
+    # From the file to the declaration, starting with the document's number.
+    steps: Steps
+    # Lists that it joins, by which other declarations find it, such as an entity its mappings.
+    links: tuple[Link, ...] = ()
+
+
+def _entity_declarations(document: specs.EntityDocument, at: Steps) -> Iterator[Declaration]:
+    for name, entity in document.entities.items():
+        links = [("relation", name.casefold())]
+        links += [("canonical", f.canonical) for f in entity.fields.values() if f.canonical]
+        if entity.quarantine or entity.quality:
+            links.append(("rules", ""))
+        yield Declaration("entity", name, entity, (*at, "entities", name), tuple(links))
+    for i, relationship in enumerate(document.relationships):
+        ends = (
+            ("relationships", relationship.from_entity),
+            ("relationships", relationship.to_entity),
+        )
+        steps = (*at, "relationships", i)
+        yield Declaration("relationship", relationship.name, relationship, steps, ends)
+    for i, coverage in enumerate(document.coverage):
+        link = ("coverage", coverage.relationship)
+        yield Declaration("coverage", coverage.name, coverage, (*at, "coverage", i), (link,))
+    for i, reconcile in enumerate(document.reconcile):
+        entities = re.findall(r"(\w+)\s*\.", f"{reconcile.left} {reconcile.right}")
+        sides = tuple(("reconcile", entity) for entity in entities)
+        yield Declaration("reconcile", reconcile.name, reconcile, (*at, "reconcile", i), sides)
+
+
+def _mapping_declarations(mapping: specs.MappingDocument, at: Steps) -> Iterator[Declaration]:
+    if mapping.target and mapping.source:
+        links = [("mappings", mapping.target), ("source", mapping.source.casefold())]
+        if any(field.quality for field in mapping.fields.values()):
+            links.append(("rules", ""))
+        yield Declaration(
+            "mapping", f"{mapping.target}.{mapping.source}", mapping, at, tuple(links)
+        )
+
+
+def _catalog_declarations(
+    catalog: metric_specs.CatalogDocument, at: Steps
+) -> Iterator[Declaration]:
+    for name, field in catalog.canonical_fields.items():
+        yield Declaration("canonical_field", name, field, (*at, "canonical_fields", name))
+    for name, template in catalog.metric_templates.items():
+        steps = (*at, "metric_templates", name)
+        yield Declaration("template", name, template, steps, _numerator_link(template))
+    if dates := catalog.date_dimension:
+        link = ("gold", dates.name.casefold())
+        yield Declaration("date_dimension", dates.name, dates, (*at, "date_dimension"), (link,))
+
+
+def _numerator_link(metric: metric_specs.TemplateSpec) -> tuple[Link, ...]:
+    return (("numerator", metric.ratio.numerator),) if metric.ratio else ()
+
+
+def _metric_declarations(
+    document: metric_specs.MetricsDocument, at: Steps
+) -> Iterator[Declaration]:
+    for name, metric in document.metrics.items():
+        links = _numerator_link(metric)
+        links += (("template", metric.template),) if metric.template else ()
+        yield Declaration("metric", name, metric, (*at, "metrics", name), links)
+
+
+def _mart_declarations(document: metric_specs.MartsDocument, at: Steps) -> Iterator[Declaration]:
+    for name, mart in document.marts.items():
+        links = [("gold", f"mart_{name}".casefold()), *(("measure", m) for m in mart.measures)]
+        yield Declaration("mart", name, mart, (*at, "marts", name), tuple(links))
+
+
+def _exposure_declarations(
+    document: metric_specs.ExposuresDocument, at: Steps
+) -> Iterator[Declaration]:
+    for name, exposure in document.exposures.items():
+        link = ("exposure", name.casefold())
+        yield Declaration("exposure", name, exposure, (*at, "exposures", name), (link,))
+
+
+def _export_declarations(
+    document: metric_specs.ExportsDocument, at: Steps
+) -> Iterator[Declaration]:
+    # It has no name and no effect, so it goes by what it lists.
+    exports = document.exports
+    name = " ".join(["of", *exports.entities, *exports.marts, *exports.metrics])
+    yield Declaration("exports", name, exports, (*at, "exports"))
+
+
+def _manifest_declarations(
+    manifest: step_specs.ManifestDocument, at: Steps
+) -> Iterator[Declaration]:
+    if manifest.ref:
+        yield Declaration("manifest", f"{manifest.ref}@{manifest.version}", manifest, at)
+
+
+def _step_declarations(document: step_specs.StepsDocument, at: Steps) -> Iterator[Declaration]:
+    for i, step in enumerate(document.steps):
+        tables = [table.rpartition(".")[2] for table in step.outputs.values()]
+        links = [("output", table) for table in tables]
+        links += [("relation", table.casefold()) for table in tables]
+        links += [("canonical", name) for of in step.canonical.values() for name in of.values()]
+        read = (table.partition(".") for table in step.inputs.values())
+        links += [("source", name.casefold()) for schema, _, name in read if schema == "bronze"]
+        name = step.id or step.use.partition("@")[0]
+        yield Declaration("step", name, step, (*at, "steps", i), tuple(links))
+
+
+class DocumentKind(Struct, frozen=True):
+    spec: type
+    declarations: Callable[[Any, Steps], Iterator[Declaration]]
+    # Top-level keys that together give away one of our documents that lacks its version key.
+    telltales: tuple[dict[str, type], ...] = ()
+    # Other tools' settings have such a key too, so it tells only when it is the one key.
+    is_alone: bool = False
+
+
+DOCUMENT_KINDS = {
+    "spec_version": DocumentKind(
+        specs.EntityDocument, _entity_declarations, ({"entities": object}, {"reconcile": list})
+    ),
+    "mapping_version": DocumentKind(
+        specs.MappingDocument,
+        _mapping_declarations,
+        ({"target": str, "key": dict}, {"source": str, "target": str, "fields": dict}),
+    ),
+    "catalog_version": DocumentKind(
+        metric_specs.CatalogDocument, _catalog_declarations, ({"canonical_fields": dict},)
+    ),
+    "metrics_version": DocumentKind(
+        metric_specs.MetricsDocument, _metric_declarations, ({"metrics": dict},), is_alone=True
+    ),
+    "marts_version": DocumentKind(
+        metric_specs.MartsDocument, _mart_declarations, ({"marts": dict},)
+    ),
+    "exposures_version": DocumentKind(
+        metric_specs.ExposuresDocument, _exposure_declarations, ({"exposures": dict},)
+    ),
+    "exports_version": DocumentKind(metric_specs.ExportsDocument, _export_declarations),
+    "manifest_version": DocumentKind(
+        step_specs.ManifestDocument, _manifest_declarations, ({"runtime_lock": str},)
+    ),
+    "steps_version": DocumentKind(step_specs.StepsDocument, _step_declarations),
+}

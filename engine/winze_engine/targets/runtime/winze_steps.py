@@ -1,0 +1,229 @@
+"""Runs a Python step, and holds all that it returns to its manifest's contract."""
+
+import datetime
+import decimal
+import importlib
+import json
+import numbers
+import pathlib
+import sys
+import tempfile
+import threading
+
+import numpy as np
+import pandas as pd
+from sqlglot import exp
+
+
+def read_step_files(model_file):
+    """SQLMesh stores these with the model: an edit rebuilds it, and a run uses the plan's."""
+    project = pathlib.Path(model_file).parents[2]
+    return {
+        path.relative_to(project).as_posix(): path.read_text(encoding="utf-8")
+        for path in sorted(project.glob("steps/**/*.py"))
+    }
+
+
+def run_step(context, step, files, wanted):
+    arguments = {name: read_input(context, step, name) for name in step["inputs"]}
+    for name, (kind, text) in step["arguments"].items():
+        arguments[name] = read_argument(kind, text)
+    returned = call_step(step["entrypoint"], files, arguments)
+    checked = checked_outputs(step, returned)
+    return as_result(context, checked[wanted], step["outputs"][wanted]["columns"])
+
+
+def checked_outputs(step, returned):
+    if not isinstance(returned, dict):
+        raise broken(step, f"it returned {type(returned).__name__}, not a dict of DataFrames")
+    compare_names(step, "", "output", returned, step["outputs"])
+    return {name: checked_output(step, name, returned[name]) for name in step["outputs"]}
+
+
+def broken(step, what):
+    return ValueError(f"step {step['use']} broke its contract: {what}")
+
+
+def read_argument(kind, text):
+    readers = {
+        "int": int,
+        "float": float,
+        "decimal": decimal.Decimal,
+        "bool": json.loads,
+        "date": datetime.date.fromisoformat,
+        "timestamp": datetime.datetime.fromisoformat,
+    }
+    return readers.get(kind, str)(text)
+
+
+def read_input(context, step, name):
+    """Row by row, because `fetchdf` makes floats of decimals and of integers beside a NULL."""
+    wiring, adapter = step["inputs"][name], context.engine_adapter
+    table = wiring["table"] if wiring["is_source"] else context.resolve_table(wiring["table"])
+    table = exp.to_table(table, dialect=adapter.dialect)
+    types = adapter.columns(table)
+    names = {column.lower(): column for column in wiring["spellings"]}
+    absent = [
+        column for column in wiring["requires"] if column.lower() not in map(str.lower, types)
+    ]
+    if absent:
+        raise ValueError(f"step {step['use']}: the input `{name}` has no column `{absent[0]}`")
+    columns = [exp.column(column, quoted=True) for column in types]
+    projections = [
+        exp.cast(column, "text") if type.is_type("json", "jsonb") else column
+        for column, type in zip(columns, types.values(), strict=True)
+    ]
+    # Each output runs the step again, and all of them must see the rows in one order.
+    order = [
+        c for c in projections if c.find(exp.Column).name.lower() in map(str.lower, wiring["order"])
+    ]
+    query = exp.select(*projections).from_(table)
+    rows = adapter.fetchall(query.order_by(*order) if order else query)
+    return pd.DataFrame(
+        {
+            names.get(column.lower(), column): pd.Series(
+                [row[i] for row in rows], dtype=dtype_of(type)
+            )
+            for i, (column, type) in enumerate(types.items())
+        }
+    )
+
+
+def dtype_of(type):
+    if type.is_type("tinyint", "smallint", "int", "bigint"):
+        return "Int64"
+    if type.is_type("timestamp", "timestampntz"):
+        return "datetime64[us]"
+    return "boolean" if type.is_type("boolean") else "object"
+
+
+def call_step(entrypoint, files, arguments):
+    # One lock for the process: SQLMesh gives every model its own copy of this module.
+    lock = sys.__dict__.setdefault("winze_step_lock", threading.Lock())
+    module, function = entrypoint.split(":")
+    with lock, tempfile.TemporaryDirectory() as folder:
+        for path, text in ({"steps/__init__.py": ""} | files if files else {}).items():
+            pathlib.Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
+            pathlib.Path(folder, path).write_text(text, encoding="utf-8")
+        for loaded in [name for name in sys.modules if name.split(".")[0] == "steps"]:
+            del sys.modules[loaded]
+        sys.path.insert(0, folder)
+        try:
+            return getattr(importlib.import_module(module), function)(**arguments)
+        finally:
+            sys.path.remove(folder)
+
+
+def compare_names(step, where, noun, given, promised):
+    given = list(given)
+    for name in promised:
+        if name not in given:
+            raise broken(step, f"{where}the {noun} `{name}` is missing")
+    for name in given:
+        if name not in promised or given.count(name) > 1:
+            raise broken(step, f"{where}the {noun} `{name}` is one too many")
+
+
+def checked_output(step, name, frame):
+    """Each column as plain Python values, with None for NULL."""
+    contract, where = step["outputs"][name], f"output `{name}`"
+    if not isinstance(frame, pd.DataFrame):
+        raise broken(step, f"{where} is {type(frame).__name__}, not a DataFrame")
+    compare_names(step, f"{where}: ", "column", frame.columns, contract["columns"])
+    columns = {}
+    for column, type_name in contract["columns"].items():
+        columns[column] = []
+        for row, value in enumerate(frame[column].array):
+            try:
+                columns[column].append(exact(value, type_name, column in contract["required"]))
+            except (ValueError, ArithmeticError, TypeError) as error:
+                key = ", ".join(str(frame[part].iloc[row]) for part in contract["key"])
+                place = f"{where}, column `{column}`, row {row} (key {key})"
+                raise broken(step, f"{place}: {error}") from None
+    first_rows = {}
+    for row, key in enumerate(zip(*(columns[part] for part in contract["key"]), strict=True)):
+        if first_rows.setdefault(key, row) != row:
+            named = ", ".join(f"`{part}`" for part in contract["key"])
+            place = f"{where}, column {named}, row {row} (key {', '.join(map(str, key))})"
+            raise broken(step, f"{place}: the key is not unique, row {first_rows[key]} has it too")
+    return columns
+
+
+def exact(value, type_name, is_required):
+    is_nan = isinstance(value, float | np.floating) and value != value
+    if value is None or value is pd.NA or value is pd.NaT or is_nan:
+        if is_required:
+            raise ValueError("a required value is NULL")
+        return None
+    if type_name == "string" and isinstance(value, str):
+        return str(value)
+    if type_name == "bool" and isinstance(value, bool | np.bool_):
+        return bool(value)
+    if type_name == "variant":
+        return exact_json(value)
+    if type_name in ("date", "timestamp") and isinstance(value, datetime.date):
+        return exact_time(value, type_name)
+    is_number = isinstance(value, numbers.Real | decimal.Decimal) and not isinstance(value, bool)
+    if is_number and (type_name == "int" or type_name.startswith("decimal")):
+        return exact_number(value, type_name)
+    raise TypeError(f"a value of type {type(value).__name__} is not {type_name}")
+
+
+def exact_number(value, type_name):
+    digits, scale = (19, 0) if type_name == "int" else map(int, type_name[8:-1].split(","))
+    if isinstance(value, decimal.Decimal):
+        number = value
+    elif isinstance(value, numbers.Integral):
+        number = decimal.Decimal(int(value))
+    else:
+        # Past these digits a float holds only the noise of its arithmetic.
+        sure = np.finfo(type(value)).precision
+        if abs(value) >= 10.0**sure:
+            raise ValueError("a float this large has lost digits: return an int or a Decimal")
+        number = decimal.Decimal(f"{value:.{sure}g}")
+    fits = number.is_finite() and number.copy_abs() < 10 ** (digits - scale)
+    if not fits or (type_name == "int" and not -(2**63) <= number < 2**63):
+        raise ValueError(f"the number is out of range for {type_name}")
+    rounded = number.quantize(decimal.Decimal(f"1e-{scale}"), context=decimal.Context(prec=80))
+    if rounded != number:
+        raise ValueError(f"the number has more decimals than {type_name}: round it in the step")
+    return int(rounded) if type_name == "int" else rounded
+
+
+def exact_time(value, type_name):
+    if not isinstance(value, datetime.datetime):
+        value = datetime.datetime.combine(value, datetime.time())
+    if getattr(value, "nanosecond", 0):
+        raise ValueError("a timestamp holds whole microseconds: round it in the step")
+    if type_name == "date":
+        if value.time() != datetime.time():
+            raise ValueError("a date has no time of day")
+        return value.date()
+    if value.tzinfo:
+        value = value.astimezone(datetime.UTC)
+    return datetime.datetime.combine(value.date(), value.time())
+
+
+def exact_json(value):
+    """Text is JSON already, as it is in an input."""
+    text = value if isinstance(value, str) else json.dumps(value, allow_nan=False)
+    json.loads(text)
+    return text
+
+
+def as_result(context, columns, contract):
+    if not any(columns.values()):
+        # SQLMesh refuses an empty frame, and keeps the old rows if it is given nothing.
+        return exp.select(*(exp.null().as_(name, quoted=True) for name in contract)).where("1 = 0")
+    if context.engine_adapter.dialect != "spark":
+        # As text, since DuckDB would guess a decimal's scale from the first rows.
+        columns = {name: [as_text(value) for value in values] for name, values in columns.items()}
+    return pd.DataFrame(
+        {name: pd.Series(values, dtype="object") for name, values in columns.items()}
+    )
+
+
+def as_text(value):
+    if isinstance(value, decimal.Decimal):
+        return f"{value:f}"
+    return None if value is None else str(value)
