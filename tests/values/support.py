@@ -33,6 +33,9 @@ def calls(transform):
     """Calls from their YAML spelling."""
     result = []
     for step in transform:
+        if isinstance(step, Call):
+            result.append(step)
+            continue
         [(name, args)] = ({step: []} if isinstance(step, str) else step).items()
         result.append(Call(name, tuple(map(str, args if isinstance(args, list) else [args]))))
     return tuple(result)

@@ -77,6 +77,12 @@ EXPRESSIONS = {
     "CAST(d / 7 AS DECIMAL(18, 9)) * i": "-2.499999999",
     "s LIKE '%b\\c%' AND s ILIKE '_AÑ%' AND s NOT LIKE 'a%' AND s LIKE s": True,
     r"REGEXP_LIKE(s, '\w\s$') AND NOT REGEXP_MATCHES(s, '\w\w')": True,
+    r"REGEXP_REPLACE('a1b22', '(\d+)', '$\10') || REGEXP_REPLACE('a1b22', '\D', '', 'g')": (
+        "a$10b22122"
+    ),
+    r"REGEXP_REPLACE('ab', 'x*', '-') || REGEXP_REPLACE(' a b ', '^\s+', '', 'g')": "-aba b ",
+    "REGEXP_EXTRACT(s, '(b).', 1) || REGEXP_EXTRACT(s, 'x', 0)": "b",
+    "LTRIM('0070', '0') || TRIM(TRAILING 'ab' FROM 'acba') || TRIM('-a-', '-')": "70aca",
     "end >= '2024-01-31' AND end < at AND at > TIMESTAMP '2024-03-10T03:00:00+01:00'": True,
     "end + INTERVAL '1' MONTH - i": "2024-02-22",
     "at - INTERVAL 1 WEEK + INTERVAL '90 minutes'": "2024-03-03 04:00:00",

@@ -182,9 +182,9 @@ class _Reader:
                 return call(tree.name.lower(), right)
             case exp.Substring():
                 return call("substring", left, tree.args.get("start"), tree.args.get("length"))
-            case exp.Trim() if right is None:
+            case exp.Trim() if not tree.args.get("collation"):
                 side = {"LEADING": "l", "TRAILING": "r"}.get(tree.args.get("position") or "", "")
-                return call(f"{side}trim", left)
+                return call(f"{side}trim", left, right)
             case exp.StrPosition() if not tree.args.get("position"):
                 return call("strpos", left, tree.args["substr"])
             case exp.Anonymous() if tree.name.startswith(_PREFIX):

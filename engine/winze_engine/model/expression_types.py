@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from winze_engine.diagnostics import Invalid, listed
 from winze_engine.model.functions import DATE_UNITS, FUNCTIONS, Node, Signature
 from winze_engine.model.literals import number_type, parse_literal
-from winze_engine.model.patterns import parse_pattern
+from winze_engine.model.patterns import check_capture, check_replacement, parse_pattern
 from winze_engine.model.transforms import QUOTIENT_SCALE, can_cast
 from winze_engine.model.types import (
     DATE,
@@ -28,12 +28,14 @@ INFERRED_NUMBER = decimal(27, 9)
 _TIMES = (DATE, TIMESTAMP)
 _DEFAULTS = {**PLAIN_TYPES, "number": INFERRED_NUMBER, "time": TIMESTAMP}
 _MAX_SCALE = 30
+_NEVER_EMPTY = ("lpad", "rpad", "split_part", "trim", "ltrim", "rtrim")
 # The values that a constant argument can have, by function and position.
 _RANGES = {
     **dict.fromkeys((("round", 1), ("trunc", 1)), range(_MAX_SCALE + 1)),
     **dict.fromkeys((("lpad", 1), ("rpad", 1)), range(1, 10_000)),
     **dict.fromkeys((("left", 1), ("right", 1), ("substring", 2)), range(10**9)),
     **dict.fromkeys((("substring", 1), ("split_part", 2)), range(1, 10**9)),
+    ("regexp_extract", 2): range(10),
 }
 
 
@@ -114,6 +116,10 @@ class _Typer:
             args = [self.required(arg, parameter.rstrip("!"), op) for arg, parameter in pairs]
         for index, (arg, parameter) in enumerate(zip(args, parameters, strict=True)):
             args[index] = _checked_constant(op, index, arg, parameter.endswith("!"))
+        if op == "regexp_extract":
+            check_capture(args[1].text, int(args[2].text))
+        if op == "regexp_replace":
+            check_replacement(*(arg.text for arg in args[1:]))
         if shared == VARIANT and op != "coalesce":
             _mismatch("engines compare JSON differently", "map the member to a field of its own")
         match signature.result:
@@ -187,9 +193,9 @@ def _checked_constant(op: str, index: int, arg: Node, must_be_constant: bool) ->
     if (allowed := _RANGES.get((op, index))) and int(arg.text) not in allowed:
         help = f"use a number from {allowed[0]} to {allowed[-1]}"
         raise Invalid("bad-sql", f"engines differ when {where} is {arg.text}", help)
-    if op in ("lpad", "rpad", "split_part") and must_be_constant and not arg.text:
+    if op in _NEVER_EMPTY and must_be_constant and not arg.text:
         raise Invalid("bad-sql", f"engines differ when {where} is empty", "give it some text")
-    if (op, index) == ("regexp_like", 1):
+    if op.startswith("regexp_") and index == 1:
         return replace(arg, text=str(parse_pattern(arg.text)))
     if (op, index) == ("date_trunc", 0):
         if arg.text.lower() not in DATE_UNITS:

@@ -9,10 +9,25 @@ from msgspec import Struct
 from winze_engine.diagnostics import Invalid
 from winze_engine.model.expression_types import assign_types
 from winze_engine.model.functions import NAMED_FUNCTIONS, Node
-from winze_engine.model.transforms import Chain, cast_chain, check_quotient_fits, unrounded_chain
-from winze_engine.model.types import DATE, STRING, TIMESTAMP, VARIANT, Type
+from winze_engine.model.transforms import (
+    Call,
+    Chain,
+    MacroStep,
+    cast_chain,
+    check_quotient_fits,
+    unrounded_chain,
+)
+from winze_engine.model.types import BOOL, DATE, STRING, TIMESTAMP, VARIANT, Type
 
-__all__ = ["Expression", "Node", "Recipe", "check_recipe", "parse_expression", "syntax_tree"]
+__all__ = [
+    "Expression",
+    "Node",
+    "Recipe",
+    "check_recipe",
+    "macro_call",
+    "parse_expression",
+    "syntax_tree",
+]
 
 _ORDERING = ("<", "<=", ">", ">=", "greatest", "least")
 
@@ -43,6 +58,25 @@ def syntax_tree(expression: Expression) -> Node:
     return expression.tree
 
 
+@lru_cache(maxsize=4096)
+def macro_call(sql: str, argument: str, accepts: Type, gives: Type | None) -> Call:
+    """A link for `check_chain`. Text that `sql` gives is cast strictly to `gives`."""
+    tree = assign_types(_read(sql, frozenset([argument])), {argument: accepts}, gives)
+    given = tree.type or STRING
+    gives = gives or given
+    if given != STRING:
+        _check_fit(given, gives, "the step's SQL", "its output")
+    if any(node.op == "/" for node in tree.walk()):
+        check_quotient_fits(gives)
+    can_fail = given != gives or not all(map(_is_infallible, tree.walk()))
+    return Call("step", step=MacroStep(tree, accepts, gives, can_fail))
+
+
+def _is_infallible(node: Node) -> bool:
+    is_leaf = node.op in ("column", "constant", "null")
+    return is_leaf or (node.op != "cast" and node.type in (STRING, BOOL))
+
+
 def check_recipe(
     expr: str | None, requires: tuple[str, ...], types: Mapping[str, Type], field_type: Type
 ) -> Recipe:
@@ -67,7 +101,7 @@ def _check_recipe(
     _refuse_guessed_order(typed)
     types = {node.text: node.type or STRING for node in typed.walk() if node.op == "column"}
     expression = _expression(assign_types(tree, types, field_type))
-    _check_fit(expression.type or field_type, field_type)
+    _check_fit(expression.type or field_type, field_type, "the recipe", "the field")
     if any(node.op == "/" for node in tree.walk()):
         check_quotient_fits(field_type)
     chains = (
@@ -87,7 +121,7 @@ def _refuse_guessed_order(tree: Node) -> None:
             )
 
 
-def _check_fit(given: Type, field_type: Type) -> None:
+def _check_fit(given: Type, field_type: Type, giver: str, taker: str) -> None:
     if not (
         field_type in (given, VARIANT)
         or (given.is_number and field_type.is_number)
@@ -95,8 +129,8 @@ def _check_fit(given: Type, field_type: Type) -> None:
     ):
         raise Invalid(
             "type-mismatch",
-            f"the recipe gives {given}, but the field is {field_type}",
-            "add a CAST, or declare the inputs under `types`",
+            f"{giver} gives {given}, but {taker} is {field_type}",
+            "add a CAST, or declare the types of its inputs",
         )
 
 

@@ -37,7 +37,6 @@ class Signature(Struct, frozen=True):
 
 _COMPARISON = Signature("same same", "bool")
 _ARITHMETIC = Signature("number number", "number")
-_TEXT_TO_TEXT = Signature("string", "string")
 _TEXT_TEST = Signature("string string", "bool")
 
 COMPARISONS = ("=", "<>", "<", "<=", ">", ">=")
@@ -63,7 +62,8 @@ NAMED_FUNCTIONS: dict[str, Signature] = {
     **dict.fromkeys(("abs", "floor", "ceil"), Signature("number", "number")),
     **dict.fromkeys(("round", "trunc"), Signature("number int!?", "number")),
     "sign": Signature("number", "int"),
-    **dict.fromkeys(("upper", "lower", "trim", "ltrim", "rtrim", "md5"), _TEXT_TO_TEXT),
+    **dict.fromkeys(("upper", "lower", "md5"), Signature("string", "string")),
+    **dict.fromkeys(("trim", "ltrim", "rtrim"), Signature("string string!?", "string")),
     **dict.fromkeys(("starts_with", "ends_with", "contains"), _TEXT_TEST),
     **dict.fromkeys(("left", "right"), Signature("string int", "string")),
     **dict.fromkeys(("lpad", "rpad"), Signature("string int! string!", "string")),
@@ -75,6 +75,8 @@ NAMED_FUNCTIONS: dict[str, Signature] = {
     "concat": Signature("any*", "string"),
     "concat_ws": Signature("string! any*", "string"),
     "regexp_like": Signature("string string!", "bool"),
+    "regexp_extract": Signature("string string! int!", "string"),
+    "regexp_replace": Signature("string string! string! string!?", "string"),
     **dict.fromkeys(DATE_PARTS, Signature("time", "int")),
     "date_trunc": Signature("string! time", "time"),
 }

@@ -1,5 +1,6 @@
 """Regular expressions, spelled so that every engine reads them alike."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import combinations
@@ -22,6 +23,7 @@ _MAX_NESTED_COUNT = 1000  # RE2's limit on the product of nested counts
 _END = "\0"
 _CONTROLS = {"\t": r"\t", "\n": r"\n", "\r": r"\r", "\f": r"\f"}
 _QUANTIFIERS = {(0, None): "*", (1, None): "+", (0, 1): "?"}
+GROUP_REFERENCE = re.compile(r"\\([1-9])")
 
 
 class Pattern(Struct, frozen=True):
@@ -75,6 +77,21 @@ def check_capture(text: str, number: int) -> None:
             "let each alternative or optional group start with a character that nothing else "
             "there can match",
         )
+
+
+def check_replacement(text: str, replacement: str, flags: str | None = None) -> None:
+    """Refuses a replacement that engines would make differently."""
+    if flags not in (None, "g"):
+        message = f"`{flags}` is not a flag that every engine has"
+        raise Invalid("bad-sql", message, "write 'g' to replace every match, or leave it out")
+    if "\\" in GROUP_REFERENCE.sub("", replacement):
+        message = "engines read this backslash in a replacement differently"
+        raise Invalid("bad-sql", message, r"use one only for a group, from `\1` to `\9`")
+    for group in (0, *map(int, GROUP_REFERENCE.findall(replacement))):
+        check_capture(text, group)
+    if flags and replacement and captures_empty_text(text, 0):
+        message = "engines differ on how often a pattern matches empty text"
+        raise Invalid("bad-pattern", message, "use `+` in place of `*` or `?`")
 
 
 def captures_empty_text(text: str, number: int) -> bool:

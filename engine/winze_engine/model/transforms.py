@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from winze_engine.diagnostics import Invalid, suggest
 from winze_engine.model import patterns
+from winze_engine.model.functions import Node
 from winze_engine.model.literals import number_type, parse_literal, plain_number
 from winze_engine.model.paths import parse_members, spell_members
 from winze_engine.model.time_formats import ISO8601, parse_time_format, parse_zone
@@ -34,9 +35,19 @@ MAX_QUOTIENT_SCALE = 30
 Args = tuple[str, ...]
 
 
+class MacroStep(Struct, frozen=True, cache_hash=True):
+    """A user's expression over one column, as a link in a chain."""
+
+    tree: Node
+    accepts: Type
+    gives: Type
+    can_fail: bool
+
+
 class Call(Struct, frozen=True, cache_hash=True):
     name: str
     args: Args = ()
+    step: MacroStep | None = None
 
 
 class Chain(Struct, frozen=True, cache_hash=True):
@@ -235,7 +246,11 @@ def check_chain(calls: tuple[Call, ...], field_type: Type, zone_in: str | None =
     type = STRING
     for index, call in enumerate(calls or cast_chain(field_type).calls):
         try:
-            canonical, after = _check_call(call, type, checked)
+            if call.step:
+                checked += _casts_for(call.step, type, checked)
+                canonical, after = call, call.step.gives
+            else:
+                canonical, after = _check_call(call, type, checked)
         except Invalid as error:
             raise Invalid(error.code, error.message, error.help, ("transform", index)) from None
         if not (call.name == "to_string" and type == STRING):
@@ -256,7 +271,7 @@ def check_chain(calls: tuple[Call, ...], field_type: Type, zone_in: str | None =
     return Chain(
         calls=tuple(call for call in checked if call != Call("to_utc", ("UTC",))),
         type=field_type,
-        can_fail=any(TRANSFORMS[call.name].can_fail for call in checked),
+        can_fail=any((call.step or TRANSFORMS[call.name]).can_fail for call in checked),
         enum_values=_enum_values(checked),
         zone_is_guessed=bool(calls) and _zone_is_guessed(checked),
     )
@@ -269,6 +284,17 @@ def check_quotient_fits(field_type: Type) -> None:
             f"engines cannot divide exactly to {field_type.scale} digits after the point",
             f"declare at most {MAX_QUOTIENT_SCALE}",
         )
+
+
+def _casts_for(step: MacroStep, type: Type, earlier: list[Call]) -> tuple[Call, ...]:
+    if type == STRING:
+        return cast_chain(step.accepts).calls
+    if not step.accepts.holds(type):
+        message = f"the step takes {step.accepts}, but is given {type}"
+        raise Invalid("type-mismatch", message, f"put `{_usage(_cast(step.accepts))}` before it")
+    if any(call.name == "divide" for call in earlier):
+        check_quotient_fits(step.accepts)
+    return ()
 
 
 def _check_call(call: Call, type: Type, earlier: list[Call]) -> tuple[Call, Type]:
@@ -292,6 +318,9 @@ def _check_call(call: Call, type: Type, earlier: list[Call]) -> tuple[Call, Type
         )
     if call.name == "to_utc" and _last_time_step(earlier).name == "to_utc":
         raise Invalid("type-mismatch", "the time is already in UTC", "keep one `to_utc`")
+    if call.name == "to_utc" and _last_time_step(earlier).step:
+        message = "after a step, nothing says whether the time had an offset of its own"
+        raise Invalid("type-mismatch", message, "let the step give text, then use `parse_ts`")
     args, after = transform.check(call.args, type)
     return Call(call.name, args), after
 
@@ -329,12 +358,12 @@ def _usage(call: Call) -> str:
 
 
 def _last_time_step(calls: list[Call]) -> Call:
-    steps = [call for call in calls if call.name in ("parse_ts", "to_utc")]
+    steps = [call for call in calls if call.name in ("parse_ts", "to_utc") or call.step]
     return steps[-1] if steps else Call("")
 
 
 def _zone_is_guessed(calls: list[Call]) -> bool:
-    last = _last_time_step(calls)
+    last = _last_time_step([call for call in calls if not call.step])
     return last.name == "parse_ts" and "%z" not in last.args[0]
 
 

@@ -1,4 +1,4 @@
-"""A chain of transforms as SQL."""
+"""Each transform as SQL."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from winze_engine.model.paths import Members, parse_members
 from winze_engine.model.patterns import captures_empty_text, parse_pattern
-from winze_engine.model.transforms import QUOTIENT_SCALE, Chain, cast_chain
+from winze_engine.model.transforms import QUOTIENT_SCALE, Call, cast_chain
 from winze_engine.model.types import BOOL, DATE, INT, STRING, TIMESTAMP, VARIANT, Type, decimal
 from winze_engine.sql import casts, numbers, times
 from winze_engine.sql.numbers import Exact, Number, Ratio
@@ -28,9 +28,8 @@ class Scalar(Struct, frozen=True):
 Operand = Scalar | Number
 
 
-def lower_chain(scope: Scope, chain: Chain, start: Operand) -> str:
-    """An expression of exactly the chain's type."""
-    return as_type(scope, _apply(scope, chain, start), chain.type)
+def transform(scope: Scope, value: Operand, call: Call) -> Operand:
+    return _LOWERINGS[call.name](scope, value, *call.args)
 
 
 def cast(scope: Scope, value: Operand, type: Type) -> Operand:
@@ -39,15 +38,9 @@ def cast(scope: Scope, value: Operand, type: Type) -> Operand:
         return value
     if isinstance(value, Scalar) and {value.type, type} == {DATE, TIMESTAMP}:
         return Scalar(scope.dialect.cast(value.sql, type), type)
-    return (
-        Scalar(text_of(scope, value)) if type == STRING else _apply(scope, cast_chain(type), value)
-    )
-
-
-def _apply(scope: Scope, chain: Chain, value: Operand) -> Operand:
-    for call in chain.calls:
-        value = _LOWERINGS[call.name](scope, value, *call.args)
-    return value
+    if type == STRING:
+        return Scalar(text_of(scope, value))
+    return transform(scope, value, *cast_chain(type).calls)
 
 
 def as_type(scope: Scope, value: Operand, type: Type) -> str:
@@ -119,7 +112,7 @@ def _split_part(scope: Scope, text: str, separator: str, part: str) -> str:
     return f"CASE WHEN {exists} THEN SPLIT_PART({text}, {quoted}, {part}) END"
 
 
-def _regex_extract(scope: Scope, text: str, pattern: str, group: str) -> str:
+def regex_extract(scope: Scope, text: str, pattern: str, group: str) -> str:
     dialect = scope.dialect
     regex = parse_pattern(pattern).spell(dialect.end_of_text)
     quoted = dialect.string(f"({regex})" if group == "0" else regex)
@@ -210,7 +203,7 @@ _LOWERINGS: dict[str, Callable[..., Operand]] = {
     "strip_suffix": _on_text(_strip_suffix),
     "concat": _on_text(_concat),
     "split_part": _on_text(_split_part),
-    "regex_extract": _on_text(_regex_extract),
+    "regex_extract": _on_text(regex_extract),
     "enum_map": _on_text(_enum_map),
     "to_string": _on_text(lambda _, text: text),
     "to_int": lambda scope, value: _to_number(scope, value, INT),

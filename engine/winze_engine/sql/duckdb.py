@@ -46,11 +46,6 @@ class DuckDB(Dialect):
     small_quotient = "({0} // {1})"
     shift_point = "(TRY_CAST({0} AS DECIMAL(38, 0)) * {2})"
 
-    # Without a character to remove, these remove every Unicode space.
-    functions: ClassVar[Mapping[str, str]] = {
-        name: f"{name.upper()}({{0}}, ' ')" for name in ("trim", "ltrim", "rtrim")
-    }
-
     json_document = (
         f"CASE WHEN JSON_VALID({{0}}) AND NOT REGEXP_MATCHES({{0}}, "
         f"'{json_numbers.template(_LAX_JSON)}') "

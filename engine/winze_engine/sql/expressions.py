@@ -1,4 +1,4 @@
-"""A user's expression as SQL.
+"""A user's expression as SQL, and a chain, in which one may be a link.
 
 A failure counts only on the path that is evaluated: an untaken branch of CASE, a later argument
 of COALESCE, and the right of a settled AND or OR cannot fail.
@@ -9,9 +9,10 @@ from functools import partial, reduce
 
 from winze_engine.model.expressions import Expression, Node
 from winze_engine.model.functions import COMPARISONS
+from winze_engine.model.transforms import Chain, MacroStep
 from winze_engine.model.types import DATE, INT, STRING, TIMESTAMP, VARIANT, Type
 from winze_engine.sql import functions, numbers
-from winze_engine.sql.chains import Operand, Scalar, as_type, cast
+from winze_engine.sql.chains import Operand, Scalar, as_type, cast, transform
 from winze_engine.sql.numbers import Exact, Number
 from winze_engine.sql.scope import Scope, Value, any_of, first_true
 from winze_engine.sql.spellings import Dialect
@@ -22,17 +23,28 @@ def render_expression(
 ) -> Value:
     """Run `dialect.prelude` first if `dialect.needs_prelude` says so of the result."""
     scope = Scope(dialect)
-    sql = lower_expression(scope, expression, column_sql, expression.type or STRING)
+    sql = lower_expression(scope, expression.tree, column_sql, expression.type or STRING)
     return Value(sql, any_of(scope.failures))
 
 
-def lower_expression(
-    scope: Scope, expression: Expression, column_sql: Mapping[str, str], type: Type
-) -> str:
-    value = _Lowering(scope, column_sql).value(expression.tree)
-    if type == TIMESTAMP:
+def lower_expression(scope: Scope, tree: Node, column_sql: Mapping[str, str], type: Type) -> str:
+    value = _Lowering(scope, column_sql).value(tree)
+    if type == TIMESTAMP or tree.type == STRING:
         value = cast(scope, value, type)
     return as_type(scope, value, type)
+
+
+def lower_chain(scope: Scope, chain: Chain, value: Operand) -> str:
+    """An expression of exactly the chain's type."""
+    for call in chain.calls:
+        value = _step(scope, value, call.step) if call.step else transform(scope, value, call)
+    return as_type(scope, value, chain.type)
+
+
+def _step(scope: Scope, value: Operand, step: MacroStep) -> Operand:
+    argument = scope.bind("value", as_type(scope, value, step.accepts))
+    columns = {node.text: argument for node in step.tree.walk() if node.op == "column"}
+    return _held(scope, lower_expression(scope, step.tree, columns, step.gives), step.gives)
 
 
 class _Lowering:
@@ -42,10 +54,8 @@ class _Lowering:
     def value(self, node: Node) -> Operand:
         scope, type = self.scope, node.type or STRING
         match node.op:
-            case "column" if type == VARIANT:
-                return Scalar(self.dialect.cast(self.column_sql[node.text], STRING), type)
             case "column":
-                return _operand(self.column_sql[node.text], type)
+                return _held(scope, self.column_sql[node.text], type)
             case "null":
                 return _operand(
                     self.dialect.cast("NULL", STRING if type == VARIANT else type), type
@@ -186,6 +196,11 @@ class _Lowering:
         if isinstance(value, Scalar):
             return Scalar(self.scope.bind("value", value.sql), value.type)
         return numbers.bound(self.scope, value)
+
+
+def _held(scope: Scope, sql: str, type: Type) -> Operand:
+    """SQL that has the type as a column holds it."""
+    return _operand(scope.dialect.cast(sql, STRING) if type == VARIANT else sql, type)
 
 
 def _operand(sql: str, type: Type) -> Operand:

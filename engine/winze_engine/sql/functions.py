@@ -6,7 +6,7 @@ from winze_engine.model.functions import DATE_PARTS, Node
 from winze_engine.model.patterns import parse_pattern
 from winze_engine.model.types import DATE, INT, STRING, TIMESTAMP
 from winze_engine.sql import numbers
-from winze_engine.sql.chains import Operand, Scalar, cast, text_of
+from winze_engine.sql.chains import Operand, Scalar, cast, regex_extract, text_of
 from winze_engine.sql.numbers import Exact, Number
 from winze_engine.sql.scope import Scope
 
@@ -30,9 +30,6 @@ _TEMPLATES = {
     "not": "(NOT {0})",
     "||": "({0} || {1})",
     "length": "LENGTH({0})",
-    "ltrim": "LTRIM({0})",
-    "rtrim": "RTRIM({0})",
-    "trim": "TRIM({0})",
     "md5": "MD5({0})",
     "replace": "REPLACE({all})",
     "left": "LEFT({all})",
@@ -106,9 +103,21 @@ def _spell(scope: Scope, node: Node, args: list[str]) -> str:
         case "regexp_like":
             regex = parse_pattern(node.args[1].text).spell(dialect.end_of_text)
             return dialect.regex_search.format(args[0], dialect.string(regex))
+        case "regexp_extract":
+            text = scope.bind("text", args[0])
+            found = regex_extract(scope, text, node.args[1].text, node.args[2].text)
+            return f"COALESCE({found}, LEFT({text}, 0))"
+        case "regexp_replace":
+            pattern, replacement, *flags = (arg.text for arg in node.args[1:])
+            regex = parse_pattern(pattern).spell(dialect.end_of_text)
+            return dialect.replace_matches(args[0], regex, replacement, every=bool(flags))
+        case "trim" | "ltrim" | "rtrim":
+            # Unless told what to remove, DuckDB removes every Unicode space.
+            side = {"l": "LEADING", "r": "TRAILING", "t": "BOTH"}[node.op[0]]
+            return f"TRIM({side} {args[1] if args[1:] else dialect.string(' ')} FROM {args[0]})"
         case "like" if node.args[1].op == "constant" and "\\" not in node.args[1].text:
             return f"({args[0]} LIKE {args[1]})"
         case "like":
             # Unless another escape is named, two of the engines take the backslash for one.
             return f"({args[0]} LIKE REPLACE({args[1]}, '!', '!!') ESCAPE '!')"
-    return dialect.functions.get(node.op, _TEMPLATES[node.op]).format(*args, all=", ".join(args))
+    return _TEMPLATES[node.op].format(*args, all=", ".join(args))

@@ -1,9 +1,11 @@
 """Spark's spellings."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from winze_engine.model.paths import Members, spell_members
+from winze_engine.model.patterns import GROUP_REFERENCE
 from winze_engine.sql import json_numbers
 from winze_engine.sql.spellings import Dialect, Removals
 
@@ -83,6 +85,17 @@ class Spark(Dialect):
         if ord(character) < 256:
             return super().character(character)
         return f"CAST(UNHEX('{character.encode().hex()}') AS STRING)"
+
+    def replace_matches(self, sql: str, regex: str, replacement: str, every: bool) -> str:
+        pieces = GROUP_REFERENCE.split(replacement)
+        pieces[::2] = [re.sub(r"^[0-9]|\$", r"\\\g<0>", text) for text in pieces[::2]]
+        pieces[1::2] = map(self.group_reference.format, pieces[1::2])
+        if not every:
+            # Spark replaces every match, so the first takes the rest with it and puts it back.
+            # No second, empty match may start where that one ended.
+            regex = rf"(?:\A|(?!\G))(?:{regex})(?<rest>(?s:.*))"
+            pieces.append("${rest}")
+        return self.regex_replace.format(sql, self.string(regex), self.string("".join(pieces)))
 
     def json_text(self, document: str, members: Members) -> str:
         path = self._path(members)

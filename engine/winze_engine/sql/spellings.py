@@ -76,8 +76,6 @@ class Dialect(ABC):
 
     days_between = "({0} - {1})"
     date_trunc = "CAST(DATE_TRUNC({1}, CAST({0} AS TIMESTAMP)) AS DATE)"
-    # Functions of a user's expression that this engine spells in its own way.
-    functions: ClassVar[Mapping[str, str]] = {}
 
     # JSON text to a document that `json_text` and `json_member` read; NULL when malformed.
     json_document: str
@@ -127,6 +125,11 @@ class Dialect(ABC):
 
     def anchored(self, regex: str) -> str:
         return self.string(f"^(?:{regex}){self.end_of_text}")
+
+    def replace_matches(self, sql: str, regex: str, replacement: str, every: bool) -> str:
+        """The replacement names a group by a backslash and its number."""
+        template = self.regex_replace if every else "REGEXP_REPLACE({0}, {1}, {2})"
+        return template.format(sql, self.string(regex), self.string(replacement))
 
     def fit_number(self, sql: str, type: Type) -> str:
         """A number rounded half away from zero, or NULL when the type is too small for it."""

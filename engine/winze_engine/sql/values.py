@@ -15,8 +15,8 @@ from winze_engine.model.paths import Members, Path
 from winze_engine.model.transforms import AS_JSON, Chain
 from winze_engine.model.types import STRING
 from winze_engine.sql import casts
-from winze_engine.sql.chains import Scalar, lower_chain, member
-from winze_engine.sql.expressions import lower_expression
+from winze_engine.sql.chains import Scalar, member
+from winze_engine.sql.expressions import lower_chain, lower_expression
 from winze_engine.sql.quoting import is_plain, shorten
 from winze_engine.sql.scope import Scope, Value, any_of
 from winze_engine.sql.spellings import Dialect
@@ -204,4 +204,4 @@ def _document_template(dialect: Dialect) -> _Template:
 def _recipe_template(dialect: Dialect, recipe: Recipe) -> _Template:
     scope = _LayeredScope(dialect)
     inputs = {alias: f"\x02{index}\x02" for index, (alias, _) in enumerate(recipe.inputs)}
-    return scope.template(lower_expression(scope, recipe.expression, inputs, recipe.type))
+    return scope.template(lower_expression(scope, recipe.expression.tree, inputs, recipe.type))
