@@ -6,16 +6,19 @@ export DO_NOT_TRACK := 1
 export DBT_SEND_ANONYMOUS_USAGE_STATS := false
 export SQLMESH__DISABLE_ANONYMIZED_ANALYTICS := true
 
-.PHONY: demo test test-all lint bench
+.PHONY: demo febrl test test-all lint bench
 
 demo: .venv/demo.installed
 	$(BIN)/python examples/demo.py
 
+febrl: .venv/febrl.installed
+	$(BIN)/python examples/febrl.py
+
 test: .venv/test.installed
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m 'not system'
 
-# The tests that `make test` leaves out. They need PostgreSQL and Java 17.
-test-all: .venv/all.installed
+# The tests that `make test` leaves out. They need PostgreSQL, Java 17 and Node 20.
+test-all: .venv/all.installed tests/cube/node_modules
 	$(BIN)/pytest --numprocesses 2 -m system
 
 lint: .venv/all.installed
@@ -26,6 +29,10 @@ lint: .venv/all.installed
 
 bench: .venv/all.installed
 	$(BIN)/python -m benchmarks
+
+tests/cube/node_modules: tests/cube/package.json
+	npm install --prefix tests/cube --ignore-scripts --no-audit --no-fund --no-package-lock
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

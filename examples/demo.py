@@ -25,7 +25,7 @@ class Project:
         written = client.open(self.model).compile(self.out).written or []
         print(f"\n== examples/{name}: compiled {len(written)} files into {self.out}")
         self.execute("CREATE SCHEMA bronze")
-        for sample in sorted((self.model / "samples").iterdir()):
+        for sample in sorted(self.model.glob("samples/*")):
             reader = READERS[sample.suffix]
             self.execute(f"CREATE TABLE bronze.{sample.stem} AS FROM {reader}", str(sample))
 

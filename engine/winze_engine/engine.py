@@ -22,11 +22,12 @@ from winze_engine.reporting import Reporter
 from winze_engine.sql.dialect import DIALECTS
 from winze_engine.syntax.documents import SETTINGS_FILE, Unreadable
 from winze_engine.syntax.specs import Settings
+from winze_engine.targets.cube import Cube
 from winze_engine.targets.dbt import Dbt
 from winze_engine.targets.sqlmesh import SQLMesh
 from winze_engine.targets.target import Target
 
-TARGETS: dict[str, type[Target]] = {"sqlmesh": SQLMesh, "dbt": Dbt}
+TARGETS: dict[str, type[Target]] = {"sqlmesh": SQLMesh, "dbt": Dbt, "cube": Cube}
 
 _DIGEST_BYTES = 16
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from winze_engine.diagnostics import Place
 from winze_engine.index import Index
-from winze_engine.model import transforms
 from winze_engine.model.catalog import Derivation
+from winze_engine.model.expressions import macro_call
 from winze_engine.model.manifests import Manifest, arguments_for, filled, usable_manifest
 from winze_engine.model.resolving import Findings
 from winze_engine.model.transforms import Call
@@ -40,7 +40,7 @@ def macro_link(
     [(argument, accepts)] = used.accepts.items()
     produced = [field.type for output in used.outputs.values() for field in output.fields.values()]
     gives = produced[0] if len(produced) == 1 else None
-    return found.attempt(place, transforms.macro_call, body, argument, accepts, gives)
+    return found.attempt(place, macro_call, body, argument, accepts, gives)
 
 
 def _body(used: Manifest, given: dict[str, str], place: Place, found: Findings) -> str | None:

@@ -6,7 +6,8 @@ from winze_engine.model import names
 from winze_engine.model.flattening import BASE, DATE_UNITS, Join, MartColumn
 from winze_engine.model.marts import Mart
 from winze_engine.model.types import DATE
-from winze_engine.sql.layout import named, nested, select
+from winze_engine.sql.layout import named, nested, select, where
+from winze_engine.sql.measures import row_conditions, row_value
 from winze_engine.sql.tables import Check, Column, Context, Table, TableName, compound_check_name
 from winze_engine.syntax.metric_specs import DateDimensionSpec, MartAssertSpec
 
@@ -24,6 +25,7 @@ def mart_table(mart: Mart, context: Context) -> Table:
     base = f"FROM {context.ref(TableName('silver', mart.base))} AS {BASE}"
     sql = select([_projection(column, context) for column in mart.columns.values()], base, *joins)
     assertions = [_assertion(mart, assertion, context) for assertion in mart.assertions]
+    assertions += _computable(mart, context)
     joined_once = [_joins_once(mart, join, context) for join in mart.joins if not join.is_on_key]
     # A mart has no staged table, so its guard computes the rows that it is about to hold.
     upcoming = f"{nested(sql)} AS upcoming"
@@ -62,6 +64,32 @@ def _projection(column: MartColumn, context: Context) -> str:
         if column.name == column.field and not column.unit
         else named(sql, context.id(column.name))
     )
+
+
+def _computable(mart: Mart, context: Context) -> list[Check]:
+    """A row that divides by zero would drop out of its metric without a trace."""
+    checks = {}
+    for measure in mart.measures.values():
+        for part in measure.parts or (measure,):
+            value = row_value(part, context.dialect, context.id)
+            if not (value and value.failed):
+                continue
+            conditions = row_conditions(mart, part, context.dialect, context.id)
+            parts = [
+                mart.table.name,
+                measure.metric.name,
+                *[part.metric.name] * bool(measure.parts),
+            ]
+            name = compound_check_name(*parts, suffix="__computable")
+            checks[name] = Check(
+                name,
+                f"{part.metric.name} can be computed for every row.",
+                mart.table,
+                tuple(map(context.id, sorted(set(part.metric.fields.values())))),
+                (where(value.failed, *conditions),),
+                f"'{part.metric.name} cannot be computed for a row'",
+            )
+    return list(checks.values())
 
 
 def _joins_once(mart: Mart, join: Join, context: Context) -> Check:

@@ -48,7 +48,6 @@ def _is_step_file(path: str) -> bool:
 
 
 _NOT_BUILT = ("imports_version",)
-_HIDING = ("wrong-shape", "missing-key", "unknown-key")
 _MENTIONS_MODEL = re.compile(rf"\b({'|'.join(DOCUMENT_KINDS)})\b|^entities:", re.MULTILINE)
 
 
@@ -95,7 +94,8 @@ def _parse_yaml(path: str, data: bytes) -> ParsedFile:
             flaws.append(error.flaw)
             is_incomplete = True
     # A mistake at the top of a document can hide declarations just as broken YAML does.
-    is_incomplete |= any(len(p.place.steps) <= 2 and p.code in _HIDING for p in report.problems)
+    harmless = {p.place.steps for p in report.problems if p.code in ("bad-value", "unsupported")}
+    is_incomplete |= any(len(steps) <= 2 for steps in report.damaged - harmless)
     is_incomplete |= any(flaw.code == "repeated-key" and flaw.span.column == 1 for flaw in flaws)
     return ParsedFile(
         tuple(declaration for declaration in declarations if declaration.name),

@@ -29,8 +29,7 @@ def run_step(context, step, files, wanted):
     for name, (kind, text) in step["arguments"].items():
         arguments[name] = read_argument(kind, text)
     returned = call_step(step["entrypoint"], files, arguments)
-    checked = checked_outputs(step, returned)
-    return as_result(context, checked[wanted], step["outputs"][wanted]["columns"])
+    return as_result(context, checked_outputs(step, returned)[wanted])
 
 
 def checked_outputs(step, returned):
@@ -211,16 +210,18 @@ def exact_json(value):
     return text
 
 
-def as_result(context, columns, contract):
+def as_result(context, columns):
+    dialect = context.engine_adapter.dialect
     if not any(columns.values()):
         # SQLMesh refuses an empty frame, and keeps the old rows if it is given nothing.
-        return exp.select(*(exp.null().as_(name, quoted=True) for name in contract)).where("1 = 0")
-    if context.engine_adapter.dialect != "spark":
+        return exp.select(*(exp.null().as_(name, quoted=True) for name in columns)).where("1 = 0")
+    if dialect == "spark":
+        columns = {name.lower(): values for name, values in columns.items()}
+    else:
         # As text, since DuckDB would guess a decimal's scale from the first rows.
         columns = {name: [as_text(value) for value in values] for name, values in columns.items()}
-    return pd.DataFrame(
-        {name: pd.Series(values, dtype="object") for name, values in columns.items()}
-    )
+    series = {name: pd.Series(values, dtype="object") for name, values in columns.items()}
+    return pd.DataFrame(series)
 
 
 def as_text(value):

@@ -1,0 +1,57 @@
+"""A metric as SQL over a mart's rows. `column` gives the SQL for one of the mart's columns."""
+
+from collections.abc import Callable
+
+from winze_engine.model.marts import Condition, Mart, Measure
+from winze_engine.model.types import STRING
+from winze_engine.sql.dialect import Dialect
+from winze_engine.sql.expressions import render_expression
+from winze_engine.sql.values import Value
+
+ColumnSql = Callable[[str], str]
+
+_OPERATORS = {"eq": "=", "ne": "<>", "gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
+
+
+def row_value(measure: Measure, dialect: Dialect, column: ColumnSql) -> Value | None:
+    """None when it counts rows."""
+    metric = measure.metric
+    read = {name: column(field) for name, field in metric.fields.items()}
+    return render_expression(metric.expression, dialect, read) if metric.expression else None
+
+
+def row_conditions(mart: Mart, measure: Measure, dialect: Dialect, column: ColumnSql) -> list[str]:
+    return [_condition(mart, condition, dialect, column) for condition in measure.conditions]
+
+
+def _condition(mart: Mart, condition: Condition, dialect: Dialect, column: ColumnSql) -> str:
+    sql, type = column(condition.column), mart.type_of(condition.column)
+    values = ", ".join(dialect.literal(value, type) for value in condition.values)
+    keywords = condition.op.replace("_", " ").upper()
+    if condition.op in ("in", "not_in"):
+        return f"{sql} {keywords} ({values})"
+    if condition.op not in _OPERATORS:
+        return f"{sql} {keywords}"
+    if type == STRING and condition.op not in ("eq", "ne"):
+        sql = dialect.in_code_point_order.format(sql)
+    return f"{sql} {_OPERATORS[condition.op]} {values}"
+
+
+def balance(mart: Mart, measure: Measure, dialect: Dialect, column: ColumnSql) -> str:
+    """One aggregate that is right under any GROUP BY, which the asker chooses and we never see.
+
+    It gathers the group's rows into arrays, totals them at each time, and then applies the rule.
+    """
+    value, rule = row_value(measure, dialect, column), measure.metric.semi_additive
+    assert value and rule and measure.over
+    time = column(measure.over)
+    kept = " AND ".join([f"{time} IS NOT NULL", *row_conditions(mart, measure, dialect, column)])
+    rows = ", ".join(
+        f"UNNEST(ARRAY_AGG({sql}) FILTER (WHERE {kept})) AS {name}"
+        for sql, name in ((time, "moment"), (value.sql, "amount"))
+    )
+    totals = f"SELECT moment, SUM(amount) AS total FROM (SELECT {rows}) AS held GROUP BY moment"
+    if rule.rule in ("first", "last"):
+        order = "moment" + " DESC" * (rule.rule == "last")
+        return f"(SELECT total FROM ({totals}) AS totals ORDER BY {order} LIMIT 1)"
+    return f"(SELECT {rule.rule.upper()}(total) FROM ({totals}) AS totals)"
