@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from winze_engine.diagnostics import BadRequest, Place, Problem, suggest
 from winze_engine.index import Index, Key
 from winze_engine.model.dependencies import declaration_of, needed_by
+from winze_engine.sql.lowering import QUALITY
 from winze_engine.targets.artifacts import Artifacts
-from winze_engine.targets.target import PROJECT, QUALITY, Target
+from winze_engine.targets.target import PROJECT, Target
 
 
 class Build:

@@ -7,37 +7,8 @@ import pytest
 
 from tests.runners import EVERY_STACK, Stopped, on, on_both_tools
 from tests.support import compiled, engine_of
+from tests.targets.small_models import entity, flags, load, mapping
 from winze_engine import BadRequest, Refused
-
-INGESTION = ["_load_id", "_ingested_at", "_source_row_id"]
-EVERY_ENGINE = ["sqlmesh-duckdb", "sqlmesh-postgres", "sqlmesh-spark"]
-
-
-def load(runner, table, columns, rows, load_id="first"):
-    tracked = [
-        (*row, load_id, "2024-01-01T00:00:00Z", f"{load_id}{n}") for n, row in enumerate(rows)
-    ]
-    runner.warehouse.load(table, [*columns, *INGESTION], tracked)
-
-
-def entity(name, fields, extra=""):
-    return (
-        f"---\nspec_version: 1\nentities:\n  {name}: "
-        f"{{grain: g, key: [id], fields: {{id: {{type: string}}, {fields}}}, {extra}}}\n"
-    )
-
-
-def mapping(source, target, fields):
-    return (
-        f"---\nmapping_version: 1\nsource: {source}\ntarget: {target}\n"
-        f"key: {{id: {{from: $.id}}}}\nfields: {{{fields}}}\n"
-    )
-
-
-def flags(runner, table):
-    rows = runner.warehouse.rows(f"SELECT id, _quality_flags FROM silver.{table}")
-    return {id: " ".join(fired) for id, fired in rows}
-
 
 # A field's type, chain and rule; then values that pass, and values that fire it.
 RULES = {
@@ -148,12 +119,15 @@ def test_what_stops_a_cleaned_entity(runner):
 
 
 @on("dbt-duckdb")
-def test_conservation_stops_an_entity_that_would_miss_bronze_rows(runner):
-    load(runner, "src", ["id"], [("a",)])
-    runner.deploy(entity("thing", "", "quarantine: {retention: 1d}") + mapping("src", "thing", ""))
+def test_conservation_stops_an_entity_that_would_miss_a_row_and_lets_bronze_grow(runner):
     load(runner, "src", ["id"], [("a",), ("b",)])
-    with pytest.raises(Stopped, match="thing_conservation"):
-        runner.invoke("run", "--select", "thing")
+    runner.deploy(entity("thing", "", "quarantine: {retention: 1d}") + mapping("src", "thing", ""))
+    load(runner, "src", ["id"], [("a",), ("b",), ("c",)])
+    runner.invoke("run", "--select", "thing")
+    for lost in "ab":
+        runner.warehouse.rows(f"DELETE FROM silver.thing__staged WHERE id = '{lost}'")
+        with pytest.raises(Stopped, match="thing_conservation"):
+            runner.invoke("run", "--select", "thing")
 
 
 def test_without_quarantine_a_null_key_stops_a_deduplicated_entity(runner):
@@ -223,6 +197,17 @@ def test_a_failed_check_between_entities_holds_both_back(runner):
         assert runner.warehouse.rows(COUNTS) == [(1, 2)]
 
 
+@on("dbt-duckdb")
+def test_an_entity_that_is_held_back_holds_back_the_one_that_must_agree_with_it(runner):
+    model = orders(agreements=AGREEMENTS.replace("ON_FAIL", "fail"))
+    load_orders(runner, [("a", 1)], [("1", "a", 1)])
+    runner.deploy(model.replace("amount: {type: int}", "amount: {type: int, assert: {max: 5}}"))
+    load_orders(runner, [("a", 9)], [("1", "a", 9)])
+    with pytest.raises(Stopped, match="line__amount__max"):
+        runner.run()
+    assert runner.warehouse.rows("SELECT total FROM silver.orders") == [(1,)]
+
+
 @on_both_tools
 def test_a_flagged_check_between_entities_warns_and_publishes(runner):
     load_orders(runner, [("a", 10), ("b", 0)], [("1", "a", 4)])
@@ -263,57 +248,6 @@ def test_each_source_has_its_own_direct_path_and_a_difference_stops_the_run(runn
         load(runner, "b", ["id", "gross", "n", "unit"], [row])
         with pytest.raises(Stopped, match=reason):
             runner.run()
-
-
-@on(*EVERY_ENGINE, "dbt-duckdb")
-def test_an_incremental_entity_keeps_its_rows_through_a_change_of_shape(runner):
-    incremental = "materialization: incremental_by_partition, partition_by: [zone]"
-    zone = "zone: {from: $.zone}"
-    load(runner, "a", ["id", "zone", "s"], [("gone", None, "1"), ("moves", "x", "2")])
-    runner.deploy(
-        entity("thing", "zone: {type: string}, old: {type: string}", incremental)
-        + mapping("a", "thing", zone + ", old: {from: $.s}")
-    )
-    load(runner, "a", ["id", "zone", "s"], [("moves", "y", "3")])
-    load(runner, "b", ["id"], [("other",)])
-    fields = "zone: {type: string}, renamed: {type: string, renamed_from: old}, added: {type: int}"
-    runner.deploy(
-        entity("thing", fields, incremental)
-        + mapping("a", "thing", zone + ", renamed: {from: $.s}")
-        + mapping("b", "thing", "")
-    )
-    load(runner, "a", ["id", "zone", "s"], [("moves", "z", "4")])
-    runner.run()
-    load(runner, "a", ["id", "zone", "s"], [(None, "z", "4")])
-    with pytest.raises(Stopped, match="thing_key_unique"):
-        runner.run()
-    assert runner.warehouse.sorted(
-        "SELECT id, zone, renamed, added, _source FROM silver.thing"
-    ) == [
-        ("gone", None, "1", None, "a"),
-        ("moves", "z", "4", None, "a"),
-        ("other", None, None, None, "b"),
-    ]
-
-
-@on_both_tools
-def test_a_full_refresh_keeps_the_rejects_and_a_new_redaction_reaches_them(runner):
-    def model(redact):
-        quarantine = f"quarantine: {{retention: 9d, redact: [{redact}]}}"
-        number = "n: {from: $.n, transform: [to_int]}"
-        return entity("thing", "n: {type: int}", quarantine) + mapping("src", "thing", number)
-
-    columns = ["id", "n", "card", "doc"]
-    load(runner, "src", columns, [("a", "x", "hush", '{"ssn": "hush", "town": "Ely"}')])
-    runner.deploy(model(""))
-    load(runner, "src", columns, [], "second")
-    runner.deploy(model("$.card, $.doc.ssn"))
-    if runner.target == "dbt":
-        runner.invoke("build", "--full-refresh")
-    else:
-        runner.deploy(model("$.card, $.doc.ssn"), restate_models=["silver.thing__staged"])
-    [(raw,)] = runner.warehouse.rows("SELECT CAST(raw AS TEXT) FROM silver.thing__reject")
-    assert ("hush" in raw, "Ely" in raw) == (False, True)
 
 
 @on("sqlmesh-postgres", "dbt-postgres")

@@ -34,6 +34,10 @@ class Rule(Struct, frozen=True):
     on_fail: Disposition
     subject: OnField | ExpressionRule | Reference | NullKey
 
+    @property
+    def is_unique(self) -> bool:
+        return isinstance(self.subject, OnField) and self.subject.rule.test == "unique"
+
 
 class Pipeline(Struct, frozen=True):
     entity: Entity

@@ -1,35 +1,16 @@
 """The checks between entities. They read staged rows, so they can hold both back."""
 
-from msgspec import structs
-
 from winze_engine.index import Index
-from winze_engine.model import names
-from winze_engine.model.dependencies import waits_for_published
-from winze_engine.model.relationships import Coverage, Reconciliation, agreements_of
+from winze_engine.model.relationships import Coverage, Reconciliation
 from winze_engine.sql.layout import named, nested, union_all
 from winze_engine.sql.staging import upcoming
-from winze_engine.sql.tables import Check, Context, Table, compound_check_name
+from winze_engine.sql.tables import Check, Context, compound_check_name
 
 
-def with_agreements(index: Index, table: Table, context: Context) -> Table:
-    """An entity's published table, with the checks that compare it with other entities."""
-    name = table.name.name
-    guards, audits, after = list(table.guards), list(table.audits), set(table.after)
-    for agreement in agreements_of(index, name):
-        parties = agreement.parties
-        # A step's input has to be published before the step's output can be compared with it.
-        last = [a for a in parties if not any(waits_for_published(index, b, a) for b in parties)]
-        if isinstance(agreement, Coverage):
-            check = _coverage(index, agreement, context)
-        else:
-            check = _reconcile(index, agreement, context)
-        if name in (last if check.blocking else last[:1]):
-            audits += [check] * (name == last[0])
-            guards += [check] * check.blocking
-            after |= {context.helper(party, names.STAGED) for party in parties if party != name}
-    return structs.replace(
-        table, guards=tuple(guards), audits=tuple(audits), after=tuple(sorted(after))
-    )
+def agreement_check(index: Index, agreement: Coverage | Reconciliation, context: Context) -> Check:
+    if isinstance(agreement, Coverage):
+        return _coverage(index, agreement, context)
+    return _reconcile(index, agreement, context)
 
 
 def _numbered(read: list[str], context: Context) -> tuple[list[str], list[str]]:

@@ -1,8 +1,9 @@
 """The checks on one entity's staged rows. All of them block."""
 
 from winze_engine.model import names
-from winze_engine.model.pipelines import Pipeline
+from winze_engine.model.pipelines import OnField, Pipeline
 from winze_engine.sql import columns
+from winze_engine.sql.branches import bronze_rows
 from winze_engine.sql.columns import OUTCOME
 from winze_engine.sql.layout import where
 from winze_engine.sql.rules import field_violation
@@ -25,7 +26,7 @@ def entity_audits(pipeline: Pipeline, context: Context) -> list[Check]:
         checks.append(audits.key_unique())
     elif not entity.quarantine:
         checks.append(audits.key_not_null())
-    return checks + audits.assertions() + audits.direct_paths()
+    return checks + audits.still_unique() + audits.assertions() + audits.direct_paths()
 
 
 class _Audits:
@@ -124,10 +125,9 @@ class _Audits:
         )
 
     def conservation(self) -> Check:
-        in_bronze = "\n  + ".join(
-            f"(SELECT COUNT(*) FROM {self.context.source(mapping.source)})"
-            for mapping in self.pipeline.mappings
-        )
+        # Bronze may have moved on since, so it is asked again only when no row says what it held.
+        live = bronze_rows(self.pipeline, self.context)
+        in_bronze = f"COALESCE(MAX({columns.BRONZE_ROWS}), {live})"
         outcomes = f"{columns.KEPT}, {columns.REJECTED}, {columns.DEDUPLICATED}, {columns.BLOCKED}"
         return Check(
             check_name(self.entity.name, "_conservation"),
@@ -140,6 +140,26 @@ class _Audits:
             ),
             "'bronze does not hold the ' || COUNT(*) || ' rows that are accounted for'",
         )
+
+    def still_unique(self) -> list[Check]:
+        """An old row stays when `unique` rejects its successor, and a third may have its value."""
+        return [
+            Check(
+                compound_check_name(self.entity.name, rule.name, suffix="__holds"),
+                f"No new row repeats another's {rule.subject.column}.",
+                self.staged,
+                (column := self.context.id(rule.subject.column),),
+                (
+                    where(f"{column} IS NOT NULL", *self.kept),
+                    f"GROUP BY {column}",
+                    f"HAVING COUNT(*) > 1 AND MIN({columns.ORIGIN}) = {columns.FROM_BRONZE}",
+                ),
+                "'a new row repeats the value of one that stays'",
+            )
+            for rule in self.pipeline.rules
+            if self.entity.is_incremental and isinstance(rule.subject, OnField)
+            if rule.is_unique and rule.on_fail == "quarantine"
+        ]
 
     def assertions(self) -> list[Check]:
         checks = []
@@ -159,6 +179,9 @@ class _Audits:
             pair = [self.context.id(field), self.context.id(field + names.DIRECT)]
             description = f"The recipe for {field} agrees with what the source holds directly."
             violation = " IS DISTINCT FROM ".join(pair)
+            if self.entity.is_incremental:
+                # Rows that were published before the path was added have nothing to compare.
+                violation += f" AND {columns.ORIGIN} <> {columns.FROM_ENTITY}"
             checks.append(self._on_rows(field, "direct", description, pair, violation))
         return checks
 

@@ -28,6 +28,11 @@ def cast_markers(pipeline: Pipeline, context: Context) -> dict[str, str]:
     }
 
 
+def bronze_rows(pipeline: Pipeline, context: Context) -> str:
+    counts = [f"(SELECT COUNT(*) FROM {context.source(m.source)})" for m in pipeline.mappings]
+    return (" + " if len(counts) < 3 else "\n  + ").join(counts)
+
+
 def branch(
     pipeline: Pipeline, mapping: Mapping, context: Context, relation: str, prefix: str, origin: str
 ) -> Branch:

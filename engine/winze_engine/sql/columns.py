@@ -8,6 +8,8 @@ from winze_engine.model.types import STRING, Type
 FAILED_CAST = names.WORKING_PREFIX + "failed_cast"
 # Comma-separated names.
 FAILED_RULES = names.WORKING_PREFIX + "failed_rules"
+# How many rows bronze held, counted in the statement that read them.
+BRONZE_ROWS = names.WORKING_PREFIX + "bronze_rows"
 IS_DUPLICATE = names.WORKING_PREFIX + "is_duplicate"
 
 OUTCOME = names.WORKING_PREFIX + "outcome"
@@ -17,6 +19,10 @@ BLOCKED, REPLACED = "'blocked'", "'replaced'"
 # On an incremental entity, a row may also come from the reject table or from the entity itself.
 ORIGIN = names.WORKING_PREFIX + "origin"
 FROM_BRONZE, FROM_REJECTS, FROM_ENTITY = "'bronze'", "'reject'", "'entity'"
+# No rule that looks at the row alone would keep it out.
+PASSES = names.WORKING_PREFIX + "passes"
+# It will be in the entity, unless `unique` keeps it out.
+IS_CONTENDER = names.WORKING_PREFIX + "is_contender"
 
 
 def value_columns(pipeline: Pipeline) -> dict[str, Type]:

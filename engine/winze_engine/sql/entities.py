@@ -1,11 +1,12 @@
 """The tables of one entity: staged, published and, under quarantine, its rejects."""
 
+from msgspec import structs
+
 from winze_engine.index import Index
 from winze_engine.model import names
 from winze_engine.model.pipelines import Pipeline, pipeline
 from winze_engine.model.types import BOOL
 from winze_engine.sql import columns
-from winze_engine.sql.agreements import with_agreements
 from winze_engine.sql.audits import entity_audits
 from winze_engine.sql.layout import named, select, where
 from winze_engine.sql.rejects import reject_tables
@@ -31,8 +32,11 @@ def entity_tables(index: Index, name: str, context: Context) -> list[Table]:
         sql,
         audits=audits,
     )
-    rejects = reject_tables(built, context) if built.entity.quarantine else []
-    return [staged, with_agreements(index, _published(built, staged, context), context), *rejects]
+    tables = [staged, _published(built, staged, context)]
+    if built.entity.quarantine:
+        ledger, rejects = reject_tables(built, context)
+        tables += [ledger, structs.replace(rejects, is_history=True)]
+    return tables
 
 
 def _published(built: Pipeline, staged: Table, context: Context) -> Table:
@@ -54,6 +58,7 @@ def _published(built: Pipeline, staged: Table, context: Context) -> Table:
         guards=staged.audits,
         # A parent that is held back holds its children back, or they would be orphans after all.
         after=tuple(TableName("silver", parent) for parent in built.parents),
+        is_history=entity.is_incremental,
         owner=entity.owner,
         grants=entity.grants,
         partition_by=entity.partition_by,

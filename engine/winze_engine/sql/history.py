@@ -6,6 +6,7 @@ therefore holds all that the entity will, and every check sees old and new rows 
 """
 
 from winze_engine.model import names
+from winze_engine.model.entities import Entity
 from winze_engine.model.pipelines import Pipeline
 from winze_engine.model.types import STRING
 from winze_engine.sql import columns
@@ -16,17 +17,21 @@ from winze_engine.sql.raw_rows import raw_column
 from winze_engine.sql.rejects import published_rejects
 from winze_engine.sql.tables import Context, TableName
 
+STILL_FAILS = f"({ORIGIN} = {columns.FROM_REJECTS} AND NOT {columns.PASSES})"
+
 
 def replayed_branches(pipeline: Pipeline, context: Context) -> list[Branch]:
     dialect = context.dialect
-    read = ("source_relation", "raw", *names.INGESTION_COLUMNS, "resolved_at")
-    rejects = published_rejects(pipeline, context, read)
-    ctes = [
-        (
-            "open_rejects",
-            indent(select(["*"], f"FROM {rejects} AS published", "WHERE resolved_at IS NULL")),
-        )
-    ]
+    assert pipeline.entity.quarantine
+    read = ("source_relation", "raw", *names.INGESTION_COLUMNS, "last_seen", "resolved_at")
+    # A blocked run deletes nothing, so the retention has to hold here too.
+    retention = f"INTERVAL '{pipeline.entity.quarantine.retention_hours}' HOUR"
+    open_rejects = select(
+        ["*"],
+        f"FROM {published_rejects(pipeline, context, read)} AS published",
+        where("resolved_at IS NULL", f"last_seen >= {context.now} - {retention}"),
+    )
+    ctes = [("open_rejects", indent(open_rejects))]
     branches = []
     for mapping in pipeline.mappings:
         bronze = {path.column for field in mapping.fields.values() for path in field.paths}
@@ -79,13 +84,27 @@ def with_departed_rows(pipeline: Pipeline, arrived: str, context: Context) -> st
     sources = ", ".join(dialect.string(mapping.source) for mapping in pipeline.mappings)
     conditions = [f"{values[names.SOURCE]} IN ({sources})"]
     if entity.tracks_rows:
-        identity = [*names.INGESTION_COLUMNS, *[names.SOURCE] * pipeline.is_merged]
-        same_row = [f"{arrived}.{column} = published.{column}" for column in identity]
-        still_there = nested(select(["1"], f"FROM {arrived}", where(*same_row)))
-        conditions.append(f"NOT EXISTS {indent(still_there).lstrip()}")
+        for identity, proviso in (
+            (list(names.INGESTION_COLUMNS), []),
+            # Rows from before the entity tracked them can be known only by their key.
+            (list(entity.key), [f"published.{names.ROW_ID} IS NULL"]),
+        ):
+            identity += [names.SOURCE] * pipeline.is_merged
+            same = [f"{arrived}.{name} = published.{name}" for name in map(context.id, identity)]
+            still_there = nested(select(["1"], f"FROM {arrived}", where(*same, *proviso)))
+            conditions.append(f"NOT EXISTS {indent(still_there).lstrip()}")
     published = context.published(TableName("silver", entity.name), types, resettable=True)
     departed = select(projections, f"FROM {published} AS published", where(*conditions))
     return union_all([f"SELECT * FROM {arrived}", departed])
+
+
+def contenders(entity: Entity, context: Context) -> str:
+    peers = ", ".join([*map(context.id, entity.key), names.SOURCE])
+    is_published, wins = f"{ORIGIN} = {columns.FROM_ENTITY}", f"NOT {columns.IS_DUPLICATE}"
+    successor = case([(f"NOT {is_published} AND {wins} AND {columns.PASSES}", "1")])
+    stays = f"COUNT({successor}) OVER (PARTITION BY {peers}) = 0"
+    routes = [(is_published, stays), (STILL_FAILS, "FALSE")]
+    return named(case(routes, wins), columns.IS_CONTENDER)
 
 
 def with_replacements(pipeline: Pipeline, routed: str, context: Context) -> str:
@@ -99,6 +118,7 @@ def with_replacements(pipeline: Pipeline, routed: str, context: Context) -> str:
     )
     projections = [context.id(name) for name in columns.row_columns(pipeline)]
     projections += [columns.FAILED_CAST] * bool(columns.stopping_casts(pipeline))
+    projections += [columns.BRONZE_ROWS] * pipeline.entity.tracks_rows
     projections += [columns.FAILED_RULES] * pipeline.has_rules
     outcome = named(case([(is_replaced, columns.REPLACED)], OUTCOME), OUTCOME)
     return select([*projections, outcome, ORIGIN], f"FROM {routed}")

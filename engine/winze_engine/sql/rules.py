@@ -64,9 +64,7 @@ def _column_violation(subject: OnField, pipeline: Pipeline, context: Context) ->
     entity = pipeline.entity
     column, type = context.id(subject.column), entity.type_of(subject.column)
     if subject.rule.test == "unique":
-        peers = [column, columns.IS_DUPLICATE] if has_duplicates(pipeline) else [column]
-        count = f"COUNT(*) OVER (PARTITION BY {', '.join(peers)})"
-        return f"{column} IS NOT NULL AND {count} > 1"
+        return f"{column} IS NOT NULL AND {_is_shared(column, pipeline)}"
     if subject.rule.test != "in_enum":
         return field_violation(subject.rule, column, type, context)
     by_source = {
@@ -78,6 +76,17 @@ def _column_violation(subject: OnField, pipeline: Pipeline, context: Context) ->
     if len(verdicts := set(by_source.values())) == 1:
         return verdicts.pop()
     return case([(f"{names.SOURCE} = {source}", fires) for source, fires in by_source.items()])
+
+
+def _is_shared(column: str, pipeline: Pipeline) -> str:
+    if not pipeline.entity.is_incremental:
+        peers = [column, columns.IS_DUPLICATE] if pipeline.entity.dedupe else [column]
+        return f"COUNT(*) OVER (PARTITION BY {', '.join(peers)}) > 1"
+    # A replayed row gives way to any other, and never turns one away.
+    is_replay = f"{columns.ORIGIN} = {columns.FROM_REJECTS}"
+    count = f"COUNT(CASE WHEN {columns.IS_CONTENDER}{{}} THEN 1 END) OVER (PARTITION BY {column})"
+    others = count.replace("{}", f" AND NOT {is_replay}", 1)
+    return case([(is_replay, count.replace("{}", "", 1))], others) + " > 1"
 
 
 def has_duplicates(pipeline: Pipeline) -> bool:

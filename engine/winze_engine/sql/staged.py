@@ -1,6 +1,7 @@
 """The staged table: every row of every source, typed, with what is to become of it.
 
-The steps have a fixed order: extract and transform each source, union, dedupe, rules, route.
+Rows are extracted and transformed in each source, united, deduplicated, judged and routed. A rule
+that looks at one row alone is computed before the dedupe, but counts only for the survivors.
 """
 
 from winze_engine.index import Index
@@ -9,7 +10,7 @@ from winze_engine.model.entities import Entity
 from winze_engine.model.pipelines import Pipeline, Reference, Rule
 from winze_engine.model.types import STRING
 from winze_engine.sql import columns, history
-from winze_engine.sql.branches import Branch, branch, cast_markers
+from winze_engine.sql.branches import Branch, branch, bronze_rows, cast_markers
 from winze_engine.sql.columns import IS_DUPLICATE, ORIGIN, OUTCOME
 from winze_engine.sql.layout import (
     call,
@@ -47,15 +48,23 @@ def staged_select(index: Index, pipeline: Pipeline, context: Context) -> str:
         ctes.append((name, indent(rows)))
         return name
 
+    def add(previous: str, *added: str) -> str:
+        return select(["*", *added], f"FROM {step(previous)}")
+
+    latest = "merged"
     if entity.is_incremental:
         rows = history.with_departed_rows(pipeline, step("arrived"), context)
+    if verdicts := _verdicts(pipeline, context, are_unique=False):
+        rows, latest = _judged(index, pipeline, step(latest), verdicts, context), "judged"
+    if entity.is_incremental and pipeline.has_rules:
+        rows, latest = add(latest, named(_passes(pipeline, context), columns.PASSES)), "tried"
     if has_duplicates(pipeline):
-        is_duplicate = named(_is_duplicate(entity, context), IS_DUPLICATE)
-        rows = select(["*", is_duplicate], f"FROM {step('merged')}")
-    if len(pipeline.rules) > len(cast_markers(pipeline, context)):
-        previous = step("ranked" if has_duplicates(pipeline) else "merged")
-        rows = _judged(index, pipeline, previous, context)
-    rows = _routed(pipeline, step("judged"), context)
+        rows, latest = add(latest, named(_is_duplicate(entity, context), IS_DUPLICATE)), "ranked"
+    if counts := _verdicts(pipeline, context, are_unique=True):
+        if entity.is_incremental:
+            rows, latest = add(latest, history.contenders(entity, context)), "contested"
+        rows, latest = add(latest, *counts), "counted"
+    rows = _routed(pipeline, step(latest), context)
     if entity.is_incremental:
         rows = history.with_replacements(pipeline, step("routed"), context)
     return with_ctes(ctes, rows)
@@ -63,17 +72,21 @@ def staged_select(index: Index, pipeline: Pipeline, context: Context) -> str:
 
 def _is_duplicate(entity: Entity, context: Context) -> str:
     key = [context.id(part) for part in entity.key]
+    conditions = [f"{part} IS NOT NULL" for part in key]
     if entity.dedupe:
-        order = [*entity.dedupe, names.SOURCE, names.ROW_ID]
-        first, conditions = [], [f"{part} IS NOT NULL" for part in key]
+        first, order = [], [*entity.dedupe, names.SOURCE, names.ROW_ID]
     else:
         # The latest delivery stands. Two rows in bronze are left for `key_unique` to refuse.
         order = [names.INGESTED_AT, names.ROW_ID] if entity.tracks_rows else []
         first = [f"CASE WHEN {ORIGIN} = {columns.FROM_BRONZE} THEN 0 ELSE 1 END"]
-        conditions = [f"{ORIGIN} <> {columns.FROM_BRONZE}", *(f"{k} IS NOT NULL" for k in key)]
+        conditions.append(f"{ORIGIN} <> {columns.FROM_BRONZE}")
     terms = [f"{_sort_key(entity, c, context)} DESC NULLS LAST" for c in dict.fromkeys(order)]
     # Across runs, one source's row must never hide another's from the collision audit.
     peers = [*key, names.SOURCE] if entity.is_incremental else key
+    if entity.is_incremental and entity.quarantine:
+        # An old reject that still fails neither outranks a good row nor is superseded by one.
+        peers.append(history.STILL_FAILS)
+        conditions.append(f"NOT {history.STILL_FAILS}")
     ordering = indent(",\n".join(first + terms))
     window = nested(f"PARTITION BY {', '.join(peers)}\nORDER BY\n{ordering}")
     return " AND ".join([f"ROW_NUMBER() OVER {window} > 1", *conditions])
@@ -93,13 +106,25 @@ def _fired(rule: Rule, context: Context) -> str:
     return context.working(names.WORKING_PREFIX + "fired_" + rule.name)
 
 
-def _judged(index: Index, pipeline: Pipeline, previous: str, context: Context) -> str:
+def _verdicts(pipeline: Pipeline, context: Context, are_unique: bool) -> list[str]:
     markers = set(cast_markers(pipeline, context).values())
-    verdicts = [
+    return [
         named(violation(rule, pipeline, context), fired)
         for rule in pipeline.rules
-        if (fired := _fired(rule, context)) not in markers
+        if rule.is_unique == are_unique and (fired := _fired(rule, context)) not in markers
     ]
+
+
+def _passes(pipeline: Pipeline, context: Context) -> str:
+    barring = [rule for rule in pipeline.rules if rule.on_fail != "flag" and not rule.is_unique]
+    failures = [_fired(rule, context) for rule in barring]
+    failures += [f"{columns.FAILED_CAST} IS NOT NULL"] * bool(columns.stopping_casts(pipeline))
+    return f"NOT COALESCE({either(failures)}, FALSE)" if failures else "TRUE"
+
+
+def _judged(
+    index: Index, pipeline: Pipeline, previous: str, verdicts: list[str], context: Context
+) -> str:
     references = [rule.subject for rule in pipeline.rules if isinstance(rule.subject, Reference)]
     joins = [_parent_join(index, reference, context) for reference in references]
     return select([f"{previous}.*" if joins else "*", *verdicts], f"FROM {previous}", *joins)
@@ -132,8 +157,14 @@ def _routed(pipeline: Pipeline, previous: str, context: Context) -> str:
             for ours, _ in rule.subject.relationship.references:
                 values[ours] = case([(orphan, "'__unknown__'")], values[ours])
     projections = [named(sql, context.id(name)) for name, sql in values.items()]
+    # Nobody can correct a reject that has left bronze, so it must never stop a run.
+    replays = is_incremental and pipeline.entity.quarantine is not None
+    is_replay = f"{ORIGIN} = {columns.FROM_REJECTS}"
     if columns.stopping_casts(pipeline):
-        projections.append(columns.FAILED_CAST)
+        failed_cast = case([(f"NOT {is_replay}", columns.FAILED_CAST)]) if replays else None
+        projections.append(named(failed_cast or columns.FAILED_CAST, columns.FAILED_CAST))
+    if pipeline.entity.tracks_rows:
+        projections.append(named(bronze_rows(pipeline, context), columns.BRONZE_ROWS))
     if pipeline.has_rules:
         failed = _failed_rules(pipeline.rules, context)
         if is_incremental:
@@ -141,7 +172,9 @@ def _routed(pipeline: Pipeline, previous: str, context: Context) -> str:
         projections.append(named(failed, columns.FAILED_RULES))
     routes = [(was_published, columns.KEPT)] * is_incremental
     routes += [(IS_DUPLICATE, columns.DEDUPLICATED)] * has_duplicates(pipeline)
-    for on_fail, outcome in (("fail", columns.BLOCKED), ("quarantine", columns.REJECTED)):
+    routes += [(history.STILL_FAILS, columns.REJECTED)] * replays
+    blocked = case([(is_replay, columns.REJECTED)], columns.BLOCKED) if replays else columns.BLOCKED
+    for on_fail, outcome in (("fail", blocked), ("quarantine", columns.REJECTED)):
         if fired := [_fired(rule, context) for rule in pipeline.rules if rule.on_fail == on_fail]:
             routes.append((either(fired), outcome))
     projections.append(named(case(routes, columns.KEPT) if routes else columns.KEPT, OUTCOME))

@@ -1,18 +1,16 @@
 """The tables of a step: each output is staged, checked beside its siblings, and then published."""
 
-from winze_engine.index import Index
 from winze_engine.model import names
 from winze_engine.model.entities import Entity, ExpressionRule
 from winze_engine.model.steps import Step
 from winze_engine.model.types import INT, decimal
 from winze_engine.sql import columns
-from winze_engine.sql.agreements import with_agreements
 from winze_engine.sql.layout import case, indent, named, nested, select, where, with_ctes
 from winze_engine.sql.rules import expression_violation
 from winze_engine.sql.tables import Check, Column, Context, Table, TableName, check_name
 
 
-def step_tables(index: Index, step: Step, context: Context) -> list[Table]:
+def step_tables(step: Step, context: Context) -> list[Table]:
     """A Python step's staged tables have no SELECT: the target wraps the function instead."""
     staged = {name: staged_output(step, output, context) for name, output in step.outputs.items()}
     references = {name: _references(step, name, context) for name in step.outputs}
@@ -30,7 +28,7 @@ def step_tables(index: Index, step: Step, context: Context) -> list[Table]:
             tuple(guards),
             tuple(table.name for other, table in staged.items() if other != name),
         )
-        tables.append(with_agreements(index, published, context))
+        tables.append(published)
     return tables
 
 

@@ -51,6 +51,8 @@ class Table(Struct, frozen=True):
     guards: tuple[Check, ...] = ()
     # Tables to build first that the SELECT does not name.
     after: tuple[TableName, ...] = ()
+    # Later runs read its rows, which bronze may no longer hold.
+    is_history: bool = False
     owner: str | None = None
     grants: tuple[str, ...] | None = None
     partition_by: tuple[Partition, ...] = ()

@@ -26,6 +26,8 @@ def _entity_declarations(document: specs.EntityDocument, at: Steps) -> Iterator[
     for name, entity in document.entities.items():
         links = [("relation", name.casefold())]
         links += [("canonical", f.canonical) for f in entity.fields.values() if f.canonical]
+        if entity.quarantine or entity.materialization != "full":
+            links.append(("history", ""))
         if entity.quarantine or entity.quality:
             links.append(("rules", ""))
         yield Declaration("entity", name, entity, (*at, "entities", name), tuple(links))

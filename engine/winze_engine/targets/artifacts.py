@@ -5,6 +5,7 @@ Each file vouches for itself, so there is no manifest to rewrite on an edit or l
 
 import re
 from hashlib import blake2b
+from importlib.resources import files
 from typing import Literal
 
 from msgspec import Struct
@@ -32,6 +33,12 @@ def sealed(path: str, body: str) -> Artifacts:
     comment = "--" if path.endswith(".sql") else "#"
     seal = f"{_digest(path.encode(), 3)}-{_digest(body.encode(), 6)}"
     return {path: Artifact(f"{comment} {_NOTICE} [{seal}]\n{body}")}
+
+
+def runtime_file(name: str) -> Artifacts:
+    """One of the fixed files in `runtime/`, among the project's macros."""
+    source = files("winze_engine.targets").joinpath(f"runtime/{name}")
+    return sealed(f"macros/{name}", source.read_text(encoding="utf-8"))
 
 
 def ownership(path: str, data: bytes) -> Literal["intact", "edited", "foreign"]:

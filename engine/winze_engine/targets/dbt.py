@@ -16,7 +16,7 @@ from winze_engine.sql.checks import audit_query, guard_query
 from winze_engine.sql.dialect import Dialect
 from winze_engine.sql.layout import call, indent
 from winze_engine.sql.tables import Table, TableName
-from winze_engine.targets.artifacts import Artifact, Artifacts, sealed
+from winze_engine.targets.artifacts import Artifact, Artifacts, runtime_file, sealed
 from winze_engine.targets.dbt_macros import macro_files, with_macro_calls
 from winze_engine.targets.target import SqlTarget
 from winze_engine.targets.yaml_text import dump, without_jinja
@@ -47,10 +47,11 @@ class Dbt(SqlTarget):
     def published(self, table: TableName, columns: Mapping[str, str], resettable: bool) -> str:
         typed = indent(",\n".join(f"{name!r}: {type!r}" for name, type in columns.items()))
         options = ", resettable=true" * resettable
-        return f"{{{{ winze_published({table.name!r}, {{\n{typed}\n}}{options}) }}}}"
+        return f"{{{{ winze_history({table.name!r}, {{\n{typed}\n}}{options}) }}}}"
 
     def project_files(self, index: Index) -> Artifacts:
-        return {"dbt_project.yml": Artifact(_PROJECT, users=True)} | macro_files(self.dialect)
+        files = {"dbt_project.yml": Artifact(_PROJECT, users=True)} | macro_files(self.dialect)
+        return files | (runtime_file("winze_history.sql") if index.linked("history", "") else {})
 
     def files(self, index: Index, key: Key) -> Artifacts | None:
         if key[0] == "exposure":
@@ -83,7 +84,7 @@ class Dbt(SqlTarget):
         if table.grants is not None and self.idioms.has_grants:
             settings.append(f"grants={{'select': {list(table.grants)!r}}}")
         files: Artifacts = {}
-        hooks = table.prelude(self.dialect)
+        hooks = table.prelude(self.dialect) + ["{{ winze_keep_history() }}"] * table.is_history
         if table.guards:
             hooks.append(f"{{{{ {name}__guard() }}}}")
             files |= sealed(f"macros/guards/{name}.sql", self._guard(table))

@@ -1,7 +1,6 @@
 """The SQLMesh model that wraps one output of a Python step."""
 
 from hashlib import blake2b
-from importlib.resources import files
 from pprint import pformat
 from typing import Any
 
@@ -31,11 +30,6 @@ FILES = read_step_files(__file__)
 def execute(context, **kwargs):
     yield run_step(context, STEP, FILES, {output!r})
 '''
-
-
-def runtime_file() -> Artifacts:
-    source = files("winze_engine.targets").joinpath("runtime/winze_steps.py")
-    return sealed("macros/winze_steps.py", source.read_text(encoding="utf-8"))
 
 
 @query

@@ -10,8 +10,8 @@ from winze_engine.sql.dialect import Dialect
 from winze_engine.sql.layout import call, nested
 from winze_engine.sql.steps import staged_output
 from winze_engine.sql.tables import Check, Table, TableName
-from winze_engine.targets.artifacts import Artifact, Artifacts, sealed
-from winze_engine.targets.python_steps import runtime_file, wrapper_file
+from winze_engine.targets.artifacts import Artifact, Artifacts, runtime_file, sealed
+from winze_engine.targets.python_steps import wrapper_file
 from winze_engine.targets.sqlmesh_macros import macro_files, with_macro_calls
 from winze_engine.targets.target import SqlTarget
 
@@ -45,11 +45,12 @@ class SQLMesh(SqlTarget):
 
     def published(self, table: TableName, columns: Mapping[str, str], resettable: bool) -> str:
         typed = [f"{self.id(name)}::{type}" for name, type in columns.items()]
-        return call("@WINZE_PUBLISHED", [self._text(self.ref(table)), *typed])
+        return call("@WINZE_HISTORY", [self._text(self.ref(table)), *typed])
 
     def project_files(self, index: Index) -> Artifacts:
         config = Artifact(_CONFIG.format(dialect=self.dialect.name), users=True)
-        runtime = runtime_file() if index.linked("kind", "step") else {}
+        runtime = runtime_file("winze_steps.py") if index.linked("kind", "step") else {}
+        runtime |= runtime_file("winze_history.py") if index.linked("history", "") else {}
         return {"config.yaml": config} | macro_files(self.dialect) | runtime
 
     def files(self, index: Index, key: Key) -> Artifacts | None:
@@ -69,7 +70,11 @@ class SQLMesh(SqlTarget):
             statements.append("@WINZE_GUARD" + nested(guard_query(table.guards, self)))
         if self._partitions(table):
             statements.append(_EMPTY_FIRST)
-        body = ";\n\n".join([*statements, table.select]) + "\n"
+        statements.append(table.select)
+        if table.is_history:
+            record = f"@WINZE_RECORD({self._text(self.ref(table.name))})"
+            statements += [record, f"ON_VIRTUAL_UPDATE_BEGIN; {record}; ON_VIRTUAL_UPDATE_END;"]
+        body = ";\n\n".join(statements) + "\n"
         path = f"models/{table.name.schema}/{table.name.name}.sql"
         files = sealed(path, body) if table.select else {}
         for check in table.audits:

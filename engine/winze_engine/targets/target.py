@@ -1,25 +1,18 @@
 """What a target must provide."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
 from typing import ClassVar, Protocol
 
 from winze_engine.diagnostics import Problem
 from winze_engine.index import Index, Key
-from winze_engine.model.marts import date_dimension, mart
-from winze_engine.model.steps import step
 from winze_engine.sql.dialect import Dialect
-from winze_engine.sql.entities import entity_tables
-from winze_engine.sql.marts import calendar_table, mart_table
-from winze_engine.sql.quality_mart import quality_mart
-from winze_engine.sql.steps import step_tables
+from winze_engine.sql.lowering import tables_of
 from winze_engine.sql.tables import Context, Table
 from winze_engine.targets.artifacts import Artifacts
 from winze_engine.targets.limits import limits_of
 
-# The files that belong to no one declaration.
+# Stands for the files that belong to no one declaration.
 PROJECT: Key = ("project", "")
-QUALITY: Key = ("project", "quality")
 
 
 class Target(Protocol):
@@ -55,18 +48,3 @@ class SqlTarget(Context):
         for table in tables_of(index, key, self):
             files |= self.table_files(table)
         return files or None
-
-
-def tables_of(index: Index, key: Key, context: Context) -> Iterable[Table]:
-    kind, name = key
-    if key == QUALITY:
-        return filter(None, [quality_mart(index, context)])
-    if kind == "entity":
-        return entity_tables(index, name, context)
-    if kind == "step" and (wired := step(index, name)):
-        return step_tables(index, wired, context)
-    if kind == "mart" and (flattened := mart(index, name)):
-        return [mart_table(flattened, context)]
-    if kind == "date_dimension" and (dates := date_dimension(index, name)):
-        return [calendar_table(dates, context)]
-    return ()
