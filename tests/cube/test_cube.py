@@ -16,7 +16,7 @@ from tests.runners import Stopped, on
 from tests.support import compiled, engine_of
 from winze_engine import Refused
 
-AWKWARD = 'it\'s {{ a }} {b} ${c} `d` \\{ "e" {% f %}\n# g: 😀'
+AWKWARD = 'it\'s {{ a }} {b} ${c} `d` \\{ "e" {% f %} $0$\n# g: 😀'
 QUOTED = json.dumps(AWKWARD, ensure_ascii=False)
 MODEL = f"""
 spec_version: 1
@@ -50,13 +50,13 @@ metrics:
   days: {{grain: stock, agg: count}}
   sold_per_day: {{ratio: {{numerator: sold, denominator: days}}, filter: [{{dimension: sold, op: gt, values: [0]}}]}}
   clerks: {{grain: stock, agg: count_distinct, expr: clerk}}
-  top_wage: {{grain: stock, agg: max, expr: wage}}
+  top_wage: {{grain: stock, agg: max, expr: wage * 2}}
   cover: {{grain: stock, agg: max, expr: level / (sold + 1)}}
   last: &balance {{grain: stock, agg: sum, expr: level, semi_additive: {{over: day, rule: last}}}}
   first: {{<<: *balance, semi_additive: {{over: day, rule: first}}}}
   mean: {{<<: *balance, semi_additive: {{over: day, rule: avg}}}}
   least: {{<<: *balance, semi_additive: {{over: day, rule: min}}}}
-  last_there: {{<<: *balance, filter: [{{dimension: shop, op: ne, values: [b]}}]}}
+  last_there: {{<<: *balance, filter: [{{dimension: sold, op: eq, values: [1]}}]}}
 ---
 marts_version: 1
 marts:
@@ -95,7 +95,7 @@ FIGURES = {
     "first": lambda rows: totals(rows)[0],
     "mean": lambda rows: Fraction(sum(totals(rows)), len(totals(rows))),
     "least": lambda rows: min(totals(rows)),
-    "last_there": lambda rows: unless_none([r for r in rows if r[0] != "b"], FIGURES["last"]),
+    "last_there": lambda rows: totals([(*r[:2], r[2] * (r[3] == 1), *r[3:]) for r in rows])[-1],
 }
 MONTH = {"dimension": "shelves_view.counted_day", "granularity": "month"}
 ONLY_B = {"member": "shelves_view.shop", "operator": "equals", "values": ["b"]}
@@ -103,6 +103,8 @@ ONLY_B = {"member": "shelves_view.shop", "operator": "equals", "values": ["b"]}
 QUERIES = [
     ({}, lambda row: ()),
     ({"dimensions": ["shelves_view.shop"]}, lambda row: (row[0],)),
+    ({"timeDimensions": [MONTH], "timezone": "America/New_York"}, lambda row: (row[1].replace(day=1),)),
+    ({"timeDimensions": [{"dimension": "shelves_view.day", "dateRange": ["2024-02-01", "2024-02-02"]}], "timezone": "Pacific/Auckland"}, lambda row: () if str(row[1]) in ("2024-02-01", "2024-02-02") else None),
     ({"timeDimensions": [MONTH]}, lambda row: (row[1].replace(day=1),)),
     ({"timeDimensions": [MONTH], "filters": [ONLY_B]}, lambda row: (row[1].replace(day=1),) if row[0] == "b" else None),
 ]  # fmt: skip
@@ -175,6 +177,7 @@ def test_a_row_that_divides_by_zero_stops_the_mart(runner):
         ("shelves", "class", "duckdb", "reserved-name"),
         ("wage", "größe", "duckdb", "bad-name"),
         ("clerk", "sold_value", "duckdb", "name-clash"),
+        ("wage", "countedDay", "duckdb", "name-clash"),
         ("shelves", "s" * 45, "postgres", "name-too-long"),
     ],
 )

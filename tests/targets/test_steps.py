@@ -186,6 +186,7 @@ def test_the_shape_of_every_output_is_checked(returned, reason):
             {0.1 + 0.2: Decimal("0.30"), 7: Decimal(7), np.float32(0.1): Decimal("0.1")},
             [Decimal("1.234"), 1 / 3, 100, Decimal("NaN"), float("inf"), "1"],
         ),
+        ("decimal(18,2)", {12345678901234.56: Decimal("12345678901234.56")}, [np.float32(0.125)]),
         ("string", {"": ""}, [1, b"a"]),
         ("bool", {np.True_: True}, [1, "true"]),
         (
@@ -198,7 +199,7 @@ def test_the_shape_of_every_output_is_checked(returned, reason):
             {pd.Timestamp("2024-01-02 01:00+02:00"): datetime(2024, 1, 1, 23), pd.NaT: None},
             [pd.Timestamp(1), 5],
         ),
-        ("variant", {(1, "a"): json.dumps([1, "a"])}, ["not json", {1, 2}]),
+        ("variant", {(1, "a"): json.dumps([1, "a"])}, ["not json", "[NaN]", {1, 2}]),
     ],
 )
 def test_a_value_fits_its_type_exactly_or_stops_the_run(type, fitting, unfit):
@@ -251,10 +252,12 @@ runtime_lock: none
 inputs: {sales: {requires: [shop, net]}, extra: {}}
 parameters: {floor: {type: int, default: -1}, skip: {type: string, default: "{# x #}"}}
 outputs:
-  total: {key: [shop], produces: {shop: {type: string}, whole: {type: int, required: true}}}
+  total: {key: [shop], produces: {shop: {type: string}, whole: {type: int, required: true}, zoned: {type: timestamp}, eve: {type: date}}}
 body: |
-  WITH kept AS (SELECT * FROM :sales WHERE net > :floor AND shop <> :skip) -- :unused
-  SELECT shop, SUM(net) + (SELECT COUNT(*) FROM extra) AS whole FROM kept GROUP BY shop;
+  WITH Sales AS (SELECT * FROM :sales WHERE net > :floor AND shop <> :skip) -- :unused
+  SELECT shop, SUM(net) + (SELECT COUNT(*) FROM extra) AS whole,
+    '2024-01-01T00:00:00+05:00' AS zoned, DATE '2024-01-01' + INTERVAL :floor DAY AS eve
+  FROM sales GROUP BY shop;
 ---
 steps_version: 1
 steps: [{use: totals@1, inputs: {sales: silver.sale, extra: bronze.extras}, outputs: {total: silver.total}}]
@@ -267,12 +270,32 @@ def test_sql_steps_and_macros(runner):
     runner.warehouse.load("extras", ["x"], [("one",)])
     runner.warehouse.load("sales", ["id", "shop", "gross"], sales)
     runner.deploy(SQL_STEPS)
-    expected = [("A:TEXT{{ IT'S }}", 7)]
+    expected = [("A:TEXT{{ IT'S }}", date(2023, 12, 31), 7, datetime(2023, 12, 31, 19))]
     assert runner.warehouse.rows("SELECT * FROM silver.total") == expected
     runner.warehouse.load("sales", ["id", "shop", "gross"], [*sales, (3, "b", "1")])
-    with pytest.raises(Stopped, match="whole is not a whole number"):
+    with pytest.raises(Stopped, match="whole is not int"):
         runner.run()
     assert runner.warehouse.rows("SELECT * FROM silver.total") == expected
+
+
+def test_a_step_may_read_only_bronze(runner):
+    runner.warehouse.load("src", ["at:TIMESTAMPTZ"], [("2024-01-01 00:00:00+00",)])
+    manifest = (
+        "manifest_version: 1\nref: hour\nversion: 1\nkind: python_model\ndeterminism: pure\n"
+        "runtime_lock: x\nentrypoint: steps.hour:run\ninputs: {rows: {requires: [at]}}\n"
+        "outputs: {hours: {key: [at], produces: {at: {type: int}}}}\n---\nsteps_version: 1\n"
+        "steps: [{use: hour@1, inputs: {rows: bronze.src}, outputs: {hours: silver.hours}}]"
+    )
+    code = "def run(rows): return {'hours': rows.assign(at=rows['at'].dt.hour)}"
+    runner.deploy({"model.yaml": manifest, "steps/hour.py": code})
+    assert runner.warehouse.rows("SELECT * FROM silver.hours") == [(0,)]
+
+
+def test_a_private_column_stays_private_through_a_step():
+    mart = "---\nmarts_version: 1\nmarts: {m: {base: same, grain: same}}"
+    model = MODEL.replace('note: {type: "string"}', "note: {type: string, classification: pii}", 1)
+    view = compiled(FILES | {"model.yaml": model + mart}, "cube")["model/views/m_view.yml"]
+    assert ('"price"' in view, '"note"' in view) == (True, False)
 
 
 def test_dbt_refuses_a_python_step_and_says_why():

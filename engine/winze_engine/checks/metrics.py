@@ -36,7 +36,7 @@ def a_ratio_accounts_for_zero(index: Index, checked: Metric, found: Findings) ->
     if ratio is None or ratio.includes_zero_denominator:
         return
     above, below = metric(index, ratio.numerator), metric(index, ratio.denominator)
-    if not (above and below and below.expression) or below.agg in ("count", "count_distinct"):
+    if not (above and below and below.expression) or below.counts:
         return
     tree = below.expression.tree
     field = below.fields[tree.text] if tree.op == "column" else None

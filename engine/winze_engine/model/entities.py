@@ -16,6 +16,8 @@ from winze_engine.model.types import BOOL, Type, parse_type
 from winze_engine.syntax import specs
 from winze_engine.syntax.specs import Classification, Disposition, Materialization
 
+PRIVATE = ("pii", "secret")
+
 
 class Field(Struct, frozen=True):
     name: str

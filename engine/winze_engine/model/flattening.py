@@ -6,12 +6,12 @@ from winze_engine.diagnostics import Invalid, Place, listed, suggest
 from winze_engine.index import Index
 from winze_engine.memo import query
 from winze_engine.model import names
-from winze_engine.model.entities import Entity
+from winze_engine.model.entities import PRIVATE, Entity, Field
 from winze_engine.model.mappings import Reading
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.relationships import Relationship, relationship
 from winze_engine.model.resolving import Findings
-from winze_engine.model.steps import find_entity
+from winze_engine.model.steps import find_entity, writer_of
 from winze_engine.model.types import BOOL, DATE, STRING, Type
 from winze_engine.syntax.metric_specs import FlattenSpec
 
@@ -59,6 +59,21 @@ def _unzoned_source(index: Index, name: str, field: str) -> str | None:
     return None
 
 
+def _classification(index: Index, entity: Entity, field: Field) -> str | None:
+    """A step's column that does not say is as private as an input's of the same name."""
+    waiting, seen = [(entity.name, field)], {entity.name}
+    while waiting:
+        name, column = waiting.pop()
+        if column.classification in PRIVATE or (column.classification and column is field):
+            return column.classification
+        writer = None if column.classification else writer_of(index, name)
+        for read in sorted(set(writer.entities_read) - seen) if writer else ():
+            seen.add(read)
+            if (given := find_entity(index, read)) and field.name in given.fields:
+                waiting.append((read, given.fields[field.name]))
+    return None
+
+
 class Flattening:
     def __init__(self, index: Index, base: Entity, found: Findings) -> None:
         self.columns: dict[str, MartColumn] = {}
@@ -67,6 +82,7 @@ class Flattening:
         self.roles: dict[str, str] = {}
         # After a step that failed, a column that seems unknown may be one that it would have added.
         self.is_complete = True
+        self.key = base.key
         self._index, self._found = index, found
         self._aliases = {base.name: [BASE]}
         self._folded: set[str] = set()
@@ -159,7 +175,7 @@ class Flattening:
             name = prefix + field.name
             if prefix:
                 names.check_field_name(name)
-            about = field.description, field.classification
+            about = field.description, _classification(self._index, entity, field)
             self._add(MartColumn(name, field.type, alias, entity.name, field.name, None, *about))
 
     def _add(self, column: MartColumn) -> None:

@@ -20,7 +20,7 @@ _ANY_NUMBER = ("decimal", "float")
 _ENTRYPOINT = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*:[^\W\d]\w*")
 # Placeholders, and the things in SQL that can hold a colon without being one.
 _PLACEHOLDER = re.compile(
-    r"""'(?:''|[^'])*'|"[^"]*"|--[^\n]*|/\*.*?\*/|::|(?<!\w):([^\W\d]\w*)""", re.DOTALL
+    r"""'(?:''|[^'])*'|"[^"]*"|--[^\n]*|/\*.*?\*/|::|(?<![\w'"]):([^\W\d]\w*)""", re.DOTALL
 )
 _KEYS_OF_KIND = {
     "python_model": ("entrypoint", "inputs", "outputs"),
@@ -139,7 +139,9 @@ def _output(name: str, spec: OutputSpec, place: Place, found: Findings) -> Entit
         produced = spec.produces[column]
         type = found.attempt(place.at("produces", column, "type"), read_type, produced.type)
         required = produced.required or column in spec.key
-        fields[column] = Field(column, type, required, produced.description)
+        fields[column] = Field(
+            column, type, required, produced.description, classification=produced.classification
+        )
     output = Entity(name, spec.grain or f"one row per {', '.join(spec.key)}", spec.key, fields)
     if fields:
         check_key(output, place.at("key"), found)

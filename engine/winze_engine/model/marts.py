@@ -14,7 +14,7 @@ from winze_engine.model.metrics import Metric, metric
 from winze_engine.model.names import TableName
 from winze_engine.model.resolving import Findings, resolver
 from winze_engine.model.steps import required_entity
-from winze_engine.model.types import BOOL, INT, Type
+from winze_engine.model.types import BOOL, DATE, INT, Type
 from winze_engine.syntax.metric_specs import DateDimensionSpec, FilterSpec, MartAssertSpec, MartSpec
 
 QUALITY_MART = TableName("gold", "mart_data_quality")
@@ -141,6 +141,11 @@ def _measure(
     conditions = (*outer, *(_condition(spec, flat) for spec in wanted.filters))
     if wanted.ratio:
         parts = [metric(index, name) for name in (wanted.ratio.numerator, wanted.ratio.denominator)]
+        below = parts[1]
+        if below and not wanted.ratio.includes_zero_denominator and not below.counts:
+            # A NULL adds as little to the denominator as a zero does.
+            read = [f for f in below.fields.values() if f not in (c.column for c in conditions)]
+            conditions += tuple(Condition(field, "is_not_null", ()) for field in read)
         bound = (_measure(index, part, base, flat, conditions) for part in parts if part)
         return Measure(wanted, conditions, parts=tuple(filter(None, bound)))
     balance = wanted.semi_additive
@@ -148,14 +153,21 @@ def _measure(
 
 
 def _time(name: str, flat: Flattening) -> str:
-    column = flat.column(name if name in flat.columns or name not in flat.roles else f"{name}_day")
-    if column.type and column.type.kind not in ("date", "timestamp"):
+    column = flat.column(name if name in flat.columns else flat.roles.get(name, name))
+    if not _is_time(column):
         message = f"a balance is taken over time, and `{name}` is {column.type}"
         raise Invalid("type-mismatch", message, "name a date or a timestamp in `over`")
-    if column.unit not in (None, "day"):
-        message = f"every day's balance within a `{name}` would be added up"
-        raise Invalid("wrong-additivity", message, f"write `over: {column.field}`")
-    return column.name
+    exact = flat.columns[flat.roles[column.name.rpartition("_")[0]]] if column.unit else column
+    in_key = [part for part in flat.key if part in flat.columns and _is_time(flat.columns[part])]
+    is_coarser = column.unit and (column.unit, exact.type) != ("day", DATE)
+    if is_coarser or (in_key and exact.name not in in_key):
+        message = f"all the snapshots that share a `{name}` would be added up"
+        raise Invalid("wrong-additivity", message, f"write `over: {[*in_key, exact.name][0]}`")
+    return exact.name
+
+
+def _is_time(column: MartColumn) -> bool:
+    return column.type is None or column.type.kind in ("date", "timestamp")
 
 
 def _condition(spec: FilterSpec, flat: Flattening) -> Condition:

@@ -45,6 +45,10 @@ class Metric(Struct, frozen=True):
     missing: tuple[str, ...] = ()
     is_sound: bool = False
 
+    @property
+    def counts(self) -> bool:
+        return self.agg in ("count", "count_distinct")
+
 
 @resolver("template")
 def template(index: Index, name: str, spec: TemplateSpec, found: Findings) -> TemplateSpec:
@@ -247,7 +251,7 @@ def _measured(index: Index, metric: Metric, expr: str | None, grain: Entity) -> 
         return metric
     expression = parse_expression(expr, {name: field.type for name, field in readable.items()})
     type = expression.type
-    if type and not (type.is_number or (metric.agg in ("count", "count_distinct"))):
+    if type and not (type.is_number or metric.counts):
         message = f"a metric is a number, and the `{metric.agg}` of {type} is not"
         raise Invalid("type-mismatch", message, "give `expr` a number, or count it")
     if type and type.kind == "variant" and metric.agg == "count_distinct":

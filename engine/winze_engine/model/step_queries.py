@@ -1,5 +1,6 @@
 """The query of a `sql_model` step. Imported on first use: sqlglot is slow to load."""
 
+import re
 from collections.abc import Callable, Collection, Mapping
 
 import sqlglot
@@ -12,33 +13,34 @@ from winze_engine.model.names import TableName
 
 # Bodies are read as DuckDB's SQL, and sqlglot respells them for the other engines.
 _WRITTEN_IN = "duckdb"
-_UNSTABLE = (exp.Rand, exp.Uuid, exp.CurrentDate, exp.CurrentTime, exp.CurrentTimestamp)
-_UNSTABLE_NAMES = ("now", "today", "get_current_timestamp", "uuidv4", "uuidv7", "nextval")
+_UNSTABLE = re.compile(
+    r"(get_)?(current_?|local|transaction_|statement_|clock_)(local)?(date|time|timestamp)"
+    r"|now|today|rand(om)?|(gen_random_)?uuid\w*|nextval"
+)
 _LONGEST_BODY = 1 << 20
 
 
 def check_query(sql: str, inputs: Mapping[str, TableName], columns: Collection[str]) -> str:
-    """The query in one spelling, with each input called by its name in the manifest."""
+    """The query in one spelling, with each input as `":name"`, which no CTE can shadow."""
     query = _parse(sql)
-    for function in query.find_all(exp.Func):
-        if isinstance(function, _UNSTABLE) or (
-            isinstance(function, exp.Anonymous) and function.name.lower() in _UNSTABLE_NAMES
-        ):
-            message = (
-                f"`{function.sql(_WRITTEN_IN)}` in the body gives another value on another run"
-            )
-            raise Invalid("bad-sql", message, "pass the value in as a parameter")
+    for node in query.find_all(exp.Func, exp.TableSample):
+        if _is_unstable(node):
+            message = f"`{node.sql(_WRITTEN_IN).strip()}` gives other rows on another run"
+            raise Invalid("bad-sql", message, "pass a value or a seed in as a parameter")
     wired = {(table.schema, table.name): name for name, table in inputs.items()}
-    wired |= {("", name): name for name in inputs}
+    wired |= {("", prefix + name): name for name in inputs for prefix in ("", ":")}
     for table in tables_read(query):
         name = None if table.catalog else wired.get((table.db, table.name))
         if name is None:
             message = f"the body reads `{table.sql(_WRITTEN_IN)}`, which is not one of its inputs"
             raise Invalid("bad-sql", message, "declare it under `inputs`, and read it as `:name`")
-        alias = table.args.get("alias") or exp.TableAlias(this=table.this.copy())
+        own_name = table.name.removeprefix(":").lower()
+        alias = table.args.get("alias") or exp.TableAlias(
+            this=exp.to_identifier(own_name, quoted=True)
+        )
         table.set("alias", alias)
         table.set("db", None)
-        table.set("this", exp.to_identifier(name, quoted=True))
+        table.set("this", exp.to_identifier(f":{name}", quoted=True))
     selected = sorted(name.lower() for name in query.named_selects)
     if not query.is_star and selected != sorted(column.lower() for column in columns):
         message = (
@@ -48,11 +50,26 @@ def check_query(sql: str, inputs: Mapping[str, TableName], columns: Collection[s
     return query.sql(_WRITTEN_IN, comments=False)
 
 
+def _is_unstable(node: exp.Expr) -> bool:
+    if isinstance(node, exp.TableSample):
+        return not node.args.get("seed")
+    name = (node.name if isinstance(node, exp.Anonymous) else node.key).lower()
+    return bool(_UNSTABLE.fullmatch(name)) or (name == "age" and len(node.expressions) == 1)
+
+
 def tables_read(query: exp.Query) -> list[exp.Table]:
     """Not its own CTEs, and not the functions that only make rows up."""
-    sources = (source for scope in traverse_scope(query) for source in scope.sources.values())
+    own = {cte.alias for cte in query.find_all(exp.CTE)}
+    scopes = traverse_scope(query)
+    sources = (source for scope in scopes for source in scope.sources.values())
     tables = {id(source): source for source in sources if isinstance(source, exp.Table)}
-    return [table for table in tables.values() if not isinstance(table.this, exp.GenerateSeries)]
+    return [
+        table
+        for table in tables.values()
+        if not isinstance(table.this, exp.GenerateSeries)
+        # Scopes tell case apart, which the engines do not.
+        and (table.db or table.name in own or table.name.lower() not in map(str.lower, own))
+    ]
 
 
 def respell(
@@ -60,7 +77,15 @@ def respell(
 ) -> str:
     query = _parse(sql)
     for table in tables_read(query):
-        table.set("this", exp.Var(this=table_sql[table.name]))
+        table.set("this", exp.Var(this=table_sql[table.name[1:]]))
+    for interval in list(query.find_all(exp.Interval)):
+        # Only DuckDB takes an expression between INTERVAL and its unit.
+        if not isinstance(count := interval.this, exp.Literal):
+            one = exp.Interval(this=exp.Literal.string("1"), unit=interval.unit)
+            interval.replace(exp.paren(exp.paren(count) * one))
+    if engine != _WRITTEN_IN and query.find(exp.DateDiff):
+        message = f"`date_diff` counts whole units on {engine}, and boundaries crossed in DuckDB"
+        raise Invalid("engine-limit", message, "subtract dates, or compare their parts")
     for literal in list(query.find_all(exp.Literal)):
         # Others stay literals, since sqlglot has to translate those that are formats or units.
         if literal.is_string and (safe := string_sql(literal.name)).startswith("("):

@@ -37,7 +37,7 @@ class Step(Struct, frozen=True):
     outputs: dict[str, Entity] = {}
     # With `seed`, if it has one.
     arguments: dict[str, Argument] = {}
-    # A SQL step's query, with its arguments filled in and its inputs under their own names.
+    # A SQL step's query, with its arguments filled in and each input as `":name"`.
     query: str | None = None
 
     @property
@@ -114,7 +114,7 @@ def _table(text: str, noun: str) -> TableName:
 def _query(used: Manifest, inputs: dict[str, TableName], arguments: dict[str, Argument]) -> str:
     from winze_engine.model.step_queries import check_query
 
-    sql = filled(used.body or "", lambda n: arguments[n].sql if n in arguments else f'"{n}"')
+    sql = filled(used.body or "", lambda n: arguments[n].sql if n in arguments else f'":{n}"')
     [output] = used.outputs.values()
     return check_query(sql, inputs, list(output.fields))
 

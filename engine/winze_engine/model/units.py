@@ -1,11 +1,13 @@
 """What a number is measured in, and which sums of such numbers mean nothing."""
 
 from collections.abc import Mapping
+from functools import partial, reduce
 
 from msgspec import Struct
 
 from winze_engine.diagnostics import Invalid
 from winze_engine.model.expressions import Node
+from winze_engine.model.types import INT
 
 
 class Unit(Struct, frozen=True):
@@ -35,7 +37,7 @@ def unit_of(node: Node, columns: Mapping[str, Unit]) -> Unit:
     if node.op in _KEEP_THE_UNIT:
         return units[0]
     if node.op in ("case", "coalesce", "greatest", "least"):
-        return next((unit for unit in units if unit != Unit()), Unit())
+        return reduce(partial(_summed, node.op.upper()), units)
     return Unit()
 
 
@@ -54,6 +56,6 @@ def _scaled(node: Node, left: Unit, right: Unit) -> Unit:
         return Unit()
     swapped = node.op == "*" and (right.unit == "currency" or left == Unit())
     amount, factor = (right, left) if swapped else (left, right)
-    is_constant = all(part.op != "column" for part in node.args[not swapped].walk())
-    # Any other column may be an exchange rate or a tax rate.
-    return amount if is_constant or factor.unit == "count" else Unit(amount.unit)
+    # A fraction may be an exchange rate or a tax rate. A whole number is a quantity.
+    is_quantity = node.args[not swapped].type == INT or factor.unit == "count"
+    return amount if is_quantity else Unit(amount.unit)

@@ -45,10 +45,13 @@ def balance(mart: Mart, measure: Measure, dialect: Dialect, column: ColumnSql) -
     value, rule = row_value(measure, dialect, column), measure.metric.semi_additive
     assert value and rule and measure.over
     time = column(measure.over)
-    kept = " AND ".join([f"{time} IS NOT NULL", *row_conditions(mart, measure, dialect, column)])
+    amount = value.sql
+    if conditions := row_conditions(mart, measure, dialect, column):
+        # A time at which no row meets them still counts, or an older balance would stand in for it.
+        amount = f"CASE WHEN {' AND '.join(conditions)} THEN {amount} ELSE 0 END"
     rows = ", ".join(
-        f"UNNEST(ARRAY_AGG({sql}) FILTER (WHERE {kept})) AS {name}"
-        for sql, name in ((time, "moment"), (value.sql, "amount"))
+        f"UNNEST(ARRAY_AGG({sql}) FILTER (WHERE {time} IS NOT NULL)) AS {name}"
+        for sql, name in ((time, "moment"), (amount, "amount"))
     )
     totals = f"SELECT moment, SUM(amount) AS total FROM (SELECT {rows}) AS held GROUP BY moment"
     if rule.rule in ("first", "last"):

@@ -2,12 +2,14 @@
 
 from winze_engine.model import names
 from winze_engine.model.entities import Entity, ExpressionRule
+from winze_engine.model.paths import Path
 from winze_engine.model.steps import Step
-from winze_engine.model.types import INT, decimal
+from winze_engine.model.transforms import cast_chain
 from winze_engine.sql import columns
 from winze_engine.sql.layout import case, indent, named, nested, select, where, with_ctes
 from winze_engine.sql.rules import expression_violation
 from winze_engine.sql.tables import Check, Column, Context, Table, TableName, check_name
+from winze_engine.sql.values import Extraction
 
 
 def step_tables(step: Step, context: Context) -> list[Table]:
@@ -55,19 +57,26 @@ def staged_output(step: Step, output: Entity, context: Context) -> Table:
     rules = tuple(_rule(rule, output, name, context) for rule in output.expression_rules)
     if step.query is None:
         return Table(name, description, "", _columns(output, context), rules)
-    dialect = context.dialect
+    assert step.manifest
+    # The body's values are read as a mapping reads bronze's: strictly, and in any session zone.
+    extraction, text = Extraction(context.dialect, "body"), context.dialect.string
     projections, breaches = [], []
     for field in output.fields.values():
-        column, type = f"body.{context.id(field.name)}", output.type_of(field.name)
-        projections.append(named(dialect.cast(column, type), context.id(field.name)))
+        type = output.type_of(field.name)
+        value = extraction.read(field.name, Path(field.name), cast_chain(type))
+        projections.append(named(value.sql, context.id(field.name)))
+        if value.failed:
+            breaches.append((value.failed, text(f"{field.name} is not {type}")))
         if field.required:
-            breaches.append((f"{column} IS NULL", dialect.string(f"{field.name} is NULL")))
-        if type == INT:
-            is_rounded = f"{dialect.cast(column, decimal(38, 18))} <> {dialect.cast(column, INT)}"
-            breaches.append((is_rounded, dialect.string(f"{field.name} is not a whole number")))
-    typed = select([*projections, named(case(breaches), columns.FAILED_CAST)], "FROM body")
-    sql = with_ctes([("body", indent(query_of(step, context)))], typed)
-    return Table(name, description, sql, audits=(*_contract(output, name, context), *rules))
+            breaches.append((f"({value.sql}) IS NULL", text(f"{field.name} is NULL")))
+    ctes = [("body", indent(query_of(step, context)))]
+    ctes += [(context.id(cte), body) for cte, body in extraction.ctes("body")]
+    typed = select(
+        [*projections, named(case(breaches), columns.FAILED_CAST)], f"FROM {ctes[-1][0]}"
+    )
+    audits = (*_contract(output, name, context), *rules)
+    stamp = step.manifest.runtime_lock
+    return Table(name, description, with_ctes(ctes, typed), audits=audits, stamp=stamp)
 
 
 def _contract(output: Entity, staged: TableName, context: Context) -> list[Check]:

@@ -53,6 +53,8 @@ class Table(Struct, frozen=True):
     after: tuple[TableName, ...] = ()
     # Later runs read its rows, which bronze may no longer hold.
     is_history: bool = False
+    # A change to this rebuilds the table, although its SQL is the same.
+    stamp: str | None = None
     owner: str | None = None
     grants: tuple[str, ...] | None = None
     partition_by: tuple[Partition, ...] = ()

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from winze_engine.syntax.specs import ExpressionRuleSpec, Spec
+from winze_engine.syntax.specs import Classification, ExpressionRuleSpec, Spec
 
 StepKind = Literal["python_model", "sql_model", "sql_macro"]
 
@@ -18,6 +18,7 @@ class ProducedSpec(Spec, frozen=True):
     type: str
     required: bool = False
     description: str | None = None
+    classification: Classification | None = None
 
 
 class OutputSpec(Spec, frozen=True):

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from winze_engine.diagnostics import Place, Problem
 from winze_engine.index import Index, Key
+from winze_engine.model.entities import PRIVATE
 from winze_engine.model.flattening import MartColumn
 from winze_engine.model.marts import Mart, Measure, mart
 from winze_engine.model.resolving import Findings
@@ -26,16 +27,22 @@ _TYPES = {
     "date": "time",
     "timestamp": "time",
 }
-_PRIVATE = ("pii", "secret")
 # A view names its cube in Python, which Cube then turns into JavaScript.
 _RESERVED = {
     *keyword.kwlist,
     *("CUBE", "case", "catch", "const", "debugger", "default", "delete", "do", "enum", "export"),
     *("extends", "false", "function", "instanceof", "new", "null", "super", "switch", "this"),
-    *("throw", "true", "typeof", "var", "void"),
+    *("throw", "true", "typeof", "var", "void", "let", "static", "package", "interface"),
+    *("public", "private", "protected", "implements", "cube", "view", "context", "TABLE"),
+    *("SECURITY_CONTEXT", "SQL_UTILS", "FILTER_PARAMS", "FILTER_GROUP", "COMPILE_CONTEXT"),
 }
 # No model's text holds these, so they can stand for the braces of a reference until the end.
-_OPEN, _CLOSE = "\ud800", "\ud801"
+_OPEN, _CLOSE, _QUOTE = "\ud800", "\ud801", "\ud802"
+# Cube moves every time into the query's zone, which would move a date to the day before. Without
+# its cast, Cube's own conversion goes the other way, so the two cancel.
+_AT_LOCAL_MIDNIGHT = (
+    f'{_OPEN}SQL_UTILS.convertTz("@").replace("@::timestamptz", f"CAST({{}} AS TIMESTAMP)"){_CLOSE}'
+)
 _SPECIAL = re.compile("[\\\\{}`$\x00-\x1f\x7f\u2028\u2029]")
 
 
@@ -44,7 +51,12 @@ def _text(text: str | None) -> str | None:
     if not text:
         return None
     escaped = _SPECIAL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
-    return escaped.replace(_OPEN, "{").replace(_CLOSE, "}")
+    return escaped.replace(_OPEN, "{").replace(_CLOSE, "}").replace(_QUOTE, "\\u0022")
+
+
+def _sql(sql: str) -> str | None:
+    # Cube takes `$0$` for a parameter, even inside a literal.
+    return _text(re.sub(r"\$(?=[0-9]+\$)", "$' || '", sql))
 
 
 class Cube:
@@ -106,21 +118,25 @@ class Cube:
         seen: set[str] = set()
         limit = self.dialect.max_name_bytes
         for member in members:
+            # Cube names a result's column in snake case.
+            folded = _snake_case(member)
             if not member.isascii():
                 yield "bad-name", f"Cube cannot name a member `{member}`", "use ASCII letters"
-            elif member.lower() in seen:
+            elif folded in seen:
                 yield "name-clash", f"Cube would have two members named `{member}`", "rename one"
-            elif limit and len(alias := f"{served.name}_view__{member}") > limit:
+            elif limit and len(alias := f"{_snake_case(served.name)}_view__{folded}") > limit:
                 message = f"{self.dialect.name} would cut short Cube's alias `{alias}`"
                 yield "name-too-long", message, "use a shorter name for the mart or the member"
-            seen.add(member.lower())
+            seen.add(folded)
 
     def _column(self, name: str) -> str:
         return f"{_OPEN}CUBE{_CLOSE}.{self.dialect.identifier(name)}"
 
     def _dimension(self, served: Mart, column: MartColumn) -> Member:
         sql, kind = self._column(column.name), served.type_of(column.name).kind
-        if _TYPES[kind] == "time":
+        if kind == "date":
+            sql = _AT_LOCAL_MIDNIGHT.format(sql.replace('"', _QUOTE))
+        elif kind == "timestamp":
             # Cube would take a bare timestamp to be in the session's zone.
             sql = f"(CAST({sql} AS TIMESTAMP) AT TIME ZONE 'UTC')"
         elif kind == "variant":
@@ -130,7 +146,7 @@ class Cube:
             "sql": _text(sql),
             "type": _TYPES[kind],
             "description": _text(column.description),
-            "public": False if column.classification in _PRIVATE else None,
+            "public": False if column.classification in PRIVATE else None,
         }
 
     def _measures(self, served: Mart, name: str, measure: Measure) -> list[Member]:
@@ -145,9 +161,12 @@ class Cube:
             member |= {"type": "number", "sql": _text(f"1.0 * {above} / NULLIF({below}, 0)")}
         else:
             member |= self._aggregate(served, measure)
-        # The least or greatest of a private column is one of its values.
-        shows_a_value = metric.agg in ("min", "max") and any(
-            served.columns[field].classification in _PRIVATE for field in metric.fields.values()
+        # Grouped by the key, any figure but a count gives a private column's values away.
+        shows_a_value = any(
+            served.columns[field].classification in PRIVATE
+            for part in measure.parts or (measure,)
+            for field in part.metric.fields.values()
+            if not part.metric.counts
         )
         member |= {"description": _text(metric.description)}
         member |= {"meta": metric.owner and {"owner": _text(metric.owner)}}
@@ -156,19 +175,23 @@ class Cube:
     def _aggregate(self, served: Mart, measure: Measure) -> Member:
         if measure.over:
             sql = balance(served, measure, self.dialect, self._column)
-            return {"type": "number", "sql": _text(sql)}
+            return {"type": "number", "sql": _sql(sql)}
         value = row_value(measure, self.dialect, self._column)
         conditions = row_conditions(served, measure, self.dialect, self._column)
         return {
             "type": measure.metric.agg,
-            "sql": _text(value.sql) if value else None,
-            "filters": [{"sql": _text(condition)} for condition in conditions] or None,
+            "sql": _sql(value.sql) if value else None,
+            "filters": [{"sql": _sql(condition)} for condition in conditions] or None,
         }
 
 
 def _dimension_name(served: Mart, column: str) -> str:
     """Measures and dimensions share one set of names, and the metric has the better claim."""
     return f"{column}_value" if column in served.measures else column
+
+
+def _snake_case(name: str) -> str:
+    return re.sub("(?<!^)(?=[A-Z])", "_", name).lower()
 
 
 def _part_names(ratio: str) -> tuple[str, str]:

@@ -75,7 +75,7 @@ def _contract(index: Index, step: Step, context: Context) -> dict[str, Any]:
             "table": context.ref(table) if entity else context.source(table.name),
             "is_source": entity is None,
             "requires": requires,
-            "order": list(entity.key) if entity else requires,
+            "key": list(entity.key) if entity else [],
             # SQLMesh stores names in lower case on an engine that ignores it.
             "spellings": [c for c in (entity.fields if entity else requires) if c != c.lower()],
         }

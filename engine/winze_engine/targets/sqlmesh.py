@@ -90,6 +90,8 @@ class SQLMesh(SqlTarget):
             # The optimizer rewrites conditions whose order keeps a cast safe.
             "optimize_query FALSE",
         ]
+        if table.stamp is not None:
+            properties.append(f"stamp {self._text(table.stamp)}")
         if table.owner is not None:
             properties.append(f"owner {self._text(table.owner)}")
         if table.grants is not None and self.idioms.has_grants:

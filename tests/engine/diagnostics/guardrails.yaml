@@ -67,7 +67,10 @@ metrics:
   per_pack: {ratio: {numerator: revenue, denominator: packs}}
   per_unit_meant: {ratio: {numerator: revenue, denominator: units, includes_zero_denominator: true}}
   per_unit_sold: {ratio: {numerator: revenue, denominator: units}, filter: [{dimension: qty, op: gt, values: [0]}]}
-  converted: {grain: line, agg: sum, expr: net * packs + dollars}
+  converted: {grain: line, agg: sum, expr: gross / 1.2 - net}
+  packed: {grain: line, agg: sum, expr: net * packs + dollars * packs}  # error: mixed-units
+  either: {grain: line, agg: sum, expr: "COALESCE(net, gross)"}  # error: mixed-units
+  monthly: {grain: line, agg: sum, expr: qty, semi_additive: {over: a_month, rule: last}}
   per_unit: {ratio: {numerator: revenue, denominator: units}}  # error: zero-denominator
   per_unit_too: {ratio: {numerator: revenue, denominator: units}, filter: [{dimension: qty, op: gte, values: [0]}]}  # error: zero-denominator
   nested: {ratio: {numerator: per_line, denominator: lines}}  # error: wrong-additivity
@@ -90,6 +93,7 @@ marts:
   unkeyed: {base: line, grain: line, flatten: [{via: loose, prefix: o_}]}  # error: fan-out
   colliding: {base: line, grain: line, flatten: [{via: of, prefix: order_}]}  # error: name-clash
   coarse: {base: line, grain: line, measures: [shipping], flatten: [{date: sold, role: a}]}  # error: mixed-grain
+  blurred: {base: line, grain: line, measures: [monthly], flatten: [{date: sold, role: a}]}  # error: wrong-additivity
   misnamed: {base: line, grain: order}  # error: mixed-grain
   undated: {base: line, grain: line, measures: [revenue]}  # error: no-date-role
   unzoned: {base: line, grain: line, flatten: [{date: seen, role: a}]}  # error: unzoned-time

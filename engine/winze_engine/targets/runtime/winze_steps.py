@@ -58,7 +58,9 @@ def read_argument(kind, text):
 def read_input(context, step, name):
     """Row by row, because `fetchdf` makes floats of decimals and of integers beside a NULL."""
     wiring, adapter = step["inputs"][name], context.engine_adapter
-    table = wiring["table"] if wiring["is_source"] else context.resolve_table(wiring["table"])
+    # SQLMesh looks for calls of `context.resolve_table`, and wants their arguments while loading.
+    resolve = context.resolve_table
+    table = wiring["table"] if wiring["is_source"] else resolve(wiring["table"])
     table = exp.to_table(table, dialect=adapter.dialect)
     types = adapter.columns(table)
     names = {column.lower(): column for column in wiring["spellings"]}
@@ -73,27 +75,24 @@ def read_input(context, step, name):
         for column, type in zip(columns, types.values(), strict=True)
     ]
     # Each output runs the step again, and all of them must see the rows in one order.
-    order = [
-        c for c in projections if c.find(exp.Column).name.lower() in map(str.lower, wiring["order"])
-    ]
-    query = exp.select(*projections).from_(table)
-    rows = adapter.fetchall(query.order_by(*order) if order else query)
+    key = [exp.column(column, quoted=True) for column in wiring["key"]]
+    rows = adapter.fetchall(exp.select(*projections).from_(table).order_by(*(key or projections)))
     return pd.DataFrame(
         {
-            names.get(column.lower(), column): pd.Series(
-                [row[i] for row in rows], dtype=dtype_of(type)
-            )
+            names.get(column.lower(), column): as_series([row[i] for row in rows], type)
             for i, (column, type) in enumerate(types.items())
         }
     )
 
 
-def dtype_of(type):
+def as_series(values, type):
     if type.is_type("tinyint", "smallint", "int", "bigint"):
-        return "Int64"
-    if type.is_type("timestamp", "timestampntz"):
-        return "datetime64[us]"
-    return "boolean" if type.is_type("boolean") else "object"
+        return pd.Series(values, dtype="Int64")
+    if type.is_type("timestamptz", "timestampltz"):
+        values = [value and value.astimezone(datetime.UTC).replace(tzinfo=None) for value in values]
+    if type.is_type("timestamp", "timestampntz", "timestamptz", "timestampltz"):
+        return pd.Series(values, dtype="datetime64[us]")
+    return pd.Series(values, dtype="boolean" if type.is_type("boolean") else "object")
 
 
 def call_step(entrypoint, files, arguments):
@@ -175,11 +174,12 @@ def exact_number(value, type_name):
     elif isinstance(value, numbers.Integral):
         number = decimal.Decimal(int(value))
     else:
-        # Past these digits a float holds only the noise of its arithmetic.
-        sure = np.finfo(type(value)).precision
-        if abs(value) >= 10.0**sure:
+        number, precision = decimal.Decimal(str(value)), np.finfo(type(value))
+        if abs(value) >= 2.0 ** (precision.nmant + 1):
             raise ValueError("a float this large has lost digits: return an int or a Decimal")
-        number = decimal.Decimal(f"{value:.{sure}g}")
+        if abs(value) < 10.0 ** (precision.precision - scale - 1):
+            # Its last digits are the noise of its arithmetic, and lie beyond those that are kept.
+            number = decimal.Decimal(f"{value:.{precision.precision}g}")
     fits = number.is_finite() and number.copy_abs() < 10 ** (digits - scale)
     if not fits or (type_name == "int" and not -(2**63) <= number < 2**63):
         raise ValueError(f"the number is out of range for {type_name}")
@@ -206,7 +206,7 @@ def exact_time(value, type_name):
 def exact_json(value):
     """Text is JSON already, as it is in an input."""
     text = value if isinstance(value, str) else json.dumps(value, allow_nan=False)
-    json.loads(text)
+    json.loads(text, parse_constant=int)  # Which raises on NaN and Infinity.
     return text
 
 
