@@ -1,18 +1,22 @@
-"""Runs many fields over many rows in one query, as written and as SQLMesh regenerates it."""
+"""Runs many fields over many rows in one query, as plain SQL and as each tool expands it."""
 
 import json
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
+from functools import cache, partial
 from itertools import count
 
+from dbt_common.clients.jinja import get_template
 from sqlmesh.core.dialect import normalize_and_quote, parse_one
-from sqlmesh.core.macros import MacroEvaluator
+from sqlmesh.core.macros import MacroEvaluator, macro
 
 from winze_engine.model.paths import parse_path
 from winze_engine.model.transforms import Call, check_chain
 from winze_engine.model.types import STRING, VARIANT, parse_type
+from winze_engine.sql.macro_library import MACROS
 from winze_engine.sql.values import Extraction
+from winze_engine.targets import dbt_macros, sqlmesh_macros
 
 FAILS = "FAILS"
 
@@ -45,30 +49,60 @@ def chain(type, transform=(), zone_in=None):
     return check_chain(calls(transform), parse_type(type), zone_in)
 
 
-def regenerated(engine, sql):
-    tree = MacroEvaluator(engine.name).transform(parse_one(sql, dialect=engine.name))
-    # Names are quoted on leaving the block.
-    with normalize_and_quote(tree, engine.name, None) as tree:
-        pass
-    return tree.sql(engine.name)
+@cache
+def _sqlmesh(dialect):
+    evaluator, registered, defined = MacroEvaluator(dialect.name), macro.get_registry(), {}
+    exec(sqlmesh_macros.macro_files(dialect)["macros/winze_values.py"].content, defined)
+    macro.set_registry(registered)
+    evaluator.macros |= {f"@{name.upper()}": function for name, function in defined.items()}
+
+    def expand(sql):
+        tree = evaluator.transform(parse_one(sql, dialect=dialect.name))
+        # Names are quoted on leaving the block.
+        with normalize_and_quote(tree, dialect.name, None) as tree:
+            pass
+        return tree.sql(dialect.name)
+
+    return sqlmesh_macros.with_macro_calls(dialect), expand
 
 
-def query(engine, sql, prelude=False):
-    """The rows, which must be the same for dbt, which runs the SQL as it is, and for SQLMesh."""
-    results = []
-    for spell in (str, lambda text: regenerated(engine, text)):
-        if engine.dialect.prelude:
-            engine.query(f"DROP FUNCTION IF EXISTS {engine.dialect.prelude_function}")
-        if prelude:
-            engine.query(spell(engine.dialect.prelude))
-        results.append(engine.query(spell(sql)))
-    assert results[0] == results[1], "the SQL means something else after sqlglot"
+@cache
+def _dbt(dialect):
+    # As in dbt, one macro finds another through the context.
+    text = dbt_macros.macro_files(dialect)["macros/winze_values.sql"].content
+    template, macros = get_template(text, {}), {}
+
+    def run(name, *args):
+        return getattr(template.make_module(macros), f"dbt_macro__{name}")(*args)
+
+    macros |= {known.name: partial(run, known.name) for known in MACROS}
+    return dbt_macros.with_macro_calls(dialect), lambda sql: get_template(sql, macros).render(
+        macros
+    )
+
+
+def query(engine, write):
+    """The rows of what `write` makes of a dialect, which must be the same for every tool."""
+    plain, results = engine.dialect, []
+    tools = [(plain, str), _sqlmesh(plain), _dbt(plain)]
+    for dialect, expand in tools[: 2 if engine.name == "spark" else 3]:
+        sql = write(dialect)
+        if plain.prelude:
+            engine.query(f"DROP FUNCTION IF EXISTS {plain.prelude_users[0]}")
+        if dialect.needs_prelude(sql):
+            engine.query(expand(plain.prelude))
+        results.append(engine.query(expand(sql)))
+        assert results[-1] == results[0], "the SQL means something else after a tool expands it"
     return results[0]
+
+
+def new_table_name():
+    return f"bronze_{next(_table_numbers)}"
 
 
 def create_table(engine, columns, rows, types=None):
     """A table of `n`, the row's number, and the columns, which are text unless `types` says."""
-    dialect, name = engine.dialect, f"bronze_{next(_table_numbers)}"
+    dialect, name = engine.dialect, new_table_name()
 
     def cell(text):
         if text is None:
@@ -94,18 +128,22 @@ def create_table(engine, columns, rows, types=None):
     return name
 
 
-def select(engine, extraction, values, types):
-    """For each bronze row in order, each value, or FAILS."""
-    dialect, number = engine.dialect, extraction.keep("n", "src.n")
-    ctes = extraction.ctes("source")
-    columns = ", ".join(
-        f"{dialect.cast(value.sql, STRING) if type == VARIANT else value.sql} AS v{i}, "
-        f"{value.failed or 'FALSE'} AS f{i}"
-        for i, (value, type) in enumerate(zip(values, types, strict=True))
-    )
-    layers = ",\n".join(f"{name} AS (\n{body}\n)" for name, body in ctes)
-    sql = f"WITH {layers}\nSELECT {number}, {columns} FROM {ctes[-1][0]}"
-    rows = sorted(query(engine, sql, extraction.needs_prelude))
+def select(engine, relation, extract, types):
+    """For each bronze row in order, each value that `extract` takes from it, or FAILS."""
+
+    def write(dialect):
+        extraction = Extraction(dialect, relation)
+        values, number = extract(extraction), extraction.keep("n", "src.n")
+        ctes = extraction.ctes("source")
+        columns = ", ".join(
+            f"{dialect.cast(value.sql, STRING) if type == VARIANT else value.sql} AS v{i}, "
+            f"{value.failed or 'FALSE'} AS f{i}"
+            for i, (value, type) in enumerate(zip(values, types, strict=True))
+        )
+        layers = ",\n".join(f"{name} AS (\n{body}\n)" for name, body in ctes)
+        return f"WITH {layers}\nSELECT {number}, {columns} FROM {ctes[-1][0]} ORDER BY 1"
+
+    rows = query(engine, write)
     return [
         [FAILS if f else shown(v, t) for v, f, t in zip(row[1::2], row[2::2], types, strict=True)]
         for row in rows
@@ -114,9 +152,11 @@ def select(engine, extraction, values, types):
 
 def read(engine, relation, fields):
     """`fields` are pairs of path and chain."""
-    extraction = Extraction(engine.dialect, relation)
-    values = [extraction.read(f"f{i}", parse_path(p), c) for i, (p, c) in enumerate(fields)]
-    return select(engine, extraction, values, [chain.type for _, chain in fields])
+
+    def extract(extraction):
+        return [extraction.read(f"f{i}", parse_path(p), c) for i, (p, c) in enumerate(fields)]
+
+    return select(engine, relation, extract, [chain.type for _, chain in fields])
 
 
 def shown(value, type):

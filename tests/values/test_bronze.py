@@ -5,14 +5,24 @@ from decimal import Decimal
 
 import pytest
 
-from tests.values.support import FAILS, Case, chain, create_table, mismatches, query, read, select
+from tests.values.support import (
+    FAILS,
+    Case,
+    chain,
+    create_table,
+    mismatches,
+    new_table_name,
+    query,
+    read,
+    select,
+)
 from winze_engine.diagnostics import Invalid
 from winze_engine.model.paths import Path, parse_path
 from winze_engine.model.types import STRING
 from winze_engine.sql.dialect import DIALECTS
 from winze_engine.sql.keywords import KEYWORDS
-from winze_engine.sql.raw_rows import raw_column, raw_row
-from winze_engine.sql.values import Extraction
+from winze_engine.sql.raw_rows import raw_column, raw_row, redacted
+from winze_engine.sql.values import reads_json
 
 JSON_TYPES = {"duckdb": "JSON", "postgres": "JSONB", "spark": "VARIANT"}
 ZONED = {"duckdb": "TIMESTAMPTZ", "postgres": "TIMESTAMPTZ", "spark": "TIMESTAMP"}
@@ -107,24 +117,50 @@ def typed_table(engine):
     return table, list(columns), [field[:2] for field in fields], values
 
 
-def replayed(engine, table, columns, redact=(), exact=()):
-    """The relation that a replay reads, from raw rows that have been stored."""
-    dialect, raw = engine.dialect, f"{table}_raw{len(exact)}"
-    row = raw_row(dialect, "src", [parse_path(path) for path in redact], exact)
-    rows = f"SELECT src.n, {row} AS raw FROM {table} AS src"
-    query(engine, rows, dialect.needs_prelude(row))
-    engine.query(f"CREATE TABLE {raw} {'USING parquet ' * (engine.name == 'spark')}AS {rows}")
-    texts = ", ".join(
-        f"{raw_column(dialect, 'raw', c)} AS {dialect.identifier(c)}" for c in columns
+def stored(engine, table, write):
+    """A new table of `n` and the `raw` that `write` makes of a dialect and the row `src`."""
+
+    def rows(dialect):
+        return f"SELECT src.n, {write(dialect)} AS raw FROM {table} AS src"
+
+    name = new_table_name()
+    query(
+        engine,
+        lambda dialect: f"SELECT n, {dialect.cast('raw', STRING)} FROM ({rows(dialect)}) AS t",
     )
-    return f"(SELECT n, {texts} FROM {raw})", raw
+    engine.query(
+        f"CREATE TABLE {name} {'USING parquet ' * (engine.name == 'spark')}AS {rows(engine.dialect)}"
+    )
+    return name
+
+
+def rejected(engine, table, fields=()):
+    """The raw rows of a table from which a mapping reads the fields."""
+    ways = [(parse_path(path).column, reads_json(parse_path(path), c)) for path, c in fields]
+    as_text, as_json = (
+        {column for column, way in ways if way == wanted} for wanted in (False, True)
+    )
+    return stored(engine, table, lambda dialect: raw_row(dialect, "src", as_text, as_json))
+
+
+def replayed(engine, raw, columns):
+    """The relation that a replay reads."""
+
+    def rows(dialect):
+        texts = (f"{raw_column(dialect, 'raw', c)} AS {dialect.identifier(c)}" for c in columns)
+        return f"SELECT n, {', '.join(texts)} FROM {raw}"
+
+    query(engine, rows)
+    return f"({rows(engine.dialect)})"
 
 
 def test_typed_columns_read_alike_from_bronze_and_from_the_raw_row(engine):
     table, columns, fields, values = typed_table(engine)
     assert read(engine, table, fields) == values
-    assert read(engine, replayed(engine, table, columns, exact=columns)[0], fields) == values
-    unforeseen = read(engine, replayed(engine, table, columns)[0], fields)
+    assert (
+        read(engine, replayed(engine, rejected(engine, table, fields), columns), fields) == values
+    )
+    unforeseen = read(engine, replayed(engine, rejected(engine, table), columns), fields)
     assert [row[:1] + row[3:] for row in unforeseen] == [row[:1] + row[3:] for row in values]
 
 
@@ -135,32 +171,115 @@ def test_redaction_leaks_nothing_and_keeps_the_rest(engine):
         '{"who": [{"mail": "secret"}], "w": 1}',
         '{"card": "secret", "w": 1',
         '["secret"]',
+        '{"card": 1, "card": "secret", "who": {"mail": "secret"}, "who": {"mail": "secret"}}',
         " ",
     ]
     table = create_table(
         engine, ["Pin", "doc", "other"], [["secret", d, "kept"] for d in documents]
     )
-    redact = ["$.pin", "$.doc.card", "$.doc.who.mail", "$.doc.card.number"]
-    relation, raw = replayed(engine, table, ["doc", "other"], redact, ["doc", "other"])
-    assert "secret" not in str(engine.query(f"SELECT * FROM {raw}"))
+    paths = ["$.pin", "$.DOC.card", "$.doc.who.mail", "$.doc.card.number", "$.gone", "$.absent.a"]
     fields = [(path, chain("string")) for path in ("$.doc.w", "$.doc.who.id", "$.other")]
     fields.append(("$.doc.who.v", chain("variant")))
-    assert read(engine, relation, fields) == read(engine, table, fields)
+
+    def redact(dialect):
+        return redacted(dialect, "src.raw", list(map(parse_path, paths)))
+
+    once = stored(engine, rejected(engine, table, fields), redact)
+    rows, again = (
+        str(engine.query(f"SELECT * FROM {raw} ORDER BY n"))
+        for raw in (once, stored(engine, once, redact))
+    )
+    assert "secret" not in rows and "absent" not in rows and rows == again
+    assert read(engine, replayed(engine, once, ["doc", "other"]), fields) == read(
+        engine, table, fields
+    )
+
+
+def test_a_json_column_that_holds_no_object(engine):
+    rows = [[text] * 3 for text in ('"7"', '"a \\"b\\""', "null", "1.5", None)]
+    table = create_table(engine, list("tjm"), rows, dict.fromkeys("tjm", JSON_TYPES[engine.name]))
+    fields = [("$.t", chain("string")), ("$.t", chain("int"))]
+    fields += [("$.j", chain("variant")), ("$.m.a", chain("string"))]
+    values = [
+        ["7", 7, "7", None],
+        ['a "b"', FAILS, 'a "b"', None],
+        [None] * 4,
+        ["1.5", FAILS, Decimal("1.5"), None],
+        [None] * 4,
+    ]
+    assert read(engine, table, fields) == values
+    assert read(engine, replayed(engine, rejected(engine, table, fields), "tjm"), fields) == values
+
+
+def test_structs_lists_and_maps_are_read_like_json(engine):
+    wide, at = (
+        f"CAST('{WIDE}' AS DECIMAL(38, 9))",
+        f"CAST('2024-03-01 10:00:00+02:00' AS {ZONED[engine.name]})",
+    )
+    if engine.name == "postgres":
+        engine.query("CREATE TYPE item AS (wide DECIMAL, at TIMESTAMPTZ, tags TEXT[], none INT)")
+    struct, items, pairs = {
+        "duckdb": (
+            f"{{'wide': {wide}, 'at': {at}, 'tags': ['a \"b\"'], 'none': NULL::INT}}",
+            "[9007199254740993, NULL]",
+            "MAP {'k': 'v'}",
+        ),
+        "postgres": (
+            f"ROW({wide}, {at}, ARRAY['a \"b\"'], NULL)::item",
+            "ARRAY[9007199254740993, NULL]",
+            """'{"k": "v"}'::JSON""",
+        ),
+        "spark": (
+            f"STRUCT({wide} AS wide, {at} AS at, ARRAY('a \"b\"') AS tags, INT(NULL) AS none)",
+            "ARRAY(9007199254740993, NULL)",
+            "MAP('k', 'v')",
+        ),
+    }[engine.name]
+    table = f"(SELECT 0 AS n, {struct} AS s, {items} AS l, {pairs} AS m UNION ALL SELECT 1, NULL, NULL, NULL)"
+    cases = [
+        ("$.s.wide", "decimal(38,9)", WIDE),
+        ("$.s.at", "timestamp", "2024-03-01 08:00:00"),
+        ("$.s.tags[0]", "string", 'a "b"'),
+        ("$.s.none", "int", None),
+        ("$.l[0]", "int", 9007199254740993),
+        ("$.l", "string", "[9007199254740993,null]"),
+        ("$.m", "variant", {"k": "v"}),
+    ]
+    fields = [(path, chain(type)) for path, type, _ in cases]
+    values = [[value for *_, value in cases], [None] * len(cases)]
+    assert read(engine, table, fields) == values
+    for foreseen in (fields, ()):
+        assert (
+            read(engine, replayed(engine, rejected(engine, table, foreseen), "slm"), fields)
+            == values
+        )
 
 
 @pytest.mark.parametrize("name", DIALECTS)
 def test_redaction_inside_an_array_is_refused(name):
     with pytest.raises(Invalid, match=name) as refusal:
-        raw_row(DIALECTS[name], "src", [parse_path("$.doc.list[0].mail")], [])
+        redacted(DIALECTS[name], "raw", [parse_path("$.doc.list[0].mail")])
     assert (refusal.value.code, refusal.value.help[-12:]) == ("unsupported", "`$.doc.list`")
 
 
 def test_awkward_names(engine):
-    columns = ["@timestamp", "Order No", 'a"b`c', "é", "x" * 62 + "1", "x" * 62 + "2"]
+    columns = [
+        "@timestamp",
+        "Order No",
+        'a"b`c',
+        "it's \\ }}",
+        "9",
+        "Order_No",
+        "é",
+        "x" * 62 + "1",
+        "x" * 62 + "2",
+    ]
     columns += sorted(KEYWORDS)[:: 9 if engine.name == "spark" else 1]
     table = create_table(engine, columns, [[str(n) for n in range(len(columns))]])
-    extraction = Extraction(engine.dialect, table)
     paths = [parse_path(str(Path(column))) for column in columns]
-    values = [extraction.read(path.column, path, chain("string", ["trim"])) for path in paths]
-    rows = select(engine, extraction, values, [STRING] * len(values))
+
+    def extract(extraction):
+        return [extraction.read(path.column, path, chain("string", ["trim"])) for path in paths]
+
+    rows = select(engine, table, extract, [STRING] * len(paths))
     assert rows == [[str(n) for n in range(len(columns))]]

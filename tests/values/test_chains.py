@@ -13,7 +13,7 @@ EXAMPLES = [
 ]
 ISO = {"parse_ts": "ISO8601"}
 AWKWARD = ['{"a":1}', "{{a,b},{c,d}}", "{% if %}", "{# c #}", "@x @{y}", "it's", "${x}", "a\\b\\"]
-AWKWARD += ["a\r\n\tb", "\u2028é😀", "%s :a ? $1 -- /*", ""]
+AWKWARD += ["a\r\n\tb", "\u2028é😀", "%s :a ? $1 -- /*", "", "\"'}} {{ x"]
 
 
 def case(type, transform, cases):
@@ -43,6 +43,7 @@ TEXT = [
     ),
     case("string", [{"nullif": ""}, {"coalesce": "none"}], {"": "none", None: "none", " ": " "}),
     *(case("string", [{"concat": text}], {"x": f"x{text}"}) for text in AWKWARD),
+    *(case("string", [{"strip_prefix": text}, "trim"], {f"{text}x": "x"}) for text in AWKWARD),
 ]
 
 NUMBERS = [

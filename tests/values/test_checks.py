@@ -16,6 +16,7 @@ from winze_engine.model.types import BOOL, DATE, INT, STRING, VARIANT, decimal, 
 from winze_engine.sql.dialect import DIALECTS
 from winze_engine.sql.quoting import shorten
 from winze_engine.sql.values import Extraction
+from winze_engine.targets import dbt_macros, sqlmesh_macros
 
 ISO = {"parse_ts": "ISO8601"}
 CENTS = {"to_decimal": [10, 2]}
@@ -224,6 +225,31 @@ def test_sql_grows_in_step_with_the_chain(name):
         return len(str(extraction.ctes("t"))) + len(value.sql + value.failed)
 
     assert size(8) < 2.2 * size(4)
+
+
+def test_what_cannot_be_written_out_is_refused_by_the_check():
+    thirds = ["to_int", *[{"divide": "3" * 15}] * 3, {"to_decimal": [9, 2]}]
+    product = f"a * {'7' * 30} * {'7' * 30}"
+    nested = "UPPER(" * 20 + "name" + ")" * 20
+    refusals = [
+        refusal(chain, "decimal(9,2)", thirds),
+        refusal(check_recipe, product, ("a",), {"a": INT}, INT),
+        refusal(parse_expression, f"{product} > 1", {"a": INT}),
+        refusal(parse_expression, nested, COLUMNS),
+    ]
+    assert {error.code for error in refusals} == {"unsupported"}
+
+
+@pytest.mark.parametrize("name", DIALECTS)
+@pytest.mark.parametrize("target", [sqlmesh_macros, dbt_macros])
+def test_a_typical_source_is_two_layers_of_short_lines(name, target):
+    extraction = Extraction(target.with_macro_calls(DIALECTS[name]), "t")
+    chains = [chain(type) for type in ("int", "bool", "date", "timestamp", "string")]
+    chains += [chain("decimal(10,2)", [{"strip_suffix": " EUR"}, CENTS]), chain("string", ["trim"])]
+    values = [extraction.read(f"field{n}", Path("column"), c) for n, c in enumerate(chains)]
+    names, bodies = zip(*extraction.ctes("t"), strict=True)
+    lines = "\n".join([*bodies, *(value.failed or value.sql for value in values)]).splitlines()
+    assert names == ("t__text", "t__typed") and max(map(len, lines)) < 100
 
 
 def test_long_names_are_shortened_apart():

@@ -11,7 +11,6 @@ from winze_engine.model.paths import Path
 from winze_engine.model.patterns import parse_pattern
 from winze_engine.model.types import parse_type
 from winze_engine.sql.expressions import render_expression
-from winze_engine.sql.values import Extraction
 
 ROW = {
     "i": ("int", "7"),
@@ -94,17 +93,19 @@ EXPRESSIONS = {
     "CAST(d AS INT)": FAILS,
     "CAST(i / 3 AS DECIMAL(4, 1)) + '12'::INT": "14.3",
     "CAST(LEFT(CAST(at AS TEXT), 10) AS DATE)": "2024-03-10",
+    r"""CAST(TRIM(CAST(i AS TEXT) || LOWER(RIGHT('"}} \ @x ''{{ y }}', 0))) AS INT)""": 7,
     "'{{ x }} @y' || 'it''s'": "{{ x }} @yit's",
 }
 
 
 def compute(engine, table, recipes):
-    extraction = Extraction(engine.dialect, table)
-    values = [
-        extraction.compute(f"f{i}", recipe, {alias: Path(alias) for alias, _ in recipe.inputs})
-        for i, recipe in enumerate(recipes)
-    ]
-    return select(engine, extraction, values, [recipe.type for recipe in recipes])
+    def extract(extraction):
+        return [
+            extraction.compute(f"f{i}", recipe, {alias: Path(alias) for alias, _ in recipe.inputs})
+            for i, recipe in enumerate(recipes)
+        ]
+
+    return select(engine, table, extract, [recipe.type for recipe in recipes])
 
 
 def test_rules(engine):
@@ -113,9 +114,12 @@ def test_rules(engine):
     table = create_table(engine, list(ROW), [[text for _, text in ROW.values()]], names)
     expressions = [parse_expression(text, TYPES) for text in EXPRESSIONS]
     columns = {name: dialect.identifier(name) for name in ROW}
-    values = [render_expression(expression, dialect, columns) for expression in expressions]
-    sql = f"SELECT {', '.join(f'{v.sql}, {v.failed or False}' for v in values)} FROM {table}"
-    [row] = query(engine, sql, dialect.needs_prelude(sql))
+
+    def write(dialect):
+        values = [render_expression(expression, dialect, columns) for expression in expressions]
+        return f"SELECT {', '.join(f'{v.sql}, {v.failed or False}' for v in values)} FROM {table}"
+
+    [row] = query(engine, write)
     results = zip(EXPRESSIONS, expressions, row[::2], row[1::2], strict=True)
     assert {text: FAILS if f else shown(v, e.type) for text, e, v, f in results} == EXPRESSIONS
 
@@ -222,7 +226,8 @@ def test_patterns(engine):
     texts = [text for cases in MATCHES.values() for text in cases]
     table = create_table(engine, ["v"], [[text] for text in texts])
     tests = ", ".join(engine.dialect.matches("v", parse_pattern(pattern)) for pattern in MATCHES)
-    rows = {text: row for text, *row in query(engine, f"SELECT v, {tests} FROM {table} ORDER BY n")}
+    sql = f"SELECT v, {tests} FROM {table} ORDER BY n"
+    rows = {text: row for text, *row in query(engine, lambda _: sql)}
     assert {
         pattern: {text: rows[text][i] for text in cases}
         for i, (pattern, cases) in enumerate(MATCHES.items())

@@ -9,7 +9,7 @@ from winze_engine.diagnostics import Invalid, listed
 from winze_engine.model.functions import DATE_UNITS, FUNCTIONS, Node, Signature
 from winze_engine.model.literals import number_type, parse_literal
 from winze_engine.model.patterns import check_capture, check_replacement, parse_pattern
-from winze_engine.model.transforms import QUOTIENT_SCALE, can_cast
+from winze_engine.model.transforms import INFERRED_NUMBER, QUOTIENT_SCALE, can_cast
 from winze_engine.model.types import (
     DATE,
     INT,
@@ -21,9 +21,6 @@ from winze_engine.model.types import (
     Type,
     decimal,
 )
-
-# What an undeclared number is read as. Text with more decimals fails rather than rounds.
-INFERRED_NUMBER = decimal(27, 9)
 
 _TIMES = (DATE, TIMESTAMP)
 _DEFAULTS = {**PLAIN_TYPES, "number": INFERRED_NUMBER, "time": TIMESTAMP}

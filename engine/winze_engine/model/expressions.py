@@ -51,7 +51,12 @@ class Recipe(Struct, frozen=True, cache_hash=True):
 
 def parse_expression(text: str, columns: Mapping[str, Type | None]) -> Expression:
     """A column whose type is None is taken to have the type that its use calls for."""
-    return _expression(assign_types(_read(text, frozenset(columns)), columns, None))
+    # Imported late, as the lowering imports this module.
+    from winze_engine.sql.trials import try_expression
+
+    tree = assign_types(_read(text, frozenset(columns)), columns, None)
+    try_expression(tree, tree.type or STRING)
+    return _expression(tree)
 
 
 def syntax_tree(expression: Expression) -> Node:
@@ -87,6 +92,8 @@ def check_recipe(
 def _check_recipe(
     expr: str | None, inputs: tuple[tuple[str, Type | None], ...], field_type: Type
 ) -> Recipe:
+    from winze_engine.sql.trials import try_recipe
+
     declared = dict(inputs)
     if expr is not None:
         tree = _read(expr, frozenset(declared))
@@ -104,6 +111,7 @@ def _check_recipe(
     _check_fit(expression.type or field_type, field_type, "the recipe", "the field")
     if any(node.op == "/" for node in tree.walk()):
         check_quotient_fits(field_type)
+    try_recipe(expression.tree, field_type)
     chains = (
         (name, cast_chain(type) if declared[name] else unrounded_chain(type))
         for name, type in sorted(types.items())

@@ -31,6 +31,8 @@ MAX_CALLS = 50
 # The decimals of a quotient where nothing declares them.
 QUOTIENT_SCALE = 12
 MAX_QUOTIENT_SCALE = 30
+# What an undeclared number is read as. Text with more decimals fails rather than rounds.
+INFERRED_NUMBER = decimal(27, 9)
 
 Args = tuple[str, ...]
 
@@ -224,9 +226,9 @@ def cast_chain(type: Type) -> Chain:
 
 def unrounded_chain(type: Type) -> Chain:
     """`cast_chain`, for a type that nobody declared: more decimals fail, and are not rounded."""
-    if type.kind != "decimal":
+    if type != INFERRED_NUMBER:
         return cast_chain(type)
-    return Chain((Call("to_unrounded", _cast(type).args),), type, can_fail=True)
+    return Chain((Call("to_unrounded"),), type, can_fail=True)
 
 
 def can_cast(given: Type, type: Type) -> bool:
@@ -268,13 +270,19 @@ def check_chain(calls: tuple[Call, ...], field_type: Type, zone_in: str | None =
         check_quotient_fits(field_type)
     if zone_in is not None:
         _apply_zone(checked, zone_in)
-    return Chain(
+    chain = Chain(
         calls=tuple(call for call in checked if call != Call("to_utc", ("UTC",))),
         type=field_type,
         can_fail=any((call.step or TRANSFORMS[call.name]).can_fail for call in checked),
         enum_values=_enum_values(checked),
         zone_is_guessed=bool(calls) and _zone_is_guessed(checked),
     )
+    if any(call.step or call.name in ("multiply", "divide") for call in checked):
+        # Imported late, as the lowering imports this module.
+        from winze_engine.sql.trials import try_chain
+
+        try_chain(chain)
+    return chain
 
 
 def check_quotient_fits(field_type: Type) -> None:

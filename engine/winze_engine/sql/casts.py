@@ -1,84 +1,99 @@
 """Strict casts from text. A regex decides what is readable, so that no engine's leniency does."""
 
-from msgspec import Struct
-
 from winze_engine.model.literals import FALSE_WORDS, TRUE_WORDS
+from winze_engine.model.transforms import INFERRED_NUMBER
 from winze_engine.model.types import INT, MAX_PRECISION, Type, decimal
+from winze_engine.sql.macros import Macro, case
 from winze_engine.sql.scope import Scope
+from winze_engine.sql.spellings import Dialect
+from winze_engine.sql.texts import trim, unpadded
 
+_BLANKS = r"[ \t\n\r\xA0]*"
 _NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]{1,3})?"
 
 
-def trimmed(scope: Scope, text: str) -> str:
-    return scope.bind("trimmed", scope.fill(scope.dialect.trim, text))
-
-
-class Unread(Struct, frozen=True):
-    """Text on its way to a type."""
-
-    type: Type
-    # Trimmed, and NULL where the engine's own cast of `plain` is known to be right.
-    text: str
-    plain: str | None = None
-
-
-def unread(scope: Scope, text: str, type: Type) -> Unread:
-    """Sets aside the text that needs care, on an engine whose cast is much faster than that."""
-    dialect = scope.dialect
-    regex = dialect.plainly_cast.get(type.kind)
-    if regex is None:
-        return Unread(type, trimmed(scope, text))
+def strict(scope: Scope, tag: str, cast: Macro, text: str, *args: object) -> str:
+    """What `cast` makes of the text. If that is NULL it has failed, unless the text is blank."""
     text = scope.bind("text", text)
-    is_plain = dialect.matches_regex(text, regex)
-    unusual = f"CASE WHEN NOT {is_plain} THEN {dialect.trim_always.format(text)} END"
-    return Unread(type, scope.bind("unusual", unusual), text)
+    return checked(scope, tag, text, cast(scope.dialect, text, *args))
 
 
-def strict(scope: Scope, source: Unread, readable: str, value: str) -> str:
-    """`value` where the text is `readable`. Other text fails, unless it is blank."""
-    dialect, quick, text = scope.dialect, "", source.text
-    if source.plain:
-        cast = dialect.try_cast.format(source.plain, dialect.type_name(source.type))
-        quick, text = f"WHEN {text} IS NULL THEN {cast} ", f"COALESCE({text}, {source.plain})"
-    sql = f"CASE {quick}WHEN {readable} THEN {value} END"
-    return scope.checked(source.type.kind, sql, f"{text} <> ''")
+def checked(scope: Scope, tag: str, text: str, sql: str) -> str:
+    value = scope.bind(tag, sql)
+    scope.failures.append(failed(scope.dialect, text, value))
+    return value
 
 
-def read_decimal(scope: Scope, text: str, type: Type) -> str:
-    source, dialect = unread(scope, text, type), scope.dialect
-    readable = dialect.is_number(source.text, _NUMBER)
-    return strict(scope, source, readable, dialect.read_number(source.text, type))
+def padded(regex: str) -> str:
+    return f"{_BLANKS}(?:{regex}){_BLANKS}"
 
 
-def read_unrounded(scope: Scope, text: str, type: Type) -> str:
-    """An int, or a decimal that fails rather than rounds."""
-    dialect = scope.dialect
-    source = unread(scope, text, type) if type == INT else Unread(type, trimmed(scope, text))
+def shortcut(dialect: Dialect, kind: str, text: str, type_name: str) -> list[tuple[str, str]]:
+    """The branch for everyday text, on an engine whose own cast is much faster than our care."""
+    regex = dialect.plainly_cast.get(kind)
+    cast = dialect.try_cast.format(text, type_name)
+    return [(dialect.matches_regex(text, regex), cast)] if regex else []
+
+
+@Macro
+def failed(dialect: Dialect, text: str, value: str) -> str:
+    """Whether a cast gave no value for text that is not blank."""
+    return case([(f"{value} IS NULL", f"NOT {dialect.matches_regex(text, _BLANKS)}")], "FALSE")
+
+
+@Macro
+def to_int(dialect: Dialect, text: str) -> str:
+    """A whole number of 64 bits, or NULL. It never rounds."""
+    quick = shortcut(dialect, "int", text, dialect.type_name(INT))
+    return case([*quick, _unrounded(dialect, text, INT)])
+
+
+@Macro
+def to_number(dialect: Dialect, text: str) -> str:
+    """A number of undeclared type, or NULL. It never rounds."""
+    return case([_unrounded(dialect, text, INFERRED_NUMBER)])
+
+
+@Macro
+def to_decimal(dialect: Dialect, text: str, precision: str, scale: str) -> str:
+    """A number rounded half away from zero, or NULL if it is none or does not fit."""
+    quick = shortcut(dialect, "decimal", text, f"DECIMAL({precision}, {scale})")
+    value = dialect.read_decimal(unpadded(dialect, text), precision, scale)
+    return case([*quick, (dialect.is_number(text, padded(_NUMBER)), value)])
+
+
+@Macro
+def to_bool(dialect: Dialect, text: str) -> str:
+    """One of the words for true and false, in any case, or NULL."""
+    word = f"LOWER({trim(dialect, text)})"
+    meanings = {"TRUE": TRUE_WORDS, "FALSE": FALSE_WORDS}
+    return case([(f"{word} IN ({dialect.strings(w)})", value) for value, w in meanings.items()])
+
+
+@Macro
+def fit_int(dialect: Dialect, number: str) -> str:
+    """A number as an integer of 64 bits, or NULL if it does not fit."""
+    return dialect.fit_int(number)
+
+
+@Macro
+def fit_decimal(dialect: Dialect, number: str, precision: str, scale: str) -> str:
+    """A number as that decimal, or NULL if it does not fit."""
+    return dialect.fit_decimal(number, precision, scale)
+
+
+def _unrounded(dialect: Dialect, text: str, type: Type) -> tuple[str, str]:
     # The regex admits only what `wide` holds exactly, so that comparing can find any fraction.
     wide = decimal(MAX_PRECISION, MAX_PRECISION - type.whole_digits - 1)
     regex = rf"{_mantissa(wide.scale)}(?:[eE]\+?[0-9]{{1,2}})?"
-    if type != INT:
+    number = dialect.read_wide_number.format(unpadded(dialect, text), dialect.type_name(wide))
+    if type == INT:
+        value = dialect.fit_int(number)
+    else:
         regex += f"|{_mantissa(wide.scale - 9)}[eE]-0?[0-9]"
-    number = dialect.read_wide_number.format(source.text, dialect.type_name(wide))
-    unrounded = dialect.has_decimals(number, wide, type.scale)
-    value = f"CASE WHEN {unrounded} THEN {dialect.fit_number(number, type)} END"
-    return strict(scope, source, dialect.is_number(source.text, regex), value)
-
-
-def read_bool(scope: Scope, text: str) -> str:
-    text = trimmed(scope, text)
-    true, false = (", ".join(f"'{word}'" for word in words) for words in (TRUE_WORDS, FALSE_WORDS))
-    sql = (
-        f"CASE WHEN LOWER({text}) IN ({true}) THEN TRUE "
-        f"WHEN LOWER({text}) IN ({false}) THEN FALSE END"
-    )
-    return scope.checked("bool", sql, f"{text} <> ''")
-
-
-def read_json(scope: Scope, text: str) -> str:
-    """A document for the dialect's `json_text` and `json_member`."""
-    text = trimmed(scope, text)
-    return scope.checked("json", scope.dialect.json_document.format(text), f"{text} <> ''")
+        value = dialect.fit_decimal(number, str(type.precision), str(type.scale))
+    is_exact = dialect.has_decimals(number, wide, type.scale)
+    return dialect.is_number(text, padded(regex)), case([(is_exact, value)])
 
 
 def _mantissa(decimals: int) -> str:

@@ -7,9 +7,11 @@ from msgspec.structs import replace
 
 from winze_engine.model.paths import Members, parse_members
 from winze_engine.model.patterns import captures_empty_text, parse_pattern
-from winze_engine.model.transforms import QUOTIENT_SCALE, Call, cast_chain
+from winze_engine.model.transforms import INFERRED_NUMBER, QUOTIENT_SCALE, Call, cast_chain
 from winze_engine.model.types import BOOL, DATE, INT, STRING, TIMESTAMP, VARIANT, Type, decimal
-from winze_engine.sql import casts, numbers, times
+from winze_engine.sql import bronze, casts, numbers, texts, times
+from winze_engine.sql.layout import indent
+from winze_engine.sql.macros import Macro
 from winze_engine.sql.numbers import Exact, Number, Ratio
 from winze_engine.sql.scope import Scope
 
@@ -55,7 +57,7 @@ def as_type(scope: Scope, value: Operand, type: Type) -> str:
 
 
 def member(scope: Scope, document: str, members: Members) -> Scalar:
-    json = f"NULLIF({scope.dialect.json_member(document, members)}, 'null')"
+    json = bronze.member_json(scope.dialect, *scope.dialect.address(document, members))
     return Scalar(json, VARIANT, source=(document, members))
 
 
@@ -66,13 +68,13 @@ def text_of(scope: Scope, value: Operand) -> str:
     if isinstance(value, Exact):
         return dialect.number_text(dialect.cast(value.sql, value.type), value.type)
     if value.type == VARIANT:
-        return dialect.json_text(*_source(scope, value))
+        return bronze.member_text(dialect, *dialect.address(*_source(scope, value)))
     return value.sql if value.type == STRING else dialect.cast(value.sql, STRING)
 
 
 def _source(scope: Scope, value: Operand) -> tuple[str, Members]:
     assert isinstance(value, Scalar)
-    return value.source or (casts.read_json(scope, value.sql), ())
+    return value.source or (casts.strict(scope, "json", bronze.parse_json, value.sql), ())
 
 
 def _json_text(scope: Scope, value: Operand) -> str:
@@ -87,16 +89,10 @@ def _on_text(lower: Callable[..., str]) -> Callable[..., Operand]:
     return lambda scope, value, *args: Scalar(lower(scope, text_of(scope, value), *args))
 
 
-def _strip_prefix(scope: Scope, text: str, prefix: str) -> str:
-    text, size = scope.bind("text", text), len(prefix)
-    starts = f"LEFT({text}, {size}) = {scope.dialect.string(prefix)}"
-    return f"CASE WHEN {starts} THEN SUBSTRING({text}, {size + 1}) ELSE {text} END"
-
-
-def _strip_suffix(scope: Scope, text: str, suffix: str) -> str:
-    text, size = scope.bind("text", text), len(suffix)
-    ends = f"RIGHT({text}, {size}) = {scope.dialect.string(suffix)}"
-    return f"CASE WHEN {ends} THEN LEFT({text}, LENGTH({text}) - {size}) ELSE {text} END"
+def _calling(macro: Macro) -> Callable[..., Operand]:
+    return _on_text(
+        lambda scope, text, *args: scope.call(macro, text, *map(scope.dialect.string, args))
+    )
 
 
 def _concat(scope: Scope, text: str, suffix: str) -> str:
@@ -107,9 +103,7 @@ def _split_part(scope: Scope, text: str, separator: str, part: str) -> str:
     quoted = scope.dialect.string(separator)
     if part in ("1", "-1"):
         return f"SPLIT_PART({text}, {quoted}, {part})"
-    text, needed = scope.bind("text", text), (abs(int(part)) - 1) * len(separator)
-    exists = f"LENGTH({text}) - LENGTH(REPLACE({text}, {quoted}, '')) >= {needed}"
-    return f"CASE WHEN {exists} THEN SPLIT_PART({text}, {quoted}, {part}) END"
+    return scope.call(texts.split_part, text, quoted, part)
 
 
 def regex_extract(scope: Scope, text: str, pattern: str, group: str) -> str:
@@ -127,8 +121,8 @@ def regex_extract(scope: Scope, text: str, pattern: str, group: str) -> str:
 
 def _enum_map(scope: Scope, text: str, *pairs: str) -> str:
     text, quoted = scope.bind("text", text), [scope.dialect.string(word) for word in pairs]
-    cases = (f"WHEN {old} THEN {new}" for old, new in zip(quoted[::2], quoted[1::2], strict=True))
-    return f"CASE {text} {' '.join(cases)} ELSE {text} END"
+    cases = [f"WHEN {old} THEN {new}" for old, new in zip(quoted[::2], quoted[1::2], strict=True)]
+    return "\n".join([f"CASE {text}", *map(indent, [*cases, f"ELSE {text}"]), "END"])
 
 
 def _to_number(scope: Scope, value: Operand, type: Type) -> Operand:
@@ -136,13 +130,14 @@ def _to_number(scope: Scope, value: Operand, type: Type) -> Operand:
         return numbers.fit(scope, value, type)
     if value.type == BOOL:
         return Exact(scope.dialect.cast(f"CAST({value.sql} AS INT)", INT), INT)
-    read = casts.read_unrounded if type == INT else casts.read_decimal
-    return Exact(read(scope, text_of(scope, value), type), type)
+    cast, digits = (
+        (casts.to_int, ()) if type == INT else (casts.to_decimal, (type.precision, type.scale))
+    )
+    return Exact(casts.strict(scope, type.kind, cast, text_of(scope, value), *digits), type)
 
 
-def _to_unrounded(scope: Scope, value: Scalar, precision: str, scale: str) -> Operand:
-    type = decimal(int(precision), int(scale))
-    return Exact(casts.read_unrounded(scope, value.sql, type), type)
+def _to_unrounded(scope: Scope, value: Scalar) -> Operand:
+    return Exact(casts.strict(scope, "decimal", casts.to_number, value.sql), INFERRED_NUMBER)
 
 
 def _to_bool(scope: Scope, value: Operand) -> Operand:
@@ -150,7 +145,7 @@ def _to_bool(scope: Scope, value: Operand) -> Operand:
         return Scalar(numbers.compare(scope, value, "<>", numbers.constant(scope, "0")), BOOL)
     if value.type == BOOL:
         return value
-    return Scalar(casts.read_bool(scope, text_of(scope, value)), BOOL)
+    return Scalar(casts.strict(scope, "bool", casts.to_bool, text_of(scope, value)), BOOL)
 
 
 def _parse_ts(scope: Scope, value: Operand, format: str) -> Operand:
@@ -163,7 +158,12 @@ def _parse_date(scope: Scope, value: Operand, format: str) -> Operand:
 
 
 def _to_utc(scope: Scope, value: Scalar, zone: str) -> Operand:
-    return Scalar(times.to_utc(scope, value.sql, zone, value.own_offset), TIMESTAMP)
+    macro, offset = (
+        (times.naive_to_utc, [value.own_offset]) if value.own_offset else (times.to_utc, [])
+    )
+    return Scalar(
+        scope.call(macro, value.sql, scope.dialect.string(zone), *offset, tag="clock"), TIMESTAMP
+    )
 
 
 def _constant(scope: Scope, text: str, type: Type) -> str:
@@ -196,11 +196,11 @@ def _json_path(scope: Scope, value: Operand, path: str) -> Operand:
 
 
 _LOWERINGS: dict[str, Callable[..., Operand]] = {
-    "trim": _on_text(lambda scope, text: scope.fill(scope.dialect.trim, text)),
-    "upper": _on_text(lambda scope, text: scope.fill(scope.dialect.upper, text)),
-    "lower": _on_text(lambda scope, text: scope.fill(scope.dialect.lower, text)),
-    "strip_prefix": _on_text(_strip_prefix),
-    "strip_suffix": _on_text(_strip_suffix),
+    "trim": _calling(texts.trim),
+    "upper": _calling(texts.upper),
+    "lower": _calling(texts.lower),
+    "strip_prefix": _calling(texts.strip_prefix),
+    "strip_suffix": _calling(texts.strip_suffix),
     "concat": _on_text(_concat),
     "split_part": _on_text(_split_part),
     "regex_extract": _on_text(regex_extract),

@@ -1,40 +1,63 @@
 """DuckDB's spellings."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import ClassVar
 
 from winze_engine.model.paths import Members
 from winze_engine.model.types import Type
 from winze_engine.sql import json_numbers
-from winze_engine.sql.spellings import Dialect, Removals
+from winze_engine.sql.layout import call
+from winze_engine.sql.spellings import BLANKS, Dialect, Removals
 
 # Outside a string: a trailing comma, NaN or Infinity, all of which DuckDB's parser lets through.
 _LAX_JSON = rf'^(?:{json_numbers.STRING}|[^"])*(?:,\s*[\]}}]|(?i:nan|inf))'
-_DATE = "[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
+_PAIRS = "MAP_ENTRIES(CAST({0} AS MAP(TEXT, TEXT)))"
+_IS_NAMED = "LOWER(_pair['key']) = {1}"
 
 
 class DuckDB(Dialect):
     name = "duckdb"
 
+    stop = "CAST(ERROR({0}) AS BOOLEAN)"
+    split_list = "CASE WHEN {0} = '' THEN CAST([] AS TEXT[]) ELSE STRING_SPLIT({0}, ',') END"
+    json_object = "JSON_OBJECT({0})"
+    is_not_nfc = "NFC_NORMALIZE({0}) <> {0}"
+
+    # The planner settles each test of a type, so a text column costs nothing.
+    column_json = (
+        "CASE\n"
+        r"  WHEN REGEXP_MATCHES(TYPEOF({0}), '^(STRUCT|MAP|VARIANT)|\]$')"
+        "\n    THEN CAST(TRY_CAST({0} AS JSON) AS TEXT)\n"
+        "  ELSE CAST({0} AS TEXT)\n"
+        "END"
+    )
     column_text = (
-        "CASE TYPEOF({0}) WHEN 'TIMESTAMP WITH TIME ZONE' "
-        "THEN TIMEZONE('UTC', TRY_CAST({0} AS TIMESTAMPTZ)) || 'Z' ELSE CAST({0} AS TEXT) END"
+        "CASE\n"
+        "  WHEN TYPEOF({0}) = 'TIMESTAMP WITH TIME ZONE'\n"
+        "    THEN TIMEZONE('UTC', TRY_CAST({0} AS TIMESTAMPTZ)) || 'Z'\n"
+        "  WHEN REGEXP_MATCHES(TYPEOF({0}), '^(JSON|VARIANT)$')\n"
+        r"""    AND REGEXP_MATCHES(TRY_CAST({0} AS JSON), '^\s*["n]')"""
+        "\n    THEN TRY_CAST({0} AS JSON) ->> '$'\n"
+        "  ELSE {1}\n"
+        "END"
     )
 
     plainly_cast: ClassVar[Mapping[str, str]] = {
+        **Dialect.plainly_cast,
         "int": "-?[0-9]+",
         "decimal": r"-?[0-9]+\.?[0-9]*",
-        "date": _DATE,
-        "timestamp": rf"{_DATE}[T ](?:[01][0-9]|2[0-3]):[0-9]{{2}}:[0-9]{{2}}(?:\.[0-9]{{1,6}})?Z?",
     }
 
-    trim_always = "TRIM({0}, ' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160))"
     # TRIM with a set of characters is slow, so it is kept for text that may need it.
     trim = (
-        "CASE WHEN {0} BETWEEN '!' AND '~' AND RIGHT({0}, 1) BETWEEN '!' AND '~' THEN {0} "
-        f"ELSE {trim_always} END"
+        "CASE\n"
+        "  WHEN {0} BETWEEN '!' AND '~' AND RIGHT({0}, 1) BETWEEN '!' AND '~' THEN {0}\n"
+        f"  ELSE TRIM({{0}}, {BLANKS})\n"
+        "END"
     )
+    # Short, as SQLMesh parses every use of it.
+    unpadded = "REGEXP_EXTRACT({0}, '[!-~]+')"
     upper = "UPPER(REPLACE({0}, 'ß', 'SS'))"
     lower = "LOWER({0})"
 
@@ -47,37 +70,60 @@ class DuckDB(Dialect):
     shift_point = "(TRY_CAST({0} AS DECIMAL(38, 0)) * {2})"
 
     json_document = (
-        f"CASE WHEN JSON_VALID({{0}}) AND NOT REGEXP_MATCHES({{0}}, "
-        f"'{json_numbers.template(_LAX_JSON)}') "
-        f"THEN TRY_CAST(REGEXP_REPLACE('[' || {{0}} || ',0]', '{json_numbers.UP_TO_NUMBER}', "
-        r"""'\1"\\uFDD0\2"', 'g') AS JSON) END"""
+        "CASE\n"
+        "  WHEN JSON_VALID({0})\n"
+        f"    AND NOT REGEXP_MATCHES({{0}}, '{json_numbers.template(_LAX_JSON)}')\n"
+        "  THEN TRY_CAST(REGEXP_REPLACE(\n"
+        "    '[' || {0} || ',0]',\n"
+        rf"""    '{json_numbers.UP_TO_NUMBER}', '\1"\\uFDD0\2"', 'g'"""
+        "\n  ) AS JSON)\n"
+        "END"
     )
-    row_json_is_exact = True
+    let = "LIST_TRANSFORM(\n  [{1}],\n  lambda {0}: {2}\n)[1]"
+
+    row_texts = "MAP([UNPACK(ALIAS(COLUMNS({0}.*)))], [UNPACK({1})])"
+    row_texts_are_exact = True
+    # The last, as `row_json` adds a column again if a mapping spells it in another case.
+    raw_text = (
+        f"LIST_FILTER(\n  {_PAIRS},\n"
+        "  lambda _pair: LOWER(_pair['key']) = LOWER({1})\n)[-1]['value']"
+    )
+    raw_without = (
+        f"TO_JSON(MAP_FROM_ENTRIES(LIST_FILTER(\n  {_PAIRS},\n  lambda _pair: NOT {_IS_NAMED}\n)))"
+    )
+    raw_with = (
+        f"TO_JSON(MAP_FROM_ENTRIES(LIST_TRANSFORM(\n  {_PAIRS},\n"
+        f"  lambda _pair: ROW(_pair['key'], IF({_IS_NAMED}, {{2}}, _pair['value']))\n)))"
+    )
 
     def matches_regex(self, sql: str, regex: str) -> str:
         return f"REGEXP_FULL_MATCH({sql}, {self.string(regex)})"
 
-    def read_number(self, text: str, type: Type) -> str:
+    def read_decimal(self, text: str, precision: str, scale: str) -> str:
         # DuckDB misreads exponents (9e-4 rounds to 0.01), so the point is moved in the text,
         # keeping the one extra decimal that rounding looks at.
-        decimals = type.scale + 1
+        decimals = f"{scale} + 1"
         whole_digits = f"LENGTH(REGEXP_EXTRACT({text}, '^[+-]?([0-9]*)', 1))"
         exponent = f"COALESCE(TRY_CAST(SPLIT_PART(LOWER({text}), 'e', 2) AS INT), 0)"
-        length = f"CAST(GREATEST({whole_digits} + {exponent} + {decimals}, 0) AS INT)"
-        digits = f"RPAD(REGEXP_REPLACE({text}, '[eE].*|[^0-9]', '', 'g'), {length}, '0')"
-        signed = f"REGEXP_EXTRACT({text}, '^-') || '{'0' * decimals}' || {digits}"
-        return self.fit_number(rf"REGEXP_REPLACE({signed}, '.{{{decimals}}}$', '.\0')", type)
+        length = f"CAST(GREATEST({whole_digits}\n  + {exponent} + {decimals}, 0) AS INT)"
+        digits = call("RPAD", [f"REGEXP_REPLACE({text}, '[eE].*|[^0-9]', '', 'g')", length, "'0'"])
+        signed = f"REGEXP_EXTRACT({text}, '^-') || REPEAT('0', {decimals}) || {digits}"
+        pointed = call("REGEXP_REPLACE", [signed, f"'.{{' || ({decimals}) || '}}$'", r"'.\0'"])
+        return self.fit_decimal(pointed, precision, scale)
 
     def number_text(self, sql: str, type: Type) -> str:
         text = super().number_text(sql, type)
         # A type with no whole digits is written `.5`.
         return text if type.whole_digits else f"REPLACE({text}, '.', '0.')"
 
-    def json_text(self, document: str, members: Members) -> str:
-        return self._unmarked(f"({document} ->> {self._path(members)})")
+    def address(self, document: str, members: Members) -> tuple[str, str]:
+        return document, self.string("$" + "".join(map(_step, members)))
 
-    def json_member(self, document: str, members: Members) -> str:
-        return self._unmarked(f"CAST({document} -> {self._path(members)} AS TEXT)")
+    def member_text(self, document: str, path: str) -> str:
+        return self._unmarked(f"{document} ->> ({json_numbers.wrapped_path(path)})")
+
+    def member_json(self, document: str, path: str) -> str:
+        return self._unmarked(f"CAST({document} -> ({json_numbers.wrapped_path(path)}) AS TEXT)")
 
     def json_without(self, document: str, removals: Removals) -> str:
         patch = json.dumps(_merge_patch(removals))
@@ -85,31 +131,22 @@ class DuckDB(Dialect):
         text = self._unmarked(f"CAST({patched} AS TEXT)")
         return f"CASE JSON_TYPE({document}, '$[0]') WHEN 'OBJECT' THEN {text} END"
 
-    def row_json(self, alias: str, hidden: Sequence[str], texts: Mapping[str, str]) -> str:
-        every = f"COLUMNS({alias}.*)"
-        pairs = f"LIST_ZIP([UNPACK(ALIAS({every}))], [UNPACK({self.column_text.format(every)})])"
-        if hidden:
-            # UNPACK cannot share an expression with NOT, IN or a subscript.
-            name = "LOWER(STRUCT_EXTRACT_AT(_pair, 1))"
-            shown = f"LIST_CONTAINS([{self.strings(hidden)}], {name}) = FALSE"
-            pairs = f"LIST_FILTER({pairs}, lambda _pair: {shown})"
-        row = f"MAP_FROM_ENTRIES({pairs})"
+    def row_json(self, row_texts: str, texts: Mapping[str, str]) -> str:
         if texts:
-            row = f"MAP_CONCAT({row}, MAP([{self.strings(texts)}], [{', '.join(texts.values())}]))"
-        return f"TO_JSON({row})"
-
-    def row_column(self, row_json: str, column: str) -> str:
-        # In any case, as DuckDB finds the column itself.
-        pairs = f"MAP_ENTRIES(CAST({row_json} AS MAP(TEXT, TEXT)))"
-        named = f"LOWER(_pair['key']) = LOWER({self.string(column)})"
-        return f"LIST_FILTER({pairs}, lambda _pair: {named})[1]['value']"
-
-    def _path(self, members: Members) -> str:
-        steps = (f"[{step}]" if isinstance(step, int) else f'."{step}"' for step in members)
-        return self.string("$[0]" + "".join(steps))
+            replacements = call(
+                "MAP", [f"[{self.strings(texts)}]", call("LIST_VALUE", [*texts.values()])]
+            )
+            row_texts = call("MAP_CONCAT", [row_texts, replacements])
+        return f"TO_JSON({row_texts})"
 
     def _unmarked(self, sql: str) -> str:
-        return self.regex_replace.format(sql, self.string(json_numbers.MARKED), r"'\1\2'")
+        return call("REGEXP_REPLACE", [sql, self.string(json_numbers.MARKED), r"'\1\2', 'g'"])
+
+
+def _step(member: str | int) -> str:
+    if isinstance(member, int):
+        return f"[{member}]"
+    return f".{member}" if member.isidentifier() else f'."{member}"'
 
 
 def _merge_patch(removals: Removals) -> dict[str, object] | None:

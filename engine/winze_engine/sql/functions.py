@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from winze_engine.model.functions import DATE_PARTS, Node
 from winze_engine.model.patterns import parse_pattern
 from winze_engine.model.types import DATE, INT, STRING, TIMESTAMP
-from winze_engine.sql import numbers
+from winze_engine.sql import numbers, texts
 from winze_engine.sql.chains import Operand, Scalar, cast, regex_extract, text_of
 from winze_engine.sql.numbers import Exact, Number
 from winze_engine.sql.scope import Scope
@@ -97,9 +97,9 @@ def _spell(scope: Scope, node: Node, args: list[str]) -> str:
     dialect = scope.dialect
     match node.op:
         case "upper":
-            return scope.fill(dialect.upper, args[0])
+            return scope.call(texts.upper, args[0])
         case "lower":
-            return scope.fill(dialect.lower, args[0])
+            return scope.call(texts.lower, args[0])
         case "regexp_like":
             regex = parse_pattern(node.args[1].text).spell(dialect.end_of_text)
             return dialect.regex_search.format(args[0], dialect.string(regex))

@@ -13,6 +13,11 @@ UP_TO_NUMBER = rf'((?:{STRING}|[^"0-9-])*)({NUMBER})'
 MARKED = rf'^{MARK}(.*)|"{MARK}([^"]*)"'
 
 
+def wrapped_path(path: str) -> str:
+    """SQL for a path into the document as it is parsed, from SQL for one that starts with `$`."""
+    return f"'$[0]' || SUBSTRING({path}, 2)"
+
+
 def template(sql: str) -> str:
     """SQL made safe to put in a template for `str.format`."""
     return sql.replace("{", "{{").replace("}", "}}")

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from winze_engine.diagnostics import Invalid
 from winze_engine.model.literals import number_type
 from winze_engine.model.types import INT, MAX_PRECISION, STRING, Type, decimal
+from winze_engine.sql.casts import fit_decimal, fit_int
 from winze_engine.sql.integers import (
     ONE,
     Integer,
@@ -259,10 +260,18 @@ def fit(scope: Scope, number: Number, type: Type) -> Exact:
         return Exact(dialect.cast(number.sql, type), type)
     given = scope.bind("number", number.sql)
     # DuckDB's cast does not see an overflow that the rounding itself causes.
-    sql = dialect.fit_number(f"ROUND({given}, {type.scale})" if rounds else given, type)
+    sql = f"ROUND({given}, {type.scale})" if rounds else given
+    sql = (
+        fit_int(dialect, sql)
+        if type == INT
+        else fit_decimal(dialect, sql, type.precision, type.scale)
+    )
     if rounds and type == INT:
         sql = f"CASE WHEN {dialect.has_decimals(given, number.type, 0)} THEN {sql} END"
-    return Exact(scope.checked(type.kind, sql, f"{given} IS NOT NULL"), type)
+    if rounds:
+        sql = scope.bind(type.kind, sql)
+    scope.failures.append(f"{sql} IS NULL AND {given} IS NOT NULL")
+    return Exact(sql, type)
 
 
 def _settled(scope: Scope, ratio: Ratio, type: Type) -> Exact:

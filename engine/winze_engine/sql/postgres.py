@@ -1,12 +1,13 @@
 """PostgreSQL's spellings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import ClassVar
 
 from winze_engine.model.literals import INT_RANGE
 from winze_engine.model.paths import Members
-from winze_engine.model.types import Type
+from winze_engine.model.types import INT, Type
 from winze_engine.sql import json_numbers
+from winze_engine.sql.layout import call, case, indent, listing
 from winze_engine.sql.spellings import Dialect, Removals
 
 # PostgreSQL has no cast that gives NULL in place of an error. The second argument gives the type.
@@ -20,22 +21,42 @@ EXCEPTION WHEN data_exception OR program_limit_exceeded OR statement_too_complex
   RETURN NULL;
 END
 $$"""
+_ENTRIES = "FROM JSONB_EACH_TEXT({0}) AS columns_(_name, _text)"
 
 
 class Postgres(Dialect):
     name = "postgres"
     max_name_bytes = 63
     prelude = _PRELUDE
-    prelude_function = "pg_temp.cast_or_null"
+    prelude_users = ("pg_temp.cast_or_null",)
+    has_grants = True
     keeps_digits = False
     fence = "OFFSET 0"
 
     types: ClassVar[Mapping[str, str]] = {**Dialect.types, "variant": "JSONB"}
 
+    # Plain SQL has no way to raise here, but a failed cast quotes its input.
+    stop = "CAST({0} AS BOOLEAN)"
+    split_list = "STRING_TO_ARRAY({0}, ',')"
+    json_object = "JSONB_BUILD_OBJECT({0})"
+    is_not_nfc = "NORMALIZE({0}) <> {0}"
+
+    # The text of a composite or an array starts with a bracket.
+    column_json = (
+        "CASE\n"
+        "  WHEN PG_TYPEOF({0}) NOT IN ('text'::REGTYPE, 'json'::REGTYPE, 'jsonb'::REGTYPE)\n"
+        "    AND LEFT(CAST({0} AS TEXT), 1) IN ('(', '[', '{{') THEN TO_JSON({0}) #>> '{{}}'\n"
+        "  ELSE CAST({0} AS TEXT)\n"
+        "END"
+    )
     column_text = (
-        "CASE CAST(PG_TYPEOF({0}) AS TEXT) WHEN 'timestamp with time zone' "
-        "THEN (CAST(CAST({0} AS TEXT) AS TIMESTAMPTZ) AT TIME ZONE 'UTC') || 'Z' "
-        "ELSE CAST({0} AS TEXT) END"
+        "CASE\n"
+        "  WHEN PG_TYPEOF({0}) = 'timestamptz'::REGTYPE\n"
+        "    THEN (CAST(CAST({0} AS TEXT) AS TIMESTAMPTZ) AT TIME ZONE 'UTC') || 'Z'\n"
+        "  WHEN PG_TYPEOF({0}) IN ('json'::REGTYPE, 'jsonb'::REGTYPE)"
+        " THEN TO_JSON({0}) #>> '{{}}'\n"
+        "  ELSE {1}\n"
+        "END"
     )
     try_cast = "pg_temp.cast_or_null({0}, CAST(NULL AS {1}))"
     read_wide_number = "CAST({0} AS DECIMAL)"
@@ -43,12 +64,19 @@ class Postgres(Dialect):
     # ICU, because the database's own locale may know only ASCII. It turns a few letters into
     # two, which DuckDB cannot, so text that grows is redone letter by letter.
     upper = (
-        '(CASE WHEN LENGTH(UPPER({0} COLLATE "und-x-icu")) = LENGTH({0}) '
-        'THEN UPPER({0} COLLATE "und-x-icu") '
-        "ELSE (SELECT STRING_AGG(CASE WHEN LENGTH(UPPER(c)) = 1 OR c = 'ß' THEN UPPER(c) "
-        "WHEN LENGTH(INITCAP(c)) = 1 THEN INITCAP(c) ELSE c END, '' ORDER BY n) "
-        "FROM REGEXP_SPLIT_TO_TABLE({0} COLLATE \"und-x-icu\", '') WITH ORDINALITY AS letters(c, n)"
-        ') END COLLATE "default")'
+        "(CASE\n"
+        '  WHEN LENGTH(UPPER({0} COLLATE "und-x-icu")) = LENGTH({0})\n'
+        '    THEN UPPER({0} COLLATE "und-x-icu")\n'
+        "  ELSE (\n"
+        "    SELECT STRING_AGG(CASE\n"
+        "      WHEN LENGTH(UPPER(c)) = 1 OR c = 'ß' THEN UPPER(c)\n"
+        "      WHEN LENGTH(INITCAP(c)) = 1 THEN INITCAP(c)\n"
+        "      ELSE c\n"
+        "    END, '' ORDER BY n)\n"
+        "    FROM REGEXP_SPLIT_TO_TABLE({0} COLLATE \"und-x-icu\", '')"
+        " WITH ORDINALITY AS letters(c, n)\n"
+        "  )\n"
+        'END COLLATE "default")'
     )
     lower = "(LOWER(TRANSLATE({0}, 'İΣ', 'iσ') COLLATE \"und-x-icu\") COLLATE \"default\")"
     in_code_point_order = '({0} COLLATE "C")'
@@ -66,52 +94,66 @@ class Postgres(Dialect):
     # JSONB is the stricter parser, but only JSON keeps numbers as written. Blanks are dropped so
     # that an object has the same text as on the other engines.
     json_document = (
-        "CASE WHEN pg_temp.cast_or_null({0}, CAST(NULL AS JSONB)) IS NOT NULL THEN "
-        rf"CAST(REGEXP_REPLACE({{0}}, '({json_numbers.STRING})|\s+', '\1', 'g') AS JSON) END"
+        "CASE\n"
+        "  WHEN pg_temp.cast_or_null({0}, CAST(NULL AS JSONB)) IS NOT NULL\n"
+        rf"  THEN CAST(REGEXP_REPLACE({{0}}, '({json_numbers.STRING})|\s+', '\1', 'g') AS JSON)"
+        "\nEND"
     )
-    let = "(SELECT {2} FROM (SELECT {1} AS {0} OFFSET 0) AS {0}_row)"
+    let = "(\n  SELECT {2}\n  FROM (SELECT {1} AS {0} OFFSET 0) AS {0}_row\n)"
 
-    def fit_number(self, sql: str, type: Type) -> str:
-        if type.kind == "int":
-            fits = f"ROUND({sql}) BETWEEN {INT_RANGE[0]} AND {INT_RANGE[-1]}"
-        else:
-            fits = f"ABS(ROUND({sql}, {type.scale})) < 1e{type.whole_digits}"
-        return f"CASE WHEN {fits} THEN {self.cast(sql, type)} END"
+    row_texts = (
+        "(SELECT JSONB_OBJECT_AGG(_name, _text)"
+        " FROM JSON_EACH_TEXT(TO_JSON({0}.*)) AS columns_(_name, _text))"
+    )
+    raw_text = (
+        f"(COALESCE({{0}} -> {{1}}, (\n  SELECT TO_JSONB(MAX(_text)) {_ENTRIES}\n"
+        "  WHERE LOWER(_name) = LOWER({1})\n)) #>> '{{}}')"
+    )
+    raw_without = (
+        f"(\n  SELECT JSONB_OBJECT_AGG(_name, _text) {_ENTRIES}\n  WHERE LOWER(_name) <> {{1}}\n)"
+    )
+    raw_with = (
+        "(\n  SELECT JSONB_OBJECT_AGG(_name, CASE LOWER(_name) WHEN {1} THEN {2} ELSE _text END)\n"
+        f"  {_ENTRIES}\n)"
+    )
+
+    def fit_int(self, sql: str) -> str:
+        fits = f"ROUND({sql}) BETWEEN {INT_RANGE[0]} AND {INT_RANGE[-1]}"
+        return case([(fits, self.cast(sql, INT))])
+
+    def fit_decimal(self, sql: str, precision: str, scale: str) -> str:
+        fits = f"ABS(ROUND({sql}, {scale})) < POWER(10.0, {precision} - {scale})"
+        return case([(fits, f"CAST({sql} AS DECIMAL({precision}, {scale}))")])
 
     def is_number(self, text: str, regex: str) -> str:
         # The cast raises on thousands of digits.
-        return f"LENGTH({text}) < 9999 AND {self.matches_regex(text, regex)}"
+        return f"LENGTH({text}) < 9999\n  AND {self.matches_regex(text, regex)}"
 
     def has_decimals(self, sql: str, type: Type, most: int) -> str:
         return f"{sql} = ROUND({sql}, {most})"
 
-    def read_number(self, text: str, type: Type) -> str:
-        return self.fit_number(f"CAST({text} AS DECIMAL)", type)
+    def read_decimal(self, text: str, precision: str, scale: str) -> str:
+        return self.fit_decimal(f"CAST({text} AS DECIMAL)", precision, scale)
 
-    def json_text(self, document: str, members: Members) -> str:
+    def address(self, document: str, members: Members) -> tuple[str, str]:
         if not members:
-            return f"({document} #>> '{{}}')"
-        return f"({self._member(document, members[:-1])} ->> {self._step(members[-1])})"
+            return f"JSON_BUILD_ARRAY({document})", "0"
+        *steps, last = (str(m) if isinstance(m, int) else self.string(m) for m in members)
+        return " -> ".join([document, *steps]), last
 
-    def json_member(self, document: str, members: Members) -> str:
-        return f"CAST({self._member(document, members)} AS TEXT)"
+    def member_text(self, document: str, path: str) -> str:
+        return f"({document} ->> {path})"
+
+    def member_json(self, document: str, path: str) -> str:
+        return f"CAST({document} -> {path} AS TEXT)"
 
     def json_without(self, document: str, removals: Removals) -> str:
         return f"CAST({self._without(document, removals)} AS TEXT)"
 
-    def row_json(self, alias: str, hidden: Sequence[str], texts: Mapping[str, str]) -> str:
-        shown = f" WHERE LOWER(name) NOT IN ({self.strings(hidden)})" if hidden else ""
-        row = (
-            "(SELECT COALESCE(JSONB_OBJECT_AGG(name, text), CAST('{}' AS JSONB)) "
-            f"FROM JSON_EACH_TEXT(TO_JSON({alias}.*)) AS columns_(name, text){shown})"
-        )
-        if not texts:
-            return row
-        values = ", ".join(texts.values())
-        return f"({row} || JSONB_OBJECT(ARRAY[{self.strings(texts)}], ARRAY[{values}]))"
-
-    def row_column(self, row_json: str, column: str) -> str:
-        return f"({row_json} ->> {self.string(column)})"
+    def row_json(self, row_texts: str, texts: Mapping[str, str]) -> str:
+        names, values = list(map(self.string, texts)), list(texts.values())
+        arrays = [f"ARRAY[\n{indent(listing(items))}\n]" for items in (names, values)]
+        return f"({row_texts} || {call('JSONB_OBJECT', arrays)})" if texts else row_texts
 
     def _without(self, json: str, removals: Removals) -> str:
         # Member by member, because JSONB would respell the numbers that stay.
@@ -126,9 +168,3 @@ class Postgres(Dialect):
             f"CASE JSON_TYPEOF({json}) WHEN 'object' THEN (SELECT JSON_OBJECT_AGG(key, {value}) "
             f"FROM JSON_EACH({json}){f' WHERE key NOT IN ({whole})' * bool(whole)}) END"
         )
-
-    def _member(self, document: str, members: Members) -> str:
-        return " -> ".join([document, *map(self._step, members)])
-
-    def _step(self, member: str | int) -> str:
-        return str(member) if isinstance(member, int) else self.string(member)

@@ -3,45 +3,77 @@
 Every column is stored as its text, which is all that a mapping ever sees of it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from winze_engine.diagnostics import Invalid
 from winze_engine.model.paths import Path
-from winze_engine.model.types import STRING
+from winze_engine.sql import bronze
+from winze_engine.sql.macros import Macro, case
 from winze_engine.sql.spellings import Dialect, Removals
+from winze_engine.sql.texts import trim
 
 # Stands for a column that could not be searched. It is no JSON either, so a replay fails as well.
 REDACTED = "[redacted]"
 
 
-def raw_row(dialect: Dialect, alias: str, redact: Sequence[Path], exact: Sequence[str]) -> str:
-    """The row of the relation `alias`, less what is redacted. Columns are redacted in any case.
+def raw_row(
+    dialect: Dialect, alias: str, as_text: Collection[str], as_json: Collection[str]
+) -> str:
+    """The row of the relation `alias`, given how mappings read its columns.
 
     Select it as a column of its own: DuckDB allows few operators around an unpacked star.
     """
+    readers = dict.fromkeys(as_json, bronze.json) | dict.fromkeys(as_text, bronze.text)
+    texts = {
+        column: read(dialect, f"{alias}.{dialect.identifier(column)}")
+        for column, read in sorted(readers.items())
+        if read is bronze.json or not dialect.row_texts_are_exact
+    }
+    return dialect.row_json(row_texts(dialect, alias), texts)
+
+
+def raw_column(dialect: Dialect, raw_sql: str, column: str) -> str:
+    return raw_text(dialect, raw_sql, dialect.string(column))
+
+
+def redacted(dialect: Dialect, raw_sql: str, redact: Sequence[Path]) -> str:
+    """A raw row less the paths, whose columns match in any case. A second time changes nothing."""
     dropped = {path.column.lower() for path in redact if not path.steps}
     nested: dict[str, Removals] = {}
     for path in sorted(redact, key=lambda path: (len(path.steps), str(path))):
         if path.column.lower() not in dropped:
-            column = next((c for c in nested if c.lower() == path.column.lower()), path.column)
-            _add_removal(dialect, nested.setdefault(column, {}), path)
-    hidden = dropped | {column.lower() for column in nested}
-
-    def source(column: str) -> str:
-        return f"{alias}.{dialect.identifier(column)}"
-
-    texts = {
-        column: dialect.column_text.format(source(column))
-        for column in sorted(set(exact))
-        if column.lower() not in hidden and not dialect.row_json_is_exact
-    }
+            _add_removal(dialect, nested.setdefault(path.column.lower(), {}), path)
+    row = raw_sql
+    for column in sorted(dropped):
+        row = raw_without(dialect, row, dialect.string(column))
     for column, removals in sorted(nested.items()):
-        texts[column] = _redacted(dialect, dialect.cast(source(column), STRING), removals)
-    return dialect.row_json(alias, sorted(hidden), texts)
+        kept = _without_members(dialect, raw_column(dialect, raw_sql, column), removals)
+        row = raw_with(dialect, row, dialect.string(column), kept)
+    return row
 
 
-def raw_column(dialect: Dialect, raw_sql: str, column: str) -> str:
-    return dialect.row_column(raw_sql, column)
+@Macro
+def row_texts(dialect: Dialect, relation: str) -> str:
+    """The name and the text of every column in the row."""
+    return dialect.row_texts.format(relation, bronze.text(dialect, f"COLUMNS({relation}.*)"))
+
+
+@Macro
+def raw_text(dialect: Dialect, raw: str, name: str) -> str:
+    """A column of a raw row, named in any case."""
+    return dialect.raw_text.format(raw, name)
+
+
+@Macro
+def raw_without(dialect: Dialect, raw: str, name: str) -> str:
+    """A raw row without the column, which is named in lower case."""
+    return dialect.raw_without.format(raw, name)
+
+
+@Macro
+def raw_with(dialect: Dialect, raw: str, name: str, text: str) -> str:
+    """A raw row with other text in the column, which is named in lower case, if it has it."""
+    return dialect.raw_with.format(raw, name, text)
 
 
 def _add_removal(dialect: Dialect, removals: Removals, path: Path) -> None:
@@ -58,9 +90,8 @@ def _add_removal(dialect: Dialect, removals: Removals, path: Path) -> None:
         removals = removals.setdefault(member, {})
 
 
-def _redacted(dialect: Dialect, text: str, removals: Removals) -> str:
+def _without_members(dialect: Dialect, text: str, removals: Removals) -> str:
     kept = dialect.json_without("_document", removals)
-    kept = f"CASE WHEN _document IS NULL THEN '{REDACTED}' ELSE {kept} END"
-    kept = dialect.let.format("_document", dialect.json_document.format("_trimmed"), kept)
-    unless_blank = f"CASE WHEN _trimmed <> '' THEN {kept} END"
-    return dialect.let.format("_trimmed", dialect.trim.format(text), unless_blank)
+    kept = case([("_document IS NULL", f"'{REDACTED}'")], kept)
+    kept = dialect.let.format("_document", bronze.parse_json(dialect, text), kept)
+    return case([(f"{trim(dialect, text)} <> ''", kept)])

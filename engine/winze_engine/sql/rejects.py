@@ -7,12 +7,14 @@ and the reject table copies the ledger.
 from collections.abc import Iterable
 
 from winze_engine.model import names
+from winze_engine.model.mappings import Mapping, Reading
 from winze_engine.model.pipelines import Pipeline
 from winze_engine.model.types import STRING, TIMESTAMP, VARIANT
 from winze_engine.sql import columns
 from winze_engine.sql.layout import case, indent, named, nested, select, union_all, with_ctes
-from winze_engine.sql.raw_rows import raw_row
+from winze_engine.sql.raw_rows import raw_row, redacted
 from winze_engine.sql.tables import Column, Context, Table, TableName
+from winze_engine.sql.values import reads_json
 
 # No type stands for a list of text.
 _COLUMNS = {
@@ -32,7 +34,7 @@ _COLUMNS = {
 def _columns(context: Context) -> dict[str, Column]:
     return {
         name: Column(
-            name, context.dialect.type_name(type) if type else context.idioms.text_list, doc
+            name, context.dialect.type_name(type) if type else context.dialect.text_list, doc
         )
         for name, (type, doc) in _COLUMNS.items()
     }
@@ -75,8 +77,8 @@ def _ledger_select(pipeline: Pipeline, context: Context) -> str:
             f"MD5({names.SOURCE} || ':' || {names.ROW_ID}) AS reject_id",
             named(names.SOURCE, "source_relation"),
             named(f"{dialect.string(entity.name + '.')} || {names.SOURCE}", context.id("mapping")),
-            named(context.idioms.split.format(columns.FAILED_RULES), "failed_rules"),
-            named(context.idioms.json_object.format(key_values), "key_values"),
+            named(dialect.split_list.format(columns.FAILED_RULES), "failed_rules"),
+            named(dialect.json_object.format(key_values), "key_values"),
             *names.INGESTION_COLUMNS,
         ],
         f"FROM {staged}",
@@ -110,24 +112,41 @@ def _ledger_select(pipeline: Pipeline, context: Context) -> str:
         "WHERE in_bronze.raw IS NOT NULL",
         f"  OR COALESCE(earlier.last_seen, {now}) >= {now} - {retention}",
     )
+    if entity.quarantine.redact:
+        # Last of all, so that a new redaction reaches the rows that were stored before it.
+        ctes["unredacted"] = final
+        kept = {name: context.id(name) for name in _COLUMNS}
+        kept["raw"] = redacted(dialect, "raw", entity.quarantine.redact)
+        final = select(
+            [named(sql, context.id(name)) for name, sql in kept.items()], "FROM unredacted"
+        )
     return with_ctes([(name, indent(body)) for name, body in ctes.items()], final)
 
 
 def _raw_rows(pipeline: Pipeline, context: Context) -> str:
-    assert pipeline.entity.quarantine
-    dialect, redact = context.dialect, pipeline.entity.quarantine.redact
+    dialect = context.dialect
     row_id = dialect.cast(f"src.{names.ROW_ID}", STRING)
     arms = []
     for mapping in pipeline.mappings:
-        read = sorted({path.column for field in mapping.fields.values() for path in field.paths})
         projections = [
             named(dialect.string(mapping.source), "source_relation"),
             named(row_id, names.ROW_ID),
-            named(raw_row(dialect, "src", redact, read), "raw"),
+            named(raw_row(dialect, "src", *_columns_read(mapping)), "raw"),
         ]
         wanted = f"WHERE {row_id} IN (SELECT {names.ROW_ID} FROM rejected)"
         arms.append(select(projections, f"FROM {context.source(mapping.source)} AS src", wanted))
     return union_all(arms)
+
+
+def _columns_read(mapping: Mapping) -> tuple[set[str], set[str]]:
+    """Those read as text, and those read as JSON."""
+    as_text: set[str] = set()
+    as_json: set[str] = set()
+    for field in mapping.fields.values():
+        for path in field.paths:
+            is_json = reads_json(path, field.chain) if isinstance(field, Reading) else path.steps
+            (as_json if is_json else as_text).add(path.column)
+    return as_text, as_json
 
 
 def _settled(pipeline: Pipeline, staged: str, context: Context) -> str:

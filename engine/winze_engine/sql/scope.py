@@ -4,15 +4,14 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
-from winze_engine.diagnostics import Invalid
+from winze_engine.sql.layout import either
+from winze_engine.sql.macros import Macro
 from winze_engine.sql.spellings import Dialect
-
-_LONGEST_REPEATED = 100_000
 
 
 class Value(Struct, frozen=True):
     sql: str
-    # True when a cast or a calculation in the value failed, else false or NULL.
+    # True when a cast or a calculation in the value failed, else false or NULL. It may be an AND.
     failed: str | None = None
 
 
@@ -25,14 +24,13 @@ class Scope:
 
     def bind(self, tag: str, sql: str) -> str:
         """Something cheap to repeat that stands for `sql`."""
-        if len(sql) > _LONGEST_REPEATED:
-            message = "the expression nests too much to be written out exactly"
-            raise Invalid("unsupported", message, "compute a part of it as a field of its own")
         return sql
 
-    def fill(self, template: str, first: str, *rest: object, tag: str = "text") -> str:
-        """One of the dialect's templates, with its first argument bound if it is repeated."""
-        return template.format(self.bind(tag, first) if template.count("{0}") > 1 else first, *rest)
+    def call(self, macro: Macro, first: str, *rest: object, tag: str = "text") -> str:
+        """A macro, with its first argument bound if it is repeated."""
+        if macro.repeats_first(self.dialect):
+            first = self.bind(tag, first)
+        return macro(self.dialect, first, *rest)
 
     def checked(self, tag: str, sql: str, given: str) -> str:
         """`sql`, which has failed if it is NULL although the condition `given` holds."""
@@ -43,7 +41,7 @@ class Scope:
 
 def any_of(conditions: Iterable[str]) -> str | None:
     distinct = list(dict.fromkeys(conditions))
-    return f"({' OR '.join(distinct)})" if distinct else None
+    return f"({either(distinct)})" if distinct[1:] else "".join(distinct) or None
 
 
 def first_true(conditions: Sequence[str], choices: Sequence[str]) -> str:

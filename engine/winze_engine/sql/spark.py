@@ -1,12 +1,13 @@
 """Spark's spellings."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import ClassVar
 
 from winze_engine.model.paths import Members, spell_members
 from winze_engine.model.patterns import GROUP_REFERENCE
 from winze_engine.sql import json_numbers
+from winze_engine.sql.layout import call, case
 from winze_engine.sql.spellings import Dialect, Removals
 
 # Java recurses once for each turn of an ordinary repeated group, and overflows on long text.
@@ -14,11 +15,16 @@ _UP_TO_NUMBER = rf'((?:"(?:[^"\\]++|\\.)*+"|[^"0-9-]++)*+)({json_numbers.NUMBER}
     "\\", "\\\\"
 )
 _IN_UTC = "'timeZone', 'UTC', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'"
-_EXACT_TIMES = f"MAP({_IN_UTC}, 'timestampNTZFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS')"
+_EXACTLY = (
+    f"MAP(\n    {_IN_UTC},\n"
+    "    'timestampNTZFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS', 'ignoreNullFields', 'false'\n  )"
+)
+_TEXTS = "FROM_JSON({0}, 'MAP<STRING, STRING>')"
 
 
 class Spark(Dialect):
     name = "spark"
+    has_partitions = True
 
     quote = "`"
     escapes: ClassVar[dict[int, str]] = {ord("'"): "\\'", ord("\\"): "\\\\"}
@@ -30,20 +36,42 @@ class Spark(Dialect):
         "variant": "STRING",
     }
 
+    stop = "CAST(RAISE_ERROR({0}) AS BOOLEAN)"
+    text_list = "ARRAY<STRING>"
+    split_list = "ARRAY_REMOVE(SPLIT({0}, ','), '')"
+    join_list = "ARRAY_JOIN({0}, ',')"
+    json_object = "PARSE_JSON(TO_JSON(NAMED_STRUCT({0}), MAP('ignoreNullFields', 'false')))"
+
+    # In an array, TO_JSON takes any type.
+    column_json = (
+        "CASE\n"
+        "  WHEN REGEXP_LIKE(TYPEOF({0}), '^(struct|array|map|variant)') AND {0} IS NOT NULL\n"
+        f"  THEN REGEXP_EXTRACT(TO_JSON(ARRAY({{0}}), {_EXACTLY}), '(?s).(.*).', 1)\n"
+        "  ELSE CAST({0} AS STRING)\n"
+        "END"
+    )
     # A cast to text gives the session's wall clock without its offset; TO_JSON can be given a zone.
     column_text = (
-        "CASE TYPEOF({0}) WHEN 'timestamp' THEN REGEXP_REPLACE(GET_JSON_OBJECT("
-        f"TO_JSON(NAMED_STRUCT('v', {{0}}), MAP({_IN_UTC})), '$.v'), '[.]?0*Z', 'Z') "
-        "ELSE CAST({0} AS STRING) END"
+        "CASE TYPEOF({0})\n"
+        "  WHEN 'timestamp' THEN REGEXP_REPLACE(GET_JSON_OBJECT(\n"
+        f"    TO_JSON(NAMED_STRUCT('v', {{0}}), MAP({_IN_UTC})), '$.v'\n"
+        "  ), '[.]?0*Z', 'Z')\n"
+        "  WHEN 'variant' THEN CAST({0} AS STRING)\n"
+        "  ELSE {1}\n"
+        "END"
     )
 
     # Spark turns a few letters into two, which DuckDB cannot, so text that grows is redone
     # letter by letter.
     upper = (
-        "CASE WHEN LENGTH(UPPER({0})) = LENGTH({0}) THEN UPPER({0}) "
-        "ELSE ARRAY_JOIN(TRANSFORM(SPLIT({0}, ''), c -> "
-        "CASE WHEN LENGTH(UPPER(c)) = 1 OR c = 'ß' THEN UPPER(c) "
-        "WHEN LENGTH(INITCAP(c)) = 1 THEN INITCAP(c) ELSE c END), '') END"
+        "CASE\n"
+        "  WHEN LENGTH(UPPER({0})) = LENGTH({0}) THEN UPPER({0})\n"
+        "  ELSE ARRAY_JOIN(TRANSFORM(SPLIT({0}, ''), c -> CASE\n"
+        "    WHEN LENGTH(UPPER(c)) = 1 OR c = 'ß' THEN UPPER(c)\n"
+        "    WHEN LENGTH(INITCAP(c)) = 1 THEN INITCAP(c)\n"
+        "    ELSE c\n"
+        "  END), '')\n"
+        "END"
     )
     lower = "LOWER(TRANSLATE({0}, 'İΣ', 'iσ'))"
 
@@ -64,10 +92,12 @@ class Spark(Dialect):
 
     # Spark reads a repeated hour as the first. The next day's offset, if it fits, gives the second.
     to_utc = (
-        "CASE WHEN CONVERT_TIMEZONE('UTC', {1}, "
-        "CONVERT_TIMEZONE({1}, 'UTC', {0} + INTERVAL '24' HOUR) - INTERVAL '24' HOUR) = {0} "
-        "THEN CONVERT_TIMEZONE({1}, 'UTC', {0} + INTERVAL '24' HOUR) - INTERVAL '24' HOUR "
-        "ELSE CONVERT_TIMEZONE({1}, 'UTC', {0}) END"
+        "CASE\n"
+        "  WHEN CONVERT_TIMEZONE('UTC', {1},\n"
+        "    CONVERT_TIMEZONE({1}, 'UTC', {0} + INTERVAL '24' HOUR) - INTERVAL '24' HOUR) = {0}\n"
+        "  THEN CONVERT_TIMEZONE({1}, 'UTC', {0} + INTERVAL '24' HOUR) - INTERVAL '24' HOUR\n"
+        "  ELSE CONVERT_TIMEZONE({1}, 'UTC', {0})\n"
+        "END"
     )
 
     days_between = "DATEDIFF({0}, {1})"
@@ -75,11 +105,30 @@ class Spark(Dialect):
 
     # The parser stops after the first value; inside an array it has to read what follows too.
     json_document = (
-        "CASE WHEN TRY_PARSE_JSON({0}) IS NOT NULL AND JSON_ARRAY_LENGTH('[' || {0} || ',0]') = 2 "
-        f"THEN REGEXP_REPLACE('[' || {{0}} || ',0]', '{_UP_TO_NUMBER}', "
-        r"""'$1"\\\\uFDD0$2"') END"""
+        "CASE\n"
+        "  WHEN TRY_PARSE_JSON({0}) IS NOT NULL\n"
+        "    AND JSON_ARRAY_LENGTH('[' || {0} || ',0]') = 2\n"
+        "  THEN REGEXP_REPLACE(\n"
+        "    '[' || {0} || ',0]',\n"
+        rf"""    '{_UP_TO_NUMBER}', '$1"\\\\uFDD0$2"'"""
+        "\n  )\n"
+        "END"
     )
-    let = "TRANSFORM(ARRAY({1}), {0} -> {2})[0]"
+    let = "TRANSFORM(\n  ARRAY({1}),\n  {0} -> {2}\n)[0]"
+
+    # Through a variant, because FROM_JSON would pass decimals through a float.
+    row_texts = (
+        f"CAST(\n  TRY_PARSE_JSON(TO_JSON(STRUCT({{0}}.*), {_EXACTLY}))\nAS MAP<STRING, STRING>)"
+    )
+    raw_text = (
+        f"ARRAY_MAX(MAP_VALUES(MAP_FILTER(\n  {_TEXTS},\n"
+        "  (_name, _text) -> LOWER(_name) = LOWER({1})\n)))"
+    )
+    raw_without = f"TO_JSON(MAP_FILTER({_TEXTS}, (_name, _text) -> LOWER(_name) <> {{1}}))"
+    raw_with = (
+        f"TO_JSON(TRANSFORM_VALUES(\n  {_TEXTS},\n"
+        "  (_name, _text) -> IF(LOWER(_name) = {1}, {2}, _text)\n))"
+    )
 
     def character(self, character: str) -> str:
         if ord(character) < 256:
@@ -97,40 +146,31 @@ class Spark(Dialect):
             pieces.append("${rest}")
         return self.regex_replace.format(sql, self.string(regex), self.string("".join(pieces)))
 
-    def json_text(self, document: str, members: Members) -> str:
-        path = self._path(members)
-        text = self._unmarked(f"GET_JSON_OBJECT({document}, {path})")
-        if members and isinstance(members[-1], str):
-            return text
-        # In an array, GET_JSON_OBJECT gives a null as the word.
-        present = f"TRY_VARIANT_GET(TRY_PARSE_JSON({document}), {path}, 'STRING') IS NOT NULL"
-        return f"CASE WHEN {present} THEN {text} END"
+    def address(self, document: str, members: Members) -> tuple[str, str]:
+        return document, self.string(spell_members(members))
 
-    def json_member(self, document: str, members: Members) -> str:
-        member = f"TRY_VARIANT_GET(TRY_PARSE_JSON({document}), {self._path(members)})"
+    def member_text(self, document: str, path: str) -> str:
+        path = json_numbers.wrapped_path(path)
+        text = f"GET_JSON_OBJECT({document}, {path})"
+        # In an array, GET_JSON_OBJECT gives a null as the word.
+        word = f"TRY_VARIANT_GET(TRY_PARSE_JSON({document}), {path}, 'STRING')"
+        return case([(f"{text} = 'null'", word)], self._unmarked(text))
+
+    def member_json(self, document: str, path: str) -> str:
+        member = f"TRY_VARIANT_GET(TRY_PARSE_JSON({document}), {json_numbers.wrapped_path(path)})"
         return self._unmarked(f"TO_JSON({member})")
 
     def json_without(self, document: str, removals: Removals) -> str:
         root = f"TRY_VARIANT_GET(TRY_PARSE_JSON({document}), '$[0]')"
         return self._unmarked(self._without(root, removals))
 
-    def row_json(self, alias: str, hidden: Sequence[str], texts: Mapping[str, str]) -> str:
-        # Through a variant, because FROM_JSON would pass decimals through a float.
-        row = f"TRY_PARSE_JSON(TO_JSON(STRUCT({alias}.*), {_EXACT_TIMES}))"
-        row = f"CAST({row} AS MAP<STRING, STRING>)"
-        if replaced := sorted({*hidden, *map(str.lower, texts)}):
-            shown = f"LOWER(_name) NOT IN ({self.strings(replaced)})"
-            row = f"MAP_FILTER({row}, (_name, _text) -> {shown})"
+    def row_json(self, row_texts: str, texts: Mapping[str, str]) -> str:
         if texts:
-            pairs = ", ".join(f"{self.string(name)}, {text}" for name, text in texts.items())
-            row = f"MAP_CONCAT({row}, MAP({pairs}))"
-        return f"TO_JSON({row})"
-
-    def row_column(self, row_json: str, column: str) -> str:
-        # In any case, as Spark finds the column itself.
-        named = f"LOWER(_name) = LOWER({self.string(column)})"
-        row = f"FROM_JSON({row_json}, 'MAP<STRING, STRING>')"
-        return f"ARRAY_MAX(MAP_VALUES(MAP_FILTER({row}, (_name, _text) -> {named})))"
+            names = call("NOT IN ", [self.string(name.lower()) for name in texts])
+            others = call("MAP_FILTER", [row_texts, f"(_name, _text) -> LOWER(_name) {names}"])
+            pairs = [f"{self.string(name)}, {text}" for name, text in texts.items()]
+            row_texts = call("MAP_CONCAT", [others, call("MAP", pairs)])
+        return f"TO_JSON({row_texts})"
 
     def _without(self, variant: str, removals: Removals) -> str:
         members = f"TRY_CAST({variant} AS MAP<STRING, VARIANT>)"
@@ -145,8 +185,5 @@ class Spark(Dialect):
             members = f"TRANSFORM_VALUES({members}, (_name, _member) -> {value})"
         return f"TO_JSON({members})"
 
-    def _path(self, members: Members) -> str:
-        return self.string(spell_members((0, *members)))
-
     def _unmarked(self, sql: str) -> str:
-        return self.regex_replace.format(sql, self.string(json_numbers.MARKED), "'$1$2'")
+        return call("REGEXP_REPLACE", [sql, self.string(json_numbers.MARKED), "'$1$2'"])

@@ -1,16 +1,19 @@
 """What a dialect must spell. Each engine's table overrides where it differs from this one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import ClassVar
 
 from winze_engine.model.paths import Members
 from winze_engine.model.patterns import Pattern
-from winze_engine.model.types import STRING, Type
+from winze_engine.model.types import INT, STRING, Type
 from winze_engine.sql.quoting import quote_identifier, quote_string
 
 # Members to remove from a JSON object: each whole if it maps to nothing, else those within it.
 Removals = dict[str, "Removals"]
+
+BLANKS = "' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160)"
+_DATE = "[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
 
 
 class Dialect(ABC):
@@ -18,9 +21,11 @@ class Dialect(ABC):
 
     name: str
     max_name_bytes: int | None = None
-    # A statement to run first, in the same session, when the SQL calls `prelude_function`.
+    has_grants = False
+    has_partitions = False
+    # A statement to run first, in the same session, when the SQL names one of `prelude_users`.
     prelude: str | None = None
-    prelude_function: str | None = None
+    prelude_users: tuple[str, ...] = ()
     # Ends a layer of bindings, if the planner would otherwise copy each into all of its uses.
     fence = ""
     # Whether a decimal still has its declared digits after a CASE.
@@ -37,7 +42,19 @@ class Dialect(ABC):
         "variant": "JSON",
     }
 
-    # The text of a bronze column of any type. A zoned timestamp is written in UTC, with a `Z`.
+    # A boolean expression that stops the statement, showing a message.
+    stop: str
+    text_list = "TEXT[]"
+    # Between a list and its comma-separated text.
+    split_list: str
+    join_list = "ARRAY_TO_STRING({0}, ',')"
+    # From names and values in turn.
+    json_object: str
+    # None where the engine cannot tell.
+    is_not_nfc: str | None = None
+
+    # A bronze column of any type as JSON text; and, given the column and that, as plain text.
+    column_json: str
     column_text: str
     # Text, then a type's name. NULL when the engine cannot read the text.
     try_cast = "TRY_CAST({0} AS {1})"
@@ -45,10 +62,14 @@ class Dialect(ABC):
     read_wide_number = try_cast
 
     # By kind of type, a regex for text that `try_cast` alone reads rightly, where that pays.
-    plainly_cast: ClassVar[Mapping[str, str]] = {}
+    plainly_cast: ClassVar[Mapping[str, str]] = {
+        "date": _DATE,
+        "timestamp": rf"{_DATE}[T ](?:[01][0-9]|2[0-3])(?::[0-5][0-9]){{2}}(?:\.[0-9]{{1,6}})?Z?",
+    }
 
-    trim_always = "BTRIM({0}, ' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160))"
-    trim = trim_always
+    trim = f"BTRIM({{0}}, {BLANKS})"
+    # The same for text that is known to be one word of ASCII.
+    unpadded = trim
     upper: str
     lower: str
     # Text as it must be to sort by code point.
@@ -77,15 +98,28 @@ class Dialect(ABC):
     days_between = "({0} - {1})"
     date_trunc = "CAST(DATE_TRUNC({1}, CAST({0} AS TIMESTAMP)) AS DATE)"
 
-    # JSON text to a document that `json_text` and `json_member` read; NULL when malformed.
+    # JSON text to a document that `member_text` and `member_json` read; NULL when malformed.
     json_document: str
     # A name, its value, and an expression that uses the name.
-    let = "(SELECT {2} FROM (SELECT {1} AS {0}) AS {0}_row)"
-    # Whether `row_json` gives each column the text that `column_text` does.
-    row_json_is_exact = False
+    let: str
+
+    # A relation's alias, and the text of DuckDB's `COLUMNS` of it, to a map of names and texts.
+    row_texts: str
+    # Whether that gives each column the text that `column_text` does.
+    row_texts_are_exact = False
+    # A raw row and a column's name; then, for the last, its new text.
+    raw_text: str
+    raw_without: str
+    raw_with: str
+
+    def __init__(self) -> None:
+        # From a macro's name and arguments to a call of it, or to None to have it written out.
+        self.spell_call: Callable[[str, Sequence[str]], str | None] = lambda name, args: None
+        # A target's copy calls macros. This is the original, whose SQL runs as it is.
+        self.plain = self
 
     def needs_prelude(self, sql: str) -> bool:
-        return self.prelude_function is not None and self.prelude_function in sql
+        return any(name in sql or name.upper() in sql for name in self.prelude_users)
 
     def identifier(self, name: str) -> str:
         return quote_identifier(name, self.quote)
@@ -131,39 +165,41 @@ class Dialect(ABC):
         template = self.regex_replace if every else "REGEXP_REPLACE({0}, {1}, {2})"
         return template.format(sql, self.string(regex), self.string(replacement))
 
-    def fit_number(self, sql: str, type: Type) -> str:
+    def fit_int(self, sql: str) -> str:
         """A number rounded half away from zero, or NULL when the type is too small for it."""
-        return self.try_cast.format(sql, self.type_name(type))
+        return self.try_cast.format(sql, self.type_name(INT))
+
+    def fit_decimal(self, sql: str, precision: str, scale: str) -> str:
+        return self.try_cast.format(sql, f"DECIMAL({precision}, {scale})")
 
     def is_number(self, text: str, regex: str) -> str:
         return self.matches_regex(text, regex)
 
     def has_decimals(self, sql: str, type: Type, most: int) -> str:
         """Whether rounding changes nothing. Spark compares exactly only within one type."""
-        return f"{sql} = TRY_CAST(ROUND({sql}, {most}) AS {self.type_name(type)})"
+        return f"{sql}\n  = TRY_CAST(ROUND({sql}, {most}) AS {self.type_name(type)})"
 
-    def read_number(self, text: str, type: Type) -> str:
-        """`fit_number`, for text that is known to be a number."""
-        return self.fit_number(text, type)
+    def read_decimal(self, text: str, precision: str, scale: str) -> str:
+        """`fit_decimal`, for text that is known to be a number."""
+        return self.fit_decimal(text, precision, scale)
 
     def number_text(self, sql: str, type: Type) -> str:
         return self.cast(sql, STRING)
 
     @abstractmethod
-    def json_text(self, document: str, members: Members) -> str:
-        """A member's text: a string without its quotes, a number as written, NULL for `null`."""
+    def address(self, document: str, members: Members) -> tuple[str, str]:
+        """The document and the path by which `member_text` and `member_json` find a member."""
 
     @abstractmethod
-    def json_member(self, document: str, members: Members) -> str:
-        """A member as JSON text."""
+    def member_text(self, document: str, path: str) -> str: ...
+
+    @abstractmethod
+    def member_json(self, document: str, path: str) -> str: ...
 
     @abstractmethod
     def json_without(self, document: str, removals: Removals) -> str:
         """JSON text. What is not an object, where the removals expect one, is removed as well."""
 
     @abstractmethod
-    def row_json(self, alias: str, hidden: Sequence[str], texts: Mapping[str, str]) -> str:
-        """The text of each column whose lower-case name is not `hidden`, and then `texts`."""
-
-    @abstractmethod
-    def row_column(self, row_json: str, column: str) -> str: ...
+    def row_json(self, row_texts: str, texts: Mapping[str, str]) -> str:
+        """A raw row, in which `texts` take the place of those of the same name."""

@@ -13,15 +13,17 @@ from msgspec import Struct
 from winze_engine.model.expressions import Recipe
 from winze_engine.model.paths import Members, Path
 from winze_engine.model.transforms import AS_JSON, Chain
-from winze_engine.model.types import STRING
-from winze_engine.sql import casts
-from winze_engine.sql.chains import Scalar, member
+from winze_engine.model.types import VARIANT
+from winze_engine.sql import bronze, casts
+from winze_engine.sql.chains import Scalar, member, text_of
 from winze_engine.sql.expressions import lower_chain, lower_expression
+from winze_engine.sql.layout import indent
+from winze_engine.sql.macros import Macro
 from winze_engine.sql.quoting import is_plain, shorten
 from winze_engine.sql.scope import Scope, Value, any_of
 from winze_engine.sql.spellings import Dialect
 
-__all__ = ["Extraction", "Value"]
+__all__ = ["Extraction", "Value", "reads_json"]
 
 # Control characters never appear in SQL that winze writes, so they can mark a template's blanks.
 _OWNER = "\0"
@@ -29,8 +31,6 @@ _INPUT = "\1"
 _RECIPE_INPUT = re.compile(r"\x02([0-9]+)\x02")
 _BINDING = re.compile(r"\0__([a-z]+[0-9]*)")
 _LONGEST_TAG = len("__timestamp99")
-# After these casts a zoned timestamp has failed, however it was written.
-_BLIND_TO_ZONES = ("to_int", "to_decimal", "to_bool", "json_path")
 
 
 class _Template(Struct, frozen=True):
@@ -44,8 +44,10 @@ class _Template(Struct, frozen=True):
 class _LayeredScope(Scope):
     """Binds each name in the first layer after those of the names that it uses."""
 
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, dialect: Dialect, column: str | None = None) -> None:
         super().__init__(dialect)
+        # Reading it costs next to nothing, so one macro may repeat it without a layer of its own.
+        self._column = column
         self._layers: list[list[str]] = []
         self._depths: dict[str, int] = {}
         self._names: dict[str, str] = {}
@@ -64,7 +66,15 @@ class _LayeredScope(Scope):
             self._layers[depth].append(f"{sql} AS {self._names[sql]}")
         return self._names[sql]
 
+    def call(self, macro: Macro, first: str, *rest: object, tag: str = "text") -> str:
+        if first == self._column:
+            return macro(self.dialect, first, *rest)
+        return super().call(macro, first, *rest, tag=tag)
+
     def template(self, sql: str) -> _Template:
+        if self._column and not self._layers:
+            # Only the first layer can see the column.
+            sql = self.bind("text", sql)
         needs_prelude = any(map(self.dialect.needs_prelude, (sql, *self._names)))
         return _Template(tuple(map(tuple, self._layers)), sql, tuple(self.failures), needs_prelude)
 
@@ -98,10 +108,12 @@ class Extraction:
         read = [
             self._read(f"{name}__{alias}", inputs[alias], chain) for alias, chain in recipe.inputs
         ]
-        named = self._namer(name)
+        owner = self._owner(name)
 
         def fill(sql: str) -> str:
-            return _RECIPE_INPUT.sub(lambda input: read[int(input[1])].sql, named(sql))
+            return _RECIPE_INPUT.sub(
+                lambda input: read[int(input[1])].sql, sql.replace(_OWNER, owner)
+            )
 
         return self._add(_recipe_template(self.dialect, recipe), fill, read).value
 
@@ -121,31 +133,32 @@ class Extraction:
         ctes: list[tuple[str, str]] = []
         source = f"{self._relation_sql} AS src"
         for tag, lines in zip(tags, self._layers, strict=False):
-            columns = ",\n    ".join(["*", *lines] if ctes else lines or ["1 AS _row"])
+            columns = indent(",\n".join(["*", *lines] if ctes else lines or ["1 AS _row"]), "    ")
             name = shorten(f"{prefix}__{tag}", self.dialect.max_name_bytes)
-            ctes.append((name, f"  SELECT\n    {columns}\n  FROM {source}{fence}"))
+            ctes.append((name, f"  SELECT\n{columns}\n  FROM {source}{fence}"))
             source = self.dialect.identifier(name)
         return ctes
 
     def _read(self, name: str, path: Path, chain: Chain) -> _Bound:
         if not path.steps:
-            return self._place(name, _column_template(self.dialect, chain), self._column(path))
-        template = _member_template(self.dialect, chain, path.steps)
-        return self._place(name, template, self._document(path))
-
-    def _column(self, path: Path) -> _Bound:
-        return _Bound(f"src.{self.dialect.identifier(path.column)}", [], 0)
-
-    def _document(self, path: Path) -> _Bound:
+            return self._from_column(name, path.column, chain)
         if path.column not in self._documents:
-            name = re.sub("[^a-z0-9]+", "_", path.column.lower()).strip("_") or "column"
-            template = _document_template(self.dialect)
-            self._documents[path.column] = self._place(name, template, self._column(path))
-        return self._documents[path.column]
+            self._documents[path.column] = self._from_column(path.column, path.column, None)
+        document = self._documents[path.column]
+        template = _member_template(self.dialect, chain, path.steps)
+        return self._place(name, template, document)
+
+    def _from_column(self, name: str, column: str, chain: Chain | None) -> _Bound:
+        # A quoted name may need escaping as a macro's argument, so it cannot be filled in later.
+        blank = _INPUT if is_plain(column) else self.dialect.identifier(column)
+        template = _column_template(self.dialect, f"src.{blank}", chain)
+        return self._place(name, template, _Bound(column, [], 0))
 
     def _place(self, name: str, template: _Template, input: _Bound) -> _Bound:
-        named = self._namer(name)
-        return self._add(template, lambda sql: named(sql).replace(_INPUT, input.sql), [input])
+        owner = self._owner(name)
+        return self._add(
+            template, lambda sql: sql.replace(_OWNER, owner).replace(_INPUT, input.sql), [input]
+        )
 
     def _add(
         self, template: _Template, fill: Callable[[str], str], inputs: Sequence[_Bound]
@@ -160,48 +173,54 @@ class Extraction:
         failures += map(fill, template.failures)
         return _Bound(fill(template.sql), failures, start + len(template.layers))
 
-    def _namer(self, name: str) -> Callable[[str], str]:
-        """Fills a template's names in, as `<name>__<tag>`."""
-        while name.lower() in self._owners:
-            name += "_"
-        self._owners.add(name.lower())
+    def _owner(self, name: str) -> str:
+        """The start of `<name>__<tag>`, made so that no such name needs quotes."""
+        if not is_plain(name + "__"):
+            name = re.sub("^(?![a-z])|[^a-z0-9]+", "_", name.lower())
         limit = self.dialect.max_name_bytes
-        if is_plain(name + "__") and (limit is None or len(name) + _LONGEST_TAG <= limit):
-            return lambda sql: sql.replace(_OWNER, name)
-        return lambda sql: _BINDING.sub(lambda tag: self._identifier(f"{name}__{tag[1]}"), sql)
+        while (owner := shorten(name, limit and limit - _LONGEST_TAG)) in self._owners:
+            name += "_"
+        self._owners.add(owner)
+        return owner
 
     def _identifier(self, name: str) -> str:
         return self.dialect.identifier(shorten(name, self.dialect.max_name_bytes))
 
 
+def reads_json(path: Path, chain: Chain) -> bool:
+    """Whether the column is read as JSON, in which a string keeps its quotes, and not as text."""
+    return bool(path.steps) or _starts_as_json(chain)
+
+
+def _starts_as_json(chain: Chain) -> bool:
+    return chain.calls[:1] == (AS_JSON,)
+
+
 @lru_cache(maxsize=16384)
-def _column_template(dialect: Dialect, chain: Chain) -> _Template:
-    scope = _LayeredScope(dialect)
-    if chain.calls and chain.calls[0].name in _BLIND_TO_ZONES:
-        text = dialect.cast(_INPUT, STRING)
-    else:
-        text = scope.bind("text", dialect.column_text.format(_INPUT))
+def _column_template(dialect: Dialect, column: str, chain: Chain | None) -> _Template:
+    """Without a chain, the column's JSON as a document."""
+    text = (bronze.text if chain and not _starts_as_json(chain) else bronze.json)(dialect, column)
+    scope = _LayeredScope(dialect, text)
+    if chain is None:
+        return scope.template(casts.strict(scope, "json", bronze.parse_json, text))
     return scope.template(lower_chain(scope, chain, Scalar(text)))
 
 
 @lru_cache(maxsize=16384)
 def _member_template(dialect: Dialect, chain: Chain, members: Members) -> _Template:
     scope = _LayeredScope(dialect)
-    if chain.calls[:1] == (AS_JSON,):
-        start = member(scope, _INPUT, members)
-    else:
-        start = Scalar(scope.bind("text", dialect.json_text(_INPUT, members)))
+    start = member(scope, _INPUT, members)
+    if not _starts_as_json(chain):
+        start = Scalar(scope.bind("text", text_of(scope, start)))
     return scope.template(lower_chain(scope, chain, start))
-
-
-@lru_cache
-def _document_template(dialect: Dialect) -> _Template:
-    scope = _LayeredScope(dialect)
-    return scope.template(casts.read_json(scope, dialect.cast(_INPUT, STRING)))
 
 
 @lru_cache(maxsize=4096)
 def _recipe_template(dialect: Dialect, recipe: Recipe) -> _Template:
     scope = _LayeredScope(dialect)
     inputs = {alias: f"\x02{index}\x02" for index, (alias, _) in enumerate(recipe.inputs)}
+    for alias, chain in recipe.inputs:
+        if chain.type == VARIANT:
+            # Its SQL calls a macro, so it cannot be filled into another's argument.
+            inputs[alias] = scope.bind("value", dialect.cast(inputs[alias], VARIANT))
     return scope.template(lower_expression(scope, recipe.expression.tree, inputs, recipe.type))

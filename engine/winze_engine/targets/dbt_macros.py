@@ -1,6 +1,12 @@
 """The macros that a dbt project's models call."""
 
+import re
+from functools import cache
+
 from winze_engine.sql.dialect import Dialect
+from winze_engine.sql.layout import call, indent
+from winze_engine.sql.macro_library import calling, definitions
+from winze_engine.sql.macros import Macro
 from winze_engine.targets.artifacts import Artifacts, sealed
 
 _SCHEMA_MACRO = """\
@@ -48,11 +54,49 @@ _MACROS = """\
 {%- endmacro %}
 """
 
+_VALUES_HEADER = """\
+{# How winze reads values. A cast that fails gives NULL, and `winze_failed` reports it. #}
+"""
 
+# A model's text never holds `{{`, so each one opens a call of ours.
+_CALL = re.compile(r"""\{\{ ((?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^'"}])*) \}\}""")
+_SMALL_NUMBER = re.compile("0|[1-9][0-9]{0,8}")
+
+
+@cache
 def with_macro_calls(dialect: Dialect) -> Dialect:
-    return dialect
+    return calling(
+        dialect.plain, lambda name, args: f"{{{{ {call(name, list(map(_argument, args)))} }}}}"
+    )
 
 
 def macro_files(dialect: Dialect) -> Artifacts:
-    files = sealed("macros/generate_schema_name.sql", _SCHEMA_MACRO)
-    return files | sealed("macros/winze.sql", _MACROS)
+    bodies = definitions(dialect.plain, lambda name, args: f"{name}({', '.join(args)})")
+    values = "\n".join([_VALUES_HEADER, *map(_definition, bodies, bodies.values())])
+    return (
+        sealed("macros/generate_schema_name.sql", _SCHEMA_MACRO)
+        | sealed("macros/winze.sql", _MACROS)
+        | sealed("macros/winze_values.sql", values)
+    )
+
+
+def _argument(sql: str) -> str:
+    """SQL, which may hold calls, as a Jinja expression."""
+    if _SMALL_NUMBER.fullmatch(sql):
+        return sql
+    pieces = enumerate(_CALL.split(sql))
+    return " ~ ".join(piece if index % 2 else _string(piece) for index, piece in pieces if piece)
+
+
+def _string(text: str) -> str:
+    quote = '"' if "'" in text else "'"
+    return quote + text.replace("\\", "\\\\").replace(quote, "\\" + quote) + quote
+
+
+def _definition(macro: Macro, pieces: list[str]) -> str:
+    body = "".join(f"{{{{ {piece} }}}}" if i % 2 else piece for i, piece in enumerate(pieces))
+    return (
+        f"{{# {macro.comment} #}}\n"
+        f"{{% macro {macro.name}({', '.join(macro.parameters)}) -%}}\n"
+        f"{indent(body)}\n{{%- endmacro %}}\n"
+    )

@@ -1,6 +1,12 @@
 """The macros that a SQLMesh project's models call."""
 
+from collections.abc import Sequence
+from functools import cache
+
 from winze_engine.sql.dialect import Dialect
+from winze_engine.sql.layout import call, indent
+from winze_engine.sql.macro_library import calling, definitions
+from winze_engine.sql.macros import Macro
 from winze_engine.targets.artifacts import Artifacts, sealed
 
 _MACROS = '''\
@@ -47,10 +53,36 @@ def winze_published(evaluator, name: str, *columns: exp.Cast):
     return (rows.from_(table) if exists else rows.where(exp.false())).subquery()
 '''
 
+_VALUES_HEADER = """\
+# How winze reads values. A cast that fails gives NULL, and `winze_failed` reports it.
+# `exp.var` hands SQL over unparsed, which is faster: SQLMesh parses the whole query again anyway.
+from sqlglot import exp
+from sqlmesh.core.macros import SQL, macro
+"""
 
+
+@cache
 def with_macro_calls(dialect: Dialect) -> Dialect:
-    return dialect
+    return calling(dialect.plain, lambda name, args: call("@" + name.upper(), args))
 
 
 def macro_files(dialect: Dialect) -> Artifacts:
-    return sealed("macros/winze.py", _MACROS)
+    bodies = definitions(dialect.plain, _python_call)
+    values = "\n\n".join([_VALUES_HEADER, *map(_definition, bodies, bodies.values())])
+    return sealed("macros/winze.py", _MACROS) | sealed("macros/winze_values.py", values)
+
+
+def _python_call(name: str, args: Sequence[str]) -> str:
+    return f"{name}(evaluator, {', '.join(args)})"
+
+
+def _definition(macro: Macro, pieces: list[str]) -> str:
+    body = "".join(
+        f"{{{piece}}}" if index % 2 else piece.replace("{", "{{").replace("}", "}}")
+        for index, piece in enumerate(pieces)
+    )
+    head = _python_call(macro.name, [f"{parameter}: SQL" for parameter in macro.parameters])
+    return (
+        f'@macro()\ndef {head}:\n    """{macro.comment}"""\n'
+        f'    return exp.var(rf"""\n{indent(body, " " * 8)}\n    """)\n'
+    )
