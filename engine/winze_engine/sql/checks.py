@@ -13,7 +13,7 @@ def audit_query(check: Check, context: Context, subject: str | None = None) -> s
     # Without the limit, an engine may move the error in front of the filters that hold it back.
     first = nested(_problem(check, subject) + "\nLIMIT 1")
     # Tools only count an audit's rows, so an error among its columns would never be raised.
-    stop = context.idioms.stop.format("problem")
+    stop = context.dialect.stop.format("problem")
     return select(["problem"], f"FROM {first} AS first_problem", f"WHERE {stop}")
 
 

@@ -46,8 +46,8 @@ def _published(built: Pipeline, staged: Table, context: Context) -> Table:
         del types[names.SOURCE]
     projections = list(map(context.id, types))
     if built.has_rules:
-        types |= {names.FLAGS: context.idioms.text_list, names.QUALITY_OK: dialect.type_name(BOOL)}
-        projections.append(named(context.idioms.split.format(columns.FAILED_RULES), names.FLAGS))
+        types |= {names.FLAGS: dialect.text_list, names.QUALITY_OK: dialect.type_name(BOOL)}
+        projections.append(named(dialect.split_list.format(columns.FAILED_RULES), names.FLAGS))
         projections.append(named(f"{columns.FAILED_RULES} = ''", names.QUALITY_OK))
     described = _ADDED_COLUMNS | {field.name: field.description for field in entity.fields.values()}
     return Table(

@@ -78,8 +78,8 @@ def with_departed_rows(pipeline: Pipeline, arrived: str, context: Context) -> st
     projections += [named("FALSE", marker) for marker in cast_markers(pipeline, context).values()]
     projections.append(named(columns.FROM_ENTITY, ORIGIN))
     if pipeline.has_rules:
-        types[names.FLAGS] = context.idioms.text_list
-        flags = context.idioms.join.format(names.FLAGS)
+        types[names.FLAGS] = dialect.text_list
+        flags = dialect.join_list.format(names.FLAGS)
         projections.append(named(f"COALESCE({flags}, '')", names.FLAGS))
     sources = ", ".join(dialect.string(mapping.source) for mapping in pipeline.mappings)
     conditions = [f"{values[names.SOURCE]} IN ({sources})"]

@@ -32,8 +32,8 @@ def field_violation(rule: FieldRule, column: str, type: Type, context: Context) 
             assert rule.pattern
             return f"NOT {dialect.matches(column, rule.pattern)}"
         case "normalize":
-            assert context.idioms.is_not_nfc
-            return context.idioms.is_not_nfc.format(column)
+            assert dialect.is_not_nfc
+            return dialect.is_not_nfc.format(column)
     raise AssertionError(rule.test)
 
 

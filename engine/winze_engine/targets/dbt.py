@@ -81,7 +81,7 @@ class Dbt(SqlTarget):
     def table_files(self, table: Table) -> Artifacts:
         schema, name = table.name.schema, table.name.name
         settings = ["materialized='table'", f"schema={schema!r}"]
-        if table.grants is not None and self.idioms.has_grants:
+        if table.grants is not None and self.dialect.has_grants:
             settings.append(f"grants={{'select': {list(table.grants)!r}}}")
         files: Artifacts = {}
         hooks = table.prelude(self.dialect) + ["{{ winze_keep_history() }}"] * table.is_history

@@ -8,7 +8,7 @@ from winze_engine.model.mappings import Computation, Mapping, mapping
 from winze_engine.model.marts import mart
 from winze_engine.model.resolving import Findings
 from winze_engine.model.steps import Step, step
-from winze_engine.sql.raw_rows import raw_row
+from winze_engine.sql.raw_rows import redacted
 from winze_engine.sql.steps import query_of
 from winze_engine.sql.tables import Context
 
@@ -52,7 +52,7 @@ def _entity_limits(target: Entity, context: Context, found: Findings) -> None:
         name_fits(field, context.dialect.max_name_bytes, place, context, found)
     if target.quarantine:
         place = found.here.at("quarantine", "redact")
-        found.attempt(place, raw_row, context.dialect, "src", target.quarantine.redact, ())
+        found.attempt(place, redacted, context.dialect, "raw", target.quarantine.redact)
 
 
 def _mapping_limits(source: Mapping, context: Context, found: Findings) -> None:
@@ -66,7 +66,7 @@ def _mapping_limits(source: Mapping, context: Context, found: Findings) -> None:
             if isinstance(value, Computation) and value.direct and len(field.encode()) <= limit:
                 name_fits(field + names.DIRECT, limit, place.at("direct"), context, found)
     for field, rules in source.rules.items():
-        if context.idioms.is_not_nfc is None and any(rule.test == "normalize" for rule in rules):
+        if dialect.is_not_nfc is None and any(rule.test == "normalize" for rule in rules):
             message = f"{dialect.name} has no function that the rule `normalize` could use"
             help = "remove the rule, or limit the text with `charset`"
             found.add("engine-limit", message, help, here.at("fields", field, "quality"))
