@@ -5,7 +5,6 @@ from typing import Any
 
 import msgspec
 
-from winze_engine.checks.declarations import RESOLVERS
 from winze_engine.index import Index
 from winze_engine.model.catalog import CanonicalField
 from winze_engine.model.entities import Entity, Field
@@ -14,7 +13,8 @@ from winze_engine.model.marts import Mart, marts_serving
 from winze_engine.model.metrics import Metric
 from winze_engine.model.relationships import Coverage, Reconciliation, Relationship
 from winze_engine.model.rules import FieldRule
-from winze_engine.model.steps import Step, find_entity, step, writer_of
+from winze_engine.model.steps import Step
+from winze_engine.syntax.lineage_parser import DeclaredMapping
 
 Plain = dict[str, Any]
 
@@ -202,6 +202,19 @@ def _mart(index: Index, mart: Mart) -> Plain:
     return described if mart.grants is None else described | {"grants": list(mart.grants)}
 
 
+def _declared_mapping(index: Index, mapping: DeclaredMapping) -> Plain:
+    return present(
+        declared=True,
+        target=_text(mapping.target),
+        level=mapping.target and ("table" if mapping.target.column is None else "column"),
+        inputs=[present(source=str(given.source), alias=given.alias) for given in mapping.inputs],
+        expression=mapping.expression,
+        filter=mapping.filter,
+        notes=mapping.notes,
+        properties=dict(mapping.properties),
+    )
+
+
 def _as_declared(index: Index, declared: object) -> Plain:
     return present(**_plain(declared))
 
@@ -213,6 +226,7 @@ def _plain(value: object) -> Any:
 DESCRIBERS: dict[str, Callable[[Index, Any], Plain]] = {
     "entity": _entity,
     "mapping": _mapping,
+    "declared": _declared_mapping,
     "relationship": _relationship,
     "coverage": _coverage,
     "reconcile": _reconciliation,
@@ -223,38 +237,3 @@ DESCRIBERS: dict[str, Callable[[Index, Any], Plain]] = {
     "exposure": _as_declared,
     "date_dimension": _as_declared,
 }
-# What `list` and `export` call each kind.
-PLURALS = {
-    "entities": "entity",
-    "mappings": "mapping",
-    "relationships": "relationship",
-    "coverage": "coverage",
-    "reconcile": "reconcile",
-    "canonical_fields": "canonical_field",
-    "steps": "step",
-    "metrics": "metric",
-    "marts": "mart",
-    "exposures": "exposure",
-    "date_dimensions": "date_dimension",
-}
-
-
-def names_of(index: Index, kind: str) -> list[str]:
-    """A step's outputs are among the entities."""
-    names = index.names(kind)
-    if kind != "entity":
-        return names
-    steps = step.linked(index, "kind", "step")
-    outputs = (output.name for wired in steps for output in wired.outputs.values())
-    return sorted({*names, *(name for name in outputs if find_entity(index, name))})
-
-
-def describe(index: Index, kind: str, name: str) -> Plain | None:
-    resolved = RESOLVERS[kind].first(index, name)
-    written_by: Plain = {}
-    if resolved is None and kind == "entity" and (writer := writer_of(index, name)):
-        resolved, written_by = find_entity(index, name), {"step": writer.name}
-    if resolved is None:
-        return None
-    identity = {"name": name, "selector": f"{kind}/{name}"}
-    return identity | DESCRIBERS[kind](index, resolved) | written_by

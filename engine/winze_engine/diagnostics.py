@@ -93,6 +93,10 @@ class BadRequest(Exception):
     """A request names a kind, selector, target or dialect that does not exist."""
 
 
+def noun_of(kind: str) -> str:
+    return "mapping" if kind == "declared" else kind.replace("_", " ")
+
+
 def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     by_folded = {candidate.casefold(): candidate for candidate in sorted(known, reverse=True)}
     matches = get_close_matches(name.casefold()[:200], by_folded, n=1, cutoff=cutoff)

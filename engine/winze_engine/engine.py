@@ -7,10 +7,11 @@ import msgspec
 
 from winze_engine.build import Build
 from winze_engine.checks.declarations import RESOLVERS, problems_of
-from winze_engine.describe import DESCRIBERS, PLURALS, Plain, describe, names_of
+from winze_engine.describe import Plain, present
 from winze_engine.diagnostics import (
     BadRequest,
     Diagnostic,
+    Invalid,
     Place,
     Problem,
     Refused,
@@ -18,9 +19,14 @@ from winze_engine.diagnostics import (
     suggest,
 )
 from winze_engine.index import Index, Key
+from winze_engine.lineage import queries
+from winze_engine.lineage.graph import Graph
+from winze_engine.model.externals import folder_of_owner, owner_of, wanted_folders
+from winze_engine.objects import KINDS, in_graph, named_object, objects_of, table_or_column
 from winze_engine.reporting import Reporter
 from winze_engine.sql.dialect import DIALECTS
 from winze_engine.syntax.documents import SETTINGS_FILE, Unreadable
+from winze_engine.syntax.selectors import Ref, parse_selector
 from winze_engine.syntax.specs import Settings
 from winze_engine.targets.cube import Cube
 from winze_engine.targets.dbt import Dbt
@@ -55,6 +61,8 @@ class Engine:
         self._digests = self.index.for_each_declaration(_digest, self._add_digest)
         self._digest_sum = 0
         self._builds: dict[tuple[str, str], Build] = {}
+        self._graph: Graph | None = None
+        self._externals: dict[str, Engine] = {}
 
     def update(self, files: Mapping[str, bytes | Unreadable | None]) -> None:
         """None deletes a file. Nothing is parsed until the next question."""
@@ -62,6 +70,37 @@ class Engine:
 
     def load(self, progress: Callable[[int, int], None] | None = None) -> None:
         self.index.load(progress)
+        for other in self._externals.values():
+            other.load()
+
+    def external_folders(self) -> list[str]:
+        """The libraries and sibling models that the files name, as paths from the model's folder.
+
+        The caller answers for each with `update_external` or `refuse_external`. What those models
+        name in turn is never read, so models that refer to each other do not loop.
+        """
+        self.index.load()
+        wanted = wanted_folders(self.index)
+        for folder in self._externals.keys() - wanted:
+            del self._externals[folder]
+            self.index.set_external(folder, None)
+        return wanted
+
+    def update_external(self, folder: str, files: Mapping[str, bytes | Unreadable | None]) -> None:
+        """Like `update`. A folder that was refused or not wanted in between starts empty again."""
+        is_new = folder not in self._externals
+        other = self._externals[folder] = self._externals.get(folder) or Engine(
+            self.index.checkpoint
+        )
+        if is_new or any(other.index.texts.get(path) != data for path, data in files.items()):
+            other.update(files)
+            self.index.set_external(folder, other.index)
+
+    def refuse_external(self, folder: str, reason: str) -> None:
+        """The reason follows the path in a message, as "does not exist" does."""
+        if self.index.external(folder) != reason:
+            self._externals.pop(folder, None)
+            self.index.set_external(folder, reason)
 
     def diagnostics(self) -> list[Diagnostic]:
         """With what the model's default target and dialect refuse."""
@@ -79,28 +118,45 @@ class Engine:
 
     def list_objects(self, kind: str) -> list[Plain]:
         self.load()
-        singular = PLURALS[_known(kind, PLURALS, "kind")]
-        names = names_of(self.index, singular)
-        return list(filter(None, (describe(self.index, singular, name) for name in names)))
+        return objects_of(self.index, KINDS[_known(kind, KINDS, "kind")])
 
     def get(self, selector: str) -> Plain:
         self.load()
-        kind, _, name = selector.partition("/")
-        described = describe(self.index, kind, name) if kind in DESCRIBERS else None
-        if described is None:
-            kinds = [kind] if kind in DESCRIBERS else DESCRIBERS
-            known = [f"{k}/{other}" for k in kinds for other in names_of(self.index, k)]
-            help = suggest(selector, known, "write a selector such as `entity/<name>`")
-            raise BadRequest(f"the model has no `{selector}`: {help}")
-        span = self._reporter.span(
-            Place("step", described["step"]) if "step" in described else Place(kind, name)
-        )
-        anchor = {"path": span.path, "line": span.line, "column": span.column}
-        return described | {"anchor": anchor}
+        kind, _, name = selector.partition(":")
+        if kind in ("library", "model"):
+            return self._get_external(parse_selector(selector))
+        if kind in ("table", "column"):
+            selector = queries.local_object(self.index, selector)
+            described, place = table_or_column(self.index, parse_selector(selector))
+        else:
+            selector = f"{kind}/{name}" if kind in ("metric", "exposure") else selector
+            described, place = named_object(self.index, selector)
+        vertex = selector if kind in ("table", "column") else in_graph(selector)
+        private = queries.private_sources(self.graph(), vertex) if vertex else []
+        return described | present(downstream_of=private, anchor=self.anchor(place))
+
+    def anchor(self, place: Place) -> Plain:
+        span = self._reporter.span(place)
+        return {"path": span.path, "line": span.line, "column": span.column}
 
     def export(self) -> Plain:
-        objects = {kind: self.list_objects(kind) for kind in PLURALS}
+        objects = {kind: self.list_objects(kind) for kind in KINDS}
         return {"version": 1} | {kind: items for kind, items in objects.items() if items}
+
+    def lineage(
+        self,
+        selector: str,
+        direction: str | None = None,
+        level: str | None = None,
+        max_depth: int | None = None,
+    ) -> Plain:
+        return queries.run(self.graph(), selector, direction, level, max_depth)
+
+    def graph(self) -> Graph:
+        self.load()
+        self._graph = self._graph or Graph(self.index)
+        self._graph.refresh()
+        return self._graph
 
     def build(self, target: str | None = None, dialect: str | None = None) -> Build:
         build = self._build(target, dialect)
@@ -127,6 +183,21 @@ class Engine:
     def _diagnostics(self, refusals: Iterable[list[Problem]]) -> list[Diagnostic]:
         groups = [*self._problems.refresh().values(), *refusals]
         return self._reporter.diagnostics(problem for group in groups for problem in group)
+
+    def _get_external(self, reference: Ref) -> Plain:
+        try:
+            owner = owner_of(self.index, reference)
+        except Invalid as invalid:
+            raise BadRequest(f"{invalid.message}: {invalid.help}") from None
+        if owner is None:
+            raise BadRequest(f"the library `{reference.library}` cannot be read")
+        folder = folder_of_owner(self.index, reference)
+        queries.local_object(owner, str(reference.local))
+        described, place = table_or_column(owner, reference)
+        anchor = self._externals[folder].anchor(place)
+        origin = present(library=reference.library, model=reference.model)
+        anchor["path"] = f"{folder}/{anchor['path']}"
+        return described | origin | {"read_only": True, "anchor": anchor}
 
     def _add_digest(self, key: Key, old: int | None, new: int | None) -> None:
         self._digest_sum += (new or 0) - (old or 0)

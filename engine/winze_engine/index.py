@@ -3,6 +3,7 @@
 Queries read the model only through this, so each look-up is a dependency, one that misses too.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeVar
 
@@ -33,7 +34,9 @@ class Index(Memo):
         self.sites: dict[Key, tuple[Site, ...]] = {}
         self.declared_twice: set[Key] = set()
         self._families: list[Family[Key, Any]] = []
-        self._links: dict[Link, set[Key]] = {}
+        self._links: dict[str, dict[str, set[Key]]] = defaultdict(dict)
+        # Each other folder's own index, or why it cannot be read.
+        self._externals: dict[str, Index | str] = {}
         self._unparsed: set[str] = set()
         self._parsed: dict[str, ParsedFile | None] = {}
 
@@ -48,7 +51,23 @@ class Index(Memo):
 
     def linked(self, link: str, to: str) -> list[Key]:
         self.depend_on("link", link, to)
-        return sorted(self._links.get((link, to), ()))
+        return sorted(self._links[link].get(to, ()))
+
+    def link_names(self, link: str) -> list[str]:
+        """Everything that has a link of this kind."""
+        self.depend_on("links", link)
+        return sorted(self._links[link])
+
+    def external(self, folder: str) -> "Index | str":
+        """Any change in it reruns all that looked into it, and most of those stop there."""
+        self.depend_on("external", folder)
+        return self._externals.get(folder, "has not been read")
+
+    def set_external(self, folder: str, other: "Index | str | None") -> None:
+        self._externals.pop(folder, None)
+        if other is not None:
+            self._externals[folder] = other
+        self.invalidate("external", folder)
 
     def names(self, kind: str) -> list[str]:
         return [name for _, name in self.linked("kind", kind)]
@@ -112,19 +131,20 @@ class Index(Memo):
         if [site.declaration.spec for site in old] == [site.declaration.spec for site in sites]:
             return
         self.invalidate("spec", *key)
-        for link in _links_of(old) ^ _links_of(sites):
-            members = self._links.setdefault(link, set())
+        for link, to in _links_of(old) ^ _links_of(sites):
+            members = self._links[link].setdefault(to, set())
+            was_empty = not members
             members ^= {key}
             if not members:
-                del self._links[link]
-            self.invalidate("link", *link)
+                del self._links[link][to]
+            if was_empty or not members:
+                self.invalidate("links", link)
+            self.invalidate("link", link, to)
         if bool(old) != bool(sites):
             for family in self._families:
                 family.stale.add(key)
 
 
 def _links_of(sites: tuple[Site, ...]) -> set[Link]:
-    if not sites:
-        return set()
-    first = sites[0].declaration
-    return {("kind", first.kind), *first.links}
+    declarations = [site.declaration for site in sites]
+    return {link for d in declarations for link in (("kind", d.kind), *d.links)}

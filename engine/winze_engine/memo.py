@@ -9,6 +9,7 @@ from functools import wraps
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
 _CLEAN, _SUSPECT, _DIRTY = range(3)
+_RECENT = 10_000
 _UNSET: Any = object()
 
 
@@ -35,8 +36,10 @@ class Memo:
         self._nodes: dict[tuple[Any, ...], _Node] = {}
         self._reads: dict[_Node, None] | None = None
         self._unread: list[_Node] = []
+        self._recent: dict[_Node, None] = {}
 
-    def __len__(self) -> int:
+    @property
+    def size(self) -> int:
         return len(self._nodes)
 
     def depend_on(self, *input: Hashable) -> None:
@@ -66,7 +69,18 @@ class Memo:
             self._refresh(node)
         if self._reads is not None:
             self._reads[node] = None
+        elif not (node.watcher or node.readers):
+            self._keep_for_now(node)
         return node.value
+
+    def _keep_for_now(self, node: _Node) -> None:
+        """No query reads an answer asked for from outside, but it may be asked for again."""
+        self._recent[node] = self._recent.pop(node, None)
+        if len(self._recent) > 2 * _RECENT:
+            recent = list(self._recent)
+            self._unread += recent[:-_RECENT]
+            self._recent = dict.fromkeys(recent[-_RECENT:])
+            self._collect()
 
     def _refresh(self, node: _Node) -> None:
         for read in node.reads:

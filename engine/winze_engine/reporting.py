@@ -2,11 +2,26 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from urllib.parse import unquote
 
-from winze_engine.diagnostics import Diagnostic, Place, Problem, Related, Span, Steps, nearest
+from winze_engine.diagnostics import (
+    Diagnostic,
+    Place,
+    Problem,
+    Related,
+    Span,
+    Steps,
+    nearest,
+    noun_of,
+)
 from winze_engine.index import Index
 from winze_engine.memo import query
+from winze_engine.model.steps import entity_names
+from winze_engine.model.tables import nearest_object
+from winze_engine.syntax.documents import is_lineage_file
+from winze_engine.syntax.lineage_files import LineageFile
 from winze_engine.syntax.positions import Positions, text_of
+from winze_engine.syntax.selectors import parse_selector
 
 # Searching 10,000 names takes a moment, and a deleted folder can make thousands of them unknown.
 _MOST_SUGGESTIONS = 20
@@ -16,13 +31,16 @@ _LONGEST_SOURCE_LINE = 2000
 
 @query
 def _nearest_declared(index: Index, kind: str, name: str) -> str | None:
-    return nearest(name, index.names(kind))
+    if kind == "table":
+        meant = nearest_object(index, parse_selector(f"table:{name}"))
+        return meant.table_name if meant else None
+    return nearest(name, entity_names(index) if kind == "entity" else index.names(kind))
 
 
 class Reporter:
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._positions: dict[str, Positions] = {}
+        self._positions: dict[str, Positions | LineageFile] = {}
 
     def span(self, place: Place) -> Span:
         path, steps = self._in_file(place)
@@ -63,7 +81,7 @@ class Reporter:
             first, *others = self._index.sites[kind, name]
             code = "duplicate-name"
             steps: Steps = ()
-            message = f"the {kind.replace('_', ' ')} `{name}` is declared twice"
+            message = f"the {noun_of(kind)} `{name}` is declared twice"
             help = "rename or remove one of them"
             if kind == "mapping":
                 spec = first.declaration.spec
@@ -78,6 +96,7 @@ class Reporter:
         """The words of the files that could be read only in part. None when they could be any."""
         words: set[str] = set()
         for path in self._index.faulty_files:
+            words |= self._index.files[path].skipped
             if self._index.files[path].is_incomplete:
                 data = self._index.texts[path]
                 if not isinstance(data, bytes):
@@ -142,12 +161,12 @@ class Reporter:
         site = self._index.sites[place.kind, place.name][place.twin]
         return site.path, site.declaration.steps + place.steps
 
-    def _positions_in(self, path: str) -> Positions:
+    def _positions_in(self, path: str) -> Positions | LineageFile:
         text = self._index.texts[path]
         data = text if isinstance(text, bytes) else b""
         positions = self._positions.pop(path, None)
         if positions is None or positions.data is not data:
-            positions = Positions(path, data)
+            positions = (LineageFile if is_lineage_file(path) else Positions)(path, data)
         if len(self._positions) >= _MOST_FILES_LOCATED:
             del self._positions[next(iter(self._positions))]
         self._positions[path] = positions
@@ -158,4 +177,6 @@ def _hidden(problem: Problem, unread: set[str] | None) -> bool:
     """Whether what seems to be missing may only be in a file that has its own error."""
     if problem.missing is None:
         return False
-    return unread is None or set(re.findall(r"\w+", problem.missing[1])) <= unread
+    kind, name = problem.missing
+    own_name = unquote(name.rpartition(".")[2]) if kind == "table" else name
+    return unread is None or (bool(unread) and set(re.findall(r"\w+", own_name)) <= unread)

@@ -10,24 +10,40 @@ import pytest
 
 from tests.support import EXAMPLES, ROOT, compiled, encoded, engine_of, files_in
 from winze_engine import BadRequest, Engine, Refused
-from winze_engine.describe import PLURALS
+from winze_engine.objects import KINDS
+
+LEGACY = """\
+target till {
+  schema dbo {
+    table sales {
+      column price money
+    }
+  }
+}
+mapping export {
+  target target warehouse schema bronze table market__receipts column price
+  source target till schema dbo table sales column price as price
+}
+"""
 
 
 def every_example():
     """All of them as one model, to have many kinds of declaration in play."""
-    return {
+    return {"legacy.lineage": LEGACY} | {
         name if name.startswith("steps/") else f"{folder.name}/{name}": text
         for folder in sorted(EXAMPLES.iterdir())
-        if folder.is_dir() and not (folder / "winze.yaml").exists()
+        if folder.is_dir() and not any(folder.rglob("winze.yaml"))
         for name, text in files_in(folder).items()
     }
 
 
 def answers(engine):
     given = [engine.diagnostics(), engine.fingerprint(), engine.export()]
-    for kind in PLURALS:
+    for kind in KINDS:
         given += [engine.get(item["selector"]) for item in engine.list_objects(kind)]
-    for target in ("sqlmesh", "dbt"):
+    for table in engine.list_objects("tables"):
+        given += [engine.lineage(table["selector"], level=level) for level in ("table", "column")]
+    for target in ("sqlmesh", "dbt", "cube"):
         try:
             given.append(dict(engine.build(target, "duckdb").artifacts))
         except Refused as refusal:
@@ -47,7 +63,7 @@ def random_edit(rng, files, original):
     if action == "swap" and words:
         word = rng.choice(words)
         return {path: text[: word.start()] + rng.choice(words)[0] + text[word.end() :]}
-    other = f"moved/{rng.randrange(4)}.yaml"
+    other = f"moved/{rng.randrange(4)}.{path.rpartition('.')[2]}"
     return {
         "drop": {path: "".join(lines[:line] + lines[line + 1 :])},
         "cut": {path: text[: rng.randrange(len(text) + 1)]},
@@ -82,7 +98,7 @@ def test_a_question_cancelled_at_any_point_leaves_the_engine_right():
         pass
 
     def checkpoint():
-        if rng.random() < 0.05:
+        if cancelled < limit and rng.random() < 0.05:
             raise Cancelled
 
     rng = random.Random(1)
@@ -90,6 +106,7 @@ def test_a_question_cancelled_at_any_point_leaves_the_engine_right():
     engine, cancelled = Engine(checkpoint), 0
     for version in (files, {path: text.replace("sku", "code") for path, text in files.items()}):
         engine.update(encoded(version))
+        limit = cancelled + 60
         while True:
             try:
                 given = answers(engine)
@@ -157,16 +174,17 @@ def test_a_mapping_saved_before_its_entity_recovers():
     assert answers(engine) == answers(engine_of(files))
 
 
-def test_memory_follows_the_model_and_not_its_past():
+def test_memory_follows_the_model_and_not_its_past(monkeypatch):
+    monkeypatch.setattr("winze_engine.memo._RECENT", 4)
     engine = engine_of(entity_files("a"))
-    sizes = set()
-    for number in range(20):
+    sizes = []
+    for number in range(40):
         passing = entity_files(f"e{number}")
         for edit in (passing, dict.fromkeys(passing)):
             engine.update(encoded(edit))
             answers(engine)
-        sizes.add(len(engine.index))
-    assert len(sizes) == 1
+        sizes.append(engine.index.size)
+    assert max(sizes[20:]) <= max(sizes[:20])
 
 
 def output_digest():
@@ -184,7 +202,7 @@ def test_the_bytes_do_not_depend_on_the_hash_seed_or_locale(seed):
 
 
 def test_the_bytes_do_not_depend_on_file_names_or_order():
-    code = {path: text for path, text in every_example().items() if path.endswith(".py")}
+    code = {path: text for path, text in every_example().items() if not path.endswith(".yaml")}
     texts = [text for path, text in every_example().items() if path not in code]
     random.Random(3).shuffle(texts)
     shuffled = {f"{number}.yml": text for number, text in enumerate(texts)} | code

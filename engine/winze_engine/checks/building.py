@@ -1,6 +1,6 @@
 """Whether every table can be built: it has a name of its own, a source, and a turn."""
 
-from winze_engine.diagnostics import Place, listed, suggest
+from winze_engine.diagnostics import Place, listed, noun_of, suggest
 from winze_engine.index import Index
 from winze_engine.model.dependencies import upstream_of
 from winze_engine.model.entities import entity
@@ -18,7 +18,7 @@ def name_is_free(index: Index, group: str, name: str, place: Place, found: Findi
         found.add("reserved-name", message, "choose another name", place)
     elif (kind, first) != (found.here.kind, found.here.name):
         code = "two-writers" if found.here.kind == "step" else "name-clash"
-        message = f"the {kind.replace('_', ' ')} `{first}` already has `{name}`, ignoring case"
+        message = f"the {noun_of(kind)} `{first}` already has `{name}`, ignoring case"
         found.add(code, message, "rename one of them", place, [("here", Place(kind, first))])
 
 

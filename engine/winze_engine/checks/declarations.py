@@ -7,8 +7,10 @@ from winze_engine.checks import building, cleaning, merging, metrics
 from winze_engine.diagnostics import Place, Problem
 from winze_engine.index import Index, Key
 from winze_engine.model.catalog import canonical_field
+from winze_engine.model.declared import declared_mapping, declared_table
 from winze_engine.model.entities import Entity, entity
 from winze_engine.model.exposures import exports, exposure
+from winze_engine.model.externals import settings
 from winze_engine.model.manifests import manifest
 from winze_engine.model.mappings import mapping
 from winze_engine.model.marts import Mart, date_dimension, mart
@@ -29,6 +31,7 @@ RESOLVERS: dict[str, Resolver[Any]] = {
     for resolver in (
         *(entity, mapping, relationship, coverage, reconciliation, canonical_field),
         *(manifest, step, template, metric, mart, date_dimension, exposure, exports),
+        *(declared_table, declared_mapping, settings),
     )
 }
 

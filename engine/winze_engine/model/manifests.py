@@ -10,6 +10,7 @@ from winze_engine.diagnostics import Invalid, Place, listed, suggest
 from winze_engine.index import Index
 from winze_engine.model import names
 from winze_engine.model.entities import Entity, Field, check_key
+from winze_engine.model.externals import libraries
 from winze_engine.model.literals import number_type, parse_literal, plain_number
 from winze_engine.model.resolving import Findings, read_type, resolver
 from winze_engine.model.types import Type
@@ -197,12 +198,37 @@ def _argument(name: str, spec: ParameterSpec, text: str) -> Argument:
 def usable_manifest(
     index: Index, use: str, as_macro: bool, place: Place, found: Findings
 ) -> Manifest | None:
-    used = manifest.required(index, use, place, found)
+    is_local = bool(index.specs("manifest", use))
+    used = (
+        manifest(index, use)
+        if is_local
+        else found.attempt(place, _borrowed, index, use, place, found)
+    )
     if used and (used.kind == "sql_macro") != as_macro:
         help = "wire it in a steps document" if as_macro else "use it in a mapping, as `step:`"
         found.add("wrong-step-kind", f"`{use}` is a {used.kind}", help, place)
         return None
     return used if used and used.is_sound else None
+
+
+def _borrowed(index: Index, use: str, place: Place, found: Findings) -> Manifest | None:
+    known = libraries(index)
+    holders = [
+        alias for alias, library in known.items() if library and library.specs("manifest", use)
+    ]
+    if len(holders) > 1:
+        message = f"the libraries {listed(holders)} each declare `{use}`"
+        raise Invalid("duplicate-name", message, "keep one of them")
+    if not (holders and (library := known[holders[0]])):
+        if all(known.values()):
+            found.missing("manifest", use, place)
+        return None
+    borrowed = manifest(library, use)
+    file = library.sites["manifest", use][0].path
+    if not (borrowed and borrowed.is_sound) or file in library.faulty_files:
+        message = f"`{use}` has errors, in `{file}` of the library `{holders[0]}`"
+        raise Invalid("broken-library", message, "run `winze check` on the library")
+    return borrowed
 
 
 def arguments_for(

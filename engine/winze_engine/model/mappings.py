@@ -64,6 +64,8 @@ class Mapping(Struct, frozen=True):
     rules: dict[str, tuple[FieldRule, ...]]
     unmapped: tuple[Path, ...]
     freshness: Freshness | None
+    # No field was left out for a mistake, here or in what it refers to.
+    is_whole: bool
 
 
 @resolver("mapping")
@@ -106,6 +108,7 @@ def mapping(index: Index, name: str, spec: specs.MappingDocument, found: Finding
         rules,
         tuple(sorted(filter(None, unmapped), key=str)),
         _freshness(spec.freshness, found) if spec.freshness else None,
+        fields.keys() == spec.key.keys() | spec.fields.keys(),
     )
 
 

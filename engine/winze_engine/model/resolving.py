@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, Generic, TypeVar
 
-from winze_engine.diagnostics import Invalid, Place, Problem, Severity, suggest
+from winze_engine.diagnostics import Invalid, Place, Problem, Severity, noun_of, suggest
 from winze_engine.index import Index
 from winze_engine.memo import query
 from winze_engine.model.types import PLAIN_TYPES, Type, parse_type
@@ -39,7 +39,7 @@ class Findings:
             return None
 
     def missing(self, kind: str, name: str, place: Place) -> None:
-        message = f"there is no {kind.replace('_', ' ')} `{name}`"
+        message = f"there is no {noun_of(kind)} `{name}`"
         help = "declare it, or name one that exists"
         self.problems.append(Problem("unknown-name", message, help, place, missing=(kind, name)))
 

@@ -72,6 +72,16 @@ def tables_read(query: exp.Query) -> list[exp.Table]:
     ]
 
 
+def columns_named(sql: str) -> set[str] | None:
+    """In lower case. None when the query takes columns without naming them."""
+    query = _parse(sql)
+    stars = (star for star in query.find_all(exp.Star) if not isinstance(star.parent, exp.Count))
+    is_natural = any(join.method == "NATURAL" for join in query.find_all(exp.Join))
+    if is_natural or query.find(exp.Columns) or next(stars, None):
+        return None
+    return {identifier.name.lower() for identifier in query.find_all(exp.Identifier)}
+
+
 def respell(
     sql: str, engine: str, table_sql: Mapping[str, str], string_sql: Callable[[str], str]
 ) -> str:

@@ -183,3 +183,8 @@ def required_entity(index: Index, name: str, place: Place, found: Findings) -> E
     if not index.linked("output", name):
         entity.required(index, name, place, found)
     return find_entity(index, name)
+
+
+def entity_names(index: Index) -> list[str]:
+    outputs = (name for name in index.link_names("output") if find_entity(index, name))
+    return sorted({*index.names("entity"), *outputs})

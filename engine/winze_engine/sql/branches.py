@@ -61,6 +61,7 @@ def branch(
 
 def _values(pipeline: Pipeline, mapping: Mapping, extraction: Extraction) -> dict[str, Value]:
     dialect = extraction.dialect
+    assert mapping.is_whole, f"a field of {mapping.name} was dropped without a diagnostic"
     values = {names.SOURCE: Value(dialect.string(mapping.source))}
     for name, field in mapping.fields.items():
         if isinstance(field, Reading):

@@ -11,7 +11,6 @@ from winze_engine.model.names import REJECT
 from winze_engine.model.names import TableName as TableName
 from winze_engine.model.types import STRING, TIMESTAMP
 from winze_engine.sql.dialect import Dialect
-from winze_engine.sql.idioms import IDIOMS
 from winze_engine.sql.quoting import shorten
 
 _MAX_CHECK_NAME = 63
@@ -75,7 +74,6 @@ class Context(ABC):
 
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
-        self.idioms = IDIOMS[dialect.name]
         self.id = dialect.identifier
         self.now = dialect.cast(self.run_time, TIMESTAMP)
         limit = dialect.max_name_bytes

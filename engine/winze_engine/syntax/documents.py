@@ -10,6 +10,7 @@ from winze_engine.diagnostics import Problem, Span, Steps, nearest
 from winze_engine.syntax import specs
 from winze_engine.syntax.declarations import DOCUMENT_KINDS, Declaration, DocumentKind
 from winze_engine.syntax.decode import Report, decode
+from winze_engine.syntax.lineage_files import LineageFile
 from winze_engine.syntax.positions import text_of
 from winze_engine.syntax.yaml_tree import Flaw, Unparsable, read_documents
 
@@ -37,10 +38,16 @@ class ParsedFile(Struct, frozen=True):
     damaged: frozenset[Steps] = frozenset()
     # Part of the file was not read, so a name that seems unknown may be declared there.
     is_incomplete: bool = False
+    # The same, where it is known which words were passed over.
+    skipped: frozenset[str] = frozenset()
 
 
 def is_model_file(path: str) -> bool:
-    return path.lower().endswith((".yaml", ".yml")) or _is_step_file(path)
+    return path.lower().endswith((".yaml", ".yml")) or is_lineage_file(path) or _is_step_file(path)
+
+
+def is_lineage_file(path: str) -> bool:
+    return path.lower().endswith(".lineage")
 
 
 def _is_step_file(path: str) -> bool:
@@ -62,6 +69,10 @@ def parse_file(path: str, data: bytes | Unreadable) -> ParsedFile:
             "bad-name", "this file is not read", f"rename it to {SETTINGS_FILE}", Span(path)
         )
         return ParsedFile(flaws=(flaw,))
+    if is_lineage_file(path):
+        file = LineageFile(path, data)
+        declarations, skipped = tuple(file.parsed.declarations), frozenset(file.parsed.skipped)
+        return ParsedFile(declarations, flaws=tuple(file.flaws()), skipped=skipped)
     return _parse_step_file(path, data) if _is_step_file(path) else _parse_yaml(path, data)
 
 
@@ -143,6 +154,14 @@ def read_settings(data: bytes) -> specs.Settings:
     declared = parse_file(SETTINGS_FILE, data).declarations
     settings: specs.Settings = declared[0].spec if declared else specs.Settings()
     return settings
+
+
+def format_lineage(data: bytes) -> bytes | None:
+    """None for a file with mistakes. It keeps its kind of line end, and becomes plain UTF-8."""
+    file = LineageFile("", data)
+    if file.flaws():
+        return None
+    return file.formatted().replace("\n", "\r\n" if b"\r\n" in data else "\n").encode()
 
 
 def json_schema() -> dict[str, Any]:

@@ -94,7 +94,7 @@ class SQLMesh(SqlTarget):
             properties.append(f"stamp {self._text(table.stamp)}")
         if table.owner is not None:
             properties.append(f"owner {self._text(table.owner)}")
-        if table.grants is not None and self.idioms.has_grants:
+        if table.grants is not None and self.dialect.has_grants:
             properties.append(f"grants ('select' = [{', '.join(map(self._text, table.grants))}])")
         if partitions := self._partitions(table):
             properties.append(call("partitioned_by ", partitions))
@@ -114,7 +114,7 @@ class SQLMesh(SqlTarget):
     def _partitions(self, table: Table) -> list[str]:
         # A unit such as `days` needs a table format that plain Spark does not have.
         columns = [self.id(p.column) for p in table.partition_by if p.unit is None]
-        return columns if self.idioms.has_partitions and len(columns) < len(table.columns) else []
+        return columns if self.dialect.has_partitions and len(columns) < len(table.columns) else []
 
     def _audit(self, check: Check, table: Table) -> str:
         properties = f"name {self.id(check.name)}, dialect {self.dialect.name}"

@@ -1,0 +1,117 @@
+"""What `.lineage` files declare, held to the rest of the model."""
+
+from msgspec import structs
+
+from winze_engine.diagnostics import Place, Problem, suggest
+from winze_engine.index import Index
+from winze_engine.model.externals import folder_of_owner, owner_of
+from winze_engine.model.resolving import Findings, resolver
+from winze_engine.model.tables import built_table, known_table, nearest_object
+from winze_engine.syntax.lineage_parser import DeclaredMapping, DeclaredTable, Input
+from winze_engine.syntax.selectors import Ref
+
+# The edges that specs imply are named `<kind>/<name>`.
+_IMPLIED = ("step", "mart", "metric", "exposure")
+
+
+@resolver("table")
+def declared_table(index: Index, name: str, spec: DeclaredTable, found: Findings) -> DeclaredTable:
+    if spec.table.schema != "bronze" and (built := built_table(index, spec.table)):
+        message = f"the specs build `{name}`, so they alone say which columns it has"
+        related = [("built here", built.place)]
+        found.add("duplicate-name", message, "remove this table", found.here, related)
+    return spec
+
+
+@resolver("declared")
+def declared_mapping(
+    index: Index, name: str, spec: DeclaredMapping, found: Findings
+) -> DeclaredMapping:
+    """With only the endpoints that are right."""
+    here, target = found.here, spec.target
+    _check_name(index, name, found)
+    for part, given in (("target", target), ("source", spec.inputs)):
+        if not given and not spec.is_partial:
+            help = f"add `{part} target <name> schema <name> table <name>`"
+            found.add("missing-key", f"this mapping has no {part}", help, here)
+    if target and not target.is_local:
+        message = "a library or another model is read-only, so it cannot be a target"
+        found.add("external-target", message, "declare the mapping there", here.at("target"))
+        target = None
+    if spec.target and spec.target.column is None and spec.expression is not None:
+        message, help = "a mapping of tables has no expression", "map columns, or use `notes`"
+        found.add("misplaced-key", message, help, here.at("expression"))
+    if target and not _is_there(index, target, here.at("target"), found):
+        target = None
+    inputs = [_input(index, spec, position, found) for position in range(len(spec.inputs))]
+    first_use: dict[str, int] = {}
+    for position, given_as in enumerate(spec.inputs):
+        if given_as.alias and (first := first_use.setdefault(given_as.alias, position)) != position:
+            message, place = (
+                f"two sources are named `{given_as.alias}`",
+                here.at("source", position, "as"),
+            )
+            related = [("the first", here.at("source", first, "as"))]
+            found.add("duplicate-name", message, "rename one", place, related)
+    return structs.replace(spec, target=target, inputs=tuple(filter(None, inputs)))
+
+
+def _check_name(index: Index, name: str, found: Findings) -> None:
+    if index.specs("mapping", name):
+        message, related = (
+            f"the mapping `{name}` is declared twice",
+            [("in YAML", Place("mapping", name))],
+        )
+        found.add("duplicate-name", message, "rename this one", found.here, related)
+    elif "/" in name and name.partition("/")[0] in _IMPLIED:
+        message = f"names like `{name}` are kept for the edges that specs imply"
+        found.add("reserved-name", message, "choose another name", found.here)
+
+
+def _input(index: Index, spec: DeclaredMapping, position: int, found: Findings) -> Input | None:
+    given, place = spec.inputs[position], found.here.at("source", position)
+    source = given.source
+    if spec.target and (source.column is None) != (spec.target.column is None):
+        ours, theirs = ("table", "column") if source.column is None else ("column", "table")
+        message = f"this source is a {ours}, and the target is a {theirs}"
+        found.add("mixed-levels", message, f"name a {theirs} here too", place)
+        return None
+    if not _is_there(index, source, place, found):
+        return None
+    if source.model is not None:
+        return Input(structs.replace(source, model=folder_of_owner(index, source)), given.alias)
+    return given
+
+
+def _is_there(index: Index, reference: Ref, place: Place, found: Findings) -> bool:
+    owner = found.attempt(place, owner_of, index, reference)
+    if owner is None:
+        return False
+    name, column = reference.table_name, reference.column
+    table = known_table(owner, Ref(reference.target, reference.schema, reference.table))
+    if table and (column is None or column in table.columns):
+        return True
+    if table and column:
+        help = suggest(column, table.columns, "declare it in that table")
+        problem = Problem(
+            "unknown-object", f"`{name}` has no column `{column}`", help, place.at("column")
+        )
+        missing = "column", column
+    else:
+        meant = (
+            None if reference.is_local else nearest_object(owner, reference.local.with_column(None))
+        )
+        help = (
+            f"did you mean `{meant.table_name}`?"
+            if meant
+            else "declare it, or name one that exists"
+        )
+        problem = Problem("unknown-object", f"there is no table `{name}`", help, place.at("table"))
+        missing = "table", name
+    if reference.is_local:
+        problem = structs.replace(problem, missing=missing)
+    elif owner.faulty_files:
+        help = f"mend `{folder_of_owner(index, reference)}/{min(owner.faulty_files)}` first"
+        problem = structs.replace(problem, help=help)
+    found.problems.append(problem)
+    return False

@@ -1,0 +1,80 @@
+"""Libraries and sibling models: other folders, read as data and never changed."""
+
+from pathlib import PurePosixPath, PureWindowsPath
+from posixpath import normpath
+
+from winze_engine.diagnostics import Invalid, Place, suggest
+from winze_engine.index import Index
+from winze_engine.model.resolving import Findings, resolver
+from winze_engine.syntax.documents import SETTINGS_FILE
+from winze_engine.syntax.selectors import Ref
+from winze_engine.syntax.specs import Settings
+
+
+def folder_of(path: str, is_library: bool) -> str:
+    """The path in its one spelling. Whoever reads the disk checks what only the disk can tell."""
+    if PurePosixPath(path).is_absolute() or PureWindowsPath(path).anchor or path[:1] == "~":
+        reason = "is absolute, so it would not hold in another checkout"
+    elif "\\" in path or "\0" in path:
+        reason = "has a backslash, where a path has `/`"
+    elif ".." in path.split("/") and not is_library:
+        reason = "leads through a parent folder, which only a library's path may"
+    elif normpath(path) == ".":
+        reason = "is this model itself"
+    else:
+        return normpath(path)
+    raise Invalid("bad-folder", f"`{path}` {reason}", "write a path from this model's folder")
+
+
+def _open(index: Index, path: str, is_library: bool) -> Index:
+    other = index.external(folder_of(path, is_library))
+    if isinstance(other, str):
+        raise Invalid("bad-folder", f"`{path}` {other}", "name a model's folder in this repository")
+    return other
+
+
+def _settings(index: Index) -> Settings:
+    return index.spec("settings", SETTINGS_FILE) or Settings()
+
+
+@resolver("settings")
+def settings(index: Index, name: str, spec: Settings, found: Findings) -> None:
+    for alias, path in spec.libraries.items():
+        found.attempt(found.here.at("libraries", alias), _open, index, path, True)
+
+
+def libraries(index: Index) -> dict[str, Index | None]:
+    """None for one that cannot be opened, which is reported once, in the settings."""
+    unreported = Findings(Place("settings", SETTINGS_FILE))
+    return {
+        alias: unreported.attempt(unreported.here, _open, index, path, True)
+        for alias, path in _settings(index).libraries.items()
+    }
+
+
+def owner_of(index: Index, reference: Ref) -> Index | None:
+    if reference.model is not None:
+        try:
+            return _open(index, reference.model, is_library=False)
+        except Invalid as invalid:
+            raise Invalid(invalid.code, invalid.message, invalid.help, ("model",)) from None
+    if reference.library is None:
+        return index
+    known = libraries(index)
+    if reference.library not in known:
+        help = suggest(reference.library, known, f"declare it under `libraries` in {SETTINGS_FILE}")
+        message = f"there is no library `{reference.library}`"
+        raise Invalid("unknown-name", message, help, ("library",))
+    return known[reference.library]
+
+
+def folder_of_owner(index: Index, reference: Ref) -> str:
+    return normpath(reference.model or _settings(index).libraries[reference.library or ""])
+
+
+def wanted_folders(index: Index) -> list[str]:
+    paths = [(path, True) for path in _settings(index).libraries.values()]
+    paths += [(path, False) for path in index.link_names("sibling")]
+    unreported = Findings(Place("settings", SETTINGS_FILE))
+    folders = {unreported.attempt(unreported.here, folder_of, *path) for path in paths}
+    return sorted(filter(None, folders))

@@ -1,0 +1,175 @@
+"""Every table that the model knows, whether a spec builds it or a `.lineage` file describes it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import unquote
+
+from msgspec import Struct
+
+from winze_engine.diagnostics import Invalid, Place, nearest
+from winze_engine.index import Index
+from winze_engine.memo import query
+from winze_engine.model import names
+from winze_engine.model.dependencies import declaration_of
+from winze_engine.model.flattening import DATE_UNITS
+from winze_engine.model.marts import mart
+from winze_engine.model.paths import parse_path
+from winze_engine.model.pipelines import pipeline
+from winze_engine.model.steps import entity_names, find_entity, step
+from winze_engine.model.types import Type
+from winze_engine.syntax.lineage_parser import DeclaredTable
+from winze_engine.syntax.selectors import WAREHOUSE, Ref, escape
+from winze_engine.syntax.specs import MappingDocument
+
+_LAYERS = ("bronze", "silver", "gold")
+
+
+class KnownColumn(Struct, frozen=True):
+    place: Place
+    type: str | None = None
+    classification: str | None = None
+
+
+class KnownTable(Struct, frozen=True):
+    place: Place
+    columns: dict[str, KnownColumn]
+
+
+@query
+def known_table(index: Index, table: Ref) -> KnownTable | None:
+    built = built_table(index, table)
+    declared: DeclaredTable | None = index.spec("table", table.table_name)
+    if declared is None or (built and table.schema != "bronze"):
+        return built
+    place = Place("table", table.table_name)
+    columns = {name: KnownColumn(place.at(name), type) for name, type in declared.columns.items()}
+    return KnownTable(place, dict(sorted(((built.columns if built else {}) | columns).items())))
+
+
+def built_table(index: Index, table: Ref) -> KnownTable | None:
+    """What the specs say of it."""
+    if table.target != WAREHOUSE or table.schema not in _LAYERS:
+        return None
+    return {"bronze": _source, "silver": _entity, "gold": _gold}[table.schema](index, table.table)
+
+
+def _source(index: Index, source: str) -> KnownTable | None:
+    places: list[Place] = []
+    columns: dict[str, KnownColumn] = {}
+    for kind, name in index.linked("source", source.casefold()):
+        here = Place(kind, name)
+        if kind == "step" and (wired := step(index, name)) and wired.manifest:
+            for input, table in wired.inputs.items():
+                if table == names.TableName("bronze", source):
+                    places.append(here.at("inputs", input))
+                    for column in wired.manifest.inputs[input]:
+                        columns.setdefault(column, KnownColumn(places[-1]))
+        elif kind == "mapping" and (spec := index.specs(kind, name)[0]).source == source:
+            places.append(here.at("source"))
+            for column, place in _columns_read(spec, here):
+                columns.setdefault(column, KnownColumn(place))
+    return KnownTable(places[0], dict(sorted(columns.items()))) if places else None
+
+
+def _columns_read(spec: MappingDocument, here: Place) -> Iterator[tuple[str, Place]]:
+    """As written, so that a mistake elsewhere in a field does not make its column unknown."""
+    for section, fields in (("key", spec.key), ("fields", spec.fields)):
+        for field, written in fields.items():
+            paths = written.path.values() if isinstance(written.path, dict) else [written.path]
+            for text in filter(None, [*paths, getattr(written, "direct", None)]):
+                with suppress(Invalid):
+                    yield parse_path(text).column, here.at(section, field, "from")
+
+
+def _entity(index: Index, name: str) -> KnownTable | None:
+    found = find_entity(index, name)
+    if found is None:
+        return None
+    place = Place(*declaration_of(index, name))
+    columns = {
+        field.name: KnownColumn(
+            place.key("fields", field.name), _spelled(field.type), field.classification
+        )
+        for field in found.fields.values()
+    }
+    built = pipeline(index, name)
+    for added in built.added_columns if built else ():
+        columns[added] = columns.get(added.removesuffix(names.DIRECT), KnownColumn(place))
+    return KnownTable(place, columns)
+
+
+def _gold(index: Index, name: str) -> KnownTable | None:
+    if index.specs("date_dimension", name):
+        place = Place("date_dimension", name)
+        return KnownTable(
+            place, {f"date_{unit}": KnownColumn(place, "date") for unit in DATE_UNITS}
+        )
+    flattened = mart(index, name.removeprefix("mart_")) if name.startswith("mart_") else None
+    if flattened is None:
+        return None
+    place = Place("mart", flattened.name)
+    columns = flattened.columns.values()
+    return KnownTable(place, {c.name: KnownColumn(place, _spelled(c.type)) for c in columns})
+
+
+def _spelled(type: Type | None) -> str | None:
+    return str(type) if type else None
+
+
+def schemas(index: Index) -> list[tuple[str, str]]:
+    declared = (name.split(".") for name in index.link_names("schema"))
+    built = {(WAREHOUSE, layer) for layer in _LAYERS}
+    return sorted(built | {(unquote(target), unquote(schema)) for target, schema in declared})
+
+
+def table_names(index: Index, target: str, schema: str) -> list[str]:
+    """With a few that only a declaration with mistakes would have given."""
+    declared = index.linked("schema", f"{escape(target)}.{escape(schema)}")
+    found = {unquote(name.rpartition(".")[2]) for _, name in declared}
+    if (target, schema) == (WAREHOUSE, "bronze"):
+        found.update(name.partition(".")[2] for name in index.names("mapping"))
+        read = (
+            table for wired in step.linked(index, "kind", "step") for table in wired.inputs.values()
+        )
+        found.update(table.name for table in read if table.schema == "bronze")
+    elif (target, schema) == (WAREHOUSE, "silver"):
+        found.update(entity_names(index))
+    elif (target, schema) == (WAREHOUSE, "gold"):
+        found.update(
+            index.names("date_dimension"), (f"mart_{name}" for name in index.names("mart"))
+        )
+    return sorted(found)
+
+
+def all_tables(index: Index) -> list[Ref]:
+    tables = (Ref(*where, name) for where in schemas(index) for name in table_names(index, *where))
+    return [table for table in tables if known_table(index, table)]
+
+
+def exists(index: Index, reference: Ref) -> bool:
+    table = known_table(index, reference.with_column(None))
+    return table is not None and (reference.column is None or reference.column in table.columns)
+
+
+@query
+def nearest_object(index: Index, wanted: Ref) -> Ref | None:
+    """Part by part, so that the search is never among all the tables."""
+    known = schemas(index)
+    target = nearest(wanted.target, {target for target, _ in known}, cutoff=0.4)
+    schema = nearest(wanted.schema, [s for t, s in known if t == target], cutoff=0.4)
+    if target is None or schema is None:
+        return None
+    # The right name in the wrong schema is nearer than another name in this one.
+    elsewhere = (
+        Ref(target, s, wanted.table) for t, s in [(target, schema), *known[:50]] if t == target
+    )
+    table = next((table for table in elsewhere if known_table(index, table)), None)
+    if table is None and (name := nearest(wanted.table, table_names(index, target, schema))):
+        table = Ref(target, schema, name)
+    found = table and known_table(index, table)
+    if not (table and found) or wanted.column is None:
+        return table if found else None
+    column = (
+        wanted.column if wanted.column in found.columns else nearest(wanted.column, found.columns)
+    )
+    return table.with_column(column) if column else None

@@ -1,0 +1,1 @@
+# A library: tables and steps that several models share.

@@ -1,0 +1,1 @@
+# A sibling model, which another team owns.
