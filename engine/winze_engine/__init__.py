@@ -3,6 +3,8 @@
 from winze_engine.build import Build
 from winze_engine.diagnostics import BadRequest, Diagnostic, Refused
 from winze_engine.engine import Engine
+from winze_engine.merge.three_way import Merged, merge_file
+from winze_engine.plan.differences import CLASSES
 from winze_engine.syntax.documents import (
     MAX_FILE_BYTES,
     SETTINGS_FILE,
@@ -17,6 +19,7 @@ from winze_engine.syntax.specs import Settings
 from winze_engine.targets.artifacts import Artifact, ownership
 
 __all__ = [
+    "CLASSES",
     "MAX_FILE_BYTES",
     "SETTINGS_FILE",
     "Artifact",
@@ -24,6 +27,7 @@ __all__ = [
     "Build",
     "Diagnostic",
     "Engine",
+    "Merged",
     "Refused",
     "Settings",
     "Unreadable",
@@ -31,6 +35,7 @@ __all__ = [
     "is_lineage_file",
     "is_model_file",
     "json_schema",
+    "merge_file",
     "ownership",
     "read_settings",
 ]

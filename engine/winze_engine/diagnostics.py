@@ -83,9 +83,9 @@ class Diagnostic(Struct, frozen=True):
 class Refused(Exception):
     """The model has errors, so the request cannot be answered."""
 
-    def __init__(self, diagnostics: list[Diagnostic]) -> None:
+    def __init__(self, diagnostics: list[Diagnostic], which: str = "the model") -> None:
         errors = sum(diagnostic.severity == "error" for diagnostic in diagnostics)
-        super().__init__(f"the model has {errors} error{'s' * (errors != 1)}")
+        super().__init__(f"{which} has {errors} error{'s' * (errors != 1)}")
         self.diagnostics = diagnostics
 
 

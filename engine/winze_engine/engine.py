@@ -1,6 +1,7 @@
 """One open model: file texts in, answers out."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from hashlib import blake2b
 
 import msgspec
@@ -23,6 +24,9 @@ from winze_engine.lineage import queries
 from winze_engine.lineage.graph import Graph
 from winze_engine.model.externals import folder_of_owner, owner_of, wanted_folders
 from winze_engine.objects import KINDS, in_graph, named_object, objects_of, table_or_column
+from winze_engine.plan.changes import Change, changes_between, stray_renames
+from winze_engine.plan.differences import Versions
+from winze_engine.plan.impact import Impact
 from winze_engine.reporting import Reporter
 from winze_engine.sql.dialect import DIALECTS
 from winze_engine.syntax.documents import SETTINGS_FILE, Unreadable
@@ -152,6 +156,25 @@ class Engine:
     ) -> Plain:
         return queries.run(self.graph(), selector, direction, level, max_depth)
 
+    def plan(self, base: "Engine | None") -> Plain:
+        """What would change from `base`. Without one, everything is deployed for the first time."""
+        old = base or Engine()
+        self._refuse_errors([])
+        if base:
+            base._refuse_errors([], "the base")
+        ours, theirs = self._digests.refresh(), old._digests.refresh()
+        differing = {key for key, _ in ours.items() ^ theirs.items()}
+        if base:
+            self._refuse_errors([list(stray_renames(old.index, self.index, differing))])
+
+        def anchor(change: Change) -> Plain:
+            if change.is_removal:
+                return {"anchor": old.anchor(change.place), "removed": True}
+            return {"anchor": self.anchor(change.place)}
+
+        changes = changes_between(Versions(old.index, self.index), differing)
+        return Impact(cache(old.graph), cache(self.graph)).plan(changes, anchor)
+
     def graph(self) -> Graph:
         self.load()
         self._graph = self._graph or Graph(self.index)
@@ -160,12 +183,10 @@ class Engine:
 
     def build(self, target: str | None = None, dialect: str | None = None) -> Build:
         build = self._build(target, dialect)
-        diagnostics = self._diagnostics(build.refusals.refresh().values())
-        if any(diagnostic.severity == "error" for diagnostic in diagnostics):
-            raise Refused(diagnostics)
+        self._refuse_errors(build.refusals.refresh().values())
         build.refresh()
         if clashes := build.clashes():
-            raise Refused(self._diagnostics([clashes]))
+            self._refuse_errors([clashes])
         return build
 
     def _build(self, target: str | None, dialect: str | None) -> Build:
@@ -179,6 +200,12 @@ class Engine:
         if (target, dialect) not in self._builds:
             self._builds[target, dialect] = Build(self.index, TARGETS[target](DIALECTS[dialect]))
         return self._builds[target, dialect]
+
+    def _refuse_errors(self, refusals: Iterable[list[Problem]], which: str = "the model") -> None:
+        self.load()
+        diagnostics = self._diagnostics(refusals)
+        if any(diagnostic.severity == "error" for diagnostic in diagnostics):
+            raise Refused(diagnostics, which)
 
     def _diagnostics(self, refusals: Iterable[list[Problem]]) -> list[Diagnostic]:
         groups = [*self._problems.refresh().values(), *refusals]

@@ -7,12 +7,14 @@ from msgspec import Struct
 from winze_engine.index import Index, Key
 from winze_engine.model import names
 from winze_engine.model.declared import declared_mapping
+from winze_engine.model.entities import ExpressionRule
 from winze_engine.model.exposures import exposure
 from winze_engine.model.mappings import Computation, mapping
 from winze_engine.model.marts import Mart, Measure, mart, marts_serving
 from winze_engine.model.metrics import metric
 from winze_engine.model.names import TableName
 from winze_engine.model.paths import Path
+from winze_engine.model.pipelines import OnField, Reference, pipeline
 from winze_engine.model.steps import find_entity, step
 from winze_engine.syntax.selectors import WAREHOUSE, escape
 
@@ -25,6 +27,8 @@ class Edge(Struct, frozen=True):
     sources: tuple[str, ...]
     # For each source, the paths that reach into its JSON. Empty if none do.
     paths: tuple[tuple[str, ...], ...] = ()
+    # The sources decide which rows the target has, or is joined from, and give it no value.
+    is_indirect: bool = False
 
 
 Flow = tuple[str, Iterable[str]]
@@ -42,13 +46,13 @@ def edges_of(index: Index, key: Key) -> tuple[Edge, ...] | None:
     kind, name = key
     if kind == "mapping":
         return tuple(_mapping_edges(index, name)) or None
-    if kind not in _FLOWS:
-        return None
     label = name if kind == "declared" else f"{kind}/{name}"
-    flows = (
-        (target, tuple(dict.fromkeys(sources))) for target, sources in _FLOWS[kind](index, name)
-    )
-    return tuple(Edge(label, i, *flow) for i, flow in enumerate(flows) if flow[1]) or None
+    edges: list[Edge] = []
+    for table, is_indirect in ((_FLOWS, False), (_INFLUENCES, True)):
+        for target, sources in table[kind](index, name) if kind in table else ():
+            if distinct := tuple(dict.fromkeys(sources)):
+                edges.append(Edge(label, len(edges), target, distinct, (), is_indirect))
+    return tuple(edges) or None
 
 
 def _mapping_edges(index: Index, name: str) -> Iterator[Edge]:
@@ -162,6 +166,48 @@ def _exposure(index: Index, name: str) -> Iterator[Flow]:
     yield f"exposure:{name}", sources
 
 
+def _rules(index: Index, name: str) -> Iterator[Flow]:
+    built = pipeline(index, name)
+    if built is None:
+        return
+    entity, silver = built.entity, TableName("silver", name)
+    key = [column_selector(silver, part) for part in entity.key]
+    deciding = [column_selector(silver, column) for column in entity.dedupe]
+    deciding += key * bool(entity.dedupe or entity.is_incremental)
+    flagging: list[str] = []
+    for rule in built.rules:
+        match rule.subject:
+            case OnField(column=column):
+                read = [column_selector(silver, column)]
+            case ExpressionRule(expression=expression):
+                read = [column_selector(silver, column) for column in expression.columns]
+            case Reference(relationship=via, unknown_member=replaces):
+                parent = TableName("silver", via.parent)
+                theirs = [column_selector(parent, column) for _, column in via.references]
+                ours = [column_selector(silver, column) for column, _ in via.references]
+                yield from ((column, theirs) for column in ours if replaces)
+                read = ours + theirs
+            case _:
+                read = key
+        {"quarantine": deciding, "flag": flagging}.get(rule.on_fail, []).extend(read)
+    yield table_selector(silver), deciding
+    yield from ((column_selector(silver, c), flagging) for c in (names.FLAGS, names.QUALITY_OK))
+
+
+def _joins(index: Index, name: str) -> Iterator[Flow]:
+    flattened = mart.first(index, name)
+    if flattened is None:
+        return
+    keys: dict[str, list[str]] = {}
+    for join in flattened.joins:
+        here, there = TableName("silver", join.from_entity), TableName("silver", join.entity)
+        pairs = ((column_selector(here, a), column_selector(there, b)) for a, b in join.pairs)
+        keys[join.alias] = [*keys.get(join.from_alias, ()), *(c for pair in pairs for c in pair)]
+    for column in flattened.columns.values():
+        yield column_selector(flattened.table, column.name), keys.get(column.alias, ())
+
+
+_INFLUENCES: dict[str, Callable[[Index, str], Iterator[Flow]]] = {"entity": _rules, "mart": _joins}
 _FLOWS: dict[str, Callable[[Index, str], Iterator[Flow]]] = {
     "declared": _declared,
     "step": _step,

@@ -38,7 +38,9 @@ class Graph:
             f"column:{selector[6:]}.{escape(column)}" for column in (table.columns if table else ())
         ]
 
-    def reach(self, roots: Iterable[str], direction: Direction) -> dict[str, str]:
+    def reach(
+        self, roots: Iterable[str], direction: Direction, with_indirect: bool = False
+    ) -> dict[str, str]:
         """All that a value can come from or go to, each with the mapping that first led there.
 
         Unlike a query it mixes levels: a mapping of tables may carry any of their columns.
@@ -53,6 +55,7 @@ class Graph:
                 for selector in frontier
                 for end in {selector, table_of(selector)}
                 for other, edge, _ in self.neighbours(end, direction)
+                if with_indirect or not edge.is_indirect
             )
             frontier = []
             for mapping, other in found:

@@ -72,6 +72,8 @@ def _search(
         for nearer in previous:
             for end in [nearer, *graph.columns_of(nearer)] if by_table else [nearer]:
                 for other, edge, position in graph.neighbours(end, direction):
+                    if edge.is_indirect:
+                        continue
                     other = table_of(other) if by_table else other
                     order = edge.position, position
                     row = rows.get((edge.mapping, other))

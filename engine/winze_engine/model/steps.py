@@ -1,5 +1,7 @@
 """A step wired into the model. Each of its outputs then acts as an entity."""
 
+from hashlib import blake2b
+
 from msgspec import Struct, structs
 
 from winze_engine.diagnostics import Invalid, Place, listed, suggest
@@ -188,3 +190,9 @@ def required_entity(index: Index, name: str, place: Place, found: Findings) -> E
 def entity_names(index: Index) -> list[str]:
     outputs = (name for name in index.link_names("output") if find_entity(index, name))
     return sorted({*index.names("entity"), *outputs})
+
+
+@query
+def step_files_digest(index: Index) -> str:
+    texts = [(path, index.spec("step_file", path)) for path in index.names("step_file")]
+    return blake2b(repr(texts).encode(), digest_size=8).hexdigest()

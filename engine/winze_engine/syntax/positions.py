@@ -14,7 +14,7 @@ from winze_engine.diagnostics import Span, Steps
 from winze_engine.syntax.yaml_tree import MAX_DEPTH, events, span_of
 
 # The line ends that YAML counts.
-_LINE_END = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
+LINE_END = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 
 
 class _Node(Struct):
@@ -49,7 +49,7 @@ class Positions:
 
     @cached_property
     def _lines(self) -> list[str]:
-        return _LINE_END.split(text_of(self.data))
+        return LINE_END.split(text_of(self.data))
 
     @cached_property
     def _root(self) -> _Node:

@@ -1,12 +1,10 @@
 """The SQLMesh model that wraps one output of a Python step."""
 
-from hashlib import blake2b
 from pprint import pformat
 from typing import Any
 
 from winze_engine.index import Index
-from winze_engine.memo import query
-from winze_engine.model.steps import Step, find_entity
+from winze_engine.model.steps import Step, find_entity, step_files_digest
 from winze_engine.sql.tables import Context, Table
 from winze_engine.targets.artifacts import Artifacts, sealed
 
@@ -30,12 +28,6 @@ FILES = read_step_files(__file__)
 def execute(context, **kwargs):
     yield run_step(context, STEP, FILES, {output!r})
 '''
-
-
-@query
-def step_files_digest(index: Index) -> str:
-    texts = [(path, index.spec("step_file", path)) for path in index.names("step_file")]
-    return blake2b(repr(texts).encode(), digest_size=8).hexdigest()
 
 
 def wrapper_file(

@@ -1,0 +1,1 @@
+"""Three-way merge of model files by name, keeping the bytes that nobody touched."""

@@ -1,0 +1,145 @@
+"""Every object that differs between two versions of a model."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from winze_engine.checks.declarations import RESOLVERS
+from winze_engine.diagnostics import Place, Problem
+from winze_engine.index import Index, Key
+from winze_engine.lineage.edges import table_selector
+from winze_engine.model.dependencies import declaration_of
+from winze_engine.model.entities import entity
+from winze_engine.model.names import TableName
+from winze_engine.model.steps import find_entity, step
+from winze_engine.plan import entities, mappings, serving
+from winze_engine.plan.differences import CLASSES, Class, Difference, Versions
+
+
+class Change(Struct, frozen=True):
+    kind: str
+    name: str
+    # The gravest first.
+    differences: tuple[Difference, ...]
+    place: Place
+    # The object is gone, so its place is in the old model.
+    is_removal: bool
+
+    @property
+    def severity(self) -> Class:
+        return self.differences[0].severity
+
+
+class _Kind(Struct, frozen=True):
+    # What a plan calls it.
+    noun: str
+    compare: Callable[[Versions, Any, Any], Iterable[Difference]]
+    # What moves when one is removed.
+    objects: Callable[[Any], Iterable[str]] = lambda removed: ()
+
+
+_KINDS = {
+    "entity": _Kind("entity", entities.entity_differences, lambda e: entities.rows_of(e.name)),
+    "table": _Kind("table", mappings.table_differences, lambda t: [str(t.table)]),
+    "relationship": _Kind("relationship", entities.relationship_differences),
+    "mapping": _Kind("mapping", mappings.mapping_differences),
+    "declared": _Kind("mapping", mappings.declared_differences, lambda m: [str(m.target)]),
+    "step": _Kind("step", serving.step_differences),
+    "metric": _Kind("metric", serving.metric_differences, lambda m: [f"metric:{m.name}"]),
+    "mart": _Kind("mart", serving.mart_differences, lambda m: [table_selector(m.table)]),
+    "exposure": _Kind("exposure", serving.exposure_differences),
+    "coverage": _Kind("coverage", entities.audit_differences),
+    "reconcile": _Kind("reconcile", entities.audit_differences),
+    "canonical_field": _Kind("canonical_field", serving.catalog_differences),
+    "date_dimension": _Kind(
+        "date_dimension",
+        serving.calendar_differences,
+        lambda d: [table_selector(TableName("gold", d.name))],
+    ),
+}
+_ORDER = list(dict.fromkeys(["entity", "field", *(kind.noun for kind in _KINDS.values())]))
+
+
+def changes_between(versions: Versions, differing: Collection[Key]) -> list[Change]:
+    """`differing` has each declaration whose meaning may differ. Manifests and templates count
+    through the steps, mappings and metrics that use them."""
+    keys = {key for key in differing if key[0] in _KINDS}
+    if any(kind == "step_file" for kind, _ in differing):
+        keys.update(versions.new.linked("kind", "step"))
+    for index in (versions.old, versions.new):
+        steps = [wired for kind, name in keys if kind == "step" and (wired := step(index, name))]
+        keys.update(("entity", out.name) for wired in steps for out in wired.outputs.values())
+    changes = [
+        change for key in keys for change in _changes_of(versions, key) if change.differences
+    ]
+    return sorted(
+        changes, key=lambda change: (_ORDER.index(change.kind), change.name, change.is_removal)
+    )
+
+
+def _changes_of(versions: Versions, key: Key) -> Iterator[Change]:
+    kind, name = key
+    find = find_entity if kind == "entity" else RESOLVERS[kind]
+    old, new = find(versions.old, name), find(versions.new, name)
+    if old is None and new is None:
+        return
+    index = versions.old if new is None else versions.new
+    place = Place(*declaration_of(index, name)) if kind == "entity" else Place(kind, name)
+    yield _change(
+        _KINDS[kind].noun, name, _differences(versions, kind, old, new), place, new is None
+    )
+    if kind == "entity" and old and new:
+        before = {versions.name_now(name, field): value for field, value in old.fields.items()}
+        for field in before.keys() | new.fields.keys():
+            is_removal = field not in new.fields
+            owner = Place(*declaration_of(versions.old, name)) if is_removal else place
+            found = entities.field_differences(name, before.get(field), new.fields.get(field))
+            yield _change("field", f"{name}.{field}", found, owner.key("fields", field), is_removal)
+
+
+def _differences(versions: Versions, kind: str, old: Any, new: Any) -> Iterable[Difference]:
+    if old is not None and new is not None:
+        return _KINDS[kind].compare(versions, old, new)
+    if kind == "mapping":
+        return (
+            mappings.source_added(versions, new) if new else mappings.source_removed(versions, old)
+        )
+    if new is not None:
+        # A new mapping into something that was there is one more source of its values.
+        moves = (str(new.target),) if kind == "declared" else ()
+        return [Difference("additive", "is new", (), moves)]
+    if kind in ("coverage", "reconcile"):
+        return [Difference("additive", "is no longer checked")]
+    return [Difference("breaking", "is removed", (), tuple(_KINDS[kind].objects(old)))]
+
+
+def _change(
+    noun: str, name: str, found: Iterable[Difference], place: Place, is_removal: bool
+) -> Change:
+    differences = tuple(sorted(found, key=lambda one: -CLASSES.index(one.severity)))
+    if differences and differences[0].at and noun != "field":
+        place = place.key(*differences[0].at)
+    return Change(noun, name, differences, place, is_removal)
+
+
+def stray_renames(old: Index, new: Index, differing: Iterable[Key]) -> Iterator[Problem]:
+    for kind, name in sorted(differing):
+        now = entity(new, name) if kind == "entity" else None
+        was = find_entity(old, name) if now else None
+        before = was.fields if was else {}
+        for field in now.fields.values() if now else ():
+            former, twin = field.renamed_from, before.get(field.name)
+            if former is None or (twin and twin.renamed_from == former):
+                continue
+            place = Place(kind, name, ("fields", field.name, "renamed_from"))
+            if former not in before:
+                message = f"the base's `{name}` has no field `{former}` to rename"
+                yield Problem(
+                    "bad-rename", message, "name a field that it has, or remove this", place
+                )
+            elif twin:
+                message = f"the base's `{name}` has both `{former}` and `{field.name}`"
+                yield Problem(
+                    "bad-rename", message, f"remove `{field.name}` in a change before", place
+                )

@@ -1,0 +1,95 @@
+"""One difference between two versions of an object, and what every comparison shares."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from winze_engine.diagnostics import Steps
+from winze_engine.index import Index
+from winze_engine.model.expressions import Expression, Node
+from winze_engine.model.steps import find_entity
+from winze_engine.model.types import Type
+
+Class = Literal["additive", "widening", "rename", "restating", "breaking"]
+# From the mildest.
+CLASSES: tuple[Class, ...] = ("additive", "widening", "rename", "restating", "breaking")
+
+
+class Difference(Struct, frozen=True):
+    severity: Class
+    detail: str
+    # From the declaration to the part that differs.
+    at: Steps = ()
+    # The objects whose own values it moves.
+    moves: tuple[str, ...] = ()
+    # An entity whose rejects may pass because of it.
+    replays: str | None = None
+    # Nothing else says why a change this mild moves numbers, so its detail lists the metrics.
+    names_metrics: bool = False
+
+
+class Versions:
+    """The two models. `old` is empty for a first deployment."""
+
+    def __init__(self, old: Index, new: Index) -> None:
+        self.old, self.new = old, new
+        self._renames: dict[str, dict[str, str]] = {}
+
+    def renames(self, entity: str) -> dict[str, str]:
+        """From old names to new ones. A `renamed_from` that has done its work is left out."""
+        if entity not in self._renames:
+            old, new = find_entity(self.old, entity), find_entity(self.new, entity)
+            self._renames[entity] = {
+                field.renamed_from: field.name
+                for field in (new.fields.values() if new else ())
+                if old and field.renamed_from in old.fields and field.name not in old.fields
+            }
+        return self._renames[entity]
+
+    def name_now(self, entity: str, field: str) -> str:
+        return self.renames(entity).get(field, field)
+
+
+def formula(expression: Expression | None, name_of: Callable[[str], str] = str) -> object:
+    """Equal for two expressions that differ only in their columns' names and types."""
+
+    def shape(node: Node) -> object:
+        text = name_of(node.text) if node.op == "column" else node.text
+        type = node.type if node.op in ("cast", "constant") else None
+        return node.op, text, type, tuple(map(shape, node.args))
+
+    return expression and shape(expression.tree)
+
+
+def noted(old: object, new: object, *keys: str) -> Iterator[Difference]:
+    """The attributes that are for readers or for layout, and move no value."""
+    for key in keys:
+        before, after = getattr(old, key), getattr(new, key)
+        if before != after:
+            yield Difference("additive", became(key, before, after), (key,))
+
+
+def became(key: str, before: object, after: object) -> str:
+    noun = key.replace("_", " ")
+    if after in (None, (), {}):
+        return f"no longer has {'its' if ' ' not in noun else 'the'} {noun}"
+    if before in (None, (), {}):
+        return f"now has the {noun} {shown(after)}"
+    return f"its {noun} changed from {shown(before)} to {shown(after)}"
+
+
+def shown(value: object) -> str:
+    if isinstance(value, dict):
+        value = tuple(f"{key}: {item}" for key, item in value.items())
+    text = " ".join(
+        (", ".join(map(str, value)) if isinstance(value, tuple) else str(value)).split()
+    )
+    return f"`{text[:117] + '...' if len(text) > 120 else text}`"
+
+
+def retyped(noun: str, old: Type | None, new: Type | None, moves: Iterable[str]) -> Difference:
+    if old and new and new.holds(old):
+        return Difference("widening", f"{noun} widens from {old} to {new}", ("type",))
+    detail = f"{noun} changes from {old} to {new}, which does not hold every old value"
+    return Difference("breaking", detail, ("type",), tuple(moves))

@@ -1,0 +1,154 @@
+"""How an entity, its fields and its relationships differ."""
+
+from collections.abc import Iterator
+
+from msgspec import structs
+
+from winze_engine.lineage.edges import column_selector, table_selector
+from winze_engine.model import names
+from winze_engine.model.entities import Entity, Field
+from winze_engine.model.names import TableName
+from winze_engine.model.relationships import Coverage, Reconciliation, Relationship
+from winze_engine.model.steps import find_entity, writer_of
+from winze_engine.plan.differences import (
+    Class,
+    Difference,
+    Versions,
+    became,
+    formula,
+    noted,
+    retyped,
+)
+
+
+def rows_of(entity: str) -> tuple[str, ...]:
+    return (table_selector(TableName("silver", entity)),)
+
+
+def columns_of(entity: str, *columns: str) -> tuple[str, ...]:
+    return tuple(column_selector(TableName("silver", entity), column) for column in columns)
+
+
+def moved_by_rule(entity: str, *outcomes: str) -> tuple[str, ...]:
+    if set(outcomes) <= {"flag", "fail"}:
+        return columns_of(entity, names.FLAGS, names.QUALITY_OK) if "flag" in outcomes else ()
+    return rows_of(entity)
+
+
+def entity_differences(versions: Versions, old: Entity, new: Entity) -> Iterator[Difference]:
+    name, rows = new.name, rows_of(new.name)
+
+    def now(columns: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(versions.name_now(name, column) for column in columns)
+
+    if old.grain != new.grain:
+        yield Difference("breaking", became("grain", old.grain, new.grain), ("grain",), rows)
+    if now(old.key) != new.key:
+        yield Difference("breaking", became("key", old.key, new.key), ("key",), rows)
+    if now(old.dedupe) != new.dedupe:
+        detail = became("dedupe order", old.dedupe, new.dedupe)
+        yield Difference("restating", detail, ("dedupe",), rows)
+    if old.materialization != new.materialization:
+        detail = became("materialization", old.materialization, new.materialization)
+        if old.is_incremental and not new.is_incremental:
+            detail += ", which drops the rows that have left bronze"
+            yield Difference("restating", detail, ("materialization",), rows)
+        else:
+            yield Difference("additive", detail, ("materialization",))
+    if old.quarantine and new.quarantine:
+        for noticed in noted(old.quarantine, new.quarantine, "retention_hours", "redact"):
+            yield structs.replace(noticed, at=("quarantine",))
+    elif old.quarantine or new.quarantine:
+        detail = "now quarantines bad rows" if new.quarantine else "no longer quarantines bad rows"
+        yield Difference("restating", detail, ("quarantine",), rows)
+    layout = tuple(structs.replace(p, column=now((p.column,))[0]) for p in old.partition_by)
+    renamed = structs.replace(old, partition_by=layout)
+    yield from noted(renamed, new, "description", "owner", "grants", "partition_by")
+    yield from _rule_differences(versions, old, new)
+
+
+def _rule_differences(versions: Versions, old: Entity, new: Entity) -> Iterator[Difference]:
+    def rules(entity: Entity, renames: dict[str, str]) -> dict[str, tuple[str, object]]:
+        found: dict[str, tuple[str, object]] = {
+            rule.name: (rule.on_fail, formula(rule.expression, lambda n: renames.get(n, n)))
+            for rule in entity.expression_rules
+        }
+        return found | {
+            f"{r.via}_referential": (r.on_missing, None) for r in entity.referential_rules
+        }
+
+    before, after = rules(old, versions.renames(new.name)), rules(new, {})
+    for rule in sorted(before.keys() | after.keys()):
+        if before.get(rule) == after.get(rule):
+            continue
+        verb = "loses" if rule not in after else "gains" if rule not in before else "changes"
+        detail = f"{verb} the rule `{rule}`"
+        if writer_of(versions.new, new.name):
+            yield Difference("additive", detail, ("quality",))
+            continue
+        outcomes = [version[rule][0] for version in (before, after) if rule in version]
+        replays = new.name if rule in before and outcomes[0] == "quarantine" else None
+        moves = moved_by_rule(new.name, *outcomes)
+        yield Difference("restating", detail, ("quality",), moves, replays)
+
+
+def field_differences(entity: str, old: Field | None, new: Field | None) -> Iterator[Difference]:
+    if new is None:
+        assert old
+        yield Difference("breaking", "is removed", (), columns_of(entity, old.name), entity)
+        return
+    column = columns_of(entity, new.name)
+    if old is None:
+        detail = f"is a new {'required' if new.required else 'optional'} {new.type} field"
+        yield Difference("breaking" if new.required else "additive", detail)
+        return
+    if old.name != new.name:
+        yield Difference("rename", f"is renamed from `{old.name}`")
+    else:
+        yield from noted(old, new, "renamed_from")
+    if old.type != new.type:
+        yield structs.replace(retyped("its type", old.type, new.type, column), replays=entity)
+    if old.required != new.required:
+        detail = "is now required" if new.required else "is no longer required"
+        yield Difference("breaking" if new.required else "additive", detail, ("required",))
+    if old.assertions != new.assertions:
+        yield Difference("additive", "its assertions changed", ("assert",))
+    yield from noted(old, new, "description", "canonical", "classification")
+
+
+def relationship_differences(
+    versions: Versions, old: Relationship, new: Relationship
+) -> Iterator[Difference]:
+    via = {
+        versions.name_now(old.from_entity, ours): versions.name_now(old.to_entity, theirs)
+        for ours, theirs in old.via.items()
+    }
+    child = find_entity(versions.new, new.child)
+    outcomes = [
+        rule.on_missing
+        for rule in (child.referential_rules if child else ())
+        if rule.via == new.name
+    ]
+    moves = moved_by_rule(new.child, *outcomes)
+    replays = new.child if "quarantine" in outcomes else None
+    for key, before, after in (
+        ("from", old.from_entity, new.from_entity),
+        ("to", old.to_entity, new.to_entity),
+        ("via", via, new.via),
+        ("cardinality", old.cardinality, new.cardinality),
+    ):
+        if before == after:
+            continue
+        detail = became(f"`{key}`", before, after)
+        if key == "cardinality" and old.child == new.child:
+            yield Difference("additive", detail, (key,))
+        else:
+            severity: Class = "breaking" if key in ("from", "to") else "restating"
+            yield Difference(severity, detail, (key,), moves, replays)
+
+
+def audit_differences(
+    versions: Versions, old: Coverage | Reconciliation, new: Coverage | Reconciliation
+) -> Iterator[Difference]:
+    if old != new:
+        yield Difference("additive", "checks something else, or in another way")

@@ -1,0 +1,218 @@
+"""How a mapping differs, whether it is written in YAML or declared in a `.lineage` file."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+
+from winze_engine.diagnostics import Steps
+from winze_engine.model import names
+from winze_engine.model.entities import Entity
+from winze_engine.model.mappings import Computation, Mapping, Reading
+from winze_engine.model.rules import FieldRule
+from winze_engine.model.steps import find_entity
+from winze_engine.model.transforms import Call, Chain
+from winze_engine.model.types import parse_type
+from winze_engine.plan.differences import Class, Difference, Versions, became, formula, noted, shown
+from winze_engine.plan.entities import columns_of, moved_by_rule, rows_of
+from winze_engine.syntax.lineage_parser import DeclaredMapping, DeclaredTable
+
+Value = Reading | Computation
+
+
+def source_added(versions: Versions, new: Mapping) -> Iterator[Difference]:
+    before = len(versions.old.linked("mappings", new.entity))
+    detail = f"adds the source `{new.source}` to `{new.entity}`"
+    was = find_entity(versions.old, new.entity)
+    if before == 1 and was and not was.is_incremental and _sources(versions, new) > 1:
+        detail += f", and the column `{names.SOURCE}` arrives"
+    moves = rows_of(new.entity) if before else ()
+    yield Difference("additive", detail, (), moves, names_metrics=True)
+
+
+def source_removed(versions: Versions, old: Mapping) -> Iterator[Difference]:
+    left, rows = _sources(versions, old), rows_of(old.entity)
+    detail = f"removes the source `{old.source}` from `{old.entity}`"
+    now = find_entity(versions.new, old.entity)
+    if not left:
+        yield Difference("breaking", detail + ", which is then not built", (), rows)
+        return
+    if now and now.is_incremental:
+        detail += ", with its rows that have left bronze"
+    elif left == 1 and len(versions.old.linked("mappings", old.entity)) > 1:
+        detail += f", and the column `{names.SOURCE}` leaves"
+    yield Difference("restating", detail, (), rows, names_metrics=True)
+
+
+def _sources(versions: Versions, mapping: Mapping) -> int:
+    return len(versions.new.linked("mappings", mapping.entity))
+
+
+def mapping_differences(versions: Versions, old: Mapping, new: Mapping) -> Iterator[Difference]:
+    was, entity = find_entity(versions.old, new.entity), find_entity(versions.new, new.entity)
+    assert was and entity
+    old_names = {versions.name_now(entity.name, field): field for field in was.fields}
+    # A field that the entity has lost is reported there.
+    for field in entity.fields:
+        old_name = old_names.get(field, "")
+        before, after = old.fields.get(old_name), new.fields.get(field)
+        at = ("key" if field in entity.key else "fields", field)
+        if before and after:
+            yield from _value_differences(entity, field, before, after, at)
+        elif before or after:
+            detail = f"{'now' if after else 'no longer'} maps `{field}`"
+            if old_name:
+                yield Difference(
+                    "restating", detail, at, columns_of(entity.name, field), entity.name
+                )
+            else:
+                yield Difference("additive", detail, at)
+        rules = old.rules.get(old_name, ()), new.rules.get(field, ())
+        if rules[0] != rules[1]:
+            yield _rule_difference(entity, field, *rules, (*at, "quality"), is_new=not old_name)
+    yield from noted(old, new, "unmapped", "freshness")
+
+
+def _value_differences(
+    entity: Entity, field: str, old: Value, new: Value, at: Steps
+) -> Iterator[Difference]:
+    if detail := _what_changed(old, new):
+        severity: Class = "breaking" if field in entity.key else "restating"
+        subject = f"the key field `{field}`" if field in entity.key else f"`{field}`"
+        moves = columns_of(entity.name, field)
+        yield Difference(severity, f"{subject} {detail}", at, moves, entity.name)
+    elif (
+        isinstance(old, Reading) and isinstance(new, Reading) and old.chain.calls != new.chain.calls
+    ):
+        yield Difference("widening", f"`{field}` is read with more digits", at, (), entity.name)
+    elif isinstance(old, Computation) and isinstance(new, Computation) and old.way != new.way:
+        severity = "restating" if "@" in old.way + new.way else "additive"
+        yield Difference(
+            severity, f"`{field}` uses `{new.way}` for `{old.way}`, with one formula", at
+        )
+    before, after = (
+        value.direct if isinstance(value, Computation) else None for value in (old, new)
+    )
+    if before != after:
+        detail, moves = (
+            became(f"direct path for `{field}`", before, after),
+            columns_of(entity.name, field + names.DIRECT),
+        )
+        if before is None:
+            yield Difference("additive", detail, at)
+        else:
+            yield Difference("restating" if after else "breaking", detail, at, moves, entity.name)
+
+
+def _what_changed(old: Value, new: Value) -> str | None:
+    if isinstance(old, Reading) and isinstance(new, Reading):
+        if old.path != new.path:
+            return f"is read from `{new.path}`, not `{old.path}`"
+        if not _gives_the_same(old.chain, new.chain):
+            return f"is transformed by {_spelled(new.chain)}, not {_spelled(old.chain)}"
+        return None
+    if not (isinstance(old, Computation) and isinstance(new, Computation)):
+        return f"is now {'derived' if isinstance(new, Computation) else 'read directly'}"
+    before, after = old.recipe, new.recipe
+    if formula(before.expression) != formula(after.expression):
+        return f"is derived as {shown(after.expression.text)}, not {shown(before.expression.text)}"
+    if old.inputs != new.inputs:
+        return f"is derived from {shown(new.inputs)}, not {shown(old.inputs)}"
+    if before.inputs != after.inputs or before.type.scale != after.type.scale:
+        return "is derived with other types"
+    return None
+
+
+def _gives_the_same(old: Chain, new: Chain) -> bool:
+    """For every value that the old one could read."""
+
+    def covers(before: Call, after: Call) -> bool:
+        if not before.name == after.name == "to_decimal":
+            return before == after
+        return before.args[1] == after.args[1] and int(before.args[0]) <= int(after.args[0])
+
+    return len(old.calls) == len(new.calls) and all(map(covers, old.calls, new.calls))
+
+
+def _spelled(chain: Chain) -> str:
+    calls = tuple(call.name + f"({', '.join(call.args)})" * bool(call.args) for call in chain.calls)
+    return shown(calls) if calls else "nothing"
+
+
+def _rule_difference(
+    entity: Entity,
+    field: str,
+    old: tuple[FieldRule, ...],
+    new: tuple[FieldRule, ...],
+    at: Steps,
+    is_new: bool,
+) -> Difference:
+    changed = set(old) ^ set(new)
+    detail = f"the rules on `{field}` changed: {', '.join(sorted({rule.test for rule in changed}))}"
+    outcomes = [rule.on_fail for rule in changed]
+    # Where none is written, a failed cast is quarantined.
+    was_implicit = entity.quarantine and any(rule.test == "coercible" for rule in changed)
+    outcomes += ["quarantine"] * bool(was_implicit)
+    if is_new and "quarantine" not in outcomes:
+        return Difference("additive", detail, at)
+    is_looser = was_implicit or any(
+        rule.on_fail == "quarantine" and not any(_is_as_strict(other, rule) for other in new)
+        for rule in old
+    )
+    moves = moved_by_rule(entity.name, *outcomes)
+    return Difference("restating", detail, at, moves, entity.name if is_looser else None)
+
+
+def _is_as_strict(new: FieldRule, old: FieldRule) -> bool:
+    if new.test != old.test or new.on_fail == "flag":
+        return False
+    if new.test == "in_set":
+        return set(new.values) <= set(old.values)
+    if not new.test.endswith(("_min", "_max")):
+        return (new.values, new.pattern) == (old.values, old.pattern)
+    low, high = (old.values[0], new.values[0])[:: 1 if new.test.endswith("_min") else -1]
+    are_numbers = "-" not in low[1:] + high[1:]
+    return Decimal(low) <= Decimal(high) if are_numbers else low <= high
+
+
+def declared_differences(
+    versions: Versions, old: DeclaredMapping, new: DeclaredMapping
+) -> Iterator[Difference]:
+    target = (str(new.target),)
+    if old.target != new.target:
+        detail = became("target", old.target, new.target)
+        yield Difference("breaking", detail, (), (str(old.target), *target))
+    if old.inputs != new.inputs:
+        before, after = (
+            tuple(f"{given.source}{f' as {given.alias}' * bool(given.alias)}" for given in inputs)
+            for inputs in (old.inputs, new.inputs)
+        )
+        is_reordered = sorted(before) == sorted(after)
+        detail = (
+            "its inputs are in another order" if is_reordered else became("inputs", before, after)
+        )
+        yield Difference("restating", detail, (), target)
+    for key in ("expression", "filter"):
+        if getattr(old, key) != getattr(new, key):
+            yield Difference(
+                "restating", became(key, getattr(old, key), getattr(new, key)), (), target
+            )
+    for noticed in noted(old, new, "notes", "properties"):
+        yield Difference("additive", noticed.detail)
+
+
+def table_differences(
+    versions: Versions, old: DeclaredTable, new: DeclaredTable
+) -> Iterator[Difference]:
+    for column in sorted(old.columns.keys() | new.columns.keys()):
+        before, after = old.columns.get(column), new.columns.get(column)
+        moves = (str(new.table.with_column(column)),)
+        if before is None:
+            yield Difference("additive", f"gains the column `{column}`", (column,))
+        elif after is None:
+            yield Difference("breaking", f"loses the column `{column}`", (), moves)
+        elif before != after:
+            types = parse_type(before), parse_type(after)
+            widens = types[0] and types[1] and types[1].holds(types[0])
+            detail = f"`{column}` changes from {before} to {after}"
+            yield Difference(
+                "widening" if widens else "breaking", detail, (column,), moves * (not widens)
+            )

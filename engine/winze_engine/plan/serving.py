@@ -1,0 +1,168 @@
+"""How steps, metrics, marts and what reads them differ."""
+
+from collections.abc import Iterator
+
+from msgspec import structs
+
+from winze_engine.lineage.edges import column_selector, table_selector
+from winze_engine.model import names
+from winze_engine.model.catalog import CanonicalField
+from winze_engine.model.exposures import Exposure
+from winze_engine.model.flattening import BASE, MartColumn
+from winze_engine.model.marts import Mart
+from winze_engine.model.metrics import Metric
+from winze_engine.model.steps import Step, step_files_digest
+from winze_engine.plan.differences import (
+    Class,
+    Difference,
+    Versions,
+    became,
+    formula,
+    noted,
+    retyped,
+)
+from winze_engine.plan.entities import rows_of
+from winze_engine.syntax.metric_specs import DateDimensionSpec
+
+
+def step_differences(versions: Versions, old: Step, new: Step) -> Iterator[Difference]:
+    """What its outputs hold is reported on them, as entities."""
+    assert old.manifest and new.manifest
+    outputs = tuple(row for output in new.outputs.values() for row in rows_of(output.name))
+
+    def restated(noun: str, before: object, after: object, *at: str) -> Iterator[Difference]:
+        if before != after:
+            yield Difference("restating", became(noun, before, after), at or ("use",), outputs)
+
+    yield from restated("version", old.use, new.use)
+    yield from restated("inputs", old.inputs, new.inputs, "inputs")
+    tables = [{name: out.name for name, out in step.outputs.items()} for step in (old, new)]
+    yield from restated("outputs", tables[0], tables[1], "outputs")
+    for name in sorted(old.arguments.keys() | new.arguments.keys()):
+        before, after = old.arguments.get(name), new.arguments.get(name)
+        noun, at = (
+            ("seed", ["seed"]) if name == "seed" else (f"parameter `{name}`", ["parameters", name])
+        )
+        if before and after and before.text == after.text and before != after:
+            yield Difference("restating", f"its {noun} has another type", tuple(at), outputs)
+        yield from restated(noun, before and before.text, after and after.text, *at)
+    for key in ("runtime_lock", "entrypoint"):
+        yield from restated(f"`{key}`", getattr(old.manifest, key), getattr(new.manifest, key))
+    if old.query != new.query:
+        yield Difference("restating", "its body changed", ("use",), outputs)
+    if new.query is None and step_files_digest(versions.old) != step_files_digest(versions.new):
+        yield Difference("restating", "the Python files under `steps/` changed", ("use",), outputs)
+    if (old.manifest.inputs, old.manifest.references) != (
+        new.manifest.inputs,
+        new.manifest.references,
+    ):
+        yield Difference("additive", "its manifest checks other columns", ("use",))
+
+
+def metric_differences(versions: Versions, old: Metric, new: Metric) -> Iterator[Difference]:
+    moves, grain = (f"metric:{new.name}",), new.grain or ""
+    if old.missing != new.missing:
+        detail = became("list of what is missing", old.missing, new.missing)
+        if not (old.missing and new.missing):
+            detail = "is no longer reachable" if new.missing else "is now reachable"
+        yield Difference(
+            "additive" if old.missing else "breaking", detail, (), moves * (not old.missing)
+        )
+    elif old.grain != new.grain:
+        yield Difference("breaking", became("grain", old.grain, new.grain), ("grain",), moves)
+    before = formula(old.expression, lambda name: versions.name_now(grain, old.fields[name]))
+    if old.missing == new.missing and before != formula(new.expression, new.fields.__getitem__):
+        texts = (metric.expression and metric.expression.text for metric in (old, new))
+        yield Difference("restating", became("expression", *texts), ("expr",), moves)
+    filters = (
+        structs.replace(f, dimension=versions.name_now(grain, f.dimension)) for f in old.filters
+    )
+    if set(filters) != set(new.filters):
+        yield Difference("restating", "its filter changed", ("filter",), moves)
+    if old.agg != new.agg:
+        yield Difference("restating", became("aggregate", old.agg, new.agg), ("agg",), moves)
+    balance = old.semi_additive
+    if balance:
+        balance = structs.replace(balance, over=versions.name_now(grain, balance.over))
+    for key, was in (("ratio", old.ratio), ("semi_additive", balance)):
+        if was != getattr(new, key):
+            yield Difference("restating", f"its `{key}` changed", (key,), moves)
+    yield from noted(old, new, "additivity", "description", "owner", "requires", "requires_metrics")
+
+
+def mart_differences(versions: Versions, old: Mart, new: Mart) -> Iterator[Difference]:
+    if old.base != new.base:
+        rows = (table_selector(new.table),)
+        yield Difference("breaking", became("base", old.base, new.base), ("base",), rows)
+        return
+    old_origins = {name: _origin(old, column, versions) for name, column in old.columns.items()}
+    new_origins = {name: _origin(new, column, None) for name, column in new.columns.items()}
+    arrived = {new_origins[name]: name for name in new.columns if name not in old.columns}
+    now = {}
+    for name, column in old.columns.items():
+        is_renamed = column.field in versions.renames(column.entity) and name not in new.columns
+        now[name] = arrived.pop(old_origins[name], name) if is_renamed else name
+        moves = (column_selector(new.table, now[name]),)
+        if now[name] not in new.columns:
+            # These two come and go with the sources and the rules, whose changes say so.
+            severity: Class = "restating" if name in (names.SOURCE, names.HAS_FLAGS) else "breaking"
+            yield Difference(severity, f"loses the column `{name}`", (), moves)
+            continue
+        if now[name] != name:
+            yield Difference("rename", f"`{name}` is now `{now[name]}`")
+        if old_origins[name] != new_origins[now[name]]:
+            yield Difference("restating", f"`{name}` comes from elsewhere", ("flatten",), moves)
+        if column.type != (type := new.columns[now[name]].type):
+            yield retyped(f"`{name}`", column.type, type, moves)
+    for name in sorted(new.columns.keys() - now.values()):
+        yield Difference("additive", f"gains the column `{name}`")
+    for name in sorted(old.measures.keys() ^ new.measures.keys()):
+        detail = f"{'now' if name in new.measures else 'no longer'} serves `{name}`"
+        if name in new.measures:
+            yield Difference("additive", detail, ("measures",))
+        else:
+            yield Difference("breaking", detail, ("measures",), (f"metric:{name}",))
+    if [j.relationship for j in old.joins] != [
+        j.relationship for j in new.joins
+    ] or old.roles.keys() != new.roles.keys():
+        yield Difference("additive", "its `flatten` changed", ("flatten",))
+    if old.assertions != new.assertions:
+        yield Difference("additive", "its assertions changed", ("assert",))
+    yield from noted(old, new, "description", "owner", "grants", "partition_by")
+
+
+def _origin(mart: Mart, column: MartColumn, versions: Versions | None) -> object:
+    """The field that it holds and the joins that lead there, in today's names."""
+
+    def now(entity: str, field: str) -> str:
+        return versions.name_now(entity, field) if versions else field
+
+    joins, alias, way = {join.alias: join for join in mart.joins}, column.alias, []
+    while alias != BASE:
+        join = joins[alias]
+        pairs = sorted((now(join.from_entity, a), now(join.entity, b)) for a, b in join.pairs)
+        way.append((join.entity, *pairs))
+        alias = join.from_alias
+    return now(column.entity, column.field), column.unit, *way
+
+
+def exposure_differences(versions: Versions, old: Exposure, new: Exposure) -> Iterator[Difference]:
+    return noted(old, new, "kind", "owner", "url", "metrics", "marts")
+
+
+def calendar_differences(
+    versions: Versions, old: DateDimensionSpec, new: DateDimensionSpec
+) -> Iterator[Difference]:
+    spans = [f"{dates.start_year} to {dates.end_year}" for dates in (old, new)]
+    if new.start_year <= old.start_year and new.end_year >= old.end_year:
+        yield Difference("additive", became("span", *spans))
+    else:
+        table = table_selector(names.TableName("gold", new.name))
+        yield Difference("breaking", became("span", *spans), (), (table,))
+
+
+def catalog_differences(
+    versions: Versions, old: CanonicalField, new: CanonicalField
+) -> Iterator[Difference]:
+    """Its description and recipes are reported on the fields that have them."""
+    return noted(old, new, "entity", "type", "unit", "tax_basis", "currency")

@@ -1,0 +1,156 @@
+spec_version: 1
+entities:
+  order:
+    grain: one row per order
+    key: [id]
+    description: An order.
+    owner: commerce
+    grants: {select: [analyst]}
+    partition_by: [placed]
+    materialization: incremental_by_key
+    fields:
+      id: {type: string, required: true}
+      code: {type: string, renamed_from: number}
+      placed: {type: date, description: When.}
+      total: {type: "decimal(10,2)", classification: internal}
+  line:
+    grain: one row per line
+    key: [id]
+    fields:
+      id: {type: string}
+      order_id: {type: string}
+      seen: {type: timestamp}
+      quantity: {type: int, assert: {min: 1, max: 99, not_null: true, enum: [1, 2]}}
+      price: {type: "decimal(10,2)", canonical: price}
+      note: {type: string, assert: {regex: "a.*"}}
+      net: {type: "decimal(10,2)"}
+    dedupe: {keep: latest_by, field: seen, tie_break: [quantity]}
+    quarantine: {retention: 9d, redact: [$.card]}
+    quality:
+      - {rule: expression, name: small, expr: quantity < 50, on_fail: flag}
+      - {rule: referential, via: of, on_missing: quarantine}
+relationships:
+  - {name: of, from: line, to: order, via: {order_id: id}, cardinality: many_to_one}
+coverage:
+  - {name: has_lines, relationship: of, min: 1, on_fail: flag}
+reconcile:
+  - {name: totals, left: sum(line.price) by order_id, right: order.total, tolerance: 1, on_fail: flag}
+---
+mapping_version: 1
+source: orders
+target: order
+freshness: {warn_after: 1d, error_after: 5d}
+unmapped: [$.junk]
+key: {id: {from: $.id, transform: [trim]}}
+fields:
+  placed: {from: $.placed, transform: [{parse_date: ISO8601}]}
+  total: {from: $.total, transform: [{to_decimal: [10, 2]}]}
+  code: {from: $.code, transform: [{step: tag@1, parameters: {mark: a}}]}
+---
+mapping_version: 1
+source: lines
+target: line
+key: {id: {from: $.id}}
+fields:
+  order_id: {from: $.order}
+  seen: {from: $.seen, transform: [{parse_ts: ISO8601}], zone_in: Europe/Paris}
+  quantity: {from: $.n, transform: [to_int], quality: [{rule: range, min: 0, max: 70, on_fail: quarantine}]}
+  price: {recipe: each, from: {total: $.total, n: $.n}, direct: $.price}
+  net: {step: untax@1, from: {gross: $.total}, parameters: {rate: 0.2}}
+  note:
+    from: $.note
+    transform: [{enum_map: [a, b]}]
+    quality:
+      - {rule: length, min: 1, max: 9, on_fail: flag}
+      - {rule: pattern, regex: "b.*", on_fail: flag}
+      - {rule: in_set, values: [b, c], on_fail: flag}
+      - {rule: charset, allow: [U+0020-U+007E], forbid: [U+0021], on_fail: flag}
+      - {rule: in_enum, on_fail: flag}
+---
+catalog_version: 1
+vertical: retail
+canonical_fields:
+  price:
+    entity: line
+    type: decimal(10,2)
+    description: Of one.
+    unit: currency
+    tax_basis: net
+    currency: EUR
+    recipes: [{id: each, requires: [total, n], types: {total: "decimal(10,2)", n: int}, expr: total / n}]
+  person: {entity: buyer, type: string}
+metric_templates:
+  sales: {grain: line, agg: sum, expr: price * quantity, requires: [price]}
+date_dimension: {name: days, start_year: 2020, end_year: 2024}
+---
+metrics_version: 1
+metrics:
+  revenue: {template: sales, description: Money., owner: finance}
+  units: {grain: line, agg: sum, expr: quantity, additivity: additive, filter: [{dimension: note, op: eq, values: [b]}]}
+  each: {ratio: {numerator: revenue, denominator: units, includes_zero_denominator: true}, requires_metrics: [units]}
+  level: {grain: line, agg: sum, expr: quantity, semi_additive: {over: seen, rule: last}}
+  order_total: {grain: order, agg: sum, expr: total}
+---
+marts_version: 1
+marts:
+  sales:
+    base: line
+    grain: line
+    description: Sales.
+    owner: finance
+    grants: {select: [analyst]}
+    partition_by: [sold_day]
+    measures: [revenue, units, level]
+    flatten: [{via: of, prefix: o_}, {date: o_placed, role: sold}]
+    assert: [{name: sane, measure: quantity, agg: sum, by: [note], min: 0, max: 900, on_fail: flag}]
+---
+exposures_version: 1
+exposures:
+  board: {kind: dashboard, owner: finance, url: "https://bi.example/1", depends_on: {metrics: [revenue], marts: [sales]}}
+---
+manifest_version: 1
+ref: tag
+version: 1
+kind: sql_macro
+determinism: pure
+runtime_lock: none
+accepts: {text: string}
+parameters: {mark: {type: string}}
+body: ":text || :mark"
+---
+manifest_version: 1
+ref: untax
+version: 1
+kind: sql_macro
+determinism: pure
+runtime_lock: none
+accepts: {gross: "decimal(10,2)"}
+parameters: {rate: {type: decimal, min: 0, max: 1}}
+body: ":gross / (1 + :rate)"
+---
+manifest_version: 1
+ref: buyers
+version: 1
+kind: sql_model
+determinism: seeded
+runtime_lock: one
+inputs: {orders: {requires: [code]}}
+parameters: {least: {type: int, default: 1}, most: {type: int, default: 9}}
+outputs:
+  buyer:
+    grain: one row per buyer
+    key: [code]
+    produces: {code: {type: string}, boss: {type: string, description: Who.}, n: {type: int, required: true}}
+    references: {boss: buyer}
+body: SELECT code, code AS boss, COUNT(*) + :seed AS n FROM :orders GROUP BY 1 HAVING COUNT(*) BETWEEN :least AND :most
+---
+steps_version: 1
+steps:
+  - use: buyers@1
+    seed: 1
+    inputs: {orders: silver.order}
+    outputs: {buyer: silver.buyer}
+    parameters: {least: 2}
+    canonical: {buyer: {code: person}}
+    quality: [{name: few, rule: expression, expr: n < 9, on_fail: fail}]
+    applies_to: {few: buyer}

@@ -1,0 +1,315 @@
+"""What a change does: no miss, no false alarm, and the right class."""
+
+import copy
+import json
+import random
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.engine.test_lineage import SALES, sales
+from tests.support import EXAMPLES, encoded, engine_of, files_in
+from winze_engine import Refused, json_schema
+
+MODEL = (Path(__file__).parent / "every_key.yaml").read_text()
+DOCUMENTS = list(yaml.load_all(MODEL, yaml.BaseLoader))
+STACKS = [("sqlmesh", "spark"), ("sqlmesh", "postgres"), ("dbt", "postgres"), ("cube", "duckdb")]
+
+
+def text_of(documents):
+    return "\n---\n".join(map(json.dumps, documents))
+
+
+def plan(*edits, old=MODEL):
+    new = old
+    for before, after in zip(edits[::2], edits[1::2], strict=True):
+        assert before in new
+        new = new.replace(before, after)
+    return engine_of(new).plan(engine_of(old))
+
+
+def classes(found):
+    return {change["subject"]: change["class"] for change in found["changes"]}
+
+
+def moved(found):
+    return {row["object"].replace("warehouse.", "") for row in found["downstream_impact"]}
+
+
+def places(value, steps=()):
+    children = value.items() if isinstance(value, dict) else enumerate(value)
+    for key, child in children:
+        yield (*steps, key), child
+        if not isinstance(child, str):
+            yield from places(child, (*steps, key))
+
+
+CHOICES = [
+    re.findall(r'"(\w+)"', words)
+    for words in re.findall(r'"enum": \[(.*?)\]', json.dumps(json_schema()))
+]
+CHOICES += [["true", "false"], ["id", "code", "order_id", "note"], ["quantity", "net"], ["Europe/Paris", "UTC"]]  # fmt: skip
+
+
+def other_values(value):
+    """None stands for leaving it out."""
+    yield None
+    if isinstance(value, str):
+        yield value + "x"
+        yield re.sub(r"\d(?!.*\d)", lambda digit: str((int(digit[0]) + 1) % 10), value)
+        yield value.replace(" * ", " + ").replace(" / ", " * ").replace("<", ">")
+        yield from (word for words in CHOICES if value in words for word in words)
+
+
+# Keys that take a name, or change only together with another, each with such an edit.
+TOGETHER = {
+    "base": ("marts:\n", "marts:\n  other: {base: order, grain: order}\n"),
+    "canonical": ("    canonical: {buyer: {code: person}}\n", ""),
+    "date": ("date: o_placed", "date: seen"),
+    "denominator": ("denominator: units", "denominator: level"),
+    "depends_on": ("{metrics: [revenue], marts: [sales]}", "{metrics: [order_total]}"),
+    "determinism": ("seeded", "pure", " + :seed", "", "    seed: 1\n", ""),
+    "field": ("field: seen", "field: price"),
+    "flatten": ("role: sold}", "role: sold}, {date: seen, role: seen}"),
+    "inputs": ("orders: silver.order", "orders: bronze.orders"),
+    "left": ("sum(line.price)", "max(line.price)"),
+    "numerator": ("numerator: revenue", "numerator: level"),
+    "over": ("over: seen", "over: sold"),
+    "prefix": ("prefix: o_", "prefix: p_", "o_placed", "p_placed"),
+    "recipe": ("{recipe: each, from: {total: $.total, n: $.n}, direct: $.price}", "{from: $.price}"),
+    "retention": ("9d", "8d"),
+    "right": ("right: order.total", "right: max(order.total) by id"),
+    "role": ("role: sold", "role: at", "sold_day", "at_day"),
+    "step": ("{step: tag@1, parameters: {mark: a}}", "trim"),
+    "template": ("template: sales", "grain: line, agg: count"),
+    "to": ("to: order, via: {order_id: id}", "to: buyer, via: {order_id: code}", "o_placed", "seen"),
+    "use": ("ref: buyers", "ref: people", "buyers@1", "people@1"),
+    "via": ("via: {order_id: id}", "via: {note: id}"),
+}  # fmt: skip
+# Keys that have one value, only name something, or are read by checks alone.
+WITHOUT_EFFECT = {
+    *(
+        "additivity",
+        "applies_to",
+        "canonical_relationships",
+        "cardinality",
+        "cost_hint",
+        "currency",
+    ),
+    *("dialect", "entity", "entrypoint", "exclude", "exports", "form", "imported_from", "keep"),
+    *("libraries", "lineage", "ref", "relationship", "relationships", "requires", "scd", "target"),
+    *(
+        "requires_evidence",
+        "requires_metrics",
+        "tax_basis",
+        "unit",
+        "unmapped",
+        "version",
+        "vertical",
+    ),
+}
+
+
+def test_every_edit_that_changes_the_output_is_in_the_plan():
+    def output():
+        return [dict(engine.build(*stack).artifacts) for stack in STACKS]
+
+    base, engine = engine_of(MODEL), engine_of(MODEL)
+    original, effective = output(), set()
+    for steps, value in places(DOCUMENTS):
+        for other in set(other_values(value)) - ({value} if isinstance(value, str) else set()):
+            documents = holder = copy.deepcopy(DOCUMENTS)
+            for step in steps[:-1]:
+                holder = holder[step]
+            if other is None:
+                del holder[steps[-1]]
+            else:
+                holder[steps[-1]] = other
+            engine.update(encoded({"model.yaml": text_of(documents)}))
+            try:
+                has_changed = output() != original
+                changes = engine.plan(base)["changes"]
+            except Refused:
+                continue
+            if has_changed:
+                assert changes, (steps, other)
+                effective.update(steps)
+            elif "metrics" not in steps:
+                assert "restating" not in {change["class"] for change in changes}, (steps, other)
+    keys = {key for spec in json_schema()["$defs"].values() for key in spec["properties"]}
+    assert {key for key in keys - effective if "_version" not in key} == WITHOUT_EFFECT | set(
+        TOGETHER
+    )
+
+
+@pytest.mark.parametrize("key", TOGETHER)
+def test_an_edit_of_several_words_is_in_the_plan(key):
+    assert plan(*TOGETHER[key])["changes"]
+
+
+def test_moving_reordering_commenting_and_respelling_are_no_change():
+    def shuffled(value):
+        if isinstance(value, dict):
+            return {key: shuffled(value[key]) for key in rng.sample(list(value), len(value))}
+        return list(map(shuffled, value)) if isinstance(value, list) else value
+
+    rng = random.Random(2)
+    respelled = MODEL
+    for before, after in [
+        ("[trim]", "[{trim: []}]"),
+        ("total / n", "( TOTAL/n )"),
+        ("quantity < 50", "quantity<50"),
+        ("$.order}", "\"$['order']\"}"),
+        ("GROUP BY 1", "group   by 1"),
+        (":gross / (1", ":gross/(1"),
+        ("retention: 9d", "retention: 216h"),
+        ("[revenue, units, level]", "[level, units, revenue]"),
+    ]:
+        assert before in respelled
+        respelled = respelled.replace(before, after)
+    documents = map(shuffled, yaml.load_all(respelled, yaml.BaseLoader))
+    files = {
+        f"{rng.random()}.yaml": "# A note.\n" + yaml.dump(d, sort_keys=False) for d in documents
+    }
+    nothing = {
+        key: [] for key in ("backfill_scope", "changes", "downstream_impact", "replay_scope")
+    }
+    assert engine_of(files).plan(engine_of(MODEL)) == nothing | {"version": 1}
+
+
+NEW_FIELD = "      net: {type", "      extra: {type: int%s}\n      net: {type"
+
+
+@pytest.mark.parametrize(
+    "edits, expected",
+    [
+        ((NEW_FIELD[0], NEW_FIELD[1] % ""), {"field/line.extra": "additive", "mart/sales": "additive"}),
+        (("owner: commerce", "owner: sales"), {"entity/order": "additive"}),
+        (("max: 99", "max: 98"), {"field/line.quantity": "additive"}),
+        (
+            ('total: {type: "decimal(10,2)"', 'total: {type: "decimal(12,2)"', "[10, 2]", "[12, 2]"),
+            {"field/order.total": "widening", "mapping/order.orders": "widening", "mart/sales": "widening"},
+        ),
+        (
+            ("placed: {type: date", "day: {renamed_from: placed, type: date", "  placed: {from", "  day: {from", "[placed]", "[day]", "o_placed", "o_day"),
+            {"field/order.day": "rename", "mart/sales": "rename"},
+        ),
+        (("$.placed", "$.day"), {"mapping/order.orders": "restating"}),
+        (("total / n", "total * n"), {"mapping/line.lines": "restating"}),
+        (("field: seen", "field: price"), {"entity/line": "restating"}),
+        (("price * quantity", "price"), {"metric/revenue": "restating"}),
+        (("runtime_lock: one", "runtime_lock: two"), {"step/buyers": "restating"}),
+        (("ref: buyers\nversion: 1", "ref: buyers\nversion: 2", "buyers@1", "buyers@2"), {"step/buyers": "restating"}),
+        (("seed: 1", "seed: 2"), {"step/buyers": "restating"}),
+        (("[trim]", "[upper]"), {"mapping/order.orders": "breaking"}),
+        (("per order", "per invoice"), {"entity/order": "breaking"}),
+        (("order_id: {type: string", "order_id: {required: true, type: string"), {"field/line.order_id": "breaking"}),
+        (("  order_total: {", "  #"), {"metric/order_total": "breaking"}),
+        (
+            ('      net: {type: "decimal(10,2)"}\n', "", "  net: {step", "  #"),
+            {"field/line.net": "breaking", "mart/sales": "breaking"},
+        ),
+    ],
+)  # fmt: skip
+def test_each_change_has_its_class(edits, expected):
+    assert classes(plan(*edits)) == expected
+
+
+def test_impact_is_column_by_column_and_scopes_follow_it():
+    found = plan("from: $.total, transform", "from: $.sum, transform")
+    [change] = found["changes"]
+    assert change == {
+        "anchor": {"path": "model.yaml", "line": 47, "column": 3},
+        "class": "restating",
+        "detail": "`total` is read from `$.sum`, not `$.total`",
+        "id": "logical:mapping:order.orders",
+        "subject": "mapping/order.orders",
+    }
+    assert found["downstream_impact"] == [
+        {"object": "column:warehouse.gold.mart_sales.o_total", "reason": "mapping mart/sales"},
+        {"object": "column:warehouse.silver.order.total", "reason": "mapping order.orders"},
+        {"object": "exposure:board", "reason": "mapping exposure/board"},
+        {"object": "metric:order_total", "reason": "mapping metric/order_total"},
+    ]
+    assert found["backfill_scope"] == [
+        "table:warehouse.gold.mart_sales",
+        "table:warehouse.silver.order",
+    ]
+    assert (found["replay_scope"], found["exposures"][0]["owner"]) == ([], "finance")
+
+
+def test_a_column_that_decides_rows_or_joins_moves_more_than_itself():
+    assert "metric:revenue" not in moved(plan("$.note", "$.text"))
+    assert "metric:revenue" in moved(plan("$.seen", "$.at"))
+    assert "metric:revenue" in moved(plan("[trim]", "[upper]"))
+    unchecked = MODEL.replace("      - {rule: referential", "      #")
+    joined = moved(plan("$.order}", "$.head}", old=unchecked))
+    assert ("column:gold.mart_sales.o_total" in joined, "metric:revenue" in joined) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "edits, replays",
+    [
+        (("min: 0, max: 70", "min: -5, max: 70"), True),
+        (("min: 0, max: 70", "min: 5, max: 60"), False),
+        (("$.n, transform: [", "$.n, transform: [trim, "), True),
+        (("[trim]", "[upper]"), True),
+        (("quantity < 50", "quantity < 60"), False),
+    ],
+)
+def test_rejects_are_replayed_only_when_they_may_pass(edits, replays):
+    assert plan(*edits)["replay_scope"] == ["table:warehouse.silver.line"] * replays
+
+
+def test_adding_and_removing_a_source_name_it_and_the_metrics_that_move():
+    orders = (SALES / "orders.yaml").read_text()
+    one, two = sales(**{"orders.yaml": orders.rpartition("---")[0]}), sales()
+    added, removed = two.plan(one), one.plan(two)
+    assert (added["backfill_scope"], set(classes(added).values())) == ([], {"additive"})
+    assert added["changes"][0]["detail"] == (
+        "adds the source `webshop__orders` to `order`, and the column `_source` arrives; "
+        "it moves `revenue`"
+    )
+    assert set(classes(removed).values()) == {"restating"}
+    assert "metric:revenue" in moved(added) & moved(removed)
+
+
+@pytest.mark.parametrize(
+    "before, after, severity, moves",
+    [
+        ('"net + vat"', '"net"', "restating", True),
+        ("column net as net", "column net as n", "restating", True),
+        ('"net + vat"', '"net + vat" notes "Gross."', "additive", False),
+        ("legacy__orders column amount", "legacy__orders column email", "breaking", True),
+    ],
+)
+def test_a_declared_mapping_reaches_the_dashboard(before, after, severity, moves):
+    text = (SALES / "legacy.lineage").read_text()
+    found = sales(**{"legacy.lineage": text.replace(before, after)}).plan(sales())
+    [change] = found["changes"]
+    assert (change["id"], change["class"]) == ("logical:mapping:export_amount", severity)
+    assert ("exposure:weekly_sales" in moved(found)) == moves
+
+
+def test_an_edit_to_a_steps_python_restates_it():
+    files = files_in(EXAMPLES / "identity")
+    found = engine_of(files | {"steps/match.py": "def resolve(): ..."}).plan(engine_of(files))
+    assert classes(found) == {"step/resolve_customers": "restating"}
+    assert "metric:customer_count" in moved(found)
+
+
+def test_a_first_deployment_is_all_additive_and_in_order():
+    changes = engine_of(MODEL).plan(None)["changes"]
+    kinds = list(dict.fromkeys(change["id"].split(":")[1] for change in changes))
+    assert kinds[:6] == ["entity", "relationship", "mapping", "step", "metric", "mart"]
+    assert {change["class"] for change in changes} == {"additive"}
+
+
+def test_a_rename_of_nothing_and_a_broken_base_are_refused():
+    with pytest.raises(Refused) as refusal:
+        plan("renamed_from: number", "renamed_from: nothing")
+    assert [found.code for found in refusal.value.diagnostics] == ["bad-rename"]
+    with pytest.raises(Refused, match="the base has 1 error"):
+        engine_of(MODEL).plan(engine_of(MODEL.replace("owner: commerce", "ownr: commerce")))
