@@ -1,9 +1,10 @@
 """The typed client: one method for each row of the method table."""
 
 import os
+from base64 import b64decode
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypedDict, Unpack
 
 import msgspec
 
@@ -12,6 +13,12 @@ from winze.launch import open_connection
 from winze_protocol import messages as m
 
 StrPath = str | os.PathLike[str]
+
+
+class Query(TypedDict, total=False):
+    direction: str | None
+    level: str | None
+    max_depth: int | None
 
 
 def connect(
@@ -53,6 +60,10 @@ class Client:
         opened = self.call("model.open", path=_absolute(path))
         return Model(self._connection, msgspec.convert(opened, m.Opened))
 
+    def format_text(self, text: str) -> str | None:
+        """The text of a `.lineage` file in its one layout. None if it has a mistake of syntax."""
+        return msgspec.convert(self.call("format.text", text=text), m.FormattedText).text
+
     def schema(self) -> m.JsonObject:
         return msgspec.convert(self.call("schema"), m.JsonObject)
 
@@ -89,6 +100,24 @@ class Model:
 
     def export(self) -> m.JsonObject:
         return msgspec.convert(self._call("model.export"), m.JsonObject)
+
+    def lineage(self, selector: str, **query: Unpack[Query]) -> m.Lineage:
+        return msgspec.convert(self._call("lineage.run", selector=selector, **query), m.Lineage)
+
+    def draw(
+        self, format: str, selector: str, *, link_prefix: str | None = None, **query: Unpack[Query]
+    ) -> str:
+        result = self._call(
+            "lineage.draw", format=format, selector=selector, link_prefix=link_prefix, **query
+        )
+        return msgspec.convert(result, m.Drawing).text
+
+    def report(self, report: str, selector: str, **query: Unpack[Query]) -> bytes:
+        result = self._call("report.run", report=report, selector=selector, **query)
+        return b64decode(msgspec.convert(result, m.Report).base64)
+
+    def format(self, *, check: bool = False) -> m.Formatted:
+        return msgspec.convert(self._call("format", check=check), m.Formatted)
 
     def overlay(self, path: str, text: str | None) -> None:
         """Stand `text` in for the file at `path`, relative to the model. None undoes that."""

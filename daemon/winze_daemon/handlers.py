@@ -5,17 +5,24 @@ model's thread as a Job.
 """
 
 import os
+from base64 import b64encode
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
+from threading import Thread
 from typing import Any
+from urllib.parse import quote
+
+import msgspec
 
 from winze_daemon.errors import as_rpc_errors
+from winze_daemon.formatting import format_model
+from winze_daemon.reports import DRAWINGS, REPORTS, choose, svg
 from winze_daemon.rpc.job import Job
 from winze_daemon.session import Session
 from winze_daemon.subscription import Subscription
 from winze_daemon.wire import wire_diagnostics
-from winze_engine import BadRequest, json_schema
+from winze_engine import BadRequest, Engine, format_lineage, json_schema
 from winze_protocol import messages as m
 from winze_protocol.openrpc import openrpc_document
 
@@ -99,6 +106,48 @@ def compile_model(session: Session, params: m.CompileParams) -> Job:
     return view.model.submit(lambda workspace: workspace.write(params, out))
 
 
+@_handles("lineage.run")
+def run_lineage(session: Session, params: m.LineageParams) -> Job:
+    return session.view(params).ask(lambda engine: _lineage(engine, params))
+
+
+@_handles("lineage.draw")
+def draw_lineage(session: Session, params: m.DrawParams) -> Job:
+    draw = choose(DRAWINGS, params.format, "format")
+    if (prefix := params.link_prefix) is not None:
+        if params.format != "svg":
+            raise BadRequest("only an `svg` has links, so only it takes a `link_prefix`")
+        draw = partial(svg.draw, link=partial(_local_link, prefix))
+    return session.view(params).ask(lambda engine: m.Drawing(draw(_lineage(engine, params))))
+
+
+@_handles("report.run")
+def run_report(session: Session, params: m.ReportParams) -> Job:
+    kind = choose(REPORTS, params.report, "report")
+
+    def write(engine: Engine) -> m.Report:
+        return m.Report(kind.media_type, b64encode(kind.write(_lineage(engine, params))).decode())
+
+    return session.view(params).ask(write)
+
+
+@_handles("format")
+def format_files(session: Session, params: m.FormatParams) -> Job:
+    return session.view(params).model.submit(partial(format_model, only_check=params.check))
+
+
+@_handles("format.text")
+def format_text(session: Session, params: m.FormatTextParams) -> Job:
+    def work() -> m.FormattedText:
+        with as_rpc_errors():
+            formatted = format_lineage(params.text.encode())
+        return m.FormattedText(None if formatted is None else formatted.decode())
+
+    job = Job()  # On a thread of its own, since it needs no model.
+    Thread(target=job.run, args=[work]).start()
+    return job
+
+
 @_handles("schema")
 def schema(session: Session, params: m.Params) -> m.JsonObject:
     return json_schema()
@@ -118,6 +167,15 @@ def shutdown(session: Session, params: m.Params) -> object:
 @_handles("rpc.discover")
 def discover(session: Session, params: m.Params) -> m.JsonObject:
     return openrpc_document(_version())
+
+
+def _lineage(engine: Engine, query: m.LineageParams) -> m.Lineage:
+    found = engine.lineage(query.selector, query.direction, query.level, query.max_depth)
+    return msgspec.convert(found, m.Lineage)
+
+
+def _local_link(prefix: str, selector: str) -> str | None:
+    return None if selector.startswith(("library:", "model:")) else prefix + quote(selector, "")
 
 
 def _resolved(base: Path, path: str) -> Path:

@@ -37,9 +37,9 @@ class OpenModel:
         return job
 
     def listen(self, listener: Work) -> None:
-        """Run `listener` whenever the folder may have changed."""
+        """Run `listener` whenever the model, a library or a sibling may have changed."""
         self._listeners += (listener,)
-        self._watcher = self._watcher or Watcher(self.root, self._wake)
+        self._watcher = self._watcher or Watcher(self._workspace.locations, self._wake)
 
     def unlisten(self, listener: Work) -> None:
         self._listeners = tuple(other for other in self._listeners if other != listener)

@@ -1,8 +1,9 @@
 """Telling a client of each change on disk, and keeping its output current."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from winze_daemon.disk.external_folders import Reading
 from winze_daemon.disk.output_folder import OutputConflict
 from winze_daemon.errors import describe
 from winze_daemon.rpc.dispatcher import Notify
@@ -26,6 +27,8 @@ class Subscription:
         self._model, self._params, self._out = model, params, out
         self._overlays, self._notify = overlays, notify
         self._saves_told: int | None = None
+        # Its own record, since another client's overlays may want other libraries.
+        self._readings_told: Mapping[str, Reading] = {}
 
     def start(self, workspace: Workspace) -> Changed:
         """The present state. If this raises, no notification ever follows."""
@@ -35,7 +38,10 @@ class Subscription:
         return state
 
     def tell_if_changed(self, workspace: Workspace) -> None:
-        if self._saves_told is not None and self._saves_told != (saves := workspace.saves()):
+        if self._saves_told is None:
+            return
+        saves = workspace.saves()
+        if saves != self._saves_told or not workspace.is_current(self._readings_told):
             self._saves_told = saves
             state = self._update(workspace, reported=(BadRequest, OutputConflict, OSError))
             self._notify("model.changed", state)
@@ -49,7 +55,9 @@ class Subscription:
             error = describe(refused)
         except reported as failure:
             error = describe(failure)
+        compiled_from = workspace.readings if self._out else {}
         engine = workspace.engine(self._overlays())
+        self._readings_told = {**workspace.readings, **compiled_from}
         return Changed(
             model=self._model,
             fingerprint=engine.fingerprint(),

@@ -1,10 +1,12 @@
-"""One model: its folder, its engine and its output folders. For one thread only."""
+"""One model: its folder, its libraries and siblings, its engine and its output folders."""
 
 import gc
-from collections.abc import Mapping
+import os
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
+from winze_daemon.disk.external_folders import ExternalFolders, Reading
 from winze_daemon.disk.model_folder import ModelFolder
 from winze_daemon.disk.output_folder import OutputFolder
 from winze_daemon.rpc.job import Job
@@ -19,9 +21,14 @@ _REMEMBERED_OUTPUTS = 4
 
 
 class Workspace:
+    """For one thread only, but for `locations`."""
+
     def __init__(self, root: Path) -> None:
         self.job = Job()  # The one being run.
         self._folder = ModelFolder(root)
+        self._externals = ExternalFolders(root)
+        # The libraries and siblings as the engine last got them. Never changed in place.
+        self.readings: Mapping[str, Reading] = {}
         self._engine = Engine(checkpoint=lambda: self.job.checkpoint())
         self._overlays: Overlays = {}
         self._unsent: set[str] = set()
@@ -36,6 +43,20 @@ class Workspace:
         self._saves += bool(changed)
         return self._saves
 
+    def is_current(self, readings: Mapping[str, Reading]) -> bool:
+        return readings == {folder: self._externals.read(folder) for folder in readings}
+
+    def locations(self) -> frozenset[Path]:
+        """The folders to watch."""
+        return self._externals.locations | {self._folder.root}
+
+    def own_files(self, wanted: Callable[[str], bool]) -> dict[str, Path]:
+        """Where each saved file really is, unless that is in a library or a sibling."""
+        self.engine({})
+        paths = sorted(filter(wanted, self._folder.contents))
+        files = {path: Path(os.path.realpath(self._folder.root / path)) for path in paths}
+        return {path: file for path, file in files.items() if not self._externals.hold(file)}
+
     def engine(self, overlays: Overlays) -> Engine:
         """The engine, holding the files as they are on disk now, with `overlays` on top."""
         self.saves()
@@ -46,6 +67,7 @@ class Workspace:
         self._engine.update({path: overlays.get(path, on_disk.get(path)) for path in self._unsent})
         self._unsent = set()
         self._engine.load(partial(self.job.progress, "loading"))
+        self._send_externals()
         if not self._was_loaded:
             self._was_loaded = True
             gc.freeze()  # Or each full collection would walk the whole model.
@@ -63,12 +85,24 @@ class Workspace:
 
     def close(self) -> None:
         self._folder.close()
+        self._externals.keep_only(())
         while self._outputs:
             self._outputs.popitem()[1].close()
         del self._engine
         gc.unfreeze()
         gc.collect()
         gc.freeze()
+
+    def _send_externals(self) -> None:
+        wanted = self._engine.external_folders()
+        self._externals.keep_only(wanted)
+        before, self.readings = self.readings, {name: self._externals.read(name) for name in wanted}
+        for folder, reading in self.readings.items():
+            if isinstance(reading, str):
+                self._engine.refuse_external(folder, reading)
+            elif reading is not (old := before.get(folder, "")):
+                gone = {} if isinstance(old, str) else dict.fromkeys(old)
+                self._engine.update_external(folder, {**gone, **reading})
 
     def _build(self, params: CompileParams, overlays: Overlays) -> tuple[Build, set[str] | None]:
         build = self.engine(overlays).build(params.target, params.dialect)

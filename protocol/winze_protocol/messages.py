@@ -41,6 +41,30 @@ class CompileParams(ModelParams, frozen=True):
     out: str | None = None
 
 
+class LineageParams(ModelParams, frozen=True):
+    selector: str
+    direction: str | None = None
+    level: str | None = None
+    max_depth: int | None = None
+
+
+class DrawParams(LineageParams, frozen=True, kw_only=True):
+    format: str
+    link_prefix: str | None = None
+
+
+class ReportParams(LineageParams, frozen=True, kw_only=True):
+    report: str
+
+
+class FormatParams(ModelParams, frozen=True):
+    check: bool = False
+
+
+class FormatTextParams(Params, frozen=True):
+    text: str
+
+
 class Opened(Struct, frozen=True):
     model: str
     fingerprint: str
@@ -93,6 +117,51 @@ class Compiled(Struct, frozen=True, omit_defaults=True):
     written: list[str] | None = None
     removed: list[str] | None = None
     unchanged: int | None = None
+
+
+class LineageRow(Struct, frozen=True, omit_defaults=True):
+    """`via` lists the objects one step nearer the root, and `paths` what is read inside JSON."""
+
+    direction: Literal["upstream", "downstream"]
+    depth: int
+    object: str
+    mapping: str
+    via: list[str]
+    paths: list[str] = []
+
+
+class Lineage(Struct, frozen=True):
+    """`truncated` says that `max_depth` hid something."""
+
+    root: str
+    direction: Literal["upstream", "downstream", "both"]
+    level: Literal["table", "column"]
+    rows: list[LineageRow]
+    truncated: bool
+    version: int
+
+
+class Drawing(Struct, frozen=True):
+    text: str
+
+
+class Report(Struct, frozen=True):
+    media_type: str
+    base64: str
+
+
+class Formatted(Struct, frozen=True):
+    """`skipped` files were left alone for their mistakes, which are in `diagnostics`."""
+
+    changed: list[str]
+    skipped: list[str]
+    diagnostics: list[Diagnostic]
+
+
+class FormattedText(Struct, frozen=True):
+    """Null if the text has a mistake of syntax."""
+
+    text: str | None
 
 
 class Conflict(Struct, frozen=True):

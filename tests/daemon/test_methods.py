@@ -27,6 +27,10 @@ async def test_results_have_the_types_in_the_method_table(peer, model):
         "model.list": {"kind": "entities"},
         "model.get": {"selector": "entity/apple"},
         "model.overlay": {"path": "a.yaml", "text": None},
+        "lineage.run": {"selector": "table:warehouse.silver.apple"},
+        "lineage.draw": {"selector": "table:warehouse.silver.apple", "format": "svg"},
+        "report.run": {"selector": "table:warehouse.silver.apple", "report": "lineage.csv"},
+        "format.text": {"text": ""},
     }
     for name in [
         *(n for n in METHODS if n not in ("model.close", "daemon.shutdown")),

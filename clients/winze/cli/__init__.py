@@ -5,12 +5,12 @@ import os
 import sys
 from collections.abc import Sequence
 
-from winze.cli import building, daemon, reading, terminal
+from winze.cli import building, daemon, formatting, lineage, reading, terminal
 from winze.cli.diagnostics import report_error
 from winze.cli.invocation import REFUSED, Invocation
 from winze.errors import RpcError, WinzeError
 
-_COMMANDS = (building, reading, daemon)
+_COMMANDS = (building, reading, lineage, formatting, daemon)
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
@@ -35,10 +35,19 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="winze", description="Check a model of entities and mappings, and compile it."
     )
+    parser.add_argument("--version", action=_PrintVersion, nargs=0, help="show winze's version")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for module in _COMMANDS:
         module.add_commands(commands)
     return parser
+
+
+class _PrintVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *unused: object, **more: object) -> None:
+        from importlib.metadata import version  # Too slow to import for every command.
+
+        print("winze", version("winze"))
+        parser.exit()
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:

@@ -33,6 +33,12 @@ def summary(diagnostics: list[Json]) -> str:
     return ", ".join(counts) or "no problems"
 
 
+def shown_path(path: Path) -> str:
+    """Relative to the current folder if it is below it, so that a terminal can open it."""
+    here = Path.cwd()
+    return printable(os.fspath(path.relative_to(here) if path.is_relative_to(here) else path))
+
+
 def _lines(diagnostic: Json, model: Path, stream: TextIO) -> list[str]:
     colour = RED if diagnostic["severity"] == "error" else YELLOW
     title = styled(f"{diagnostic['severity']}[{diagnostic['code']}]", colour, stream)
@@ -62,11 +68,8 @@ def _lines(diagnostic: Json, model: Path, stream: TextIO) -> list[str]:
 
 
 def _place(span: Json, model: Path) -> str:
-    """Relative to the current folder if it is below it, so that a terminal can open it."""
-    path, here = model / span["path"], Path.cwd()
-    shown = path.relative_to(here) if path.is_relative_to(here) else path
     position = "" if span["path"] == "." else f":{span['line']}:{span['column']}"
-    return printable(os.fspath(shown)) + position
+    return shown_path(model / span["path"]) + position
 
 
 def _excerpt(diagnostic: Json) -> list[str]:

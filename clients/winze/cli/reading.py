@@ -23,7 +23,10 @@ def list_objects(invocation: Invocation) -> int:
         terminal.print_json(result)
     else:
         for item in result["items"]:
-            print(terminal.printable(item["selector"]))
+            fields = [item["selector"]]
+            if missing := item.get("missing"):
+                fields.append(f"unreachable: missing {', '.join(missing)}")
+            print(*map(terminal.printable, fields), sep="\t")
     return DONE
 
 

@@ -1,8 +1,11 @@
-"""Reading one file, whatever it turns out to be."""
+"""Reading one file, whatever it turns out to be, and rewriting one."""
 
 import errno
 import os
 import stat
+import tempfile
+from contextlib import suppress
+from pathlib import Path
 
 from winze_engine import MAX_FILE_BYTES
 
@@ -25,3 +28,21 @@ def read_file(location: str, *, follow_links: bool) -> bytes:
             return file.readall()
     finally:
         os.close(descriptor)
+
+
+def rewrite_file(location: Path, data: bytes) -> None:
+    """Atomically, keeping its mode. `location` is the file itself and not a link to it."""
+    old = location.stat()
+    try:
+        with tempfile.TemporaryDirectory(prefix=".winze-", dir=location.parent) as drafts:
+            draft = Path(drafts, location.name)
+            with draft.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())  # Unlike compiled output, this cannot be made again.
+            with suppress(PermissionError):  # Only root may give a file away.
+                os.chown(draft, old.st_uid, old.st_gid)
+            draft.chmod(stat.S_IMODE(old.st_mode))
+            draft.replace(location)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(location)) from error

@@ -2,12 +2,13 @@
 
 import errno
 import os
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
 from winze_daemon.disk import globs
 from winze_daemon.disk.files import OUTPUT_MARKER, read_file
 from winze_daemon.disk.tree import Tree
-from winze_engine import SETTINGS_FILE, Unreadable, is_model_file, read_settings
+from winze_engine import SETTINGS_FILE, Settings, Unreadable, is_model_file, read_settings
 
 Content = bytes | Unreadable
 
@@ -15,17 +16,24 @@ _FENCES = {SETTINGS_FILE, OUTPUT_MARKER}
 
 
 class ModelFolder:
-    def __init__(self, root: Path) -> None:
+    """`vet_link` may give a reason not to read the linked file at a location."""
+
+    def __init__(
+        self, root: Path, vet_link: Callable[[str], Unreadable | None] = lambda link: None
+    ) -> None:
         self.root = root
+        self._vet_link = vet_link
         self.contents: dict[str, Content] = {}
         self._tree = Tree(root, self._wants_file, self._wants_folder, _FENCES)
-        self._settings: Content | None = None
+        self._settings_file: Content | None = None
+        self._settings = Settings()
         self._exclude: tuple[str, ...] = ()
+        self._libraries: set[str] = set()
         self._unread_folders: set[str] = set()
 
     def refresh(self) -> set[str]:
         """Bring `contents` up to date, and return the paths at which it changed."""
-        self._read_excludes()
+        self._read_settings()
         found: dict[str, Content | None] = dict.fromkeys(self._unread_folders)
         for path in self._tree.changes():
             content = self._read(path) if path in self._tree.files else None
@@ -54,20 +62,27 @@ class ModelFolder:
     def close(self) -> None:
         self._tree.close()
 
-    def _read_excludes(self) -> None:
-        settings = self._read(SETTINGS_FILE)
-        if settings == self._settings:
-            return
-        exclude = read_settings(settings).exclude if isinstance(settings, bytes) else ()
-        if exclude != self._exclude:
+    def _read_settings(self) -> None:
+        if (file := self._read(SETTINGS_FILE)) != self._settings_file:
+            self._settings_file = file
+            self._settings = read_settings(file) if isinstance(file, bytes) else Settings()
+        # Both where each is named and where that leads, which can change at any time.
+        libraries = {
+            os.path.relpath(follow(os.path.normpath(self.root / path)), self.root)
+            for path in self._settings.libraries.values()
+            for follow in (str, os.path.realpath)
+            if "\0" not in path
+        }
+        if (self._settings.exclude, libraries) != (self._exclude, self._libraries):
+            self._exclude, self._libraries = self._settings.exclude, libraries
             self._tree.close()
-        self._settings, self._exclude = settings, exclude
 
     def _wants_file(self, path: str) -> bool:
         return path == SETTINGS_FILE or (is_model_file(path) and not self._skips(path))
 
     def _wants_folder(self, path: str) -> bool:
-        return not (path == "samples" or _name(path) == "node_modules" or self._skips(path))
+        is_foreign = path == "samples" or path in self._libraries or _name(path) == "node_modules"
+        return not (is_foreign or self._skips(path))
 
     def _may_hide_specs(self, link: str) -> bool:
         """Whether it leads to a folder elsewhere, which would be read if it were here."""
@@ -84,10 +99,13 @@ class ModelFolder:
         return _name(path).startswith(".") or any(globs.matches(g, path) for g in self._exclude)
 
     def _read(self, path: str) -> Content | None:
+        location = self._tree.location(path)
+        if os.path.islink(location) and (refusal := self._vet_link(location)):  # noqa: PTH114
+            return refusal
         try:
-            return read_file(self._tree.location(path), follow_links=True)
+            return read_file(location, follow_links=True)
         except (FileNotFoundError, NotADirectoryError):
-            return _DANGLING if os.path.lexists(self._tree.location(path)) else None
+            return _DANGLING if os.path.lexists(location) else None
         except OSError as error:
             return _unreadable(error)
 
