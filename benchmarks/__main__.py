@@ -5,10 +5,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import cold, edit, growth, tpch
+from benchmarks import cold, edit, growth, lineage, tpch
 
 # Each takes an empty folder and yields ratios.
-BENCHMARKS = {"cold": cold.run, "edit": edit.run, "growth": growth.run, "tpch": tpch.run}
+BENCHMARKS = {
+    "cold": cold.run,
+    "edit": edit.run,
+    "growth": growth.run,
+    "lineage": lineage.run,
+    "tpch": tpch.run,
+}
 
 
 def main() -> int:
