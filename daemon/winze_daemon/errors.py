@@ -7,9 +7,10 @@ from contextlib import contextmanager
 import msgspec
 from pyls_jsonrpc.exceptions import JsonRpcException
 
+from winze_daemon.declaring import Stale
 from winze_daemon.disk.output_folder import OutputConflict
 from winze_daemon.wire import wire_diagnostics
-from winze_engine import BadRequest, Refused
+from winze_engine import BadRequest, Refused, Rejected
 from winze_protocol import codes
 from winze_protocol.messages import Error
 
@@ -25,6 +26,10 @@ def describe(error: Exception) -> Error:
             return Error(codes.REFUSED, str(error), {"diagnostics": diagnostics})
         case OutputConflict():
             return Error(codes.OUTPUT_CONFLICT, str(error), {"conflicts": error.conflicts})
+        case Stale():
+            return Error(codes.STALE, str(error), {"fingerprint": error.fingerprint})
+        case Rejected():
+            return Error(codes.REJECTED, str(error), {"errors": msgspec.to_builtins(error.errors)})
         case OSError():
             where = f"{error.filename}: " if error.filename else ""
             return Error(codes.FILE_ERROR, f"{where}{error.strerror or error}")

@@ -1,4 +1,4 @@
-"""One function for each row of the method table.
+"""One function for each row of the method table, here and in the modules imported for theirs.
 
 They run on the event loop, in the order of the requests, so whatever takes time goes to the
 model's thread as a Job.
@@ -6,17 +6,17 @@ model's thread as a Job.
 
 import os
 from base64 import b64encode
-from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path, PurePosixPath
 from threading import Thread
-from typing import Any
 from urllib.parse import quote
 
 import msgspec
 
+from winze_daemon import editor_handlers
 from winze_daemon.errors import as_rpc_errors
 from winze_daemon.formatting import format_model
+from winze_daemon.registry import HANDLERS, handles
 from winze_daemon.reports import DRAWINGS, REPORTS, choose, svg
 from winze_daemon.rpc.job import Job
 from winze_daemon.session import Session
@@ -26,8 +26,7 @@ from winze_engine import BadRequest, Engine, format_lineage, json_schema
 from winze_protocol import messages as m
 from winze_protocol.openrpc import openrpc_document
 
-Handler = Callable[[Session, Any], object]
-HANDLERS: dict[str, Handler] = {}
+__all__ = ["HANDLERS", "editor_handlers", "handle"]
 
 
 def handle(session: Session, method: str, params: m.Params) -> object:
@@ -35,11 +34,7 @@ def handle(session: Session, method: str, params: m.Params) -> object:
         return HANDLERS[method](session, params)
 
 
-def _handles(method: str) -> Callable[[Handler], Handler]:
-    return lambda handler: HANDLERS.setdefault(method, handler)
-
-
-@_handles("model.open")
+@handles("model.open")
 def open_model(session: Session, params: m.OpenParams) -> Job:
     root = _resolved(Path(), params.path)
     if not root.is_dir():
@@ -49,33 +44,33 @@ def open_model(session: Session, params: m.OpenParams) -> Job:
     return view.ask(lambda engine: m.Opened(view.model.name, engine.fingerprint()))
 
 
-@_handles("model.close")
+@handles("model.close")
 def close_model(session: Session, params: m.ModelParams) -> None:
     session.close(session.view(params), keep_warm=False)
 
 
-@_handles("model.check")
+@handles("model.check")
 def check(session: Session, params: m.ModelParams) -> Job:
     view = session.view(params)
     return view.ask(lambda engine: m.Checked(wire_diagnostics(engine.diagnostics())))
 
 
-@_handles("model.list")
+@handles("model.list")
 def list_objects(session: Session, params: m.ListParams) -> Job:
     return session.view(params).ask(lambda engine: m.Listed(engine.list_objects(params.kind)))
 
 
-@_handles("model.get")
+@handles("model.get")
 def get(session: Session, params: m.GetParams) -> Job:
     return session.view(params).ask(lambda engine: engine.get(params.selector))
 
 
-@_handles("model.export")
+@handles("model.export")
 def export(session: Session, params: m.ModelParams) -> Job:
     return session.view(params).ask(lambda engine: engine.export())
 
 
-@_handles("model.subscribe")
+@handles("model.subscribe")
 def subscribe(session: Session, params: m.CompileParams) -> Job:
     view = session.view(params)
     if params.out is None and (params.target or params.dialect or params.select):
@@ -86,7 +81,7 @@ def subscribe(session: Session, params: m.CompileParams) -> Job:
     return view.model.submit(subscription.start)
 
 
-@_handles("model.overlay")
+@handles("model.overlay")
 def overlay(session: Session, params: m.OverlayParams) -> None:
     view = session.view(params)
     path = PurePosixPath(params.path)
@@ -96,7 +91,7 @@ def overlay(session: Session, params: m.OverlayParams) -> None:
     view.overlays = others if params.text is None else {**others, str(path): params.text.encode()}
 
 
-@_handles("compile")
+@handles("compile")
 def compile_model(session: Session, params: m.CompileParams) -> Job:
     view = session.view(params)
     if params.out is None:
@@ -106,12 +101,12 @@ def compile_model(session: Session, params: m.CompileParams) -> Job:
     return view.model.submit(lambda workspace: workspace.write(params, out))
 
 
-@_handles("lineage.run")
+@handles("lineage.run")
 def run_lineage(session: Session, params: m.LineageParams) -> Job:
     return session.view(params).ask(lambda engine: _lineage(engine, params))
 
 
-@_handles("lineage.draw")
+@handles("lineage.draw")
 def draw_lineage(session: Session, params: m.DrawParams) -> Job:
     draw = choose(DRAWINGS, params.format, "format")
     if (prefix := params.link_prefix) is not None:
@@ -121,7 +116,7 @@ def draw_lineage(session: Session, params: m.DrawParams) -> Job:
     return session.view(params).ask(lambda engine: m.Drawing(draw(_lineage(engine, params))))
 
 
-@_handles("report.run")
+@handles("report.run")
 def run_report(session: Session, params: m.ReportParams) -> Job:
     kind = choose(REPORTS, params.report, "report")
 
@@ -131,12 +126,12 @@ def run_report(session: Session, params: m.ReportParams) -> Job:
     return session.view(params).ask(write)
 
 
-@_handles("format")
+@handles("format")
 def format_files(session: Session, params: m.FormatParams) -> Job:
     return session.view(params).model.submit(partial(format_model, only_check=params.check))
 
 
-@_handles("format.text")
+@handles("format.text")
 def format_text(session: Session, params: m.FormatTextParams) -> Job:
     def work() -> m.FormattedText:
         with as_rpc_errors():
@@ -148,23 +143,23 @@ def format_text(session: Session, params: m.FormatTextParams) -> Job:
     return job
 
 
-@_handles("schema")
+@handles("schema")
 def schema(session: Session, params: m.Params) -> m.JsonObject:
     return json_schema()
 
 
-@_handles("daemon.status")
+@handles("daemon.status")
 def status(session: Session, params: m.Params) -> m.Status:
     return m.Status(os.getpid(), _version(), session.models.names())
 
 
-@_handles("daemon.shutdown")
+@handles("daemon.shutdown")
 def shutdown(session: Session, params: m.Params) -> object:
     session.stop_daemon()
     return status(session, params)
 
 
-@_handles("rpc.discover")
+@handles("rpc.discover")
 def discover(session: Session, params: m.Params) -> m.JsonObject:
     return openrpc_document(_version())
 

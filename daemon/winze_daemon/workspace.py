@@ -57,6 +57,14 @@ class Workspace:
         files = {path: Path(os.path.realpath(self._folder.root / path)) for path in paths}
         return {path: file for path, file in files.items() if not self._externals.hold(file)}
 
+    def new_file(self, path: str) -> Path | None:
+        """Creates it empty, unless something is there or the model would not read it."""
+        location = self._folder.root / path
+        if os.path.lexists(location) or not self._folder.admits(path):
+            return None
+        location.touch(exist_ok=False)
+        return location
+
     def engine(self, overlays: Overlays) -> Engine:
         """The engine, holding the files as they are on disk now, with `overlays` on top."""
         self.saves()

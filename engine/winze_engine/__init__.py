@@ -2,6 +2,8 @@
 
 from winze_engine.build import Build
 from winze_engine.diagnostics import BadRequest, Diagnostic, Refused
+from winze_engine.editing.declaring import Rejected
+from winze_engine.editing.editor import Editor
 from winze_engine.engine import Engine
 from winze_engine.merge.three_way import Merged, merge_file
 from winze_engine.plan.differences import CLASSES
@@ -26,9 +28,11 @@ __all__ = [
     "BadRequest",
     "Build",
     "Diagnostic",
+    "Editor",
     "Engine",
     "Merged",
     "Refused",
+    "Rejected",
     "Settings",
     "Unreadable",
     "format_lineage",

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from winze_engine.diagnostics import BadRequest, Place, Problem, suggest
 from winze_engine.index import Index, Key
 from winze_engine.model.dependencies import declaration_of, needed_by
+from winze_engine.model.names import STAGED
 from winze_engine.sql.lowering import QUALITY
 from winze_engine.targets.artifacts import Artifacts
 from winze_engine.targets.target import PROJECT, Target
@@ -15,7 +16,7 @@ class Build:
         self.artifacts: Artifacts = {}
         self.revision = 0
         self.refusals = index.for_each_declaration(target.refusals)
-        self._index = index
+        self._index, self._target = index, target
         self._files = index.for_each_declaration(target.files, self._apply, (PROJECT, QUALITY))
         self._writers: dict[str, tuple[Key, ...]] = {}
         self._contested: set[str] = set()
@@ -44,6 +45,14 @@ class Build:
                 needed.add(key)
                 waiting += needed_by(self._index, key)
         return {path for key in needed for path in self._files.values.get(key, ())}
+
+    def own_files(self, name: str) -> dict[str, str]:
+        """Without those of what it needs. The SQL that builds its rows comes first."""
+        files = self._target.files(self._index, self._selected(name)[0]) or {}
+        order = sorted(
+            files, key=lambda path: (not path.startswith("model"), STAGED not in path, path)
+        )
+        return {path: files[path].content for path in order}
 
     def _selected(self, name: str) -> list[Key]:
         index = self._index

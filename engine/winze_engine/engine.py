@@ -19,6 +19,7 @@ from winze_engine.diagnostics import (
     listed,
     suggest,
 )
+from winze_engine.editing.editor import Editor
 from winze_engine.index import Index, Key
 from winze_engine.lineage import queries
 from winze_engine.lineage.graph import Graph
@@ -60,11 +61,12 @@ class Engine:
 
     def __init__(self, checkpoint: Callable[[], None] = lambda: None) -> None:
         self.index = Index(checkpoint)
-        self._reporter = Reporter(self.index)
+        self.reporter = Reporter(self.index)
         self._problems = self.index.for_each_declaration(problems_of)
         self._digests = self.index.for_each_declaration(_digest, self._add_digest)
         self._digest_sum = 0
         self._builds: dict[tuple[str, str], Build] = {}
+        self._editor: Editor | None = None
         self._graph: Graph | None = None
         self._externals: dict[str, Engine] = {}
 
@@ -140,8 +142,25 @@ class Engine:
         return described | present(downstream_of=private, anchor=self.anchor(place))
 
     def anchor(self, place: Place) -> Plain:
-        span = self._reporter.span(place)
+        span = self.reporter.span(place)
         return {"path": span.path, "line": span.line, "column": span.column}
+
+    def external_anchor(self, folder: str, place: Place) -> Plain:
+        anchor = self._externals[folder].anchor(place)
+        return anchor | {"path": f"{folder}/{anchor['path']}"}
+
+    def editor(self) -> Editor:
+        self.load()
+        self._editor = self._editor or Editor(self)
+        return self._editor
+
+    def sql(
+        self, selector: str, target: str | None = None, dialect: str | None = None
+    ) -> dict[str, str]:
+        """The files of one entity, step or mart, without compiling the rest of the model."""
+        build = self._build(target, dialect)
+        self._refuse_errors(build.refusals.refresh().values())
+        return build.own_files(selector)
 
     def export(self) -> Plain:
         objects = {kind: self.list_objects(kind) for kind in KINDS}
@@ -209,7 +228,7 @@ class Engine:
 
     def _diagnostics(self, refusals: Iterable[list[Problem]]) -> list[Diagnostic]:
         groups = [*self._problems.refresh().values(), *refusals]
-        return self._reporter.diagnostics(problem for group in groups for problem in group)
+        return self.reporter.diagnostics(problem for group in groups for problem in group)
 
     def _get_external(self, reference: Ref) -> Plain:
         try:
@@ -221,9 +240,8 @@ class Engine:
         folder = folder_of_owner(self.index, reference)
         queries.local_object(owner, str(reference.local))
         described, place = table_or_column(owner, reference)
-        anchor = self._externals[folder].anchor(place)
+        anchor = self.external_anchor(folder, place)
         origin = present(library=reference.library, model=reference.model)
-        anchor["path"] = f"{folder}/{anchor['path']}"
         return described | origin | {"read_only": True, "anchor": anchor}
 
     def _add_digest(self, key: Key, old: int | None, new: int | None) -> None:

@@ -46,6 +46,14 @@ class Reporter:
         path, steps = self._in_file(place)
         return self._positions_in(path).span(steps, place.on_key)
 
+    def value(self, place: Place) -> str:
+        path, steps = self._in_file(place)
+        return self._positions_in(path).value(steps)
+
+    def help(self, problem: Problem) -> str:
+        meant = _nearest_declared(self._index, *problem.missing) if problem.missing else None
+        return f"did you mean `{meant}`?" if meant else problem.help
+
     def diagnostics(self, problems: Iterable[Problem]) -> list[Diagnostic]:
         index = self._index
         found = [*self._of_files(), *map(self._located, self._of_twins())]
@@ -55,8 +63,10 @@ class Reporter:
             p for p in problems if not (self._follows(p, around_damage) or _hidden(p, unread))
         ]
         missing = sorted({problem.missing for problem in genuine if problem.missing})
-        meant = {key: _nearest_declared(index, *key) for key in missing[:_MOST_SUGGESTIONS]}
-        found += [self._located(p, meant.get(p.missing) if p.missing else None) for p in genuine]
+        searched = set(missing[:_MOST_SUGGESTIONS])
+        found += [
+            self._located(p, self.help(p) if p.missing in searched else None) for p in genuine
+        ]
         if any(diagnostic.severity == "error" for diagnostic in found):
             # The mapping that such an entity lacks is most likely the one with the error.
             found = [d for d in found if d.code != "unmapped-entity"]
@@ -140,13 +150,13 @@ class Reporter:
         damaged = self._index.files[path].damaged
         return bool(damaged) and any(steps[:n] in damaged for n in range(1, len(steps) + 1))
 
-    def _located(self, problem: Problem, meant: str | None = None) -> Diagnostic:
+    def _located(self, problem: Problem, help: str | None = None) -> Diagnostic:
         span = self.span(problem.place)
         return Diagnostic(
             problem.code,
             problem.severity,
             problem.message,
-            f"did you mean `{meant}`?" if meant else problem.help,
+            help or problem.help,
             span,
             tuple(Related(message, self.span(place)) for message, place in problem.related),
             self._line(span),

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from winze_protocol import editing as e
 from winze_protocol import messages as m
 
 
@@ -32,6 +33,17 @@ METHODS = {
         Method("report.run", m.ReportParams, m.Report, "Lineage as a file to hand on."),
         Method("format", m.FormatParams, m.Formatted, "Format the model's .lineage files."),
         Method("format.text", m.FormatTextParams, m.FormattedText, "Format one .lineage text."),
+        Method("model.sql", e.SqlParams, e.Sql, "The files of one entity, step or mart."),
+        Method("mapping.put", e.PutParams, e.Saved, "Add or replace a declared mapping."),
+        Method("mapping.delete", e.DeleteParams, e.Saved, "Remove a declared mapping."),
+        Method("editor.inspect", e.PositionParams, e.Inspected, "What is at a position."),
+        Method("editor.hover", e.PositionParams, e.Hover | None, "What to show about it."),
+        Method("editor.definition", e.PositionParams, m.Span | None, "Where it is declared."),
+        Method("editor.references", e.PositionParams, e.References, "Where it is named."),
+        Method("editor.complete", e.PositionParams, e.Completion, "What may be typed there."),
+        Method("editor.rename", e.RenameParams, e.Renaming, "The edits that rename it."),
+        Method("editor.fixes", e.LinesParams, e.Fixes, "Edits that mend diagnostics."),
+        Method("editor.symbols", e.SymbolsParams, e.Symbols, "What a file or the model declares."),
         Method("schema", m.Params, m.JsonObject, "The JSON Schema of model documents."),
         Method("daemon.status", m.Params, m.Status, "The process and its open models."),
         Method("daemon.shutdown", m.Params, m.Status, "Stop the daemon."),

@@ -11,9 +11,6 @@ from winze_engine.sql.measures import row_conditions, row_value
 from winze_engine.sql.tables import Check, Column, Context, Table, TableName, compound_check_name
 from winze_engine.syntax.metric_specs import DateDimensionSpec, MartAssertSpec
 
-_DAYS = {"spark": "EXPLODE(SEQUENCE(DATE '{0}', DATE '{1}'))"}
-_SERIES = "GENERATE_SERIES(TIMESTAMP '{0}', TIMESTAMP '{1}', INTERVAL '1' DAY)"
-
 
 def _first_day(unit: str, sql: str) -> str:
     day = f"CAST({sql} AS DATE)"
@@ -140,7 +137,7 @@ def _assertion(mart: Mart, assertion: MartAssertSpec, context: Context) -> Check
 
 def calendar_table(dates: DateDimensionSpec, context: Context) -> Table:
     span = f"{dates.start_year}-01-01", f"{dates.end_year}-12-31"
-    days = _DAYS.get(context.dialect.name, _SERIES).format(*span)
+    days = context.dialect.days_between.format(*span)
     return Table(
         TableName("gold", dates.name),
         f"One row per day from {dates.start_year} to {dates.end_year}. Weeks start on Monday.",

@@ -44,6 +44,11 @@ class LineageFile:
             steps = steps[:-1]
         return self.over(*self.parsed.places[steps]) if steps else Span(self._path)
 
+    def value(self, steps: Steps) -> str:
+        """A name, without its quotes."""
+        token = self.tokens[self.parsed.places[steps][1]]
+        return str(json.loads(token, strict=False)) if token[0] == '"' else token
+
     def over(self, first: int, last: int) -> Span:
         if last >= len(self.tokens):
             return self._between(len(self._text), len(self._text))

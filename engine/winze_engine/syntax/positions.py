@@ -47,6 +47,15 @@ class Positions:
         is_written_scalar = node.children is None and node.text
         return node.span if is_written_scalar and not on_key else key_span
 
+    def value(self, steps: Steps) -> str:
+        """The text of a scalar, without its quotes. Empty if there is none."""
+        node = self._root
+        for step in steps:
+            if not node.children or step not in node.children:
+                return ""
+            node = node.children[step][1]
+        return node.text
+
     @cached_property
     def _lines(self) -> list[str]:
         return LINE_END.split(text_of(self.data))

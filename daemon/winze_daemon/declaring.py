@@ -1,0 +1,34 @@
+"""Saving a change to a declared mapping."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from winze_daemon.disk.files import rewrite_file
+from winze_engine import BadRequest, Editor
+from winze_protocol.editing import Saved
+
+if TYPE_CHECKING:
+    from winze_daemon.workspace import Workspace
+
+
+class Stale(Exception):
+    """The model has changed since the caller looked at it."""
+
+    def __init__(self, fingerprint: str) -> None:
+        super().__init__("the model has changed since `base_fingerprint`")
+        self.fingerprint = fingerprint
+
+
+def save(workspace: "Workspace", base: str, change: Callable[[Editor], dict[str, bytes]]) -> Saved:
+    """On the model's one thread, so of two saves from one base only the first succeeds."""
+    engine = workspace.engine({})
+    if (fingerprint := engine.fingerprint()) != base:
+        raise Stale(fingerprint)
+    [(path, content)] = change(engine.editor()).items()
+    location = workspace.own_files(path.__eq__).get(path)
+    if location is None:
+        location = workspace.new_file(path)
+        if location is None:
+            raise BadRequest(f"`{path}` is excluded from the model, or belongs to another")
+    rewrite_file(location, content)
+    return Saved(workspace.engine({}).fingerprint(), path)

@@ -1,0 +1,264 @@
+"""What may be typed at a cursor."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from msgspec import Struct, inspect
+
+from winze_engine.diagnostics import Invalid
+from winze_engine.editing.cursor import ITEM, Cursor
+from winze_engine.editing.texts import lineage_name
+from winze_engine.index import Index
+from winze_engine.model import names
+from winze_engine.model.catalog import canonical_field
+from winze_engine.model.externals import libraries, owner_of
+from winze_engine.model.marts import mart
+from winze_engine.model.steps import entity_names, find_entity
+from winze_engine.model.tables import known_table, schemas, table_names
+from winze_engine.model.transforms import TRANSFORMS
+from winze_engine.model.types import PLAIN_TYPES
+from winze_engine.syntax.declarations import DOCUMENT_KINDS
+from winze_engine.syntax.lineage_parser import tokens_of
+from winze_engine.syntax.selectors import Ref
+from winze_engine.syntax.specs import Settings
+
+
+class Choice(Struct, frozen=True):
+    label: str
+    # `key`, `keyword`, `value`, `type`, `transform`, `field`, or a kind of object.
+    kind: str
+    text: str
+    detail: str = ""
+
+
+# The kind of object that a key, or an item of its list, names.
+_NAMED_BY_KEY = {
+    **dict.fromkeys(("target", "to", "base", "entity", "entities"), "entity"),
+    **dict.fromkeys(
+        ("numerator", "denominator", "measures", "requires_metrics", "metrics"), "metric"
+    ),
+    **dict.fromkeys(("via", "relationship"), "relationship"),
+    "canonical": "canonical_field",
+    "template": "template",
+    "marts": "mart",
+}
+
+
+def yaml_choices(index: Index, cursor: Cursor, is_settings: bool) -> list[Choice]:
+    if cursor.kind is None and not is_settings:
+        is_top = cursor.wants_key and not cursor.steps
+        return [Choice(key, "key", f"{key}: 1") for key in DOCUMENT_KINDS if is_top]
+    types = _types_at(DOCUMENT_KINDS[cursor.kind].spec if cursor.kind else Settings, cursor)
+    choices: list[Choice] = []
+    if cursor.wants_key:
+        present = cursor.maps[-1].keys() - {cursor.prefix}
+        keys = [*_keys(types), *_named_keys(index, cursor)]
+        choices += (
+            Choice(c.label, c.kind, c.text + ": ", c.detail) for c in keys if c.label not in present
+        )
+    if cursor.wants_value:
+        choices += _of("value", _literals(types))
+        choices += _named_values(index, cursor) if cursor.kind else ()
+    return choices
+
+
+def _of(kind: str, labels: Iterable[str]) -> Iterator[Choice]:
+    return (Choice(label, kind, label) for label in labels)
+
+
+@cache
+def _type_of(spec: type) -> inspect.Type:
+    return inspect.type_info(spec)
+
+
+def _flat(info: inspect.Type) -> list[inspect.Type]:
+    return list(info.types) if isinstance(info, inspect.UnionType) else [info]
+
+
+def _types_at(spec: type, cursor: Cursor) -> list[inspect.Type]:
+    types = [_type_of(spec)]
+    for step in cursor.steps:
+        inner: list[inspect.Type] = []
+        for info in types:
+            if isinstance(info, inspect.VarTupleType) and step == ITEM:
+                inner += _flat(info.item_type)
+            elif isinstance(info, inspect.DictType) and step != ITEM:
+                inner += _flat(info.value_type)
+            elif isinstance(info, inspect.StructType):
+                inner += (t for f in info.fields if f.encode_name == step for t in _flat(f.type))
+                inner += [inspect.LiteralType((str(info.tag),))] * (info.tag_field == step)
+        types = inner
+    rule = cursor.maps[-1].get("rule") if cursor.maps else None
+    return [
+        t for t in types if isinstance(t, inspect.StructType) and rule and t.tag == rule
+    ] or types
+
+
+def _keys(types: list[inspect.Type]) -> Iterator[Choice]:
+    structs = [info for info in types if isinstance(info, inspect.StructType)]
+    keys = [info.tag_field for info in structs if info.tag_field]
+    keys += [field.encode_name for info in structs for field in info.fields]
+    return _of("key", dict.fromkeys(keys))
+
+
+def _literals(types: list[inspect.Type]) -> Iterable[str]:
+    words = [str(value) for t in types if isinstance(t, inspect.LiteralType) for value in t.values]
+    return dict.fromkeys(
+        words + ["true", "false"] * any(isinstance(t, inspect.BoolType) for t in types)
+    )
+
+
+def _fields(index: Index, entity: str | None) -> list[Choice]:
+    found = find_entity(index, entity or "")
+    return [
+        Choice(field.name, "field", field.name, f"{field.type}{', required' * field.required}")
+        for field in (found.fields.values() if found else ())
+    ]
+
+
+def _transforms() -> Iterator[Choice]:
+    for name, transform in TRANSFORMS.items():
+        if re.fullmatch("[a-z_]+", name):
+            yield Choice(name, "transform", name, ", ".join(transform.parameters))
+
+
+def _named_keys(index: Index, cursor: Cursor) -> Iterable[Choice]:
+    match cursor.kind, cursor.steps:
+        case "mapping_version", ("key" | "fields" as section,):
+            target = find_entity(index, cursor.maps[0].get("target", ""))
+            fields = _fields(index, target.name if target else None)
+            return [f for f in fields if target and (f.label in target.key) == (section == "key")]
+        case "mapping_version", (*_, "transform", "-") if cursor.wants_value is False:
+            return [*(choice for choice in _transforms() if choice.detail), *_of("key", ["step"])]
+        case "spec_version", ("relationships", "-", "via"):
+            return _fields(index, cursor.maps[-2].get("from"))
+    return ()
+
+
+def _named_values(index: Index, cursor: Cursor) -> Iterable[Choice]:
+    steps = tuple(step for step in cursor.steps if step != ITEM)
+    top = cursor.maps[0]
+    match cursor.kind, steps:
+        case _, (*_, "type") | (*_, "types" | "accepts", _):
+            return [*_of("type", PLAIN_TYPES), Choice("decimal(p,s)", "type", '"decimal(12,2)"')]
+        case "mapping_version", (*_, "transform"):
+            return [
+                Choice(c.label, c.kind, f"{{{c.label}: }}" if c.detail else c.label, c.detail)
+                for c in _transforms()
+            ]
+        case "mapping_version", (_, field, "recipe"):
+            target = find_entity(index, top.get("target", ""))
+            linked = target.fields[field].canonical if target and field in target.fields else None
+            canonical = canonical_field(index, linked or "")
+            return _of("recipe", canonical.recipes if canonical else ())
+        case _, (*_, "step" | "use" as key):
+            return _of("step", _manifests(index, as_macros=key == "step"))
+        case "steps_version", (_, "inputs", _):
+            return _of("entity", (f"silver.{name}" for name in entity_names(index)))
+        case "steps_version", (_, "canonical", _, _):
+            return _of("canonical_field", index.names("canonical_field"))
+        case "spec_version", ("entities", name, "key" | "partition_by") | (
+            "entities", name, _, "field" | "tie_break" | "expr"
+        ):  # fmt: skip
+            ingestion = names.INGESTION_COLUMNS if "dedupe" in steps else ()
+            return [*_fields(index, name), *_of("field", ingestion)]
+        case "spec_version", ("relationships", "via", _):
+            return _fields(index, cursor.maps[-2].get("to"))
+        case "spec_version", ("relationships", "from"):
+            return _of("entity", entity_names(index))
+        case "metrics_version" | "marts_version" | "catalog_version", (*_, "grain"):
+            return _of("entity", entity_names(index))
+        case "metrics_version" | "catalog_version", (_, _, *_, "expr" | "dimension" | "over"):
+            return _fields(index, cursor.maps[2].get("grain"))
+        case "metrics_version" | "catalog_version", (*_, "requires"):
+            return _of("canonical_field", index.names("canonical_field"))
+        case "marts_version", (_, name, *_, "date" | "measure" | "by" | "partition_by"):
+            flattened = mart(index, name)
+            return (
+                _of("field", flattened.columns)
+                if flattened
+                else _fields(index, cursor.maps[2].get("base"))
+            )
+        case _, (*_, key) if key in _NAMED_BY_KEY:
+            kind = _NAMED_BY_KEY[key]
+            return _of(kind, entity_names(index) if kind == "entity" else index.names(kind))
+    return ()
+
+
+def _manifests(index: Index, as_macros: bool) -> list[str]:
+    holders = [index, *filter(None, libraries(index).values())]
+    kinds = {
+        name: h.specs("manifest", name)[0].kind for h in holders for name in h.names("manifest")
+    }
+    return sorted(name for name, kind in kinds.items() if (kind == "sql_macro") == as_macros)
+
+
+_NEXT_KEYWORDS = {
+    None: ("target", "library", "model"),
+    "library": ("target",),
+    "model": ("target",),
+    "target": ("schema",),
+    "schema": ("table",),
+    "table": ("column", "as"),
+    "column": ("as",),
+}
+_STATEMENTS = {
+    None: ("target", "mapping"),
+    "target": ("schema",),
+    "schema": ("table",),
+    "table": ("column",),
+    "mapping": ("target", "source", "expression", "filter", "notes", "property"),
+}
+
+
+def lineage_choices(index: Index, before: str) -> list[Choice]:
+    """`before` is the file up to the start of the word being typed."""
+    blocks: list[str] = []
+    statement: list[str] = []
+    for token in tokens_of(before):
+        if token == "{":
+            blocks.append(statement[-2] if len(statement) > 1 else "")
+        elif token == "}":
+            blocks = blocks[:-1]
+        statement = [] if token in "{}\n" else [*statement, token]
+    block = blocks[-1] if blocks else None
+    if not statement:
+        return list(_of("keyword", _STATEMENTS.get(block, ())))
+    if block == "table" and len(statement) == 2:
+        return list(_of("type", PLAIN_TYPES))
+    if block != "mapping" or statement[0] not in ("target", "source"):
+        return []
+    words = [word.strip('"') for word in statement[1:]]
+    parts = dict(zip(words[::2], words[1::2], strict=False))
+    if len(words) % 2 == 0:
+        keywords = _NEXT_KEYWORDS.get(words[-2] if words else None, ())
+        for_sources = ("library", "model", "as")
+        return list(
+            _of(
+                "keyword", (k for k in keywords if statement[0] == "source" or k not in for_sources)
+            )
+        )
+    return [Choice(name, words[-1], lineage_name(name)) for name in _parts(index, words[-1], parts)]
+
+
+def _parts(index: Index, wanted: str, parts: dict[str, str]) -> Iterable[str]:
+    if wanted in ("library", "model"):
+        return libraries(index) if wanted == "library" else index.link_names("sibling")
+    target, schema, table = (parts.get(key, "") for key in ("target", "schema", "table"))
+    try:
+        owner = owner_of(index, Ref("", "", "", None, parts.get("library"), parts.get("model")))
+    except Invalid:
+        owner = None
+    if owner is None:
+        return ()
+    if wanted in ("target", "schema"):
+        return dict.fromkeys(
+            t if wanted == "target" else s
+            for t, s in schemas(owner)
+            if wanted == "target" or t == target
+        )
+    if wanted == "table":
+        return table_names(owner, target, schema)
+    found = known_table(owner, Ref(target, schema, table)) if wanted == "column" else None
+    return found.columns if found else ()

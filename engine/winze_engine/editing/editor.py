@@ -1,0 +1,284 @@
+"""The questions of an editor, and the edits that it or a form may ask for.
+
+Lines and columns count from 1, in code points. Nothing here changes a file.
+"""
+
+import re
+from collections.abc import Iterable
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from winze_engine.describe import Plain, present
+from winze_engine.diagnostics import BadRequest, Place, Span
+from winze_engine.editing import declaring
+from winze_engine.editing.completion import Choice, lineage_choices, yaml_choices
+from winze_engine.editing.cursor import cursor_at
+from winze_engine.editing.declaring import FieldError, Rejected
+from winze_engine.editing.fixes import Fix, fixes_for
+from winze_engine.editing.hover import as_markdown
+from winze_engine.editing.mentions import mentions_in
+from winze_engine.editing.navigation import Navigator
+from winze_engine.editing.renaming import current_name, rename_edits
+from winze_engine.editing.texts import Edit, Text, supposing
+from winze_engine.model.declared import declared_mapping
+from winze_engine.model.externals import folder_of_owner, libraries
+from winze_engine.model.steps import find_entity
+from winze_engine.objects import in_graph
+from winze_engine.syntax.documents import SETTINGS_FILE, is_lineage_file
+from winze_engine.syntax.lineage_files import LineageFile
+from winze_engine.syntax.lineage_parser import DeclaredMapping, Input
+from winze_engine.syntax.selectors import WAREHOUSE, Ref, parse_selector
+
+if TYPE_CHECKING:
+    from winze_engine.engine import Engine
+
+MOST_RESULTS = 200
+
+
+class Editor:
+    def __init__(self, engine: "Engine") -> None:
+        self._engine, self._index = engine, engine.index
+        self._navigator = Navigator(engine.index, engine.reporter)
+
+    def inspect(self, path: str, line: int, column: int) -> Plain:
+        """The symbol under the cursor, and what to compile or trace from there."""
+        found = self._navigator.mention_at(path, line, column)
+        symbol = found[0].symbol if found else ""
+        around = self._subject_of(self._navigator.declaration_at(path, line))
+        owner = "entity/" + symbol[6:].partition(".")[0] if symbol.startswith("field/") else symbol
+        built = (s for s in (owner, around) if s.startswith(("entity/", "mart/", "step/")))
+        return present(
+            symbol=symbol or None,
+            span=found and found[1],
+            built=next(built, None),
+            lineage=_vertex(symbol) or _vertex(around),
+        )
+
+    def hover(self, path: str, line: int, column: int) -> tuple[str, Span] | None:
+        found = self._navigator.mention_at(path, line, column)
+        described = found and self._described(found[0].symbol)
+        if not (found and described):
+            return None
+        symbol = found[0].symbol
+        title = symbol.replace("/", " ", 1) if re.match(r"\w+/", symbol) else symbol
+        return as_markdown(title, described, self._engine.graph(), _vertex(symbol)), found[1]
+
+    def definition(self, path: str, line: int, column: int) -> Span | None:
+        found = self._navigator.mention_at(path, line, column)
+        if found is None:
+            return None
+        symbol = found[0].symbol
+        kind, _, name = symbol.partition("/")
+        if kind == "recipe":
+            mentions = mentions_in(self._index, ("canonical_field", name.partition(".")[0])) or ()
+            return next(
+                (self._engine.reporter.span(m.place) for m in mentions if m.symbol == symbol), None
+            )
+        if (kind, name) in self._index.sites:
+            return self._engine.reporter.span(Place(kind, name))
+        for alias, library in libraries(self._index).items() if kind == "manifest" else ():
+            if library and library.specs(kind, name):
+                folder = folder_of_owner(self._index, Ref("", "", "", library=alias))
+                return _point(self._engine.external_anchor(folder, Place(kind, name)))
+        described = self._get(_vertex(symbol) if kind == "field" else symbol)
+        return _point(described["anchor"]) if described else None
+
+    def references(self, path: str, line: int, column: int) -> list[tuple[Span, bool]]:
+        """Each with whether it is the declaration."""
+        found = self._navigator.mention_at(path, line, column)
+        mentions = self._navigator.references(found[0].symbol) if found else []
+        return [(span, mention.declares) for mention, span in mentions]
+
+    def symbols(self, path: str | None, query: str) -> list[Plain]:
+        """All of one file's, or the first of the model's whose names hold the query."""
+        keys = (
+            [key for key, _ in self._navigator.declarations_in(path)]
+            if path
+            else sorted(self._index.sites)
+        )
+        wanted = query.casefold()
+        places = (
+            found for key in keys for found in self._outline(key) if wanted in found[0].casefold()
+        )
+        return [
+            present(
+                name=name, kind=kind, container=container, span=self._engine.reporter.span(place)
+            )
+            for name, kind, container, place in islice(places, None if path else MOST_RESULTS)
+        ]
+
+    def complete(self, path: str, line: int, column: int) -> tuple[list[Choice], Span, bool]:
+        """The choices, the text that one replaces, and whether there were too many to give."""
+        text = Text(path, self._index.texts.get(path))
+        typed = text.line(line)[: column - 1]
+        choices: Iterable[Choice] = ()
+        if is_lineage_file(path):
+            is_in_a_string = typed.count('"') % 2
+            prefix = typed[typed.rfind('"') :] if is_in_a_string else re.split(r"\W", typed)[-1]
+            if "#" not in re.sub('"[^"]*"?', "", typed):
+                before = text.text[: text.offset(line, column) - len(prefix)]
+                choices = lineage_choices(self._index, before.replace("\r", ""))
+        else:
+            cursor = (
+                cursor_at(text.lines(), line - 1, column - 1) if line <= len(text.lines()) else None
+            )
+            prefix = cursor.prefix if cursor else ""
+            # Without the unfinished line, the rest of its file declares things again.
+            is_broken = path in self._index.faulty_files and self._index.files[path].is_incomplete
+            whole_line = Span(path, line, 1, line, len(text.line(line)) + 1)
+            with supposing(
+                self._index, {path: text.edited([Edit(whole_line, "")])} if is_broken else {}
+            ):
+                choices = yaml_choices(self._index, cursor, path == SETTINGS_FILE) if cursor else ()
+        wanted = prefix.lstrip('"').casefold()
+        fitting = [choice for choice in choices if wanted in choice.label.casefold()]
+        fitting.sort(key=lambda choice: not choice.label.casefold().startswith(wanted))
+        replaced = Span(path, line, len(typed) - len(prefix) + 1, line, len(typed) + 1)
+        return fitting[:MOST_RESULTS], replaced, len(fitting) > MOST_RESULTS
+
+    def fixes(self, path: str, line: int, end_line: int) -> list[Fix]:
+        spans = ((found, found.span) for found in self._engine.diagnostics())
+        there = (
+            d for d, s in spans if s.path == path and s.line <= end_line and line <= s.end_line
+        )
+        return fixes_for(self._navigator, there)
+
+    def renamable(self, path: str, line: int, column: int) -> tuple[str, str, Span]:
+        """The symbol, its name, and where that is. Raises BadRequest if it cannot be renamed."""
+        found = self._navigator.mention_at(path, line, column)
+        symbol = found[0].symbol if found else ""
+        name = current_name(self._index, symbol)
+        assert found
+        return symbol, name, found[1]
+
+    def rename(self, symbol: str, new_name: str) -> list[Edit]:
+        if self._index.faulty_files:
+            raise BadRequest(
+                f"`{min(self._index.faulty_files)}` has mistakes that could hide a use"
+            )
+        edits = rename_edits(self._navigator, symbol, new_name)
+        files = {
+            path: Text(path, self._index.texts[path]).edited(
+                e for e in edits if e.span.path == path
+            )
+            for path in {edit.span.path for edit in edits}
+        }
+        before = {(found.code, found.span.path) for found in self._engine.diagnostics()}
+        with supposing(self._index, files):
+            after = self._engine.diagnostics()
+        for found in after:
+            if found.severity == "error" and (found.code, found.span.path) not in before:
+                raise BadRequest(f"the rename would break `{found.span.path}`: {found.message}")
+        return edits
+
+    def put_mapping(self, written: Plain, replaces: str | None) -> dict[str, bytes]:
+        """The file to save. `written` is shaped as `get` gives a declared mapping."""
+        name, errors = written["name"], list[FieldError]()
+
+        def parsed(field: str, selector: str) -> Ref | None:
+            try:
+                return parse_selector(selector)
+            except BadRequest as error:
+                message, _, help = str(error).partition(": write ")
+                errors.append(FieldError(field, message, f"write {help}"))
+                return None
+
+        target = parsed("target", written["target"])
+        sources = [
+            parsed(f"inputs.{i}", given["source"]) for i, given in enumerate(written["inputs"])
+        ]
+        old_name = name if replaces is None else replaces
+        if name != old_name and ("declared", name) in self._index.sites:
+            errors.append(FieldError("name", f"the name `{name}` is taken", "choose another"))
+        if errors:
+            raise Rejected(errors)
+        mapping = DeclaredMapping(
+            target,
+            tuple(
+                Input(s, g.get("alias"))
+                for s, g in zip(sources, written["inputs"], strict=True)
+                if s
+            ),
+            written.get("expression"),
+            written.get("filter"),
+            written.get("notes"),
+            written.get("properties") or {},
+        )
+        # Every selector and text is quoted, so only a name can be what the parser refuses.
+        for flaw in LineageFile("", declaring.mapping_text(name, mapping).encode()).flaws():
+            raise Rejected([FieldError("name", flaw.message, flaw.help)])
+        files = declaring.with_mapping(self._index, name, mapping, old_name)
+        with supposing(self._index, files):
+            for problem in declared_mapping.problems(self._index, name):
+                field = _field_at(problem.place.steps, problem.code)
+                errors.append(
+                    FieldError(field, problem.message, self._engine.reporter.help(problem))
+                )
+        if errors:
+            raise Rejected(errors)
+        return files
+
+    def delete_mapping(self, name: str) -> dict[str, bytes]:
+        return declaring.without_mapping(self._index, name)
+
+    def _subject_of(self, key: tuple[str, str] | None) -> str:
+        if key is None:
+            return ""
+        spec = self._index.spec(*key)
+        if key[0] in ("declared", "table"):
+            return str((spec.target if key[0] == "declared" else spec.table) or "") if spec else ""
+        return f"entity/{key[1].partition('.')[0]}" if key[0] == "mapping" else "/".join(key)
+
+    def _outline(self, key: tuple[str, str]) -> Iterable[tuple[str, str, str | None, Place]]:
+        kind, name = key
+        here, spec = Place(kind, name), self._index.sites[key][0].declaration.spec
+        if kind not in ("settings", "step_file", "exports"):
+            yield name, "mapping" if kind == "declared" else kind, None, here
+        if kind == "entity":
+            yield from ((field, "field", name, here.key("fields", field)) for field in spec.fields)
+        elif kind == "table":
+            yield from ((column, "column", name, here.at(column)) for column in spec.columns)
+
+    def _described(self, symbol: str) -> Plain | None:
+        kind, _, name = symbol.partition("/")
+        if kind == "field":
+            owner, _, field_name = name.partition(".")
+            found = find_entity(self._index, owner)
+            field = found.fields.get(field_name) if found else None
+            if field is None:
+                return None
+            return present(
+                type=field.type, description=field.description, classification=field.classification
+            )
+        if kind == "recipe":
+            owner, _, id = name.partition(".")
+            recipes = (self._get(f"canonical_field/{owner}") or {}).get("recipes", ())
+            return next((recipe for recipe in recipes if recipe["id"] == id), None)
+        if kind in ("manifest", "template"):
+            holders = [self._index, *filter(None, libraries(self._index).values())]
+            spec = next(filter(None, (holder.spec(kind, name) for holder in holders)), None)
+            keys = ("kind", "grain", "agg", "expr", "description")
+            return spec and present(**{key: getattr(spec, key, None) for key in keys})
+        return self._get(symbol)
+
+    def _get(self, selector: str | None) -> Plain | None:
+        try:
+            return self._engine.get(selector) if selector else None
+        except BadRequest:
+            return None
+
+
+def _vertex(symbol: str) -> str | None:
+    if symbol.startswith("field/"):
+        return str(Ref(WAREHOUSE, "silver", *symbol.removeprefix("field/").split(".", 1)))
+    return symbol if symbol.startswith(("table:", "column:")) else in_graph(symbol)
+
+
+def _point(anchor: dict[str, Any]) -> Span:
+    return Span(anchor["path"], anchor["line"], anchor["column"], anchor["line"], anchor["column"])
+
+
+def _field_at(steps: tuple[str | int, ...], code: str) -> str:
+    if steps:
+        return f"inputs.{steps[1]}" if steps[0] == "source" else str(steps[0])
+    return "inputs" if code == "missing-key" else "name"

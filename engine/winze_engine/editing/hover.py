@@ -1,0 +1,49 @@
+"""What an editor shows about a symbol, in Markdown."""
+
+import re
+from typing import Any
+
+from winze_engine.lineage.graph import Graph
+from winze_engine.syntax.selectors import table_of
+
+_MOST_LISTED = 8
+_FACTS = ("type", "grain", "base", "kind", "agg", "expr", "expression", "owner", "classification")
+
+
+def as_markdown(title: str, described: dict[str, Any], graph: Graph, vertex: str | None) -> str:
+    facts = [f"{key}: {_code(described[key])}" for key in _FACTS if key in described]
+    paragraphs = [f"**{_text(title)}**", " · ".join(facts)]
+    paragraphs += [_text(described.get(key, "")) for key in ("description", "notes")]
+    if vertex:
+        starts = [vertex, *graph.columns_of(vertex)]
+        lift = table_of if vertex.startswith("table:") else str
+        sources = {
+            lift(source)
+            for start in starts
+            for source, edge, _ in graph.neighbours(start, "upstream")
+            if not edge.is_indirect
+        }
+        reached = set(map(lift, graph.reach(starts, "downstream"))) - {vertex}
+        # Dashboards and metrics first, since those are what people ask about.
+        downstream = sorted(
+            reached, key=lambda name: (not name.startswith(("exposure:", "metric:")), name)
+        )
+        paragraphs += [_listed("From", sorted(sources)), _listed("Feeds", downstream)]
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def _listed(heading: str, selectors: list[str]) -> str:
+    lines = [f"- {_code(selector)}" for selector in selectors[:_MOST_LISTED]]
+    if more := len(selectors[_MOST_LISTED:]):
+        lines.append(f"- and {more} more")
+    return "\n".join([f"{heading}:", *lines]) if lines else ""
+
+
+def _text(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>#|~&!])", r"\\\1", " ".join(text.split()))
+
+
+def _code(value: object) -> str:
+    text = " ".join(str(value).split())
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

@@ -1,0 +1,270 @@
+"""Every place where a declaration names something. A symbol is the selector of what is named."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from winze_engine.diagnostics import Place
+from winze_engine.index import Index, Key
+from winze_engine.model import names
+from winze_engine.model.entities import entity
+from winze_engine.model.marts import Mart, mart, marts_serving
+from winze_engine.model.metrics import metric
+from winze_engine.model.steps import find_entity
+from winze_engine.syntax import metric_specs, specs
+from winze_engine.syntax.lineage_parser import DeclaredMapping, DeclaredTable
+from winze_engine.syntax.selectors import WAREHOUSE, Ref
+from winze_engine.syntax.step_specs import StepSpec
+
+# A name in SQL, and the things around it that only look like one.
+_SQL_NAME = re.compile(r"""'(?:''|[^'])*'|--[^\n]*|/\*.*?\*/|(\w+)(\s*\()?""", re.DOTALL)
+
+
+class Mention(Struct, frozen=True):
+    symbol: str
+    place: Place
+    # Where the name is in the text at that place, if it is not all of it.
+    within: tuple[int, int] | None = None
+    declares: bool = False
+
+
+def mentions_in(index: Index, key: Key) -> tuple[Mention, ...] | None:
+    kind, name = key
+    spec = index.spec(kind, name)
+    if kind in ("settings", "step_file") or spec is None:
+        return None
+    here = Place(kind, name)
+    found = list(_FINDERS[kind](index, spec, here)) if kind in _FINDERS else []
+    if kind not in ("table", "exports"):
+        at = next((here.at(key) for key in ("name", "ref") if hasattr(spec, key)), here)
+        symbol = f"{'mapping' if kind == 'declared' else kind}/{name}"
+        found.append(Mention(symbol, at, declares=True))
+    return tuple(found)
+
+
+def field_symbol(entity_name: str, field: str) -> str:
+    return f"field/{entity_name}.{field}"
+
+
+def _each(kind: str, listed: tuple[str, ...] | None, place: Place) -> Iterator[Mention]:
+    return (Mention(f"{kind}/{name}", place.at(i)) for i, name in enumerate(listed or ()))
+
+
+def _in_sql(sql: str, fields: dict[str, str], owner: str, place: Place) -> Iterator[Mention]:
+    folded = {name.lower(): field for name, field in fields.items()}
+    for match in _SQL_NAME.finditer(sql):
+        if match[1] and not match[2] and match[1].lower() in folded:
+            yield Mention(field_symbol(owner, folded[match[1].lower()]), place, match.span(1))
+
+
+def _partition_columns(texts: tuple[str, ...]) -> Iterator[tuple[int, re.Match[str]]]:
+    matches = enumerate(re.search(r"\w+(?= *\)?$)", text) for text in texts)
+    return ((i, match) for i, match in matches if match)
+
+
+def _entity(index: Index, spec: specs.EntitySpec, here: Place) -> Iterator[Mention]:
+    def field(name: str, *steps: str | int) -> Mention:
+        return Mention(field_symbol(here.name, name), here.at(*steps))
+
+    for name, declared in spec.fields.items():
+        yield Mention(field_symbol(here.name, name), here.key("fields", name), declares=True)
+        if declared.canonical:
+            place = here.at("fields", name, "canonical")
+            yield Mention(f"canonical_field/{declared.canonical}", place)
+    yield from (field(name, "key", i) for i, name in enumerate(spec.key))
+    if spec.dedupe:
+        yield field(spec.dedupe.field, "dedupe", "field")
+        yield from (field(n, "dedupe", "tie_break", i) for i, n in enumerate(spec.dedupe.tie_break))
+    for i, match in _partition_columns(spec.partition_by):
+        yield Mention(field_symbol(here.name, match[0]), here.at("partition_by", i), match.span())
+    for i, rule in enumerate(spec.quality):
+        if isinstance(rule, specs.ReferentialRuleSpec):
+            yield Mention(f"relationship/{rule.via}", here.at("quality", i, "via"))
+        else:
+            fields = {name: name for name in spec.fields}
+            yield from _in_sql(rule.expr, fields, here.name, here.at("quality", i, "expr"))
+
+
+def _mapping(index: Index, spec: specs.MappingDocument, here: Place) -> Iterator[Mention]:
+    yield Mention(f"entity/{spec.target}", here.at("target"))
+    yield Mention(str(Ref(WAREHOUSE, "bronze", spec.source)), here.at("source"))
+    target = entity(index, spec.target)
+    for section, fields in (("key", spec.key), ("fields", spec.fields)):
+        for name, written in fields.items():
+            place = here.at(section, name)
+            yield Mention(field_symbol(spec.target, name), here.key(section, name))
+            for i, link in enumerate(written.transform):
+                if isinstance(link, dict) and "step" in link:
+                    yield Mention(f"manifest/{link['step']}", place.at("transform", i, "step"))
+            if isinstance(written, specs.FieldMappingSpec) and written.step:
+                yield Mention(f"manifest/{written.step}", place.at("step"))
+            field = target.fields.get(name) if target else None
+            if isinstance(written, specs.FieldMappingSpec) and written.recipe and field:
+                yield Mention(f"recipe/{field.canonical}.{written.recipe}", place.at("recipe"))
+
+
+def _relationship(index: Index, spec: specs.RelationshipSpec, here: Place) -> Iterator[Mention]:
+    yield Mention(f"entity/{spec.from_entity}", here.at("from"))
+    yield Mention(f"entity/{spec.to_entity}", here.at("to"))
+    for ours, theirs in spec.via.items():
+        yield Mention(field_symbol(spec.from_entity, ours), here.key("via", ours))
+        yield Mention(field_symbol(spec.to_entity, theirs), here.at("via", ours))
+
+
+def _coverage(index: Index, spec: specs.CoverageSpec, here: Place) -> Iterator[Mention]:
+    yield Mention(f"relationship/{spec.relationship}", here.at("relationship"))
+
+
+def _reconcile(index: Index, spec: specs.ReconcileSpec, here: Place) -> Iterator[Mention]:
+    for key, text in (("left", spec.left), ("right", spec.right)):
+        if side := re.search(r"(\w+)\s*\.\s*(\w+)(\s*\)\s*by\b)?", text, re.IGNORECASE):
+            yield Mention(f"entity/{side[1]}", here.at(key), side.span(1))
+            for start, end in [
+                side.span(2),
+                *(m.span() for m in re.compile(r"\w+").finditer(text, side.end())),
+            ]:
+                yield Mention(field_symbol(side[1], text[start:end]), here.at(key), (start, end))
+
+
+def _canonical(
+    index: Index, spec: metric_specs.CanonicalFieldSpec, here: Place
+) -> Iterator[Mention]:
+    yield Mention(f"entity/{spec.entity}", here.at("entity"))
+    for i, recipe in enumerate(spec.recipes):
+        yield Mention(f"recipe/{here.name}.{recipe.id}", here.at("recipes", i, "id"), declares=True)
+
+
+def _step(index: Index, spec: StepSpec, here: Place) -> Iterator[Mention]:
+    yield Mention(f"manifest/{spec.use}", here.at("use"))
+    for section, tables in (("inputs", spec.inputs), ("outputs", spec.outputs)):
+        for name, text in tables.items():
+            schema, _, table = text.rpartition(".")
+            symbol = str(Ref(WAREHOUSE, schema, table)) if schema == "bronze" else f"entity/{table}"
+            within = len(text) - len(table), len(text)
+            yield Mention(symbol, here.at(section, name), within, section == "outputs")
+    for output, links in spec.canonical.items():
+        for column, name in links.items():
+            yield Mention(f"canonical_field/{name}", here.at("canonical", output, column))
+
+
+def _template(index: Index, spec: metric_specs.TemplateSpec, here: Place) -> Iterator[Mention]:
+    yield from _each("canonical_field", spec.requires, here.at("requires"))
+    yield from _each("metric", spec.requires_metrics, here.at("requires_metrics"))
+    if spec.grain:
+        yield Mention(f"entity/{spec.grain}", here.at("grain"))
+    for key in ("numerator", "denominator") if spec.ratio else ():
+        yield Mention(f"metric/{getattr(spec.ratio, key)}", here.at("ratio", key))
+
+
+def _metric(index: Index, spec: metric_specs.MetricSpec, here: Place) -> Iterator[Mention]:
+    yield from _template(index, spec, here)
+    template = index.spec("template", spec.template) if spec.template else None
+    if spec.template:
+        yield Mention(f"template/{spec.template}", here.at("template"))
+    resolved = metric(index, here.name)
+    grain = find_entity(index, resolved.grain or "") if resolved else None
+    if not (resolved and grain):
+        return
+
+    def written(key: str) -> tuple[Any, Place]:
+        is_own = template is None or getattr(spec, key) is not None
+        owner = here if is_own else Place("template", spec.template or "")
+        return getattr(spec if is_own else template, key), owner.at(key)
+
+    def column(name: str, place: Place) -> Iterator[Mention]:
+        if name in grain.fields:
+            yield Mention(field_symbol(grain.name, name), place)
+        for served in marts_serving(index, here.name) if name not in grain.fields else ():
+            yield from _mart_column(served, name, place)
+
+    expr, place = written("expr")
+    # A name that is required stands for the canonical field, whatever the entity calls that.
+    own = {name: name for name in grain.fields if name not in resolved.requires}
+    yield from _in_sql(expr or "", own, grain.name, place)
+    conditions, place = written("filter")
+    for i, condition in enumerate(conditions or ()):
+        yield from column(condition.dimension, place.at(i, "dimension"))
+    balance, place = written("semi_additive")
+    yield from column(balance.over, place.at("over")) if balance else ()
+
+
+def _mart_column(of: Mart | None, name: str, place: Place, start: int = 0) -> Iterator[Mention]:
+    column = of.columns.get(name) if of else None
+    if column and not column.unit and name.endswith(column.field):
+        within = start + len(name) - len(column.field), start + len(name)
+        yield Mention(field_symbol(column.entity, column.field), place, within)
+
+
+def _mart(index: Index, spec: metric_specs.MartSpec, here: Place) -> Iterator[Mention]:
+    resolved = mart(index, here.name)
+    yield Mention(f"entity/{spec.base}", here.at("base"))
+    yield Mention(f"entity/{spec.grain}", here.at("grain"))
+    yield from _each("metric", spec.measures, here.at("measures"))
+    for i, step in enumerate(spec.flatten):
+        if step.via:
+            yield Mention(f"relationship/{step.via}", here.at("flatten", i, "via"))
+        yield from _mart_column(resolved, step.date or "", here.at("flatten", i, "date"))
+    for i, assertion in enumerate(spec.assertions):
+        yield from _mart_column(resolved, assertion.measure, here.at("assert", i, "measure"))
+        for position, name in enumerate(assertion.by):
+            yield from _mart_column(resolved, name, here.at("assert", i, "by", position))
+    for i, match in _partition_columns(spec.partition_by):
+        yield from _mart_column(resolved, match[0], here.at("partition_by", i), match.start())
+
+
+def _exposure(index: Index, spec: metric_specs.ExposureSpec, here: Place) -> Iterator[Mention]:
+    yield from _each("metric", spec.depends_on.metrics, here.at("depends_on", "metrics"))
+    yield from _each("mart", spec.depends_on.marts, here.at("depends_on", "marts"))
+
+
+def _exports(index: Index, spec: metric_specs.ExportsSpec, here: Place) -> Iterator[Mention]:
+    for kind, key in (("entity", "entities"), ("metric", "metrics"), ("mart", "marts")):
+        yield from _each(kind, getattr(spec, key), here.at(key))
+
+
+def _table(index: Index, spec: DeclaredTable, here: Place) -> Iterator[Mention]:
+    yield Mention(str(spec.table), here, declares=True)
+    for name in spec.columns:
+        yield Mention(str(spec.table.with_column(name)), here.at(name), declares=True)
+
+
+def _declared(index: Index, spec: DeclaredMapping, here: Place) -> Iterator[Mention]:
+    ends = [(given.source, here.at("source", i)) for i, given in enumerate(spec.inputs)]
+    for end, place in ends + ([(spec.target, here.at("target"))] if spec.target else []):
+        layer = end.schema if end.is_local and end.target == WAREHOUSE else None
+        column, at_column = end.column or "", place.at("column")
+        flattened = mart(index, end.table.removeprefix("mart_")) if layer == "gold" else None
+        if layer == "silver" and find_entity(index, end.table):
+            field = column.removesuffix(names.DIRECT)
+            yield Mention(f"entity/{end.table}", place.at("table"))
+            yield from [Mention(field_symbol(end.table, field), at_column, (0, len(field)))] * bool(
+                column
+            )
+        elif flattened:
+            yield Mention(
+                f"mart/{flattened.name}", place.at("table"), (len("mart_"), len(end.table))
+            )
+            yield from _mart_column(flattened, column, at_column)
+        else:
+            yield Mention(str(end.with_column(None)), place.at("table"))
+            yield from [Mention(str(end), at_column)] * bool(column)
+
+
+_FINDERS: dict[str, Callable[[Index, Any, Place], Iterator[Mention]]] = {
+    "entity": _entity,
+    "mapping": _mapping,
+    "relationship": _relationship,
+    "coverage": _coverage,
+    "reconcile": _reconcile,
+    "canonical_field": _canonical,
+    "step": _step,
+    "template": _template,
+    "metric": _metric,
+    "mart": _mart,
+    "exposure": _exposure,
+    "exports": _exports,
+    "table": _table,
+    "declared": _declared,
+}

@@ -1,0 +1,94 @@
+"""The edits that rename a field, an entity or a declared column across the model."""
+
+import re
+
+from winze_engine.diagnostics import BadRequest, Invalid, Place, Span
+from winze_engine.editing.mentions import field_symbol
+from winze_engine.editing.navigation import Navigator
+from winze_engine.editing.texts import Edit, Text, at_end, lineage_name
+from winze_engine.index import Index
+from winze_engine.model import names
+from winze_engine.model.entities import entity
+from winze_engine.model.steps import find_entity
+from winze_engine.model.tables import exists
+from winze_engine.syntax.documents import is_lineage_file
+from winze_engine.syntax.selectors import WAREHOUSE, parse_selector
+
+
+def current_name(index: Index, symbol: str) -> str:
+    """Raises BadRequest, with the reason, for what cannot be renamed."""
+    kind, _, name = symbol.partition("/")
+    owner, _, field = name.partition(".")
+    if kind == "entity" and find_entity(index, name):
+        return name
+    if kind == "field" and (declared := entity(index, owner)) and field in declared.fields:
+        return field
+    if kind == "field" and (output := find_entity(index, owner)) and field in output.fields:
+        raise BadRequest(f"`{field}` is made by a step, so its manifest and its code name it")
+    if symbol.startswith(("library:", "model:")):
+        raise BadRequest(f"`{symbol}` is in a library or another model, which is read-only here")
+    if symbol.startswith("column:") and exists(index, column := parse_selector(symbol)):
+        if (column.target, column.schema) == (WAREHOUSE, "bronze"):
+            raise BadRequest("a bronze column has the name that its source gives it")
+        return column.column or ""
+    raise BadRequest("only a field, an entity or a declared column that exists can be renamed")
+
+
+def rename_edits(navigator: Navigator, symbol: str, new: str) -> list[Edit]:
+    index = navigator.index
+    old = current_name(index, symbol)
+    if new == old:
+        return []
+    _check_free(index, symbol, new)
+    edits = []
+    for mention, span in navigator.references(symbol):
+        is_whole_name = is_lineage_file(span.path) and mention.within is None
+        edits.append(Edit(span, lineage_name(new) if is_whole_name else new))
+    if symbol.startswith("field/"):
+        owner = symbol.removeprefix("field/").partition(".")[0]
+        edits.append(_record_old_name(navigator, Place("entity", owner, ("fields", old)), old))
+    return sorted(edits)
+
+
+def _check_free(index: Index, symbol: str, new: str) -> None:
+    kind, _, name = symbol.partition("/")
+    try:
+        if kind == "entity":
+            names.check_table_name(new)
+            is_taken = new.casefold() != name.casefold() and bool(
+                index.linked("relation", new.casefold())
+            )
+        elif kind == "field":
+            names.check_field_name(new)
+            owner = find_entity(index, name.partition(".")[0])
+            others = (
+                f
+                for f in (owner.fields if owner else ())
+                if owner and field_symbol(owner.name, f) != symbol
+            )
+            is_taken = new.casefold() in map(str.casefold, others)
+        else:
+            is_taken = exists(index, parse_selector(symbol).with_column(new))
+    except Invalid as invalid:
+        raise BadRequest(f"{invalid.message}: {invalid.help}") from None
+    if is_taken:
+        raise BadRequest(f"the name `{new}` is taken")
+
+
+def _record_old_name(navigator: Navigator, field: Place, old: str) -> Edit:
+    reporter = navigator.reporter
+    if reporter.value(field.at("renamed_from")):
+        return Edit(reporter.span(field.at("renamed_from")), old)
+    key, type = reporter.span(field.key("type")), reporter.span(field.at("type"))
+    name = reporter.span(field.key())
+    if key < name:
+        raise BadRequest(f"`{old}` shares its definition through an anchor: write it out first")
+    text = Text(key.path, navigator.index.texts.get(key.path))
+    between = text.within(Span(key.path, name.end_line, name.end_column, key.line, key.column))
+    if re.match(r"\s*:\s*(&\S+\s+)", between):
+        raise BadRequest(f"`{old}` shares its definition through an anchor: write it out first")
+    if re.match(r"\s*:\s*\{", between):
+        return Edit(at_end(type), f", renamed_from: {old}")
+    column = len(text.line(type.end_line)) + 1
+    line_end = Span(key.path, type.end_line, column, type.end_line, column)
+    return Edit(line_end, f"{text.line_end}{' ' * (key.column - 1)}renamed_from: {old}")
