@@ -137,7 +137,7 @@ def _assertion(mart: Mart, assertion: MartAssertSpec, context: Context) -> Check
 
 def calendar_table(dates: DateDimensionSpec, context: Context) -> Table:
     span = f"{dates.start_year}-01-01", f"{dates.end_year}-12-31"
-    days = context.dialect.days_between.format(*span)
+    days = context.dialect.calendar_days.format(*span)
     return Table(
         TableName("gold", dates.name),
         f"One row per day from {dates.start_year} to {dates.end_year}. Weeks start on Monday.",

@@ -24,7 +24,7 @@ _TEXTS = "FROM_JSON({0}, 'MAP<STRING, STRING>')"
 
 class Spark(Dialect):
     name = "spark"
-    days_between = "EXPLODE(SEQUENCE(DATE '{0}', DATE '{1}'))"
+    calendar_days = "EXPLODE(SEQUENCE(DATE '{0}', DATE '{1}'))"
     has_partitions = True
 
     quote = "`"

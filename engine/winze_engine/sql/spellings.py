@@ -22,7 +22,7 @@ class Dialect(ABC):
     name: str
     max_name_bytes: int | None = None
     # A table of every day from one date to another.
-    days_between = "GENERATE_SERIES(TIMESTAMP '{0}', TIMESTAMP '{1}', INTERVAL '1' DAY)"
+    calendar_days = "GENERATE_SERIES(TIMESTAMP '{0}', TIMESTAMP '{1}', INTERVAL '1' DAY)"
     has_grants = False
     has_partitions = False
     # A statement to run first, in the same session, when the SQL names one of `prelude_users`.
