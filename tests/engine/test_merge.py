@@ -155,3 +155,60 @@ def test_edits_to_different_objects_merge_to_their_union_in_either_order(path, w
         assert conflicts == []
         assert engine_of({path: content}).export() == engine_of({path: union}).export()
         assert sorted(re.findall("#.*", content)) == sorted(re.findall("#.*", union))
+
+
+METRICS = "metrics_version: 1\nmetrics:\n"
+MAPPING = "mapping_version: 1\nsource: s\ntarget: t\nfields:\n  a: {from: $.a}\n"
+TWO_MAPPINGS = MAPPING + "---\n" + MAPPING.replace(": s", ": s2")
+ENTITY = "spec_version: 1\nentities:\n  %s:\n    grain: g\n"
+TWO_ENTITIES = ENTITY % "a" + "---\n" + ENTITY % "b"
+TARGET = "target a {\n  schema s {\n    table %s {\n      column c int\n    }\n  }\n}\n"
+REMARKED = METRICS + "  a: {\n    agg: sum,  # One.\n    expr: x,  # Two.\n    owner: me\n  }\n"
+
+
+def path_of(text):
+    return "a.lineage" if text.startswith("target") else "a.yaml"
+
+
+@pytest.mark.parametrize(
+    "base, ours, theirs, field",
+    [
+        ("spec_version: 1\nrelationships:\n  - {name: r, via: {a: id}}\n", ("a: id", "a: id, b: b"), ("a: id", "a: id, c: c"), "relationship/r.via"),
+        (TWO_MAPPINGS, ("source: s\n", "source: l1\n"), ("source: s\n", "source: l2\n"), "mapping/t.s.source"),
+        (MAPPING, ("source: s\ntarget: t", "source: x\ntarget: y"), ("", "  b: {from: $.b}\n"), "mapping/t.s"),
+        ("marts_version: 1\nmarts:\n  m:\n    flatten:\n      - {via: a, prefix: a_}\n", ("a_", "x_"), ("a_", "y_"), "mart/m.flatten.a_"),
+        (MAPPING, ("", "  b: {from: $.b}\n"), ("", "  b: {from: $.b, transform: [upper]}\n"), "mapping/t.s.fields.b.transform"),
+        (TWO_ENTITIES, ("---", "  n: {grain: g}\n---"), ("", "  n: {grain: h}\n"), "entity/n"),
+        (TARGET % "x" + TARGET % "y", ("  }\n}", "    table n {}\n  }\n}"), ("    table y", "    table n {}\n    table y"), "table:a.s.n"),
+        (METRICS + "  a:\n    filter: &x [p]\n", ("&x", "&y"), ("[p]", "[q]"), "metric/a.filter"),
+        (METRICS + "  a: &x {agg: sum}\n  b: {agg: min}\n", ("", "  c: *x\n"), ("b: {", "b: &x {"), "metric/c"),
+        (METRICS + "  a:\n    expr: x\n    agg: sum\n", ("expr: x", "expr: |\n      x + y"), ("    agg", "      # Why.\n    agg"), "metric/a.expr"),
+        (METRICS + "  a:\n    filter:\n      # Why.\n      - {op: eq}\n", ("      # Why.\n", ""), ("eq", "ne"), "metric/a.filter"),
+    ],
+)  # fmt: skip
+def test_a_merge_that_would_say_what_neither_side_wrote_conflicts(base, ours, theirs, field):
+    for sides in ((ours, theirs), (theirs, ours)):
+        content, conflicts = merged(path_of(base), base, *(edited(base, side) for side in sides))
+        assert conflicts == [field]
+        assert "<<<<<<< ours\n" in content
+
+
+@pytest.mark.parametrize(
+    "base, ours, theirs, expected",
+    [
+        (TWO_MAPPINGS, ("source: s\n", "source: l1\n"), ("$.a", "$.b"), None),
+        (TWO_ENTITIES, ("spec", ENTITY % "n" + "---\nspec"), ("", "    owner: me\n"), None),
+        (TARGET % "x" + TARGET % "y", (TARGET % "x", ""), ("y {\n", "y {\n      column d int\n"), None),
+        (REMARKED, ("    expr: x,  # Two.\n", ""), ("One.", "First."), None),
+        (METRICS + "  a: &x {agg: sum}\n  b: *x\n", ("sum", "min"), ("{agg", "{expr: y, agg"), None),
+        (METRICS + "  a: {requires: []}\n", ("[]", "[p]"), ("[]", "[q]"), ("[]", "[p, q]")),
+        (METRICS[:-1] + " {}\n", (" {}", "\n  a: {}"), (" {}", "\n  b: {}"), (" {}", "\n  a: {}\n  b: {}")),
+        (ENTITY % "a", ("", "    fields:\n      p: {}\n"), ("", "    fields:\n      q: {}\n"), ("", "    fields:\n      p: {}\n      q: {}\n")),
+        (METRICS + "  a: {}\n# End.\n", ("", "  b: {}\n"), ("", "  c: {}\n"), ("", "  b: {}\n  c: {}\n")),
+        ("target z {\n}\n", ("", TARGET % "x"), ("", TARGET % "y"), ("", TARGET % "x {\n      column c int\n    }\n    table y")),
+        (METRICS + "  a: {}\n  # Part two.\n  z: {}\n", ("  z", "  b: {}\n  z"), ("  z", "  c: {}\n  z"), ("  z", "  b: {}\n  c: {}\n  z")),
+    ],
+)  # fmt: skip
+def test_entries_are_followed_through_renames_moves_and_comments(base, ours, theirs, expected):
+    union = edited(base, expected) if expected else edited(base, ours, theirs)
+    assert merged(path_of(base), base, edited(base, ours), edited(base, theirs)) == (union, [])

@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 
-from winze_engine.merge.outline import Block, Entry, Leaf, block_of
+from winze_engine.merge.outline import Block, Entry, Kin, Leaf, filled, name_of
 from winze_engine.syntax.lineage_parser import TOKEN, Parser
 
 _REST_OF_LINE = re.compile(r"[^\S\n]*(#[^\n]*)?\n")
@@ -24,7 +24,15 @@ def lineage_outline(text: str) -> Block | None:
             statements[-1].append(match)
     reader = _Reader(text, statements)
     entries = reader.entries()
-    return block_of("", entries, text[reader.offset :], "words")
+    return filled(Block("", {}, text[reader.offset :], "words"), entries)
+
+
+def _tables(entries: list[tuple[str, Entry]]) -> tuple[str, ...]:
+    names = []
+    for name, entry in entries:
+        kin = entry.kin
+        names += [f"{kin.family}.{table}" for table in kin.traits] if kin else [name]
+    return tuple(names)
 
 
 class _Reader:
@@ -55,11 +63,13 @@ class _Reader:
             inner = self.entries()
             closing = self._take(self._waiting.pop()[0].end()) + self._rest_of_line()
             whole = self._text[start : self.offset]
-            part = block_of(text + tail, inner, closing, "words") or Leaf(whole, "", whole)
+            # A target or a schema may be opened again, so it goes by what it holds.
+            is_container = keyword in ("target", "schema")
+            empty = Block(text + tail, {}, closing, "words", is_container=is_container)
+            part = filled(empty, inner) or Leaf(whole, "", whole)
             name = {"mapping": "mapping/", "target": "table:"}.get(keyword, "") + words[1]
-            # A target or a schema may be opened again.
-            blocks_seen[name] += keyword in ("target", "schema")
-            entries.append((name + "\0" * max(blocks_seen[name] - 1, 0), Entry(lead, part)))
+            kin = Kin(name, _tables(inner)) if is_container else None
+            entries.append((name_of(kin, blocks_seen) if kin else name, Entry(lead, part, kin)))
         return entries
 
     def _take(self, end: int) -> str:
