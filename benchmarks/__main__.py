@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import cold, edit, growth, lineage, tpch
+from benchmarks import cold, edit, growth, lineage, plan, tpch
 
 # Each takes an empty folder and yields ratios.
 BENCHMARKS = {
@@ -13,6 +13,7 @@ BENCHMARKS = {
     "edit": edit.run,
     "growth": growth.run,
     "lineage": lineage.run,
+    "plan": plan.run,
     "tpch": tpch.run,
 }
 

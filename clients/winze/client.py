@@ -11,6 +11,7 @@ import msgspec
 from winze.connection import Connection
 from winze.launch import open_connection
 from winze_protocol import messages as m
+from winze_protocol import review as r
 
 StrPath = str | os.PathLike[str]
 
@@ -19,6 +20,14 @@ class Query(TypedDict, total=False):
     direction: str | None
     level: str | None
     max_depth: int | None
+
+
+class Comparison(TypedDict, total=False):
+    """A folder or a Git ref to compare with. With neither, the plan is a first deployment."""
+
+    path: StrPath
+    ref: str
+    fail_on: r.Class | None
 
 
 def connect(
@@ -63,6 +72,11 @@ class Client:
     def format_text(self, text: str) -> str | None:
         """The text of a `.lineage` file in its one layout. None if it has a mistake of syntax."""
         return msgspec.convert(self.call("format.text", text=text), m.FormattedText).text
+
+    def merge(self, path: str, base: str, ours: str, theirs: str, marker_size: int = 7) -> r.Merged:
+        texts = {"base": base, "ours": ours, "theirs": theirs}
+        result = self.call("merge", path=path, marker_size=marker_size, **texts)
+        return msgspec.convert(result, r.Merged)
 
     def schema(self) -> m.JsonObject:
         return msgspec.convert(self.call("schema"), m.JsonObject)
@@ -116,6 +130,16 @@ class Model:
         result = self._call("report.run", report=report, selector=selector, **query)
         return b64decode(msgspec.convert(result, m.Report).base64)
 
+    def plan(self, **comparison: Unpack[Comparison]) -> r.Plan:
+        return msgspec.convert(self._call("plan", **_plan_params(comparison)), r.Plan)
+
+    def render_plan(self, format: str, **comparison: Unpack[Comparison]) -> r.Rendered:
+        result = self._call("plan.render", format=format, **_plan_params(comparison))
+        return msgspec.convert(result, r.Rendered)
+
+    def render_check(self, format: str) -> r.Rendered:
+        return msgspec.convert(self._call("check.render", format=format), r.Rendered)
+
     def format(self, *, check: bool = False) -> m.Formatted:
         return msgspec.convert(self._call("format", check=check), m.Formatted)
 
@@ -162,6 +186,12 @@ class Model:
 
     def _call(self, method: str, **params: object) -> object:
         return self._connection.call(method, model=self.path, **params)
+
+
+def _plan_params(comparison: Comparison) -> dict[str, object]:
+    named = {"path": _absolute(comparison.get("path")), "ref": comparison.get("ref")}
+    base = {key: value for key, value in named.items() if value is not None}
+    return {"base": base or None, "fail_on": comparison.get("fail_on")}
 
 
 def _absolute(path: StrPath | None) -> str | None:

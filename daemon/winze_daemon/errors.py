@@ -9,6 +9,7 @@ from pyls_jsonrpc.exceptions import JsonRpcException
 
 from winze_daemon.declaring import Stale
 from winze_daemon.disk.output_folder import OutputConflict
+from winze_daemon.planning import BaseRefused
 from winze_daemon.wire import wire_diagnostics
 from winze_engine import BadRequest, Refused, Rejected
 from winze_protocol import codes
@@ -24,6 +25,9 @@ def describe(error: Exception) -> Error:
         case Refused():
             diagnostics = wire_diagnostics(error.diagnostics)
             return Error(codes.REFUSED, str(error), {"diagnostics": diagnostics})
+        case BaseRefused():
+            data = {"diagnostics": wire_diagnostics(error.diagnostics), "base": error.location}
+            return Error(codes.REFUSED, str(error), data)
         case OutputConflict():
             return Error(codes.OUTPUT_CONFLICT, str(error), {"conflicts": error.conflicts})
         case Stale():

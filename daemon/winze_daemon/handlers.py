@@ -8,16 +8,16 @@ import os
 from base64 import b64encode
 from functools import cache, partial
 from pathlib import Path, PurePosixPath
-from threading import Thread
 from urllib.parse import quote
 
 import msgspec
 
-from winze_daemon import editor_handlers
+from winze_daemon import editor_handlers, review_handlers
 from winze_daemon.errors import as_rpc_errors
 from winze_daemon.formatting import format_model
 from winze_daemon.registry import HANDLERS, handles
 from winze_daemon.reports import DRAWINGS, REPORTS, choose, svg
+from winze_daemon.requests import existing_folder, resolved, without_model
 from winze_daemon.rpc.job import Job
 from winze_daemon.session import Session
 from winze_daemon.subscription import Subscription
@@ -26,7 +26,7 @@ from winze_engine import BadRequest, Engine, format_lineage, json_schema
 from winze_protocol import messages as m
 from winze_protocol.openrpc import openrpc_document
 
-__all__ = ["HANDLERS", "editor_handlers", "handle"]
+__all__ = ["HANDLERS", "editor_handlers", "handle", "review_handlers"]
 
 
 def handle(session: Session, method: str, params: m.Params) -> object:
@@ -36,11 +36,7 @@ def handle(session: Session, method: str, params: m.Params) -> object:
 
 @handles("model.open")
 def open_model(session: Session, params: m.OpenParams) -> Job:
-    root = _resolved(Path(), params.path)
-    if not root.is_dir():
-        problem = "is a file" if root.exists() else "does not exist"
-        raise BadRequest(f"a model is a folder, and `{params.path}` {problem}")
-    view = session.open(root)
+    view = session.open(existing_folder(Path(), params.path))
     return view.ask(lambda engine: m.Opened(view.model.name, engine.fingerprint()))
 
 
@@ -75,7 +71,7 @@ def subscribe(session: Session, params: m.CompileParams) -> Job:
     view = session.view(params)
     if params.out is None and (params.target or params.dialect or params.select):
         raise BadRequest("`target`, `dialect` and `select` need an `out` to keep current")
-    out = None if params.out is None else _resolved(view.model.root, params.out)
+    out = None if params.out is None else resolved(view.model.root, params.out)
     subscription = Subscription(view.model.name, params, out, lambda: view.overlays, session.notify)
     view.set_listener(subscription.tell_if_changed)
     return view.model.submit(subscription.start)
@@ -97,7 +93,7 @@ def compile_model(session: Session, params: m.CompileParams) -> Job:
     if params.out is None:
         overlays = view.overlays
         return view.model.submit(lambda workspace: workspace.artifacts(params, overlays))
-    out = _resolved(view.model.root, params.out)
+    out = resolved(view.model.root, params.out)
     return view.model.submit(lambda workspace: workspace.write(params, out))
 
 
@@ -134,13 +130,10 @@ def format_files(session: Session, params: m.FormatParams) -> Job:
 @handles("format.text")
 def format_text(session: Session, params: m.FormatTextParams) -> Job:
     def work() -> m.FormattedText:
-        with as_rpc_errors():
-            formatted = format_lineage(params.text.encode())
+        formatted = format_lineage(params.text.encode())
         return m.FormattedText(None if formatted is None else formatted.decode())
 
-    job = Job()  # On a thread of its own, since it needs no model.
-    Thread(target=job.run, args=[work]).start()
-    return job
+    return without_model(work)
 
 
 @handles("schema")
@@ -171,12 +164,6 @@ def _lineage(engine: Engine, query: m.LineageParams) -> m.Lineage:
 
 def _local_link(prefix: str, selector: str) -> str | None:
     return None if selector.startswith(("library:", "model:")) else prefix + quote(selector, "")
-
-
-def _resolved(base: Path, path: str) -> Path:
-    if not path or "\0" in path:
-        raise BadRequest(f"{path!r} is not a path")
-    return Path(os.path.realpath(base / path))
 
 
 @cache

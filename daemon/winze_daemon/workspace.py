@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
-from winze_daemon.disk.external_folders import ExternalFolders, Reading
+from winze_daemon.committed_model import CommittedModel
+from winze_daemon.disk.external_folders import ExternalFolders, Reading, send_readings
 from winze_daemon.disk.model_folder import ModelFolder
 from winze_daemon.disk.output_folder import OutputFolder
 from winze_daemon.rpc.job import Job
@@ -24,6 +25,7 @@ class Workspace:
     """For one thread only, but for `locations`."""
 
     def __init__(self, root: Path) -> None:
+        self.root = root
         self.job = Job()  # The one being run.
         self._folder = ModelFolder(root)
         self._externals = ExternalFolders(root)
@@ -33,6 +35,9 @@ class Workspace:
         self._overlays: Overlays = {}
         self._unsent: set[str] = set()
         self._outputs: dict[Path, OutputFolder] = {}
+        # What the last plans compared with.
+        self._committed = CommittedModel(root, lambda: self.job.checkpoint())
+        self._other: Workspace | None = None
         self._saves = 0
         self._was_loaded = False
 
@@ -81,6 +86,19 @@ class Workspace:
             gc.freeze()  # Or each full collection would walk the whole model.
         return self._engine
 
+    def engine_at(self, ref: str) -> Engine | None:
+        """This model at a Git ref, if it is there."""
+        return self._committed.engine(ref, partial(self.job.progress, "loading the base"))
+
+    def engine_in(self, folder: Path) -> Engine:
+        """Another model as it is saved. Its own engine, if it is open, is another thread's."""
+        if self._other and self._other.root != folder:
+            self._other.close()
+            self._other = None
+        self._other = self._other or Workspace(folder)
+        self._other.job = self.job
+        return self._other.engine({})
+
     def artifacts(self, params: CompileParams, overlays: Overlays) -> Compiled:
         build, selection = self._build(params, overlays)
         paths = sorted(build.artifacts if selection is None else selection)
@@ -96,7 +114,9 @@ class Workspace:
         self._externals.keep_only(())
         while self._outputs:
             self._outputs.popitem()[1].close()
-        del self._engine
+        if self._other:
+            self._other.close()
+        del self._engine, self._committed
         gc.unfreeze()
         gc.collect()
         gc.freeze()
@@ -105,12 +125,7 @@ class Workspace:
         wanted = self._engine.external_folders()
         self._externals.keep_only(wanted)
         before, self.readings = self.readings, {name: self._externals.read(name) for name in wanted}
-        for folder, reading in self.readings.items():
-            if isinstance(reading, str):
-                self._engine.refuse_external(folder, reading)
-            elif reading is not (old := before.get(folder, "")):
-                gone = {} if isinstance(old, str) else dict.fromkeys(old)
-                self._engine.update_external(folder, {**gone, **reading})
+        send_readings(self._engine, before, self.readings)
 
     def _build(self, params: CompileParams, overlays: Overlays) -> tuple[Build, set[str] | None]:
         build = self.engine(overlays).build(params.target, params.dialect)

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from winze_protocol import editing as e
 from winze_protocol import messages as m
+from winze_protocol import review as r
 
 
 class Method(Struct, frozen=True):
@@ -31,6 +32,10 @@ METHODS = {
         Method("lineage.run", m.LineageParams, m.Lineage, "Where an object comes from and goes."),
         Method("lineage.draw", m.DrawParams, m.Drawing, "Lineage as a tree, Mermaid, DOT or SVG."),
         Method("report.run", m.ReportParams, m.Report, "Lineage as a file to hand on."),
+        Method("plan", r.PlanParams, r.Plan, "What changes from a base, and what that moves."),
+        Method("plan.render", r.RenderPlanParams, r.Rendered, "A plan, for people or for CI."),
+        Method("check.render", r.RenderCheckParams, r.Rendered, "Every diagnostic, for CI."),
+        Method("merge", r.MergeParams, r.Merged, "Merge three versions of a file by name."),
         Method("format", m.FormatParams, m.Formatted, "Format the model's .lineage files."),
         Method("format.text", m.FormatTextParams, m.FormattedText, "Format one .lineage text."),
         Method("model.sql", e.SqlParams, e.Sql, "The files of one entity, step or mart."),

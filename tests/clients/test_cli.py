@@ -17,14 +17,6 @@ from winze_protocol.framing import frame
 WINZE = [sys.executable, "-m", "winze"]
 
 
-@pytest.fixture
-def run(capsys):
-    def run(command):
-        return main(command.split()), *capsys.readouterr()
-
-    return run
-
-
 def test_check(run, model):
     assert run("check model") == (0, "", "no problems\n")
     save(model / "apple.yaml", broken_spec("apple"))

@@ -31,11 +31,14 @@ async def test_results_have_the_types_in_the_method_table(peer, model):
         "lineage.draw": {"selector": "table:warehouse.silver.apple", "format": "svg"},
         "report.run": {"selector": "table:warehouse.silver.apple", "report": "lineage.csv"},
         "format.text": {"text": ""},
+        "model.sql": {"selector": "entity/apple"},
+        "plan.render": {"format": "text"},
+        "check.render": {"format": "sarif"},
+        "merge": {"path": "a.lineage", "base": "", "ours": "", "theirs": ""},
     }
-    for name in [
-        *(n for n in METHODS if n not in ("model.close", "daemon.shutdown")),
-        "model.close",
-    ]:
+    # These need a place in a file or a mapping to save, and have tests of their own.
+    apart = ("editor.", "mapping.", "model.close", "daemon.shutdown")
+    for name in [*(n for n in METHODS if not n.startswith(apart)), "model.close"]:
         result = await peer.call(name, **calls.get(name, {}))
         assert msgspec.to_builtins(msgspec.convert(result, METHODS[name].result)) == result
 

@@ -5,12 +5,22 @@ import os
 import sys
 from collections.abc import Sequence
 
-from winze.cli import building, daemon, editing, formatting, lineage, reading, terminal
+from winze.cli import (
+    building,
+    daemon,
+    editing,
+    formatting,
+    lineage,
+    merging,
+    planning,
+    reading,
+    terminal,
+)
 from winze.cli.diagnostics import report_error
 from winze.cli.invocation import REFUSED, Invocation
 from winze.errors import RpcError, WinzeError
 
-_COMMANDS = (building, reading, lineage, formatting, editing, daemon)
+_COMMANDS = (building, planning, reading, lineage, formatting, merging, editing, daemon)
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 

@@ -24,7 +24,7 @@ _MOST_PATHS_LISTED = 20
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "check", check, "show every mistake in a model")
-    parser.add_argument("--format", choices=["text"], default="text")
+    parser.add_argument("--format", choices=["text", "github", "sarif"], default="text")
     parser.add_argument("--watch", action="store_true", help="check again after each save")
 
     parser = add_command(commands, "compile", compile_model, "write a project for a target")
@@ -42,6 +42,8 @@ def add_commands(commands: Commands) -> None:
 
 
 def check(invocation: Invocation) -> int:
+    if invocation.args.format != "text":
+        return _check_for_ci(invocation)
     if invocation.args.watch:
         _watch(invocation)
     result = invocation.ask("model.check")
@@ -69,6 +71,15 @@ def compile_model(invocation: Invocation) -> int:
         _show_warnings(invocation.call("model.check"), invocation.model)
         _show_files(result, args.out)
     return DONE
+
+
+def _check_for_ci(invocation: Invocation) -> int:
+    args = invocation.args
+    if args.watch:
+        args.parser.error(f"--watch cannot go with --format {args.format}")
+    result = invocation.ask("check.render", format=args.format)
+    terminal.print_rendered(result, args.json)
+    return REFUSED if result["failed"] else DONE
 
 
 def _watch(invocation: Invocation, **params: object) -> NoReturn:

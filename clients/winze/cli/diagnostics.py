@@ -21,7 +21,8 @@ def report(diagnostics: list[Json], model: Path, stream: TextIO) -> None:
 
 
 def report_error(error: RpcError, model: Path, out: Path | None) -> None:
-    report(error.data.get("diagnostics", []), model, sys.stderr)
+    folder = Path(error.data.get("base", model))
+    report(error.data.get("diagnostics", []), folder, sys.stderr)
     for conflict in error.data.get("conflicts", []):
         terminal.error(f"{(out or Path()) / conflict['path']}: {conflict['message']}")
     terminal.error(error.message)

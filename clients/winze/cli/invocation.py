@@ -11,7 +11,7 @@ from winze.connection import Connection, Json
 from winze.errors import ConnectionLost, WinzeError
 from winze.launch import open_connection
 
-DONE, REFUSED = 0, 1
+DONE, REFUSED, GATE_TRIPPED = 0, 1, 3
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 

@@ -4,7 +4,7 @@ import io
 import json
 import os
 import sys
-from typing import TextIO
+from typing import Any, TextIO
 
 from winze_protocol.canonical import canonical_json
 
@@ -45,6 +45,15 @@ def error(message: str) -> None:
 
 def print_json(result: object) -> None:
     sys.stdout.buffer.write(canonical_json(result) + b"\n")
+
+
+def print_rendered(result: dict[str, Any], as_json: bool) -> None:
+    """The daemon has made its text safe to show."""
+    if as_json:
+        print_json(result)
+    else:
+        sys.stdout.buffer.write(result["text"].encode())
+    sys.stdout.flush()
 
 
 def print_indented(result: object) -> None:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from winze_daemon.disk.git import repository_of
 from winze_daemon.disk.model_folder import ModelFolder
-from winze_engine import Unreadable
+from winze_engine import Engine, Unreadable
 
 # A folder's files, or why it is refused. It is the same object for as long as nothing changes.
 Reading = Mapping[str, bytes] | str
@@ -32,7 +33,7 @@ class _External:
 
     def read(self) -> Reading:
         if self.folder.refresh():
-            self._reading = _all_or_nothing(self.folder.contents)
+            self._reading = all_or_nothing(self.folder.contents)
         return self._reading
 
     def _vet_link(self, link: str) -> Unreadable | None:
@@ -76,10 +77,20 @@ class ExternalFolders:
         return next((f for f in file.parents if f in owners), self._root) != self._root
 
 
+def send_readings(
+    engine: Engine, before: Mapping[str, Reading], readings: Mapping[str, Reading]
+) -> None:
+    for folder, reading in readings.items():
+        if isinstance(reading, str):
+            engine.refuse_external(folder, reading)
+        elif reading is not (old := before.get(folder, "")):
+            gone = {} if isinstance(old, str) else dict.fromkeys(old)
+            engine.update_external(folder, {**gone, **reading})
+
+
 def _bounds(root: Path, named: Path) -> _Bounds:
-    for folder in (root, *root.parents):
-        if os.path.lexists(folder / ".git"):  # A file, in a worktree or a submodule.
-            return _Bounds("the Git repository", (folder,))
+    if repository := repository_of(root):
+        return _Bounds("the Git repository", (repository,))
     return _Bounds("both that folder and the model", (named, root))
 
 
@@ -98,7 +109,7 @@ def _refusal(root: Path, named: Path, location: Path, bounds: _Bounds) -> str | 
     return None if is_folder else "is a file, not a folder"
 
 
-def _all_or_nothing(contents: Mapping[str, bytes | Unreadable]) -> Reading:
+def all_or_nothing(contents: Mapping[str, bytes | Unreadable]) -> Reading:
     """With a file left out, its tables would seem to be misspelt wherever they are used."""
     files = {}
     for path, content in sorted(contents.items()):

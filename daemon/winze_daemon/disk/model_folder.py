@@ -5,14 +5,10 @@ import os
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
-from winze_daemon.disk import globs
-from winze_daemon.disk.files import OUTPUT_MARKER, read_file
+from winze_daemon.disk.files import read_file
+from winze_daemon.disk.scope import DANGLING, FENCES, LINKED, MISNAMED, Content, Scope, as_text
 from winze_daemon.disk.tree import Tree
-from winze_engine import SETTINGS_FILE, Settings, Unreadable, is_model_file, read_settings
-
-Content = bytes | Unreadable
-
-_FENCES = {SETTINGS_FILE, OUTPUT_MARKER}
+from winze_engine import SETTINGS_FILE, Settings, Unreadable, read_settings
 
 
 class ModelFolder:
@@ -24,11 +20,10 @@ class ModelFolder:
         self.root = root
         self._vet_link = vet_link
         self.contents: dict[str, Content] = {}
-        self._tree = Tree(root, self._wants_file, self._wants_folder, _FENCES)
+        self._tree = Tree(root, self._wants_file, self._wants_folder, FENCES)
         self._settings_file: Content | None = None
         self._settings = Settings()
-        self._exclude: tuple[str, ...] = ()
-        self._libraries: set[str] = set()
+        self._scope = Scope()
         self._unread_folders: set[str] = set()
 
     def refresh(self) -> set[str]:
@@ -37,10 +32,10 @@ class ModelFolder:
         found: dict[str, Content | None] = dict.fromkeys(self._unread_folders)
         for path in self._tree.changes():
             content = self._read(path) if path in self._tree.files else None
-            name = _as_text(path)
-            found[name] = content if name == path or content is None else _MISNAMED
-        unread = {_as_text(p) or ".": _unreadable(e) for p, e in self._tree.unlistable.items()}
-        unread |= {_as_text(p): _LINKED for p in self._tree.symlinks if self._may_hide_specs(p)}
+            name = as_text(path)
+            found[name] = content if name == path or content is None else MISNAMED
+        unread = {as_text(p) or ".": _unreadable(e) for p, e in self._tree.unlistable.items()}
+        unread |= {as_text(p): LINKED for p in self._tree.symlinks if self._may_hide_specs(p)}
         self._unread_folders = set(unread)
         found |= unread
 
@@ -73,16 +68,15 @@ class ModelFolder:
             for follow in (str, os.path.realpath)
             if "\0" not in path
         }
-        if (self._settings.exclude, libraries) != (self._exclude, self._libraries):
-            self._exclude, self._libraries = self._settings.exclude, libraries
+        if (scope := Scope(self._settings.exclude, libraries)) != self._scope:
+            self._scope = scope
             self._tree.close()
 
     def _wants_file(self, path: str) -> bool:
-        return path == SETTINGS_FILE or (is_model_file(path) and not self._skips(path))
+        return self._scope.wants_file(path)
 
     def _wants_folder(self, path: str) -> bool:
-        is_foreign = path == "samples" or path in self._libraries or _name(path) == "node_modules"
-        return not (is_foreign or self._skips(path))
+        return self._scope.wants_folder(path)
 
     def _may_hide_specs(self, link: str) -> bool:
         """Whether it leads to a folder elsewhere, which would be read if it were here."""
@@ -92,11 +86,8 @@ class ModelFolder:
         return (
             os.path.isdir(target)  # noqa: PTH112
             and not target.is_relative_to(self.root)
-            and not any(os.path.lexists(target / fence) for fence in _FENCES)
+            and not any(os.path.lexists(target / fence) for fence in FENCES)
         )
-
-    def _skips(self, path: str) -> bool:
-        return _name(path).startswith(".") or any(globs.matches(g, path) for g in self._exclude)
 
     def _read(self, path: str) -> Content | None:
         location = self._tree.location(path)
@@ -105,28 +96,12 @@ class ModelFolder:
         try:
             return read_file(location, follow_links=True)
         except (FileNotFoundError, NotADirectoryError):
-            return _DANGLING if os.path.lexists(location) else None
+            return DANGLING if os.path.lexists(location) else None
         except OSError as error:
             return _unreadable(error)
-
-
-_MISNAMED = Unreadable("its name is not UTF-8")
-_DANGLING = Unreadable("it is a link to a file that does not exist")
-_LINKED = Unreadable(
-    "it is a link to a folder outside the model",
-    help=f"link to the files in it one by one, or list it under `exclude` in {SETTINGS_FILE}",
-)
 
 
 def _unreadable(error: OSError) -> Unreadable:
     if error.errno == errno.EFBIG:
         return Unreadable.too_large()
     return Unreadable(error.strerror or str(error))
-
-
-def _name(path: str) -> str:
-    return path.rpartition("/")[2]
-
-
-def _as_text(path: str) -> str:
-    return os.fsencode(path).decode("utf-8", "backslashreplace")

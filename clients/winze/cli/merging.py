@@ -1,0 +1,105 @@
+"""`winze merge`, which is a Git merge driver, and `winze git-setup`, which installs it."""
+
+import os
+import sys
+from codecs import BOM_UTF8
+from pathlib import Path
+
+from winze.cli import terminal
+from winze.cli.invocation import DONE, REFUSED, Commands, Invocation, add_command, path_argument
+from winze.connection import Json
+from winze.errors import WinzeError
+
+_VERSIONS = ("base", "ours", "theirs")
+_ATTRIBUTES = (b"*.lineage merge=winze", b"*.yaml merge=winze", b"*.yml merge=winze")
+# `git merge-file` exits with the number of conflicts, up to this.
+_MOST_CONFLICTS = 127
+
+
+def add_commands(commands: Commands) -> None:
+    help = "merge three versions of a file by name, into OURS"
+    parser = add_command(commands, "merge", merge, help, takes_model=False)
+    for version in _VERSIONS:
+        parser.add_argument(version, metavar=version.upper(), type=path_argument)
+    parser.add_argument("--path", metavar="NAME", help="the file's own name (default: OURS)")
+    parser.add_argument("--marker-size", metavar="N", type=int, default=7)
+
+    help = "have Git merge this repository's models by name"
+    parser = commands.add_parser("git-setup", help=help, description=help)
+    parser.set_defaults(run=git_setup, parser=parser, json=False)
+
+
+def merge(invocation: Invocation) -> int:
+    args = invocation.args
+    if args.marker_size < 1:
+        args.parser.error("--marker-size is at least 1")
+    name = terminal.printable(args.path or str(args.ours))
+    result = _merge_by_name(invocation, name)
+    if args.json:
+        terminal.print_json(result)
+    if result["text"] is None:
+        return _merge_lines(args.base, args.ours, args.theirs, args.marker_size)
+    args.ours.write_bytes(result["text"].encode())
+    for field in result["conflicts"]:
+        terminal.note(f"conflict in {name}: {field}")
+    return REFUSED if result["conflicts"] else DONE
+
+
+def git_setup(invocation: Invocation) -> int:
+    import shlex
+
+    root = Path(_git("rev-parse", "--show-toplevel"))
+    _add_attributes(root / ".gitattributes")
+    # Git may run without this PATH. `-P` keeps the repository's own files from being imported.
+    python = shlex.quote(sys.executable).replace("%", "%%")
+    driver = f"{python} -P -m winze merge %O %A %B --marker-size=%L --path=%P"
+    _git("config", "--local", "merge.winze.name", "winze models, merged by name")
+    _git("config", "--local", "merge.winze.driver", driver)
+    terminal.note("Git now merges models by name. Commit .gitattributes; run this in each clone.")
+    return DONE
+
+
+def _merge_by_name(invocation: Invocation, name: str) -> Json:
+    args = invocation.args
+    contents = {version: getattr(args, version).read_bytes() for version in _VERSIONS}
+    try:
+        texts = {version: content.decode() for version, content in contents.items()}
+        result: Json = invocation.call("merge", path=name, marker_size=args.marker_size, **texts)
+    except (UnicodeDecodeError, WinzeError, OSError) as error:
+        # Giving up would leave OURS without markers, and their edits easy to lose.
+        terminal.note(f"merging {name} by lines: {error}")
+        return {"text": None, "conflicts": []}
+    return result
+
+
+def _merge_lines(base: Path, ours: Path, theirs: Path, marker_size: int) -> int:
+    options = ["-L", "ours", "-L", "base", "-L", "theirs", f"--marker-size={marker_size}"]
+    files = [str(file.absolute()) for file in (ours, base, theirs)]
+    status, _ = _run_git("merge-file", *options, *files, worst=_MOST_CONFLICTS)
+    return REFUSED if status else DONE
+
+
+def _add_attributes(file: Path) -> None:
+    if file.is_symlink():
+        raise WinzeError(f"{file} is a link, which Git does not follow; make it a file")
+    old = file.read_bytes() if file.exists() else b""
+    theirs = old.removeprefix(BOM_UTF8)
+    present = [line.split() for line in theirs.splitlines()]
+    line_end = b"\r\n" if b"\r\n" in old else b"\n"
+    missing = b"".join(line + line_end for line in _ATTRIBUTES if line.split() not in present)
+    if missing:
+        # On top, because a later line wins and the user's own should.
+        file.write_bytes(old.removesuffix(theirs) + missing + theirs)
+
+
+def _git(*arguments: str) -> str:
+    return _run_git(*arguments, worst=0)[1]
+
+
+def _run_git(*arguments: str, worst: int) -> tuple[int, str]:
+    import subprocess  # Too slow to import for every command.
+
+    done = subprocess.run(["git", *arguments], capture_output=True, check=False)
+    if not 0 <= done.returncode <= worst:
+        raise WinzeError(f"git {arguments[0]}: {' '.join(os.fsdecode(done.stderr).split())}")
+    return done.returncode, os.fsdecode(done.stdout).removesuffix("\n")

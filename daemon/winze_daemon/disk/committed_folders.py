@@ -1,0 +1,90 @@
+"""A model's files and its libraries' as a commit holds them, by the rules that hold on disk."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import PurePosixPath
+from posixpath import join, normpath, relpath
+
+from winze_daemon.disk.external_folders import Reading, all_or_nothing
+from winze_daemon.disk.git import Commit
+from winze_daemon.disk.scope import DANGLING, FENCES, LINKED, MISNAMED, Content, Scope, as_text
+from winze_engine import MAX_FILE_BYTES, SETTINGS_FILE, Settings, Unreadable, read_settings
+
+_LEAVES = Unreadable("it is a link that leaves the Git repository")
+_SUBMODULE = Unreadable(
+    "it is a Git submodule, whose files are not in the commit",
+    help="check the base out, and plan between the two folders",
+)
+
+
+def read_model(commit: Commit, root: str) -> dict[str, Content]:
+    """Empty if the commit has no such folder."""
+    if root not in commit.folders:
+        return {}
+    return _read(commit, dict(_walk(commit, root, _scope(commit, root))))
+
+
+def read_external(commit: Commit, root: str, folder: str) -> Reading:
+    location = commit.follow(normpath(join(root, folder)))
+    if location is None:
+        return "leaves the Git repository"
+    if location == root:
+        return "is this model itself"
+    if any(_is_within(location, submodule) for submodule in commit.submodules):
+        return "is in a Git submodule, whose files are not in the commit"
+    if location not in commit.folders:
+        return "is a file, not a folder" if location in commit.files else "does not exist"
+    return all_or_nothing(read_model(commit, location))
+
+
+def _scope(commit: Commit, root: str) -> Scope:
+    file = _read(commit, {SETTINGS_FILE: _blob(commit, join(root, SETTINGS_FILE))})[SETTINGS_FILE]
+    settings = read_settings(file) if isinstance(file, bytes) else Settings()
+    named = [normpath(join(root, path)) for path in settings.libraries.values()]
+    places = {*named, *filter(None, map(commit.follow, named))}
+    return Scope(settings.exclude, {relpath(f"/{place}", f"/{root}") for place in places})
+
+
+def _walk(commit: Commit, root: str, scope: Scope) -> Iterator[tuple[str, str | Unreadable]]:
+    """Each file of the model, with its blob."""
+    folders = [""]
+    while folders:
+        folder = folders.pop()
+        names = commit.folders[join(root, folder).rstrip("/")]
+        if folder and names & FENCES:
+            continue
+        for path in (join(folder, name) for name in names):
+            location = join(root, path)
+            if location in commit.folders:
+                folders += [path] * scope.wants_folder(path)
+            elif scope.wants_file(path):
+                yield as_text(path), _blob(commit, location) if as_text(path) == path else MISNAMED
+            elif location in commit.submodules and scope.wants_folder(path):
+                yield as_text(path), _SUBMODULE
+            elif _may_hide_specs(commit, root, location) and scope.wants_folder(path):
+                yield as_text(path), LINKED
+
+
+def _may_hide_specs(commit: Commit, root: str, location: str) -> bool:
+    target = commit.follow(location) if location in commit.links else None
+    if target is None or target not in commit.folders:
+        return False
+    return not (_is_within(target, root) or commit.folders[target] & FENCES)
+
+
+def _blob(commit: Commit, location: str) -> str | Unreadable:
+    target = commit.follow(location) if location in commit.links else location
+    if target is None:
+        return _LEAVES
+    if target not in commit.files:
+        return DANGLING
+    blob = commit.files[target]
+    return Unreadable.too_large() if blob.size > MAX_FILE_BYTES else blob.id
+
+
+def _read(commit: Commit, blobs: Mapping[str, str | Unreadable]) -> dict[str, Content]:
+    contents = commit.read(blob for blob in blobs.values() if isinstance(blob, str))
+    return {path: contents[b] if isinstance(b, str) else b for path, b in blobs.items()}
+
+
+def _is_within(path: str, folder: str) -> bool:
+    return PurePosixPath(path).is_relative_to(folder)

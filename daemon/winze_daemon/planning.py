@@ -1,0 +1,49 @@
+"""Comparing a model with its base."""
+
+from pathlib import Path
+
+import msgspec
+
+from winze_daemon.disk.git import repository_of
+from winze_daemon.workspace import Overlays, Workspace
+from winze_engine import CLASSES, Engine, Refused
+from winze_protocol.review import Class, Plan
+
+# A folder, a Git ref, or nothing before a first deployment.
+Base = Path | str | None
+
+
+class BaseRefused(Exception):
+    """The diagnostics' paths start at `location`: a folder, or `<ref>:<folder>`."""
+
+    def __init__(self, refused: Refused, location: str) -> None:
+        super().__init__(f"{refused}, so there is nothing sound to compare with")
+        self.diagnostics, self.location = refused.diagnostics, location
+
+
+def plan_against(
+    workspace: Workspace, overlays: Overlays, base: Base, fail_on: Class | None
+) -> tuple[Plan, bool]:
+    """And whether it is a first deployment."""
+    old = _engine_of(workspace, base)
+    try:
+        plan = msgspec.convert(workspace.engine(overlays).plan(old), Plan)
+    except Refused as refused:
+        if not str(refused).startswith("the base"):
+            raise
+        folder = f":{folder_in_repository(workspace.root)}" if isinstance(base, str) else ""
+        raise BaseRefused(refused, f"{base}{folder}") from None
+    failing = CLASSES[CLASSES.index(fail_on) :] if fail_on else ()
+    failed = any(change.class_ in failing for change in plan.changes)
+    return msgspec.structs.replace(plan, failed=failed), old is None
+
+
+def folder_in_repository(root: Path) -> str:
+    """Outside a repository, the model stands for one."""
+    return root.relative_to(repository_of(root) or root).as_posix()
+
+
+def _engine_of(workspace: Workspace, base: Base) -> Engine | None:
+    if base is None:
+        return None
+    return workspace.engine_in(base) if isinstance(base, Path) else workspace.engine_at(base)

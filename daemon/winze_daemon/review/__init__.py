@@ -1,0 +1,1 @@
+"""Plans and diagnostics in the forms that reviewers and CI read."""

@@ -1,0 +1,43 @@
+"""What a plan says in every form, and the form for a terminal."""
+
+from collections import Counter
+
+from winze_daemon.reports.wording import counted, visible
+from winze_engine import CLASSES
+from winze_protocol.review import Change, Plan
+
+
+def headline(plan: Plan, is_first: bool) -> str:
+    if not plan.changes:
+        return "No changes"
+    counts = Counter(change.class_ for change in plan.changes)
+    classes = ", ".join(f"{counts[name]:,} {name}" for name in reversed(CLASSES) if counts[name])
+    return f"{'First deployment, ' * is_first}{counted(len(plan.changes), 'change')}: {classes}"
+
+
+def gravest_first(plan: Plan) -> list[Change]:
+    return sorted(plan.changes, key=lambda change: -CLASSES.index(change.class_))
+
+
+def place(change: Change) -> str:
+    return f"{change.anchor.path}:{change.anchor.line}" + " in the base" * change.removed
+
+
+def plan_text(plan: Plan, is_first: bool) -> str:
+    lines = [headline(plan, is_first)]
+    for change in gravest_first(plan):
+        lines += ["", f"{change.class_:<9}  {change.subject}  ({place(change)})"]
+        lines.append(f"{'':<9}  {change.detail}")
+    sections = {
+        "Backfill": plan.backfill_scope,
+        "Replay the rejects of": plan.replay_scope,
+        "Values can move in": [f"{one.object}  ({one.reason})" for one in plan.downstream_impact],
+        "Exposures": [
+            f"{one.name}  ({one.kind}, {f'owned by {one.owner}' if one.owner else 'no owner'})"
+            for one in plan.exposures
+        ],
+    }
+    for title, items in sections.items():
+        if items:
+            lines += ["", f"{title}:", *(f"  {item}" for item in items)]
+    return "".join(f"{visible(line)}\n" for line in lines)
