@@ -6,7 +6,7 @@ export DO_NOT_TRACK := 1
 export DBT_SEND_ANONYMOUS_USAGE_STATS := false
 export SQLMESH__DISABLE_ANONYMIZED_ANALYTICS := true
 
-.PHONY: demo febrl test test-all lint bench
+.PHONY: demo febrl test test-all lint bench vsix
 
 demo: .venv/demo.installed
 	$(BIN)/python examples/demo.py
@@ -17,8 +17,8 @@ febrl: .venv/febrl.installed
 test: .venv/test.installed
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m 'not system'
 
-# The tests that `make test` leaves out. They need PostgreSQL, Java 17 and Node 20.
-test-all: .venv/all.installed tests/cube/node_modules
+# The tests that `make test` leaves out. They need PostgreSQL, Java 17, Node 20 and Neovim.
+test-all: .venv/all.installed tests/cube/node_modules clients/vscode/node_modules
 	$(BIN)/pytest --numprocesses 2 -m system
 
 lint: .venv/all.installed
@@ -30,8 +30,11 @@ lint: .venv/all.installed
 bench: .venv/all.installed
 	$(BIN)/python -m benchmarks
 
-tests/cube/node_modules: tests/cube/package.json
-	npm install --prefix tests/cube --ignore-scripts --no-audit --no-fund --no-package-lock
+vsix: clients/vscode/node_modules
+	npm run --prefix clients/vscode package
+
+%/node_modules: %/package.json
+	npm install --prefix $* --ignore-scripts --no-audit --no-fund --no-package-lock
 	touch $@
 
 $(BIN)/python:

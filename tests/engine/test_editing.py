@@ -84,6 +84,13 @@ def test_completion_of_each_part_of_a_reference(typed, expected):
     assert labels(sales(**{"legacy.lineage": text}), "legacy.lineage", text, marked) == expected
 
 
+def test_only_a_new_document_of_the_model_is_offered_a_version_key():
+    engine = sales(**{"new.yaml": "mapp", "compose.yaml": "services: {}\nmapp"})
+    assert labels(engine, "new.yaml", "mapp", "mapp|") == ["mapping_version"]
+    assert labels(engine, "compose.yaml", "services: {}\nmapp", "mapp|") == []
+    assert labels(engine, ".github/unread.yaml", "", "|") == []
+
+
 def test_hover_tells_the_type_the_sources_and_what_lies_downstream():
     text = (SALES / "serving.yaml").read_text()
     markdown, span = sales().editor().hover("serving.yaml", *position(text, "expr: to|tal"))

@@ -47,8 +47,9 @@ _NAMED_BY_KEY = {
 
 def yaml_choices(index: Index, cursor: Cursor, is_settings: bool) -> list[Choice]:
     if cursor.kind is None and not is_settings:
-        is_top = cursor.wants_key and not cursor.steps
-        return [Choice(key, "key", f"{key}: 1") for key in DOCUMENT_KINDS if is_top]
+        # A document that has other keys, and none of these, is another tool's.
+        is_new = cursor.wants_key and not cursor.steps and cursor.maps[-1].keys() <= {cursor.prefix}
+        return [Choice(key, "key", f"{key}: 1") for key in DOCUMENT_KINDS if is_new]
     types = _types_at(DOCUMENT_KINDS[cursor.kind].spec if cursor.kind else Settings, cursor)
     choices: list[Choice] = []
     if cursor.wants_key:

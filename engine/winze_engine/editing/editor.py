@@ -112,7 +112,9 @@ class Editor:
         text = Text(path, self._index.texts.get(path))
         typed = text.line(line)[: column - 1]
         choices: Iterable[Choice] = ()
-        if is_lineage_file(path):
+        if path not in self._index.texts:
+            prefix = ""
+        elif is_lineage_file(path):
             is_in_a_string = typed.count('"') % 2
             prefix = typed[typed.rfind('"') :] if is_in_a_string else re.split(r"\W", typed)[-1]
             if "#" not in re.sub('"[^"]*"?', "", typed):

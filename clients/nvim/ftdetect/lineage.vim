@@ -1,0 +1,1 @@
+autocmd BufRead,BufNewFile *.lineage set filetype=lineage
