@@ -11,6 +11,7 @@ import msgspec
 from winze.connection import Connection
 from winze.launch import open_connection
 from winze_protocol import messages as m
+from winze_protocol import previews as p
 from winze_protocol import review as r
 
 StrPath = str | os.PathLike[str]
@@ -28,6 +29,8 @@ class Comparison(TypedDict, total=False):
     path: StrPath
     ref: str
     fail_on: r.Class | None
+    data: bool
+    reveal: bool
 
 
 def connect(
@@ -137,6 +140,12 @@ class Model:
         result = self._call("plan.render", format=format, **_plan_params(comparison))
         return msgspec.convert(result, r.Rendered)
 
+    def preview(
+        self, selector: str, *, by: str | None = None, limit: int = 50, reveal: bool = False
+    ) -> p.Preview:
+        result = self._call("preview", selector=selector, by=by, limit=limit, reveal=reveal)
+        return msgspec.convert(result, p.Preview)
+
     def render_check(self, format: str) -> r.Rendered:
         return msgspec.convert(self._call("check.render", format=format), r.Rendered)
 
@@ -191,7 +200,8 @@ class Model:
 def _plan_params(comparison: Comparison) -> dict[str, object]:
     named = {"path": _absolute(comparison.get("path")), "ref": comparison.get("ref")}
     base = {key: value for key, value in named.items() if value is not None}
-    return {"base": base or None, "fail_on": comparison.get("fail_on")}
+    options = {key: value for key, value in comparison.items() if key not in named}
+    return {"base": base or None, **options}
 
 
 def _absolute(path: StrPath | None) -> str | None:

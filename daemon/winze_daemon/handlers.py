@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 import msgspec
 
-from winze_daemon import editor_handlers, review_handlers
+from winze_daemon import editor_handlers, preview_handlers, review_handlers
 from winze_daemon.errors import as_rpc_errors
 from winze_daemon.formatting import format_model
 from winze_daemon.registry import HANDLERS, handles
@@ -26,7 +26,7 @@ from winze_engine import BadRequest, Engine, format_lineage, json_schema
 from winze_protocol import messages as m
 from winze_protocol.openrpc import openrpc_document
 
-__all__ = ["HANDLERS", "editor_handlers", "handle", "review_handlers"]
+__all__ = ["HANDLERS", "editor_handlers", "handle", "preview_handlers", "review_handlers"]
 
 
 def handle(session: Session, method: str, params: m.Params) -> object:

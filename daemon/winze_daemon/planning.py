@@ -22,10 +22,8 @@ class BaseRefused(Exception):
 
 
 def plan_against(
-    workspace: Workspace, overlays: Overlays, base: Base, fail_on: Class | None
-) -> tuple[Plan, bool]:
-    """And whether it is a first deployment."""
-    old = _engine_of(workspace, base)
+    workspace: Workspace, overlays: Overlays, base: Base, old: Engine | None, fail_on: Class | None
+) -> Plan:
     try:
         plan = msgspec.convert(workspace.engine(overlays).plan(old), Plan)
     except Refused as refused:
@@ -35,7 +33,7 @@ def plan_against(
         raise BaseRefused(refused, f"{base}{folder}") from None
     failing = CLASSES[CLASSES.index(fail_on) :] if fail_on else ()
     failed = any(change.class_ in failing for change in plan.changes)
-    return msgspec.structs.replace(plan, failed=failed), old is None
+    return msgspec.structs.replace(plan, failed=failed)
 
 
 def folder_in_repository(root: Path) -> str:
@@ -43,7 +41,7 @@ def folder_in_repository(root: Path) -> str:
     return root.relative_to(repository_of(root) or root).as_posix()
 
 
-def _engine_of(workspace: Workspace, base: Base) -> Engine | None:
+def engine_of(workspace: Workspace, base: Base) -> Engine | None:
     if base is None:
         return None
     return workspace.engine_in(base) if isinstance(base, Path) else workspace.engine_at(base)

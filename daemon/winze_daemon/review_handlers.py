@@ -3,7 +3,12 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from winze_daemon import planning
+from winze_daemon.preview.bronze import find_samples
+from winze_daemon.preview.comparing import compare
+from winze_daemon.preview.jobs import with_sandbox
 from winze_daemon.registry import handles
 from winze_daemon.requests import existing_folder, without_model
 from winze_daemon.review import annotations
@@ -12,6 +17,7 @@ from winze_daemon.review.wording import plan_text
 from winze_daemon.rpc.job import Job
 from winze_daemon.session import Session
 from winze_daemon.wire import wire_diagnostics
+from winze_daemon.workspace import Workspace
 from winze_engine import BadRequest, Engine, merge_file
 from winze_protocol import review as r
 
@@ -63,9 +69,18 @@ def _with_plan(
 ) -> Job:
     view = session.view(params)
     base, overlays = _base(view.model.root, params.base), view.overlays
-    return view.model.submit(
-        lambda workspace: answer(*planning.plan_against(workspace, overlays, base, params.fail_on))
-    )
+    root = view.model.root
+
+    def work(workspace: Workspace) -> object:
+        old = planning.engine_of(workspace, base)
+        plan = planning.plan_against(workspace, overlays, base, old, params.fail_on)
+        if not params.data:
+            return answer(plan, old is None)
+        versions = workspace.engine(overlays).versions(old, find_samples(root), params.reveal)
+        return lambda box: answer(replace(plan, data=compare(box, *versions)), old is None)
+
+    asked = view.model.submit(work)
+    return with_sandbox(root, asked, lambda box, finish: finish(box)) if params.data else asked
 
 
 def _base(root: Path, base: r.Base | None) -> planning.Base:

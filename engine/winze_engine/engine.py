@@ -1,6 +1,6 @@
 """One open model: file texts in, answers out."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from hashlib import blake2b
 
@@ -28,6 +28,10 @@ from winze_engine.objects import KINDS, in_graph, named_object, objects_of, tabl
 from winze_engine.plan.changes import Change, changes_between, stray_renames
 from winze_engine.plan.differences import Versions
 from winze_engine.plan.impact import Impact
+from winze_engine.preview.privacy import Privacy
+from winze_engine.preview.questions import Question, question
+from winze_engine.preview.script import ScriptWriter
+from winze_engine.preview.versions import Version, version
 from winze_engine.reporting import Reporter
 from winze_engine.sql.dialect import DIALECTS
 from winze_engine.syntax.documents import SETTINGS_FILE, Unreadable
@@ -193,6 +197,21 @@ class Engine:
 
         changes = changes_between(Versions(old.index, self.index), differing)
         return Impact(cache(old.graph), cache(self.graph)).plan(changes, anchor)
+
+    def preview(self, selector: str, by: str | None, reveal: bool) -> Question:
+        self._refuse_errors([])
+        privacy = Privacy([] if reveal else [self.index])
+        return question(ScriptWriter(self.index, privacy), selector, by)
+
+    def versions(
+        self, base: "Engine | None", samples: Collection[str], reveal: bool
+    ) -> tuple[Version, Version]:
+        """The base and this model, to be run side by side. Both must be free of errors."""
+        old = base or Engine()
+        old.load()
+        privacy = Privacy([] if reveal else [old.index, self.index])
+        before = version(old.index, privacy, "old_", samples)
+        return before, version(self.index, privacy, "new_", samples)
 
     def graph(self) -> Graph:
         self.load()

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from winze_protocol import editing as e
 from winze_protocol import messages as m
+from winze_protocol import previews as p
 from winze_protocol import review as r
 
 
@@ -36,6 +37,8 @@ METHODS = {
         Method("plan.render", r.RenderPlanParams, r.Rendered, "A plan, for people or for CI."),
         Method("check.render", r.RenderCheckParams, r.Rendered, "Every diagnostic, for CI."),
         Method("merge", r.MergeParams, r.Merged, "Merge three versions of a file by name."),
+        Method("preview", p.PreviewParams, p.Preview, "The rows that the samples give."),
+        Method("init", p.InitParams, p.Initialized, "Write a new model."),
         Method("format", m.FormatParams, m.Formatted, "Format the model's .lineage files."),
         Method("format.text", m.FormatTextParams, m.FormattedText, "Format one .lineage text."),
         Method("model.sql", e.SqlParams, e.Sql, "The files of one entity, step or mart."),

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from winze_protocol.messages import ModelParams, Params
+from winze_protocol.previews import Moves
 
 Class = Literal["additive", "widening", "rename", "restating", "breaking"]
 
@@ -17,10 +18,12 @@ class Base(Params, frozen=True):
 
 
 class PlanParams(ModelParams, frozen=True):
-    """Without `base`, everything is deployed for the first time."""
+    """Without `base`, everything is deployed for the first time. `data` runs the samples."""
 
     base: Base | None = None
     fail_on: Class | None = None
+    data: bool = False
+    reveal: bool = False
 
 
 class RenderPlanParams(PlanParams, frozen=True, kw_only=True):
@@ -70,6 +73,7 @@ class Plan(Struct, frozen=True, omit_defaults=True):
     version: int
     exposures: list[Exposure] = []
     failed: bool = False
+    data: Moves | None = None
 
 
 class Rendered(Struct, frozen=True):

@@ -32,6 +32,8 @@ async def test_results_have_the_types_in_the_method_table(peer, model):
         "report.run": {"selector": "table:warehouse.silver.apple", "report": "lineage.csv"},
         "format.text": {"text": ""},
         "model.sql": {"selector": "entity/apple"},
+        "preview": {"selector": "apple"},
+        "init": {"path": str(model.parent / "new")},
         "plan.render": {"format": "text"},
         "check.render": {"format": "sarif"},
         "merge": {"path": "a.lineage", "base": "", "ours": "", "theirs": ""},

@@ -13,6 +13,7 @@ from winze.cli import (
     lineage,
     merging,
     planning,
+    previewing,
     reading,
     terminal,
 )
@@ -20,7 +21,7 @@ from winze.cli.diagnostics import report_error
 from winze.cli.invocation import REFUSED, Invocation
 from winze.errors import RpcError, WinzeError
 
-_COMMANDS = (building, planning, reading, lineage, formatting, merging, editing, daemon)
+_COMMANDS = (previewing, building, planning, reading, lineage, formatting, merging, editing, daemon)
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 

@@ -31,11 +31,18 @@ def add_commands(commands: Commands) -> None:
         "--format", choices=["text", "markdown", "github", "sarif"], help="default: text"
     )
     parser.add_argument("--fail-on", choices=_CLASSES, help="exit with 3 on this class or worse")
+    parser.add_argument("--data", action="store_true", help="add what moves in the samples")
+    parser.add_argument("--reveal", action="store_true", help="do not mask private values")
 
 
 def plan(invocation: Invocation) -> int:
     args = invocation.args
-    params = {"base": _base(args), "fail_on": args.fail_on}
+    params = {
+        "base": _base(args),
+        "fail_on": args.fail_on,
+        "data": args.data,
+        "reveal": args.reveal,
+    }
     args.dir = args.folders[-1] if args.folders else None
     if args.json and not args.format:
         result = invocation.ask("plan", **params)

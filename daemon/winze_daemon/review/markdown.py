@@ -13,10 +13,10 @@ from winze_protocol.review import Change, Exposure, Impact, Plan
 
 T = TypeVar("T")
 
-# Six sections of this size fit GitHub's 65,536 characters, and none crowds out another.
-_SECTION_BYTES = 10_500
+# Seven sections of this size fit GitHub's 65,536 characters, and none crowds out another.
+_SECTION_BYTES = 9_000
 _LONGEST_NAME, _LONGEST_DETAIL = 200, 800
-_WORD = re.compile(r"(`[^`]+`|[A-Za-z]+(?:'s)?|\d+)[,;.:]?(?= |$)|\S+")
+_WORD = re.compile(r"(`[^`]+`|[A-Za-z]+(?:'s)?|-?\d+(?:\.\d+)?)[,;.:]?(?= |$)|\S+")
 
 
 def plan_markdown(plan: Plan, is_first: bool) -> str:
@@ -24,6 +24,9 @@ def plan_markdown(plan: Plan, is_first: bool) -> str:
     blocks = [
         f"## winze plan\n\n{headline(plan, is_first)}.",
         _section("Breaking changes", [c for c in changes if c.class_ == "breaking"], _change),
+        _section(
+            "On the samples", plan.data.summary + plan.data.notes if plan.data else [], _prose
+        ),
         _section("Affected dashboards and other exposures", plan.exposures, _exposure),
         _section("Changes", [c for c in changes if c.class_ != "breaking"], _change),
         _section("Tables to backfill", plan.backfill_scope, _code),

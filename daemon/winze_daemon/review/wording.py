@@ -1,9 +1,11 @@
 """What a plan says in every form, and the form for a terminal."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 from winze_daemon.reports.wording import counted, visible
 from winze_engine import CLASSES
+from winze_protocol.previews import Moves
 from winze_protocol.review import Change, Plan
 
 
@@ -23,12 +25,23 @@ def place(change: Change) -> str:
     return f"{change.anchor.path}:{change.anchor.line}" + " in the base" * change.removed
 
 
+def _moves(moves: Moves) -> Iterator[str]:
+    yield from moves.summary
+    for moved in moves.entities:
+        for column in moved.columns:
+            for value in column.examples:
+                before, after = ("NULL" if v is None else v for v in (value.before, value.after))
+                yield f"  {moved.entity}.{column.name} at ({value.key}): {before} -> {after}"
+    yield from (f"note: {note}" for note in moves.notes)
+
+
 def plan_text(plan: Plan, is_first: bool) -> str:
     lines = [headline(plan, is_first)]
     for change in gravest_first(plan):
         lines += ["", f"{change.class_:<9}  {change.subject}  ({place(change)})"]
         lines.append(f"{'':<9}  {change.detail}")
     sections = {
+        "On the samples": list(_moves(plan.data)) if plan.data else [],
         "Backfill": plan.backfill_scope,
         "Replay the rejects of": plan.replay_scope,
         "Values can move in": [f"{one.object}  ({one.reason})" for one in plan.downstream_impact],

@@ -22,6 +22,11 @@ def guard_query(checks: Iterable[Check], context: Context) -> str:
     return union_all(_problem(check, _subject(check, context)) for check in checks) + "\nLIMIT 1"
 
 
+def problems_query(check: Check, context: Context) -> str:
+    """A sentence for each row that breaks it."""
+    return _problem(check, _subject(check, context))
+
+
 def _subject(check: Check, context: Context) -> str:
     return context.ref(check.subject) if isinstance(check.subject, TableName) else check.subject
 

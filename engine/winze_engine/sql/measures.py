@@ -37,6 +37,20 @@ def _condition(mart: Mart, condition: Condition, dialect: Dialect, column: Colum
     return f"{sql} {_OPERATORS[condition.op]} {values}"
 
 
+def aggregate(mart: Mart, measure: Measure, dialect: Dialect, column: ColumnSql) -> str:
+    """The whole figure, as Cube puts it together from the parts that it is given."""
+    if measure.parts:
+        above, below = (aggregate(mart, part, dialect, column) for part in measure.parts)
+        return f"1.0 * {above} / NULLIF({below}, 0)"
+    if measure.over:
+        return balance(mart, measure, dialect, column)
+    value, agg = row_value(measure, dialect, column), measure.metric.agg or ""
+    sql = value.sql if value else "1"
+    if conditions := row_conditions(mart, measure, dialect, column):
+        sql = f"CASE WHEN {' AND '.join(conditions)} THEN {sql} END"
+    return f"COUNT(DISTINCT {sql})" if agg == "count_distinct" else f"{agg.upper()}({sql})"
+
+
 def balance(mart: Mart, measure: Measure, dialect: Dialect, column: ColumnSql) -> str:
     """One aggregate that is right under any GROUP BY, which the asker chooses and we never see.
 

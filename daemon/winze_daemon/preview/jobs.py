@@ -1,0 +1,40 @@
+"""Work on samples runs beside the model's thread, which stays free for other requests."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+from typing import Any
+
+from winze_daemon.errors import as_rpc_errors
+from winze_daemon.preview.sandbox import Sandbox
+from winze_daemon.rpc.job import Job
+
+_SECONDS_BETWEEN_CHECKPOINTS = 0.05
+# Each may take a sandbox's worth of memory.
+_THREADS = ThreadPoolExecutor(max_workers=4, thread_name_prefix="preview")
+
+
+def with_sandbox(root: Path, asked: Job, work: Callable[[Sandbox, Any], object]) -> Job:
+    """`work` gets the result of `asked`, and a sandbox that started while that was worked out."""
+
+    def run(job: Job) -> object:
+        try:
+            with Sandbox(root, job.checkpoint) as sandbox:
+                while not wait([asked], _SECONDS_BETWEEN_CHECKPOINTS).done:
+                    job.checkpoint()
+                return work(sandbox, asked.result())
+        finally:
+            asked.cancel()
+
+    return aside(run)
+
+
+def aside(work: Callable[[Job], object]) -> Job:
+    job = Job()
+
+    def run() -> object:
+        with as_rpc_errors():
+            return work(job)
+
+    _THREADS.submit(job.run, run)
+    return job

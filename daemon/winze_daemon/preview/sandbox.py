@@ -1,0 +1,79 @@
+"""A DuckDB in a process of its own, which a cancel or a limit can end at any moment."""
+
+import json
+import select
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self
+
+from winze_engine import BadRequest
+
+SECONDS = 60
+
+_WORKER = str(Path(__file__).with_name("worker.py"))
+_SECONDS_BETWEEN_CHECKPOINTS = 0.05
+_TOO_BIG = "a preview has 1 GiB of memory, and this one needs more: use smaller samples"
+
+
+class QueryError(BadRequest):
+    """Its message may quote a value, and `kind` does not."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(message.partition("\n")[0])
+        self.kind = kind
+
+
+class Sandbox:
+    """Files are named relative to `folder`, whose own path DuckDB could take for a pattern."""
+
+    def __init__(self, folder: Path, checkpoint: Callable[[], None]) -> None:
+        self.folder, self._checkpoint = folder, checkpoint
+        self._deadline = time.monotonic() + SECONDS
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", _WORKER, str(SECONDS + 5)],
+            cwd=folder,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *unused: object) -> None:
+        with suppress(BrokenPipeError), self._process:
+            self._process.kill()
+
+    def seal(self) -> None:
+        """Before any SQL that a model has a say in."""
+        self.rows("SET enable_external_access = false; SET lock_configuration = true")
+
+    def rows(self, sql: str) -> list[list[Any]]:
+        """Only texts, integers, booleans and lists of them can come back."""
+        requests, replies = self._process.stdin, self._process.stdout
+        assert requests and replies
+        self._checkpoint()
+        with suppress(BrokenPipeError):
+            requests.write(json.dumps(sql).encode() + b"\n")
+            requests.flush()
+        while not select.select([replies], [], [], _SECONDS_BETWEEN_CHECKPOINTS)[0]:
+            self._checkpoint()
+            if time.monotonic() > self._deadline:
+                raise BadRequest(f"a preview has {SECONDS} seconds: use smaller samples")
+        line = replies.readline()
+        if not line.endswith(b"\n"):
+            raise BadRequest("DuckDB ended without an answer, most likely for lack of memory")
+        reply = json.loads(line)
+        if isinstance(reply, list):
+            return reply
+        raise BadRequest(_TOO_BIG) if "Memory" in reply["kind"] else QueryError(**reply)
+
+    def value(self, sql: str) -> Any:
+        return self.rows(sql)[0][0]
+
+    def columns(self, relation: str) -> dict[str, str]:
+        """With their types."""
+        return {name: type for name, type, *_ in self.rows(f"DESCRIBE FROM {relation}")}

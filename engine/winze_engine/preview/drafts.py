@@ -1,0 +1,202 @@
+"""A first entity and mapping for a sample, from the values seen at each of its paths."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from datetime import datetime
+
+from msgspec import Struct
+
+from winze_engine.diagnostics import BadRequest, Invalid
+from winze_engine.model import names
+from winze_engine.model.paths import Path, parse_path
+
+# Each distinct text, without NULL. None for a path that holds a list, or objects and scalars.
+Values = Sequence[str] | None
+
+_MAX_NAME, _MAX_DIGITS, _MAX_INT_DIGITS = 48, 38, 18
+_NUMBER = re.compile(r"(?P<whole>-?(0|[1-9][0-9]*))(\.(?P<decimals>[0-9]+))?")
+_MAYBE_THOUSANDS = re.compile(r"-?(0|[1-9][0-9]{0,2}(\.[0-9]{3})?)")
+_SEPARATED_NUMBER = re.compile(r"[-+$€£ ]*[0-9][0-9.,' ]*[$€£]?")
+_MONEY = re.compile(r"(^|_)(amount|price|total|cost|revenue|fee|tax|balance|salary)$")
+_CODE = re.compile(r"(^|_)(zip|zipcode|postcode|code|phone|sku|ean|isbn|iban)$")
+_KEY = re.compile(r"(^|_)(id|key|no|nr|number|ref|uuid|line|position)$")
+_ISO_TIME = re.compile(
+    r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(?P<zone>Z|[+-]\d\d(:?\d\d)?)?"
+)
+_DAYS = (
+    *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%m.%d.%Y", "%d-%m-%Y"),
+    *("%m-%d-%Y", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y"),
+)
+_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_WHICH_ZONE = "Which zone are these times in? Unless it is UTC, add {to_utc: <zone>}."
+
+
+class Guess(Struct, frozen=True):
+    type: str
+    transform: tuple[str, ...] = ()
+    question: str | None = None
+    is_zoned: bool = False
+
+
+def entity_name(stem: str) -> str:
+    """Also the source's, so a stem that could be a table's name is kept as it is."""
+    is_helper = stem.endswith((names.STAGED, names.REJECT, names.LEDGER))
+    is_plain = re.fullmatch("[a-z][a-z0-9_]*", stem) and len(stem) <= _MAX_NAME
+    return stem if is_plain and not is_helper else _tidy_name(stem, "data")
+
+
+def _tidy_name(text: str, otherwise: str) -> str:
+    letters = unicodedata.normalize("NFKD", text.replace("ß", "ss")).encode("ascii", "ignore")
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", letters.decode())
+    name = "_".join(re.findall("[a-z0-9]+", words.lower()))[:_MAX_NAME].rstrip("_") or otherwise
+    return f"{otherwise}_{name}" if name[0].isdigit() else name
+
+
+def draft(name: str, seen: Mapping[Path, Values], is_key: Callable[[Sequence[Path]], bool]) -> str:
+    usable = {path: values for path, values in seen.items() if _is_addressable(path)}
+    if not usable:
+        raise BadRequest(f"the sample for `{name}` has no column that can be mapped")
+    fields = _field_names(usable)
+    guesses = {path: _guess(fields[path], values) for path, values in usable.items()}
+    key = _likely_key(fields, guesses, is_key)
+    lines = [
+        "spec_version: 1",
+        "entities:",
+        f"  {name}:",
+        f"    grain: one row for each row of {name}",
+    ]
+    if key is None:
+        lines.append("    # No one or two columns tell the sample's rows apart. Which ones do?")
+        key = [
+            next((path for path in fields if guesses[path].type != "variant"), next(iter(fields)))
+        ]
+        guesses[key[0]] = Guess("string")
+    else:
+        lines.append("    # These tell the sample's rows apart. Will they always?")
+    lines += [f"    key: [{', '.join(fields[path] for path in key)}]", "    fields:"]
+    for path, field in fields.items():
+        guess = guesses[path]
+        lines += [f"      # {guess.question}"] * bool(guess.question)
+        type = f'"{guess.type}"' if "," in guess.type else guess.type
+        lines.append(f"      {field}: {{type: {type}{', required: true' * (path in key)}}}")
+    lines += ["---", "mapping_version: 1", f"source: {name}", f"target: {name}"]
+    for section, paths in (("key", key), ("fields", [path for path in fields if path not in key])):
+        lines += [f"{section}:"] * bool(paths)
+        lines += [f"  {fields[path]}: {_reading(path, guesses[path])}" for path in paths]
+    lines += [f"# No path can reach {path.column!a}." for path in seen if path not in usable]
+    return "\n".join(lines) + "\n"
+
+
+def _is_addressable(path: Path) -> bool:
+    try:
+        return parse_path(str(path)) == path
+    except Invalid:
+        return False
+
+
+def _field_names(paths: Iterable[Path]) -> dict[Path, str]:
+    fields: dict[Path, str] = {}
+    taken = set(names.RESERVED_FIELDS)
+    for path in paths:
+        stem = field = _tidy_name(" ".join(map(str, (path.column, *path.steps))), "field")
+        count = 1
+        while field in taken:
+            count += 1
+            field = f"{stem}_{count}"
+        taken.add(field)
+        fields[path] = field
+    return fields
+
+
+def _likely_key(
+    fields: Mapping[Path, str],
+    guesses: Mapping[Path, Guess],
+    is_key: Callable[[Sequence[Path]], bool],
+) -> list[Path] | None:
+    """Columns with a key's name go first, since in a short sample most others are unique too."""
+    able = [path for path in fields if guesses[path].type in ("string", "int", "date", "timestamp")]
+    named = [path for path in able if _KEY.search(fields[path])]
+    for among in (named[:8], able[:8]):
+        pairs = [[first, second] for i, first in enumerate(among) for second in among[i + 1 :]]
+        if key := next(filter(is_key, [*([path] for path in among), *pairs]), None):
+            return key
+    return None
+
+
+def _reading(path: Path, guess: Guess) -> str:
+    parts = [f"from: {json.dumps(str(path), ensure_ascii=False)}"]
+    parts += [f"transform: [{', '.join(guess.transform)}]"] * bool(guess.transform)
+    return "{" + ", ".join(parts + ["zone_in: UTC"] * guess.is_zoned) + "}"
+
+
+def _guess(field: str, values: Values) -> Guess:
+    if values is None:
+        return Guess("variant")
+    texts = {value.strip(" ") for value in values}
+    tidying = ("trim",) * (texts != set(values)) + ('{nullif: ""}',) * ("" in texts)
+    texts.discard("")
+    guess = Guess("string")
+    if texts and not _CODE.search(field):
+        guess = _number(field, texts) or _truth(texts) or _time(texts) or guess
+    if guess.type == "string":
+        return guess
+    return Guess(guess.type, tidying + guess.transform, guess.question, guess.is_zoned)
+
+
+def _number(field: str, texts: Collection[str]) -> Guess | None:
+    matches = [match for text in texts if (match := _NUMBER.fullmatch(text))]
+    if len(matches) < len(texts):
+        is_separated = all(map(_SEPARATED_NUMBER.fullmatch, texts))
+        if is_separated and any(re.search("[,$€£]", text) for text in texts):
+            return Guess("string", question="Is this a number? Which mark is its decimal point?")
+        return None
+    whole = max(len(match["whole"].lstrip("-")) for match in matches)
+    scale = max(len(match["decimals"] or "") for match in matches)
+    if not scale and not _MONEY.search(field):
+        return Guess("int", ("to_int",)) if whole <= _MAX_INT_DIGITS else None
+    if scale and all(map(_MAYBE_THOUSANDS.fullmatch, texts)):
+        return Guess("string", question="Is the point a decimal point, or between thousands?")
+    scale = max(scale, 2)
+    if whole + scale > _MAX_DIGITS:
+        return None
+    precision = min(max(whole + scale + 2, 18), _MAX_DIGITS)
+    return Guess(f"decimal({precision},{scale})", (f"{{to_decimal: [{precision}, {scale}]}}",))
+
+
+def _truth(texts: Collection[str]) -> Guess | None:
+    folded = {text.lower() for text in texts}
+    # A lone `NO` may be Norway.
+    is_truth = folded <= {"true", "false"} or folded == {"yes", "no"}
+    return Guess("bool", ("to_bool",)) if is_truth else None
+
+
+def _time(texts: Collection[str]) -> Guess | None:
+    if all(_ISO_TIME.fullmatch(text) and _parses(datetime.fromisoformat, text) for text in texts):
+        is_zoned = all(datetime.fromisoformat(text).tzinfo for text in texts)
+        question = None if is_zoned else _WHICH_ZONE
+        return Guess("timestamp", ("{parse_ts: ISO8601}",), question, is_zoned)
+    fitting = [
+        (day + clock, bool(clock))
+        for day in _DAYS
+        for clock in _CLOCKS
+        if all(_parses(datetime.strptime, text, day + clock) for text in texts)
+    ]
+    if not fitting:
+        return None
+    transforms = [f'{{parse_{"ts" if timed else "date"}: "{format}"}}' for format, timed in fitting]
+    if len(transforms) > 1:
+        question = f"Is the day or the month first? Map it with {' or '.join(transforms)}."
+        return Guess("string", question=question)
+    if fitting[0][1]:
+        return Guess("timestamp", (transforms[0],), _WHICH_ZONE)
+    return Guess("date", (transforms[0],))
+
+
+def _parses(parse: Callable[..., datetime], *arguments: str) -> bool:
+    try:
+        parse(*arguments)
+    except ValueError:
+        return False
+    return True

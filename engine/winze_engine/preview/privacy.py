@@ -1,0 +1,78 @@
+"""Which values a preview masks: private fields, redacted paths, and all that is made from them."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from winze_engine.index import Index
+from winze_engine.model import names
+from winze_engine.model.entities import PRIVATE, entity
+from winze_engine.model.mappings import mapping
+from winze_engine.model.marts import Mart, Measure
+from winze_engine.model.names import TableName
+from winze_engine.model.paths import Path
+from winze_engine.model.pipelines import pipeline
+from winze_engine.model.steps import find_entity, writer_of
+
+
+class Privacy:
+    """What is private in any of `versions` is so in all, or a change could unmask its own rows."""
+
+    def __init__(self, versions: Sequence[Index]) -> None:
+        self._versions = versions
+        self._paths = cache(self._private_paths)
+        self._fields = cache(self._private_fields)
+
+    def columns(self, index: Index, name: str) -> frozenset[str]:
+        """Those of an entity."""
+        return self._fields(index, name) if self._versions else frozenset()
+
+    def mart_columns(self, index: Index, mart: Mart) -> frozenset[str]:
+        columns = mart.columns.values()
+        return frozenset(c.name for c in columns if c.field in self.columns(index, c.entity))
+
+    def masks_measure(self, index: Index, mart: Mart, measure: Measure) -> bool:
+        read = {
+            column
+            for part in measure.parts or (measure,)
+            for column in (*part.metric.fields.values(), *(c.column for c in part.conditions))
+        }
+        return not read.isdisjoint(self.mart_columns(index, mart))
+
+    def masks_any(self, index: Index, table: TableName) -> bool:
+        if table.schema == "bronze":
+            return bool(self._paths(table.name.casefold()))
+        return bool(self.columns(index, table.name))
+
+    def _private_fields(self, index: Index, name: str) -> frozenset[str]:
+        declared = filter(None, (find_entity(version, name) for version in self._versions))
+        private = {
+            f.name for e in declared for f in e.fields.values() if f.classification in PRIVATE
+        }
+        built, writer = pipeline(index, name), writer_of(index, name)
+        for reader in built.mappings if built else ():
+            hidden = self._paths(reader.source.casefold())
+            for field, value in reader.fields.items():
+                if any(_overlap(path, other) for path in value.paths for other in hidden):
+                    private |= {field, field + names.DIRECT}
+        # Nothing shows which of a step's inputs makes which column.
+        if writer and any(self.masks_any(index, table) for table in writer.inputs.values()):
+            private.update(*(out.fields for out in writer.outputs.values() if out.name == name))
+        return frozenset(private)
+
+    def _private_paths(self, source: str) -> list[Path]:
+        paths: list[Path] = []
+        for index in self._versions:
+            for kind, name in index.linked("source", source):
+                reader = mapping(index, name) if kind == "mapping" else None
+                if reader and (target := entity(index, reader.entity)):
+                    paths += target.quarantine.redact if target.quarantine else ()
+                    for field, value in reader.fields.items():
+                        if target.fields[field].classification in PRIVATE:
+                            paths += value.paths
+        return paths
+
+
+def _overlap(one: Path, other: Path) -> bool:
+    """Whether they are the same, or one lies within the other."""
+    agree = all(a == b for a, b in zip(one.steps, other.steps, strict=False))
+    return agree and one.column.casefold() == other.column.casefold()

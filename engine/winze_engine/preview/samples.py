@@ -1,0 +1,36 @@
+"""What whoever loads the samples needs to know of the engine's SQL."""
+
+from winze_engine.model.names import INGESTED_AT, LOAD_ID, ROW_ID
+from winze_engine.model.paths import Path
+from winze_engine.preview.script import DUCKDB
+from winze_engine.sql import bronze
+
+quote_name, quote_text = DUCKDB.identifier, DUCKDB.string
+
+
+def ingestion_values(row_number: str) -> dict[str, str]:
+    """SQL for the columns that a loader would add. The time is fixed, so that previews repeat."""
+    return {
+        LOAD_ID: "'sample'",
+        INGESTED_AT: "'2000-01-01T00:00:00Z'",
+        ROW_ID: f"CAST({row_number} AS TEXT)",
+    }
+
+
+def exact_document(text: str) -> str:
+    """NULL unless it is strict JSON. DuckDB's own reader takes numbers through a float."""
+    return bronze.parse_json(DUCKDB, text)
+
+
+def exact_member(document: str, name: str) -> str:
+    escaped = name.replace("\\", "\\\\").replace('"', '\\"')
+    return f"CAST({bronze.member_json(DUCKDB, *DUCKDB.address(document, (escaped,)))} AS JSON)"
+
+
+def exact_text(path: Path) -> str:
+    """What a mapping reads there."""
+    column = quote_name(path.column)
+    if not path.steps:
+        return bronze.text(DUCKDB, column)
+    document = exact_document(bronze.json(DUCKDB, column))
+    return bronze.member_text(DUCKDB, *DUCKDB.address(document, path.steps))

@@ -1,0 +1,46 @@
+"""Two versions of a model, each ready to be run over the same samples."""
+
+from collections.abc import Collection
+
+from msgspec import Struct
+
+from winze_engine.index import Index
+from winze_engine.model.dependencies import upstream_of
+from winze_engine.model.marts import mart
+from winze_engine.model.pipelines import pipeline
+from winze_engine.model.steps import step, writer_of
+from winze_engine.preview.privacy import Privacy
+from winze_engine.preview.questions import Listing, entity_listing, metric_listing
+from winze_engine.preview.script import Script, ScriptWriter
+
+
+class Version(Struct, frozen=True):
+    script: Script
+    entities: dict[str, Listing]
+    metrics: dict[str, Listing]
+
+
+def version(index: Index, privacy: Privacy, prefix: str, samples: Collection[str]) -> Version:
+    """Every entity and metric that one of the samples reaches. Their names come case-folded."""
+    writer = ScriptWriter(index, privacy, prefix)
+    steps = filter(None, (step(index, name) for _, name in index.linked("kind", "step")))
+    entities = [name for _, name in index.linked("kind", "entity") if pipeline(index, name)]
+    entities += [output.name for wired in steps for output in wired.outputs.values()]
+    fed = {name for name in entities if any(s.casefold() in samples for s in _sources(index, name))}
+    reached = {name for name in entities if not fed.isdisjoint([name, *upstream_of(index, name)])}
+    marts = filter(None, (mart(index, name) for _, name in index.linked("kind", "mart")))
+    metrics = {name for served in marts if served.base in reached for name in served.measures}
+    return Version(
+        writer.script,
+        {name: entity_listing(writer, name) for name in sorted(reached)},
+        {name: metric_listing(writer, name, None) for name in sorted(metrics)},
+    )
+
+
+def _sources(index: Index, entity: str) -> list[str]:
+    if built := pipeline(index, entity):
+        return [reader.source for reader in built.mappings]
+    writer = writer_of(index, entity)
+    if writer is None or writer.query is None:
+        return [entity]
+    return [table.name for table in writer.inputs.values() if table.schema == "bronze"]

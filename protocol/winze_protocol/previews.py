@@ -1,0 +1,126 @@
+"""Previews over samples, and new models. Every value is its text, so that no digit is lost."""
+
+from msgspec import Struct
+
+from winze_protocol.messages import ModelParams, Params
+
+Cell = str | None
+
+# Stands for each private value, NULL or not.
+MASK = "•••"
+
+
+class PreviewParams(ModelParams, frozen=True):
+    """`selector` is the name of an entity, mart or metric, with `entity/` and so on if need be."""
+
+    selector: str
+    by: str | None = None
+    limit: int = 50
+    reveal: bool = False
+
+
+class Column(Struct, frozen=True):
+    name: str
+    type: str
+    masked: bool
+
+
+class Counts(Struct, frozen=True):
+    """Flagged rows are among the kept. A blocked row would stop a run."""
+
+    kept: int
+    flagged: int
+    rejected: int
+    deduplicated: int
+    blocked: int
+
+
+class BadRow(Struct, frozen=True):
+    """One rule that one row broke. `raw` has the text at each path that the rule depends on."""
+
+    outcome: str
+    source: str
+    key: str
+    rule: str
+    raw: dict[str, Cell]
+
+
+class FailedAudit(Struct, frozen=True):
+    """`offenders` describes the first of `count` rows, by their keys."""
+
+    name: str
+    description: str
+    blocking: bool
+    count: int
+    offenders: list[str]
+
+
+class MissingPath(Struct, frozen=True):
+    source: str
+    path: str
+    nearest: str | None
+
+
+class Preview(Struct, frozen=True):
+    """When a real run `stops`, there are no rows, as there would be none in the warehouse."""
+
+    kind: str
+    name: str
+    stops: bool
+    columns: list[Column]
+    rows: list[list[Cell]]
+    total: int
+    counts: Counts | None
+    bad_rows: list[BadRow]
+    audits: list[FailedAudit]
+    missing_paths: list[MissingPath]
+    notes: list[str]
+
+
+class ChangedValue(Struct, frozen=True):
+    key: str
+    before: Cell
+    after: Cell
+
+
+class ChangedColumn(Struct, frozen=True):
+    name: str
+    rows: int
+    examples: list[ChangedValue]
+
+
+class MovedRows(Struct, frozen=True):
+    entity: str
+    added: int
+    removed: int
+    changed: int
+    columns: list[ChangedColumn]
+
+
+class MovedMetric(Struct, frozen=True):
+    name: str
+    before: Cell
+    after: Cell
+    moves: bool
+
+
+class Moves(Struct, frozen=True):
+    """What a change does to the samples. `summary` says it in sentences without a row's values."""
+
+    summary: list[str]
+    entities: list[MovedRows]
+    metrics: list[MovedMetric]
+    notes: list[str]
+
+
+class InitParams(Params, frozen=True):
+    """Without `files`, it writes a small example."""
+
+    path: str
+    files: list[str] = []
+    track_samples: bool = False
+
+
+class Initialized(Struct, frozen=True):
+    written: list[str]
+    entities: list[str]
