@@ -5,15 +5,17 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import cold, edit, growth, lineage, plan, tpch
+from benchmarks import cold, edit, growth, keystroke, lineage, plan, preview, tpch
 
 # Each takes an empty folder and yields ratios.
 BENCHMARKS = {
     "cold": cold.run,
     "edit": edit.run,
     "growth": growth.run,
+    "keystroke": keystroke.run,
     "lineage": lineage.run,
     "plan": plan.run,
+    "preview": preview.run,
     "tpch": tpch.run,
 }
 

@@ -72,6 +72,14 @@ class Client:
         opened = self.call("model.open", path=_absolute(path))
         return Model(self._connection, msgspec.convert(opened, m.Opened))
 
+    def init(
+        self, path: StrPath, files: Sequence[StrPath] = (), *, track_samples: bool = False
+    ) -> p.Initialized:
+        paths = {"path": _absolute(path), "files": list(map(_absolute, files))}
+        return msgspec.convert(
+            self.call("init", track_samples=track_samples, **paths), p.Initialized
+        )
+
     def format_text(self, text: str) -> str | None:
         """The text of a `.lineage` file in its one layout. None if it has a mistake of syntax."""
         return msgspec.convert(self.call("format.text", text=text), m.FormattedText).text

@@ -22,6 +22,7 @@ _SEPARATED_NUMBER = re.compile(r"[-+$€£ ]*[0-9][0-9.,' ]*[$€£]?")
 _MONEY = re.compile(r"(^|_)(amount|price|total|cost|revenue|fee|tax|balance|salary)$")
 _CODE = re.compile(r"(^|_)(zip|zipcode|postcode|code|phone|sku|ean|isbn|iban)$")
 _KEY = re.compile(r"(^|_)(id|key|no|nr|number|ref|uuid|line|position)$")
+_ORDINAL = re.compile(r"(^|_)(line|position)(_no|_nr|_number)?$")
 _ISO_TIME = re.compile(
     r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(?P<zone>Z|[+-]\d\d(:?\d\d)?)?"
 )
@@ -120,7 +121,8 @@ def _likely_key(
     named = [path for path in able if _KEY.search(fields[path])]
     for among in (named[:8], able[:8]):
         pairs = [[first, second] for i, first in enumerate(among) for second in among[i + 1 :]]
-        if key := next(filter(is_key, [*([path] for path in among), *pairs]), None):
+        alone = [[path] for path in among if not _ORDINAL.search(fields[path])]
+        if key := next(filter(is_key, alone + pairs), None):
             return key
     return None
 
