@@ -15,7 +15,7 @@ from benchmarks.measure import Ratio, timed
 from winze_protocol.framing import FrameReader, frame
 
 SMALL, LARGE = 100, 10_000
-KEYSTROKES = 51
+TURNS = 51
 
 
 class Editor:
@@ -72,9 +72,7 @@ def run(scratch: Path) -> Iterator[Ratio]:
         closing(Editor(scratch / "large", LARGE)) as large,
     ):
         # In turns, so that other work on the machine weighs on both alike.
-        turns = [
-            (timed(large.type_and_wait), timed(small.type_and_wait)) for _ in range(KEYSTROKES)
-        ]
+        turns = [(timed(large.type_and_wait), timed(small.type_and_wait)) for _ in range(TURNS)]
     at_large, at_small = map(median, zip(*turns, strict=True))
     what = f"keystroke to diagnostics: {LARGE:,} entities / {SMALL}"
     yield Ratio(what, at_large, at_small, limit=2)

@@ -34,8 +34,9 @@ SETTINGS = {
 
 @contextmanager
 def code_server(command, home):
-    (home / "User").mkdir()
-    (home / "User/settings.json").write_text(json.dumps(SETTINGS))
+    for scope in "User", "Machine":
+        (home / scope).mkdir()
+        (home / scope / "settings.json").write_text(json.dumps(SETTINGS))
     command = [*command, "--user-data-dir", home, "--config", home / "config.yaml"]
     vsix = ROOT / "clients/vscode/dist/winze.vsix"
     subprocess.run([*command, "--install-extension", vsix], env=ENVIRONMENT, check=True)
@@ -54,9 +55,9 @@ def code_server(command, home):
         server.wait()
 
 
-def pick(page, typed, label):
+def run_command(page, label):
     page.keyboard.press("F1")
-    page.locator(".quick-input-box input").fill(typed)
+    page.locator(".quick-input-box input").fill(f">{label}")
     page.locator(".quick-input-list .monaco-list-row", has_text=label).first.click()
 
 
@@ -64,16 +65,16 @@ def try_it(page, picture):
     source, beside = (page.locator(".editor-instance .view-lines").nth(n) for n in (0, 1))
     page.get_by_role("treeitem", name="webshop.yaml").dblclick()
     expect(source).to_contain_text("mapping_version")
-    pick(page, ">View: Toggle Primary Side Bar", "Toggle Primary Side Bar")
+    page.keyboard.press("Control+B")
 
     source.get_by_text("upper", exact=True).dblclick()
-    page.keyboard.type("lowr ")
+    page.keyboard.insert_text("lowr")
     expect(page.locator(".squiggly-error")).to_have_count(1)
     source.get_by_text("lowr").dblclick()
-    page.keyboard.type("upper ")
+    page.keyboard.insert_text("upper")
     expect(page.locator(".squiggly-error")).to_have_count(0)
 
-    pick(page, ">winze: Show Compiled SQL", "Show Compiled SQL")
+    run_command(page, "winze: Show Compiled SQL")
     expect(beside).to_contain_text("order_line")
     source.get_by_text("quantity", exact=True).click()
     page.keyboard.press("F2")
@@ -83,11 +84,12 @@ def try_it(page, picture):
     expect(beside).to_contain_text("units_sold")
 
     source.get_by_text("upper").dblclick()
-    page.keyboard.type("uper ")
+    page.keyboard.insert_text("uper")
     expect(beside).to_contain_text(re.compile(r"Out\sof\sdate"))
+    page.keyboard.press("Escape")
     source.get_by_text("uper").hover()
     expect(page.locator(".monaco-hover", has_text="upper")).to_be_visible()
-    page.screenshot(path=picture)
+    page.screenshot(path=picture, animations="disabled")
 
 
 def main(picture, *command):

@@ -55,7 +55,7 @@ def test_completion_on_a_line_that_is_half_typed(old, typed, expected):
     assert old in MODEL
     text = MODEL.replace(old + "\n", typed.replace("|", "") + "\n", 1)
     before = MODEL[: MODEL.index(old + "\n")] + typed
-    engine = engine_of(text)
+    engine = engine_of({"model.yaml": text.encode()})  # As bytes, a blank line keeps its indent.
     diagnostics = engine.diagnostics()
     assert labels(engine, "model.yaml", text, before) == expected
     assert engine.diagnostics() == diagnostics

@@ -56,7 +56,7 @@ async def _ask_at(
     return None
 
 
-@server.feature(lsp.TEXT_DOCUMENT_COMPLETION, lsp.CompletionOptions(trigger_characters=[" "]))
+@server.feature(lsp.TEXT_DOCUMENT_COMPLETION)
 async def complete(params: lsp.CompletionParams) -> lsp.CompletionList | None:
     def convert(found: e.Completion, texts: Snapshot) -> lsp.CompletionList:
         replaced = texts.range(found.span)
