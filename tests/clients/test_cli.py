@@ -4,6 +4,7 @@ import re
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -143,7 +144,10 @@ def test_daemon_stdio_works_on_plain_files(tmp_path):
 
 def test_watch_follows_saves_across_a_restart_of_the_daemon(run, model):
     command = [*WINZE, "compile", "model", "--out", "out", "--watch", "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    # A shell's background job ignores Ctrl-C, and so would its children.
+    interruptible = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, preexec_fn=interruptible, **pipes) as process:
         try:
             states = map(json.loads, process.stdout)
             assert next(states)["written"]

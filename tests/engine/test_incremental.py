@@ -137,6 +137,18 @@ def rerun_after(edit):
     return rerun, engine.build().changed_since(revision)
 
 
+def test_the_order_of_a_key_reaches_its_mart():
+    files = files_in(EXAMPLES / "shops")
+    files["mart.yaml"] = "marts_version: 1\nmarts: {lines: {base: order_line, grain: order_line}}"
+    warm = engine_of(files)
+    before = answers(warm)
+    files["order_line.yaml"] = files["order_line.yaml"].replace(
+        "order_id, line_no", "line_no, order_id"
+    )
+    warm.update(encoded(files))
+    assert answers(warm) == answers(engine_of(files)) != before
+
+
 def test_a_comment_or_a_move_reruns_nothing():
     text = entity_files("a")["a.yaml"]
     assert rerun_after({"a.yaml": "# a note\n" + text}) == ([], set())

@@ -246,7 +246,20 @@ def test_a_column_that_decides_rows_or_joins_moves_more_than_itself():
     assert "metric:revenue" in moved(plan("[trim]", "[upper]"))
     unchecked = MODEL.replace("      - {rule: referential", "      #")
     joined = moved(plan("$.order}", "$.head}", old=unchecked))
-    assert ("column:gold.mart_sales.o_total" in joined, "metric:revenue" in joined) == (True, False)
+    assert "column:gold.mart_sales.o_total" in joined
+    assert "column:gold.mart_sales.quantity" not in joined
+
+
+def test_a_date_role_and_a_new_cast_that_may_reject_rows_move_metrics():
+    assert "metric:revenue" in moved(plan("$.placed", "$.day"))
+    field = NEW_FIELD[0], NEW_FIELD[1] % ""
+    found = plan(*field, "  net: {step", "  extra: {from: $.x, transform: [to_int]}\n  net: {step")
+    assert "metric:revenue" in moved(found)
+
+
+def test_the_order_of_a_filters_values_is_no_change():
+    old = MODEL.replace("op: eq, values: [b]", "op: in, values: [b, c]")
+    assert plan("op: in, values: [b, c]", "op: in, values: [c, b]", old=old)["changes"] == []
 
 
 @pytest.mark.parametrize(

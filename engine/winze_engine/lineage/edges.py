@@ -205,6 +205,13 @@ def _joins(index: Index, name: str) -> Iterator[Flow]:
         keys[join.alias] = [*keys.get(join.from_alias, ()), *(c for pair in pairs for c in pair)]
     for column in flattened.columns.values():
         yield column_selector(flattened.table, column.name), keys.get(column.alias, ())
+    # A date decides in which period a row counts.
+    days = [
+        column_selector(flattened.table, c.name)
+        for c in flattened.columns.values()
+        if c.unit == "day"
+    ]
+    yield from ((f"metric:{measure}", days) for measure in flattened.measures)
 
 
 _INFLUENCES: dict[str, Callable[[Index, str], Iterator[Flow]]] = {"entity": _rules, "mart": _joins}

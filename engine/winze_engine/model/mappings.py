@@ -1,5 +1,7 @@
 """A mapping: how one source spells one entity."""
 
+from typing import ClassVar
+
 from msgspec import Struct
 
 from winze_engine.diagnostics import Invalid, Place, Problem, listed, nearest, suggest
@@ -35,6 +37,10 @@ class Reading(Struct, frozen=True):
     def paths(self) -> tuple[Path, ...]:
         return (self.path,)
 
+    @property
+    def can_fail(self) -> bool:
+        return self.chain.can_fail or bool(self.path.steps)
+
 
 class Computation(Struct, frozen=True):
     """A field derived by a recipe or a macro step, which the source may also hold at `direct`."""
@@ -45,6 +51,8 @@ class Computation(Struct, frozen=True):
     inputs: dict[str, Path]
     direct: Path | None
 
+    can_fail: ClassVar[bool] = True
+
     @property
     def paths(self) -> tuple[Path, ...]:
         return (*self.inputs.values(), *([self.direct] if self.direct else ()))
@@ -53,6 +61,9 @@ class Computation(Struct, frozen=True):
 class Freshness(Struct, frozen=True):
     warn_hours: int
     error_hours: int
+
+    def __str__(self) -> str:
+        return f"warn after {self.warn_hours}h, error after {self.error_hours}h"
 
 
 class Mapping(Struct, frozen=True):

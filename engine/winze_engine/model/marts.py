@@ -1,5 +1,6 @@
 """A mart: one wide table at one grain, and the metrics that may be read from it."""
 
+from collections import OrderedDict
 from decimal import Decimal
 
 from msgspec import Struct
@@ -95,7 +96,8 @@ def mart(index: Index, name: str, spec: MartSpec, found: Findings) -> Mart:
     return Mart(
         name,
         spec.base,
-        flat.columns,
+        # Unlike a dict, it differs from the same columns in another order.
+        OrderedDict(flat.columns),
         tuple(flat.joins),
         dict(sorted(flat.roles.items())),
         dict(sorted(measures.items())),

@@ -6,7 +6,7 @@ from winze_engine.index import Index
 from winze_engine.memo import query
 from winze_engine.model import names
 from winze_engine.model.entities import Entity, ExpressionRule, entity
-from winze_engine.model.mappings import Computation, Mapping, Reading, mapping
+from winze_engine.model.mappings import Computation, Mapping, mapping
 from winze_engine.model.relationships import Relationship, relationship
 from winze_engine.model.rules import FieldRule
 from winze_engine.syntax.specs import Disposition
@@ -87,7 +87,7 @@ def pipeline(index: Index, name: str) -> Pipeline | None:
         for field, value in source.fields.items():
             if isinstance(value, Computation) and value.direct:
                 direct.add(field)
-            if not isinstance(value, Reading) or value.chain.can_fail or value.path.steps:
+            if value.can_fail:
                 fallible.add(field)
     columns = [field for field in target.fields if field in fallible]
     columns += [field + names.DIRECT for field in sorted(direct)]

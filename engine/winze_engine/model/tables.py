@@ -1,5 +1,6 @@
 """Every table that the model knows, whether a spec builds it or a `.lineage` file describes it."""
 
+from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import suppress
 from urllib.parse import unquote
@@ -32,6 +33,7 @@ class KnownColumn(Struct, frozen=True):
 
 class KnownTable(Struct, frozen=True):
     place: Place
+    # An OrderedDict wherever an edit can change the order alone, which a dict's `==` would miss.
     columns: dict[str, KnownColumn]
 
 
@@ -95,7 +97,7 @@ def _entity(index: Index, name: str) -> KnownTable | None:
     built = pipeline(index, name)
     for added in built.added_columns if built else ():
         columns[added] = columns.get(added.removesuffix(names.DIRECT), KnownColumn(place))
-    return KnownTable(place, columns)
+    return KnownTable(place, OrderedDict(columns))
 
 
 def _gold(index: Index, name: str) -> KnownTable | None:
@@ -109,7 +111,9 @@ def _gold(index: Index, name: str) -> KnownTable | None:
         return None
     place = Place("mart", flattened.name)
     columns = flattened.columns.values()
-    return KnownTable(place, {c.name: KnownColumn(place, _spelled(c.type)) for c in columns})
+    return KnownTable(
+        place, OrderedDict((c.name, KnownColumn(place, _spelled(c.type))) for c in columns)
+    )
 
 
 def _spelled(type: Type | None) -> str | None:

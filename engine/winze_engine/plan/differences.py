@@ -1,6 +1,7 @@
 """One difference between two versions of an object, and what every comparison shares."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import zip_longest
 from typing import Literal
 
 from msgspec import Struct
@@ -14,6 +15,8 @@ from winze_engine.model.types import Type
 Class = Literal["additive", "widening", "rename", "restating", "breaking"]
 # From the mildest.
 CLASSES: tuple[Class, ...] = ("additive", "widening", "rename", "restating", "breaking")
+
+_LONGEST, _CONTEXT = 120, 30
 
 
 class Difference(Struct, frozen=True):
@@ -72,20 +75,31 @@ def noted(old: object, new: object, *keys: str) -> Iterator[Difference]:
 
 def became(key: str, before: object, after: object) -> str:
     noun = key.replace("_", " ")
+    if key == "grants" and () in (before, after):
+        before, after = (("nobody",) if roles == () else roles for roles in (before, after))
     if after in (None, (), {}):
         return f"no longer has {'its' if ' ' not in noun else 'the'} {noun}"
     if before in (None, (), {}):
         return f"now has the {noun} {shown(after)}"
-    return f"its {noun} changed from {shown(before)} to {shown(after)}"
+    was, now = (_one_line(value) for value in (before, after))
+    # Two long texts are shown from just before they part.
+    pairs = enumerate(zip_longest(was, now))
+    same = next((i for i, (ours, theirs) in pairs if ours != theirs), 0) - _CONTEXT
+    if same > 0 and max(len(was), len(now)) > _LONGEST:
+        was, now = "..." + was[same:], "..." + now[same:]
+    return f"its {noun} changed from {shown(was)} to {shown(now)}"
 
 
 def shown(value: object) -> str:
+    text = _one_line(value)
+    return f"`{text[: _LONGEST - 3] + '...' if len(text) > _LONGEST else text}`"
+
+
+def _one_line(value: object) -> str:
     if isinstance(value, dict):
         value = tuple(f"{key}: {item}" for key, item in value.items())
-    text = " ".join(
-        (", ".join(map(str, value)) if isinstance(value, tuple) else str(value)).split()
-    )
-    return f"`{text[:117] + '...' if len(text) > 120 else text}`"
+    text = ", ".join(map(str, value)) if isinstance(value, tuple) else str(value)
+    return " ".join(text.split())
 
 
 def retyped(noun: str, old: Type | None, new: Type | None, moves: Iterable[str]) -> Difference:

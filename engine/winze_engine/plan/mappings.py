@@ -1,7 +1,10 @@
 """How a mapping differs, whether it is written in YAML or declared in a `.lineage` file."""
 
+import re
 from collections.abc import Iterator
 from decimal import Decimal
+
+from msgspec import structs
 
 from winze_engine.diagnostics import Steps
 from winze_engine.model import names
@@ -14,6 +17,7 @@ from winze_engine.model.types import parse_type
 from winze_engine.plan.differences import Class, Difference, Versions, became, formula, noted, shown
 from winze_engine.plan.entities import columns_of, moved_by_rule, rows_of
 from winze_engine.syntax.lineage_parser import DeclaredMapping, DeclaredTable
+from winze_engine.syntax.selectors import WAREHOUSE, Ref
 
 Value = Reading | Computation
 
@@ -63,12 +67,19 @@ def mapping_differences(versions: Versions, old: Mapping, new: Mapping) -> Itera
                 yield Difference(
                     "restating", detail, at, columns_of(entity.name, field), entity.name
                 )
+            elif after and _may_reject(entity, after):
+                detail += ", and rejects the rows in which it cannot be read"
+                yield Difference("additive", detail, at, rows_of(entity.name))
             else:
                 yield Difference("additive", detail, at)
         rules = old.rules.get(old_name, ()), new.rules.get(field, ())
         if rules[0] != rules[1]:
             yield _rule_difference(entity, field, *rules, (*at, "quality"), is_new=not old_name)
     yield from noted(old, new, "unmapped", "freshness")
+
+
+def _may_reject(entity: Entity, value: Value) -> bool:
+    return value.can_fail and entity.quarantine is not None
 
 
 def _value_differences(
@@ -97,7 +108,8 @@ def _value_differences(
             columns_of(entity.name, field + names.DIRECT),
         )
         if before is None:
-            yield Difference("additive", detail, at)
+            rejecting = rows_of(entity.name) if entity.quarantine else ()
+            yield Difference("additive", detail, at, rejecting)
         else:
             yield Difference("restating" if after else "breaking", detail, at, moves, entity.name)
 
@@ -107,18 +119,29 @@ def _what_changed(old: Value, new: Value) -> str | None:
         if old.path != new.path:
             return f"is read from `{new.path}`, not `{old.path}`"
         if not _gives_the_same(old.chain, new.chain):
+            if _spelled(old.chain) == _spelled(new.chain):
+                return "passes through a macro step that now computes something else"
             return f"is transformed by {_spelled(new.chain)}, not {_spelled(old.chain)}"
         return None
     if not (isinstance(old, Computation) and isinstance(new, Computation)):
         return f"is now {'derived' if isinstance(new, Computation) else 'read directly'}"
     before, after = old.recipe, new.recipe
-    if formula(before.expression) != formula(after.expression):
+    if _over_paths(old) != _over_paths(new):
+        if formula(before.expression) == formula(after.expression):
+            return f"is derived from {shown(new.inputs)}, not {shown(old.inputs)}"
         return f"is derived as {shown(after.expression.text)}, not {shown(before.expression.text)}"
-    if old.inputs != new.inputs:
-        return f"is derived from {shown(new.inputs)}, not {shown(old.inputs)}"
-    if before.inputs != after.inputs or before.type.scale != after.type.scale:
+    if _input_types(old) != _input_types(new) or before.type.scale != after.type.scale:
         return "is derived with other types"
     return None
+
+
+def _over_paths(value: Computation) -> object:
+    """Its formula, whatever the inputs are called."""
+    return formula(value.recipe.expression, lambda alias: str(value.inputs[alias]))
+
+
+def _input_types(value: Computation) -> set[object]:
+    return {(value.inputs[alias], type) for alias, type in dict(value.recipe.inputs).items()}
 
 
 def _gives_the_same(old: Chain, new: Chain) -> bool:
@@ -177,6 +200,10 @@ def declared_differences(
     versions: Versions, old: DeclaredMapping, new: DeclaredMapping
 ) -> Iterator[Difference]:
     target = (str(new.target),)
+    inputs = (structs.replace(given, source=_now(versions, given.source)) for given in old.inputs)
+    old = structs.replace(
+        old, target=old.target and _now(versions, old.target), inputs=tuple(inputs)
+    )
     if old.target != new.target:
         detail = became("target", old.target, new.target)
         yield Difference("breaking", detail, (), (str(old.target), *target))
@@ -199,6 +226,16 @@ def declared_differences(
         yield Difference("additive", noticed.detail)
 
 
+def _now(versions: Versions, end: Ref) -> Ref:
+    """A mapping that only follows a field's new name has not changed."""
+    is_field = end == end.local and (end.target, end.schema) == (WAREHOUSE, "silver")
+    return (
+        end.with_column(versions.name_now(end.table, end.column))
+        if is_field and end.column
+        else end
+    )
+
+
 def table_differences(
     versions: Versions, old: DeclaredTable, new: DeclaredTable
 ) -> Iterator[Difference]:
@@ -209,10 +246,18 @@ def table_differences(
             yield Difference("additive", f"gains the column `{column}`", (column,))
         elif after is None:
             yield Difference("breaking", f"loses the column `{column}`", (), moves)
-        elif before != after:
-            types = parse_type(before), parse_type(after)
-            widens = types[0] and types[1] and types[1].holds(types[0])
+        elif before.lower().split() != after.lower().split():
+            widens = _holds(after, before)
             detail = f"`{column}` changes from {before} to {after}"
             yield Difference(
                 "widening" if widens else "breaking", detail, (column,), moves * (not widens)
             )
+
+
+def _holds(new: str, old: str) -> bool:
+    """Of declared types, which are an engine's own."""
+    types = parse_type(new.lower()), parse_type(old.lower())
+    if types[0] and types[1]:
+        return types[0].holds(types[1])
+    now, was = (re.fullmatch(r"(n?varchar)\((\d+)\)", text.lower()) for text in (new, old))
+    return bool(now and was and now[1] == was[1] and int(now[2]) >= int(was[2]))

@@ -1,6 +1,6 @@
 """How steps, metrics, marts and what reads them differ."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import structs
 
@@ -22,7 +22,7 @@ from winze_engine.plan.differences import (
     retyped,
 )
 from winze_engine.plan.entities import rows_of
-from winze_engine.syntax.metric_specs import DateDimensionSpec
+from winze_engine.syntax.metric_specs import DateDimensionSpec, FilterSpec
 
 
 def step_differences(versions: Versions, old: Step, new: Step) -> Iterator[Difference]:
@@ -48,7 +48,10 @@ def step_differences(versions: Versions, old: Step, new: Step) -> Iterator[Diffe
         yield from restated(noun, before and before.text, after and after.text, *at)
     for key in ("runtime_lock", "entrypoint"):
         yield from restated(f"`{key}`", getattr(old.manifest, key), getattr(new.manifest, key))
-    if old.query != new.query:
+    # The query has its arguments filled in, and those are reported above.
+    if old.query != new.query and (
+        old.arguments == new.arguments or old.manifest.body != new.manifest.body
+    ):
         yield Difference("restating", "its body changed", ("use",), outputs)
     if new.query is None and step_files_digest(versions.old) != step_files_digest(versions.new):
         yield Difference("restating", "the Python files under `steps/` changed", ("use",), outputs)
@@ -77,7 +80,7 @@ def metric_differences(versions: Versions, old: Metric, new: Metric) -> Iterator
     filters = (
         structs.replace(f, dimension=versions.name_now(grain, f.dimension)) for f in old.filters
     )
-    if set(filters) != set(new.filters):
+    if _conditions(filters) != _conditions(new.filters):
         yield Difference("restating", "its filter changed", ("filter",), moves)
     if old.agg != new.agg:
         yield Difference("restating", became("aggregate", old.agg, new.agg), ("agg",), moves)
@@ -88,6 +91,10 @@ def metric_differences(versions: Versions, old: Metric, new: Metric) -> Iterator
         if was != getattr(new, key):
             yield Difference("restating", f"its `{key}` changed", (key,), moves)
     yield from noted(old, new, "additivity", "description", "owner", "requires", "requires_metrics")
+
+
+def _conditions(filters: Iterable[FilterSpec]) -> set[object]:
+    return {(f.dimension, f.op, frozenset(f.values)) for f in filters}
 
 
 def mart_differences(versions: Versions, old: Mart, new: Mart) -> Iterator[Difference]:

@@ -95,11 +95,18 @@ class LineageFile:
 
     def _stands_alone(self, comment: int) -> bool:
         """Whether it is on a line of its own, between two statements."""
-        following = comment
-        while following < len(self.tokens) and self.tokens[following][0] in "\n#":
-            following += 1
-        is_between = following == len(self.tokens) or following in self.parsed.statements
-        return is_between and (comment == 0 or self.tokens[comment - 1] == "\n")
+        return comment in self._between_statements and (
+            comment == 0 or self.tokens[comment - 1] == "\n"
+        )
+
+    @cached_property
+    def _between_statements(self) -> set[int]:
+        """The tokens from which only comments and line ends lead to a statement, or to the end."""
+        found = {len(self.tokens), *self.parsed.statements}
+        for number in reversed(range(len(self.tokens))):
+            if self.tokens[number][0] in "\n#" and number + 1 in found:
+                found.add(number)
+        return found
 
     @cached_property
     def _offsets(self) -> list[int]:
