@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# `make bench` compares with bloomery, which needs Python 3.12 or later.
+BLOOMERY_PYTHON ?= python3.12
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
@@ -6,7 +8,7 @@ export DO_NOT_TRACK := 1
 export DBT_SEND_ANONYMOUS_USAGE_STATS := false
 export SQLMESH__DISABLE_ANONYMIZED_ANALYTICS := true
 
-.PHONY: demo febrl test test-all lint bench vsix
+.PHONY: demo febrl test test-all soak lint bench vsix
 
 demo: .venv/demo.installed
 	$(BIN)/python examples/demo.py
@@ -21,13 +23,16 @@ test: .venv/test.installed
 test-all: .venv/all.installed tests/cube/node_modules clients/vscode/node_modules
 	$(BIN)/pytest --numprocesses 2 -m system
 
+soak: .venv/test.installed
+	$(BIN)/python -m tests.daemon.soak
+
 lint: .venv/all.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/all.installed
+bench: .venv/all.installed .venv/bloomery/bin/bloomery
 	$(BIN)/python -m benchmarks
 
 vsix: clients/vscode/node_modules
@@ -36,6 +41,10 @@ vsix: clients/vscode/node_modules
 %/node_modules: %/package.json
 	npm install --prefix $* --ignore-scripts --no-audit --no-fund --no-package-lock
 	touch $@
+
+.venv/bloomery/bin/bloomery: | $(BIN)/python
+	$(BLOOMERY_PYTHON) -m venv .venv/bloomery
+	.venv/bloomery/bin/python -m pip install --quiet bloomery==0.7.0
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -5,11 +5,25 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import cold, edit, growth, keystroke, lineage, plan, preview, tpch
+from benchmarks import (
+    bloomery,
+    cold,
+    command,
+    edit,
+    growth,
+    keystroke,
+    lineage,
+    plan,
+    preview,
+    tpch,
+    wide_edits,
+)
 
 # Each takes an empty folder and yields ratios.
 BENCHMARKS = {
+    "bloomery": bloomery.run,
     "cold": cold.run,
+    "command": command.run,
     "edit": edit.run,
     "growth": growth.run,
     "keystroke": keystroke.run,
@@ -17,6 +31,7 @@ BENCHMARKS = {
     "plan": plan.run,
     "preview": preview.run,
     "tpch": tpch.run,
+    "wide_edits": wide_edits.run,
 }
 
 

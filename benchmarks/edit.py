@@ -7,9 +7,9 @@ from statistics import median
 
 import winze
 from benchmarks.make_model import write_model
-from benchmarks.measure import Ratio, timed
+from benchmarks.measure import Ratio, load_yaml, timed
 
-SMALL, LARGE = 100, 10_000
+SMALL, PARSED, LARGE = 100, 1000, 10_000
 EDITS = 31
 
 
@@ -45,10 +45,22 @@ def run(scratch: Path) -> Iterator[Ratio]:
     with winze.connect(shared=False) as first, winze.connect(shared=False) as second:
         small = Subject(first, scratch / "small", SMALL)
         large = Subject(second, scratch / "large", LARGE)
-        yield _compare("save, then compile", Subject.save_and_compile, large, small)
+        edit = _compare("save, then compile", Subject.save_and_compile, large, small)
+        yield edit
+        write_model(scratch / "parsed", PARSED)
+        parsing = min(load_yaml(scratch / "parsed") for _ in range(3))
+        what = f"that edit / yaml.load of {PARSED:,} entities"
+        yield Ratio(what, edit.measured, parsing, limit=1 / 30)
+        what = f"peak memory at {LARGE:,} entities, compiled / a budget"
+        yield Ratio(what, _peak_megabytes(second.status().pid), 1000, limit=1, unit="MB")
         for subject in (small, large):
             subject.model.subscribe(subject.out)
         yield _compare("save while subscribed", Subject.save_and_wait, large, small)
+
+
+def _peak_megabytes(pid: int) -> float:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
 
 def _compare(what: str, edit: Callable[[Subject], None], large: Subject, small: Subject) -> Ratio:

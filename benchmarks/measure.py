@@ -7,6 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import yaml
+
 
 @dataclass(frozen=True)
 class Ratio:
@@ -41,3 +43,12 @@ def timed(action: Callable[..., object], *args: object) -> float:
 def compile_in_a_new_process(model: Path, out: Path) -> None:
     command = [sys.executable, "-m", "winze", "compile", model, "--out", out, "--no-daemon"]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+
+
+def load_yaml(model: Path) -> float:
+    """The seconds that it takes only to parse its files."""
+    texts = [path.read_bytes() for path in model.rglob("*.yaml")]
+    start = time.perf_counter()
+    for text in texts:
+        yaml.load(text, yaml.CSafeLoader)
+    return time.perf_counter() - start
