@@ -29,10 +29,13 @@ class Invocation:
         finally:
             terminal.clear_progress()
 
+    def folder(self) -> str:
+        """Of the model that the command line names."""
+        return wire_path(self.args.dir or _enclosing_model())
+
     def ask(self, method: str, **params: object) -> Any:
         """Call a method on the model that the command line names."""
-        folder = self.args.dir or _enclosing_model()
-        self.model = Path(self.call("model.open", path=wire_path(folder))["model"])
+        self.model = Path(self.call("model.open", path=self.folder())["model"])
         return self.call(method, **params)
 
     def watch(self, **params: object) -> Iterator[Json]:

@@ -1,0 +1,1 @@
+"""`winze web`: one model as web pages. Like every client, it only asks the daemon."""

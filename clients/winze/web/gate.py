@@ -1,0 +1,128 @@
+"""What every request passes before any route sees it, and the headers of every response."""
+
+import hmac
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+
+from starlette.datastructures import ImmutableMultiDict
+from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.types import ASGIApp
+
+from winze.web.access import Access, Member, is_same_secret
+from winze.web.rendering import STYLE, STYLE_HASH, render
+from winze.web.team import TeamError
+
+Form = ImmutableMultiDict[str, str]
+
+MOST_FORM_BYTES = 1 << 20
+SIGN_OUT = "/sign-out"
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        f"default-src 'none'; script-src 'self'; style-src 'self' '{STYLE_HASH}'; img-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    # With `no-referrer`, a browser would send our own forms with the Origin `null`.
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class _Refusal(Exception):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Gate(BaseHTTPMiddleware):
+    """Leaves `member`, `csrf` and `form` in the state of a request that it admits."""
+
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        super().__init__(app)
+        self._access = access
+
+    async def dispatch(self, request: Request, call_next: RequestResponseEndpoint) -> Response:
+        try:
+            response = await self._admit(request) or await call_next(request)
+        except _Refusal as refusal:
+            page = render("refused.html", message=str(refusal), status=refusal.status, style=STYLE)
+            response = HTMLResponse(page, refusal.status)
+        response.headers.update(_HEADERS)
+        return response
+
+    async def _admit(self, request: Request) -> Response | None:
+        """Answers by itself only to sign someone in or out."""
+        is_change = request.method not in ("GET", "HEAD")
+        self._check_addresses(request, is_change)
+        form = await _read_form(request) if is_change else Form()
+        if offered := (form if is_change else request.query_params).get("token", "").strip():
+            self._member(offered, "That token is not valid.")
+            return _signed_in(request, offered)
+
+        token = request.cookies.get(_cookie_name(request), "")
+        member = self._member(token, "Open the address that winze printed, or enter your token.")
+        csrf = hmac.new(token.encode(), b"csrf", "sha256").hexdigest()
+        if is_change:
+            if not is_same_secret(form.get("csrf", ""), csrf):
+                raise _Refusal(403, "This form is from another session. Load its page again.")
+            if request.url.path == SIGN_OUT:
+                return _signed_out(request)
+            if not member.may_edit:
+                raise _Refusal(403, "A change needs the Edit permission, and you have View.")
+        request.state.member, request.state.csrf, request.state.form = member, csrf, form
+        return None
+
+    def _check_addresses(self, request: Request, is_change: bool) -> None:
+        host = request.headers.get("host", "")
+        try:
+            hostname = urlsplit(f"//{host}").hostname
+        except ValueError:
+            hostname = None
+        if not hostname or not self._access.answers_to(hostname):
+            raise _Refusal(421, "This server does not answer to that host name.")
+        origin = request.headers.get("origin")
+        if (is_change or origin) and origin not in (f"http://{host}", f"https://{host}"):
+            raise _Refusal(403, "This request did not come from one of winze's own pages.")
+
+    def _member(self, token: str, otherwise: str) -> Member:
+        try:
+            member = self._access.member(token)
+        except TeamError:
+            raise _Refusal(503, "The team file cannot be read, so nobody is admitted.") from None
+        if member is None:
+            raise _Refusal(401, otherwise)
+        return member
+
+
+async def _read_form(request: Request) -> Form:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MOST_FORM_BYTES:
+            raise _Refusal(413, "A form may hold at most 1 MB. Go back to shorten it.")
+    return Form(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))
+
+
+def _cookie_name(request: Request) -> str:
+    """Browsers share cookies among a host's ports, and each port may serve another model."""
+    return f"winze-{request.scope['server'][1]}"
+
+
+def _signed_in(request: Request, token: str) -> Response:
+    """Leads to the same page without the token, so that its address is safe to share."""
+    query = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
+    path = "/" + quote(request.scope["path"].lstrip("/"))  # `//name` would be another site.
+    response = RedirectResponse(f"{path}?{query}" if query else path, 303)
+    is_tls = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https:")
+    response.set_cookie(_cookie_name(request), token, httponly=True, samesite="lax", secure=is_tls)
+    return response
+
+
+def _signed_out(request: Request) -> Response:
+    response = RedirectResponse("/", 303)
+    response.delete_cookie(_cookie_name(request))
+    return response

@@ -1,0 +1,82 @@
+"""The one model that a server shows, behind one connection to the daemon."""
+
+import secrets
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import PurePath
+from typing import Any
+
+from winze.connection import Connection, Json
+from winze.errors import ConnectionLost
+
+
+class ServedModel:
+    """For any thread. Calls take turns, as the daemon would make them do anyway."""
+
+    def __init__(self, folder: str, connect: Callable[[], Connection]) -> None:
+        self._folder, self._connect = folder, connect
+        self._lock = threading.RLock()
+        self._connection: Connection | None = None
+        self._listings: dict[str, tuple[str, list[Json]]] = {}
+        # Differs after each change to the files, even one that leaves the fingerprint alone.
+        self.revision = ""
+        self.name = PurePath(self.call("model.open", path=folder)["model"]).name
+
+    def call(self, method: str, **params: object) -> Any:
+        with self._lock:
+            try:
+                return self._connected().call(method, **params)
+            except ConnectionLost:
+                # Safe to repeat: a save that did go through has made its own fingerprint stale.
+                self.close()
+                return self._connected().call(method, **params)
+
+    def get(self, selector: str) -> Json:
+        found: Json = self.call("model.get", selector=selector)
+        return found
+
+    def diagnostics(self) -> list[Json]:
+        found: list[Json] = self.call("model.check")["diagnostics"]
+        return found
+
+    def fingerprint(self) -> str:
+        return str(self.call("model.open", path=self._folder)["fingerprint"])
+
+    def listing(self, kind: str) -> list[Json]:
+        """Kept for as long as the fingerprint lasts, since a large model's takes seconds."""
+        with self._lock:
+            fingerprint = self.fingerprint()
+            listed_at, items = self._listings.get(kind, ("", []))
+            if listed_at != fingerprint:
+                items = self.call("model.list", kind=kind)["items"]
+                if self.fingerprint() == fingerprint:
+                    self._listings[kind] = fingerprint, items
+            return items
+
+    def poll(self) -> Json:
+        """Takes in the daemon's notifications, and says where the model now stands."""
+        with self._lock:
+            fingerprint = self.fingerprint()
+            with suppress(TimeoutError):
+                while self._connected().notification(lambda n: n["method"] == "model.changed", 0):
+                    self.revision = secrets.token_hex(8)
+            return {"revision": self.revision, "fingerprint": fingerprint}
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    def _connected(self) -> Connection:
+        if self._connection is None:
+            connection = self._connect()
+            try:
+                connection.call("model.open", path=self._folder)
+                connection.call("model.subscribe")
+            except BaseException:
+                connection.close()
+                raise
+            # Changes while there was no connection went unheard.
+            self._connection, self.revision = connection, secrets.token_hex(8)
+        return self._connection

@@ -1,0 +1,1 @@
+"""One function a route. Each takes a `Visit` that the gate has already admitted."""

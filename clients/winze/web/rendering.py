@@ -1,0 +1,55 @@
+"""The templates. Everything that they print is escaped unless it is `Markup`."""
+
+from base64 import b64encode
+from hashlib import sha256
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader
+from markupsafe import Markup
+
+from winze.web import selectors
+
+STATIC = Path(__file__).with_name("static")
+
+# A refused visitor may fetch nothing, so that page carries the style sheet inside it.
+STYLE = Markup((STATIC / "winze.css").read_text("utf-8"))
+STYLE_HASH = "sha256-" + b64encode(sha256(STYLE.encode()).digest()).decode()
+
+# What `model.list` calls each kind, and its heading.
+KINDS = {
+    "entities": "Entities",
+    "tables": "Tables",
+    "steps": "Steps",
+    "marts": "Marts",
+    "metrics": "Metrics",
+    "exposures": "Exposures",
+    "relationships": "Relationships",
+}
+
+
+def render(template: str, **values: object) -> str:
+    return _TEMPLATES.get_template(template).render(values)
+
+
+def _prose(message: str) -> Markup:
+    """The daemon's messages put names in backticks."""
+    parts = message.split("`")
+    if len(parts) % 2 == 0:
+        return Markup.escape(message)
+    code = Markup("<code>{}</code>")
+    return Markup().join(code.format(part) if n % 2 else part for n, part in enumerate(parts))
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    auto_reload=False,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters.update(prose=_prose, counted=_counted, grouped="{:,}".format)
+_TEMPLATES.globals.update(selectors=selectors, address=selectors.address, KINDS=KINDS)

@@ -1,0 +1,60 @@
+// Keeps `#live` current with the model's files. What a person types is outside it.
+
+const POLL_MS = 1000;
+
+const live = document.getElementById("live");
+const status = document.getElementById("status");
+let shown = live.innerHTML;
+
+/** The `#live` part of a page, which an error page has too. */
+export async function fetchContent(address) {
+  const text = await (await fetch(address)).text();
+  const content = new DOMParser().parseFromString(text, "text/html").getElementById("live");
+  if (!content) throw new Error("refused");
+  return content;
+}
+
+// It polls, because an open stream for each tab would use up the browser's six connections.
+export async function followChanges(afterChange) {
+  let revision = document.body.dataset.revision;
+  for (;;) {
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    if (document.hidden) continue;
+    try {
+      const response = await fetch("/revision");
+      if (response.status === 401) {
+        say("You are no longer signed in.");
+        continue;
+      }
+      const now = await response.json();
+      const base = document.querySelector("[data-base]")?.dataset.base ?? now.fingerprint;
+      say(base === now.fingerprint ? "" : "The model has changed. Your input is kept, and saving will show what changed.");
+      if (now.revision !== revision) {
+        await refresh();
+        revision = now.revision;
+        afterChange();
+      }
+    } catch {
+      say("The server does not answer, so this page may be out of date.");
+    }
+  }
+}
+
+function say(message) {
+  if (status.textContent !== message) status.textContent = message;
+  status.hidden = !message;
+}
+
+async function refresh() {
+  if (!shown.trim()) return;
+  const fresh = await fetchContent(location.href);
+  if (fresh.innerHTML === shown) return;
+  shown = fresh.innerHTML;
+
+  const open = new Set([...live.querySelectorAll("details[id][open]")].map((details) => details.id));
+  const focusable = () => [...live.querySelectorAll("a, summary, [tabindex]")];
+  const focused = focusable().indexOf(document.activeElement);
+  for (const details of fresh.querySelectorAll("details")) details.open = open.has(details.id);
+  live.replaceChildren(...fresh.childNodes);
+  focusable()[focused]?.focus({ preventScroll: true });
+}

@@ -1,0 +1,27 @@
+// Adds, moves and removes the rows of sources and properties.
+
+// A move shifts the neighbour and not the row, which would lose the focus.
+const ACTIONS = {
+  add(fieldset) {
+    const row = fieldset.querySelector("template").content.firstElementChild.cloneNode(true);
+    fieldset.querySelector("ol").append(row);
+    row.querySelector("input").focus();
+  },
+  remove(fieldset, row) {
+    row.remove();
+    fieldset.querySelector("[data-row=add]").focus();
+  },
+  up(fieldset, row) {
+    if (row.previousElementSibling) row.after(row.previousElementSibling);
+  },
+  down(fieldset, row) {
+    if (row.nextElementSibling) row.before(row.nextElementSibling);
+  },
+};
+
+export function editRows() {
+  document.addEventListener("click", ({ target }) => {
+    const button = target.closest("[data-row]");
+    if (button) ACTIONS[button.dataset.row](button.closest("fieldset"), button.closest("li"));
+  });
+}

@@ -1,0 +1,109 @@
+"""A server on a thread, and a visitor to it without a browser."""
+
+import re
+import threading
+from contextlib import closing, contextmanager
+from functools import partial
+from html import unescape
+from http.client import HTTPConnection
+from typing import NamedTuple
+from urllib.parse import urlencode, urlsplit
+
+from winze.launch import open_connection
+from winze.web.app import create_app
+from winze.web.model import ServedModel
+from winze.web.server import address_of, create_server, listen
+
+NET = "column:legacy.dbo.Order Header.net"
+VAT = "column:legacy.dbo.Order Header.vat"
+EMAIL = "column:crm.public.contact.email"
+
+MARKUP = "<img src=x onerror=alert(1)>'&</textarea></title>"
+MARKUP_FILE = f"""
+target t {{
+  schema s {{
+    table "{MARKUP}" {{
+      column "{MARKUP}" string
+    }}
+  }}
+}}
+
+mapping "{MARKUP}" {{
+  target target t schema s table "{MARKUP}" column "{MARKUP}"
+  source target crm schema public table contact column email as "{MARKUP}"
+  expression "{MARKUP}"
+  notes "{MARKUP}"
+  property "{MARKUP}" "{MARKUP}"
+}}
+"""
+
+
+@contextmanager
+def serving(folder, access, socket):
+    with (
+        listen("127.0.0.1", 0, loopback_only=True) as listener,
+        closing(ServedModel(str(folder), partial(open_connection, path=socket))) as model,
+    ):
+        server = create_server(create_app(model, access))
+        address = address_of(listener).rstrip("/")
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        try:
+            yield address
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+class Reply(NamedTuple):
+    status: int
+    headers: dict
+    body: bytes
+
+    @property
+    def text(self):
+        return self.body.decode()
+
+    @property
+    def words(self):
+        return " ".join(unescape(re.sub("<[^>]*>", "", self.text)).split())
+
+    @property
+    def hidden(self):
+        found = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', self.text)
+        return {name: unescape(value) for name, value in found}
+
+    @property
+    def links(self):
+        return {
+            unescape(link).partition("#")[0] for link in re.findall('href="(/[^"]*)"', self.text)
+        }
+
+
+class Visitor:
+    def __init__(self, address, token=None):
+        self.address, self.cookie = address, None
+        if token:
+            self.cookie = self.get("/", token=token).headers["set-cookie"].partition(";")[0]
+
+    def request(self, method, path, form=None, **headers):
+        usual = {"cookie": self.cookie, "origin": self.address if method == "POST" else None}
+        sent = {name: value for name, value in (usual | headers).items() if value}
+        with closing(HTTPConnection(urlsplit(self.address).netloc)) as connection:
+            connection.request(method, path, form and urlencode(form, doseq=True), sent)
+            reply = connection.getresponse()
+            return Reply(reply.status, dict(reply.getheaders()), reply.read())
+
+    def get(self, path, /, **query):
+        return self.request("GET", f"{path}?{urlencode(query)}" if query else path)
+
+    def filled_form(self, editing="", **typed):
+        hidden = self.get("/mappings/form", name=editing).hidden
+        return hidden | {"name": editing or "fresh", "target": EMAIL, "source": NET} | typed
+
+    def save(self, form, **headers):
+        return self.request("POST", "/mappings/form", form, **headers)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
