@@ -16,12 +16,24 @@ from winze.cli import (
     previewing,
     reading,
     terminal,
+    web,
 )
 from winze.cli.diagnostics import report_error
 from winze.cli.invocation import REFUSED, Invocation
 from winze.errors import RpcError, WinzeError
 
-_COMMANDS = (previewing, building, planning, reading, lineage, formatting, merging, editing, daemon)
+_COMMANDS = (
+    previewing,
+    building,
+    planning,
+    reading,
+    lineage,
+    formatting,
+    merging,
+    editing,
+    web,
+    daemon,
+)
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
