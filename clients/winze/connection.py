@@ -19,7 +19,7 @@ Json = dict[str, Any]
 class Connection:
     def __init__(self, peer: socket.socket, on_close: Callable[[], None] = lambda: None) -> None:
         self.on_progress: Callable[[Json], None] = lambda step: None
-        self._peer, self._on_close = peer, on_close
+        self.peer, self._on_close = peer, on_close
         self._frames = FrameReader()
         self._ids = itertools.count(1)
         self._notifications: deque[Json] = deque()
@@ -54,7 +54,7 @@ class Connection:
                 self._receive()
 
     def close(self) -> None:
-        self._peer.close()
+        self.peer.close()
         self._on_close()
 
     def _set_aside(self, message: Json) -> None:
@@ -68,16 +68,16 @@ class Connection:
         if len(body) > MAX_REQUEST_BYTES:
             raise ValueError(f"a request may have at most {MAX_REQUEST_BYTES} bytes")
         try:
-            self._peer.settimeout(None)
-            self._peer.sendall(frame(body))
+            self.peer.settimeout(None)
+            self.peer.sendall(frame(body))
         except OSError as error:
             raise ConnectionLost(f"lost the daemon: {error}") from None
 
     def _receive(self, deadline: float | None = None) -> Json:
         try:
             while (body := self._frames.next_body()) is None:
-                self._peer.settimeout(deadline and max(deadline - time.monotonic(), 0.001))
-                if not (data := self._peer.recv(1 << 18)):
+                self.peer.settimeout(deadline and max(deadline - time.monotonic(), 0.001))
+                if not (data := self.peer.recv(1 << 18)):
                     raise ConnectionLost("the daemon closed the connection")
                 self._frames.feed(data)
         except (ConnectionError, BadFrame) as error:

@@ -38,6 +38,11 @@ local function session()
   vim.cmd([[%s/$.email/$.typed_just_now/]])
   await("the SQL change", function() return text(sql):find("typed_just_now") end)
   vim.cmd("bwipeout " .. sql)
+
+  vim.fn.search("mail: {type", "w")
+  vim.cmd("WinzePreview")
+  await("the preview", function() return vim.fn.bufnr("winze://") > 0 end)
+  assert(text(vim.fn.bufnr("winze://")):find("has `$.typed_just_now`", 1, true))
 end
 
 local ok, failure = pcall(session)

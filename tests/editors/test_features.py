@@ -6,6 +6,8 @@ from pygls.exceptions import JsonRpcException
 
 import winze
 from tests.editors.editor import until
+from tests.preview.shop import SHOP
+from tests.support import encoded
 
 ORDERS, SERVING, LEGACY = "sales/orders.yaml", "sales/serving.yaml", "sales/legacy.lineage"
 
@@ -139,6 +141,30 @@ async def test_the_sql_follows_the_typing_until_its_view_is_closed(editor):
     editor.type(path, "upper]", "uppe]")
     await editor.problems_in(path)
     assert len(editor.views) == 2
+
+
+async def test_the_preview_shows_what_is_unsaved_and_follows_the_typing(editor):
+    for path, data in encoded(SHOP | {"winze.yaml": ""}).items():
+        (editor.folder / "shop" / path).parent.mkdir(parents=True, exist_ok=True)
+        (editor.folder / "shop" / path).write_bytes(data)
+    path = "shop/web.yaml"
+    editor.type(path, "[10, 2]}", "[10, 2]}, {nullif: 2.75}")
+    for file, at, shown in [
+        (path, "|source", "2 kept"),
+        ("shop/serving.yaml", "|base", "ordered_month"),
+        ("shop/serving.yaml", "agg: |sum", "revenue\n-------\n  10.00"),
+    ]:
+        view = await editor.command("winze.preview", cursor(editor, file, at))
+        assert shown in view["text"] and "secret" not in view["text"]
+        if "kept" in shown or "month" in shown:
+            await editor.command("winze.closeView", view["name"])
+
+    editor.type(path, "2.75", "10")
+    [current] = await until(lambda: editor.views)
+    assert current.name == view["name"] and "2.75" in current.text
+    editor.type(path, "nullif", "nulif")
+    [stale] = await until(lambda: editor.views[1:])
+    assert stale.text.startswith("Out of date") and stale.text.endswith(current.text)
 
 
 async def test_lineage(editor):

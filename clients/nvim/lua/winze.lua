@@ -35,6 +35,7 @@ local function show(view)
     views[view.name] = buffer
     vim.api.nvim_buf_set_name(buffer, "winze://" .. view.name)
     vim.cmd("rightbelow vertical sbuffer " .. buffer .. " | filetype detect")
+    vim.cmd("setlocal nowrap")
     vim.bo[buffer].bufhidden = "wipe"
     vim.api.nvim_set_current_win(window)
     vim.api.nvim_create_autocmd("BufWipeout", {
@@ -79,6 +80,7 @@ function M.setup(options)
   })
   local command = vim.api.nvim_create_user_command
   command("WinzeSql", function() request("winze.sql", { at_cursor() }, show) end, {})
+  command("WinzePreview", function() request("winze.preview", { at_cursor() }, show) end, {})
   command("WinzeLineage", function() request("winze.lineage", { at_cursor() }, show) end, {})
   command("WinzePlan", function(given)
     request("winze.plan", { at_cursor(), given.args ~= "" and given.args or "main" }, show)

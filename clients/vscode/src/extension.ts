@@ -19,6 +19,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
       provideTextDocumentContent: (uri) => texts.get(uri.path),
     }),
     vscode.commands.registerCommand("winze.showSql", () => show("winze.sql")),
+    vscode.commands.registerCommand("winze.showPreview", () => show("winze.preview")),
     vscode.commands.registerCommand("winze.showLineage", () => show("winze.lineage")),
     vscode.commands.registerCommand("winze.showPlan", showPlan),
     vscode.workspace.onDidCloseTextDocument(async ({ uri }) => {

@@ -67,13 +67,23 @@ def preview(invocation: Invocation) -> int:
     if args.json:
         terminal.print_json(shown)
     else:
-        blocks = [] if args.rejects or shown["stops"] else [_rows(shown)]
-        blocks += [_bad_rows(shown), _counts(shown)]
-        if text := "\n\n".join(filter(None, map("\n".join, blocks))):
+        if text := _tables(shown, args.rejects):
             print(text)
         for message in _messages(shown):
             terminal.note(message)
     return REFUSED if shown["stops"] else DONE
+
+
+def as_text(shown: Json) -> str:
+    """All that the command prints, for an editor's panel. Messages go first, to be seen."""
+    messages = "\n".join(map(terminal.printable, _messages(shown)))
+    return "\n\n".join(filter(None, (messages, _tables(shown, False)))) + "\n"
+
+
+def _tables(shown: Json, only_bad_rows: bool) -> str:
+    blocks = [] if only_bad_rows or shown["stops"] else [_rows(shown)]
+    blocks += [_bad_rows(shown), _counts(shown)]
+    return "\n\n".join(filter(None, map("\n".join, blocks)))
 
 
 def _rows(shown: Json) -> Iterator[str]:
@@ -81,7 +91,7 @@ def _rows(shown: Json) -> Iterator[str]:
     are_numbers = [column["type"].startswith(_NUMBERS) for column in columns]
     yield from _table([column["name"] for column in columns], shown["rows"], are_numbers)
     if shown["total"] > len(shown["rows"]):
-        yield f"and {shown['total'] - len(shown['rows'])} more; see --limit"
+        yield f"and {shown['total'] - len(shown['rows'])} more; see `winze preview --limit`"
 
 
 def _bad_rows(shown: Json) -> Iterator[str]:

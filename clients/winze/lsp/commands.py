@@ -1,12 +1,14 @@
 """Commands that answer with a view: a text for the editor to show beside the model."""
 
+import asyncio
 from pathlib import PurePosixPath
 from typing import TypedDict
 
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
-from winze.lsp.server import Document, refusal, server
+from winze.cli.previewing import as_text
+from winze.lsp.server import Document, Watched, refusal, server
 from winze_protocol.editing import Inspected, Sql
 from winze_protocol.messages import Drawing
 from winze_protocol.review import Rendered
@@ -51,6 +53,48 @@ async def sql(cursor: lsp.TextDocumentPositionParams) -> View:
     watched.views[name] = refresh
     watched.is_stale.set()  # A keystroke may have been checked while this was compiled.
     return View(name=name, text=shown)
+
+
+@server.command("winze.preview")
+async def preview(cursor: lsp.TextDocumentPositionParams) -> View:
+    """Kept current like the SQL. Private values are always masked."""
+    document = await _document(cursor)
+    watched, found = document.watched, await _inspect(document, cursor)
+    is_metric = (found.lineage or "").startswith("metric:")
+    selector = (found.lineage if is_metric else found.built) or ""
+    if not selector.startswith(("entity/", "mart/", "metric:")):
+        raise refusal("put the cursor in an entity, a mapping, a mart or a metric")
+    name = _name(document, selector.replace("/", ".").replace(":", ".") + ".txt")
+    shown = last_good = await _preview_text(watched, selector)
+    is_stale, running = False, None
+
+    async def catch_up() -> None:
+        nonlocal shown, last_good, is_stale
+        while is_stale and watched.views.get(name) is refresh:
+            is_stale = False
+            try:
+                text = last_good = await _preview_text(watched, selector)
+            except JsonRpcException as error:
+                text = f"Out of date: {error.message.splitlines()[0]}\n\n{last_good}"
+            if text != shown and watched.views.get(name) is refresh:
+                shown = text
+                server.protocol.notify(VIEW_CHANGED, View(name=name, text=text))
+
+    async def refresh() -> None:
+        """Diagnostics do not wait for a preview, and the edits made during one share the next."""
+        nonlocal is_stale, running
+        is_stale = True
+        if running is None or running.done():
+            running = asyncio.create_task(catch_up())
+
+    close_view(name)
+    watched.views[name] = refresh
+    watched.is_stale.set()  # A keystroke may have been checked while this ran.
+    return View(name=name, text=shown)
+
+
+async def _preview_text(watched: Watched, selector: str) -> str:
+    return as_text((await server.ask(watched, "preview", dict, selector=selector))[0])
 
 
 @server.command("winze.closeView")

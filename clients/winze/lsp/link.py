@@ -33,7 +33,7 @@ class Link(asyncio.Protocol):
         connection = await asyncio.to_thread(open_connection)
         link = cls(connection, on_change)
         loop = asyncio.get_running_loop()
-        link._transport, _ = await loop.create_unix_connection(lambda: link, sock=connection._peer)
+        link._transport, _ = await loop.create_unix_connection(lambda: link, sock=connection.peer)
         return link
 
     async def call(self, method: str, **params: object) -> Any:

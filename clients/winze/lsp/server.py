@@ -118,6 +118,7 @@ class Server(LanguageServer):
                 except Exception:
                     log.exception("%s was not checked", watched.model.root)
         finally:
+            watched.views.clear()  # Or one that is catching up would open the model again.
             if self.models.get(watched.model.root) is not watched:
                 self._publish(list(watched.diagnostics.by_uri))
             await watched.model.close()
