@@ -59,3 +59,11 @@ def test_a_change_that_would_stop_a_run_gives_no_figure(plan):
     moves = plan(MARKET | {"samples/market.csv": HEADER + "1,,100.00,\n"})
     assert "would stop at the audit `order_source_collision`" in moves.summary[0]
     assert moves.metrics == []
+
+
+def test_a_greatest_value_is_a_rows_so_a_pull_request_does_not_quote_it(open_model, write):
+    serving = SHOP["serving.yaml"].replace("count_distinct, expr: email", "min, expr: total")
+    old = SHOP | {"serving.yaml": serving}
+    new = old | {"web.yaml": MAPPING.replace("[10, 2]}", "[10, 2]}, {nullif: 2.75}")}
+    text = open_model(new).render_plan("markdown", path=write(old, "old"), data=True).text
+    assert "raises `buyers`." in text and " 2.75" not in text

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import msgspec
@@ -145,6 +146,62 @@ def test_a_path_that_one_entity_redacts_is_masked_in_another(open_model):
         {mapping_version: 1, source: web, target: visit, key: {id: {from: "$.id"}}}
     """
     assert open_model(SHOP | {"visit.yaml": visit}).preview("revenue").rows == [[MASK]]
+
+
+@pytest.mark.parametrize(
+    "name, text",
+    [
+        ("web.csv", SAMPLE.removeprefix(HEADER)),
+        ("web.jsonl", '{"id": 1, "email": {"total secret": 1}}'),
+    ],
+)
+def test_the_nearest_path_is_no_private_value(open_model, name, text):
+    mapping = MAPPING.replace("$.total", "$.mail.total_secre")
+    shown = open_model({"o.yaml": ORDER, "m.yaml": mapping, f"samples/{name}": text}).preview("order")  # fmt: skip
+    assert shown.missing_paths
+    assert b"secret" not in msgspec.json.encode(shown)
+
+
+def test_a_steps_private_sample_is_masked_when_a_mapping_reads_it(open_model):
+    step = with_sql_step("1")["probe.yaml"].replace("sql_model", "python_model")
+    step = re.sub(r"body: .*\n.*", "entrypoint: probe:run", step)
+    step = step.replace("value: {type: string", "value: {type: string, classification: pii")
+    copy = """
+        {spec_version: 1, entities: {copy: {grain: a row, key: [v], fields: {v: {type: string}}}}}
+        ---
+        {mapping_version: 1, source: probe, target: copy, key: {v: {from: "$.value"}}}
+    """
+    files = {"probe.yaml": step, "copy.yaml": copy, "samples/probe.csv": "id,value\n1,secret\n"}
+    assert open_model(SHOP | files).preview("copy").rows == [[MASK]]
+
+
+def test_a_balance_over_a_private_time_is_masked(open_model):
+    serving = SHOP["serving.yaml"].replace(
+        "expr: total}", "expr: total, semi_additive: {over: day, rule: last}}"
+    )
+    serving = serving.replace("basket: {ratio: {numerator: revenue, denominator: orders}}", "")
+    order = ORDER.replace("type: date", "type: date, classification: pii")
+    model = open_model(SHOP | {"serving.yaml": serving, "order.yaml": order})
+    assert model.preview("revenue").rows == [[MASK]]
+
+
+def test_a_sql_step_over_a_source_with_no_sample_is_empty(open_model):
+    step = with_sql_step("id")["probe.yaml"].replace("silver.order", "bronze.till")
+    shown = open_model({"probe.yaml": step}).preview("probe")
+    assert shown.rows == [] and "`till` has no sample" in shown.notes[0]
+
+
+def test_an_incremental_entity_is_shown_as_after_its_first_run(open_model):
+    keys = (
+        "materialization: incremental_by_key",
+        "quarantine: {retention: 1d}",
+        "dedupe: {keep: latest_by, field: day, tie_break: [_load_id]}",
+    )
+    order = ORDER.replace("key: [id]", "\n        ".join(("key: [id]", *keys)))
+    sample = SAMPLE + "2,,5,2024-03-01\n3,,ten,\n"
+    model = open_model(SHOP | {"order.yaml": order, "samples/web.csv": sample})
+    assert model.preview("order").counts == Counts(2, 0, 1, 1, 0)
+    assert model.preview("revenue").rows == [["15.00"]]
 
 
 def test_a_sample_cannot_be_a_link_out_of_the_samples(open_model, write, tmp_path):

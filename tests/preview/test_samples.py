@@ -40,6 +40,7 @@ def drafted(client, write, tmp_path):
         ("web.csv", "\ufeff" + SAMPLE.replace(",", ";").replace("\n", "\r\n")),
         ("web.csv", "\n,,,\n" + SAMPLE.replace("\n", "\n\n") + ",,,\n"),
         ("WEB.csv", SAMPLE.replace("id,email", " ID , Email").replace("\n", ",\n")),
+        ("web.CSV", SAMPLE),
         ("web.jsonl", "\ufeff" + LINES.replace("\n", "\r\n\r\n")),
     ],
 )
@@ -55,6 +56,13 @@ def test_an_untidy_file_gives_the_clean_rows(revenue, name, text):
         ("web.csv", SAMPLE + "3,secret\n", "number of columns"),
         ("web.csv", SAMPLE.encode("utf-16"), "UTF-8"),
         ("web.csv", HEADER.replace("day", "ID"), "columns 1 and 4 have the same name"),
+        ("web.csv", SAMPLE.replace("\n", "\r\n", 2).encode(), "line ends"),
+        ("web.csv", SAMPLE.replace("\n", "\n  \n", 1).encode(), "only spaces"),
+        ("web.csv", "sep=,\n" + SAMPLE, "sep="),
+        ("web.csv", SAMPLE.replace("one", "\0"), "NUL"),
+        ("web.parquet", "secret", "not Parquet"),
+        ("web.jsonl", "", "empty"),
+        ("web.jsonl", '{"id": 1, "*": 2}', "key `\\*`"),
         ("web.jsonl", LINES + '{"secret": \n', "line 3"),
     ],
 )
@@ -91,11 +99,32 @@ def test_a_draft_opens_objects_and_keeps_every_digit(drafted):
     assert shown.rows == [["1", "0.12345678901234567891", "[1]"]]
 
 
+@pytest.mark.parametrize(
+    "name, text, rows",
+    [
+        ("null.csv", "null,no,order\n1,a,b\n", [["a", "1", "b"]]),
+        ("names.csv", '"Last, First"\n"a, b, c"\n', [["a, b, c"]]),
+        ("twice.csv", "a,b\n1,\n1,\n", [["1", "1", None], ["2", "1", None]]),
+        ("days.csv", "id,n\n2024-1-5,1\n2024-01-05,2\n", [["1", "2024-01-05"], ["2", "2024-01-05"]]),
+        ("pandas.csv", "id,n\n1.0,a\n", [["1", "a"]]),
+        ("rates.jsonl", '{"id": 1, "a": 1.250, "b": 1.5e-3}', [["1", "1.250", "0.0015"]]),
+        ("odd.jsonl", '{"id": 1, "a": {"": 1, "it\'s": 2}}', [["1", '{"":1,"it\'s":2}']]),
+    ],
+)  # fmt: skip
+def test_the_draft_of_an_odd_file_shows_its_rows(drafted, name, text, rows):
+    assert drafted(name, text)[0].rows == rows
+
+
+def test_a_draft_asks_about_a_total_row(drafted):
+    assert "row of totals?" in drafted("a.csv", "id,n\n1,5\n2,6\nTotal,11\n")[1]
+
+
 def test_a_draft_from_parquet(drafted, tmp_path):
-    row = "SELECT 1 AS id, {'total': 1.25} AS pay, TIMESTAMPTZ '2024-01-01 12:00:00+02' AS sent"
+    row = "SELECT 1 AS id, {'total': 1.25} AS pay, 1.125 AS rate, TIMESTAMPTZ '2024-01-01 12:00:00+02' AS sent"
     duckdb.sql(row).write_parquet(str(tmp_path / "made.parquet"))
     shown, _ = drafted("sales.parquet", (tmp_path / "made.parquet").read_bytes())
-    assert shown.rows == [["1", "1.25", "2024-01-01 10:00:00"]]
+    assert shown.rows == [["1", "1.25", "1.125", "2024-01-01 10:00:00"]]
+    assert shown.columns[2].type == "DECIMAL(18,3)"
 
 
 def test_init_overwrites_nothing_and_keeps_samples_out_of_git(client, tmp_path):

@@ -2,16 +2,21 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path as FilePath
 
 from winze_daemon.preview.readers import READERS, read_sample
 from winze_daemon.preview.sandbox import Sandbox
 from winze_engine import BadRequest
-from winze_engine.diagnostics import nearest
-from winze_engine.model.paths import Members, Path
-from winze_engine.preview.samples import ingestion_values, quote_name, quote_text
-from winze_engine.preview.script import Source
+from winze_engine.preview import (
+    Members,
+    Path,
+    Source,
+    ingestion_values,
+    nearest_path,
+    quote_name,
+    quote_text,
+)
 from winze_protocol.previews import MissingPath
 
 SAMPLES = "samples"
@@ -24,7 +29,7 @@ def find_samples(root: FilePath) -> dict[str, list[str]]:
     """The files in `samples/`, by the case-folded name of their source."""
     found: dict[str, list[str]] = {}
     for file in sorted((root / SAMPLES).glob("*")):
-        if file.suffix in READERS:
+        if file.suffix.lower() in READERS:
             found.setdefault(file.stem.casefold(), []).append(f"{SAMPLES}/{file.name}")
     return found
 
@@ -41,7 +46,9 @@ def load(sandbox: Sandbox, sources: Mapping[str, Source]) -> tuple[list[MissingP
             read_sample(sandbox, file, "sample", file)
             if source.step:
                 notes.append(f"`{name}` is read from {file}: the step `{source.step}` is not run")
-            absent = _absent_paths(sandbox, source.paths)
+            if _shares_no_column(sandbox, source):
+                notes.append(f"{file} has none of the columns that are read: has it no header?")
+            absent = _absent_paths(sandbox, source)
             missing += [MissingPath(name, str(path), near) for path, near in absent.items()]
         else:
             sandbox.rows("CREATE TABLE sample (_load_id TEXT)")
@@ -90,7 +97,7 @@ def _by_table(sources: Mapping[str, Source]) -> dict[str, Source]:
     merged: dict[str, tuple[str, Source]] = {}
     for name, source in sorted(sources.items()):
         _, first = merged.setdefault(name.lower(), (name, Source(step=source.step)))
-        first.paths |= source.paths
+        first.absorb(source)
     return dict(merged.values())
 
 
@@ -105,7 +112,7 @@ def _only_sample(root: FilePath, files: list[str]) -> str | None:
     return files[0] if files else None
 
 
-def _absent_paths(sandbox: Sandbox, paths: Iterable[Path]) -> dict[Path, str | None]:
+def _absent_paths(sandbox: Sandbox, source: Source) -> dict[Path, str | None]:
     """Each with the nearest path that the sample does have."""
     columns = sandbox.columns("sample")
     present = {*map(str.lower, columns), *ingestion_values("")}
@@ -119,9 +126,17 @@ def _absent_paths(sandbox: Sandbox, paths: Iterable[Path]) -> dict[Path, str | N
             f"SELECT BOOL_OR({exists}) FROM sample"
         )
 
-    absent = [path for path in sorted(paths, key=str) if not is_there(path)]
+    absent = [path for path in sorted(source.paths, key=str) if not is_there(path)]
     if not absent:
         return {}
-    known = {str(Path(column)) for column in columns}
-    known |= {str(path) for column in columns for path in json_paths(sandbox, "sample", column)}
-    return {path: nearest(str(path), known, cutoff=0) for path in absent}
+    # The file may lack a header, and then its "names" are a row's values.
+    if source.private and _shares_no_column(sandbox, source):
+        return dict.fromkeys(absent)
+    known = set(map(Path, columns))
+    known |= {path for column in columns for path in json_paths(sandbox, "sample", column)}
+    return {path: nearest_path(path, known, source.private) for path in absent}
+
+
+def _shares_no_column(sandbox: Sandbox, source: Source) -> bool:
+    read = {path.column.lower() for path in source.paths} - set(ingestion_values(""))
+    return bool(read) and read.isdisjoint(map(str.lower, sandbox.columns("sample")))

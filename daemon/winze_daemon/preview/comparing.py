@@ -1,16 +1,13 @@
 """What moves between two versions of a model over the same samples."""
 
 from collections.abc import Iterator
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 
 from winze_daemon.preview import bronze
 from winze_daemon.preview.running import failure, run
 from winze_daemon.preview.sandbox import QueryError, Sandbox
 from winze_daemon.preview.showing import shown
-from winze_engine.preview.questions import Listing
-from winze_engine.preview.samples import quote_name
-from winze_engine.preview.script import Source
-from winze_engine.preview.versions import Version
+from winze_engine.preview import Listing, Source, Version, quote_name
 from winze_protocol.previews import (
     MASK,
     Cell,
@@ -27,7 +24,7 @@ _MOST_EXAMPLES = 3
 def compare(sandbox: Sandbox, old: Version, new: Version) -> Moves:
     sources: dict[str, Source] = {}
     for name, source in (*old.script.sources.items(), *new.script.sources.items()):
-        sources.setdefault(name, Source(step=source.step)).paths.update(source.paths)
+        sources.setdefault(name, Source(step=source.step)).absorb(source)
     if not sources:
         return Moves(
             [f"No sample in {bronze.SAMPLES}/ reaches an entity, so nothing was compared."],
@@ -52,11 +49,13 @@ def compare(sandbox: Sandbox, old: Version, new: Version) -> Moves:
         for name in sorted(old.entities.keys() | new.entities.keys())
         if (moved := _moved_rows(sandbox, name, old.entities.get(name), new.entities.get(name)))
     ]
-    metrics = [
+    described = [
         _moved_metric(sandbox, name, old.metrics.get(name), new.metrics.get(name))
         for name in sorted(old.metrics.keys() | new.metrics.keys())
     ]
-    summary = [*map(_about_metric, filter(lambda m: m.moves, metrics)), *map(_about_rows, entities)]
+    metrics = [metric for metric, _ in described]
+    summary = [sentence for metric, sentence in described if metric.moves]
+    summary += map(_about_rows, entities)
     return Moves(summary or ["No row or metric of the samples moves."], entities, metrics, notes)
 
 
@@ -126,38 +125,33 @@ def _as_text(sql: str, type: str) -> str:
 
 def _moved_metric(
     sandbox: Sandbox, name: str, old: Listing | None, new: Listing | None
-) -> MovedMetric:
+) -> tuple[MovedMetric, str]:
+    """With the sentence for when it moves."""
     is_private = any(side and side.private for side in (old, new))
     try:
-        before, after = (
-            sandbox.value(f"SELECT CAST(COLUMNS(*) AS TEXT) FROM {side.relation}") if side else None
-            for side in (old, new)
-        )
+        (before, was), (after, becomes) = _figure(sandbox, old), _figure(sandbox, new)
     except QueryError as error:
         raise failure(f"`{name}`", error, is_private) from None
-    moves = _figure(before) != _figure(after)
+    verb = "moves"
+    if isinstance(was, Decimal) and isinstance(becomes, Decimal) and not is_private:
+        verb = "raises" if becomes > was else "lowers"
     if is_private:
         before = after = MASK
-    return MovedMetric(name, before, after, moves)
+    # The sentence goes into a pull request, where no row's value may.
+    is_quotable = not (is_private or any(side and side.picks_a_row for side in (old, new)))
+    figures = f" from {before or 'nothing'} to {after or 'nothing'}" * is_quotable
+    moved = MovedMetric(name, before, after, was != becomes)
+    return moved, f"This change {verb} `{name}`{figures}."
 
 
-def _figure(text: Cell) -> Decimal | Cell:
-    try:
-        return Decimal(text or "")
-    except InvalidOperation:
-        return text
-
-
-def _about_metric(metric: MovedMetric) -> str:
-    before, after = _figure(metric.before), _figure(metric.after)
-    if isinstance(before, Decimal) and isinstance(after, Decimal):
-        verb = "raises" if after > before else "lowers"
-        return f"This change {verb} `{metric.name}` from {metric.before} to {metric.after}."
-    # The least or greatest of some texts or dates is one row's value.
-    if isinstance(before, str) or isinstance(after, str):
-        return f"This change moves `{metric.name}`."
-    was, becomes = metric.before or "nothing", metric.after or "nothing"
-    return f"This change takes `{metric.name}` from {was} to {becomes}."
+def _figure(sandbox: Sandbox, metric: Listing | None) -> tuple[Cell, Decimal | Cell]:
+    """As it is shown, and as it is compared: the texts `007` and `7` differ."""
+    if metric is None:
+        return None, None
+    text = sandbox.value(f"SELECT CAST(COLUMNS(*) AS TEXT) FROM {metric.relation}")
+    [type] = sandbox.columns(metric.relation).values()
+    is_number = type.startswith(("DECIMAL", "BIGINT", "HUGEINT", "DOUBLE"))
+    return text, Decimal(text) if text and is_number else text
 
 
 def _about_rows(moved: MovedRows) -> str:

@@ -2,7 +2,7 @@
 
 from winze_daemon.preview.sandbox import QueryError, Sandbox
 from winze_engine import BadRequest
-from winze_engine.preview.script import Probe, Script
+from winze_engine.preview import Probe, Script
 from winze_protocol.previews import MASK, FailedAudit
 
 _MOST_OFFENDERS = 10

@@ -7,8 +7,7 @@ from itertools import islice
 from winze_daemon.preview import bronze
 from winze_daemon.preview.running import failure, run
 from winze_daemon.preview.sandbox import QueryError, Sandbox
-from winze_engine.preview.questions import Listing, Question, Verdicts
-from winze_engine.preview.samples import quote_name
+from winze_engine.preview import Listing, Question, Verdicts, quote_name
 from winze_protocol.previews import MASK, BadRow, Cell, Column, Counts, Preview
 
 _MAX_CELL = 2000

@@ -11,15 +11,22 @@ from winze_daemon.preview.bronze import SAMPLES, find_samples, json_paths
 from winze_daemon.preview.readers import READERS, read_sample
 from winze_daemon.preview.sandbox import Sandbox
 from winze_engine import SETTINGS_FILE, BadRequest
-from winze_engine.model.paths import Path
-from winze_engine.preview.drafts import Values, draft, entity_name
-from winze_engine.preview.samples import exact_text, ingestion_values
+from winze_engine.preview import (
+    Path,
+    Seen,
+    draft,
+    entity_name,
+    exact_text,
+    ingestion_values,
+    is_addressable,
+)
 from winze_protocol.previews import Initialized
 
 _EXAMPLE = FilePath(__file__).with_name("example")
 _SETTINGS = "target: sqlmesh\ndialect: duckdb\n"
 _IGNORE = "# Samples may hold real people's data.\n*\n"
 _MOST_FIELDS = 1000
+_NUMBERS = ("DECIMAL", "DOUBLE", "FLOAT", "BIGINT", "UBIGINT")
 
 
 def start(
@@ -65,35 +72,37 @@ def _draft(name: str, file: FilePath, checkpoint: Callable[[], None]) -> str:
         leaves = _leaves(sandbox)
         if len(leaves) > _MOST_FIELDS:
             raise BadRequest(f"{file.name} has over {_MOST_FIELDS} paths, too many for a draft")
-        seen = {
-            path: _values(sandbox, path) if is_scalar else None
-            for path, is_scalar in leaves.items()
-        }
+        seen = {path: _seen(sandbox, path, types) for path, types in leaves.items()}
         return draft(name, seen, partial(_is_key, sandbox))
 
 
-def _leaves(sandbox: Sandbox) -> dict[Path, bool]:
-    """Objects are opened and lists are not. True where every value is a scalar."""
+def _leaves(sandbox: Sandbox) -> dict[Path, set[str]]:
+    """With their types. An object is opened if a path can reach each member, and a list is not."""
     leaves = {}
     for column, type in sandbox.columns("sample").items():
         if column in ingestion_values(""):
             continue
         if not (type.startswith(("JSON", "STRUCT", "MAP")) or type.endswith("]")):
-            leaves[Path(column)] = True
+            leaves[Path(column)] = {type}
             continue
         found = json_paths(sandbox, "sample", column) or {Path(column): []}
         kinds = {path: set(types) - {"NULL"} for path, types in found.items()}
+        closed = {Path(column, p.steps[:-1]) for p in kinds if p.steps and not is_addressable(p)}
+        opened = {path for path, kind in kinds.items() if kind == {"OBJECT"}} - closed
         for path, kind in kinds.items():
             parents = (Path(column, path.steps[:i]) for i in range(len(path.steps)))
-            if kind != {"OBJECT"} and all(kinds.get(parent) == {"OBJECT"} for parent in parents):
-                leaves[path] = kind.isdisjoint({"OBJECT", "ARRAY"})
+            if path not in opened and opened.issuperset(parents):
+                leaves[path] = kind
     return leaves
 
 
-def _values(sandbox: Sandbox, path: Path) -> Values:
+def _seen(sandbox: Sandbox, path: Path, types: set[str]) -> Seen | None:
+    if types & {"OBJECT", "ARRAY"}:
+        return None
     text = exact_text(path)
     rows = sandbox.rows(f"SELECT DISTINCT text FROM (SELECT {text} AS text FROM sample)")
-    return [value for (value,) in rows if value is not None]
+    are_numbers = all(type.startswith(_NUMBERS) for type in types)
+    return Seen([value for (value,) in rows if value is not None], are_numbers)
 
 
 def _is_key(sandbox: Sandbox, paths: Sequence[Path]) -> bool:

@@ -1,1 +1,39 @@
 """The SQL that shows what a model makes of its samples. Running it is left to the caller."""
+
+from winze_engine.model.paths import Members, Path
+from winze_engine.preview.drafts import Seen, draft, entity_name, is_addressable
+from winze_engine.preview.questions import Listing, Question, Verdicts
+from winze_engine.preview.samples import (
+    exact_document,
+    exact_member,
+    exact_text,
+    ingestion_values,
+    nearest_path,
+    quote_name,
+    quote_text,
+)
+from winze_engine.preview.script import Probe, Script, Source
+from winze_engine.preview.versions import Version
+
+__all__ = [
+    "Listing",
+    "Members",
+    "Path",
+    "Probe",
+    "Question",
+    "Script",
+    "Seen",
+    "Source",
+    "Verdicts",
+    "Version",
+    "draft",
+    "entity_name",
+    "exact_document",
+    "exact_member",
+    "exact_text",
+    "ingestion_values",
+    "is_addressable",
+    "nearest_path",
+    "quote_name",
+    "quote_text",
+]

@@ -4,16 +4,14 @@ import json
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
+from decimal import Decimal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from winze_engine.diagnostics import BadRequest, Invalid
 from winze_engine.model import names
 from winze_engine.model.paths import Path, parse_path
-
-# Each distinct text, without NULL. None for a path that holds a list, or objects and scalars.
-Values = Sequence[str] | None
 
 _MAX_NAME, _MAX_DIGITS, _MAX_INT_DIGITS = 48, 38, 18
 _NUMBER = re.compile(r"(?P<whole>-?(0|[1-9][0-9]*))(\.(?P<decimals>[0-9]+))?")
@@ -34,11 +32,21 @@ _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _WHICH_ZONE = "Which zone are these times in? Unless it is UTC, add {to_utc: <zone>}."
 
 
+class Seen(Struct, frozen=True):
+    """The scalars at a path: each distinct text, without NULL."""
+
+    texts: Sequence[str]
+    # The file's format says so, as that of a CSV never does.
+    are_numbers: bool
+
+
 class Guess(Struct, frozen=True):
     type: str
     transform: tuple[str, ...] = ()
     question: str | None = None
     is_zoned: bool = False
+    # Two of the texts are one value, so distinct texts do not make a key.
+    merges: bool = False
 
 
 def entity_name(stem: str) -> str:
@@ -55,8 +63,11 @@ def _tidy_name(text: str, otherwise: str) -> str:
     return f"{otherwise}_{name}" if name[0].isdigit() else name
 
 
-def draft(name: str, seen: Mapping[Path, Values], is_key: Callable[[Sequence[Path]], bool]) -> str:
-    usable = {path: values for path, values in seen.items() if _is_addressable(path)}
+def draft(
+    name: str, seen: Mapping[Path, Seen | None], is_key: Callable[[Sequence[Path]], bool]
+) -> str:
+    """None stands for a path that holds lists or objects."""
+    usable = {path: values for path, values in seen.items() if is_addressable(path)}
     if not usable:
         raise BadRequest(f"the sample for `{name}` has no column that can be mapped")
     fields = _field_names(usable)
@@ -65,24 +76,25 @@ def draft(name: str, seen: Mapping[Path, Values], is_key: Callable[[Sequence[Pat
     lines = [
         "spec_version: 1",
         "entities:",
-        f"  {name}:",
+        f"  {_quoted(name)}:",
         f"    grain: one row for each row of {name}",
     ]
     if key is None:
         lines.append("    # No one or two columns tell the sample's rows apart. Which ones do?")
-        key = [
-            next((path for path in fields if guesses[path].type != "variant"), next(iter(fields)))
-        ]
+        lines.append(f"    # Until you say, the key is {names.ROW_ID}, which a loader must add.")
+        key = [Path(names.ROW_ID)]
+        fields = _field_names([*usable, *key])
         guesses[key[0]] = Guess("string")
     else:
         lines.append("    # These tell the sample's rows apart. Will they always?")
+    fields = {path: _quoted(field) for path, field in fields.items()}
     lines += [f"    key: [{', '.join(fields[path] for path in key)}]", "    fields:"]
     for path, field in fields.items():
         guess = guesses[path]
         lines += [f"      # {guess.question}"] * bool(guess.question)
         type = f'"{guess.type}"' if "," in guess.type else guess.type
         lines.append(f"      {field}: {{type: {type}{', required: true' * (path in key)}}}")
-    lines += ["---", "mapping_version: 1", f"source: {name}", f"target: {name}"]
+    lines += ["---", "mapping_version: 1", f"source: {_quoted(name)}", f"target: {_quoted(name)}"]
     for section, paths in (("key", key), ("fields", [path for path in fields if path not in key])):
         lines += [f"{section}:"] * bool(paths)
         lines += [f"  {fields[path]}: {_reading(path, guesses[path])}" for path in paths]
@@ -90,7 +102,12 @@ def draft(name: str, seen: Mapping[Path, Values], is_key: Callable[[Sequence[Pat
     return "\n".join(lines) + "\n"
 
 
-def _is_addressable(path: Path) -> bool:
+def _quoted(name: str) -> str:
+    """Bare, `null` is no name at all. Other words mean what their place expects."""
+    return f'"{name}"' if name == "null" else name
+
+
+def is_addressable(path: Path) -> bool:
     try:
         return parse_path(str(path)) == path
     except Invalid:
@@ -118,6 +135,7 @@ def _likely_key(
 ) -> list[Path] | None:
     """Columns with a key's name go first, since in a short sample most others are unique too."""
     able = [path for path in fields if guesses[path].type in ("string", "int", "date", "timestamp")]
+    able = [path for path in able if not guesses[path].merges]
     named = [path for path in able if _KEY.search(fields[path])]
     for among in (named[:8], able[:8]):
         pairs = [[first, second] for i, first in enumerate(among) for second in among[i + 1 :]]
@@ -133,21 +151,37 @@ def _reading(path: Path, guess: Guess) -> str:
     return "{" + ", ".join(parts + ["zone_in: UTC"] * guess.is_zoned) + "}"
 
 
-def _guess(field: str, values: Values) -> Guess:
-    if values is None:
+def _guess(field: str, seen: Seen | None) -> Guess:
+    if seen is None:
         return Guess("variant")
+    values = list(map(_without_exponent, seen.texts)) if seen.are_numbers else seen.texts
     texts = {value.strip(" ") for value in values}
     tidying = ("trim",) * (texts != set(values)) + ('{nullif: ""}',) * ("" in texts)
     texts.discard("")
     guess = Guess("string")
     if texts and not _CODE.search(field):
-        guess = _number(field, texts) or _truth(texts) or _time(texts) or guess
+        guess = (
+            _number(field, texts, seen.are_numbers) or _truth(texts) or _time(texts) or _text(texts)
+        )
     if guess.type == "string":
         return guess
-    return Guess(guess.type, tidying + guess.transform, guess.question, guess.is_zoned)
+    return structs.replace(guess, transform=tidying + guess.transform)
 
 
-def _number(field: str, texts: Collection[str]) -> Guess | None:
+def _without_exponent(text: str) -> str:
+    return f"{Decimal(text):f}" if re.fullmatch(r"[-.0-9]+[eE][-+]?[0-9]{1,2}", text) else text
+
+
+def _text(texts: Collection[str]) -> Guess:
+    """A total row would otherwise become one more row, and double every sum without a word."""
+    others = [text for text in texts if not _NUMBER.fullmatch(text)]
+    if others and 2 * len(others) < len(texts) and not any(map(str.isdigit, others)):
+        question = "Most of these are numbers. Are the rest mistakes, or in a row of totals?"
+        return Guess("string", question=question)
+    return Guess("string")
+
+
+def _number(field: str, texts: Collection[str], are_numbers: bool) -> Guess | None:
     matches = [match for text in texts if (match := _NUMBER.fullmatch(text))]
     if len(matches) < len(texts):
         is_separated = all(map(_SEPARATED_NUMBER.fullmatch, texts))
@@ -156,9 +190,12 @@ def _number(field: str, texts: Collection[str]) -> Guess | None:
         return None
     whole = max(len(match["whole"].lstrip("-")) for match in matches)
     scale = max(len(match["decimals"] or "") for match in matches)
-    if not scale and not _MONEY.search(field):
-        return Guess("int", ("to_int",)) if whole <= _MAX_INT_DIGITS else None
-    if scale and all(map(_MAYBE_THOUSANDS.fullmatch, texts)):
+    # pandas writes the ids of a column with a gap as 1.0, 2.0.
+    is_whole = not scale or (_KEY.search(field) and all(m["decimals"] == "0" for m in matches))
+    if is_whole and not _MONEY.search(field):
+        merges = len(set(map(Decimal, texts))) < len(texts)
+        return Guess("int", ("to_int",), merges=merges) if whole <= _MAX_INT_DIGITS else None
+    if scale and not are_numbers and all(map(_MAYBE_THOUSANDS.fullmatch, texts)):
         return Guess("string", question="Is the point a decimal point, or between thousands?")
     scale = max(scale, 2)
     if whole + scale > _MAX_DIGITS:
@@ -176,9 +213,11 @@ def _truth(texts: Collection[str]) -> Guess | None:
 
 def _time(texts: Collection[str]) -> Guess | None:
     if all(_ISO_TIME.fullmatch(text) and _parses(datetime.fromisoformat, text) for text in texts):
-        is_zoned = all(datetime.fromisoformat(text).tzinfo for text in texts)
+        times = list(map(datetime.fromisoformat, texts))
+        is_zoned = all(time.tzinfo for time in times)
+        merges = len({time.replace(tzinfo=time.tzinfo or UTC) for time in times}) < len(texts)
         question = None if is_zoned else _WHICH_ZONE
-        return Guess("timestamp", ("{parse_ts: ISO8601}",), question, is_zoned)
+        return Guess("timestamp", ("{parse_ts: ISO8601}",), question, is_zoned, merges)
     fitting = [
         (day + clock, bool(clock))
         for day in _DAYS
@@ -191,9 +230,11 @@ def _time(texts: Collection[str]) -> Guess | None:
     if len(transforms) > 1:
         question = f"Is the day or the month first? Map it with {' or '.join(transforms)}."
         return Guess("string", question=question)
-    if fitting[0][1]:
-        return Guess("timestamp", (transforms[0],), _WHICH_ZONE)
-    return Guess("date", (transforms[0],))
+    [(format, timed)] = fitting
+    merges = len({datetime.strptime(text, format) for text in texts}) < len(texts)
+    if timed:
+        return Guess("timestamp", (transforms[0],), _WHICH_ZONE, merges=merges)
+    return Guess("date", (transforms[0],), merges=merges)
 
 
 def _parses(parse: Callable[..., datetime], *arguments: str) -> bool:

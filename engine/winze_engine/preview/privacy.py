@@ -19,7 +19,7 @@ class Privacy:
 
     def __init__(self, versions: Sequence[Index]) -> None:
         self._versions = versions
-        self._paths = cache(self._private_paths)
+        self.paths = cache(self._private_paths)
         self._fields = cache(self._private_fields)
 
     def columns(self, index: Index, name: str) -> frozenset[str]:
@@ -34,13 +34,17 @@ class Privacy:
         read = {
             column
             for part in measure.parts or (measure,)
-            for column in (*part.metric.fields.values(), *(c.column for c in part.conditions))
+            for column in (
+                part.over,
+                *part.metric.fields.values(),
+                *(c.column for c in part.conditions),
+            )
         }
         return not read.isdisjoint(self.mart_columns(index, mart))
 
     def masks_any(self, index: Index, table: TableName) -> bool:
         if table.schema == "bronze":
-            return bool(self._paths(table.name.casefold()))
+            return bool(self.paths(table.name.casefold()))
         return bool(self.columns(index, table.name))
 
     def _private_fields(self, index: Index, name: str) -> frozenset[str]:
@@ -50,9 +54,9 @@ class Privacy:
         }
         built, writer = pipeline(index, name), writer_of(index, name)
         for reader in built.mappings if built else ():
-            hidden = self._paths(reader.source.casefold())
+            hidden = self.paths(reader.source.casefold())
             for field, value in reader.fields.items():
-                if any(_overlap(path, other) for path in value.paths for other in hidden):
+                if any(overlap(path, other) for path in value.paths for other in hidden):
                     private |= {field, field + names.DIRECT}
         # Nothing shows which of a step's inputs makes which column.
         if writer and any(self.masks_any(index, table) for table in writer.inputs.values()):
@@ -62,6 +66,11 @@ class Privacy:
     def _private_paths(self, source: str) -> list[Path]:
         paths: list[Path] = []
         for index in self._versions:
+            # A Python step's output has a sample of its own, which a mapping could read too.
+            writer, output = writer_of(index, source), find_entity(index, source)
+            if writer and output and writer.query is None:
+                fields = output.fields.values()
+                paths += [Path(f.name) for f in fields if f.classification in PRIVATE]
             for kind, name in index.linked("source", source):
                 reader = mapping(index, name) if kind == "mapping" else None
                 if reader and (target := entity(index, reader.entity)):
@@ -72,7 +81,7 @@ class Privacy:
         return paths
 
 
-def _overlap(one: Path, other: Path) -> bool:
+def overlap(one: Path, other: Path) -> bool:
     """Whether they are the same, or one lies within the other."""
     agree = all(a == b for a, b in zip(one.steps, other.steps, strict=False))
     return agree and one.column.casefold() == other.column.casefold()

@@ -30,6 +30,8 @@ class Listing(Struct, frozen=True):
     private: frozenset[str]
     # The earlier name of each field that has one.
     renamed_from: dict[str, str] = {}
+    # A least or greatest value, which is that of some row.
+    picks_a_row: bool = False
 
 
 class Verdicts(Struct, frozen=True):
@@ -97,7 +99,8 @@ def metric_listing(writer: ScriptWriter, name: str, by: str | None) -> Listing:
         private.update(key if by in rows.private else ())
     projections = [named(sql, writer.id(column)) for column, sql in shown.items()]
     sql = select(projections, f"FROM {rows.relation} AS mart", "GROUP BY 1" if key else "")
-    return Listing(nested(sql), tuple(shown), key, frozenset(private))
+    picks_a_row = measure.metric.agg in ("min", "max")
+    return Listing(nested(sql), tuple(shown), key, frozenset(private), picks_a_row=picks_a_row)
 
 
 def _object(writer: ScriptWriter, selector: str) -> tuple[str, str]:

@@ -1,7 +1,11 @@
 """What whoever loads the samples needs to know of the engine's SQL."""
 
+from collections.abc import Collection, Iterable
+
+from winze_engine.diagnostics import nearest
 from winze_engine.model.names import INGESTED_AT, LOAD_ID, ROW_ID
 from winze_engine.model.paths import Path
+from winze_engine.preview.privacy import overlap
 from winze_engine.preview.script import DUCKDB
 from winze_engine.sql import bronze
 
@@ -15,6 +19,16 @@ def ingestion_values(row_number: str) -> dict[str, str]:
         INGESTED_AT: "'2000-01-01T00:00:00Z'",
         ROW_ID: f"CAST({row_number} AS TEXT)",
     }
+
+
+def nearest_path(path: Path, known: Iterable[Path], private: Collection[Path]) -> str | None:
+    """The names within a private value are part of it, so none of those is offered."""
+    offered = (
+        other
+        for other in known
+        if not any(overlap(other, p) and len(other.steps) > len(p.steps) for p in private)
+    )
+    return nearest(str(path), map(str, offered), cutoff=0)
 
 
 def exact_document(text: str) -> str:

@@ -31,6 +31,11 @@ class Source(Struct):
     paths: set[Path] = set()
     # The Python step whose output it stands in for.
     step: str | None = None
+    private: set[Path] = set()
+
+    def absorb(self, other: "Source") -> None:
+        self.paths |= other.paths
+        self.private |= other.private
 
 
 class Statement(Struct, frozen=True):
@@ -98,7 +103,8 @@ class ScriptWriter(Context):
         if name in self._is_private:
             return self._is_private[name]
         if name.schema == "bronze":
-            self.script.sources.setdefault(name.name, Source())
+            source = self.script.sources.setdefault(name.name, Source())
+            source.private.update(self.privacy.paths(name.name.casefold()))
             return self.privacy.masks_any(self.index, name)
         self._is_private[name] = False
         table = self._lowered.get(name) or self._lower(name)
@@ -147,13 +153,19 @@ class ScriptWriter(Context):
             for reader in built.mappings if built else ():
                 paths = self.script.sources.setdefault(reader.source, Source()).paths
                 paths.update(path for field in reader.fields.values() for path in field.paths)
+            if writer and writer.manifest:
+                for alias, read in writer.inputs.items():
+                    if read.schema == "bronze":
+                        paths = self.script.sources.setdefault(read.name, Source()).paths
+                        paths.update(map(Path, writer.manifest.inputs[alias]))
         self._lowered |= {table.name: table for table in tables}
         return self._lowered[name]
 
     def _from_sample(self, step: Step, entity: str) -> list[Table]:
         """The sample is held to the step's contract, as the body of a SQL step is."""
         [output] = (output for output in step.outputs.values() if output.name == entity)
-        self.script.sources[entity] = Source(set(map(Path, output.fields)), step.name)
+        private = set(map(Path, self.privacy.columns(self.index, entity)))
+        self.script.sources[entity] = Source(set(map(Path, output.fields)), step.name, private)
         inputs = {"sample": TableName("bronze", entity)}
         stand_in = structs.replace(step, inputs=inputs, query='SELECT * FROM ":sample"')
         staged = staged_output(stand_in, output, self)
