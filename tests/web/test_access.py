@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import subprocess
@@ -81,7 +82,8 @@ def test_a_viewer_sees_everything_and_changes_nothing(team_site, tokens, sales):
     page = viewer.get("/object", selector="mapping/export_amount")
     assert page.status == 200
     assert "Delete" not in page.words
-    form = page.hidden | {"name": "export_amount", "base": viewer.get("/revision").text}
+    base = json.loads(viewer.get("/revision").text)["fingerprint"]
+    form = page.hidden | {"name": "export_amount", "base": base}
     for path in (path for method, path, _ in ROUTES if method == "POST"):
         reply = viewer.request("POST", path, form)
         assert (reply.status, "Edit permission" in reply.words) == (403, True)

@@ -9,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support import EXAMPLES
 from tests.web.support import EMAIL, MARKUP, MARKUP_FILE, NET, VAT, serving
+from winze.web.access import new_token
 
 pytestmark = pytest.mark.system
 
@@ -196,6 +197,17 @@ def test_a_change_on_disk_keeps_a_half_filled_form(page, site, sales):
     replace_in(sales / "legacy.lineage", "net + vat", "net - vat")
     expect(page.get_by_role("status")).to_contain_text("The model has changed")
     expect(page.get_by_label("Name")).to_have_value("half")
+
+
+def test_a_half_filled_form_outlives_a_new_token(page, site, solo):
+    page.goto(f"{site}/mappings/form?name=export_amount")
+    page.get_by_label("Notes").fill("Typed before.")
+    solo.token = new_token()
+    expect(page.get_by_role("status")).to_contain_text("no longer signed in")
+    page.context.request.get(f"{site}/?token={solo.token}")
+    expect(page.locator("#status")).to_be_hidden()
+    press(page, "Save")
+    expect(page.locator("dl")).to_contain_text("Typed before.")
 
 
 def test_a_viewer_is_refused_and_a_removed_member_is_out(sign_in, team, team_site):

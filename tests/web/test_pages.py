@@ -24,6 +24,8 @@ def crawl(visitor):
 
 def test_every_link_leads_to_a_page_where_markup_is_text(owner, sales):
     (sales / "markup.lineage").write_text(MARKUP_FILE)
+    orders = sales / "orders.yaml"
+    orders.write_text(orders.read_text().replace("$.body.total", "$.body.sum"))
     pages = crawl(owner)
     assert {path: page.status for path, page in pages.items() if page.status != 200} == {}
     assert sum("&lt;img src=x" in page.text for page in pages.values()) > 5

@@ -4,7 +4,7 @@ An entity's column is its distance from the first of its group, so a line joins 
 or stays beside one, and never crosses a box.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from typing import NamedTuple
 
 from winze.connection import Json
@@ -86,18 +86,20 @@ def _columns(first: str, neighbours: dict[str, list[str]], room: int) -> list[li
 
 
 def _lines(relationships: list[Json], boxes: dict[str, Box]) -> list[Line]:
-    lines, drawn = [], Counter[frozenset[str]]()
-    for relationship in relationships:
-        source, target = boxes[relationship["from"]], boxes[relationship["to"]]
-        # A second relationship between the same two runs beside the first.
-        pair = frozenset((relationship["from"], relationship["to"]))
-        level = HEIGHT // 2 + (0, 14, -14)[drawn[pair] % 3]
-        drawn[pair] += 1
-        x0, x1 = (
-            source.x + WIDTH * (source.x <= target.x),
-            target.x + WIDTH * (target.x <= source.x),
-        )
-        y0, y1 = source.y + level, target.y + level - 18 * (source is target)
+    # The ends on one side of a box are spread along it, in the order of where they lead.
+    sides: dict[tuple[int, int], list[tuple[int, int, str]]] = defaultdict(list)
+    for number, relationship in enumerate(relationships):
+        for end, other_end in (("from", "to"), ("to", "from")):
+            box, other = boxes[relationship[end]], boxes[relationship[other_end]]
+            sides[box.x + WIDTH * (box.x <= other.x), box.y].append((other.y, number, end))
+    points = {
+        (number, end): (x, top + HEIGHT * place // (len(ends) + 1))
+        for (x, top), ends in sides.items()
+        for place, (_, number, end) in enumerate(sorted(ends), 1)
+    }
+    lines = []
+    for number, relationship in enumerate(relationships):
+        (x0, y0), (x1, y1) = points[number, "from"], points[number, "to"]
         bend = x0 + _BULGE if x0 == x1 else (x0 + x1) // 2
         lines.append(Line(relationship, f"M{x0} {y0}C{bend} {y0} {bend} {y1} {x1} {y1}"))
     return lines

@@ -17,6 +17,7 @@ Form = ImmutableMultiDict[str, str]
 
 MOST_FORM_BYTES = 1 << 20
 SIGN_OUT = "/sign-out"
+NEEDS_EDIT = "A change needs the Edit permission, and you have View."
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -72,7 +73,7 @@ class Gate(BaseHTTPMiddleware):
             if request.url.path == SIGN_OUT:
                 return _signed_out(request)
             if not member.may_edit:
-                raise _Refusal(403, "A change needs the Edit permission, and you have View.")
+                raise _Refusal(403, NEEDS_EDIT)
         request.state.member, request.state.csrf, request.state.form = member, csrf, form
         return None
 
@@ -103,7 +104,7 @@ async def _read_form(request: Request) -> Form:
     async for chunk in request.stream():
         body += chunk
         if len(body) > MOST_FORM_BYTES:
-            raise _Refusal(413, "A form may hold at most 1 MB. Go back to shorten it.")
+            raise _Refusal(413, "A form may hold at most 1 MB.")
     return Form(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))
 
 

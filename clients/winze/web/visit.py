@@ -35,6 +35,7 @@ class Visit:
         self.model: ServedModel = request.app.state.model
         self.history: History = request.app.state.history
         self.member: Member = request.state.member
+        self.csrf: str = request.state.csrf
         self.form: Form = request.state.form
         # Read before the page's content, so that a change in between causes a refresh.
         self._revision = self.model.revision
@@ -65,7 +66,7 @@ class Visit:
             template,
             model_name=self.model.name,
             member=self.member,
-            csrf=self.request.state.csrf,
+            csrf=self.csrf,
             revision=self._revision,
             query=self.request.query_params,
             **values,

@@ -51,7 +51,7 @@ def diagnostics(visit: Visit) -> Response:
 
 
 def revision(visit: Visit) -> Response:
-    return JSONResponse(visit.model.poll())
+    return JSONResponse(visit.model.poll() | {"csrf": visit.csrf})
 
 
 def _selector_of(symbol: Json) -> str | None:

@@ -6,6 +6,7 @@ from starlette.responses import RedirectResponse, Response
 from winze.connection import Json
 from winze.errors import ConnectionLost, RpcError
 from winze.web.draft import Draft
+from winze.web.gate import NEEDS_EDIT
 from winze.web.pages.objects import find, find_if_any
 from winze.web.selectors import address
 from winze.web.visit import Visit, status_of
@@ -23,7 +24,7 @@ def listing(visit: Visit) -> Response:
 
 def form(visit: Visit) -> Response:
     if not visit.member.may_edit:
-        raise HTTPException(403, "A change needs the Edit permission, and you have View.")
+        raise HTTPException(403, NEEDS_EDIT)
     base, name = visit.history.base(), visit.query("name")
     draft = Draft(target=visit.query("target"))
     if name:

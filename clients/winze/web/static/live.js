@@ -1,5 +1,7 @@
 // Keeps `#live` current with the model's files. What a person types is outside it.
 
+import { fitDrawing } from "./drawing.js";
+
 const POLL_MS = 1000;
 
 const live = document.getElementById("live");
@@ -23,10 +25,12 @@ export async function followChanges(afterChange) {
     try {
       const response = await fetch("/revision");
       if (response.status === 401) {
-        say("You are no longer signed in.");
+        say("You are no longer signed in. Sign in in another tab to carry on here.");
         continue;
       }
       const now = await response.json();
+      // After signing in again in another tab, a half-filled form can still be saved.
+      for (const input of document.getElementsByName("csrf")) input.value = now.csrf;
       const base = document.querySelector("[data-base]")?.dataset.base ?? now.fingerprint;
       say(base === now.fingerprint ? "" : "The model has changed. Your input is kept, and saving will show what changed.");
       if (now.revision !== revision) {
@@ -56,5 +60,6 @@ async function refresh() {
   const focused = focusable().indexOf(document.activeElement);
   for (const details of fresh.querySelectorAll("details")) details.open = open.has(details.id);
   live.replaceChildren(...fresh.childNodes);
+  fitDrawing();
   focusable()[focused]?.focus({ preventScroll: true });
 }
