@@ -4,6 +4,7 @@ import pytest
 
 from tests.engine.test_lineage import SALES, sales
 from tests.engine.test_plan import MODEL, classes
+from tests.preview.shop import ORDER, SHOP, with_sql_step
 from tests.support import encoded, engine_of
 from winze_engine import BadRequest, Rejected
 from winze_engine.editing.texts import Text
@@ -154,6 +155,24 @@ def test_every_field_can_be_renamed_and_the_plan_calls_it_a_rename():
             assert set(found.values()) <= {"rename", "additive"}, field
 
 
+def test_a_rename_leaves_sql_words_that_are_spelled_like_the_field():
+    expr = "EXTRACT(day FROM {0} + INTERVAL '1' DAY) > 1".format
+    rule = f'quality: [{{rule: expression, name: late, expr: "{expr("day")}", on_fail: flag}}]'
+    engine = engine_of(SHOP | {"order.yaml": ORDER.replace("key:", f"{rule}\n        key:")})
+    renamed = applied(engine, engine.editor().rename("field/order.day", "month"))
+    assert expr("month") in renamed["order.yaml"]
+
+
+def test_a_rename_cannot_capture_a_canonical_name_or_strand_a_sql_step():
+    order = ORDER.replace('2)"}', '2)", canonical: net}')
+    catalog = "{catalog_version: 1, vertical: a, canonical_fields: {net: {entity: order, type: 'decimal(10,2)'}}}"  # fmt: skip
+    editor = engine_of(with_sql_step("domain") | {"order.yaml": order, "c.yaml": catalog}).editor()
+    with pytest.raises(BadRequest, match="stands for `total`"):
+        editor.rename("field/order.day", "net")
+    with pytest.raises(BadRequest, match="step `probe` names `domain`"):
+        editor.rename("field/order.domain", "host")
+
+
 def test_an_entity_and_a_declared_column_are_renamed_everywhere():
     engine = sales()
     for symbol, name in [("entity/order", "sale"), ("column:legacy.dbo.Order Header.vat", "tax 1")]:
@@ -170,9 +189,10 @@ def test_an_entity_and_a_declared_column_are_renamed_everywhere():
     "symbol, name, reason",
     [
         ("field/line.net", "Price", "is taken"),
+        ("field/line.net", "True", "as a value"),
         ("field/line.net", "_source", "is kept for"),
         ("field/line.net", "o_total", "would break"),
-        ("field/order.code", "number2", "requires `code`"),
+        ("field/order.code", "number2", "step `buyers` names `code`"),
         ("field/buyer.n", "m", "made by a step"),
         ("entity/line", "order", "is taken"),
         ("library:common:column:a.b.c.d", "e", "read-only"),

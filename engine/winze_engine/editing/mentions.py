@@ -19,7 +19,13 @@ from winze_engine.syntax.selectors import WAREHOUSE, Ref
 from winze_engine.syntax.step_specs import StepSpec
 
 # A name in SQL, and the things around it that only look like one.
-_SQL_NAME = re.compile(r"""'(?:''|[^'])*'|--[^\n]*|/\*.*?\*/|(\w+)(\s*\()?""", re.DOTALL)
+_SQL_NAME = re.compile(
+    r"""'(?:''|[^'])*' | --[^\n]* | /\*.*?\*/
+      | INTERVAL\s*'\s*[-+]?\d+\s*'\s*\w+ | EXTRACT\s*\(\s*\w+ | AS\s+\w+
+      | (?:DATE|TIMESTAMP)(?=\s*')
+      | (\w+)(\s*\()?""",
+    re.DOTALL | re.IGNORECASE | re.VERBOSE,
+)
 
 
 class Mention(Struct, frozen=True):
@@ -52,10 +58,14 @@ def _each(kind: str, listed: tuple[str, ...] | None, place: Place) -> Iterator[M
     return (Mention(f"{kind}/{name}", place.at(i)) for i, name in enumerate(listed or ()))
 
 
+def names_in_sql(sql: str) -> Iterator[re.Match[str]]:
+    return (match for match in _SQL_NAME.finditer(sql) if match[1] and not match[2])
+
+
 def _in_sql(sql: str, fields: dict[str, str], owner: str, place: Place) -> Iterator[Mention]:
     folded = {name.lower(): field for name, field in fields.items()}
-    for match in _SQL_NAME.finditer(sql):
-        if match[1] and not match[2] and match[1].lower() in folded:
+    for match in names_in_sql(sql):
+        if match[1].lower() in folded:
             yield Mention(field_symbol(owner, folded[match[1].lower()]), place, match.span(1))
 
 

@@ -3,13 +3,13 @@
 import re
 
 from winze_engine.diagnostics import BadRequest, Invalid, Place, Span
-from winze_engine.editing.mentions import field_symbol
+from winze_engine.editing.mentions import field_symbol, names_in_sql
 from winze_engine.editing.navigation import Navigator
 from winze_engine.editing.texts import Edit, Text, at_end, lineage_name
 from winze_engine.index import Index
 from winze_engine.model import names
 from winze_engine.model.entities import entity
-from winze_engine.model.steps import find_entity
+from winze_engine.model.steps import find_entity, step
 from winze_engine.model.tables import exists
 from winze_engine.syntax.documents import is_lineage_file
 from winze_engine.syntax.selectors import WAREHOUSE, parse_selector
@@ -46,6 +46,7 @@ def rename_edits(navigator: Navigator, symbol: str, new: str) -> list[Edit]:
         edits.append(Edit(span, lineage_name(new) if is_whole_name else new))
     if symbol.startswith("field/"):
         owner = symbol.removeprefix("field/").partition(".")[0]
+        _check_meaning_is_kept(index, owner, old, new)
         edits.append(_record_old_name(navigator, Place("entity", owner, ("fields", old)), old))
     return sorted(edits)
 
@@ -73,6 +74,22 @@ def _check_free(index: Index, symbol: str, new: str) -> None:
         raise BadRequest(f"{invalid.message}: {invalid.help}") from None
     if is_taken:
         raise BadRequest(f"the name `{new}` is taken")
+
+
+def _check_meaning_is_kept(index: Index, owner: str, old: str, new: str) -> None:
+    """Each of these would pass `check`, and give other numbers or fail in the warehouse."""
+    if new.lower() in ("true", "false", "null"):
+        raise BadRequest(f"an expression would read `{new}` as a value, not as a field")
+    declared = entity(index, owner)
+    for field in declared.fields.values() if declared else ():
+        if field.name != old and field.canonical == new:
+            raise BadRequest(f"the name `{new}` is taken: in metrics it stands for `{field.name}`")
+    for _, name in index.linked("kind", "step"):
+        wired = step(index, name)
+        if wired and names.TableName("silver", owner) in wired.inputs.values():
+            body = wired.manifest.body if wired.manifest else None
+            if any(match[1].lower() == old.lower() for match in names_in_sql(body or "")):
+                raise BadRequest(f"the SQL of the step `{name}` names `{old}`: rename it by hand")
 
 
 def _record_old_name(navigator: Navigator, field: Place, old: str) -> Edit:
