@@ -34,7 +34,8 @@ def test_changed_values_are_shown_but_not_in_a_pull_request(plan):
     column = ChangedColumn("total", 1, [ChangedValue("2", "2.75", None)])
     assert plan(change).entities == [MovedRows("order", 0, 0, 1, [column])]
     assert "order.total at (2): 2.75 -> NULL" in plan(change, "text")
-    assert " 2.75" not in plan(change, "markdown", reveal=True)
+    markdown = plan(change, "markdown", reveal=True)
+    assert " 2.75" not in markdown and "1 row changed, with `total` in 1." in markdown
 
 
 def test_a_rename_or_a_wider_type_moves_nothing(plan):

@@ -158,7 +158,7 @@ def _about_rows(moved: MovedRows) -> str:
     counts = {"added": moved.added, "removed": moved.removed, "changed": moved.changed}
     parts = ", ".join(f"{_counted(count)} {what}" for what, count in counts.items() if count)
     columns = ", ".join(f"`{column.name}` in {column.rows}" for column in moved.columns)
-    return f"`{moved.entity}`: {parts}{f' ({columns})' if columns else ''}."
+    return f"`{moved.entity}`: {parts}{f', with {columns}' if columns else ''}."
 
 
 def _counted(rows: int) -> str:
