@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from winze_daemon.disk.files import rewrite_file
 from winze_engine import BadRequest, Editor
 from winze_protocol.editing import Saved
+from winze_protocol.messages import JsonObject
 
 if TYPE_CHECKING:
     from winze_daemon.workspace import Workspace
@@ -14,16 +15,16 @@ if TYPE_CHECKING:
 class Stale(Exception):
     """The model has changed since the caller looked at it."""
 
-    def __init__(self, fingerprint: str) -> None:
+    def __init__(self, fingerprint: str, changes: list[JsonObject] | None) -> None:
         super().__init__("the model has changed since `base_fingerprint`")
-        self.fingerprint = fingerprint
+        self.fingerprint, self.changes = fingerprint, changes
 
 
 def save(workspace: "Workspace", base: str, change: Callable[[Editor], dict[str, bytes]]) -> Saved:
     """On the model's one thread, so of two saves from one base only the first succeeds."""
     engine = workspace.engine({})
     if (fingerprint := engine.fingerprint()) != base:
-        raise Stale(fingerprint)
+        raise Stale(fingerprint, engine.changes_since(base))
     [(path, content)] = change(engine.editor()).items()
     location = workspace.own_files(path.__eq__).get(path)
     if location is None:

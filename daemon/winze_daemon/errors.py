@@ -31,7 +31,8 @@ def describe(error: Exception) -> Error:
         case OutputConflict():
             return Error(codes.OUTPUT_CONFLICT, str(error), {"conflicts": error.conflicts})
         case Stale():
-            return Error(codes.STALE, str(error), {"fingerprint": error.fingerprint})
+            now = {"fingerprint": error.fingerprint, "changes": error.changes}
+            return Error(codes.STALE, str(error), now)
         case Rejected():
             return Error(codes.REJECTED, str(error), {"errors": msgspec.to_builtins(error.errors)})
         case OSError():

@@ -56,6 +56,12 @@ def list_objects(session: Session, params: m.ListParams) -> Job:
     return session.view(params).ask(lambda engine: m.Listed(engine.list_objects(params.kind)))
 
 
+@handles("model.find")
+def find(session: Session, params: m.FindParams) -> Job:
+    asked = params.kind, params.query, params.limit
+    return session.view(params).ask(lambda engine: m.Found(engine.find(*asked)))
+
+
 @handles("model.get")
 def get(session: Session, params: m.GetParams) -> Job:
     return session.view(params).ask(lambda engine: engine.get(params.selector))

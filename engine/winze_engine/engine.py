@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from hashlib import blake2b
+from itertools import islice
 
 import msgspec
 
@@ -20,7 +21,9 @@ from winze_engine.diagnostics import (
     suggest,
 )
 from winze_engine.editing.editor import Editor
+from winze_engine.finding import FINDABLE, selectors_with
 from winze_engine.index import Index, Key
+from winze_engine.journal import Journal
 from winze_engine.lineage import queries
 from winze_engine.lineage.graph import Graph
 from winze_engine.model.externals import folder_of_owner, owner_of, wanted_folders
@@ -69,6 +72,7 @@ class Engine:
         self._problems = self.index.for_each_declaration(problems_of)
         self._digests = self.index.for_each_declaration(_digest, self._add_digest)
         self._digest_sum = 0
+        self._journal = Journal()
         self._builds: dict[tuple[str, str], Build] = {}
         self._editor: Editor | None = None
         self._graph: Graph | None = None
@@ -124,7 +128,19 @@ class Engine:
         """A sum over the declarations, so that an edit costs only its own."""
         self.load()
         self._digests.refresh()
-        return (self._digest_sum % (1 << 8 * _DIGEST_BYTES)).to_bytes(_DIGEST_BYTES).hex()
+        fingerprint = (self._digest_sum % (1 << 8 * _DIGEST_BYTES)).to_bytes(_DIGEST_BYTES).hex()
+        self._journal.mark(fingerprint)
+        return fingerprint
+
+    def changes_since(self, fingerprint: str) -> list[Plain] | None:
+        """None unless it is one of the recent answers of `fingerprint`."""
+        self.load()
+        return self._journal.since(fingerprint, self._digests.refresh())
+
+    def find(self, kind: str, query: str, limit: int | None) -> list[str]:
+        self.load()
+        found = selectors_with(self.index, FINDABLE[_known(kind, FINDABLE, "kind")], query)
+        return list(islice(found, limit))
 
     def list_objects(self, kind: str) -> list[Plain]:
         self.load()
@@ -265,6 +281,7 @@ class Engine:
 
     def _add_digest(self, key: Key, old: int | None, new: int | None) -> None:
         self._digest_sum += (new or 0) - (old or 0)
+        self._journal.replace(key, old)
 
 
 def _known(name: str, choices: Mapping[str, object], noun: str) -> str:

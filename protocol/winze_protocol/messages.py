@@ -1,8 +1,8 @@
 """Parameters and results, as they travel. Docstrings here appear in `rpc.discover`."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 JsonObject = dict[str, Any]
 
@@ -23,6 +23,13 @@ class ModelParams(Params, frozen=True, kw_only=True):
 
 class ListParams(ModelParams, frozen=True):
     kind: str
+
+
+class FindParams(ListParams, frozen=True):
+    """A match holds every word of `query`, in any case."""
+
+    query: str = ""
+    limit: Annotated[int, Meta(ge=1, le=1_000_000)] | None = None
 
 
 class GetParams(ModelParams, frozen=True):
@@ -103,6 +110,10 @@ class Checked(Struct, frozen=True):
 
 class Listed(Struct, frozen=True):
     items: list[JsonObject]
+
+
+class Found(Struct, frozen=True):
+    selectors: list[str]
 
 
 class Artifact(Struct, frozen=True):

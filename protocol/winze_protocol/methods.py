@@ -25,6 +25,7 @@ METHODS = {
         Method("model.close", m.ModelParams, NoneType, "Let go of a model."),
         Method("model.check", m.ModelParams, m.Checked, "Every diagnostic."),
         Method("model.list", m.ListParams, m.Listed, "The objects of one kind."),
+        Method("model.find", m.FindParams, m.Found, "Selectors of one kind, by their words."),
         Method("model.get", m.GetParams, m.JsonObject, "One object, and where it is declared."),
         Method("model.export", m.ModelParams, m.JsonObject, "The whole model."),
         Method("model.subscribe", m.CompileParams, m.Changed, "Hear of each change on disk."),

@@ -53,7 +53,10 @@ def test_a_mapping_is_saved_and_deleted_only_from_the_present_fingerprint(client
         client.call("mapping.delete", name="copy", base_fingerprint=first)
     assert (stale.value.code, stale.value.data) == (
         codes.STALE,
-        {"fingerprint": saved["fingerprint"]},
+        {
+            "fingerprint": saved["fingerprint"],
+            "changes": [{"subject": "mapping/copy", "change": "added"}],
+        },
     )
     deleted = client.call("mapping.delete", name="copy", base_fingerprint=saved["fingerprint"])
     assert deleted["fingerprint"] == first

@@ -25,6 +25,7 @@ async def test_results_have_the_types_in_the_method_table(peer, model):
     calls = {
         "model.open": {"path": str(model)},
         "model.list": {"kind": "entities"},
+        "model.find": {"kind": "columns", "query": "apple"},
         "model.get": {"selector": "entity/apple"},
         "model.overlay": {"path": "a.yaml", "text": None},
         "lineage.run": {"selector": "table:warehouse.silver.apple"},
@@ -67,6 +68,7 @@ async def test_wrong_names_are_invalid_parameters(client, model):
         ("model.open", {"path": str(model / "apple.yaml")}),
         ("model.check", {"model": "other"}),
         ("model.list", {"kind": "entites"}),
+        ("model.find", {"kind": "entities", "limit": -1}),
         ("model.get", {"selector": "entity/aple"}),
         ("model.overlay", {"path": "../a.yaml", "text": ""}),
         ("model.subscribe", {"target": "nope", "out": "out"}),

@@ -101,6 +101,21 @@ def test_a_stale_delete_asks_again(owner, sales):
     assert "export_amount" not in (sales / "legacy.lineage").read_text()
 
 
+def test_only_a_source_is_offered_a_library(owner):
+    def offered(role, typed):
+        return json.loads(owner.get("/suggestions", role=role, q=typed).text)
+
+    assert offered("source", "COUNTRY code") == ["library:common:column:common.public.country.code"]
+    assert offered("target", "country code") == []
+    assert offered("root", "metric:rev") == ["metric:revenue"]
+
+
+def test_a_conflict_from_an_unknown_version_keeps_the_input(owner):
+    reply = owner.save(owner.filled_form(base="forgotten", notes="Worth keeping."))
+    assert (reply.status, "no longer known" in reply.words) == (409, True)
+    assert "Worth keeping." in reply.text
+
+
 def test_a_bad_query_is_explained(owner):
     for path, query, words in (
         ("/lineage", {"selector": "metric:revenu"}, "metric:revenue"),
@@ -140,7 +155,7 @@ def test_the_server_outlives_its_daemon(tmp_path, solo):
 
 
 def test_a_diagram_is_bounded_and_its_boxes_never_overlap():
-    entities = [{"name": f"e{n}"} for n in range(100)]
+    entities = [f"e{n}" for n in range(100)]
     pairs = [(0, 0), (0, 1), (1, 2), (2, 0), *((n, 10) for n in range(11, 20))]
     relationships = [{"from": f"e{a}", "to": f"e{b}"} for a, b in pairs]
     diagram = lay_out(entities, relationships)
@@ -149,4 +164,4 @@ def test_a_diagram_is_bounded_and_its_boxes_never_overlap():
     for a, b in combinations(diagram.boxes, 2):
         assert abs(a.x - b.x) > a.width or abs(a.y - b.y) > a.height
     around = lay_out(entities, relationships, "e1")
-    assert {box.entity["name"] for box in around.boxes} == {"e0", "e1", "e2"}
+    assert {box.name for box in around.boxes} == {"e0", "e1", "e2"}

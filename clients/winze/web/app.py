@@ -13,7 +13,6 @@ from starlette.staticfiles import StaticFiles
 from winze.errors import ConnectionLost, RpcError
 from winze.web.access import Access
 from winze.web.gate import Gate
-from winze.web.history import History
 from winze.web.model import ServedModel
 from winze.web.pages import browsing, changes, lineage, mappings, objects
 from winze.web.rendering import STATIC
@@ -45,7 +44,7 @@ def create_app(model: ServedModel, access: Access) -> Starlette:
         middleware=[Middleware(Gate, access)],
         exception_handlers=dict.fromkeys((HTTPException, RpcError, ConnectionLost), _error_page),
     )
-    app.state.model, app.state.history = model, History(model)
+    app.state.model = model
     return app
 
 

@@ -18,7 +18,7 @@ _BULGE = 60
 
 
 class Box(NamedTuple):
-    entity: Json
+    name: str
     x: int
     y: int
     width: int = WIDTH
@@ -38,10 +38,10 @@ class Diagram(NamedTuple):
     left_out: int
 
 
-def lay_out(entities: list[Json], relationships: list[Json], around: str | None = None) -> Diagram:
+def lay_out(entities: list[str], relationships: list[Json], around: str | None = None) -> Diagram:
     """With `around`, only that entity and those related to it, however distantly."""
-    named = {entity["name"]: entity for entity in entities}
-    whole = [r for r in relationships if r.get("from") in named and r.get("to") in named]
+    known = set(entities)
+    whole = [r for r in relationships if r.get("from") in known and r.get("to") in known]
     neighbours: dict[str, list[str]] = defaultdict(list)
     for relationship in whole:
         neighbours[relationship["from"]].append(relationship["to"])
@@ -50,7 +50,7 @@ def lay_out(entities: list[Json], relationships: list[Json], around: str | None 
     boxes: dict[str, Box] = {}
     lone: list[str] = []
     top = _MARGIN
-    for first in [around] if around else sorted(named, key=lambda n: -len(neighbours[n])):
+    for first in [around] if around else sorted(entities, key=lambda n: -len(neighbours[n])):
         room = MOST_ENTITIES - len(boxes) - len(lone)
         if room == 0:
             break
@@ -62,16 +62,16 @@ def lay_out(entities: list[Json], relationships: list[Json], around: str | None 
             for across, column in enumerate(columns):
                 start = top + (tallest - len(column)) * _DOWN // 2
                 for down, name in enumerate(column):
-                    boxes[name] = Box(named[name], _MARGIN + across * _ACROSS, start + down * _DOWN)
+                    boxes[name] = Box(name, _MARGIN + across * _ACROSS, start + down * _DOWN)
             top += tallest * _DOWN
     for number, name in enumerate(lone):
         down, across = divmod(number, _LONE_IN_A_ROW)
-        boxes[name] = Box(named[name], _MARGIN + across * _LONE_ACROSS, top + down * _DOWN)
+        boxes[name] = Box(name, _MARGIN + across * _LONE_ACROSS, top + down * _DOWN)
 
     lines = _lines([r for r in whole if r["from"] in boxes and r["to"] in boxes], boxes)
     width = max((box.x for box in boxes.values()), default=0) + WIDTH + _BULGE
     height = max((box.y for box in boxes.values()), default=0) + HEIGHT + _MARGIN
-    return Diagram(list(boxes.values()), lines, width, height, len(named) - len(boxes))
+    return Diagram(list(boxes.values()), lines, width, height, len(entities) - len(boxes))
 
 
 def _columns(first: str, neighbours: dict[str, list[str]], room: int) -> list[list[str]]:

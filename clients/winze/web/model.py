@@ -8,7 +8,8 @@ from pathlib import PurePath
 from typing import Any
 
 from winze.connection import Connection, Json
-from winze.errors import ConnectionLost
+from winze.errors import ConnectionLost, RpcError
+from winze_protocol import codes
 
 
 class ServedModel:
@@ -18,7 +19,7 @@ class ServedModel:
         self._folder, self._connect = folder, connect
         self._lock = threading.RLock()
         self._connection: Connection | None = None
-        self._listings: dict[str, tuple[str, list[Json]]] = {}
+        self._relationships: tuple[str, list[Json]] = "", []
         # Differs after each change to the files, even one that leaves the fingerprint alone.
         self.revision = ""
         self.name = PurePath(self.call("model.open", path=folder)["model"]).name
@@ -36,6 +37,18 @@ class ServedModel:
         found: Json = self.call("model.get", selector=selector)
         return found
 
+    def get_if_any(self, selector: str) -> Json | None:
+        try:
+            return self.get(selector)
+        except RpcError as error:
+            if error.code != codes.INVALID_PARAMS:
+                raise
+            return None
+
+    def find(self, kind: str, query: str = "", limit: int | None = None) -> list[str]:
+        found: list[str] = self.call("model.find", kind=kind, query=query, limit=limit)["selectors"]
+        return found
+
     def diagnostics(self) -> list[Json]:
         found: list[Json] = self.call("model.check")["diagnostics"]
         return found
@@ -43,15 +56,15 @@ class ServedModel:
     def fingerprint(self) -> str:
         return str(self.call("model.open", path=self._folder)["fingerprint"])
 
-    def listing(self, kind: str) -> list[Json]:
-        """Kept for as long as the fingerprint lasts, since a large model's takes seconds."""
+    def relationships(self) -> list[Json]:
+        """Every entity's page needs them all, so they are kept while the fingerprint lasts."""
         with self._lock:
             fingerprint = self.fingerprint()
-            listed_at, items = self._listings.get(kind, ("", []))
+            listed_at, items = self._relationships
             if listed_at != fingerprint:
-                items = self.call("model.list", kind=kind)["items"]
+                items = self.call("model.list", kind="relationships")["items"]
                 if self.fingerprint() == fingerprint:
-                    self._listings[kind] = fingerprint, items
+                    self._relationships = fingerprint, items
             return items
 
     def poll(self) -> Json:

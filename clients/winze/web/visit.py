@@ -10,7 +10,6 @@ from starlette.responses import HTMLResponse, Response
 from winze.errors import RpcError
 from winze.web.access import Member
 from winze.web.gate import Form
-from winze.web.history import History
 from winze.web.model import ServedModel
 from winze.web.rendering import render
 from winze.web.selectors import address
@@ -33,7 +32,6 @@ class Visit:
     def __init__(self, request: Request) -> None:
         self.request = request
         self.model: ServedModel = request.app.state.model
-        self.history: History = request.app.state.history
         self.member: Member = request.state.member
         self.csrf: str = request.state.csrf
         self.form: Form = request.state.form
@@ -60,6 +58,11 @@ class Visit:
         start = (number - 1) * PAGE_SIZE
         shown = rows[start : start + PAGE_SIZE]
         return Page(shown, start, len(rows), address_of(number - 1), address_of(number + 1))
+
+    def paged_objects(self, kind: str) -> Page:
+        """Only one page's objects are fetched, so a large model costs little more than a small."""
+        page = self.paged(self.model.find(kind, self.query("q")))
+        return page._replace(rows=list(filter(None, map(self.model.get_if_any, page.rows))))
 
     def show(self, template: str, status: int = 200, **values: object) -> Response:
         page = render(

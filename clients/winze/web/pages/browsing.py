@@ -8,7 +8,7 @@ from winze.web.diagram import lay_out
 from winze.web.rendering import KINDS
 from winze.web.visit import Visit
 
-_COUNTED = ("entities", "steps", "marts", "metrics")
+_COUNTED = ("steps", "marts", "metrics")
 # Search also finds manifests, templates and the like, which have no page.
 _HAS_PAGE = {
     *("entity", "mapping", "relationship", "coverage", "reconcile", "canonical_field"),
@@ -18,23 +18,23 @@ _HAS_PAGE = {
 
 def overview(visit: Visit) -> Response:
     model, around = visit.model, visit.query("around")
-    entities = model.listing("entities")
-    is_known = any(entity["name"] == around for entity in entities)
+    names = [selector.removeprefix("entity/") for selector in model.find("entities")]
+    diagram = lay_out(names, model.relationships(), around if around in names else None)
     return visit.show(
         "overview.html",
-        counts={kind: len(model.listing(kind)) for kind in _COUNTED},
+        counts={"entities": len(names)} | {kind: len(model.find(kind)) for kind in _COUNTED},
         diagnostics=model.diagnostics(),
-        diagram=lay_out(entities, model.listing("relationships"), around if is_known else None),
-        is_unknown=bool(around) and not is_known,
+        diagram=diagram,
+        entities={box.name: model.get_if_any(f"entity/{box.name}") or {} for box in diagram.boxes},
+        is_unknown=bool(around) and around not in names,
     )
 
 
 def listing(visit: Visit) -> Response:
-    kind, wanted = visit.request.path_params["kind"], visit.query("q").casefold()
+    kind = visit.request.path_params["kind"]
     if kind not in KINDS:
         raise HTTPException(404, f"there is no list of `{kind}`")
-    items = [item for item in visit.model.listing(kind) if wanted in item["name"].casefold()]
-    return visit.show("listing.html", kind=kind, page=visit.paged(items))
+    return visit.show("listing.html", kind=kind, page=visit.paged_objects(kind))
 
 
 def search(visit: Visit) -> Response:

@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse, Response
 from winze.connection import Json
 from winze.errors import RpcError
 from winze.web.model import ServedModel
-from winze.web.selectors import lineage_root, provenance
+from winze.web.selectors import lineage_root
 from winze.web.visit import Visit, status_of
 
 REPORTS = {
@@ -22,13 +22,18 @@ REPORTS = {
     "lineage.pdf": "PDF",
 }
 MOST_SUGGESTIONS = 20
+# What may be a query's root, or a mapping's target or source.
+_SUGGESTED: dict[str, tuple[str, ...]] = {
+    "root": ("exposures", "metrics", "tables", "columns"),
+    "target": ("tables", "columns"),
+    "source": ("tables", "columns", "library_objects"),
+}
 
 
 def show(visit: Visit) -> Response:
     asked = _asked(visit)
     if not asked["selector"]:
-        ends = (end for kind in ("exposures", "metrics") for end in visit.model.listing(kind))
-        starts = [lineage_root(end["selector"]) for end in islice(ends, 8)]
+        starts = [*islice(_selectors(visit.model, _SUGGESTED["root"], ""), 8)]
         return visit.show("lineage.html", starts=starts)
     try:
         result = visit.model.call("lineage.run", **asked)
@@ -56,10 +61,8 @@ def report(visit: Visit) -> Response:
 
 
 def suggestions(visit: Visit) -> Response:
-    words = visit.query("q").casefold().split()
-    candidates = _selectors(visit.model, visit.query("role"))
-    fitting = (s for s in candidates if all(word in s.casefold() for word in words))
-    return JSONResponse(list(islice(fitting, MOST_SUGGESTIONS)))
+    found = _selectors(visit.model, _SUGGESTED.get(visit.query("role"), ()), visit.query("q"))
+    return JSONResponse(list(islice(found, MOST_SUGGESTIONS)))
 
 
 def _asked(visit: Visit) -> Json:
@@ -71,14 +74,8 @@ def _asked(visit: Visit) -> Json:
     }
 
 
-def _selectors(model: ServedModel, role: str) -> Iterator[str]:
-    """What may be a query's `root`, or a mapping's `source` or `target`."""
-    if role == "root":
-        for kind in ("exposure", "metric"):
-            yield from (f"{kind}:{item['name']}" for item in model.listing(f"{kind}s"))
-    tables = model.listing("tables")
-    yield from (table["selector"] for table in tables)
-    yield from (column["selector"] for table in tables for column in table["columns"])
-    if role == "source":
-        used = (i["source"] for m in model.listing("mappings") for i in m.get("inputs", ()))
-        yield from sorted(set(filter(provenance, used)))
+def _selectors(model: ServedModel, kinds: tuple[str, ...], typed: str) -> Iterator[str]:
+    # `model.find` matches a metric or an exposure by its name alone.
+    typed = typed.removeprefix("metric:").removeprefix("exposure:")
+    for kind in kinds:
+        yield from (lineage_root(s) or s for s in model.find(kind, typed, MOST_SUGGESTIONS))

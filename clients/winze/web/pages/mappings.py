@@ -7,28 +7,24 @@ from winze.connection import Json
 from winze.errors import ConnectionLost, RpcError
 from winze.web.draft import Draft
 from winze.web.gate import NEEDS_EDIT
-from winze.web.pages.objects import find, find_if_any
+from winze.web.pages.objects import get_or_404
 from winze.web.selectors import address
 from winze.web.visit import Visit, status_of
 from winze_protocol import codes
 
 
 def listing(visit: Visit) -> Response:
-    wanted = visit.query("q").casefold()
-    found = [m for m in visit.model.listing("mappings") if wanted in _searchable(m)]
-    page = visit.paged(sorted(found, key=lambda mapping: "declared" not in mapping))
-    # Only `model.get` has the file and line.
-    located = [find_if_any(visit.model, mapping["selector"]) for mapping in page.rows]
-    return visit.show("mappings.html", page=page._replace(rows=list(filter(None, located))))
+    return visit.show("mappings.html", page=visit.paged_objects("mappings"))
 
 
 def form(visit: Visit) -> Response:
     if not visit.member.may_edit:
         raise HTTPException(403, NEEDS_EDIT)
-    base, name = visit.history.base(), visit.query("name")
+    # Before the mapping is read, or a change in between would be overwritten unseen.
+    base, name = visit.model.fingerprint(), visit.query("name")
     draft = Draft(target=visit.query("target"))
     if name:
-        mapping = find(visit.model, f"mapping/{name}")
+        mapping = get_or_404(visit.model, f"mapping/{name}")
         if "declared" not in mapping:
             path = mapping["anchor"]["path"]
             raise HTTPException(400, f"`{name}` is written in YAML, so edit it in `{path}`")
@@ -52,7 +48,7 @@ def save(visit: Visit) -> Response:
         visit.model.call("mapping.put", mapping=mapping, replaces=replaces, base_fingerprint=base)
     except RpcError as error:
         if error.code == codes.STALE:
-            return again(409, **_conflict(visit, replaces or draft.name))
+            return again(409, **_conflict(visit, error, replaces or draft.name))
         if error.code == codes.REJECTED:
             return again(422, errors=error.data["errors"])
         return again(status_of(error), failure=error.message)
@@ -68,18 +64,12 @@ def delete(visit: Visit) -> Response:
     except RpcError as error:
         if error.code != codes.STALE:
             raise
-        return visit.show("delete_conflict.html", 409, name=name, **_conflict(visit, name))
+        return visit.show("delete_conflict.html", 409, name=name, **_conflict(visit, error, name))
     return RedirectResponse(address("/mappings", deleted=1), 303)
 
 
-def _conflict(visit: Visit, name: str) -> Json:
+def _conflict(visit: Visit, stale: RpcError, name: str) -> Json:
     """With the present fingerprint: having seen what changed, the person may try again."""
-    base = visit.history.base()
-    differences = visit.history.between(visit.form.get("base", ""), base)
-    current = find_if_any(visit.model, f"mapping/{name}")
-    return {"base": base, "conflict": {"differences": differences, "current": current}}
-
-
-def _searchable(mapping: Json) -> str:
-    sources = (given["source"] for given in mapping.get("inputs", ()))
-    return "\n".join([mapping["name"], mapping.get("target", ""), *sources]).casefold()
+    current = visit.model.get_if_any(f"mapping/{name}")
+    conflict = {"changes": stale.data["changes"], "current": current}
+    return {"base": stale.data["fingerprint"], "conflict": conflict}

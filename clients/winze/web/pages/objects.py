@@ -1,7 +1,6 @@
 """The page of one object, and its preview."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from math import inf
 
 from starlette.exceptions import HTTPException
@@ -18,8 +17,8 @@ from winze_protocol import codes
 def show(visit: Visit) -> Response:
     selector = visit.query("selector")
     kind = selectors.kind_of(selector)
-    base = visit.history.base() if kind == "mapping" and visit.member.may_edit else None
-    found = find(visit.model, selector)
+    base = visit.model.fingerprint()  # Before the object, so that it is never the newer.
+    found = get_or_404(visit.model, selector)
     details = _DETAILS[kind](visit.model, found) if kind in _DETAILS else {}
     return visit.show(
         f"objects/{kind if kind in _DETAILS else 'any'}.html",
@@ -40,7 +39,7 @@ def preview(visit: Visit) -> Response:
         return visit.show("preview.html", status_of(error), error=error)
 
 
-def find(model: ServedModel, selector: str) -> Json:
+def get_or_404(model: ServedModel, selector: str) -> Json:
     try:
         return model.get(selector)
     except RpcError as error:
@@ -49,15 +48,9 @@ def find(model: ServedModel, selector: str) -> Json:
         raise
 
 
-def find_if_any(model: ServedModel, selector: str) -> Json | None:
-    with suppress(HTTPException):
-        return find(model, selector)
-    return None
-
-
 def _entity(model: ServedModel, entity: Json) -> Json:
-    name, relationships = entity["name"], model.listing("relationships")
-    mappings = (find_if_any(model, f"mapping/{name}.{s}") for s in entity.get("sources", ()))
+    name, relationships = entity["name"], model.relationships()
+    mappings = (model.get_if_any(f"mapping/{name}.{s}") for s in entity.get("sources", ()))
     return {
         "sources": list(filter(None, mappings)),
         "relationships": [r for r in relationships if name in (r.get("from"), r.get("to"))],
@@ -67,7 +60,7 @@ def _entity(model: ServedModel, entity: Json) -> Json:
 
 def _table(model: ServedModel, table: Json) -> Json:
     selector = selectors.builder_of(table["selector"])
-    builder = find_if_any(model, selector) if selector else None
+    builder = model.get_if_any(selector) if selector else None
     return {"builder": builder, **(_compiled(model, builder) if builder else {})}
 
 
