@@ -8,7 +8,7 @@ from benchmarks.make_model import write_model
 from benchmarks.measure import Ratio, compile_in_a_new_process, timed
 
 ENTITIES = 100
-# `make bench` installs it there, as it needs a later Python than winze does.
+# `make bench` installs it there, since it needs a later Python than winze does.
 BLOOMERY = Path(__file__).parent.parent / ".venv/bloomery/bin/bloomery"
 
 
