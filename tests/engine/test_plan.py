@@ -257,6 +257,16 @@ def test_a_date_role_and_a_new_cast_that_may_reject_rows_move_metrics():
     assert "metric:revenue" in moved(found)
 
 
+def test_another_default_dialect_is_a_change_either_way():
+    plain, postgres = (
+        engine_of(MODEL),
+        engine_of({"model.yaml": MODEL, "winze.yaml": "dialect: postgres"}),
+    )
+    for found in (postgres.plan(plain), plain.plan(postgres)):
+        assert classes(found) == {"settings/winze.yaml": "restating"}
+    assert "settings/winze.yaml" not in classes(postgres.plan(None))
+
+
 def test_the_order_of_a_filters_values_is_no_change():
     old = MODEL.replace("op: eq, values: [b]", "op: in, values: [b, c]")
     assert plan("op: in, values: [b, c]", "op: in, values: [c, b]", old=old)["changes"] == []

@@ -14,7 +14,9 @@ from winze_engine.model.entities import entity
 from winze_engine.model.names import TableName
 from winze_engine.model.steps import find_entity, step
 from winze_engine.plan import entities, mappings, serving
-from winze_engine.plan.differences import CLASSES, Class, Difference, Versions
+from winze_engine.plan.differences import CLASSES, Class, Difference, Versions, became
+from winze_engine.syntax.documents import SETTINGS_FILE
+from winze_engine.syntax.specs import Settings
 
 
 class Change(Struct, frozen=True):
@@ -58,7 +60,9 @@ _KINDS = {
         lambda d: [table_selector(TableName("gold", d.name))],
     ),
 }
-_ORDER = list(dict.fromkeys(["entity", "field", *(kind.noun for kind in _KINDS.values())]))
+_ORDER = list(
+    dict.fromkeys(["entity", "field", *(kind.noun for kind in _KINDS.values()), "settings"])
+)
 
 
 def changes_between(versions: Versions, differing: Collection[Key]) -> list[Change]:
@@ -70,9 +74,11 @@ def changes_between(versions: Versions, differing: Collection[Key]) -> list[Chan
     for index in (versions.old, versions.new):
         steps = [wired for kind, name in keys if kind == "step" and (wired := step(index, name))]
         keys.update(("entity", out.name) for wired in steps for out in wired.outputs.values())
-    changes = [
-        change for key in keys for change in _changes_of(versions, key) if change.differences
+    found = [
+        *(change for key in keys for change in _changes_of(versions, key)),
+        _settings(versions),
     ]
+    changes = [change for change in found if change.differences]
     return sorted(
         changes, key=lambda change: (_ORDER.index(change.kind), change.name, change.is_removal)
     )
@@ -96,6 +102,19 @@ def _changes_of(versions: Versions, key: Key) -> Iterator[Change]:
             owner = Place(*declaration_of(versions.old, name)) if is_removal else place
             found = entities.field_differences(name, before.get(field), new.fields.get(field))
             yield _change("field", f"{name}.{field}", found, owner.key("fields", field), is_removal)
+
+
+def _settings(versions: Versions) -> Change:
+    old, new = (index.spec("settings", SETTINGS_FILE) for index in (versions.old, versions.new))
+    # A first deployment moves from nowhere.
+    keys = ("target", "dialect") if versions.old.texts else ()
+    pairs = {key: [getattr(settings or Settings(), key) for settings in (old, new)] for key in keys}
+    found = (
+        Difference("restating", f"{became(key, *pair)}, so every table is built anew", (key,))
+        for key, pair in pairs.items()
+        if pair[0] != pair[1]
+    )
+    return _change("settings", SETTINGS_FILE, found, Place("settings", SETTINGS_FILE), new is None)
 
 
 def _differences(versions: Versions, kind: str, old: Any, new: Any) -> Iterable[Difference]:
