@@ -49,6 +49,14 @@ def test_a_step_shows_what_it_reads_and_writes(solo, daemon_socket):
     assert "Compiled SQL" in page.words
 
 
+def test_a_preview_says_why_a_run_would_stop(owner, sales):
+    orders = sales / "orders.yaml"
+    orders.write_text(orders.read_text().replace("$.order_no", "$.order_nr"))
+    words = owner.get("/preview", selector="entity/order").words
+    assert "has $.order_nr. The nearest is $.order_no." in words
+    assert "A real run would stop" in words
+
+
 def test_a_preview_cannot_be_made_to_reveal(owner):
     page = owner.get("/preview", selector="entity/order", reveal="true")
     assert "Private values are masked" in page.words
