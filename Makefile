@@ -19,7 +19,7 @@ febrl: .venv/febrl.installed
 test: .venv/test.installed
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m 'not system'
 
-# The tests that `make test` leaves out. They need PostgreSQL, Java 17, Node 20 and Neovim.
+# The tests that `make test` leaves out. They need PostgreSQL, Java 17, Node 20, Neovim and Chromium.
 test-all: .venv/all.installed tests/cube/node_modules clients/vscode/node_modules
 	$(BIN)/pytest --numprocesses 2 -m system
 
