@@ -211,17 +211,16 @@ def exact_json(value):
 
 
 def as_result(context, columns):
-    dialect = context.engine_adapter.dialect
     if not any(columns.values()):
         # SQLMesh refuses an empty frame, and keeps the old rows if it is given nothing.
         return exp.select(*(exp.null().as_(name, quoted=True) for name in columns)).where("1 = 0")
-    if dialect == "spark":
-        columns = {name.lower(): values for name, values in columns.items()}
-    else:
-        # As text, since DuckDB would guess a decimal's scale from the first rows.
-        columns = {name: [as_text(value) for value in values] for name, values in columns.items()}
-    series = {name: pd.Series(values, dtype="object") for name, values in columns.items()}
-    return pd.DataFrame(series)
+    # As text, which SQLMesh then casts. DuckDB would guess a decimal's scale from the first rows.
+    texts = {name: [as_text(value) for value in values] for name, values in columns.items()}
+    if context.engine_adapter.dialect == "spark":
+        # From pandas, SQLMesh would first round every decimal to a whole number.
+        schema = ", ".join(f"`{name.lower()}` STRING" for name in texts)
+        return context.spark.createDataFrame(list(zip(*texts.values(), strict=True)), schema)
+    return pd.DataFrame({name: pd.Series(values, dtype="object") for name, values in texts.items()})
 
 
 def as_text(value):
