@@ -3,18 +3,22 @@
 import json
 import re
 from codecs import BOM_UTF8
+from collections import defaultdict
+from itertools import pairwise
+from operator import attrgetter
 
 from msgspec import Struct
 
 from winze_engine.diagnostics import BadRequest, Span
 from winze_engine.editing.texts import Edit, Text, lineage_name
 from winze_engine.index import Index
-from winze_engine.merge.three_way import merge_file
 from winze_engine.syntax.lineage_files import LineageFile
-from winze_engine.syntax.lineage_parser import DeclaredMapping
+from winze_engine.syntax.lineage_parser import TOKEN, WORD, DeclaredMapping, Parser
 from winze_engine.syntax.selectors import Ref
 
 DEFAULT_FILE = "mappings.lineage"
+
+_REST_OF_LINE = re.compile(r"[^\S\n]*(#[^\n]*)?\n")
 
 
 class FieldError(Struct, frozen=True):
@@ -64,27 +68,92 @@ def with_mapping(
         added = mapping_text(name, mapping).replace("\n", text.line_end) + text.line_end
         gap = text.line_end * (2 - text.text.endswith("\n")) if text.text else ""
         return _saved(index, DEFAULT_FILE, (text.text + gap + added).encode())
-    text, span, old = _find(index, old_name)
-    base, new = (
-        text.edited([Edit(span, written.replace("\n", text.line_end))])
-        for written in (mapping_text(old_name, old), mapping_text(old_name, mapping))
-    )
-    # Merged with the text as its author wrote it, so that the comments inside it stay.
-    merged = merge_file(text.path, base, text.text.encode(), new)
-    content = merged.content if merged and not merged.conflicts else new
-    if name != old_name:
-        file = LineageFile(text.path, content)
-        [number] = [
-            d.steps for d in file.parsed.declarations if (d.kind, d.name) == ("declared", old_name)
-        ]
-        content = Text(text.path, content).edited(
-            [Edit(file.span(number, False), lineage_name(name))]
+    text, span = _find(index, old_name)
+    revised = _revised(text.within(span), mapping_text(name, mapping), text.line_end)
+    return _saved(index, text.path, text.edited([Edit(span, revised)]))
+
+
+class _Statement(Struct, frozen=True):
+    # The comments above it, and its indent.
+    lead: str
+    code: str
+    # The rest of its line, unless another statement is on it.
+    tail: str
+    words: tuple[str, ...]
+
+    @property
+    def keyword(self) -> str:
+        return self.words[0]
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        """Without a property's value or a source's alias."""
+        if self.keyword == "property":
+            return self.words[:2]
+        return self.words[:-2] if self.words[-2] == "as" else self.words
+
+
+def _revised(written: str, wanted: str, line_end: str) -> str:
+    """Says what `wanted` does. A statement that stays keeps its layout and its comments."""
+    head, *old, end = _statements(written)
+    new_head, *new, _ = _statements(wanted)
+    origins = _origins(old, new)
+    indent = re.split(r"[\r\n]", old[0].lead)[-1] if old else "  "
+    blank = _Statement(indent, "", line_end if head.tail else "", ())
+    body = [(old[origins[n]] if n in origins else blank, new[n]) for n in _order(new, origins)]
+    text = ""
+    for was, now in [(head, new_head), *body, (end, end)]:
+        piece = was.lead + (was if was.words == now.words else now).code + was.tail
+        text += " " * bool(WORD.match(text[-1:]) and WORD.match(piece)) + piece
+    return text
+
+
+def _origins(old: list[_Statement], new: list[_Statement]) -> dict[int, int]:
+    """Which old statement each new one continues, by their numbers. The likest pair first."""
+    origins: dict[int, int] = {}
+    for likeness in map(attrgetter, ("words", "subject", "keyword")):
+        taken = set(origins.values())
+        free = defaultdict(list)
+        for number, statement in enumerate(old):
+            if number not in taken:
+                free[likeness(statement)].append(number)
+        for number, statement in enumerate(new):
+            if number not in origins and (alike := free[likeness(statement)]):
+                origins[number] = alike.pop(0)
+    return origins
+
+
+def _order(new: list[_Statement], origins: dict[int, int]) -> list[int]:
+    """The old order, but for the sources. An added statement follows the one before it."""
+    sources = [number for number, statement in enumerate(new) if statement.keyword == "source"]
+    kept = [number for number in sources if number in origins]
+    ranks = origins | dict(zip(kept, sorted(origins[number] for number in kept), strict=True))
+    if kept:
+        ranks[sources[0]] = ranks[kept[0]]
+    for number in range(len(new)):
+        ranks.setdefault(number, ranks.get(number - 1, -1))
+    return sorted(ranks, key=lambda number: (ranks[number], number))
+
+
+def _statements(declaration: str) -> list[_Statement]:
+    plain = re.sub(r"\r(?!\n)", "\n", declaration)  # Of the same length, so offsets hold for both.
+    tokens = list(TOKEN.finditer(plain))
+    starts = sorted(Parser([token[0] for token in tokens]).statements)
+    statements, done = [], 0
+    for first, following in pairwise([*starts, len(tokens)]):
+        own = [token for token in tokens[first:following] if token[0][0] not in "\n#"]
+        start, end = own[0].start(), own[-1].end()
+        rest = _REST_OF_LINE.match(plain, end)
+        lead, done = declaration[done:start], rest.end() if rest else end
+        words = (json.loads(t[0], strict=False) if t[0][0] == '"' else t[0] for t in own)
+        statements.append(
+            _Statement(lead, declaration[start:end], declaration[end:done], tuple(words))
         )
-    return _saved(index, text.path, content)
+    return statements
 
 
 def without_mapping(index: Index, name: str) -> dict[str, bytes]:
-    text, span, _ = _find(index, name)
+    text, span = _find(index, name)
     before = text.text[: text.offset(span.line, span.column)]
     after = text.text[text.offset(span.end_line, span.end_column) :]
     # Its lines go, and one of the blank lines that set it apart.
@@ -95,7 +164,7 @@ def without_mapping(index: Index, name: str) -> dict[str, bytes]:
     return _saved(index, text.path, (before + after).encode())
 
 
-def _find(index: Index, name: str) -> tuple[Text, Span, DeclaredMapping]:
+def _find(index: Index, name: str) -> tuple[Text, Span]:
     sites = index.sites.get(("declared", name), ())
     if ("mapping", name) in index.sites:
         raise BadRequest(f"`{name}` is written in YAML, so edit it in its file")
@@ -104,7 +173,7 @@ def _find(index: Index, name: str) -> tuple[Text, Span, DeclaredMapping]:
     text = _sound_text(index, sites[0].path)
     file = LineageFile(text.path, text.text.encode())
     number = sites[0].declaration.steps[0]
-    return text, file.over(*file.parsed.extents[int(number)]), sites[0].declaration.spec
+    return text, file.over(*file.parsed.extents[int(number)])
 
 
 def _sound_text(index: Index, path: str) -> Text:
