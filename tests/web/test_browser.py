@@ -199,6 +199,11 @@ def test_a_change_on_disk_keeps_a_half_filled_form(page, site, sales):
     expect(page.get_by_label("Name")).to_have_value("half")
 
 
+def test_a_page_says_when_its_folder_has_gone(page, sales):
+    sales.rename(sales.with_name("away"))
+    expect(page.locator("#status")).to_contain_text("cannot read its files")
+
+
 def test_a_half_filled_form_outlives_a_new_token(page, site, solo):
     page.goto(f"{site}/mappings/form?name=export_amount")
     page.get_by_label("Notes").fill("Typed before.")

@@ -11,6 +11,8 @@ from winze.launch import running_daemon
 from winze.web.diagram import MOST_ENTITIES, lay_out
 from winze.web.visit import PAGE_SIZE
 
+COUNTRY = "column:legacy.dbo.Order Header.country"
+
 
 def crawl(visitor):
     """Every page that links lead to, but for lineage's many queries."""
@@ -69,6 +71,8 @@ def test_a_preview_cannot_be_made_to_reveal(owner):
         ({"name": "export_amount"}, "name"),
         ({"name": "order.legacy__orders"}, "name"),
         ({"name": ""}, "name"),
+        ({"name": " "}, "name"),
+        ({"key": "", "value": "1"}, "properties"),
         ({"target": "column:crm.public.contact.emial"}, "target"),
         ({"source": ["", NET, "nonsense"]}, "inputs.1"),
         ({"source": "model:nowhere:column:a.b.c.d"}, "inputs.0"),
@@ -97,6 +101,51 @@ def test_saving_changes_only_that_declaration(owner, sales):
     )
     assert owner.save(form).status == 303
     assert file.read_text() == before.replace("net + vat", r"net\n- vat")
+
+
+HEAD = "mapping m { # Opens.\n"
+TARGET = "\ttarget target crm schema public table contact column email # Target.\n"
+SOURCE = '\tsource target legacy schema dbo table "Order Header" column '
+FIRST, SECOND = (f"\t# Above {name}.\n{SOURCE}{name} # Beside {name}.\n" for name in ("net", "vat"))
+NOTES = '\tnotes "x" # Notes.\n'
+END = "\t# Last.\n} # Closes.\n"
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("typed", "body"),
+    [
+        ({}, [NOTES, FIRST, SECOND, TARGET]),
+        ({"source": [VAT, NET]}, [NOTES, SECOND, FIRST, TARGET]),
+        ({"source": [VAT]}, [NOTES, SECOND, TARGET]),
+        ({"source": [VAT], "alias": "v"}, [NOTES, SECOND.replace("vat #", "vat as v #"), TARGET]),
+        ({"source": [COUNTRY, NET, VAT]}, [NOTES, SOURCE, "country\n", FIRST, SECOND, TARGET]),
+        ({"notes": "", "filter": 'é "'}, [FIRST, SECOND, '\tfilter "é \\""\n', TARGET]),
+    ],
+)
+def test_comments_stay_with_their_lines(owner, sales, line_end, typed, body):
+    file = sales / "commented.lineage"
+    file.write_text(HEAD + NOTES + FIRST + SECOND + TARGET + END, "utf-8", newline=line_end)
+    form = owner.filled_form("m", source=[NET, VAT], notes="x") | typed
+    assert owner.save(form).status == 303
+    assert file.read_bytes().decode() == "".join([HEAD, *body, END]).replace("\n", line_end)
+
+
+def test_of_two_saves_of_only_the_notes_one_wins(owner):
+    assert owner.save(owner.filled_form()).status == 303
+    form = owner.filled_form("fresh")
+    assert [owner.save(form | {"notes": notes}).status for notes in "ab"] == [303, 409]
+
+
+def test_a_missing_folder_is_not_shown_as_an_empty_model(owner, sales):
+    form = owner.filled_form(notes="Worth keeping.")
+    away = sales.rename(sales.with_name("away"))
+    saved = owner.save(form)
+    for reply in (owner.get("/mappings"), owner.get("/preview", selector="entity/order"), saved):
+        assert (reply.status, "no longer exists" in reply.words) == (503, True)
+    assert "Worth keeping." in saved.text
+    away.rename(sales)
+    assert owner.save(form).status == 303
 
 
 def test_a_stale_delete_asks_again(owner, sales):

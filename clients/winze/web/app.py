@@ -10,7 +10,7 @@ from starlette.responses import Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from winze.errors import ConnectionLost, RpcError
+from winze.errors import RpcError, WinzeError
 from winze.web.access import Access
 from winze.web.gate import Gate
 from winze.web.model import ServedModel
@@ -42,7 +42,7 @@ def create_app(model: ServedModel, access: Access) -> Starlette:
     app = Starlette(
         routes=[*routes, Mount("/static", StaticFiles(directory=STATIC))],
         middleware=[Middleware(Gate, access)],
-        exception_handlers=dict.fromkeys((HTTPException, RpcError, ConnectionLost), _error_page),
+        exception_handlers=dict.fromkeys((HTTPException, WinzeError), _error_page),
     )
     app.state.model = model
     return app

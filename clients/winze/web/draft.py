@@ -42,10 +42,15 @@ class Draft(Struct, frozen=True):
         )
 
     def errors(self) -> list[Json]:
-        """The one mistake that the daemon cannot see, because a JSON object cannot hold it."""
-        if len(dict(self.properties)) == len(self.properties):
-            return []
-        return [{"field": "properties", "message": "a key is used twice", "help": "rename one"}]
+        """The mistakes that the daemon cannot see, or would put beside another field."""
+        keys, found = [key for key, _ in self.properties], []
+        if not self.name.strip():
+            found.append(("name", "the name is blank", "write one"))
+        if "" in keys:
+            found.append(("properties", "a value has no key", "write one, or remove the row"))
+        elif len(set(keys)) < len(keys):
+            found.append(("properties", "a key is used twice", "rename one"))
+        return [{"field": field, "message": text, "help": help} for field, text, help in found]
 
     def as_mapping(self) -> Json:
         return {

@@ -4,11 +4,11 @@ import secrets
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import PurePath
+from pathlib import Path
 from typing import Any
 
 from winze.connection import Connection, Json
-from winze.errors import ConnectionLost, RpcError
+from winze.errors import ConnectionLost, RpcError, WinzeError
 from winze_protocol import codes
 
 
@@ -22,9 +22,12 @@ class ServedModel:
         self._relationships: tuple[str, list[Json]] = "", []
         # Differs after each change to the files, even one that leaves the fingerprint alone.
         self.revision = ""
-        self.name = PurePath(self.call("model.open", path=folder)["model"]).name
+        self.name = Path(self.call("model.open", path=folder)["model"]).name
 
     def call(self, method: str, **params: object) -> Any:
+        # To the daemon, an open model whose folder has gone is an empty one.
+        if self._connection and not Path(self._folder).exists():
+            raise WinzeError(f"the model's folder `{self._folder}` no longer exists")
         with self._lock:
             try:
                 return self._connected().call(method, **params)

@@ -4,7 +4,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse, Response
 
 from winze.connection import Json
-from winze.errors import ConnectionLost, RpcError
+from winze.errors import RpcError, WinzeError
 from winze.web.draft import Draft
 from winze.web.gate import NEEDS_EDIT
 from winze.web.pages.objects import get_or_404
@@ -52,7 +52,7 @@ def save(visit: Visit) -> Response:
         if error.code == codes.REJECTED:
             return again(422, errors=error.data["errors"])
         return again(status_of(error), failure=error.message)
-    except ConnectionLost as error:
+    except WinzeError as error:
         return again(503, failure=str(error))
     return RedirectResponse(address("/object", selector=f"mapping/{draft.name}", saved=1), 303)
 

@@ -28,6 +28,10 @@ export async function followChanges(afterChange) {
         say("You are no longer signed in. Sign in in another tab to carry on here.");
         continue;
       }
+      if (!response.ok) {
+        say("The server cannot read its files, so this page may be out of date.");
+        continue;
+      }
       const now = await response.json();
       // After signing in again in another tab, a half-filled form can still be saved.
       for (const input of document.getElementsByName("csrf")) input.value = now.csrf;
