@@ -276,6 +276,8 @@ def test_replacing_adding_and_deleting_a_mapping_change_only_its_text():
         ({"name": ""}, "name"),
         ({"name": "export_country"}, "name"),
         ({"name": "order.legacy__orders"}, "name"),
+        ({"inputs": [{"source": "column:warehouse.silver.order.total", "alias": "a\tb"}]}, "inputs.0"),
+        ({"properties": {"a\tb": "c"}}, "properties"),
     ],
 )  # fmt: skip
 def test_an_invalid_mapping_is_never_written_and_its_field_is_named(change, field):

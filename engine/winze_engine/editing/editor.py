@@ -207,8 +207,14 @@ class Editor:
             written.get("properties") or {},
         )
         # Every selector and text is quoted, so only a name can be what the parser refuses.
-        for flaw in LineageFile("", declaring.mapping_text(name, mapping).encode()).flaws():
-            raise Rejected([FieldError("name", flaw.message, flaw.help)])
+        names = [("name", name), *(("properties", key) for key in mapping.properties)]
+        names += [
+            (f"inputs.{i}", g.alias) for i, g in enumerate(mapping.inputs) if g.alias is not None
+        ]
+        for field, text in names:
+            alone = declaring.mapping_text(text, DeclaredMapping(target, ()))
+            for flaw in LineageFile("", alone.encode()).flaws():
+                raise Rejected([FieldError(field, flaw.message, flaw.help)])
         files = declaring.with_mapping(self._index, name, mapping, old_name)
         with supposing(self._index, files):
             for problem in declared_mapping.problems(self._index, name):
