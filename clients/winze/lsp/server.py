@@ -39,6 +39,8 @@ class Watched:
 
     model: Model
     diagnostics: Diagnostics = field(default_factory=Diagnostics)
+    # The URIs as last published. A check that is cancelled may have changed `diagnostics` since.
+    shown: list[str] = field(default_factory=list)
     views: dict[str, Callable[[], Awaitable[None]]] = field(default_factory=dict)
     is_stale: asyncio.Event = field(default_factory=asyncio.Event)
     task: asyncio.Task[None] = field(init=False)
@@ -120,7 +122,7 @@ class Server(LanguageServer):
         finally:
             watched.views.clear()  # Or one that is catching up would open the model again.
             if self.models.get(watched.model.root) is not watched:
-                self._publish(list(watched.diagnostics.by_uri))
+                self._publish(watched.shown)
             await watched.model.close()
 
     async def _check(self, watched: Watched) -> None:
@@ -131,6 +133,7 @@ class Server(LanguageServer):
             checked, overlays = {"diagnostics": []}, {}
         texts = Snapshot(watched.model.root, overlays, self.workspace.position_codec)
         self._publish(await asyncio.to_thread(watched.diagnostics.update, checked, texts))
+        watched.shown = list(watched.diagnostics.by_uri)
         for refresh in list(watched.views.values()):
             await refresh()
 
