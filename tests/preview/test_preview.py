@@ -13,11 +13,48 @@ from winze_protocol.previews import MASK, BadRow, Counts, MissingPath
 READERS = {".csv": "read_csv(?, all_varchar = true)", ".jsonl": "read_json(?, maximum_depth = 1)"}
 
 
+LINES = """
+    spec_version: 1
+    entities:
+      line:
+        grain: one row per line
+        key: [id]
+        materialization: incremental_by_key
+        quarantine: {retention: 9d}
+        quality: [{rule: referential, via: of, on_missing: quarantine}]
+        fields: {id: {type: string}, order_id: {type: string}}
+    relationships:
+      - {name: of, from: line, to: order, via: {order_id: id}, cardinality: many_to_one}
+    ---
+    mapping_version: 1
+    source: lines
+    target: line
+    key: {id: {from: "$.id"}}
+    fields: {order_id: {from: "$.order"}}
+    ---
+    marts_version: 1
+    marts: {lines: {base: line, grain: line, flatten: [{via: of, prefix: o_}]}}
+"""
+
+
 @pytest.mark.parametrize("example", ["shops", "cleaning", "lineage/sales"])
-def test_the_rows_are_those_that_sqlmesh_builds(client, runner, example):
-    model, database = client.open(EXAMPLES / example), runner.warehouse.connection
+def test_an_examples_rows_are_those_that_sqlmesh_builds(client, runner, example):
+    assert_same_as_sqlmesh(client, runner, EXAMPLES / example)
+
+
+def test_so_are_those_of_a_join_an_orphan_and_an_incremental_entity(client, runner, write):
+    rows = "".join(f"l{n},{order},1,2024-01-01,{n}\n" for n, order in enumerate([1, 9, ""]))
+    sample = "id,order,_load_id,_ingested_at,_source_row_id\n" + rows
+    folder = write(SHOP | {"lines.yaml": LINES, "samples/lines.csv": sample})
+    assert_same_as_sqlmesh(client, runner, folder)
+    [orphan] = client.open(folder).preview("line").bad_rows
+    assert (orphan.key, orphan.raw) == ("l1", {"$.order": "9"})
+
+
+def assert_same_as_sqlmesh(client, runner, folder):
+    model, database = client.open(folder), runner.warehouse.connection
     database.execute("CREATE SCHEMA bronze")
-    for sample in (EXAMPLES / example).glob("samples/*"):
+    for sample in folder.glob("samples/*"):
         table = f"CREATE TABLE bronze.{sample.stem} AS FROM {READERS[sample.suffix]}"
         database.execute(table, [str(sample)])
     runner.compile = lambda files: model.compile(runner.project)
