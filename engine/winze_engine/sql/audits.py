@@ -77,7 +77,8 @@ class _Audits:
             (
                 "WHERE " + " AND ".join(conditions),
                 f"GROUP BY {', '.join(self.key)}",
-                f"HAVING COUNT(DISTINCT {names.SOURCE}) > 1",
+                # Quicker than counting them.
+                f"HAVING MIN({names.SOURCE}) <> MAX({names.SOURCE})",
             ),
             f"'key (' || {self.key_text} || ') is in more than one source'",
         )
