@@ -45,6 +45,12 @@ def compile_in_a_new_process(model: Path, out: Path) -> None:
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 
+def git(folder: Path, *commands: str) -> None:
+    settings = ["-c", "user.name=winze", "-c", "user.email=winze@localhost", "-c", "gc.auto=0"]
+    for command in commands:
+        subprocess.run(["git", *settings, *command.split()], cwd=folder, check=True)
+
+
 def load_yaml(model: Path) -> float:
     """The seconds that it takes only to parse its files."""
     texts = [path.read_bytes() for path in model.rglob("*.yaml")]

@@ -1,13 +1,12 @@
 """A repeated plan against an unchanged Git ref, after one edit, against a cold load."""
 
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
 import winze
 from benchmarks.make_model import write_model
-from benchmarks.measure import Ratio, timed
+from benchmarks.measure import Ratio, git, timed
 
 ENTITIES = 10_000
 EDITS = 11
@@ -15,9 +14,7 @@ EDITS = 11
 
 def run(scratch: Path) -> Iterator[Ratio]:
     write_model(scratch, ENTITIES)
-    git = ["git", "-C", str(scratch), "-c", "user.name=winze", "-c", "user.email=winze@localhost"]
-    for command in ("init -q", "add .", "-c gc.auto=0 commit -qm Base"):
-        subprocess.run([*git, *command.split()], check=True)
+    git(scratch, "init -q", "add .", "commit -qm Base")
     file = scratch / "d5/mapping_erp_e50.yaml"
     text = file.read_text()
     with winze.connect(shared=False) as client:

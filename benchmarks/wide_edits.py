@@ -1,13 +1,12 @@
 """Edits that touch more than one mapping does, each against a cold compile of its model."""
 
-import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import median
 
 import winze
 from benchmarks.make_model import write_model
-from benchmarks.measure import Ratio, timed
+from benchmarks.measure import Ratio, git, timed
 
 ENTITIES = 1000
 MARTS, SWITCHED_FILES, EDITS = 200, 100, 5
@@ -56,14 +55,9 @@ def _add_a_field(file: Path) -> Edit:
 
 
 def _branches(model: Path) -> Edit:
-    def git(command: str) -> None:
-        who = ["-c", "user.name=winze", "-c", "user.email=winze@localhost", "-c", "gc.auto=0"]
-        subprocess.run(["git", *who, *command.split()], cwd=model, check=True)
-
     write_model(model, ENTITIES)
-    for command in ("init -qb b0", "add .", "commit -qm Base", "checkout -qb b1"):
-        git(command)
+    git(model, "init -qb b0", "add .", "commit -qm Base", "checkout -qb b1")
     for file in sorted(model.glob("*/mapping_*"))[:SWITCHED_FILES]:
         file.write_text(file.read_text().replace("[to_string]", "[to_string, trim]", 1))
-    git("commit -qam Trim")
-    return lambda n: git(f"checkout -q b{n % 2}")
+    git(model, "commit -qam Trim")
+    return lambda n: git(model, f"checkout -q b{n % 2}")

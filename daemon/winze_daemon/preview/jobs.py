@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from winze_daemon.errors import as_rpc_errors
-from winze_daemon.preview.sandbox import Sandbox
+from winze_daemon.preview.sandbox import SECONDS_BETWEEN_CHECKPOINTS, Sandbox
 from winze_daemon.rpc.job import Job
 
-_SECONDS_BETWEEN_CHECKPOINTS = 0.05
 # Each may take a sandbox's worth of memory.
 _THREADS = ThreadPoolExecutor(max_workers=4, thread_name_prefix="preview")
 
@@ -20,7 +19,7 @@ def with_sandbox(root: Path, asked: Job, work: Callable[[Sandbox, Any], object])
     def run(job: Job) -> object:
         try:
             with Sandbox(root, job.checkpoint) as sandbox:
-                while not wait([asked], _SECONDS_BETWEEN_CHECKPOINTS).done:
+                while not wait([asked], SECONDS_BETWEEN_CHECKPOINTS).done:
                     job.checkpoint()
                 return work(sandbox, asked.result())
         finally:
@@ -31,10 +30,5 @@ def with_sandbox(root: Path, asked: Job, work: Callable[[Sandbox, Any], object])
 
 def aside(work: Callable[[Job], object]) -> Job:
     job = Job()
-
-    def run() -> object:
-        with as_rpc_errors():
-            return work(job)
-
-    _THREADS.submit(job.run, run)
+    _THREADS.submit(job.run, as_rpc_errors()(lambda: work(job)))
     return job

@@ -13,9 +13,9 @@ from typing import Any, Self
 from winze_engine import BadRequest
 
 SECONDS = 60
+SECONDS_BETWEEN_CHECKPOINTS = 0.05
 
 _WORKER = str(Path(__file__).with_name("worker.py"))
-_SECONDS_BETWEEN_CHECKPOINTS = 0.05
 _TOO_BIG = "a preview has 1 GiB of memory, and this one needs more: use smaller samples"
 
 
@@ -59,7 +59,7 @@ class Sandbox:
         with suppress(BrokenPipeError):
             requests.write(json.dumps(sql).encode() + b"\n")
             requests.flush()
-        while not select.select([replies], [], [], _SECONDS_BETWEEN_CHECKPOINTS)[0]:
+        while not select.select([replies], [], [], SECONDS_BETWEEN_CHECKPOINTS)[0]:
             self._checkpoint()
             if time.monotonic() > self._deadline:
                 raise BadRequest(f"a preview has {SECONDS} seconds: use smaller samples")
