@@ -8,7 +8,7 @@ export DO_NOT_TRACK := 1
 export DBT_SEND_ANONYMOUS_USAGE_STATS := false
 export SQLMESH__DISABLE_ANONYMIZED_ANALYTICS := true
 
-.PHONY: demo febrl test test-all soak lint bench vsix
+.PHONY: demo febrl test test-all golden soak lint bench vsix
 
 demo: .venv/demo.installed
 	$(BIN)/python examples/demo.py
@@ -22,6 +22,9 @@ test: .venv/test.installed
 # The tests that `make test` leaves out. They need PostgreSQL, Java 17, Node 20, Neovim and Chromium.
 test-all: .venv/all.installed tests/cube/node_modules clients/vscode/node_modules
 	$(BIN)/pytest --numprocesses 2 -m system
+
+golden: .venv/test.installed
+	$(BIN)/python -m tests.golden.output
 
 soak: .venv/test.installed
 	$(BIN)/python -m tests.daemon.soak
