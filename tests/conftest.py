@@ -1,1 +1,1 @@
-pytest_plugins = ["tests.engines", "tests.runners"]
+pytest_plugins = ["tests.databases", "tests.runners"]

@@ -7,15 +7,29 @@ from contextlib import contextmanager
 import msgspec
 from pyls_jsonrpc.exceptions import JsonRpcException
 
-from winze_daemon.declaring import Stale
 from winze_daemon.disk.output_folder import OutputConflict
-from winze_daemon.planning import BaseRefused
 from winze_daemon.wire import wire_diagnostics
 from winze_engine import BadRequest, Refused, Rejected
 from winze_protocol import codes
-from winze_protocol.messages import Error
+from winze_protocol.messages import Error, JsonObject
 
 log = logging.getLogger(__name__)
+
+
+class Stale(Exception):
+    """The model has changed since the caller looked at it."""
+
+    def __init__(self, fingerprint: str, changes: list[JsonObject] | None) -> None:
+        super().__init__("the model has changed since `base_fingerprint`")
+        self.fingerprint, self.changes = fingerprint, changes
+
+
+class BaseRefused(Exception):
+    """The diagnostics' paths start at `location`: a folder, or `<ref>:<folder>`."""
+
+    def __init__(self, refused: Refused, location: str) -> None:
+        super().__init__(f"{refused}, so there is nothing sound to compare with")
+        self.diagnostics, self.location = refused.diagnostics, location
 
 
 def describe(error: Exception) -> Error:

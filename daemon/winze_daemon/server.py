@@ -10,10 +10,10 @@ from anyio.abc import ByteStream, SocketListener, TaskGroup
 
 from winze_daemon.handlers import handle
 from winze_daemon.listening import Listening
-from winze_daemon.models import Models
 from winze_daemon.rpc.connection import Connection
 from winze_daemon.rpc.stdio import StdioStream
 from winze_daemon.session import Session
+from winze_daemon.workspace.models import Models
 
 # How long requests that are under way get to finish, once the daemon is told to stop.
 _GRACE_SECONDS = 5

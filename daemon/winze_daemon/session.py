@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from winze_daemon.models import Models
-from winze_daemon.open_model import OpenModel, Work
 from winze_daemon.rpc.dispatcher import Notify
 from winze_daemon.rpc.job import Job
-from winze_daemon.workspace import Overlays
+from winze_daemon.workspace.models import Models
+from winze_daemon.workspace.open_model import OpenModel, Work
+from winze_daemon.workspace.workspace import Overlays
 from winze_engine import BadRequest, Engine
 from winze_protocol.messages import ModelParams
 

@@ -8,7 +8,7 @@ from winze_daemon.disk.output_folder import OutputConflict
 from winze_daemon.errors import describe
 from winze_daemon.rpc.dispatcher import Notify
 from winze_daemon.wire import wire_diagnostics
-from winze_daemon.workspace import Overlays, Workspace
+from winze_daemon.workspace.workspace import Overlays, Workspace
 from winze_engine import BadRequest, Refused
 from winze_protocol.messages import Changed, Compiled, CompileParams
 

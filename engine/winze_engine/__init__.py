@@ -1,7 +1,6 @@
 """The compiler. Its answers are a function of the file texts that it is given, and nothing else."""
 
-from winze_engine.build import Build
-from winze_engine.diagnostics import BadRequest, Diagnostic, Refused
+from winze_engine.diagnostics import BadRequest, BaseHasErrors, Diagnostic, Refused
 from winze_engine.editing.declaring import Rejected
 from winze_engine.editing.editor import Editor
 from winze_engine.engine import Engine
@@ -17,8 +16,9 @@ from winze_engine.syntax.documents import (
     json_schema,
     read_settings,
 )
-from winze_engine.syntax.specs import Settings
+from winze_engine.syntax.specs.settings import Settings
 from winze_engine.targets.artifacts import Artifact, ownership
+from winze_engine.targets.build import Build
 
 __all__ = [
     "CLASSES",
@@ -26,6 +26,7 @@ __all__ = [
     "SETTINGS_FILE",
     "Artifact",
     "BadRequest",
+    "BaseHasErrors",
     "Build",
     "Diagnostic",
     "Editor",

@@ -83,14 +83,26 @@ class Diagnostic(Struct, frozen=True):
 class Refused(Exception):
     """The model has errors, so the request cannot be answered."""
 
-    def __init__(self, diagnostics: list[Diagnostic], which: str = "the model") -> None:
+    which = "the model"
+
+    def __init__(self, diagnostics: list[Diagnostic]) -> None:
         errors = sum(diagnostic.severity == "error" for diagnostic in diagnostics)
-        super().__init__(f"{which} has {errors} error{'s' * (errors != 1)}")
+        super().__init__(f"{self.which} has {counted(errors, 'error')}")
         self.diagnostics = diagnostics
+
+
+class BaseHasErrors(Refused):
+    """The errors are in the version that the model is compared with."""
+
+    which = "the base"
 
 
 class BadRequest(Exception):
     """A request names a kind, selector, target or dialect that does not exist."""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def noun_of(kind: str) -> str:
@@ -113,4 +125,5 @@ def suggest(name: str, known: Iterable[str], otherwise: str = "") -> str:
 
 def listed(names: Iterable[str], most: int = 30) -> str:
     quoted = [f"`{name}`" for name in names]
-    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" * (len(quoted) > most))
+    shown = ", ".join(quoted[:most])
+    return f"{shown} and {len(quoted) - most} more" if len(quoted) > most else shown

@@ -1,17 +1,18 @@
 """One open model: file texts in, answers out."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import cache
+from functools import cache, partial
 from hashlib import blake2b
 from itertools import islice
 
 import msgspec
 
-from winze_engine.build import Build
-from winze_engine.checks.declarations import RESOLVERS, problems_of
-from winze_engine.describe import Plain, present
+from winze_engine.checks.declarations import problems_of
+from winze_engine.checks.locating import Reporter
+from winze_engine.checks.trials import trials_of
 from winze_engine.diagnostics import (
     BadRequest,
+    BaseHasErrors,
     Diagnostic,
     Invalid,
     Place,
@@ -21,13 +22,13 @@ from winze_engine.diagnostics import (
     suggest,
 )
 from winze_engine.editing.editor import Editor
-from winze_engine.finding import FINDABLE, selectors_with
-from winze_engine.index import Index, Key
-from winze_engine.journal import Journal
+from winze_engine.incremental.fingerprints import DIGEST_BYTES, Fingerprints
+from winze_engine.incremental.index import Index, Key
 from winze_engine.lineage import queries
 from winze_engine.lineage.graph import Graph
 from winze_engine.model.externals import folder_of_owner, owner_of, wanted_folders
-from winze_engine.objects import KINDS, in_graph, named_object, objects_of, table_or_column
+from winze_engine.model.kinds import KINDS
+from winze_engine.model.settings import settings_of
 from winze_engine.plan.changes import Change, changes_between, stray_renames
 from winze_engine.plan.differences import Versions
 from winze_engine.plan.impact import Impact
@@ -35,32 +36,40 @@ from winze_engine.preview.privacy import Privacy
 from winze_engine.preview.questions import Question, question
 from winze_engine.preview.script import ScriptWriter
 from winze_engine.preview.versions import Version, version
-from winze_engine.reporting import Reporter
-from winze_engine.sql.dialect import DIALECTS
+from winze_engine.sql.dialects import DIALECTS
+from winze_engine.sql.dialects.duckdb import DUCKDB
 from winze_engine.syntax.documents import SETTINGS_FILE, Unreadable
-from winze_engine.syntax.selectors import Ref, parse_selector
-from winze_engine.syntax.specs import Settings
-from winze_engine.targets.cube import Cube
-from winze_engine.targets.dbt import Dbt
-from winze_engine.targets.sqlmesh import SQLMesh
+from winze_engine.syntax.specs.settings import Settings
+from winze_engine.targets.build import Build
+from winze_engine.targets.cube.project import Cube
+from winze_engine.targets.dbt.project import Dbt
+from winze_engine.targets.sqlmesh.project import SQLMesh
 from winze_engine.targets.target import Target
+from winze_engine.views.objects import LISTED, named_object, objects_of, table_or_column
+from winze_engine.views.plain import Plain, present
+from winze_engine.views.search import FINDABLE, selectors_with
+from winze_selectors import BadSelector, Named, Ref, in_graph, parse
 
 TARGETS: dict[str, type[Target]] = {"sqlmesh": SQLMesh, "dbt": Dbt, "cube": Cube}
 
-_DIGEST_BYTES = 16
 
-
-def _digest(index: Index, key: Key) -> int | None:
+def _digest(index: Index, key: Key) -> int:
     kind, name = key
-    if kind == "settings":
-        return None
-    if resolver := RESOLVERS.get(kind):
-        value = resolver.first(index, name)
-        mistakes = [problem.message for problem in resolver.problems(index, name)]
-    else:
-        value, mistakes = index.spec(kind, name), []
+    resolver = KINDS[kind].resolver
+    value = resolver.first(index, name)
+    if kind == "settings" and value == Settings():
+        # It means what no file would.
+        return 0
+    mistakes = [problem.message for problem in resolver.problems(index, name)]
     meaning = msgspec.json.encode((key, value, mistakes), enc_hook=str)
-    return int.from_bytes(blake2b(meaning, digest_size=_DIGEST_BYTES).digest())
+    return int.from_bytes(blake2b(meaning, digest_size=DIGEST_BYTES).digest())
+
+
+def _change(key: Key, old: int | None, new: int | None) -> Plain:
+    kind, name = key
+    prefix = {"table": "table:", "declared": "mapping/"}.get(kind, f"{kind}/")
+    change = "added" if old is None else "removed" if new is None else "changed"
+    return {"subject": prefix + name, "change": change}
 
 
 class Engine:
@@ -70,9 +79,9 @@ class Engine:
         self.index = Index(checkpoint)
         self.reporter = Reporter(self.index)
         self._problems = self.index.for_each_declaration(problems_of)
-        self._digests = self.index.for_each_declaration(_digest, self._add_digest)
-        self._digest_sum = 0
-        self._journal = Journal()
+        self._fingerprints = Fingerprints(self.index, _digest)
+        # Nothing is computed until the first preview.
+        self._preview_trials = self.index.for_each_declaration(partial(trials_of, DUCKDB))
         self._builds: dict[tuple[str, str], Build] = {}
         self._editor: Editor | None = None
         self._graph: Graph | None = None
@@ -125,17 +134,14 @@ class Engine:
             return self._diagnostics([[Problem("engine-limit", str(error), "change one", place)]])
 
     def fingerprint(self) -> str:
-        """A sum over the declarations, so that an edit costs only its own."""
         self.load()
-        self._digests.refresh()
-        fingerprint = (self._digest_sum % (1 << 8 * _DIGEST_BYTES)).to_bytes(_DIGEST_BYTES).hex()
-        self._journal.mark(fingerprint)
-        return fingerprint
+        return self._fingerprints.current()
 
     def changes_since(self, fingerprint: str) -> list[Plain] | None:
         """None unless it is one of the recent answers of `fingerprint`."""
         self.load()
-        return self._journal.since(fingerprint, self._digests.refresh())
+        changed = self._fingerprints.since(fingerprint)
+        return None if changed is None else [_change(key, *both) for key, both in changed.items()]
 
     def find(self, kind: str, query: str, limit: int | None) -> list[str]:
         self.load()
@@ -144,20 +150,23 @@ class Engine:
 
     def list_objects(self, kind: str) -> list[Plain]:
         self.load()
-        return objects_of(self.index, KINDS[_known(kind, KINDS, "kind")])
+        return objects_of(self.index, LISTED[_known(kind, LISTED, "kind")])
 
     def get(self, selector: str) -> Plain:
         self.load()
-        kind, _, name = selector.partition(":")
-        if kind in ("library", "model"):
-            return self._get_external(parse_selector(selector))
-        if kind in ("table", "column"):
+        if selector.startswith(("table:", "column:")):
             selector = queries.local_object(self.index, selector)
-            described, place = table_or_column(self.index, parse_selector(selector))
+        try:
+            wanted = parse(selector)
+        except BadSelector as error:
+            raise BadRequest(str(error)) from None
+        if isinstance(wanted, Named):
+            described, place = named_object(self.index, wanted)
+        elif wanted.is_local:
+            described, place = table_or_column(self.index, wanted)
         else:
-            selector = f"{kind}/{name}" if kind in ("metric", "exposure") else selector
-            described, place = named_object(self.index, selector)
-        vertex = selector if kind in ("table", "column") else in_graph(selector)
+            return self._get_external(wanted)
+        vertex = in_graph(wanted)
         private = queries.private_sources(self.graph(), vertex) if vertex else []
         return described | present(downstream_of=private, anchor=self.anchor(place))
 
@@ -171,7 +180,7 @@ class Engine:
 
     def editor(self) -> Editor:
         self.load()
-        self._editor = self._editor or Editor(self)
+        self._editor = self._editor or Editor(self.index, self.reporter, self)
         return self._editor
 
     def sql(
@@ -183,7 +192,7 @@ class Engine:
         return build.own_files(selector)
 
     def export(self) -> Plain:
-        objects = {kind: self.list_objects(kind) for kind in KINDS}
+        objects = {kind: self.list_objects(kind) for kind in LISTED}
         return {"version": 1} | {kind: items for kind, items in objects.items() if items}
 
     def lineage(
@@ -200,9 +209,8 @@ class Engine:
         old = base or Engine()
         self._refuse_errors([])
         if base:
-            base._refuse_errors([], "the base")
-        ours, theirs = self._digests.refresh(), old._digests.refresh()
-        differing = {key for key, _ in ours.items() ^ theirs.items()}
+            base._refuse_errors([], BaseHasErrors)
+        differing = self._fingerprints.differing(old._fingerprints)
         if base:
             self._refuse_errors([list(stray_renames(old.index, self.index, differing))])
 
@@ -215,7 +223,8 @@ class Engine:
         return Impact(cache(old.graph), cache(self.graph)).plan(changes, anchor)
 
     def preview(self, selector: str, by: str | None, reveal: bool) -> Question:
-        self._refuse_errors([])
+        self.load()
+        self._refuse_errors(self._preview_trials.refresh().values())
         privacy = Privacy([] if reveal else [self.index])
         return question(ScriptWriter(self.index, privacy), selector, by)
 
@@ -225,6 +234,8 @@ class Engine:
         """The base and this model, to be run side by side. Both must be free of errors."""
         old = base or Engine()
         old.load()
+        self._refuse_errors(self._preview_trials.refresh().values())
+        old._refuse_errors(old._preview_trials.refresh().values(), BaseHasErrors)
         privacy = Privacy([] if reveal else [old.index, self.index])
         before = version(old.index, privacy, "old_", samples)
         return before, version(self.index, privacy, "new_", samples)
@@ -245,21 +256,25 @@ class Engine:
 
     def _build(self, target: str | None, dialect: str | None) -> Build:
         self.load()
-        settings = self.index.spec("settings", SETTINGS_FILE) or Settings()
+        settings = settings_of(self.index)
         target = _known(target or settings.target, TARGETS, "target")
         dialect = _known(dialect or settings.dialect, DIALECTS, "dialect")
         if dialect not in TARGETS[target].dialects:
             usable = listed(TARGETS[target].dialects)
             raise BadRequest(f"`{target}` is not supported on `{dialect}`, only on {usable}")
         if (target, dialect) not in self._builds:
-            self._builds[target, dialect] = Build(self.index, TARGETS[target](DIALECTS[dialect]))
+            self._builds[target, dialect] = Build(
+                self.index, TARGETS[target](self.index, DIALECTS[dialect])
+            )
         return self._builds[target, dialect]
 
-    def _refuse_errors(self, refusals: Iterable[list[Problem]], which: str = "the model") -> None:
+    def _refuse_errors(
+        self, refusals: Iterable[list[Problem]], refusal: type[Refused] = Refused
+    ) -> None:
         self.load()
         diagnostics = self._diagnostics(refusals)
         if any(diagnostic.severity == "error" for diagnostic in diagnostics):
-            raise Refused(diagnostics, which)
+            raise refusal(diagnostics)
 
     def _diagnostics(self, refusals: Iterable[list[Problem]]) -> list[Diagnostic]:
         groups = [*self._problems.refresh().values(), *refusals]
@@ -278,10 +293,6 @@ class Engine:
         anchor = self.external_anchor(folder, place)
         origin = present(library=reference.library, model=reference.model)
         return described | origin | {"read_only": True, "anchor": anchor}
-
-    def _add_digest(self, key: Key, old: int | None, new: int | None) -> None:
-        self._digest_sum += (new or 0) - (old or 0)
-        self._journal.replace(key, old)
 
 
 def _known(name: str, choices: Mapping[str, object], noun: str) -> str:

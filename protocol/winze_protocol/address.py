@@ -7,7 +7,7 @@ import zlib
 from importlib.machinery import PathFinder
 from pathlib import Path
 
-_DAEMON_PACKAGES = ("winze_daemon", "winze_engine", "winze_protocol")
+_DAEMON_PACKAGES = ("winze_daemon", "winze_engine", "winze_protocol", "winze_selectors")
 
 
 def default_socket() -> Path:

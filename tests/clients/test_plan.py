@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import winze
-from winze_daemon.review.markdown import plan_markdown
+from winze_daemon.render.review.markdown import plan_markdown
 from winze_protocol.review import Anchor, Change, Exposure, Impact, Plan
 
 NARROW = '"decimal(10,2)"', '"decimal(10,1)"'

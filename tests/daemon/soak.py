@@ -22,7 +22,7 @@ CLIENTS, MODELS, NAMES = 32, 3, 8
 MOST_GROWTH_MB = 20
 WITHOUT_WATCHES = """
 import errno, runpy
-from winze_daemon.disk.journal import Journal
+from winze_daemon.disk.inotify import Journal
 def refuse(*arguments):
     raise OSError(errno.ENOSPC, "no watches left")
 Journal.watch = refuse

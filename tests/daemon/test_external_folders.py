@@ -4,7 +4,7 @@ import pytest
 
 from tests.daemon.support import on_linux, save, spec
 from winze_daemon.disk import tree
-from winze_daemon.workspace import Workspace
+from winze_daemon.workspace.workspace import Workspace
 
 
 def table(name="t"):

@@ -9,7 +9,7 @@ import pytest
 import winze
 from tests.daemon.support import PATIENCE, socket_path
 from winze.launch import DAEMON_COMMAND
-from winze_daemon.models import Models
+from winze_daemon.workspace.models import Models
 
 
 @pytest.fixture

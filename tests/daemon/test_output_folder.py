@@ -6,7 +6,7 @@ import pytest
 
 from tests.daemon.support import make_model, on_linux, save, snapshot, spec
 from winze_daemon.disk.output_folder import OutputConflict, OutputFolder
-from winze_daemon.workspace import Workspace
+from winze_daemon.workspace.workspace import Workspace
 from winze_protocol.messages import CompileParams
 
 

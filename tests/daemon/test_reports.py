@@ -16,10 +16,10 @@ from hypothesis import strategies as st
 
 from tests.daemon.report_readers import READERS, Page, table_of
 from tests.support import ROOT, engine_of
-from winze_daemon.reports import DRAWINGS, REPORTS, folding, layout, svg
+from winze_daemon.render.lineage import DRAWINGS, REPORTS, folding, layout, svg
 from winze_engine import BadRequest
-from winze_engine.syntax.selectors import Ref
 from winze_protocol.messages import Lineage, LineageRow
+from winze_selectors import Ref
 
 AWKWARD = [
     *("=1+1", "+1", "-1", "@SUM(A1)", "{=1}", "'quoted", "007", "https://example.com"),

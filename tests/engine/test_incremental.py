@@ -10,7 +10,7 @@ import pytest
 
 from tests.support import EXAMPLES, ROOT, compiled, encoded, engine_of, files_in
 from winze_engine import BadRequest, Engine, Refused
-from winze_engine.objects import KINDS
+from winze_engine.views.objects import LISTED
 
 LEGACY = """\
 target till {
@@ -27,6 +27,9 @@ mapping export {
 """
 
 
+SETTINGS = [None, "", "target: dbt", "dialect: postgres", "dialect: spark\ntarget: cube"]
+
+
 def every_example():
     """All of them as one model, to have many kinds of declaration in play."""
     return {"legacy.lineage": LEGACY} | {
@@ -39,20 +42,22 @@ def every_example():
 
 def answers(engine):
     given = [engine.diagnostics(), engine.fingerprint(), engine.export()]
-    for kind in KINDS:
+    for kind in LISTED:
         given += [engine.get(item["selector"]) for item in engine.list_objects(kind)]
     for table in engine.list_objects("tables"):
         given += [engine.lineage(table["selector"], level=level) for level in ("table", "column")]
-    for target in ("sqlmesh", "dbt", "cube"):
+    for stack in (("sqlmesh", "duckdb"), ("dbt", "duckdb"), ("cube", "duckdb"), (None, None)):
         try:
-            given.append(dict(engine.build(target, "duckdb").artifacts))
-        except Refused as refusal:
-            given.append(refusal.diagnostics)
+            given.append(dict(engine.build(*stack).artifacts))
+        except (Refused, BadRequest) as refusal:
+            given.append((str(refusal), getattr(refusal, "diagnostics", None)))
     return given
 
 
 def random_edit(rng, files, original):
     path = rng.choice(sorted(files)) if files else None
+    if rng.random() < 0.15:
+        return {"winze.yaml": rng.choice(SETTINGS)}
     action = rng.choice(["swap", "swap", "drop", "cut", "move", "copy", "delete", "comment"])
     if path is None or rng.random() < 0.3:
         return dict.fromkeys(files) | original
@@ -87,7 +92,7 @@ def test_after_any_edits_every_answer_equals_a_cold_build(seed):
             continue
         assert answers(warm) == answers(engine_of(files))
         if not any(d.severity == "error" for d in warm.diagnostics()):
-            build = warm.build()
+            build = warm.build("sqlmesh", "duckdb")
             mirror |= {path: build.artifacts.get(path) for path in build.changed_since(revision)}
             revision = build.revision
             assert {path: file for path, file in mirror.items() if file} == build.artifacts
@@ -165,7 +170,7 @@ def test_an_edit_to_a_mapping_reruns_only_that_entity():
         ("_summary", "a"),
         ("_digest", mapping),
         ("problems_of", mapping),
-        ("refusals", mapping),
+        ("_refusals", mapping),
         ("problems_of", entity),
         ("files", entity),
     }
@@ -174,7 +179,8 @@ def test_an_edit_to_a_mapping_reruns_only_that_entity():
 
 def test_another_spelling_of_the_same_thing_stops_at_its_own_declaration():
     text = entity_files("a")["a_shop.yaml"].replace("$.id", "\"$['id']\"")
-    assert rerun_after({"a_shop.yaml": text}) == ([("mapping", "a.shop_a")], set())
+    mapping = ("mapping", "a.shop_a")
+    assert rerun_after({"a_shop.yaml": text}) == ([mapping, ("_refusals", mapping)], set())
 
 
 def test_a_mapping_saved_before_its_entity_recovers():
@@ -187,7 +193,7 @@ def test_a_mapping_saved_before_its_entity_recovers():
 
 
 def test_memory_follows_the_model_and_not_its_past(monkeypatch):
-    monkeypatch.setattr("winze_engine.memo._RECENT", 4)
+    monkeypatch.setattr("winze_engine.incremental.memo._RECENT", 4)
     engine = engine_of(entity_files("a"))
     sizes = []
     for number in range(40):
@@ -229,3 +235,10 @@ def test_selecting_an_entity_leaves_the_others_out():
     assert models == {f"models/silver/a{s}.sql" for s in ("", "__staged", "__ledger", "__reject")}
     with pytest.raises(BadRequest, match="nothing named `c`"):
         build.selection(["c"])
+
+
+def test_a_setting_moves_the_fingerprint():
+    files = entity_files("a")
+    settings = [{}, {"winze.yaml": "dialect: duckdb"}, {"winze.yaml": "dialect: postgres"}]
+    without, default, other = (engine_of(files | more).fingerprint() for more in settings)
+    assert without == default != other

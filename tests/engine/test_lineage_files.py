@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import EXAMPLES, engine_of
-from winze_engine import BadRequest, format_lineage
-from winze_engine.syntax.lineage_parser import tokens_of
-from winze_engine.syntax.selectors import Ref, parse_selector, table_of
+from winze_engine import format_lineage
+from winze_engine.syntax.lineage.parser import tokens_of
+from winze_selectors import BadSelector, Ref, parse_ref, table_of
 
 seeded = settings(derandomize=True, deadline=None, max_examples=300, database=None)
 
@@ -42,14 +42,14 @@ NAMES = st.text(min_size=1, max_size=6) | st.sampled_from([".", "%", "%2E", ":",
 @given(NAMES, NAMES, NAMES, st.none() | NAMES, st.sampled_from([None, "library", "model"]), NAMES)
 def test_a_selector_gives_back_what_it_was_made_from(target, schema, table, column, kind, origin):
     reference = Ref(target, schema, table, column, **({kind: origin} if kind else {}))
-    assert parse_selector(str(reference)) == reference
+    assert parse_ref(str(reference)) == reference
     assert table_of(str(reference)) == str(reference.with_column(None))
 
 
 @pytest.mark.parametrize("text", ["table:a.b", "column:a.b.c", "table:a.b.c%", "table:a.b.%FF", ""])
 def test_a_malformed_selector_is_refused(text):
-    with pytest.raises(BadRequest):
-        parse_selector(text)
+    with pytest.raises(BadSelector):
+        parse_ref(text)
 
 
 def test_an_expression_is_kept_exactly():

@@ -5,8 +5,8 @@ import pytest
 from tests.daemon.support import Peer, request
 from tests.preview.shop import with_sql_step
 from winze.launch import DAEMON_COMMAND
-from winze_daemon.preview import sandbox
-from winze_daemon.preview.sandbox import QueryError, Sandbox
+from winze_daemon.sandbox import sandbox
+from winze_daemon.sandbox.sandbox import QueryError, Sandbox
 from winze_engine import BadRequest
 
 ENDLESS = "SELECT SUM(HASH(n)) FROM GENERATE_SERIES(1, 1000000000000) AS t(n)"

@@ -144,7 +144,7 @@ def test_a_new_lock_parameter_or_file_rebuilds_and_a_run_uses_what_was_planned(r
     }
 
 
-RUNTIME = runpy.run_path(ROOT / "engine/winze_engine/targets/runtime/winze_steps.py")
+RUNTIME = runpy.run_path(ROOT / "engine/winze_engine/targets/sqlmesh/runtime/winze_steps.py")
 
 
 def run_returning(returned, type="int", required=False):

@@ -6,7 +6,7 @@ from fractions import Fraction
 from zoneinfo import ZoneInfo
 
 from tests.values.support import FAILS, calls
-from winze_engine.model.types import parse_type
+from winze_engine.model.values.types import parse_type
 
 BLANKS = " \t\r\n\xa0"
 NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")

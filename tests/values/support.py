@@ -11,12 +11,14 @@ from dbt_common.clients.jinja import get_template
 from sqlmesh.core.dialect import normalize_and_quote, parse_one
 from sqlmesh.core.macros import MacroEvaluator, macro
 
-from winze_engine.model.paths import parse_path
-from winze_engine.model.transforms import Call, check_chain
-from winze_engine.model.types import STRING, VARIANT, parse_type
-from winze_engine.sql.macro_library import MACROS
-from winze_engine.sql.values import Extraction
-from winze_engine.targets import dbt_macros, sqlmesh_macros
+from winze_engine.model.values.paths import parse_path
+from winze_engine.model.values.transforms import Call, check_chain
+from winze_engine.model.values.types import STRING, VARIANT, parse_type
+from winze_engine.sql.query import Query, Stage
+from winze_engine.sql.scalars.extraction import Extraction
+from winze_engine.sql.scalars.macro_library import MACROS
+from winze_engine.targets.dbt import macros as dbt_macros
+from winze_engine.targets.sqlmesh import macros as sqlmesh_macros
 
 FAILS = "FAILS"
 
@@ -81,17 +83,17 @@ def _dbt(dialect):
     )
 
 
-def query(engine, write):
+def query(database, write):
     """The rows of what `write` makes of a dialect, which must be the same for every tool."""
-    plain, results = engine.dialect, []
+    plain, results = database.dialect, []
     tools = [(plain, str), _sqlmesh(plain), _dbt(plain)]
-    for dialect, expand in tools[: 2 if engine.name == "spark" else 3]:
+    for dialect, expand in tools[: 2 if database.name == "spark" else 3]:
         sql = write(dialect)
         if plain.prelude:
-            engine.query(f"DROP FUNCTION IF EXISTS {plain.prelude_users[0]}")
+            database.query(f"DROP FUNCTION IF EXISTS {plain.prelude_users[0]}")
         if dialect.needs_prelude(sql):
-            engine.query(expand(plain.prelude))
-        results.append(engine.query(expand(sql)))
+            database.query(expand(plain.prelude))
+        results.append(database.query(expand(sql)))
         assert results[-1] == results[0], "the SQL means something else after a tool expands it"
     return results[0]
 
@@ -100,9 +102,9 @@ def new_table_name():
     return f"bronze_{next(_table_numbers)}"
 
 
-def create_table(engine, columns, rows, types=None):
+def create_table(database, columns, rows, types=None):
     """A table of `n`, the row's number, and the columns, which are text unless `types` says."""
-    dialect, name = engine.dialect, new_table_name()
+    dialect, name = database.dialect, new_table_name()
 
     def cell(text):
         if text is None:
@@ -112,7 +114,7 @@ def create_table(engine, columns, rows, types=None):
             "duckdb": "DECODE(UNHEX('{}'))",
             "postgres": "CONVERT_FROM(DECODE('{}', 'hex'), 'UTF8')",
             "spark": "CAST(X'{}' AS STRING)",
-        }[engine.name].format(text.encode().hex())
+        }[database.name].format(text.encode().hex())
 
     def typed(index, column):
         type = (types or {}).get(column)
@@ -124,39 +126,39 @@ def create_table(engine, columns, rows, types=None):
     names = ", ".join(f"c{index}" for index in range(len(columns)))
     selected = ", ".join(f"{typed(i, c)} AS {dialect.identifier(c)}" for i, c in enumerate(columns))
     body = f"SELECT n, {selected} FROM (VALUES {values}) AS t(n, {names})"
-    engine.query(f"CREATE TABLE {name} {'USING parquet ' * (engine.name == 'spark')}AS {body}")
+    database.query(f"CREATE TABLE {name} {'USING parquet ' * (database.name == 'spark')}AS {body}")
     return name
 
 
-def select(engine, relation, extract, types):
+def select(database, relation, extract, types):
     """For each bronze row in order, each value that `extract` takes from it, or FAILS."""
 
     def write(dialect):
         extraction = Extraction(dialect, relation)
         values, number = extract(extraction), extraction.keep("n", "src.n")
-        ctes = extraction.ctes("source")
+        stages = extraction.stages("source")
         columns = ", ".join(
             f"{dialect.cast(value.sql, STRING) if type == VARIANT else value.sql} AS v{i}, "
             f"{value.failed or 'FALSE'} AS f{i}"
             for i, (value, type) in enumerate(zip(values, types, strict=True))
         )
-        layers = ",\n".join(f"{name} AS (\n{body}\n)" for name, body in ctes)
-        return f"WITH {layers}\nSELECT {number}, {columns} FROM {ctes[-1][0]} ORDER BY 1"
+        last = Stage.of("", "In order.", [number, columns], stages[-1].name, "ORDER BY 1")
+        return Query([*stages, last], reads=()).sql
 
-    rows = query(engine, write)
+    rows = query(database, write)
     return [
         [FAILS if f else shown(v, t) for v, f, t in zip(row[1::2], row[2::2], types, strict=True)]
         for row in rows
     ]
 
 
-def read(engine, relation, fields):
+def read(database, relation, fields):
     """`fields` are pairs of path and chain."""
 
     def extract(extraction):
         return [extraction.read(f"f{i}", parse_path(p), c) for i, (p, c) in enumerate(fields)]
 
-    return select(engine, relation, extract, [chain.type for _, chain in fields])
+    return select(database, relation, extract, [chain.type for _, chain in fields])
 
 
 def shown(value, type):
@@ -175,7 +177,7 @@ def shown(value, type):
     return str(value) if isinstance(value, date) else value
 
 
-def mismatches(engine, cases, column_type=None, batch=25):
+def mismatches(database, cases, column_type=None, batch=25):
     """Gives each case a column of its own, and returns what did not come out as it says."""
     wrong = []
     for start in range(0, len(cases), batch):
@@ -185,12 +187,12 @@ def mismatches(engine, cases, column_type=None, batch=25):
             [case.cases[n][0] if n < len(case.cases) else None for case in group]
             for n in range(max(len(case.cases) for case in group))
         ]
-        table = create_table(engine, columns, rows, dict.fromkeys(columns, column_type))
+        table = create_table(database, columns, rows, dict.fromkeys(columns, column_type))
         fields = [
             (case.path.replace("$.v", f"$.{column}", 1), chain(case.type, case.transform))
             for case, column in zip(group, columns, strict=True)
         ]
-        results = read(engine, table, fields)
+        results = read(database, table, fields)
         wrong += [
             f"{case.path} {case.transform} of {text!r}: {row[i]!r}, not {expected!r}"
             for i, case in enumerate(group)

@@ -17,12 +17,12 @@ from tests.values.support import (
     select,
 )
 from winze_engine.diagnostics import Invalid
-from winze_engine.model.paths import Path, parse_path
-from winze_engine.model.types import STRING
-from winze_engine.sql.dialect import DIALECTS
-from winze_engine.sql.keywords import KEYWORDS
-from winze_engine.sql.raw_rows import raw_column, raw_row, redacted
-from winze_engine.sql.values import reads_json
+from winze_engine.model.values.paths import Path, parse_path
+from winze_engine.model.values.types import STRING
+from winze_engine.sql.dialects import DIALECTS
+from winze_engine.sql.scalars.extraction import reads_json
+from winze_engine.sql.scalars.raw_rows import raw_column, raw_row, redacted
+from winze_engine.sql.text.keywords import KEYWORDS
 
 JSON_TYPES = {"duckdb": "JSON", "postgres": "JSONB", "spark": "VARIANT"}
 ZONED = {"duckdb": "TIMESTAMPTZ", "postgres": "TIMESTAMPTZ", "spark": "TIMESTAMP"}
@@ -63,37 +63,40 @@ MEMBERS = [
 
 
 @pytest.mark.parametrize("typed", [False, True], ids=["text", "json"])
-def test_members(engine, typed):
+def test_members(database, typed):
     table = create_table(
-        engine, ["v"], [[DOCUMENT], [None]], typed and {"v": JSON_TYPES[engine.name]}
+        database, ["v"], [[DOCUMENT], [None]], typed and {"v": JSON_TYPES[database.name]}
     )
     fields = [(path, chain(type, transform)) for path, type, transform, _ in MEMBERS]
-    assert read(engine, table, fields) == [[value for *_, value in MEMBERS], [None] * len(MEMBERS)]
+    assert read(database, table, fields) == [
+        [value for *_, value in MEMBERS],
+        [None] * len(MEMBERS),
+    ]
 
 
-def test_malformed_json_fails_and_blank_is_null(engine):
+def test_malformed_json_fails_and_blank_is_null(database):
     malformed = ["{", "a", '{"a":1,}', "{'a':1}", '{"a":NaN}', '{"a":01}', '{"a":1} x', "{},{}"]
     malformed += ['{"a":"\n"}', "{1:2}", '{"a":-inf}', '{"a":1}]', '{"a":1 2}', '{"a":"\\x"}']
     cases = [(text, FAILS) for text in malformed] + [(" ", None), ("7", None), ("null", None)]
     cases += [('{"a":1.10}', "1.10"), (' {"a" : 1E3}\n', "1E3"), ('{"a":",] nan 1"}', ",] nan 1")]
     cases += [(json.dumps({"b": ["x\n" * 9000] + ["y"] * 9000, "a": 1}), "1")]
-    assert mismatches(engine, [Case("string", [], cases, "$.v.a")]) == []
+    assert mismatches(database, [Case("string", [], cases, "$.v.a")]) == []
 
 
-def typed_table(engine):
+def typed_table(database):
     """A table of typed columns, with fields that read it and their values."""
     columns = {
-        "zoned": (ZONED[engine.name], "2024-11-03 04:00:00.25+00:00"),
-        "midnight": (ZONED[engine.name], "2024-03-01 00:00:00+00:00"),
-        "naive": (NAIVE[engine.name], "2024-03-10 02:30:00"),
+        "zoned": (ZONED[database.name], "2024-11-03 04:00:00.25+00:00"),
+        "midnight": (ZONED[database.name], "2024-03-01 00:00:00+00:00"),
+        "naive": (NAIVE[database.name], "2024-03-10 02:30:00"),
         "day": ("DATE", "2024-03-01"),
         "wide": ("DECIMAL(38, 9)", WIDE),
         "big": ("BIGINT", "9007199254740993"),
-        "float": ("DOUBLE" if engine.name == "spark" else "FLOAT8", "12000000"),
-        "small": ("DOUBLE" if engine.name == "spark" else "FLOAT8", "0.00005"),
+        "float": ("DOUBLE" if database.name == "spark" else "FLOAT8", "12000000"),
+        "small": ("DOUBLE" if database.name == "spark" else "FLOAT8", "0.00005"),
         "flag": ("BOOLEAN", "true"),
         "src": (None, 'a "b"'),
-        "Doc": (JSON_TYPES[engine.name], DOCUMENT),
+        "Doc": (JSON_TYPES[database.name], DOCUMENT),
     }
     fields = [
         ("$.zoned", chain("timestamp", [], "Asia/Tokyo"), "2024-11-03 04:00:00.250000"),
@@ -112,12 +115,14 @@ def typed_table(engine):
         ("$.Doc.wide", chain("decimal(38,9)"), WIDE),
     ]
     rows = [[text for _, text in columns.values()], [None] * len(columns)]
-    table = create_table(engine, list(columns), rows, {n: type for n, (type, _) in columns.items()})
+    table = create_table(
+        database, list(columns), rows, {n: type for n, (type, _) in columns.items()}
+    )
     values = [[value for *_, value in fields], [None] * len(fields)]
     return table, list(columns), [field[:2] for field in fields], values
 
 
-def stored(engine, table, write):
+def stored(database, table, write):
     """A new table of `n` and the `raw` that `write` makes of a dialect and the row `src`."""
 
     def rows(dialect):
@@ -125,46 +130,47 @@ def stored(engine, table, write):
 
     name = new_table_name()
     query(
-        engine,
+        database,
         lambda dialect: f"SELECT n, {dialect.cast('raw', STRING)} FROM ({rows(dialect)}) AS t",
     )
-    engine.query(
-        f"CREATE TABLE {name} {'USING parquet ' * (engine.name == 'spark')}AS {rows(engine.dialect)}"
+    database.query(
+        f"CREATE TABLE {name} {'USING parquet ' * (database.name == 'spark')}AS {rows(database.dialect)}"
     )
     return name
 
 
-def rejected(engine, table, fields=()):
+def rejected(database, table, fields=()):
     """The raw rows of a table from which a mapping reads the fields."""
     ways = [(parse_path(path).column, reads_json(parse_path(path), c)) for path, c in fields]
     as_text, as_json = (
         {column for column, way in ways if way == wanted} for wanted in (False, True)
     )
-    return stored(engine, table, lambda dialect: raw_row(dialect, "src", as_text, as_json))
+    return stored(database, table, lambda dialect: raw_row(dialect, "src", as_text, as_json))
 
 
-def replayed(engine, raw, columns):
+def replayed(database, raw, columns):
     """The relation that a replay reads."""
 
     def rows(dialect):
         texts = (f"{raw_column(dialect, 'raw', c)} AS {dialect.identifier(c)}" for c in columns)
         return f"SELECT n, {', '.join(texts)} FROM {raw}"
 
-    query(engine, rows)
-    return f"({rows(engine.dialect)})"
+    query(database, rows)
+    return f"({rows(database.dialect)})"
 
 
-def test_typed_columns_read_alike_from_bronze_and_from_the_raw_row(engine):
-    table, columns, fields, values = typed_table(engine)
-    assert read(engine, table, fields) == values
+def test_typed_columns_read_alike_from_bronze_and_from_the_raw_row(database):
+    table, columns, fields, values = typed_table(database)
+    assert read(database, table, fields) == values
     assert (
-        read(engine, replayed(engine, rejected(engine, table, fields), columns), fields) == values
+        read(database, replayed(database, rejected(database, table, fields), columns), fields)
+        == values
     )
-    unforeseen = read(engine, replayed(engine, rejected(engine, table), columns), fields)
+    unforeseen = read(database, replayed(database, rejected(database, table), columns), fields)
     assert [row[:1] + row[3:] for row in unforeseen] == [row[:1] + row[3:] for row in values]
 
 
-def test_redaction_leaks_nothing_and_keeps_the_rest(engine):
+def test_redaction_leaks_nothing_and_keeps_the_rest(database):
     documents = [
         f'{{"card": "secret", "who": {{"mail": ["secret"], "id": 1e3, "v": {{"k": null}}}},'
         f' "w": {WIDE}}}',
@@ -175,7 +181,7 @@ def test_redaction_leaks_nothing_and_keeps_the_rest(engine):
         " ",
     ]
     table = create_table(
-        engine, ["Pin", "doc", "other"], [["secret", d, "kept"] for d in documents]
+        database, ["Pin", "doc", "other"], [["secret", d, "kept"] for d in documents]
     )
     paths = ["$.pin", "$.DOC.card", "$.doc.who.mail", "$.doc.card.number", "$.gone", "$.absent.a"]
     fields = [(path, chain("string")) for path in ("$.doc.w", "$.doc.who.id", "$.other")]
@@ -184,20 +190,22 @@ def test_redaction_leaks_nothing_and_keeps_the_rest(engine):
     def redact(dialect):
         return redacted(dialect, "src.raw", list(map(parse_path, paths)))
 
-    once = stored(engine, rejected(engine, table, fields), redact)
+    once = stored(database, rejected(database, table, fields), redact)
     rows, again = (
-        str(engine.query(f"SELECT * FROM {raw} ORDER BY n"))
-        for raw in (once, stored(engine, once, redact))
+        str(database.query(f"SELECT * FROM {raw} ORDER BY n"))
+        for raw in (once, stored(database, once, redact))
     )
     assert "secret" not in rows and "absent" not in rows and rows == again
-    assert read(engine, replayed(engine, once, ["doc", "other"]), fields) == read(
-        engine, table, fields
+    assert read(database, replayed(database, once, ["doc", "other"]), fields) == read(
+        database, table, fields
     )
 
 
-def test_a_json_column_that_holds_no_object(engine):
+def test_a_json_column_that_holds_no_object(database):
     rows = [[text] * 3 for text in ('"7"', '"a \\"b\\""', "null", "1.5", None)]
-    table = create_table(engine, list("tjm"), rows, dict.fromkeys("tjm", JSON_TYPES[engine.name]))
+    table = create_table(
+        database, list("tjm"), rows, dict.fromkeys("tjm", JSON_TYPES[database.name])
+    )
     fields = [("$.t", chain("string")), ("$.t", chain("int"))]
     fields += [("$.j", chain("variant")), ("$.m.a", chain("string"))]
     values = [
@@ -207,17 +215,20 @@ def test_a_json_column_that_holds_no_object(engine):
         ["1.5", FAILS, Decimal("1.5"), None],
         [None] * 4,
     ]
-    assert read(engine, table, fields) == values
-    assert read(engine, replayed(engine, rejected(engine, table, fields), "tjm"), fields) == values
+    assert read(database, table, fields) == values
+    assert (
+        read(database, replayed(database, rejected(database, table, fields), "tjm"), fields)
+        == values
+    )
 
 
-def test_structs_lists_and_maps_are_read_like_json(engine):
+def test_structs_lists_and_maps_are_read_like_json(database):
     wide, at = (
         f"CAST('{WIDE}' AS DECIMAL(38, 9))",
-        f"CAST('2024-03-01 10:00:00+02:00' AS {ZONED[engine.name]})",
+        f"CAST('2024-03-01 10:00:00+02:00' AS {ZONED[database.name]})",
     )
-    if engine.name == "postgres":
-        engine.query("CREATE TYPE item AS (wide DECIMAL, at TIMESTAMPTZ, tags TEXT[], none INT)")
+    if database.name == "postgres":
+        database.query("CREATE TYPE item AS (wide DECIMAL, at TIMESTAMPTZ, tags TEXT[], none INT)")
     struct, items, pairs = {
         "duckdb": (
             f"{{'wide': {wide}, 'at': {at}, 'tags': ['a \"b\"'], 'none': NULL::INT}}",
@@ -234,7 +245,7 @@ def test_structs_lists_and_maps_are_read_like_json(engine):
             "ARRAY(9007199254740993, NULL)",
             "MAP('k', 'v')",
         ),
-    }[engine.name]
+    }[database.name]
     table = f"(SELECT 0 AS n, {struct} AS s, {items} AS l, {pairs} AS m UNION ALL SELECT 1, NULL, NULL, NULL)"
     cases = [
         ("$.s.wide", "decimal(38,9)", WIDE),
@@ -247,10 +258,10 @@ def test_structs_lists_and_maps_are_read_like_json(engine):
     ]
     fields = [(path, chain(type)) for path, type, _ in cases]
     values = [[value for *_, value in cases], [None] * len(cases)]
-    assert read(engine, table, fields) == values
+    assert read(database, table, fields) == values
     for foreseen in (fields, ()):
         assert (
-            read(engine, replayed(engine, rejected(engine, table, foreseen), "slm"), fields)
+            read(database, replayed(database, rejected(database, table, foreseen), "slm"), fields)
             == values
         )
 
@@ -262,7 +273,7 @@ def test_redaction_inside_an_array_is_refused(name):
     assert (refusal.value.code, refusal.value.help[-12:]) == ("unsupported", "`$.doc.list`")
 
 
-def test_awkward_names(engine):
+def test_awkward_names(database):
     columns = [
         "@timestamp",
         "Order No",
@@ -274,12 +285,12 @@ def test_awkward_names(engine):
         "x" * 62 + "1",
         "x" * 62 + "2",
     ]
-    columns += sorted(KEYWORDS)[:: 9 if engine.name == "spark" else 1]
-    table = create_table(engine, columns, [[str(n) for n in range(len(columns))]])
+    columns += sorted(KEYWORDS)[:: 9 if database.name == "spark" else 1]
+    table = create_table(database, columns, [[str(n) for n in range(len(columns))]])
     paths = [parse_path(str(Path(column))) for column in columns]
 
     def extract(extraction):
         return [extraction.read(path.column, path, chain("string", ["trim"])) for path in paths]
 
-    rows = select(engine, table, extract, [STRING] * len(paths))
+    rows = select(database, table, extract, [STRING] * len(paths))
     assert rows == [[str(n) for n in range(len(columns))]]

@@ -1,11 +1,11 @@
-"""Every transform, on every engine."""
+"""Every transform, on every database."""
 
 import json
 from decimal import Decimal
 from pathlib import Path
 
 from tests.values.support import FAILS, Case, calls, mismatches
-from winze_engine.model.transforms import TRANSFORMS
+from winze_engine.model.values.transforms import TRANSFORMS
 
 EXAMPLES = [
     Case(**chain)
@@ -179,24 +179,24 @@ VARIANTS = [
 ]
 
 
-def test_the_examples(engine):
-    assert mismatches(engine, EXAMPLES) == []
+def test_the_examples(database):
+    assert mismatches(database, EXAMPLES) == []
 
 
-def test_text(engine):
-    assert mismatches(engine, TEXT) == []
+def test_text(database):
+    assert mismatches(database, TEXT) == []
 
 
-def test_numbers(engine):
-    assert mismatches(engine, NUMBERS) == []
+def test_numbers(database):
+    assert mismatches(database, NUMBERS) == []
 
 
-def test_dates_and_times(engine):
-    assert mismatches(engine, TIMES) == []
+def test_dates_and_times(database):
+    assert mismatches(database, TIMES) == []
 
 
-def test_variants(engine):
-    assert mismatches(engine, VARIANTS) == []
+def test_variants(database):
+    assert mismatches(database, VARIANTS) == []
 
 
 def test_every_transform_has_a_case():

@@ -8,15 +8,18 @@ import pytest
 
 from tests.values.support import chain
 from winze_engine.diagnostics import Invalid
-from winze_engine.model.expressions import check_recipe, parse_expression, syntax_tree
-from winze_engine.model.literals import parse_literal
-from winze_engine.model.paths import Path, parse_path
-from winze_engine.model.patterns import check_capture, parse_pattern
-from winze_engine.model.types import BOOL, DATE, INT, STRING, VARIANT, decimal, parse_type
-from winze_engine.sql.dialect import DIALECTS
-from winze_engine.sql.quoting import shorten
-from winze_engine.sql.values import Extraction
-from winze_engine.targets import dbt_macros, sqlmesh_macros
+from winze_engine.model.expressions.expressions import check_recipe, parse_expression, syntax_tree
+from winze_engine.model.values.literals import parse_literal
+from winze_engine.model.values.paths import Path, parse_path
+from winze_engine.model.values.patterns import check_capture, parse_pattern
+from winze_engine.model.values.types import BOOL, DATE, INT, STRING, VARIANT, decimal, parse_type
+from winze_engine.sql.dialects import DIALECTS
+from winze_engine.sql.dialects.duckdb import DUCKDB
+from winze_engine.sql.scalars.extraction import Extraction
+from winze_engine.sql.scalars.trials import try_chain, try_expression, try_recipe
+from winze_engine.sql.text.quoting import shorten
+from winze_engine.targets.dbt import macros as dbt_macros
+from winze_engine.targets.sqlmesh import macros as sqlmesh_macros
 
 ISO = {"parse_ts": "ISO8601"}
 CENTS = {"to_decimal": [10, 2]}
@@ -222,7 +225,7 @@ def test_sql_grows_in_step_with_the_chain(name):
         steps = ["trim", "upper", {"strip_prefix": "a"}, {"nullif": "b"}, "to_int", "to_string"]
         extraction = Extraction(DIALECTS[name], "t")
         value = extraction.read("f", Path("v"), chain("string", steps * repeats))
-        return len(str(extraction.ctes("t"))) + len(value.sql + value.failed)
+        return len(str(extraction.stages("t"))) + len(value.sql + value.failed)
 
     assert size(8) < 2.2 * size(4)
 
@@ -232,10 +235,10 @@ def test_what_cannot_be_written_out_is_refused_by_the_check():
     product = f"a * {'7' * 30} * {'7' * 30}"
     nested = "UPPER(" * 20 + "name" + ")" * 20
     refusals = [
-        refusal(chain, "decimal(9,2)", thirds),
-        refusal(check_recipe, product, ("a",), {"a": INT}, INT),
-        refusal(parse_expression, f"{product} > 1", {"a": INT}),
-        refusal(parse_expression, nested, COLUMNS),
+        refusal(try_chain, DUCKDB, chain("decimal(9,2)", thirds)),
+        refusal(try_recipe, DUCKDB, check_recipe(product, ("a",), {"a": INT}, INT)),
+        refusal(try_expression, DUCKDB, parse_expression(f"{product} > 1", {"a": INT})),
+        refusal(try_expression, DIALECTS["postgres"], parse_expression(nested, COLUMNS)),
     ]
     assert {error.code for error in refusals} == {"unsupported"}
 
@@ -247,7 +250,7 @@ def test_a_typical_source_is_two_layers_of_short_lines(name, target):
     chains = [chain(type) for type in ("int", "bool", "date", "timestamp", "string")]
     chains += [chain("decimal(10,2)", [{"strip_suffix": " EUR"}, CENTS]), chain("string", ["trim"])]
     values = [extraction.read(f"field{n}", Path("column"), c) for n, c in enumerate(chains)]
-    names, bodies = zip(*extraction.ctes("t"), strict=True)
+    names, bodies = zip(*((s.name, s.sql) for s in extraction.stages("t")), strict=True)
     lines = "\n".join([*bodies, *(value.failed or value.sql for value in values)]).splitlines()
     assert names == ("t__text", "t__typed") and max(map(len, lines)) < 100
 
@@ -259,5 +262,5 @@ def test_long_names_are_shortened_apart():
 
 
 def test_sqlglot_is_loaded_only_for_users_sql():
-    script = "import sys, winze_engine.sql.values; print('sqlglot' in sys.modules)"
+    script = "import sys, winze_engine; print('sqlglot' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"

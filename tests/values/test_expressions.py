@@ -1,16 +1,16 @@
-"""Users' SQL, as rules and as recipes, on every engine."""
+"""Users' SQL, as rules and as recipes, on every database."""
 
 from fractions import Fraction
 from random import Random
 
 from tests.values import oracle
 from tests.values.support import FAILS, create_table, query, select, shown
-from winze_engine.model.expressions import check_recipe, parse_expression
-from winze_engine.model.functions import FUNCTIONS
-from winze_engine.model.paths import Path
-from winze_engine.model.patterns import parse_pattern
-from winze_engine.model.types import parse_type
-from winze_engine.sql.expressions import render_expression
+from winze_engine.model.expressions.expressions import check_recipe, parse_expression
+from winze_engine.model.expressions.functions import FUNCTIONS
+from winze_engine.model.values.paths import Path
+from winze_engine.model.values.patterns import parse_pattern
+from winze_engine.model.values.types import parse_type
+from winze_engine.sql.scalars.expressions import render_expression
 
 ROW = {
     "i": ("int", "7"),
@@ -98,20 +98,20 @@ EXPRESSIONS = {
 }
 
 
-def compute(engine, table, recipes):
+def compute(database, table, recipes):
     def extract(extraction):
         return [
             extraction.compute(f"f{i}", recipe, {alias: Path(alias) for alias, _ in recipe.inputs})
             for i, recipe in enumerate(recipes)
         ]
 
-    return select(engine, table, extract, [recipe.type for recipe in recipes])
+    return select(database, table, extract, [recipe.type for recipe in recipes])
 
 
-def test_rules(engine):
-    dialect = engine.dialect
+def test_rules(database):
+    dialect = database.dialect
     names = {name: dialect.type_name(type) for name, type in TYPES.items()}
-    table = create_table(engine, list(ROW), [[text for _, text in ROW.values()]], names)
+    table = create_table(database, list(ROW), [[text for _, text in ROW.values()]], names)
     expressions = [parse_expression(text, TYPES) for text in EXPRESSIONS]
     columns = {name: dialect.identifier(name) for name in ROW}
 
@@ -119,7 +119,7 @@ def test_rules(engine):
         values = [render_expression(expression, dialect, columns) for expression in expressions]
         return f"SELECT {', '.join(f'{v.sql}, {v.failed or False}' for v in values)} FROM {table}"
 
-    [row] = query(engine, write)
+    [row] = query(database, write)
     results = zip(EXPRESSIONS, expressions, row[::2], row[1::2], strict=True)
     assert {text: FAILS if f else shown(v, e.type) for text, e, v, f in results} == EXPRESSIONS
 
@@ -136,7 +136,7 @@ def test_normalised_text_reads_back_as_itself():
     ]
 
 
-def test_recipes(engine):
+def test_recipes(database):
     rows = [
         ["7", "2"],
         ["1e-3", "0.0001"],
@@ -145,7 +145,7 @@ def test_recipes(engine):
         [None, "x"],
         ["", "3"],
     ]
-    table = create_table(engine, ["a", "b"], rows)
+    table = create_table(database, ["a", "b"], rows)
     cents, whole, text = map(parse_type, ("decimal(8,2)", "int", "string"))
     recipes = [
         check_recipe("a / b", ("a", "b"), {}, cents),
@@ -154,7 +154,7 @@ def test_recipes(engine):
         check_recipe("COALESCE(a, b)", ("a", "b"), {}, text),
         check_recipe(None, ("a",), {}, cents),
     ]
-    assert compute(engine, table, recipes) == [
+    assert compute(database, table, recipes) == [
         ["3.50", "3.50", FAILS, "7", "7.00"],
         ["10.00", FAILS, 10, "1e-3", "0.00"],
         [FAILS, None, FAILS, "1", "1.00"],
@@ -164,7 +164,7 @@ def test_recipes(engine):
     ]
 
 
-def test_generated_arithmetic(engine, seed=5):
+def test_generated_arithmetic(database, seed=5):
     random = Random(seed)
     types = {"a": "decimal(6,2)", "b": "int", "c": "decimal(38,4)", "d": "decimal(18,3)"}
     types = {name: parse_type(type) for name, type in types.items()}
@@ -191,11 +191,11 @@ def test_generated_arithmetic(engine, seed=5):
     rows = [{name: number(type) for name, type in types.items()} for _ in range(60)]
     fields = [parse_type(type) for type in ("decimal(10,2)", "decimal(24,8)", "int")]
     formulas = [(*formula(3), random.choice(fields)) for _ in range(12)]
-    table = create_table(engine, list(types), [list(row.values()) for row in rows])
+    table = create_table(database, list(types), [list(row.values()) for row in rows])
     recipes = [check_recipe(sql, tuple(types), types, type) for sql, _, type in formulas]
     assert [
         (sql, row, value, expected(evaluate, row, type))
-        for row, values in zip(rows, compute(engine, table, recipes), strict=True)
+        for row, values in zip(rows, compute(database, table, recipes), strict=True)
         for (sql, evaluate, type), value in zip(formulas, values, strict=True)
         if value != expected(evaluate, row, type)
     ] == []
@@ -222,12 +222,12 @@ MATCHES = {
 }
 
 
-def test_patterns(engine):
+def test_patterns(database):
     texts = [text for cases in MATCHES.values() for text in cases]
-    table = create_table(engine, ["v"], [[text] for text in texts])
-    tests = ", ".join(engine.dialect.matches("v", parse_pattern(pattern)) for pattern in MATCHES)
+    table = create_table(database, ["v"], [[text] for text in texts])
+    tests = ", ".join(database.dialect.matches("v", parse_pattern(pattern)) for pattern in MATCHES)
     sql = f"SELECT v, {tests} FROM {table} ORDER BY n"
-    rows = {text: row for text, *row in query(engine, lambda _: sql)}
+    rows = {text: row for text, *row in query(database, lambda _: sql)}
     assert {
         pattern: {text: rows[text][i] for text in cases}
         for i, (pattern, cases) in enumerate(MATCHES.items())

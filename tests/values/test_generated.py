@@ -1,4 +1,4 @@
-"""Seeded values and chains, checked against the oracle on every engine."""
+"""Seeded values and chains, checked against the oracle on every database."""
 
 from datetime import datetime, timedelta
 from random import Random
@@ -31,7 +31,7 @@ def number(random, whole, fraction, exponents=True):
     return text if random.random() < 0.9 else random.choice([f" {text}\t", f"{text}x", f"1,{text}"])
 
 
-def test_casts_of_numbers(engine, seed=1):
+def test_casts_of_numbers(database, seed=1):
     random = Random(seed)
     cases = [generated("int", ["to_int"], [number(random, 20, 2, False) for _ in range(ROWS)])]
     for p, s in [(1, 0), (4, 4), (4, 2), (9, 3), (18, 6), (19, 0), (30, 12), (38, 0), (38, 30)]:
@@ -39,10 +39,10 @@ def test_casts_of_numbers(engine, seed=1):
         cases.append(generated(f"decimal({p},{s})", [{"to_decimal": [p, s]}], texts))
     texts = [f"0.{'0' * random.randint(0, 50)}9{digits(random, 9)}e{n % 60}" for n in range(ROWS)]
     cases.append(generated("decimal(38,18)", [{"to_decimal": [38, 18]}], texts))
-    assert mismatches(engine, cases) == []
+    assert mismatches(database, cases) == []
 
 
-def test_arithmetic(engine, seed=2):
+def test_arithmetic(database, seed=2):
     random, cases = Random(seed), []
     factors = ["100", "3", "-7", "0.01", "1.5", "0.333", "1024", "12345.6789"]
     while len(cases) < 20:
@@ -59,10 +59,10 @@ def test_arithmetic(engine, seed=2):
             transform.append({"to_decimal": type[8:-1].split(",")})
         texts = [number(random, min(p - s, 7), s, False) for _ in range(ROWS)]
         cases.append(generated(type, transform, texts))
-    assert mismatches(engine, cases) == []
+    assert mismatches(database, cases) == []
 
 
-def test_times(engine, seed=3):
+def test_times(database, seed=3):
     random = Random(seed)
 
     def moment():
@@ -82,10 +82,10 @@ def test_times(engine, seed=3):
     for format in ["%Y%m%d%H%M%S", "%m/%d/%y %I:%M:%S %p", "%d %B %Y (%H.%M.%S.%f)"]:
         texts = [moment().strftime(format) for _ in range(ROWS)]
         cases.append(generated("timestamp", [{"parse_ts": format}], texts))
-    assert mismatches(engine, cases) == []
+    assert mismatches(database, cases) == []
 
 
-def test_text(engine, seed=4):
+def test_text(database, seed=4):
     random = Random(seed)
     patterns = [r"(.*)-(\d+)", r"(\w+)\s(\S+)$", r"^(ab|1|-b)(.?)", r"([ab]{1,2})([^a]*)(a|-)$"]
     steps = ["trim", {"strip_prefix": "a"}, {"strip_suffix": "é"}, {"concat": "-1"}]
@@ -97,4 +97,4 @@ def test_text(engine, seed=4):
             "".join(random.choices("aaab1--é😀 \n\r", k=random.randint(0, 8))) for _ in range(ROWS)
         ]
         cases.append(generated("string", [step, random.choice(steps[:4])], texts))
-    assert mismatches(engine, cases) == []
+    assert mismatches(database, cases) == []

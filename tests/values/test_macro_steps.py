@@ -4,8 +4,8 @@ import pytest
 
 from tests.values.support import FAILS, Case, chain, mismatches
 from winze_engine.diagnostics import Invalid
-from winze_engine.model.expressions import macro_call
-from winze_engine.model.types import parse_type
+from winze_engine.model.expressions.expressions import macro_call
+from winze_engine.model.values.types import parse_type
 
 
 def step(sql, accepts, gives=None):
@@ -17,7 +17,7 @@ HALF = step("x / 2", "int", "decimal(6,1)")
 NEXT_DAY = step("x + INTERVAL '1' DAY", "timestamp")
 
 
-def test_a_chain_goes_on_from_a_step(engine):
+def test_a_chain_goes_on_from_a_step(database):
     euros = step("REPLACE(x, ',', '.')", "string", "decimal(6,2)")
     cases = [
         Case("int", ["trim", DIGITS, "to_int"], [(" (555) 01 ", 55501), ("a", None)]),
@@ -28,7 +28,7 @@ def test_a_chain_goes_on_from_a_step(engine):
         Case("int", [step("x", "variant"), {"json_path": "$.a"}, "to_int"], [('{"a":1}', 1)]),
         Case("variant", [step("x", "string", "variant")], [("[1]", [1]), ("[", FAILS)]),
     ]
-    assert mismatches(engine, cases) == []
+    assert mismatches(database, cases) == []
 
 
 def test_a_step_can_fail_only_if_it_casts_or_calculates():

@@ -18,6 +18,7 @@ from winze.cli.invocation import (
 )
 from winze.connection import Json
 from winze.errors import RpcError
+from winze.wording import printable
 
 _MOST_PATHS_LISTED = 20
 
@@ -113,8 +114,8 @@ def _show_files(result: Json, out: Path) -> None:
     lines += [f"removed {path}" for path in result["removed"]]
     if len(lines) <= _MOST_PATHS_LISTED:
         for line in lines:
-            print(terminal.printable(line))
+            print(printable(line))
     counts = [f"{len(result['written'])} written", f"{len(result['removed'])} removed"]
     if "unchanged" in result:
         counts.append(f"{result['unchanged']} unchanged")
-    print(terminal.printable(f"{out}: {', '.join(counts)}"))
+    print(printable(f"{out}: {', '.join(counts)}"))

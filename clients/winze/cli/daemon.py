@@ -7,6 +7,7 @@ from typing import NoReturn
 from winze.cli import terminal
 from winze.cli.invocation import DONE, REFUSED, Commands, Invocation, path_argument
 from winze.launch import DAEMON_COMMAND, running_daemon
+from winze.wording import printable
 from winze_protocol.address import default_socket
 
 
@@ -46,9 +47,9 @@ def daemon(invocation: Invocation) -> int:
     elif is_stop:
         terminal.note(f"stopped the daemon, pid {status['pid']}")
     else:
-        print(terminal.printable(f"winze {status['version']}, pid {status['pid']}, on {path}"))
+        print(printable(f"winze {status['version']}, pid {status['pid']}, on {path}"))
         for model in status["models"]:
-            print(terminal.printable(f"  {model}"))
+            print(printable(f"  {model}"))
     return DONE
 
 

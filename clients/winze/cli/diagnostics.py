@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TextIO
 
 from winze.cli import terminal
-from winze.cli.terminal import BLUE, BOLD, RED, YELLOW, counted, printable, styled
+from winze.cli.terminal import BLUE, BOLD, RED, YELLOW, styled
 from winze.connection import Json
 from winze.errors import RpcError
+from winze.wording import counted, printable
 
 # Of a long line, this many characters are shown on each side of the mistake's start.
 _CONTEXT = 100
@@ -80,9 +81,9 @@ def _excerpt(diagnostic: Json) -> list[str]:
     first, last = max(start - _CONTEXT, 0), start + _CONTEXT
     end = min(diagnostic["end_column"] - 1 if is_one_line else len(line), last)
     parts = (
-        "..." * (first > 0) + line[first:start],
+        ("..." if first > 0 else "") + line[first:start],
         line[start:end],
-        line[end:last] + "..." * (last < len(line)),
+        line[end:last] + ("..." if last < len(line) else ""),
     )
     return [printable(part.replace("\t", "    ")) for part in parts]
 

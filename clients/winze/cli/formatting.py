@@ -5,6 +5,7 @@ import sys
 from winze.cli import terminal
 from winze.cli.diagnostics import report, shown_path
 from winze.cli.invocation import DONE, REFUSED, Commands, Invocation, add_command
+from winze.wording import counted
 
 
 def add_commands(commands: Commands) -> None:
@@ -25,6 +26,6 @@ def format_model(invocation: Invocation) -> int:
             terminal.error(
                 f"{shown_path(invocation.model / path)} has mistakes, and was left alone"
             )
-        files = terminal.counted(len(result["changed"]), "file")
+        files = counted(len(result["changed"]), "file")
         terminal.note(f"{files} to format" if only_check else f"{files} formatted")
     return REFUSED if result["skipped"] or (only_check and result["changed"]) else DONE

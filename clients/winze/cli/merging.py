@@ -9,6 +9,7 @@ from winze.cli import terminal
 from winze.cli.invocation import DONE, REFUSED, Commands, Invocation, add_command, path_argument
 from winze.connection import Json
 from winze.errors import WinzeError
+from winze.wording import printable
 
 _VERSIONS = ("base", "ours", "theirs")
 _ATTRIBUTES = (b"*.lineage merge=winze", b"*.yaml merge=winze", b"*.yml merge=winze")
@@ -33,7 +34,7 @@ def merge(invocation: Invocation) -> int:
     args = invocation.args
     if args.marker_size < 1:
         args.parser.error("--marker-size is at least 1")
-    name = terminal.printable(args.path or str(args.ours))
+    name = printable(args.path or str(args.ours))
     result = _merge_by_name(invocation, name)
     if args.json:
         terminal.print_json(result)

@@ -2,6 +2,7 @@
 
 from winze.cli import terminal
 from winze.cli.invocation import DONE, Commands, Invocation, add_command, wire_text
+from winze.wording import printable
 
 
 def add_commands(commands: Commands) -> None:
@@ -26,7 +27,7 @@ def list_objects(invocation: Invocation) -> int:
             fields = [item["selector"]]
             if missing := item.get("missing"):
                 fields.append(f"unreachable: missing {', '.join(missing)}")
-            print(*map(terminal.printable, fields), sep="\t")
+            print(*map(printable, fields), sep="\t")
     return DONE
 
 

@@ -6,6 +6,7 @@ import os
 import sys
 from typing import Any, TextIO
 
+from winze.wording import printable
 from winze_protocol.canonical import canonical_json
 
 BOLD, RED, YELLOW, BLUE = "1", "1;31", "1;33", "1;34"
@@ -19,19 +20,8 @@ def prepare() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-def printable(text: str) -> str:
-    """Spells out what a terminal would obey or hide: controls, line ends, direction marks."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-
-
 def styled(text: str, style: str, stream: TextIO) -> str:
     return f"\x1b[{style}m{text}\x1b[0m" if _is_fancy(stream) else text
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def note(message: str) -> None:

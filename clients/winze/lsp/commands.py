@@ -7,8 +7,8 @@ from typing import TypedDict
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
-from winze.cli.previewing import as_text
 from winze.lsp.server import Document, Watched, refusal, server
+from winze.preview_text import as_text
 from winze_protocol.editing import Inspected, Sql
 from winze_protocol.messages import Drawing
 from winze_protocol.review import Rendered

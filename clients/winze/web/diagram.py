@@ -91,7 +91,8 @@ def _lines(relationships: list[Json], boxes: dict[str, Box]) -> list[Line]:
     for number, relationship in enumerate(relationships):
         for end, other_end in (("from", "to"), ("to", "from")):
             box, other = boxes[relationship[end]], boxes[relationship[other_end]]
-            sides[box.x + WIDTH * (box.x <= other.x), box.y].append((other.y, number, end))
+            edge = box.x + WIDTH if box.x <= other.x else box.x
+            sides[edge, box.y].append((other.y, number, end))
     points = {
         (number, end): (x, top + HEIGHT * place // (len(ends) + 1))
         for (x, top), ends in sides.items()

@@ -8,6 +8,7 @@ from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup
 
 from winze.web import selectors
+from winze_selectors import Relation
 
 STATIC = Path(__file__).with_name("static")
 
@@ -41,7 +42,7 @@ def _prose(message: str) -> Markup:
 
 
 def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 _TEMPLATES = Environment(
@@ -52,4 +53,6 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters.update(prose=_prose, counted=_counted, grouped="{:,}".format)
-_TEMPLATES.globals.update(selectors=selectors, address=selectors.address, KINDS=KINDS)
+_TEMPLATES.globals.update(
+    selectors=selectors, address=selectors.address, Relation=Relation, KINDS=KINDS
+)

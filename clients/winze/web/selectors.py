@@ -1,11 +1,8 @@
-"""Reading selectors, to label objects and link to them. The daemon judges whether one is valid."""
+"""How the pages label objects and link to them. The daemon judges whether one exists."""
 
-import re
-from urllib.parse import unquote, urlencode
+from urllib.parse import urlencode
 
-_EXTERNAL = re.compile(r"(library|model):([^:]+):")
-_COLUMN = re.compile(r"((?:(?:library|model):[^:]+:)?)column:(.*)\.[^.]*", re.DOTALL)
-_BUILT = re.compile(r"table:warehouse\.(?:silver\.(\w+)|gold\.mart_(\w+))")
+from winze_selectors import BadSelector, Named, Ref, Relation, Selector, in_graph, parse
 
 
 def address(path: str, /, **query: object) -> str:
@@ -14,48 +11,48 @@ def address(path: str, /, **query: object) -> str:
     return f"{path}?{urlencode(given, safe=':/')}" if given else path
 
 
+def read(selector: str) -> Selector:
+    """What was typed into a form is shown again, whatever it is."""
+    try:
+        return parse(selector)
+    except BadSelector:
+        return Named("", selector)
+
+
 def page_of(selector: str) -> str:
-    if selector.startswith("field/"):
-        entity, _, field = selector.removeprefix("field/").partition(".")
-        return f"{page_of(f'entity/{entity}')}#field-{field}"
+    match read(selector):
+        case Named("field", name):
+            entity, _, field = name.partition(".")
+            return f"{page_of(f'entity/{entity}')}#field-{field}"
     return address("/object", selector=selector)
 
 
-def kind_of(selector: str) -> str:
-    return re.split("[:/]", without_origin(selector), maxsplit=1)[0]
-
-
 def without_origin(selector: str) -> str:
-    match = _EXTERNAL.match(selector)
-    return selector[match.end() :] if match else selector
+    found = read(selector)
+    return str(found.local) if isinstance(found, Ref) else selector
 
 
 def provenance(selector: str) -> str | None:
-    match = _EXTERNAL.match(selector)
-    return match and f"{'library' if match[1] == 'library' else 'sibling'} {unquote(match[2])}"
-
-
-def table_of(selector: str) -> str:
-    match = _COLUMN.fullmatch(selector)
-    return f"{match[1]}table:{match[2]}" if match else selector
+    match read(selector):
+        case Ref(library=str(alias)):
+            return f"library {alias}"
+        case Ref(model=str(path)):
+            return f"sibling {path}"
+    return None
 
 
 def builder_of(table: str) -> str | None:
     """The entity or mart that a table would come from, going by its name."""
-    match = _BUILT.fullmatch(table)
-    return match and (f"entity/{match[1]}" if match[1] else f"mart/{match[2]}")
+    found = read(table)
+    relation = Relation.of(found) if isinstance(found, Ref) else None
+    if relation and relation.role in ("entity", "mart"):
+        return str(Named(relation.role, relation.owner))
+    return None
 
 
 def lineage_root(selector: str) -> str | None:
     """What lineage calls an object, if a query can start from it."""
-    kind, _, name = selector.partition("/")
-    roots = {
-        "entity": f"table:warehouse.silver.{name}",
-        "mart": f"table:warehouse.gold.mart_{name}",
-        "metric": f"metric:{name}",
-        "exposure": f"exposure:{name}",
-    }
-    return selector if selector.startswith(("table:", "column:")) else roots.get(kind)
+    return None if provenance(selector) else in_graph(read(selector))
 
 
 def declaration_of_edge(name: str) -> str:

@@ -55,7 +55,8 @@ def _walk(commit: Commit, root: str, scope: Scope) -> Iterator[tuple[str, str | 
         for path in (join(folder, name) for name in names):
             location = join(root, path)
             if location in commit.folders:
-                folders += [path] * scope.wants_folder(path)
+                if scope.wants_folder(path):
+                    folders.append(path)
             elif scope.wants_file(path):
                 yield as_text(path), _blob(commit, location) if as_text(path) == path else MISNAMED
             elif location in commit.submodules and scope.wants_folder(path):

@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from posixpath import join
 
-from winze_daemon.disk.journal import Event, Journal
+from winze_daemon.disk.inotify import Event, Journal
 
 # Timestamps are coarse, so a file this young can be written again without its stamp moving.
 _TOO_YOUNG_NS = 2_000_000_000

@@ -1,17 +1,17 @@
 """Whether every table can be built: it has a name of its own, a source, and a turn."""
 
 from winze_engine.diagnostics import Place, listed, noun_of, suggest
-from winze_engine.index import Index
+from winze_engine.incremental.index import Index
 from winze_engine.model.dependencies import upstream_of
-from winze_engine.model.entities import entity
-from winze_engine.model.marts import QUALITY_MART
+from winze_engine.model.entities.entities import entity
+from winze_engine.model.metrics.marts import QUALITY_MART
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.resolving import Findings
-from winze_engine.model.steps import Step, required_entity
+from winze_engine.model.steps.steps import Step, required_entity
 
 
 def name_is_free(index: Index, group: str, name: str, place: Place, found: Findings) -> None:
-    """Case does not tell tables apart on every engine, nor their files on every disk."""
+    """Case does not tell tables apart on every database, nor their files on every disk."""
     kind, first = index.linked(group, name.casefold())[0]
     if group == "gold" and name.casefold() == QUALITY_MART.name:
         message = f"`gold.{name}` is kept for the counts of quality rules"
@@ -53,7 +53,7 @@ def inputs_have_what_the_step_requires(index: Index, wired: Step, found: Finding
     assert wired.manifest
     for input, table in wired.inputs.items():
         place = found.here.at("inputs", input)
-        given = table.schema == "silver" and required_entity(index, table.name, place, found)
+        given = not table.is_source and required_entity(index, table.name, place, found)
         if not (given and given.fields):
             continue
         reads_built_entities(index, [table.name], place, found)

@@ -1,16 +1,16 @@
 """What dedupe, quarantine and an entity's own rules need from the rest of the model."""
 
 from winze_engine.diagnostics import Place
-from winze_engine.index import Index
+from winze_engine.incremental.index import Index
 from winze_engine.model import names
-from winze_engine.model.entities import Entity
-from winze_engine.model.mappings import mapping
-from winze_engine.model.paths import Path
+from winze_engine.model.entities.entities import Entity
 from winze_engine.model.pipelines import Pipeline
 from winze_engine.model.relationships import Relationship, relationship
 from winze_engine.model.resolving import Findings
-from winze_engine.model.types import STRING
-from winze_engine.syntax import specs
+from winze_engine.model.sources.mappings import mapping
+from winze_engine.model.values.paths import Path
+from winze_engine.model.values.types import STRING
+from winze_engine.syntax.specs.entities import ExpressionRuleSpec, ReferentialRuleSpec
 
 
 def redaction_spares_what_is_read(index: Index, pipeline: Pipeline, found: Findings) -> None:
@@ -47,7 +47,7 @@ def quarantined_rows_have_a_table(index: Index, entity: Entity, found: Findings)
     places = [
         found.here.at("quality", i)
         for i, rule in enumerate(index.specs("entity", entity.name)[0].quality)
-        if (rule.on_fail if isinstance(rule, specs.ExpressionRuleSpec) else rule.on_missing)
+        if (rule.on_fail if isinstance(rule, ExpressionRuleSpec) else rule.on_missing)
         == "quarantine"
     ]
     places += [
@@ -66,7 +66,7 @@ def entity_rules_can_be_applied(index: Index, entity: Entity, found: Findings) -
     vias: set[str] = set()
     for i, rule in enumerate(index.specs("entity", entity.name)[0].quality):
         place = found.here.at("quality", i)
-        if isinstance(rule, specs.ReferentialRuleSpec):
+        if isinstance(rule, ReferentialRuleSpec):
             via = relationship.required(index, rule.via, place.at("via"), found)
             if rule.via in vias:
                 found.add("bad-rule", f"`{rule.via}` has two rules", "keep one", place.at("via"))
@@ -76,7 +76,7 @@ def entity_rules_can_be_applied(index: Index, entity: Entity, found: Findings) -
 
 
 def _check_reference(
-    entity: Entity, rule: specs.ReferentialRuleSpec, via: Relationship, at: Place, found: Findings
+    entity: Entity, rule: ReferentialRuleSpec, via: Relationship, at: Place, found: Findings
 ) -> None:
     if via.child != entity.name:
         message = f"in `{via.name}` it is `{via.child}` that refers to `{via.parent}`"

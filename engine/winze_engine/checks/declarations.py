@@ -1,39 +1,22 @@
 """All the problems of one declaration: its resolver's, then those of each check."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, assert_never
 
-from winze_engine.checks import building, cleaning, merging, metrics
+from winze_engine.checks import building, cleaning, metrics, unions
 from winze_engine.diagnostics import Place, Problem
-from winze_engine.index import Index, Key
-from winze_engine.model.catalog import canonical_field
-from winze_engine.model.declared import declared_mapping, declared_table
-from winze_engine.model.entities import Entity, entity
-from winze_engine.model.exposures import exports, exposure
-from winze_engine.model.externals import settings
-from winze_engine.model.manifests import manifest
-from winze_engine.model.mappings import mapping
-from winze_engine.model.marts import Mart, date_dimension, mart
-from winze_engine.model.metrics import Metric, metric, template
+from winze_engine.incremental.index import Index, Key
+from winze_engine.model.entities.entities import Entity
+from winze_engine.model.kinds import KINDS, per_kind
+from winze_engine.model.metrics.marts import Mart
+from winze_engine.model.metrics.metrics import Metric, Ratio, Simple
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.relationships import (
     Coverage,
     Reconciliation,
-    coverage,
-    reconciliation,
-    relationship,
 )
-from winze_engine.model.resolving import Findings, Resolver
-from winze_engine.model.steps import Step, step
-
-RESOLVERS: dict[str, Resolver[Any]] = {
-    resolver.kind: resolver
-    for resolver in (
-        *(entity, mapping, relationship, coverage, reconciliation, canonical_field),
-        *(manifest, step, template, metric, mart, date_dimension, exposure, exports),
-        *(declared_table, declared_mapping, settings),
-    )
-}
+from winze_engine.model.resolving import Findings
+from winze_engine.model.steps.steps import Step
 
 
 def _check_entity(index: Index, checked: Entity, found: Findings) -> None:
@@ -43,9 +26,9 @@ def _check_entity(index: Index, checked: Entity, found: Findings) -> None:
         cleaning.quarantined_rows_have_a_table(index, checked, found)
         cleaning.entity_rules_can_be_applied(index, checked, found)
     if built := pipeline(index, checked.name):
-        merging.sources_differ_by_more_than_case(built, found)
-        merging.direct_paths_are_all_or_none(built, found)
-        merging.rules_are_one_set(built, found)
+        unions.sources_differ_by_more_than_case(built, found)
+        unions.direct_paths_are_all_or_none(built, found)
+        unions.rules_are_one_set(built, found)
         cleaning.redaction_spares_what_is_read(index, built, found)
         if built.parents:
             rules = found.here.at("quality")
@@ -74,9 +57,15 @@ def _check_step(index: Index, checked: Step, found: Findings) -> None:
 
 
 def _check_metric(index: Index, checked: Metric, found: Findings) -> None:
-    if checked.is_sound and not checked.missing:
-        metrics.a_balance_is_not_additive(index, checked, found)
-        metrics.a_ratio_accounts_for_zero(index, checked, found)
+    if not checked.is_sound or checked.missing:
+        return
+    match checked:
+        case Simple():
+            metrics.a_balance_is_not_additive(index, checked, found)
+        case Ratio():
+            metrics.a_ratio_accounts_for_zero(index, checked, found)
+        case _:
+            assert_never(checked)
 
 
 def _check_mart(index: Index, checked: Mart, found: Findings) -> None:
@@ -90,23 +79,25 @@ def _name_check(group: str) -> Callable[[Index, Any, Findings], None]:
     )
 
 
-_CHECKS: dict[str, Callable[[Index, Any, Findings], None]] = {
-    "entity": _check_entity,
-    "coverage": _check_coverage,
-    "reconcile": _check_reconciliation,
-    "step": _check_step,
-    "metric": _check_metric,
-    "mart": _check_mart,
-    "date_dimension": _name_check("gold"),
-    "exposure": _name_check("exposure"),
-}
+_CHECKS: dict[str, Callable[[Index, Any, Findings], None]] = per_kind(
+    {
+        "entity": _check_entity,
+        "coverage": _check_coverage,
+        "reconcile": _check_reconciliation,
+        "step": _check_step,
+        "metric": _check_metric,
+        "mart": _check_mart,
+        "date_dimension": _name_check("gold"),
+        "exposure": _name_check("exposure"),
+    },
+    without="mapping table declared relationship canonical_field manifest step_file template "
+    "exports settings",
+)
 
 
 def problems_of(index: Index, key: Key) -> list[Problem] | None:
     kind, name = key
-    if kind not in RESOLVERS:
-        return None
-    found = Findings(Place(kind, name))
-    if kind in _CHECKS and (resolved := RESOLVERS[kind](index, name)):
+    found, resolver = Findings(Place(kind, name)), KINDS[kind].resolver
+    if kind in _CHECKS and (resolved := resolver(index, name)):
         _CHECKS[kind](index, resolved, found)
-    return [*RESOLVERS[kind].problems(index, name), *found.problems] or None
+    return [*resolver.problems(index, name), *found.problems] or None

@@ -3,16 +3,16 @@
 from decimal import Decimal
 
 from winze_engine.diagnostics import listed
-from winze_engine.index import Index
-from winze_engine.model.literals import plain_number
-from winze_engine.model.metrics import Metric, metric
+from winze_engine.incremental.index import Index
+from winze_engine.model.metrics.metrics import Ratio, Simple, metric
 from winze_engine.model.pipelines import OnField, pipeline
 from winze_engine.model.resolving import Findings
-from winze_engine.model.steps import find_entity
-from winze_engine.syntax.metric_specs import FilterSpec
+from winze_engine.model.steps.steps import find_entity
+from winze_engine.model.values.literals import plain_number
+from winze_engine.syntax.specs.metrics import FilterSpec
 
 
-def a_balance_is_not_additive(index: Index, checked: Metric, found: Findings) -> None:
+def a_balance_is_not_additive(index: Index, checked: Simple, found: Findings) -> None:
     grain = find_entity(index, checked.grain or "")
     if not (grain and checked.additivity == "additive" and checked.agg == "sum"):
         return
@@ -31,12 +31,11 @@ def a_balance_is_not_additive(index: Index, checked: Metric, found: Findings) ->
         found.add("wrong-additivity", message, help, found.here.at("additivity"))
 
 
-def a_ratio_accounts_for_zero(index: Index, checked: Metric, found: Findings) -> None:
-    ratio = checked.ratio
-    if ratio is None or ratio.includes_zero_denominator:
+def a_ratio_accounts_for_zero(index: Index, checked: Ratio, found: Findings) -> None:
+    if checked.includes_zero_denominator:
         return
-    above, below = metric(index, ratio.numerator), metric(index, ratio.denominator)
-    if not (above and below and below.expression) or below.counts:
+    above, below = metric(index, checked.numerator), metric(index, checked.denominator)
+    if not (above and isinstance(below, Simple) and below.expression) or below.counts:
         return
     tree = below.expression.tree
     field = below.fields[tree.text] if tree.op == "column" else None

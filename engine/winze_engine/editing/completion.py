@@ -9,19 +9,19 @@ from msgspec import Struct, inspect
 from winze_engine.diagnostics import Invalid
 from winze_engine.editing.cursor import ITEM, Cursor
 from winze_engine.editing.texts import lineage_name
-from winze_engine.index import Index
+from winze_engine.incremental.index import Index
 from winze_engine.model import names
-from winze_engine.model.catalog import canonical_field
+from winze_engine.model.entities.catalog import canonical_field
 from winze_engine.model.externals import libraries, owner_of
-from winze_engine.model.marts import mart
-from winze_engine.model.steps import entity_names, find_entity
+from winze_engine.model.metrics.marts import mart
+from winze_engine.model.steps.steps import entity_names, find_entity
 from winze_engine.model.tables import known_table, schemas, table_names
-from winze_engine.model.transforms import TRANSFORMS
-from winze_engine.model.types import PLAIN_TYPES
+from winze_engine.model.values.transforms import TRANSFORMS
+from winze_engine.model.values.types import PLAIN_TYPES
 from winze_engine.syntax.declarations import DOCUMENT_KINDS
-from winze_engine.syntax.lineage_parser import tokens_of
-from winze_engine.syntax.selectors import Ref
-from winze_engine.syntax.specs import Settings
+from winze_engine.syntax.lineage.parser import tokens_of
+from winze_engine.syntax.specs.settings import Settings
+from winze_selectors import Ref, Relation
 
 
 class Choice(Struct, frozen=True):
@@ -88,7 +88,8 @@ def _types_at(spec: type, cursor: Cursor) -> list[inspect.Type]:
                 inner += _flat(info.value_type)
             elif isinstance(info, inspect.StructType):
                 inner += (t for f in info.fields if f.encode_name == step for t in _flat(f.type))
-                inner += [inspect.LiteralType((str(info.tag),))] * (info.tag_field == step)
+                if info.tag_field == step:
+                    inner.append(inspect.LiteralType((str(info.tag),)))
         types = inner
     rule = cursor.maps[-1].get("rule") if cursor.maps else None
     return [
@@ -105,15 +106,17 @@ def _keys(types: list[inspect.Type]) -> Iterator[Choice]:
 
 def _literals(types: list[inspect.Type]) -> Iterable[str]:
     words = [str(value) for t in types if isinstance(t, inspect.LiteralType) for value in t.values]
-    return dict.fromkeys(
-        words + ["true", "false"] * any(isinstance(t, inspect.BoolType) for t in types)
-    )
+    if any(isinstance(t, inspect.BoolType) for t in types):
+        words += ["true", "false"]
+    return dict.fromkeys(words)
 
 
 def _fields(index: Index, entity: str | None) -> list[Choice]:
     found = find_entity(index, entity or "")
     return [
-        Choice(field.name, "field", field.name, f"{field.type}{', required' * field.required}")
+        Choice(
+            field.name, "field", field.name, f"{field.type}{', required' if field.required else ''}"
+        )
         for field in (found.fields.values() if found else ())
     ]
 
@@ -156,7 +159,7 @@ def _named_values(index: Index, cursor: Cursor) -> Iterable[Choice]:
         case _, (*_, "step" | "use" as key):
             return _of("step", _manifests(index, as_macros=key == "step"))
         case "steps_version", (_, "inputs", _):
-            return _of("entity", (f"silver.{name}" for name in entity_names(index)))
+            return _of("entity", (str(Relation.entity(name)) for name in entity_names(index)))
         case "steps_version", (_, "canonical", _, _):
             return _of("canonical_field", index.names("canonical_field"))
         case "spec_version", ("entities", name, "key" | "partition_by") | (

@@ -11,10 +11,10 @@ from msgspec import Struct
 
 from winze_engine.diagnostics import BadRequest, Span
 from winze_engine.editing.texts import Edit, Text, lineage_name
-from winze_engine.index import Index
-from winze_engine.syntax.lineage_files import LineageFile
-from winze_engine.syntax.lineage_parser import TOKEN, WORD, DeclaredMapping, Parser
-from winze_engine.syntax.selectors import Ref
+from winze_engine.incremental.index import Index
+from winze_engine.syntax.lineage.files import LineageFile
+from winze_engine.syntax.lineage.parser import TOKEN, WORD, DeclaredMapping, Parser
+from winze_selectors import Ref
 
 DEFAULT_FILE = "mappings.lineage"
 
@@ -104,7 +104,9 @@ def _revised(written: str, wanted: str, line_end: str) -> str:
     text = ""
     for was, now in [(head, new_head), *body, (end, end)]:
         piece = was.lead + (was if was.words == now.words else now).code + was.tail
-        text += " " * bool(WORD.match(text[-1:]) and WORD.match(piece)) + piece
+        if WORD.match(text[-1:]) and WORD.match(piece):
+            text += " "
+        text += piece
     return text
 
 
@@ -184,4 +186,5 @@ def _sound_text(index: Index, path: str) -> Text:
 
 def _saved(index: Index, path: str, content: bytes) -> dict[str, bytes]:
     old = index.texts.get(path)
-    return {path: BOM_UTF8 * (isinstance(old, bytes) and old.startswith(BOM_UTF8)) + content}
+    has_mark = isinstance(old, bytes) and old.startswith(BOM_UTF8)
+    return {path: BOM_UTF8 + content if has_mark else content}

@@ -6,10 +6,10 @@ Lines and columns count from 1, in code points. Nothing here changes a file.
 import re
 from collections.abc import Iterable
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-from winze_engine.describe import Plain, present
-from winze_engine.diagnostics import BadRequest, Place, Span
+from winze_engine.checks.locating import Reporter
+from winze_engine.diagnostics import BadRequest, Diagnostic, Place, Span
 from winze_engine.editing import declaring
 from winze_engine.editing.completion import Choice, lineage_choices, yaml_choices
 from winze_engine.editing.cursor import cursor_at
@@ -20,25 +20,36 @@ from winze_engine.editing.mentions import mentions_in
 from winze_engine.editing.navigation import Navigator
 from winze_engine.editing.renaming import current_name, rename_edits
 from winze_engine.editing.texts import Edit, Text, supposing
+from winze_engine.incremental.index import Index
+from winze_engine.lineage.graph import Graph
 from winze_engine.model.declared import declared_mapping
 from winze_engine.model.externals import folder_of_owner, libraries
-from winze_engine.model.steps import find_entity
-from winze_engine.objects import in_graph
+from winze_engine.model.steps.steps import find_entity
 from winze_engine.syntax.documents import SETTINGS_FILE, is_lineage_file
-from winze_engine.syntax.lineage_files import LineageFile
-from winze_engine.syntax.lineage_parser import DeclaredMapping, Input
-from winze_engine.syntax.selectors import WAREHOUSE, Ref, parse_selector
-
-if TYPE_CHECKING:
-    from winze_engine.engine import Engine
+from winze_engine.syntax.lineage.files import LineageFile
+from winze_engine.syntax.lineage.parser import DeclaredMapping, Input
+from winze_engine.views.plain import Plain, present
+from winze_selectors import BadSelector, Named, Ref, in_graph, parse_ref
 
 MOST_RESULTS = 200
 
 
+class Answers(Protocol):
+    """The questions of the whole model that an editor's answers are made from."""
+
+    def diagnostics(self) -> list[Diagnostic]: ...
+
+    def get(self, selector: str) -> Plain: ...
+
+    def graph(self) -> Graph: ...
+
+    def external_anchor(self, folder: str, place: Place) -> Plain: ...
+
+
 class Editor:
-    def __init__(self, engine: "Engine") -> None:
-        self._engine, self._index = engine, engine.index
-        self._navigator = Navigator(engine.index, engine.reporter)
+    def __init__(self, index: Index, reporter: Reporter, model: Answers) -> None:
+        self._index, self._reporter, self._model = index, reporter, model
+        self._navigator = Navigator(index, reporter)
 
     def inspect(self, path: str, line: int, column: int) -> Plain:
         """The symbol under the cursor, and what to compile or trace from there."""
@@ -61,7 +72,7 @@ class Editor:
             return None
         symbol = found[0].symbol
         title = symbol.replace("/", " ", 1) if re.match(r"\w+/", symbol) else symbol
-        return as_markdown(title, described, self._engine.graph(), _vertex(symbol)), found[1]
+        return as_markdown(title, described, self._model.graph(), _vertex(symbol)), found[1]
 
     def definition(self, path: str, line: int, column: int) -> Span | None:
         found = self._navigator.mention_at(path, line, column)
@@ -72,14 +83,14 @@ class Editor:
         if kind == "recipe":
             mentions = mentions_in(self._index, ("canonical_field", name.partition(".")[0])) or ()
             return next(
-                (self._engine.reporter.span(m.place) for m in mentions if m.symbol == symbol), None
+                (self._reporter.span(m.place) for m in mentions if m.symbol == symbol), None
             )
         if (kind, name) in self._index.sites:
-            return self._engine.reporter.span(Place(kind, name))
+            return self._reporter.span(Place(kind, name))
         for alias, library in libraries(self._index).items() if kind == "manifest" else ():
             if library and library.specs(kind, name):
                 folder = folder_of_owner(self._index, Ref("", "", "", library=alias))
-                return _point(self._engine.external_anchor(folder, Place(kind, name)))
+                return _point(self._model.external_anchor(folder, Place(kind, name)))
         described = self._get(_vertex(symbol) if kind == "field" else symbol)
         return _point(described["anchor"]) if described else None
 
@@ -101,9 +112,7 @@ class Editor:
             found for key in keys for found in self._outline(key) if wanted in found[0].casefold()
         )
         return [
-            present(
-                name=name, kind=kind, container=container, span=self._engine.reporter.span(place)
-            )
+            present(name=name, kind=kind, container=container, span=self._reporter.span(place))
             for name, kind, container, place in islice(places, None if path else MOST_RESULTS)
         ]
 
@@ -139,7 +148,7 @@ class Editor:
         return fitting[:MOST_RESULTS], replaced, len(fitting) > MOST_RESULTS
 
     def fixes(self, path: str, line: int, end_line: int) -> list[Fix]:
-        spans = ((found, found.span) for found in self._engine.diagnostics())
+        spans = ((found, found.span) for found in self._model.diagnostics())
         there = (
             d for d, s in spans if s.path == path and s.line <= end_line and line <= s.end_line
         )
@@ -165,9 +174,9 @@ class Editor:
             )
             for path in {edit.span.path for edit in edits}
         }
-        before = {(found.code, found.span.path) for found in self._engine.diagnostics()}
+        before = {(found.code, found.span.path) for found in self._model.diagnostics()}
         with supposing(self._index, files):
-            after = self._engine.diagnostics()
+            after = self._model.diagnostics()
         for found in after:
             if found.severity == "error" and (found.code, found.span.path) not in before:
                 raise BadRequest(f"the rename would break `{found.span.path}`: {found.message}")
@@ -179,8 +188,8 @@ class Editor:
 
         def parsed(field: str, selector: str) -> Ref | None:
             try:
-                return parse_selector(selector)
-            except BadRequest as error:
+                return parse_ref(selector)
+            except BadSelector as error:
                 message, _, help = str(error).partition(": write ")
                 errors.append(FieldError(field, message, f"write {help}"))
                 return None
@@ -219,9 +228,7 @@ class Editor:
         with supposing(self._index, files):
             for problem in declared_mapping.problems(self._index, name):
                 field = _field_at(problem.place.steps, problem.code)
-                errors.append(
-                    FieldError(field, problem.message, self._engine.reporter.help(problem))
-                )
+                errors.append(FieldError(field, problem.message, self._reporter.help(problem)))
         if errors:
             raise Rejected(errors)
         return files
@@ -271,15 +278,16 @@ class Editor:
 
     def _get(self, selector: str | None) -> Plain | None:
         try:
-            return self._engine.get(selector) if selector else None
+            return self._model.get(selector) if selector else None
         except BadRequest:
             return None
 
 
 def _vertex(symbol: str) -> str | None:
-    if symbol.startswith("field/"):
-        return str(Ref(WAREHOUSE, "silver", *symbol.removeprefix("field/").split(".", 1)))
-    return symbol if symbol.startswith(("table:", "column:")) else in_graph(symbol)
+    if symbol.startswith(("table:", "column:")):
+        return symbol
+    kind, _, name = symbol.partition("/")
+    return in_graph(Named(kind, name))
 
 
 def _point(anchor: dict[str, Any]) -> Span:

@@ -8,9 +8,9 @@ from msgspec import Struct
 from winze_engine.diagnostics import Diagnostic, Place, Span
 from winze_engine.editing.navigation import Navigator
 from winze_engine.editing.texts import Edit, Text, lineage_name
-from winze_engine.model.entities import entity
+from winze_engine.model.entities.entities import entity
 from winze_engine.syntax.documents import is_lineage_file
-from winze_engine.syntax.selectors import parse_selector
+from winze_selectors import parse_ref
 
 
 class Fix(Struct, frozen=True):
@@ -27,7 +27,8 @@ def fixes_for(navigator: Navigator, diagnostics: Iterable[Diagnostic]) -> list[F
             fixes += _add_missing_fields(navigator, text, diagnostic.span.line)
         elif meant := re.fullmatch(r"did you mean `(.*)`\?", diagnostic.help):
             edits = tuple(_replace(text, diagnostic, meant[1]))
-            fixes += [Fix(f"Change to `{meant[1]}`", diagnostic.code, edits)] * bool(edits)
+            if edits:
+                fixes.append(Fix(f"Change to `{meant[1]}`", diagnostic.code, edits))
     return list(dict.fromkeys(fixes))
 
 
@@ -38,7 +39,7 @@ def _replace(text: Text, diagnostic: Diagnostic, meant: str) -> Iterator[Edit]:
             # The suggestion may be in another schema, so the whole reference is written again.
             line = text.line(span.line)[: span.column - 1]
             start = re.search(r'target\s+("[^"]*"|\w+)\s+schema\s+("[^"]*"|\w+)\s+table\s+$', line)
-            table = parse_selector(f"table:{meant}")
+            table = parse_ref(f"table:{meant}")
             parts = map(lineage_name, (table.target, table.schema, table.table))
             if start:
                 whole = Span(span.path, span.line, start.start() + 1, span.line, span.end_column)
@@ -85,9 +86,9 @@ def _insertion(
     if is_written and (brace := re.match(r"\s*:\s*\{(\s*\})?", line[key.end_column - 1 :])):
         column = key.end_column + brace[0].index("{") + 1
         at = Span(text.path, key.line, column, key.line, column)
-        return Edit(at, ", ".join(entries) + ", " * (not brace[1]))
+        return Edit(at, ", ".join(entries) + ("" if brace[1] else ", "))
     below = re.match(rf"{margin} +(?=[^\s#])", text.line(key.line + 1)) if is_written else None
-    lines = [f"{margin}{section}:"] * (not is_written)
+    lines = [] if is_written else [f"{margin}{section}:"]
     lines += [(below[0] if below else margin + "  ") + entry for entry in entries]
     at = Span(text.path, key.line, len(line) + 1, key.line, len(line) + 1)
     return Edit(at, "".join(text.line_end + added for added in lines))

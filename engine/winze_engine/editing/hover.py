@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from winze_engine.lineage.graph import Graph
-from winze_engine.syntax.selectors import table_of
+from winze_selectors import table_of
 
 _MOST_LISTED = 8
 _FACTS = ("type", "grain", "base", "kind", "agg", "expr", "expression", "owner", "classification")

@@ -7,25 +7,32 @@ from typing import Any
 from msgspec import Struct
 
 from winze_engine.diagnostics import Place
-from winze_engine.index import Index, Key
+from winze_engine.incremental.index import Index, Key
 from winze_engine.model import names
-from winze_engine.model.entities import entity
-from winze_engine.model.marts import Mart, mart, marts_serving
-from winze_engine.model.metrics import metric
-from winze_engine.model.steps import find_entity
-from winze_engine.syntax import metric_specs, specs
-from winze_engine.syntax.lineage_parser import DeclaredMapping, DeclaredTable
-from winze_engine.syntax.selectors import WAREHOUSE, Ref
-from winze_engine.syntax.step_specs import StepSpec
-
-# A name in SQL, and the things around it that only look like one.
-_SQL_NAME = re.compile(
-    r"""'(?:''|[^'])*' | --[^\n]* | /\*.*?\*/
-      | INTERVAL\s*'\s*[-+]?\d+\s*'\s*\w+ | EXTRACT\s*\(\s*\w+ | AS\s+\w+
-      | (?:DATE|TIMESTAMP)(?=\s*')
-      | (\w+)(\s*\()?""",
-    re.DOTALL | re.IGNORECASE | re.VERBOSE,
+from winze_engine.model.entities.entities import entity
+from winze_engine.model.kinds import per_kind
+from winze_engine.model.metrics.marts import Mart, mart, marts_serving
+from winze_engine.model.metrics.metrics import metric
+from winze_engine.model.steps.steps import find_entity
+from winze_engine.syntax.lineage.parser import DeclaredMapping, DeclaredTable
+from winze_engine.syntax.specs.entities import (
+    CoverageSpec,
+    EntitySpec,
+    ReconcileSpec,
+    ReferentialRuleSpec,
+    RelationshipSpec,
 )
+from winze_engine.syntax.specs.mappings import FieldMappingSpec, MappingDocument
+from winze_engine.syntax.specs.metrics import (
+    CanonicalFieldSpec,
+    ExportsSpec,
+    ExposureSpec,
+    MartSpec,
+    MetricSpec,
+    TemplateSpec,
+)
+from winze_engine.syntax.specs.steps import StepSpec
+from winze_selectors import MART_PREFIX, Ref, Relation
 
 
 class Mention(Struct, frozen=True):
@@ -58,15 +65,13 @@ def _each(kind: str, listed: tuple[str, ...] | None, place: Place) -> Iterator[M
     return (Mention(f"{kind}/{name}", place.at(i)) for i, name in enumerate(listed or ()))
 
 
-def names_in_sql(sql: str) -> Iterator[re.Match[str]]:
-    return (match for match in _SQL_NAME.finditer(sql) if match[1] and not match[2])
-
-
 def _in_sql(sql: str, fields: dict[str, str], owner: str, place: Place) -> Iterator[Mention]:
+    from winze_engine.editing.sql_names import names_in_sql
+
     folded = {name.lower(): field for name, field in fields.items()}
-    for match in names_in_sql(sql):
-        if match[1].lower() in folded:
-            yield Mention(field_symbol(owner, folded[match[1].lower()]), place, match.span(1))
+    for name, within in names_in_sql(sql):
+        if name in folded:
+            yield Mention(field_symbol(owner, folded[name]), place, within)
 
 
 def _partition_columns(texts: tuple[str, ...]) -> Iterator[tuple[int, re.Match[str]]]:
@@ -74,7 +79,7 @@ def _partition_columns(texts: tuple[str, ...]) -> Iterator[tuple[int, re.Match[s
     return ((i, match) for i, match in matches if match)
 
 
-def _entity(index: Index, spec: specs.EntitySpec, here: Place) -> Iterator[Mention]:
+def _entity(index: Index, spec: EntitySpec, here: Place) -> Iterator[Mention]:
     def field(name: str, *steps: str | int) -> Mention:
         return Mention(field_symbol(here.name, name), here.at(*steps))
 
@@ -90,16 +95,16 @@ def _entity(index: Index, spec: specs.EntitySpec, here: Place) -> Iterator[Menti
     for i, match in _partition_columns(spec.partition_by):
         yield Mention(field_symbol(here.name, match[0]), here.at("partition_by", i), match.span())
     for i, rule in enumerate(spec.quality):
-        if isinstance(rule, specs.ReferentialRuleSpec):
+        if isinstance(rule, ReferentialRuleSpec):
             yield Mention(f"relationship/{rule.via}", here.at("quality", i, "via"))
         else:
             fields = {name: name for name in spec.fields}
             yield from _in_sql(rule.expr, fields, here.name, here.at("quality", i, "expr"))
 
 
-def _mapping(index: Index, spec: specs.MappingDocument, here: Place) -> Iterator[Mention]:
+def _mapping(index: Index, spec: MappingDocument, here: Place) -> Iterator[Mention]:
     yield Mention(f"entity/{spec.target}", here.at("target"))
-    yield Mention(str(Ref(WAREHOUSE, "bronze", spec.source)), here.at("source"))
+    yield Mention(Relation.source(spec.source).selector, here.at("source"))
     target = entity(index, spec.target)
     for section, fields in (("key", spec.key), ("fields", spec.fields)):
         for name, written in fields.items():
@@ -108,14 +113,14 @@ def _mapping(index: Index, spec: specs.MappingDocument, here: Place) -> Iterator
             for i, link in enumerate(written.transform):
                 if isinstance(link, dict) and "step" in link:
                     yield Mention(f"manifest/{link['step']}", place.at("transform", i, "step"))
-            if isinstance(written, specs.FieldMappingSpec) and written.step:
+            if isinstance(written, FieldMappingSpec) and written.step:
                 yield Mention(f"manifest/{written.step}", place.at("step"))
             field = target.fields.get(name) if target else None
-            if isinstance(written, specs.FieldMappingSpec) and written.recipe and field:
+            if isinstance(written, FieldMappingSpec) and written.recipe and field:
                 yield Mention(f"recipe/{field.canonical}.{written.recipe}", place.at("recipe"))
 
 
-def _relationship(index: Index, spec: specs.RelationshipSpec, here: Place) -> Iterator[Mention]:
+def _relationship(index: Index, spec: RelationshipSpec, here: Place) -> Iterator[Mention]:
     yield Mention(f"entity/{spec.from_entity}", here.at("from"))
     yield Mention(f"entity/{spec.to_entity}", here.at("to"))
     for ours, theirs in spec.via.items():
@@ -123,11 +128,11 @@ def _relationship(index: Index, spec: specs.RelationshipSpec, here: Place) -> It
         yield Mention(field_symbol(spec.to_entity, theirs), here.at("via", ours))
 
 
-def _coverage(index: Index, spec: specs.CoverageSpec, here: Place) -> Iterator[Mention]:
+def _coverage(index: Index, spec: CoverageSpec, here: Place) -> Iterator[Mention]:
     yield Mention(f"relationship/{spec.relationship}", here.at("relationship"))
 
 
-def _reconcile(index: Index, spec: specs.ReconcileSpec, here: Place) -> Iterator[Mention]:
+def _reconcile(index: Index, spec: ReconcileSpec, here: Place) -> Iterator[Mention]:
     for key, text in (("left", spec.left), ("right", spec.right)):
         if side := re.search(r"(\w+)\s*\.\s*(\w+)(\s*\)\s*by\b)?", text, re.IGNORECASE):
             yield Mention(f"entity/{side[1]}", here.at(key), side.span(1))
@@ -138,9 +143,7 @@ def _reconcile(index: Index, spec: specs.ReconcileSpec, here: Place) -> Iterator
                 yield Mention(field_symbol(side[1], text[start:end]), here.at(key), (start, end))
 
 
-def _canonical(
-    index: Index, spec: metric_specs.CanonicalFieldSpec, here: Place
-) -> Iterator[Mention]:
+def _canonical(index: Index, spec: CanonicalFieldSpec, here: Place) -> Iterator[Mention]:
     yield Mention(f"entity/{spec.entity}", here.at("entity"))
     for i, recipe in enumerate(spec.recipes):
         yield Mention(f"recipe/{here.name}.{recipe.id}", here.at("recipes", i, "id"), declares=True)
@@ -151,7 +154,7 @@ def _step(index: Index, spec: StepSpec, here: Place) -> Iterator[Mention]:
     for section, tables in (("inputs", spec.inputs), ("outputs", spec.outputs)):
         for name, text in tables.items():
             schema, _, table = text.rpartition(".")
-            symbol = str(Ref(WAREHOUSE, schema, table)) if schema == "bronze" else f"entity/{table}"
+            symbol = Relation.source(table).selector if schema == "bronze" else f"entity/{table}"
             within = len(text) - len(table), len(text)
             yield Mention(symbol, here.at(section, name), within, section == "outputs")
     for output, links in spec.canonical.items():
@@ -159,7 +162,7 @@ def _step(index: Index, spec: StepSpec, here: Place) -> Iterator[Mention]:
             yield Mention(f"canonical_field/{name}", here.at("canonical", output, column))
 
 
-def _template(index: Index, spec: metric_specs.TemplateSpec, here: Place) -> Iterator[Mention]:
+def _template(index: Index, spec: TemplateSpec, here: Place) -> Iterator[Mention]:
     yield from _each("canonical_field", spec.requires, here.at("requires"))
     yield from _each("metric", spec.requires_metrics, here.at("requires_metrics"))
     if spec.grain:
@@ -168,7 +171,7 @@ def _template(index: Index, spec: metric_specs.TemplateSpec, here: Place) -> Ite
         yield Mention(f"metric/{getattr(spec.ratio, key)}", here.at("ratio", key))
 
 
-def _metric(index: Index, spec: metric_specs.MetricSpec, here: Place) -> Iterator[Mention]:
+def _metric(index: Index, spec: MetricSpec, here: Place) -> Iterator[Mention]:
     yield from _template(index, spec, here)
     template = index.spec("template", spec.template) if spec.template else None
     if spec.template:
@@ -207,7 +210,7 @@ def _mart_column(of: Mart | None, name: str, place: Place, start: int = 0) -> It
         yield Mention(field_symbol(column.entity, column.field), place, within)
 
 
-def _mart(index: Index, spec: metric_specs.MartSpec, here: Place) -> Iterator[Mention]:
+def _mart(index: Index, spec: MartSpec, here: Place) -> Iterator[Mention]:
     resolved = mart(index, here.name)
     yield Mention(f"entity/{spec.base}", here.at("base"))
     yield Mention(f"entity/{spec.grain}", here.at("grain"))
@@ -224,12 +227,12 @@ def _mart(index: Index, spec: metric_specs.MartSpec, here: Place) -> Iterator[Me
         yield from _mart_column(resolved, match[0], here.at("partition_by", i), match.start())
 
 
-def _exposure(index: Index, spec: metric_specs.ExposureSpec, here: Place) -> Iterator[Mention]:
+def _exposure(index: Index, spec: ExposureSpec, here: Place) -> Iterator[Mention]:
     yield from _each("metric", spec.depends_on.metrics, here.at("depends_on", "metrics"))
     yield from _each("mart", spec.depends_on.marts, here.at("depends_on", "marts"))
 
 
-def _exports(index: Index, spec: metric_specs.ExportsSpec, here: Place) -> Iterator[Mention]:
+def _exports(index: Index, spec: ExportsSpec, here: Place) -> Iterator[Mention]:
     for kind, key in (("entity", "entities"), ("metric", "metrics"), ("mart", "marts")):
         yield from _each(kind, getattr(spec, key), here.at(key))
 
@@ -241,40 +244,45 @@ def _table(index: Index, spec: DeclaredTable, here: Place) -> Iterator[Mention]:
 
 
 def _declared(index: Index, spec: DeclaredMapping, here: Place) -> Iterator[Mention]:
-    ends = [(given.source, here.at("source", i)) for i, given in enumerate(spec.inputs)]
-    for end, place in ends + ([(spec.target, here.at("target"))] if spec.target else []):
-        layer = end.schema if end.is_local and end.target == WAREHOUSE else None
-        column, at_column = end.column or "", place.at("column")
-        flattened = mart(index, end.table.removeprefix("mart_")) if layer == "gold" else None
-        if layer == "silver" and find_entity(index, end.table):
-            field = column.removesuffix(names.DIRECT)
-            yield Mention(f"entity/{end.table}", place.at("table"))
-            yield from [Mention(field_symbol(end.table, field), at_column, (0, len(field)))] * bool(
-                column
-            )
-        elif flattened:
-            yield Mention(
-                f"mart/{flattened.name}", place.at("table"), (len("mart_"), len(end.table))
-            )
-            yield from _mart_column(flattened, column, at_column)
-        else:
-            yield Mention(str(end.with_column(None)), place.at("table"))
-            yield from [Mention(str(end), at_column)] * bool(column)
+    for i, given in enumerate(spec.inputs):
+        yield from _endpoint(index, given.source, here.at("source", i))
+    if spec.target:
+        yield from _endpoint(index, spec.target, here.at("target"))
 
 
-_FINDERS: dict[str, Callable[[Index, Any, Place], Iterator[Mention]]] = {
-    "entity": _entity,
-    "mapping": _mapping,
-    "relationship": _relationship,
-    "coverage": _coverage,
-    "reconcile": _reconcile,
-    "canonical_field": _canonical,
-    "step": _step,
-    "template": _template,
-    "metric": _metric,
-    "mart": _mart,
-    "exposure": _exposure,
-    "exports": _exports,
-    "table": _table,
-    "declared": _declared,
-}
+def _endpoint(index: Index, end: Ref, place: Place) -> Iterator[Mention]:
+    at_table, at_column = place.at("table"), place.at("column")
+    match Relation.of(end):
+        case Relation(role="entity", owner=name) if find_entity(index, name):
+            yield Mention(f"entity/{name}", at_table)
+            if end.column:
+                field = end.column.removesuffix(names.DIRECT)
+                yield Mention(field_symbol(name, field), at_column, (0, len(field)))
+        case Relation(role="mart", owner=name) if flattened := mart(index, name):
+            yield Mention(f"mart/{name}", at_table, (len(MART_PREFIX), len(end.table)))
+            yield from _mart_column(flattened, end.column or "", at_column)
+        case _:
+            yield Mention(str(end.with_column(None)), at_table)
+            if end.column:
+                yield Mention(str(end), at_column)
+
+
+_FINDERS: dict[str, Callable[[Index, Any, Place], Iterator[Mention]]] = per_kind(
+    {
+        "entity": _entity,
+        "mapping": _mapping,
+        "relationship": _relationship,
+        "coverage": _coverage,
+        "reconcile": _reconcile,
+        "canonical_field": _canonical,
+        "step": _step,
+        "template": _template,
+        "metric": _metric,
+        "mart": _mart,
+        "exposure": _exposure,
+        "exports": _exports,
+        "table": _table,
+        "declared": _declared,
+    },
+    without="date_dimension manifest step_file settings",
+)

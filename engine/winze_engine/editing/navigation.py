@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from winze_engine.checks.locating import Reporter
 from winze_engine.diagnostics import Place, Span
 from winze_engine.editing.mentions import Mention, mentions_in
 from winze_engine.editing.texts import Text
-from winze_engine.index import Index, Key
-from winze_engine.reporting import Reporter
+from winze_engine.incremental.index import Index, Key
 
 
 class Navigator:

@@ -3,16 +3,16 @@
 import re
 
 from winze_engine.diagnostics import BadRequest, Invalid, Place, Span
-from winze_engine.editing.mentions import field_symbol, names_in_sql
+from winze_engine.editing.mentions import field_symbol
 from winze_engine.editing.navigation import Navigator
 from winze_engine.editing.texts import Edit, Text, at_end, lineage_name
-from winze_engine.index import Index
+from winze_engine.incremental.index import Index
 from winze_engine.model import names
-from winze_engine.model.entities import entity
-from winze_engine.model.steps import find_entity, step
-from winze_engine.model.tables import exists
+from winze_engine.model.entities.entities import entity
+from winze_engine.model.steps.steps import find_entity, step
+from winze_engine.model.tables import exists, is_source
 from winze_engine.syntax.documents import is_lineage_file
-from winze_engine.syntax.selectors import WAREHOUSE, parse_selector
+from winze_selectors import Relation, parse_ref
 
 
 def current_name(index: Index, symbol: str) -> str:
@@ -27,8 +27,8 @@ def current_name(index: Index, symbol: str) -> str:
         raise BadRequest(f"`{field}` is made by a step, so its manifest and its code name it")
     if symbol.startswith(("library:", "model:")):
         raise BadRequest(f"`{symbol}` is in a library or another model, which is read-only here")
-    if symbol.startswith("column:") and exists(index, column := parse_selector(symbol)):
-        if (column.target, column.schema) == (WAREHOUSE, "bronze"):
+    if symbol.startswith("column:") and exists(index, column := parse_ref(symbol)):
+        if is_source(column):
             raise BadRequest("a bronze column has the name that its source gives it")
         return column.column or ""
     raise BadRequest("only a field, an entity or a declared column that exists can be renamed")
@@ -69,7 +69,7 @@ def _check_free(index: Index, symbol: str, new: str) -> None:
             )
             is_taken = new.casefold() in map(str.casefold, others)
         else:
-            is_taken = exists(index, parse_selector(symbol).with_column(new))
+            is_taken = exists(index, parse_ref(symbol).with_column(new))
     except Invalid as invalid:
         raise BadRequest(f"{invalid.message}: {invalid.help}") from None
     if is_taken:
@@ -78,6 +78,8 @@ def _check_free(index: Index, symbol: str, new: str) -> None:
 
 def _check_meaning_is_kept(index: Index, owner: str, old: str, new: str) -> None:
     """Each of these would pass `check`, and give other numbers or fail in the warehouse."""
+    from winze_engine.editing.sql_names import names_in_sql
+
     if new.lower() in ("true", "false", "null"):
         raise BadRequest(f"an expression would read `{new}` as a value, not as a field")
     declared = entity(index, owner)
@@ -86,9 +88,9 @@ def _check_meaning_is_kept(index: Index, owner: str, old: str, new: str) -> None
             raise BadRequest(f"the name `{new}` is taken: in metrics it stands for `{field.name}`")
     for _, name in index.linked("kind", "step"):
         wired = step(index, name)
-        if wired and names.TableName("silver", owner) in wired.inputs.values():
+        if wired and Relation.entity(owner) in wired.inputs.values():
             body = wired.manifest.body if wired.manifest else None
-            if any(match[1].lower() == old.lower() for match in names_in_sql(body or "")):
+            if any(word == old.lower() for word, _ in names_in_sql(body or "")):
                 raise BadRequest(f"the SQL of the step `{name}` names `{old}`: rename it by hand")
 
 

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from msgspec import Struct
 
 from winze_engine.diagnostics import Span
-from winze_engine.index import Index
+from winze_engine.incremental.index import Index
 from winze_engine.syntax.documents import is_lineage_file
-from winze_engine.syntax.positions import LINE_END, text_of
+from winze_engine.syntax.yaml.positions import LINE_END, text_of
 
 _PLAIN_LINE_END = re.compile(r"\r\n?|\n")
 

@@ -1,22 +1,24 @@
 """The edges that each declaration puts into the graph. Objects are named by their selectors."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import count
+from typing import assert_never
 
 from msgspec import Struct
 
-from winze_engine.index import Index, Key
+from winze_engine.incremental.index import Index, Key
 from winze_engine.model import names
 from winze_engine.model.declared import declared_mapping
-from winze_engine.model.entities import ExpressionRule
-from winze_engine.model.exposures import exposure
-from winze_engine.model.mappings import Computation, mapping
-from winze_engine.model.marts import Mart, Measure, mart, marts_serving
-from winze_engine.model.metrics import metric
-from winze_engine.model.names import TableName
-from winze_engine.model.paths import Path
-from winze_engine.model.pipelines import OnField, Reference, pipeline
-from winze_engine.model.steps import find_entity, step
-from winze_engine.syntax.selectors import WAREHOUSE, escape
+from winze_engine.model.entities.entities import ExpressionRule
+from winze_engine.model.kinds import per_kind
+from winze_engine.model.metrics.exposures import exposure
+from winze_engine.model.metrics.marts import mart, marts_serving
+from winze_engine.model.metrics.metrics import Simple, metric
+from winze_engine.model.pipelines import NullKey, OnField, Reference, pipeline
+from winze_engine.model.sources.mappings import Computation, mapping
+from winze_engine.model.steps.steps import find_entity, step
+from winze_engine.model.values.paths import Path
+from winze_selectors import Named, Relation
 
 
 class Edge(Struct, frozen=True):
@@ -31,35 +33,27 @@ class Edge(Struct, frozen=True):
     is_indirect: bool = False
 
 
+# A target and its sources.
 Flow = tuple[str, Iterable[str]]
+Flows = Callable[[Index, str], Iterator[Flow]]
+Edges = Callable[[Index, Key], Iterator[Edge]]
 
 
-def table_selector(table: TableName) -> str:
-    return f"table:{WAREHOUSE}.{table.schema}.{escape(table.name)}"
-
-
-def column_selector(table: TableName, column: str) -> str:
-    return f"column:{WAREHOUSE}.{table.schema}.{escape(table.name)}.{escape(column)}"
+def _metric_end(name: str) -> str:
+    return Named("metric", name).as_end
 
 
 def edges_of(index: Index, key: Key) -> tuple[Edge, ...] | None:
-    kind, name = key
-    if kind == "mapping":
-        return tuple(_mapping_edges(index, name)) or None
-    label = name if kind == "declared" else f"{kind}/{name}"
-    edges: list[Edge] = []
-    for table, is_indirect in ((_FLOWS, False), (_INFLUENCES, True)):
-        for target, sources in table[kind](index, name) if kind in table else ():
-            if distinct := tuple(dict.fromkeys(sources)):
-                edges.append(Edge(label, len(edges), target, distinct, (), is_indirect))
-    return tuple(edges) or None
+    edges = _EDGES.get(key[0])
+    return (tuple(edges(index, key)) or None) if edges else None
 
 
-def _mapping_edges(index: Index, name: str) -> Iterator[Edge]:
+def _mapping_edges(index: Index, key: Key) -> Iterator[Edge]:
+    name = key[1]
     reader = mapping.first(index, name)
     if reader is None:
         return
-    bronze, silver = TableName("bronze", reader.source), TableName("silver", reader.entity)
+    bronze, silver = Relation.source(reader.source), Relation.entity(reader.entity)
     reads: dict[str, Iterable[Path]] = {}
     for field, value in reader.fields.items():
         if isinstance(value, Computation):
@@ -70,12 +64,12 @@ def _mapping_edges(index: Index, name: str) -> Iterator[Edge]:
     for position, (column, paths) in enumerate(reads.items()):
         inside: dict[str, list[str]] = {}
         for path in paths:
-            inside.setdefault(column_selector(bronze, path.column), []).extend(
-                [str(path)] * bool(path.steps)
-            )
+            within = inside.setdefault(bronze.column(path.column), [])
+            if path.steps:
+                within.append(str(path))
         if inside:
             json_paths = tuple(map(tuple, inside.values())) if any(inside.values()) else ()
-            yield Edge(name, position, column_selector(silver, column), tuple(inside), json_paths)
+            yield Edge(name, position, silver.column(column), tuple(inside), json_paths)
 
 
 def _declared(index: Index, name: str) -> Iterator[Flow]:
@@ -92,24 +86,25 @@ def _step(index: Index, name: str) -> Iterator[Flow]:
     columns: list[str] = []
     whole_tables: list[str] = []
     for input, table in wired.inputs.items():
-        given = find_entity(index, table.name) if table.schema == "silver" else None
-        if table.schema == "silver" and given is None:
+        given = None if table.is_source else find_entity(index, table.name)
+        if given is None and not table.is_source:
             continue
         read = list(wired.manifest.inputs[input])
         if given and wired.query:
             read += _named_in(wired.query, given.fields)
         elif given and not read:
             read = list(given.fields)
-        columns += [column_selector(table, column) for column in read]
-        whole_tables += [table_selector(table)] * (not read)
+        columns += [table.column(column) for column in read]
+        if not read:
+            whole_tables.append(table.selector)
     for output in wired.outputs.values():
-        silver = TableName("silver", output.name)
-        yield from ((column_selector(silver, column), columns) for column in output.fields)
-        yield table_selector(silver), whole_tables
+        silver = Relation.entity(output.name)
+        yield from ((silver.column(column), columns) for column in output.fields)
+        yield silver.selector, whole_tables
 
 
 def _named_in(query: str, fields: Iterable[str]) -> list[str]:
-    from winze_engine.model.step_queries import columns_named
+    from winze_engine.model.steps.queries import columns_named
 
     named = columns_named(query)
     return [field for field in fields if named is None or field.lower() in named]
@@ -119,8 +114,8 @@ def _mart(index: Index, name: str) -> Iterator[Flow]:
     flattened = mart.first(index, name)
     for column in flattened.columns.values() if flattened else ():
         assert flattened
-        source = column_selector(TableName("silver", column.entity), column.field)
-        yield column_selector(flattened.table, column.name), [source]
+        source = Relation.entity(column.entity).column(column.field)
+        yield flattened.table.column(column.name), [source]
 
 
 def _metric(index: Index, name: str) -> Iterator[Flow]:
@@ -128,70 +123,63 @@ def _metric(index: Index, name: str) -> Iterator[Flow]:
     served = metric.first(index, name)
     if served is None or not served.is_sound or served.missing:
         return
-    sources = []
-    if served.ratio:
-        sources = [f"metric:{part}" for part in (served.ratio.numerator, served.ratio.denominator)]
+    grain = find_entity(index, served.grain or "")
+    # Rows are what the key tells apart.
+    counts_rows = isinstance(served, Simple) and served.expression is None
+    key = grain.key if grain and counts_rows else ()
+    sources = list(map(_metric_end, served.components()))
     marts = marts_serving(index, name)
     for flattened in marts:
-        read = _columns_read(index, flattened, flattened.measures[name])
-        sources += [column_selector(flattened.table, column) for column in read]
-    if not marts and (grain := find_entity(index, served.grain or "")):
-        over = [served.semi_additive.over] if served.semi_additive else []
-        read = [*served.fields.values()] if served.expression or served.ratio else [*grain.key]
-        read += [*(condition.dimension for condition in served.filters), *over]
-        silver = TableName("silver", grain.name)
-        sources += [column_selector(silver, field) for field in read if field in grain.fields]
-    yield f"metric:{name}", sources
-
-
-def _columns_read(index: Index, flattened: Mart, measure: Measure) -> list[str]:
-    read = list(measure.metric.fields.values())
-    if not (read or measure.metric.ratio) and (base := find_entity(index, flattened.base)):
-        # It counts rows, which are what the key tells apart.
-        read = [part for part in base.key if part in flattened.columns]
-    return [
-        *read,
-        *(condition.column for condition in measure.conditions),
-        *filter(None, [measure.over]),
-    ]
+        read = [*key, *flattened.measures[name].columns()]
+        sources += [flattened.table.column(c) for c in read if c in flattened.columns]
+    if grain and not marts:
+        read = [*key, *served.columns()]
+        sources += [Relation.entity(grain.name).column(c) for c in read if c in grain.fields]
+    yield _metric_end(name), sources
 
 
 def _exposure(index: Index, name: str) -> Iterator[Flow]:
     reader = exposure.first(index, name)
     if reader is None:
         return
-    sources = [f"metric:{served}" for served in reader.metrics if index.specs("metric", served)]
+    sources = [_metric_end(served) for served in reader.metrics if index.specs("metric", served)]
     for flattened in filter(None, (mart(index, read) for read in reader.marts)):
-        sources += [column_selector(flattened.table, column) for column in flattened.columns]
-    yield f"exposure:{name}", sources
+        sources += [flattened.table.column(column) for column in flattened.columns]
+    yield Named("exposure", name).as_end, sources
 
 
 def _rules(index: Index, name: str) -> Iterator[Flow]:
     built = pipeline(index, name)
     if built is None:
         return
-    entity, silver = built.entity, TableName("silver", name)
-    key = [column_selector(silver, part) for part in entity.key]
-    deciding = [column_selector(silver, column) for column in entity.dedupe]
-    deciding += key * bool(entity.dedupe or entity.is_incremental)
+    entity, silver = built.entity, Relation.entity(name)
+    key = [silver.column(part) for part in entity.key]
+    deciding = [silver.column(column) for column in entity.dedupe]
+    if entity.dedupe or entity.is_incremental:
+        deciding += key
     flagging: list[str] = []
     for rule in built.rules:
         match rule.subject:
             case OnField(column=column):
-                read = [column_selector(silver, column)]
+                read = [silver.column(column)]
             case ExpressionRule(expression=expression):
-                read = [column_selector(silver, column) for column in expression.columns]
+                read = [silver.column(column) for column in expression.columns]
             case Reference(relationship=via, unknown_member=replaces):
-                parent = TableName("silver", via.parent)
-                theirs = [column_selector(parent, column) for _, column in via.references]
-                ours = [column_selector(silver, column) for column, _ in via.references]
+                parent = Relation.entity(via.parent)
+                theirs = [parent.column(column) for _, column in via.references]
+                ours = [silver.column(column) for column, _ in via.references]
                 yield from ((column, theirs) for column in ours if replaces)
                 read = ours + theirs
-            case _:
+            case NullKey():
                 read = key
-        {"quarantine": deciding, "flag": flagging}.get(rule.on_fail, []).extend(read)
-    yield table_selector(silver), deciding
-    yield from ((column_selector(silver, c), flagging) for c in (names.FLAGS, names.QUALITY_OK))
+            case _:
+                assert_never(rule.subject)
+        if rule.on_fail == "quarantine":
+            deciding += read
+        elif rule.on_fail == "flag":
+            flagging += read
+    yield silver.selector, deciding
+    yield from ((silver.column(c), flagging) for c in (names.FLAGS, names.QUALITY_OK))
 
 
 def _joins(index: Index, name: str) -> Iterator[Flow]:
@@ -200,25 +188,38 @@ def _joins(index: Index, name: str) -> Iterator[Flow]:
         return
     keys: dict[str, list[str]] = {}
     for join in flattened.joins:
-        here, there = TableName("silver", join.from_entity), TableName("silver", join.entity)
-        pairs = ((column_selector(here, a), column_selector(there, b)) for a, b in join.pairs)
+        here, there = Relation.entity(join.from_entity), Relation.entity(join.entity)
+        pairs = ((here.column(a), there.column(b)) for a, b in join.pairs)
         keys[join.alias] = [*keys.get(join.from_alias, ()), *(c for pair in pairs for c in pair)]
     for column in flattened.columns.values():
-        yield column_selector(flattened.table, column.name), keys.get(column.alias, ())
+        yield flattened.table.column(column.name), keys.get(column.alias, ())
     # A date decides in which period a row counts.
-    days = [
-        column_selector(flattened.table, c.name)
-        for c in flattened.columns.values()
-        if c.unit == "day"
-    ]
-    yield from ((f"metric:{measure}", days) for measure in flattened.measures)
+    days = [flattened.table.column(c.name) for c in flattened.columns.values() if c.unit == "day"]
+    yield from ((_metric_end(measure), days) for measure in flattened.measures)
 
 
-_INFLUENCES: dict[str, Callable[[Index, str], Iterator[Flow]]] = {"entity": _rules, "mart": _joins}
-_FLOWS: dict[str, Callable[[Index, str], Iterator[Flow]]] = {
-    "declared": _declared,
-    "step": _step,
-    "mart": _mart,
-    "metric": _metric,
-    "exposure": _exposure,
-}
+def _flows(direct: Flows | None = None, indirect: Flows | None = None) -> Edges:
+    def edges(index: Index, key: Key) -> Iterator[Edge]:
+        kind, name = key
+        label, positions = name if kind == "declared" else str(Named(kind, name)), count()
+        for flows, is_indirect in ((direct, False), (indirect, True)):
+            for target, sources in flows(index, name) if flows else ():
+                if distinct := tuple(dict.fromkeys(sources)):
+                    yield Edge(label, next(positions), target, distinct, (), is_indirect)
+
+    return edges
+
+
+_EDGES: dict[str, Edges] = per_kind(
+    {
+        "mapping": _mapping_edges,
+        "declared": _flows(_declared),
+        "entity": _flows(indirect=_rules),
+        "step": _flows(_step),
+        "mart": _flows(_mart, indirect=_joins),
+        "metric": _flows(_metric),
+        "exposure": _flows(_exposure),
+    },
+    without="table relationship coverage reconcile canonical_field date_dimension manifest "
+    "step_file template exports settings",
+)

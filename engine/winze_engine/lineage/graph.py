@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
-from winze_engine.index import Index, Key
+from winze_engine.incremental.index import Index, Key
 from winze_engine.lineage.edges import Edge, edges_of
 from winze_engine.model.tables import known_table
-from winze_engine.syntax.selectors import escape, parse_selector, table_of
+from winze_selectors import escape, parse_ref, table_of
 
 Direction = Literal["upstream", "downstream"]
 
@@ -31,9 +31,7 @@ class Graph:
 
     def columns_of(self, selector: str) -> list[str]:
         """None for anything but a local table."""
-        table = (
-            known_table(self.index, parse_selector(selector)) if selector[:6] == "table:" else None
-        )
+        table = known_table(self.index, parse_ref(selector)) if selector[:6] == "table:" else None
         return [
             f"column:{selector[6:]}.{escape(column)}" for column in (table.columns if table else ())
         ]
@@ -61,7 +59,8 @@ class Graph:
             for mapping, other in found:
                 for selector in [other, *self.columns_of(other)] if other not in reached else ():
                     reached.setdefault(selector, mapping)
-                    frontier += [selector] * (selector not in seen)
+                    if selector not in seen:
+                        frontier.append(selector)
                     seen.add(selector)
         return reached
 

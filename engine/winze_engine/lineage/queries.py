@@ -5,11 +5,11 @@ from typing import Any
 from msgspec import Struct
 
 from winze_engine.diagnostics import BadRequest, nearest, suggest
-from winze_engine.index import Index
+from winze_engine.incremental.index import Index
 from winze_engine.lineage.graph import Direction, Graph
-from winze_engine.model.entities import PRIVATE
-from winze_engine.model.tables import exists, known_table, nearest_object
-from winze_engine.syntax.selectors import WAREHOUSE, Ref, parse_selector, table_of
+from winze_engine.model.entities.entities import PRIVATE
+from winze_engine.model.tables import exists, is_source, known_table, nearest_object
+from winze_selectors import ENDS, WAREHOUSE, BadSelector, Ref, Relation, parse, parse_ref, table_of
 
 MAX_DEPTH = 1000
 
@@ -19,7 +19,6 @@ _DIRECTIONS: dict[str, tuple[Direction, ...]] = {
     "both": ("upstream", "downstream"),
 }
 _LEVELS = ("table", "column")
-_ENDS = ("metric", "exposure")
 
 
 class _Row(Struct):
@@ -96,17 +95,17 @@ def _search(
 def local_object(index: Index, selector: str) -> str:
     """The selector in its one spelling, if it names something of this model."""
     kind, _, name = selector.partition(":")
-    if kind in _ENDS:
+    if kind in ENDS:
         if index.specs(kind, name):
             return selector
         meant = nearest(name, index.names(kind))
         raise _unknown(selector, meant and f"{kind}:{meant}")
     try:
-        reference = parse_selector(selector)
-    except BadRequest:
+        reference = parse_ref(selector)
+    except BadSelector as error:
         if guess := _guess(index, selector):
             raise BadRequest(f"`{selector}` is not a selector: did you mean `{guess}`?") from None
-        raise
+        raise BadRequest(str(error)) from None
     if not reference.is_local:
         message = f"`{selector}` is in a library or another model, and a root must be local"
         raise BadRequest(f"{message}: ask that model, or start from what it feeds here")
@@ -123,13 +122,12 @@ def _unknown(selector: str, meant: object) -> BadRequest:
 def _guess(index: Index, text: str) -> object:
     """What was meant by a name with parts left out, a wrong prefix, or a dot left unescaped."""
     prefix, _, rest = text.replace("/", ":", 1).rpartition(":")
-    parts = rest.split(".")
-    for kind in _ENDS:
+    for kind in ENDS:
         if index.specs(kind, rest) and prefix in (kind, ""):
             return f"{kind}:{rest}"
-    layer = ["gold"] if prefix == "mart" else ["silver"]
-    for start in ([], [WAREHOUSE], [WAREHOUSE, *layer]):
-        whole = [*start, *(["mart_" + rest] if prefix == "mart" else parts)]
+    built = Relation.mart(rest) if prefix == "mart" else Relation.entity(rest)
+    for start in ([], [WAREHOUSE], [WAREHOUSE, built.layer]):
+        whole = [*start, *built.name.split(".")]
         if len(whole) < 3 or not all(whole):
             continue
         reference = Ref(whole[0], whole[1], whole[2], ".".join(whole[3:]) or None)
@@ -142,8 +140,8 @@ def private_sources(graph: Graph, selector: str) -> list[dict[str, str]]:
     """The `pii` and `secret` fields that the object is downstream of."""
     found = []
     for source in sorted(graph.reach([selector, *graph.columns_of(selector)], "upstream")):
-        if source.startswith(f"column:{WAREHOUSE}.silver."):
-            reference = parse_selector(source)
+        reference = parse(source)
+        if isinstance(reference, Ref) and reference.is_local and not is_source(reference):
             table = known_table(graph.index, reference.with_column(None))
             column = table.columns.get(reference.column or "") if table else None
             if column and column.classification in PRIVATE:

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from winze_engine.merge.outline import Block, Entry, Kin, Leaf, filled, name_of
-from winze_engine.syntax.lineage_parser import TOKEN, Parser
+from winze_engine.syntax.lineage.parser import TOKEN, Parser
 
 _REST_OF_LINE = re.compile(r"[^\S\n]*(#[^\n]*)?\n")
 

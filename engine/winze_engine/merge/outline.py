@@ -109,7 +109,7 @@ def _render_commas(block: Block) -> str:
         pieces += ["," + after(remark, entry.lead or " ") if position else entry.lead]
         pieces += [render(entry.part)]
         remark = entry.remark
-    comma = "," * bool(block.entries and block.tail.startswith(","))
+    comma = "," if block.entries and block.tail.startswith(",") else ""
     return "".join(pieces) + comma + after(remark, block.tail.removeprefix(","))
 
 
@@ -117,7 +117,7 @@ def _separator(block: Block, position: int, before: str, lead: str) -> str:
     match block.style:
         case "lines":
             starts_a_line = (before + lead)[-1:] in ("", "\n")
-            return lead + " " * (block.indent * starts_a_line)
+            return lead + " " * block.indent if starts_a_line else lead
         case "documents" if position and not re.search(r"^---", lead, re.MULTILINE):
             return "---\n" + lead
         case "words" if position and not (before[-1].isspace() or lead[:1].isspace()):

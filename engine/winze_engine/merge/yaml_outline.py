@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from winze_engine.merge.outline import Block, Entry, Kin, Leaf, Style, filled, name_of
 from winze_engine.syntax.declarations import DOCUMENT_KINDS
-from winze_engine.syntax.positions import LINE_END
-from winze_engine.syntax.yaml_tree import Unparsable, events, read_documents
+from winze_engine.syntax.yaml.positions import LINE_END
+from winze_engine.syntax.yaml.tree import Unparsable, events, read_documents
 
 # The lists whose order means nothing or whose items have names, and the keys that name an item.
 # Any other list, such as a key or a chain of transforms, is one value.
@@ -78,7 +78,8 @@ def yaml_outline(text: str) -> Block | None:
     seen: Counter[str] = Counter()
     for root in reader.roots():
         kind = _kind(root.meaning)
-        lead = reader.take(root.start - root.column * bool(root.children and not root.is_flow))
+        is_block = root.children and not root.is_flow
+        lead = reader.take(root.start - root.column if is_block else root.start)
         part = reader.part(root, "", True)
         if keys := _DOCUMENT_NAMES.get(kind):
             traits = [f"{key}={root.meaning[key]}" for key in keys if key in root.meaning]

@@ -3,12 +3,12 @@
 from msgspec import structs
 
 from winze_engine.diagnostics import Place, Problem, suggest
-from winze_engine.index import Index
+from winze_engine.incremental.index import Index
 from winze_engine.model.externals import folder_of_owner, owner_of
 from winze_engine.model.resolving import Findings, resolver
-from winze_engine.model.tables import built_table, known_table, nearest_object
-from winze_engine.syntax.lineage_parser import DeclaredMapping, DeclaredTable, Input
-from winze_engine.syntax.selectors import Ref
+from winze_engine.model.tables import built_table, is_source, known_table, nearest_object
+from winze_engine.syntax.lineage.parser import DeclaredMapping, DeclaredTable, Input
+from winze_selectors import Ref
 
 # The edges that specs imply are named `<kind>/<name>`.
 _IMPLIED = ("step", "mart", "metric", "exposure")
@@ -16,7 +16,7 @@ _IMPLIED = ("step", "mart", "metric", "exposure")
 
 @resolver("table")
 def declared_table(index: Index, name: str, spec: DeclaredTable, found: Findings) -> DeclaredTable:
-    if spec.table.schema != "bronze" and (built := built_table(index, spec.table)):
+    if not is_source(spec.table) and (built := built_table(index, spec.table)):
         message = f"the specs build `{name}`, so they alone say which columns it has"
         related = [("built here", built.place)]
         found.add("duplicate-name", message, "remove this table", found.here, related)

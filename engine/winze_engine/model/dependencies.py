@@ -2,13 +2,13 @@
 
 from collections import deque
 
-from winze_engine.index import Index, Key
-from winze_engine.memo import query
-from winze_engine.model.exposures import exposure
-from winze_engine.model.marts import mart, marts_serving
+from winze_engine.incremental.index import Index, Key
+from winze_engine.incremental.memo import query
+from winze_engine.model.metrics.exposures import exposure
+from winze_engine.model.metrics.marts import mart, marts_serving
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.relationships import agreements_of
-from winze_engine.model.steps import step, writer_of
+from winze_engine.model.steps.steps import step, writer_of
 
 
 @query
@@ -57,7 +57,7 @@ def needed_by(index: Index, key: Key) -> list[Key]:
         sources = [mapping.partition(".")[2] for _, mapping in index.linked("mappings", name)]
     elif kind == "step" and (wired := step(index, name)):
         own = [output.name for output in wired.outputs.values()]
-        sources = [table.name for table in wired.inputs.values() if table.schema == "bronze"]
+        sources = [table.name for table in wired.inputs.values() if table.is_source]
         needs += index.linked("kind", "step_file")
     elif kind == "mart" and (flattened := mart(index, name)):
         read = flattened.entities_read

@@ -4,11 +4,12 @@ from pathlib import PurePosixPath, PureWindowsPath
 from posixpath import normpath
 
 from winze_engine.diagnostics import Invalid, Place, suggest
-from winze_engine.index import Index
+from winze_engine.incremental.index import Index
 from winze_engine.model.resolving import Findings, resolver
+from winze_engine.model.settings import settings_of
 from winze_engine.syntax.documents import SETTINGS_FILE
-from winze_engine.syntax.selectors import Ref
-from winze_engine.syntax.specs import Settings
+from winze_engine.syntax.specs.settings import Settings
+from winze_selectors import Ref
 
 
 def folder_of(path: str, is_library: bool) -> str:
@@ -33,14 +34,11 @@ def _open(index: Index, path: str, is_library: bool) -> Index:
     return other
 
 
-def _settings(index: Index) -> Settings:
-    return index.spec("settings", SETTINGS_FILE) or Settings()
-
-
 @resolver("settings")
-def settings(index: Index, name: str, spec: Settings, found: Findings) -> None:
+def settings(index: Index, name: str, spec: Settings, found: Findings) -> Settings:
     for alias, path in spec.libraries.items():
         found.attempt(found.here.at("libraries", alias), _open, index, path, True)
+    return spec
 
 
 def libraries(index: Index) -> dict[str, Index | None]:
@@ -48,7 +46,7 @@ def libraries(index: Index) -> dict[str, Index | None]:
     unreported = Findings(Place("settings", SETTINGS_FILE))
     return {
         alias: unreported.attempt(unreported.here, _open, index, path, True)
-        for alias, path in _settings(index).libraries.items()
+        for alias, path in settings_of(index).libraries.items()
     }
 
 
@@ -69,11 +67,11 @@ def owner_of(index: Index, reference: Ref) -> Index | None:
 
 
 def folder_of_owner(index: Index, reference: Ref) -> str:
-    return normpath(reference.model or _settings(index).libraries[reference.library or ""])
+    return normpath(reference.model or settings_of(index).libraries[reference.library or ""])
 
 
 def wanted_folders(index: Index) -> list[str]:
-    paths = [(path, True) for path in _settings(index).libraries.values()]
+    paths = [(path, True) for path in settings_of(index).libraries.values()]
     paths += [(path, False) for path in index.link_names("sibling")]
     unreported = Findings(Place("settings", SETTINGS_FILE))
     folders = {unreported.attempt(unreported.here, folder_of, *path) for path in paths}

@@ -1,13 +1,12 @@
-"""Which names a model may use. They become files, tables and columns on every engine."""
+"""Which names a model may use. They become files, tables and columns on every database."""
 
 import re
 from collections.abc import Iterable
 
-from msgspec import Struct
-
 from winze_engine.diagnostics import Invalid, Place
 from winze_engine.model.resolving import Findings
-from winze_engine.model.types import STRING, TIMESTAMP
+from winze_engine.model.values.types import STRING, TIMESTAMP
+from winze_selectors import SUFFIXES
 
 SOURCE = "_source"
 LOAD_ID, INGESTED_AT, ROW_ID = "_load_id", "_ingested_at", "_source_row_id"
@@ -15,8 +14,6 @@ INGESTION_COLUMNS = {LOAD_ID: STRING, INGESTED_AT: TIMESTAMP, ROW_ID: STRING}
 FLAGS, QUALITY_OK, HAS_FLAGS = "_quality_flags", "_quality_ok", "has_quality_flags"
 DIRECT = "__direct"
 
-# The helper tables beside an entity.
-STAGED, REJECT, LEDGER = "__staged", "__reject", "__ledger"
 
 RESERVED_FIELDS = frozenset((SOURCE, FLAGS, QUALITY_OK, HAS_FLAGS, "metric_time"))
 # Working columns of the staged table start with this.
@@ -27,14 +24,6 @@ MAX_NAME_LENGTH = 128
 _PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _FIELD_NAME = re.compile(r"(?!\d)\w+")
 _SOURCE_NAME = re.compile(r"\w([\w -]*\w)?")
-
-
-class TableName(Struct, frozen=True, order=True):
-    schema: str
-    name: str
-
-    def __str__(self) -> str:
-        return f"{self.schema}.{self.name}"
 
 
 def _check_spelling(name: str, pattern: re.Pattern[str], help: str) -> None:
@@ -51,8 +40,8 @@ def check_plain_name(name: str) -> None:
 
 def check_table_name(name: str) -> None:
     check_plain_name(name)
-    if name.lower().endswith((STAGED, REJECT, LEDGER)):
-        message = f"names that end in `{name[-len(STAGED) :]}` are kept for helper tables"
+    if name.lower().endswith(tuple(SUFFIXES.values())):
+        message = f"names that end in `{name[name.rindex('__') :]}` are kept for helper tables"
         raise Invalid("reserved-name", message, "choose another name")
 
 

@@ -2,14 +2,15 @@
 
 from msgspec import Struct
 
-from winze_engine.index import Index
-from winze_engine.memo import query
+from winze_engine.incremental.index import Index
+from winze_engine.incremental.memo import query
 from winze_engine.model import names
-from winze_engine.model.entities import Entity, ExpressionRule, entity
-from winze_engine.model.mappings import Computation, Mapping, mapping
+from winze_engine.model.entities.entities import Entity, ExpressionRule, entity
+from winze_engine.model.entities.rules import FieldRule
 from winze_engine.model.relationships import Relationship, relationship
-from winze_engine.model.rules import FieldRule
-from winze_engine.syntax.specs import Disposition
+from winze_engine.model.sources.mappings import Computation, Mapping, mapping
+from winze_engine.syntax.specs.shared import Disposition
+from winze_selectors import Relation
 
 
 class OnField(Struct, frozen=True):
@@ -62,12 +63,18 @@ class Pipeline(Struct, frozen=True):
     @property
     def added_columns(self) -> list[str]:
         """Those of the published table that are no field."""
-        return [
-            *(field + names.DIRECT for field in self.direct),
-            *[names.SOURCE] * self.shows_source,
-            *(names.INGESTION_COLUMNS if self.entity.tracks_rows else ()),
-            *(names.FLAGS, names.QUALITY_OK) * self.has_rules,
-        ]
+        added = [field + names.DIRECT for field in self.direct]
+        if self.shows_source:
+            added.append(names.SOURCE)
+        if self.entity.tracks_rows:
+            added += names.INGESTION_COLUMNS
+        if self.has_rules:
+            added += [names.FLAGS, names.QUALITY_OK]
+        return added
+
+    @property
+    def sources(self) -> tuple[Relation, ...]:
+        return tuple(Relation.source(reader.source) for reader in self.mappings)
 
     @property
     def parents(self) -> list[str]:

@@ -6,14 +6,15 @@ from decimal import Decimal
 from msgspec import Struct
 
 from winze_engine.diagnostics import Invalid, Place, listed, suggest
-from winze_engine.index import Index
+from winze_engine.incremental.index import Index
 from winze_engine.model import names
-from winze_engine.model.entities import Entity
-from winze_engine.model.literals import parse_literal
+from winze_engine.model.entities.entities import Entity
 from winze_engine.model.resolving import Findings, resolver
-from winze_engine.model.steps import required_entity
-from winze_engine.model.types import decimal
-from winze_engine.syntax import specs
+from winze_engine.model.steps.steps import required_entity
+from winze_engine.model.values.literals import parse_literal
+from winze_engine.model.values.types import decimal
+from winze_engine.syntax.specs.entities import CoverageSpec, ReconcileSpec, RelationshipSpec
+from winze_engine.syntax.specs.shared import Cardinality
 
 
 class Relationship(Struct, frozen=True):
@@ -21,7 +22,7 @@ class Relationship(Struct, frozen=True):
     from_entity: str
     to_entity: str
     via: dict[str, str]
-    cardinality: specs.Cardinality
+    cardinality: Cardinality
     # Both ends exist and every column can be compared with its partner.
     is_sound: bool
 
@@ -72,9 +73,7 @@ class Reconciliation(Struct, frozen=True):
 
 
 @resolver("relationship")
-def relationship(
-    index: Index, name: str, spec: specs.RelationshipSpec, found: Findings
-) -> Relationship:
+def relationship(index: Index, name: str, spec: RelationshipSpec, found: Findings) -> Relationship:
     here = found.here
     found.attempt(here.at("name"), names.check_plain_name, name)
     source = required_entity(index, spec.from_entity, here.at("from"), found)
@@ -106,7 +105,7 @@ def _check_comparable(left: Entity, ours: str, right: Entity, theirs: str) -> No
 
 
 @resolver("coverage")
-def coverage(index: Index, name: str, spec: specs.CoverageSpec, found: Findings) -> Coverage:
+def coverage(index: Index, name: str, spec: CoverageSpec, found: Findings) -> Coverage:
     found.attempt(found.here.at("name"), names.check_plain_name, name)
     over = relationship.required(index, spec.relationship, found.here.at("relationship"), found)
     return Coverage(name, over if over and over.is_sound else None, spec.min, spec.on_fail)
@@ -121,9 +120,7 @@ _AGGREGATES = ("sum", "count", "min", "max")
 
 
 @resolver("reconcile")
-def reconciliation(
-    index: Index, name: str, spec: specs.ReconcileSpec, found: Findings
-) -> Reconciliation:
+def reconciliation(index: Index, name: str, spec: ReconcileSpec, found: Findings) -> Reconciliation:
     here = found.here
     found.attempt(here.at("name"), names.check_plain_name, name)
     tolerance = found.attempt(here.at("tolerance"), _tolerance, spec.tolerance) or "0"

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from typing import Any, Generic, TypeVar
 
 from winze_engine.diagnostics import Invalid, Place, Problem, Severity, noun_of, suggest
-from winze_engine.index import Index
-from winze_engine.memo import query
-from winze_engine.model.types import PLAIN_TYPES, Type, parse_type
+from winze_engine.incremental.index import Index
+from winze_engine.incremental.memo import query
+from winze_engine.model.values.types import PLAIN_TYPES, Type, parse_type
 
 T = TypeVar("T")
 

@@ -8,21 +8,19 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from winze_engine.diagnostics import Invalid, Place, nearest
-from winze_engine.index import Index
-from winze_engine.memo import query
+from winze_engine.incremental.index import Index
+from winze_engine.incremental.memo import query
 from winze_engine.model import names
 from winze_engine.model.dependencies import declaration_of
-from winze_engine.model.flattening import DATE_UNITS
-from winze_engine.model.marts import mart
-from winze_engine.model.paths import parse_path
+from winze_engine.model.metrics.flattening import DATE_UNITS
+from winze_engine.model.metrics.marts import mart
 from winze_engine.model.pipelines import pipeline
-from winze_engine.model.steps import entity_names, find_entity, step
-from winze_engine.model.types import Type
-from winze_engine.syntax.lineage_parser import DeclaredTable
-from winze_engine.syntax.selectors import WAREHOUSE, Ref, escape
-from winze_engine.syntax.specs import MappingDocument
-
-_LAYERS = ("bronze", "silver", "gold")
+from winze_engine.model.steps.steps import entity_names, find_entity, step
+from winze_engine.model.values.paths import parse_path
+from winze_engine.model.values.types import Type
+from winze_engine.syntax.lineage.parser import DeclaredTable
+from winze_engine.syntax.specs.mappings import MappingDocument
+from winze_selectors import LAYERS, WAREHOUSE, Ref, Relation, escape
 
 
 class KnownColumn(Struct, frozen=True):
@@ -41,7 +39,7 @@ class KnownTable(Struct, frozen=True):
 def known_table(index: Index, table: Ref) -> KnownTable | None:
     built = built_table(index, table)
     declared: DeclaredTable | None = index.spec("table", table.table_name)
-    if declared is None or (built and table.schema != "bronze"):
+    if declared is None or (built and not is_source(table)):
         return built
     place = Place("table", table.table_name)
     columns = {name: KnownColumn(place.at(name), type) for name, type in declared.columns.items()}
@@ -50,9 +48,21 @@ def known_table(index: Index, table: Ref) -> KnownTable | None:
 
 def built_table(index: Index, table: Ref) -> KnownTable | None:
     """What the specs say of it."""
-    if table.target != WAREHOUSE or table.schema not in _LAYERS:
-        return None
-    return {"bronze": _source, "silver": _entity, "gold": _gold}[table.schema](index, table.table)
+    match Relation.of(table):
+        case Relation(role="source", owner=name):
+            return _source(index, name)
+        case Relation(role="entity", owner=name):
+            return _entity(index, name)
+        case Relation(role="mart", owner=name):
+            return _calendar(index, table.table) or _mart(index, name)
+        case Relation(role="calendar", owner=name):
+            return _calendar(index, name)
+    return None
+
+
+def is_source(table: Ref) -> bool:
+    relation = Relation.of(table)
+    return relation is not None and relation.is_source
 
 
 def _source(index: Index, source: str) -> KnownTable | None:
@@ -62,7 +72,7 @@ def _source(index: Index, source: str) -> KnownTable | None:
         here = Place(kind, name)
         if kind == "step" and (wired := step(index, name)) and wired.manifest:
             for input, table in wired.inputs.items():
-                if table == names.TableName("bronze", source):
+                if table == Relation.source(source):
                     places.append(here.at("inputs", input))
                     for column in wired.manifest.inputs[input]:
                         columns.setdefault(column, KnownColumn(places[-1]))
@@ -100,13 +110,15 @@ def _entity(index: Index, name: str) -> KnownTable | None:
     return KnownTable(place, OrderedDict(columns))
 
 
-def _gold(index: Index, name: str) -> KnownTable | None:
-    if index.specs("date_dimension", name):
-        place = Place("date_dimension", name)
-        return KnownTable(
-            place, {f"date_{unit}": KnownColumn(place, "date") for unit in DATE_UNITS}
-        )
-    flattened = mart(index, name.removeprefix("mart_")) if name.startswith("mart_") else None
+def _calendar(index: Index, name: str) -> KnownTable | None:
+    if not index.specs("date_dimension", name):
+        return None
+    place = Place("date_dimension", name)
+    return KnownTable(place, {f"date_{unit}": KnownColumn(place, "date") for unit in DATE_UNITS})
+
+
+def _mart(index: Index, name: str) -> KnownTable | None:
+    flattened = mart(index, name)
     if flattened is None:
         return None
     place = Place("mart", flattened.name)
@@ -122,7 +134,7 @@ def _spelled(type: Type | None) -> str | None:
 
 def schemas(index: Index) -> list[tuple[str, str]]:
     declared = (name.split(".") for name in index.link_names("schema"))
-    built = {(WAREHOUSE, layer) for layer in _LAYERS}
+    built = {(WAREHOUSE, layer) for layer in LAYERS}
     return sorted(built | {(unquote(target), unquote(schema)) for target, schema in declared})
 
 
@@ -135,12 +147,13 @@ def table_names(index: Index, target: str, schema: str) -> list[str]:
         read = (
             table for wired in step.linked(index, "kind", "step") for table in wired.inputs.values()
         )
-        found.update(table.name for table in read if table.schema == "bronze")
+        found.update(table.name for table in read if table.is_source)
     elif (target, schema) == (WAREHOUSE, "silver"):
         found.update(entity_names(index))
     elif (target, schema) == (WAREHOUSE, "gold"):
         found.update(
-            index.names("date_dimension"), (f"mart_{name}" for name in index.names("mart"))
+            index.names("date_dimension"),
+            (Relation.mart(name).name for name in index.names("mart")),
         )
     return sorted(found)
 

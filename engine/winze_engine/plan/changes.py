@@ -3,20 +3,19 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from winze_engine.checks.declarations import RESOLVERS
 from winze_engine.diagnostics import Place, Problem
-from winze_engine.index import Index, Key
-from winze_engine.lineage.edges import table_selector
+from winze_engine.incremental.index import Index, Key
 from winze_engine.model.dependencies import declaration_of
-from winze_engine.model.entities import entity
-from winze_engine.model.names import TableName
-from winze_engine.model.steps import find_entity, step
+from winze_engine.model.entities.entities import entity
+from winze_engine.model.kinds import KINDS, per_kind
+from winze_engine.model.settings import settings_of
+from winze_engine.model.steps.steps import find_entity, step
 from winze_engine.plan import entities, mappings, serving
-from winze_engine.plan.differences import CLASSES, Class, Difference, Versions, became
+from winze_engine.plan.differences import CLASSES, Class, Difference, Versions, any_other
 from winze_engine.syntax.documents import SETTINGS_FILE
-from winze_engine.syntax.specs import Settings
+from winze_selectors import Relation
 
 
 class Change(Struct, frozen=True):
@@ -41,34 +40,38 @@ class _Kind(Struct, frozen=True):
     objects: Callable[[Any], Iterable[str]] = lambda removed: ()
 
 
-_KINDS = {
-    "entity": _Kind("entity", entities.entity_differences, lambda e: entities.rows_of(e.name)),
-    "table": _Kind("table", mappings.table_differences, lambda t: [str(t.table)]),
-    "relationship": _Kind("relationship", entities.relationship_differences),
-    "mapping": _Kind("mapping", mappings.mapping_differences),
-    "declared": _Kind("mapping", mappings.declared_differences, lambda m: [str(m.target)]),
-    "step": _Kind("step", serving.step_differences),
-    "metric": _Kind("metric", serving.metric_differences, lambda m: [f"metric:{m.name}"]),
-    "mart": _Kind("mart", serving.mart_differences, lambda m: [table_selector(m.table)]),
-    "exposure": _Kind("exposure", serving.exposure_differences),
-    "coverage": _Kind("coverage", entities.audit_differences),
-    "reconcile": _Kind("reconcile", entities.audit_differences),
-    "canonical_field": _Kind("canonical_field", serving.catalog_differences),
-    "date_dimension": _Kind(
-        "date_dimension",
-        serving.calendar_differences,
-        lambda d: [table_selector(TableName("gold", d.name))],
-    ),
-}
+COMPARED = per_kind(
+    {
+        "entity": _Kind("entity", entities.entity_differences, lambda e: entities.rows_of(e.name)),
+        "table": _Kind("table", mappings.table_differences, lambda t: [str(t.table)]),
+        "relationship": _Kind("relationship", entities.relationship_differences),
+        "mapping": _Kind("mapping", mappings.mapping_differences),
+        "declared": _Kind("mapping", mappings.declared_differences, lambda m: [str(m.target)]),
+        "step": _Kind("step", serving.step_differences),
+        "metric": _Kind("metric", serving.metric_differences, lambda m: [f"metric:{m.name}"]),
+        "mart": _Kind("mart", serving.mart_differences, lambda m: [m.table.selector]),
+        "exposure": _Kind("exposure", serving.exposure_differences),
+        "coverage": _Kind("coverage", entities.audit_differences),
+        "reconcile": _Kind("reconcile", entities.audit_differences),
+        "canonical_field": _Kind("canonical_field", serving.catalog_differences),
+        "date_dimension": _Kind(
+            "date_dimension",
+            serving.calendar_differences,
+            lambda d: [Relation.calendar(d.name).selector],
+        ),
+    },
+    # Settings are compared apart. The others count through what uses them, or have no effect.
+    without="settings manifest step_file template exports",
+)
 _ORDER = list(
-    dict.fromkeys(["entity", "field", *(kind.noun for kind in _KINDS.values()), "settings"])
+    dict.fromkeys(["entity", "field", *(kind.noun for kind in COMPARED.values()), "settings"])
 )
 
 
 def changes_between(versions: Versions, differing: Collection[Key]) -> list[Change]:
     """`differing` has each declaration whose meaning may differ. Manifests and templates count
     through the steps, mappings and metrics that use them."""
-    keys = {key for key in differing if key[0] in _KINDS}
+    keys = {key for key in differing if key[0] in COMPARED}
     if any(kind == "step_file" for kind, _ in differing):
         keys.update(versions.new.linked("kind", "step"))
     for index in (versions.old, versions.new):
@@ -86,14 +89,14 @@ def changes_between(versions: Versions, differing: Collection[Key]) -> list[Chan
 
 def _changes_of(versions: Versions, key: Key) -> Iterator[Change]:
     kind, name = key
-    find = find_entity if kind == "entity" else RESOLVERS[kind]
+    find = find_entity if kind == "entity" else KINDS[kind].resolver
     old, new = find(versions.old, name), find(versions.new, name)
     if old is None and new is None:
         return
     index = versions.old if new is None else versions.new
     place = Place(*declaration_of(index, name)) if kind == "entity" else Place(kind, name)
     yield _change(
-        _KINDS[kind].noun, name, _differences(versions, kind, old, new), place, new is None
+        COMPARED[kind].noun, name, _differences(versions, kind, old, new), place, new is None
     )
     if kind == "entity" and old and new:
         before = {versions.name_now(name, field): value for field, value in old.fields.items()}
@@ -105,21 +108,22 @@ def _changes_of(versions: Versions, key: Key) -> Iterator[Change]:
 
 
 def _settings(versions: Versions) -> Change:
-    old, new = (index.spec("settings", SETTINGS_FILE) for index in (versions.old, versions.new))
+    is_removal = versions.new.spec("settings", SETTINGS_FILE) is None
     # A first deployment moves from nowhere.
-    keys = ("target", "dialect") if versions.old.texts else ()
-    pairs = {key: [getattr(settings or Settings(), key) for settings in (old, new)] for key in keys}
-    found = (
-        Difference("restating", f"{became(key, *pair)}, so every table is built anew", (key,))
-        for key, pair in pairs.items()
-        if pair[0] != pair[1]
-    )
-    return _change("settings", SETTINGS_FILE, found, Place("settings", SETTINGS_FILE), new is None)
+    found = _settings_differences(versions) if versions.old.texts else ()
+    return _change("settings", SETTINGS_FILE, found, Place("settings", SETTINGS_FILE), is_removal)
+
+
+def _settings_differences(versions: Versions) -> Iterator[Difference]:
+    """What `exclude` and `libraries` bring in or leave out is reported where it is declared."""
+    old, new = settings_of(versions.old), settings_of(versions.new)
+    for other in any_other(old, new, (), "exclude", "libraries"):
+        yield structs.replace(other, detail=f"{other.detail}, so every table is built anew")
 
 
 def _differences(versions: Versions, kind: str, old: Any, new: Any) -> Iterable[Difference]:
     if old is not None and new is not None:
-        return _KINDS[kind].compare(versions, old, new)
+        return COMPARED[kind].compare(versions, old, new)
     if kind == "mapping":
         return (
             mappings.source_added(versions, new) if new else mappings.source_removed(versions, old)
@@ -130,7 +134,7 @@ def _differences(versions: Versions, kind: str, old: Any, new: Any) -> Iterable[
         return [Difference("additive", "is new", (), moves)]
     if kind in ("coverage", "reconcile"):
         return [Difference("additive", "is no longer checked")]
-    return [Difference("breaking", "is removed", (), tuple(_KINDS[kind].objects(old)))]
+    return [Difference("breaking", "is removed", (), tuple(COMPARED[kind].objects(old)))]
 
 
 def _change(

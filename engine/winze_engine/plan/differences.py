@@ -7,10 +7,11 @@ from typing import Literal
 from msgspec import Struct
 
 from winze_engine.diagnostics import Steps
-from winze_engine.index import Index
-from winze_engine.model.expressions import Expression, Node
-from winze_engine.model.steps import find_entity
-from winze_engine.model.types import Type
+from winze_engine.incremental.index import Index
+from winze_engine.model.expressions.expressions import Expression
+from winze_engine.model.steps.steps import find_entity
+from winze_engine.model.values.nodes import Node
+from winze_engine.model.values.types import Type
 
 Class = Literal["additive", "widening", "rename", "restating", "breaking"]
 # From the mildest.
@@ -71,6 +72,16 @@ def noted(old: object, new: object, *keys: str) -> Iterator[Difference]:
         before, after = getattr(old, key), getattr(new, key)
         if before != after:
             yield Difference("additive", became(key, before, after), (key,))
+
+
+def any_other(
+    old: Struct, new: Struct, moves: tuple[str, ...], *handled: str
+) -> Iterator[Difference]:
+    """Every comparer ends with this, so a key that it does not know is taken to move values."""
+    for key in new.__struct_fields__:
+        before, after = getattr(old, key), getattr(new, key)
+        if key not in handled and before != after:
+            yield Difference("restating", became(key, before, after), (key,), moves)
 
 
 def became(key: str, before: object, after: object) -> str:

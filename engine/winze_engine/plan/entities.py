@@ -4,29 +4,29 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
-from winze_engine.lineage.edges import column_selector, table_selector
 from winze_engine.model import names
-from winze_engine.model.entities import Entity, Field
-from winze_engine.model.names import TableName
+from winze_engine.model.entities.entities import Entity, Field
 from winze_engine.model.relationships import Coverage, Reconciliation, Relationship
-from winze_engine.model.steps import find_entity, writer_of
+from winze_engine.model.steps.steps import find_entity, writer_of
 from winze_engine.plan.differences import (
     Class,
     Difference,
     Versions,
+    any_other,
     became,
     formula,
     noted,
     retyped,
 )
+from winze_selectors import Relation
 
 
 def rows_of(entity: str) -> tuple[str, ...]:
-    return (table_selector(TableName("silver", entity)),)
+    return (Relation.entity(entity).selector,)
 
 
 def columns_of(entity: str, *columns: str) -> tuple[str, ...]:
-    return tuple(column_selector(TableName("silver", entity), column) for column in columns)
+    return tuple(Relation.entity(entity).column(column) for column in columns)
 
 
 def moved_by_rule(entity: str, *outcomes: str) -> tuple[str, ...]:
@@ -56,15 +56,19 @@ def entity_differences(versions: Versions, old: Entity, new: Entity) -> Iterator
         else:
             yield Difference("additive", detail, ("materialization",))
     if old.quarantine and new.quarantine:
-        for noticed in noted(old.quarantine, new.quarantine, "retention_hours", "redact"):
+        both, keys = (old.quarantine, new.quarantine), ("retention_hours", "redact")
+        for noticed in (*noted(*both, *keys), *any_other(*both, rows, *keys)):
             yield structs.replace(noticed, at=("quarantine",))
     elif old.quarantine or new.quarantine:
         detail = "now quarantines bad rows" if new.quarantine else "no longer quarantines bad rows"
         yield Difference("restating", detail, ("quarantine",), rows)
     layout = tuple(structs.replace(p, column=now((p.column,))[0]) for p in old.partition_by)
     renamed = structs.replace(old, partition_by=layout)
-    yield from noted(renamed, new, "description", "owner", "grants", "partition_by")
+    notes = ("description", "owner", "grants", "partition_by")
+    yield from noted(renamed, new, *notes)
     yield from _rule_differences(versions, old, new)
+    handled = ("grain", "key", "fields", "dedupe", "materialization", "quarantine", *notes)
+    yield from any_other(old, new, rows, *handled, "expression_rules", "referential_rules")
 
 
 def _rule_differences(versions: Versions, old: Entity, new: Entity) -> Iterator[Difference]:
@@ -113,7 +117,10 @@ def field_differences(entity: str, old: Field | None, new: Field | None) -> Iter
         yield Difference("breaking" if new.required else "additive", detail, ("required",))
     if old.assertions != new.assertions:
         yield Difference("additive", "its assertions changed", ("assert",))
-    yield from noted(old, new, "description", "canonical", "classification")
+    notes = ("description", "canonical", "classification")
+    yield from noted(old, new, *notes)
+    handled = ("name", "renamed_from", "type", "required", "assertions", *notes)
+    yield from any_other(old, new, column, *handled)
 
 
 def relationship_differences(
@@ -145,10 +152,15 @@ def relationship_differences(
         else:
             severity: Class = "breaking" if key in ("from", "to") else "restating"
             yield Difference(severity, detail, (key,), moves, replays)
+    handled = ("from_entity", "to_entity", "via", "cardinality")
+    yield from any_other(old, new, rows_of(new.child), *handled)
 
 
 def audit_differences(
     versions: Versions, old: Coverage | Reconciliation, new: Coverage | Reconciliation
 ) -> Iterator[Difference]:
-    if old != new:
+    keys = ("relationship", "min", "sides", "tolerance", "on_fail")
+    if any(getattr(old, key, None) != getattr(new, key, None) for key in keys):
         yield Difference("additive", "checks something else, or in another way")
+    rows = tuple(table for party in new.parties for table in rows_of(party))
+    yield from any_other(old, new, rows, *keys)

@@ -1,22 +1,19 @@
 """From what changed to all that it moves, and the plan that says so."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
 
 from winze_engine.lineage.graph import Graph
-from winze_engine.model.exposures import exposure
+from winze_engine.model.metrics.exposures import exposure
 from winze_engine.model.pipelines import Reference, pipeline
-from winze_engine.model.steps import find_entity
+from winze_engine.model.steps.steps import find_entity
 from winze_engine.model.tables import exists
 from winze_engine.plan.changes import Change
 from winze_engine.plan.differences import Difference
 from winze_engine.plan.entities import rows_of
-from winze_engine.syntax.selectors import WAREHOUSE, parse_selector, table_of
-
-Plain = dict[str, Any]
+from winze_engine.views.plain import Plain
+from winze_selectors import Named, Ref, Relation, parse, table_of
 
 _MOST_DETAILS = 8
-_SILVER = f"table:{WAREHOUSE}.silver."
 
 
 class Impact:
@@ -38,7 +35,7 @@ class Impact:
             "downstream_impact": [{"object": o, "reason": why} for o, why in sorted(moved.items())],
             "version": 1,
         }
-        readers = [self._reader(name[9:]) for name in sorted(moved) if name.startswith("exposure:")]
+        readers = [self._reader(name) for name in _named("exposure", moved)]
         return plan | {"exposures": readers} if readers else plan
 
     def _moved(self, found: list[tuple[Change, Difference]]) -> dict[str, str]:
@@ -60,10 +57,10 @@ class Impact:
 
     def _exists(self, selector: str) -> bool:
         index = self._new().index
-        kind, _, name = selector.partition(":")
-        if kind in ("metric", "exposure"):
-            return bool(index.specs(kind, name))
-        return exists(index, parse_selector(selector))
+        found = parse(selector)
+        if isinstance(found, Named):
+            return bool(index.specs(found.kind, found.name))
+        return exists(index, found)
 
     def _described(self, change: Change) -> Plain:
         details = list(dict.fromkeys(self._detail(change, one) for one in change.differences))
@@ -83,12 +80,14 @@ class Impact:
 
     def _detail(self, change: Change, difference: Difference) -> str:
         moved = self._moved([(change, difference)]) if difference.names_metrics else {}
-        metrics = [f"`{name[7:]}`" for name in sorted(moved) if name.startswith("metric:")]
-        return difference.detail + f"; it moves {', '.join(metrics)}" * bool(metrics)
+        metrics = ", ".join(f"`{name}`" for name in _named("metric", moved))
+        return f"{difference.detail}; it moves {metrics}" if metrics else difference.detail
 
     def _replays(self, differences: list[Difference], moved: Iterable[str]) -> list[str]:
         names = {difference.replays for difference in differences if difference.replays}
-        silver = {t.removeprefix(_SILVER) for t in map(table_of, moved) if t.startswith(_SILVER)}
+        tables = map(parse, {table_of(selector) for selector in moved})
+        relations = (Relation.of(table) for table in tables if isinstance(table, Ref))
+        silver = {found.owner for found in relations if found and found.role == "entity"}
         if not (names or silver):
             return []
         index = self._new().index
@@ -107,3 +106,8 @@ class Impact:
         assert reader
         url = {"url": reader.url} if reader.url else {}
         return {"name": name, "kind": reader.kind, "owner": reader.owner} | url
+
+
+def _named(kind: str, selectors: Iterable[str]) -> list[str]:
+    parsed = map(parse, selectors)
+    return sorted(found.name for found in parsed if isinstance(found, Named) and found.kind == kind)

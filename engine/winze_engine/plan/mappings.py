@@ -8,16 +8,25 @@ from msgspec import structs
 
 from winze_engine.diagnostics import Steps
 from winze_engine.model import names
-from winze_engine.model.entities import Entity
-from winze_engine.model.mappings import Computation, Mapping, Reading
-from winze_engine.model.rules import FieldRule
-from winze_engine.model.steps import find_entity
-from winze_engine.model.transforms import Call, Chain
-from winze_engine.model.types import parse_type
-from winze_engine.plan.differences import Class, Difference, Versions, became, formula, noted, shown
+from winze_engine.model.entities.entities import Entity
+from winze_engine.model.entities.rules import FieldRule
+from winze_engine.model.sources.mappings import Computation, Mapping, Reading
+from winze_engine.model.steps.steps import find_entity
+from winze_engine.model.values.transforms import Call, Chain
+from winze_engine.model.values.types import parse_type
+from winze_engine.plan.differences import (
+    Class,
+    Difference,
+    Versions,
+    any_other,
+    became,
+    formula,
+    noted,
+    shown,
+)
 from winze_engine.plan.entities import columns_of, moved_by_rule, rows_of
-from winze_engine.syntax.lineage_parser import DeclaredMapping, DeclaredTable
-from winze_engine.syntax.selectors import WAREHOUSE, Ref
+from winze_engine.syntax.lineage.parser import DeclaredMapping, DeclaredTable
+from winze_selectors import Ref, Relation
 
 Value = Reading | Computation
 
@@ -75,7 +84,9 @@ def mapping_differences(versions: Versions, old: Mapping, new: Mapping) -> Itera
         rules = old.rules.get(old_name, ()), new.rules.get(field, ())
         if rules[0] != rules[1]:
             yield _rule_difference(entity, field, *rules, (*at, "quality"), is_new=not old_name)
-    yield from noted(old, new, "unmapped", "freshness")
+    notes = ("unmapped", "freshness")
+    yield from noted(old, new, *notes)
+    yield from any_other(old, new, rows_of(entity.name), "fields", "rules", *notes)
 
 
 def _may_reject(entity: Entity, value: Value) -> bool:
@@ -99,6 +110,10 @@ def _value_differences(
         yield Difference(
             severity, f"`{field}` uses `{new.way}` for `{old.way}`, with one formula", at
         )
+    if type(old) is type(new):
+        handled = ("path", "chain", "way", "recipe", "inputs", "direct")
+        for other in any_other(old, new, columns_of(entity.name, field), *handled):
+            yield structs.replace(other, at=at)
     before, after = (
         value.direct if isinstance(value, Computation) else None for value in (old, new)
     )
@@ -156,7 +171,7 @@ def _gives_the_same(old: Chain, new: Chain) -> bool:
 
 
 def _spelled(chain: Chain) -> str:
-    calls = tuple(call.name + f"({', '.join(call.args)})" * bool(call.args) for call in chain.calls)
+    calls = tuple(f"{c.name}({', '.join(c.args)})" if c.args else c.name for c in chain.calls)
     return shown(calls) if calls else "nothing"
 
 
@@ -173,7 +188,8 @@ def _rule_difference(
     outcomes = [rule.on_fail for rule in changed]
     # Where none is written, a failed cast is quarantined.
     was_implicit = entity.quarantine and any(rule.test == "coercible" for rule in changed)
-    outcomes += ["quarantine"] * bool(was_implicit)
+    if was_implicit:
+        outcomes.append("quarantine")
     if is_new and "quarantine" not in outcomes:
         return Difference("additive", detail, at)
     is_looser = was_implicit or any(
@@ -191,7 +207,10 @@ def _is_as_strict(new: FieldRule, old: FieldRule) -> bool:
         return set(new.values) <= set(old.values)
     if not new.test.endswith(("_min", "_max")):
         return (new.values, new.pattern) == (old.values, old.pattern)
-    low, high = (old.values[0], new.values[0])[:: 1 if new.test.endswith("_min") else -1]
+    if new.test.endswith("_min"):
+        low, high = old.values[0], new.values[0]
+    else:
+        low, high = new.values[0], old.values[0]
     are_numbers = "-" not in low[1:] + high[1:]
     return Decimal(low) <= Decimal(high) if are_numbers else low <= high
 
@@ -209,7 +228,7 @@ def declared_differences(
         yield Difference("breaking", detail, (), (str(old.target), *target))
     if old.inputs != new.inputs:
         before, after = (
-            tuple(f"{given.source}{f' as {given.alias}' * bool(given.alias)}" for given in inputs)
+            tuple(f"{i.source} as {i.alias}" if i.alias else str(i.source) for i in inputs)
             for inputs in (old.inputs, new.inputs)
         )
         is_reordered = sorted(before) == sorted(after)
@@ -224,21 +243,21 @@ def declared_differences(
             )
     for noticed in noted(old, new, "notes", "properties"):
         yield Difference("additive", noticed.detail)
+    handled = ("target", "inputs", "expression", "filter", "notes", "properties")
+    yield from any_other(old, new, target, *handled)
 
 
 def _now(versions: Versions, end: Ref) -> Ref:
     """A mapping that only follows a field's new name has not changed."""
-    is_field = end == end.local and (end.target, end.schema) == (WAREHOUSE, "silver")
-    return (
-        end.with_column(versions.name_now(end.table, end.column))
-        if is_field and end.column
-        else end
-    )
+    if end.column and Relation.of(end) == Relation.entity(end.table):
+        return end.with_column(versions.name_now(end.table, end.column))
+    return end
 
 
 def table_differences(
     versions: Versions, old: DeclaredTable, new: DeclaredTable
 ) -> Iterator[Difference]:
+    yield from any_other(old, new, (str(new.table),), "columns")
     for column in sorted(old.columns.keys() | new.columns.keys()):
         before, after = old.columns.get(column), new.columns.get(column)
         moves = (str(new.table.with_column(column)),)
@@ -247,15 +266,15 @@ def table_differences(
         elif after is None:
             yield Difference("breaking", f"loses the column `{column}`", (), moves)
         elif before.lower().split() != after.lower().split():
-            widens = _holds(after, before)
             detail = f"`{column}` changes from {before} to {after}"
-            yield Difference(
-                "widening" if widens else "breaking", detail, (column,), moves * (not widens)
-            )
+            if _holds(after, before):
+                yield Difference("widening", detail, (column,))
+            else:
+                yield Difference("breaking", detail, (column,), moves)
 
 
 def _holds(new: str, old: str) -> bool:
-    """Of declared types, which are an engine's own."""
+    """Of declared types, which are a database's own."""
     types = parse_type(new.lower()), parse_type(old.lower())
     if types[0] and types[1]:
         return types[0].holds(types[1])

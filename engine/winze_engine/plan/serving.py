@@ -1,28 +1,32 @@
 """How steps, metrics, marts and what reads them differ."""
 
 from collections.abc import Iterable, Iterator
+from typing import assert_never
 
 from msgspec import structs
 
-from winze_engine.lineage.edges import column_selector, table_selector
 from winze_engine.model import names
-from winze_engine.model.catalog import CanonicalField
-from winze_engine.model.exposures import Exposure
-from winze_engine.model.flattening import BASE, MartColumn
-from winze_engine.model.marts import Mart
-from winze_engine.model.metrics import Metric
-from winze_engine.model.steps import Step, step_files_digest
+from winze_engine.model.entities.catalog import CanonicalField
+from winze_engine.model.metrics.exposures import Exposure
+from winze_engine.model.metrics.flattening import BASE, MartColumn
+from winze_engine.model.metrics.marts import Mart
+from winze_engine.model.metrics.metrics import Metric, Ratio, Simple
+from winze_engine.model.steps.steps import Step, step_files_digest
 from winze_engine.plan.differences import (
     Class,
     Difference,
     Versions,
+    any_other,
     became,
     formula,
     noted,
     retyped,
 )
 from winze_engine.plan.entities import rows_of
-from winze_engine.syntax.metric_specs import DateDimensionSpec, FilterSpec
+from winze_engine.syntax.specs.metrics import DateDimensionSpec, FilterSpec
+from winze_selectors import Named, Relation
+
+_METRIC_NOTES = ("additivity", "description", "owner", "requires", "requires_metrics")
 
 
 def step_differences(versions: Versions, old: Step, new: Step) -> Iterator[Difference]:
@@ -60,6 +64,12 @@ def step_differences(versions: Versions, old: Step, new: Step) -> Iterator[Diffe
         new.manifest.references,
     ):
         yield Difference("additive", "its manifest checks other columns", ("use",))
+    handled = ("use", "manifest", "inputs", "outputs", "arguments", "query")
+    yield from any_other(old, new, outputs, *handled)
+    # Its outputs, parameters and body are compared above, as the step has filled them in.
+    in_the_step = ("name", "outputs", "parameters", "body", "is_seeded", "kind")
+    compared = ("runtime_lock", "entrypoint", "inputs", "references")
+    yield from any_other(old.manifest, new.manifest, outputs, *in_the_step, *compared)
 
 
 def metric_differences(versions: Versions, old: Metric, new: Metric) -> Iterator[Difference]:
@@ -68,29 +78,50 @@ def metric_differences(versions: Versions, old: Metric, new: Metric) -> Iterator
         detail = became("list of what is missing", old.missing, new.missing)
         if not (old.missing and new.missing):
             detail = "is no longer reachable" if new.missing else "is now reachable"
-        yield Difference(
-            "additive" if old.missing else "breaking", detail, (), moves * (not old.missing)
+        yield (
+            Difference("additive", detail)
+            if old.missing
+            else Difference("breaking", detail, (), moves)
         )
     elif old.grain != new.grain:
         yield Difference("breaking", became("grain", old.grain, new.grain), ("grain",), moves)
-    before = formula(old.expression, lambda name: versions.name_now(grain, old.fields[name]))
-    if old.missing == new.missing and before != formula(new.expression, new.fields.__getitem__):
-        texts = (metric.expression and metric.expression.text for metric in (old, new))
-        yield Difference("restating", became("expression", *texts), ("expr",), moves)
     filters = (
         structs.replace(f, dimension=versions.name_now(grain, f.dimension)) for f in old.filters
     )
     if _conditions(filters) != _conditions(new.filters):
         yield Difference("restating", "its filter changed", ("filter",), moves)
+    yield from noted(old, new, *_METRIC_NOTES)
+    handled: tuple[str, ...] = ("missing", "grain", "filters", *_METRIC_NOTES)
+    if type(old) is not type(new):
+        yield Difference("restating", "is computed in another way", (), moves)
+        return
+    match new:
+        case Simple():
+            assert isinstance(old, Simple)
+            yield from _aggregate_differences(versions, old, new, moves)
+            handled += ("expression", "fields", "agg", "semi_additive")
+        case Ratio():
+            pass
+        case _:
+            assert_never(new)
+    yield from any_other(old, new, moves, *handled)
+
+
+def _aggregate_differences(
+    versions: Versions, old: Simple, new: Simple, moves: tuple[str, ...]
+) -> Iterator[Difference]:
+    grain = new.grain or ""
+    before = formula(old.expression, lambda name: versions.name_now(grain, old.fields[name]))
+    if old.missing == new.missing and before != formula(new.expression, new.fields.__getitem__):
+        texts = (metric.expression and metric.expression.text for metric in (old, new))
+        yield Difference("restating", became("expression", *texts), ("expr",), moves)
     if old.agg != new.agg:
         yield Difference("restating", became("aggregate", old.agg, new.agg), ("agg",), moves)
     balance = old.semi_additive
     if balance:
         balance = structs.replace(balance, over=versions.name_now(grain, balance.over))
-    for key, was in (("ratio", old.ratio), ("semi_additive", balance)):
-        if was != getattr(new, key):
-            yield Difference("restating", f"its `{key}` changed", (key,), moves)
-    yield from noted(old, new, "additivity", "description", "owner", "requires", "requires_metrics")
+    if balance != new.semi_additive:
+        yield Difference("restating", "its `semi_additive` changed", ("semi_additive",), moves)
 
 
 def _conditions(filters: Iterable[FilterSpec]) -> set[object]:
@@ -99,7 +130,7 @@ def _conditions(filters: Iterable[FilterSpec]) -> set[object]:
 
 def mart_differences(versions: Versions, old: Mart, new: Mart) -> Iterator[Difference]:
     if old.base != new.base:
-        rows = (table_selector(new.table),)
+        rows = (new.table.selector,)
         yield Difference("breaking", became("base", old.base, new.base), ("base",), rows)
         return
     old_origins = {name: _origin(old, column, versions) for name, column in old.columns.items()}
@@ -109,7 +140,7 @@ def mart_differences(versions: Versions, old: Mart, new: Mart) -> Iterator[Diffe
     for name, column in old.columns.items():
         is_renamed = column.field in versions.renames(column.entity) and name not in new.columns
         now[name] = arrived.pop(old_origins[name], name) if is_renamed else name
-        moves = (column_selector(new.table, now[name]),)
+        moves = (new.table.column(now[name]),)
         if now[name] not in new.columns:
             # These two come and go with the sources and the rules, whose changes say so.
             severity: Class = "restating" if name in (names.SOURCE, names.HAS_FLAGS) else "breaking"
@@ -135,7 +166,10 @@ def mart_differences(versions: Versions, old: Mart, new: Mart) -> Iterator[Diffe
         yield Difference("additive", "its `flatten` changed", ("flatten",))
     if old.assertions != new.assertions:
         yield Difference("additive", "its assertions changed", ("assert",))
-    yield from noted(old, new, "description", "owner", "grants", "partition_by")
+    notes = ("description", "owner", "grants", "partition_by")
+    yield from noted(old, new, *notes)
+    handled = ("columns", "joins", "roles", "measures", "assertions", *notes)
+    yield from any_other(old, new, (new.table.selector,), *handled)
 
 
 def _origin(mart: Mart, column: MartColumn, versions: Versions | None) -> object:
@@ -154,17 +188,20 @@ def _origin(mart: Mart, column: MartColumn, versions: Versions | None) -> object
 
 
 def exposure_differences(versions: Versions, old: Exposure, new: Exposure) -> Iterator[Difference]:
-    return noted(old, new, "kind", "owner", "url", "metrics", "marts")
+    notes = ("kind", "owner", "url", "metrics", "marts")
+    yield from noted(old, new, *notes)
+    yield from any_other(old, new, (Named("exposure", new.name).as_end,), *notes)
 
 
 def calendar_differences(
     versions: Versions, old: DateDimensionSpec, new: DateDimensionSpec
 ) -> Iterator[Difference]:
     spans = [f"{dates.start_year} to {dates.end_year}" for dates in (old, new)]
+    table = Relation.calendar(new.name).selector
+    yield from any_other(old, new, (table,), "start_year", "end_year")
     if new.start_year <= old.start_year and new.end_year >= old.end_year:
         yield Difference("additive", became("span", *spans))
     else:
-        table = table_selector(names.TableName("gold", new.name))
         yield Difference("breaking", became("span", *spans), (), (table,))
 
 
@@ -172,4 +209,6 @@ def catalog_differences(
     versions: Versions, old: CanonicalField, new: CanonicalField
 ) -> Iterator[Difference]:
     """Its description and recipes are reported on the fields that have them."""
-    return noted(old, new, "entity", "type", "unit", "tax_basis", "currency")
+    notes = ("entity", "type", "unit", "tax_basis", "currency")
+    yield from noted(old, new, *notes)
+    yield from any_other(old, new, (), "description", "recipes", *notes)

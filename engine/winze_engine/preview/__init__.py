@@ -1,6 +1,6 @@
 """The SQL that shows what a model makes of its samples. Running it is left to the caller."""
 
-from winze_engine.model.paths import Members, Path
+from winze_engine.model.values.paths import Members, Path
 from winze_engine.preview.drafts import Seen, draft, entity_name, is_addressable
 from winze_engine.preview.questions import Listing, Question, Verdicts
 from winze_engine.preview.samples import (

@@ -11,7 +11,8 @@ from msgspec import Struct, structs
 
 from winze_engine.diagnostics import BadRequest, Invalid
 from winze_engine.model import names
-from winze_engine.model.paths import Path, parse_path
+from winze_engine.model.values.paths import Path, parse_path
+from winze_selectors import SUFFIXES
 
 _MAX_NAME, _MAX_DIGITS, _MAX_INT_DIGITS = 48, 38, 18
 _NUMBER = re.compile(r"(?P<whole>-?(0|[1-9][0-9]*))(\.(?P<decimals>[0-9]+))?")
@@ -51,7 +52,7 @@ class Guess(Struct, frozen=True):
 
 def entity_name(stem: str) -> str:
     """Also the source's, so a stem that could be a table's name is kept as it is."""
-    is_helper = stem.endswith((names.STAGED, names.REJECT, names.LEDGER))
+    is_helper = stem.endswith(tuple(SUFFIXES.values()))
     is_plain = re.fullmatch("[a-z][a-z0-9_]*", stem) and len(stem) <= _MAX_NAME
     return stem if is_plain and not is_helper else _tidy_name(stem, "data")
 
@@ -91,12 +92,15 @@ def draft(
     lines += [f"    key: [{', '.join(fields[path] for path in key)}]", "    fields:"]
     for path, field in fields.items():
         guess = guesses[path]
-        lines += [f"      # {guess.question}"] * bool(guess.question)
+        if guess.question:
+            lines.append(f"      # {guess.question}")
         type = f'"{guess.type}"' if "," in guess.type else guess.type
-        lines.append(f"      {field}: {{type: {type}{', required: true' * (path in key)}}}")
+        required = ", required: true" if path in key else ""
+        lines.append(f"      {field}: {{type: {type}{required}}}")
     lines += ["---", "mapping_version: 1", f"source: {_quoted(name)}", f"target: {_quoted(name)}"]
     for section, paths in (("key", key), ("fields", [path for path in fields if path not in key])):
-        lines += [f"{section}:"] * bool(paths)
+        if paths:
+            lines.append(f"{section}:")
         lines += [f"  {fields[path]}: {_reading(path, guesses[path])}" for path in paths]
     lines += [f"# No path can reach {path.column!a}." for path in seen if path not in usable]
     return "\n".join(lines) + "\n"
@@ -147,8 +151,11 @@ def _likely_key(
 
 def _reading(path: Path, guess: Guess) -> str:
     parts = [f"from: {json.dumps(str(path), ensure_ascii=False)}"]
-    parts += [f"transform: [{', '.join(guess.transform)}]"] * bool(guess.transform)
-    return "{" + ", ".join(parts + ["zone_in: UTC"] * guess.is_zoned) + "}"
+    if guess.transform:
+        parts.append(f"transform: [{', '.join(guess.transform)}]")
+    if guess.is_zoned:
+        parts.append("zone_in: UTC")
+    return "{" + ", ".join(parts) + "}"
 
 
 def _guess(field: str, seen: Seen | None) -> Guess:
@@ -156,7 +163,11 @@ def _guess(field: str, seen: Seen | None) -> Guess:
         return Guess("variant")
     values = list(map(_without_exponent, seen.texts)) if seen.are_numbers else seen.texts
     texts = {value.strip(" ") for value in values}
-    tidying = ("trim",) * (texts != set(values)) + ('{nullif: ""}',) * ("" in texts)
+    tidying: tuple[str, ...] = ()
+    if texts != set(values):
+        tidying += ("trim",)
+    if "" in texts:
+        tidying += ('{nullif: ""}',)
     texts.discard("")
     guess = Guess("string")
     if texts and not _CODE.search(field):

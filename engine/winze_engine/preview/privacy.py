@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from functools import cache
 
-from winze_engine.index import Index
+from winze_engine.incremental.index import Index
 from winze_engine.model import names
-from winze_engine.model.entities import PRIVATE, entity
-from winze_engine.model.mappings import mapping
-from winze_engine.model.marts import Mart, Measure
-from winze_engine.model.names import TableName
-from winze_engine.model.paths import Path
+from winze_engine.model.entities.entities import PRIVATE, entity
+from winze_engine.model.metrics.marts import Mart
+from winze_engine.model.metrics.measures import Measure
 from winze_engine.model.pipelines import pipeline
-from winze_engine.model.steps import find_entity, writer_of
+from winze_engine.model.sources.mappings import mapping
+from winze_engine.model.steps.steps import find_entity, writer_of
+from winze_engine.model.values.paths import Path
+from winze_selectors import Relation
 
 
 class Privacy:
@@ -31,19 +32,11 @@ class Privacy:
         return frozenset(c.name for c in columns if c.field in self.columns(index, c.entity))
 
     def masks_measure(self, index: Index, mart: Mart, measure: Measure) -> bool:
-        read = {
-            column
-            for part in measure.parts or (measure,)
-            for column in (
-                part.over,
-                *part.metric.fields.values(),
-                *(c.column for c in part.conditions),
-            )
-        }
+        read = {column for part in measure.aggregates() for column in part.columns()}
         return not read.isdisjoint(self.mart_columns(index, mart))
 
-    def masks_any(self, index: Index, table: TableName) -> bool:
-        if table.schema == "bronze":
+    def masks_any(self, index: Index, table: Relation) -> bool:
+        if table.is_source:
             return bool(self.paths(table.name.casefold()))
         return bool(self.columns(index, table.name))
 

@@ -4,19 +4,20 @@ from msgspec import Struct, structs
 
 from winze_engine.diagnostics import BadRequest, suggest
 from winze_engine.model import names
-from winze_engine.model.entities import ExpressionRule, Field
-from winze_engine.model.mappings import Reading
-from winze_engine.model.marts import Mart, mart, marts_serving
+from winze_engine.model.entities.entities import ExpressionRule, Field
+from winze_engine.model.metrics.marts import Mart, mart, marts_serving
+from winze_engine.model.metrics.measures import SimpleMeasure
 from winze_engine.model.pipelines import OnField, Pipeline, Reference, Rule, pipeline
-from winze_engine.model.steps import find_entity, writer_of
-from winze_engine.model.transforms import cast_chain
-from winze_engine.model.types import STRING
+from winze_engine.model.sources.mappings import Reading
+from winze_engine.model.steps.steps import find_entity, writer_of
+from winze_engine.model.values.transforms import cast_chain
+from winze_engine.model.values.types import STRING
 from winze_engine.preview.script import Script, ScriptWriter
-from winze_engine.sql import columns
-from winze_engine.sql.layout import named, nested, select
-from winze_engine.sql.measures import aggregate
-from winze_engine.sql.staged import staged_select
-from winze_engine.sql.tables import TableName
+from winze_engine.sql.entities import columns
+from winze_engine.sql.entities.tables import staging_of
+from winze_engine.sql.serving.measures import aggregate
+from winze_engine.sql.text.layout import named, nested, select
+from winze_selectors import Relation
 
 _KINDS = ("entity", "mart", "metric")
 
@@ -70,9 +71,9 @@ def entity_listing(writer: ScriptWriter, name: str) -> Listing:
     index, entity = writer.index, find_entity(writer.index, name)
     if not (entity and (pipeline(index, name) or writer_of(index, name))):
         raise BadRequest(f"`{name}` has no rows, because no mapping has it as its `target`")
-    table = writer.build(TableName("silver", name))
+    table = writer.build(Relation.entity(name))
     return Listing(
-        writer.ref(table.name),
+        writer.ref(table.relation),
         tuple(column.name for column in table.columns),
         entity.key,
         writer.privacy.columns(index, name),
@@ -99,7 +100,7 @@ def metric_listing(writer: ScriptWriter, name: str, by: str | None) -> Listing:
         private.update(key if by in rows.private else ())
     projections = [named(sql, writer.id(column)) for column, sql in shown.items()]
     sql = select(projections, f"FROM {rows.relation} AS mart", "GROUP BY 1" if key else "")
-    picks_a_row = measure.metric.agg in ("min", "max")
+    picks_a_row = isinstance(measure, SimpleMeasure) and measure.metric.agg in ("min", "max")
     return Listing(nested(sql), tuple(shown), key, frozenset(private), picks_a_row=picks_a_row)
 
 
@@ -125,7 +126,7 @@ def _mart_listing(writer: ScriptWriter, served: Mart) -> Listing:
     table, base = writer.build(served.table), find_entity(writer.index, served.base)
     assert base
     return Listing(
-        writer.ref(table.name),
+        writer.ref(table.relation),
         tuple(column.name for column in table.columns),
         tuple(part for part in base.key if part in served.columns),
         writer.privacy.mart_columns(writer.index, served),
@@ -155,10 +156,10 @@ def _verdicts(writer: ScriptWriter, built: Pipeline) -> Verdicts:
         named(names.SOURCE, "source"),
     ]
     details = [named(writer.text_of(entity.key), "row_key"), *texts]
-    staged = writer.ref(writer.helper(entity.name, names.STAGED))
+    staged = writer.ref(Relation.helper(entity.name, "staged"))
     return Verdicts(
         select(verdict, f"FROM {staged}"),
-        select(verdict + details, f"FROM {nested(staged_select(writer.index, widened, writer))}"),
+        select(verdict + details, f"FROM {nested(staging_of(widened, writer).query().sql)}"),
         {rule.name: _fields_read(rule, built) for rule in built.rules},
         raw,
     )

@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable
 
 from winze_engine.diagnostics import nearest
 from winze_engine.model.names import INGESTED_AT, LOAD_ID, ROW_ID
-from winze_engine.model.paths import Path
+from winze_engine.model.values.paths import Path
 from winze_engine.preview.privacy import overlap
-from winze_engine.preview.script import DUCKDB
-from winze_engine.sql import bronze
+from winze_engine.sql.dialects import DUCKDB
+from winze_engine.sql.scalars import reading
 
 quote_name, quote_text = DUCKDB.identifier, DUCKDB.string
 
@@ -33,18 +33,18 @@ def nearest_path(path: Path, known: Iterable[Path], private: Collection[Path]) -
 
 def exact_document(text: str) -> str:
     """NULL unless it is strict JSON. DuckDB's own reader takes numbers through a float."""
-    return bronze.parse_json(DUCKDB, text)
+    return reading.parse_json(DUCKDB, text)
 
 
 def exact_member(document: str, name: str) -> str:
     escaped = name.replace("\\", "\\\\").replace('"', '\\"')
-    return f"CAST({bronze.member_json(DUCKDB, *DUCKDB.address(document, (escaped,)))} AS JSON)"
+    return f"CAST({reading.member_json(DUCKDB, *DUCKDB.address(document, (escaped,)))} AS JSON)"
 
 
 def exact_text(path: Path) -> str:
     """What a mapping reads there."""
     column = quote_name(path.column)
     if not path.steps:
-        return bronze.text(DUCKDB, column)
-    document = exact_document(bronze.json(DUCKDB, column))
-    return bronze.member_text(DUCKDB, *DUCKDB.address(document, path.steps))
+        return reading.text(DUCKDB, column)
+    document = exact_document(reading.json(DUCKDB, column))
+    return reading.member_text(DUCKDB, *DUCKDB.address(document, path.steps))

@@ -1,28 +1,24 @@
 """The statements that build some tables from samples, in order, and the checks on them."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec import Struct, structs
 
-from winze_engine.index import Index
-from winze_engine.model import names
+from winze_engine.incremental.index import Index
 from winze_engine.model.dependencies import declaration_of
-from winze_engine.model.marts import mart
-from winze_engine.model.paths import Path
+from winze_engine.model.metrics.marts import mart
 from winze_engine.model.pipelines import pipeline
-from winze_engine.model.steps import Step, find_entity, writer_of
+from winze_engine.model.steps.steps import Step, find_entity, writer_of
+from winze_engine.model.values.paths import Path
 from winze_engine.preview.privacy import Privacy
 from winze_engine.sql.checks import problems_query
-from winze_engine.sql.dialect import DIALECTS
-from winze_engine.sql.layout import named, select
+from winze_engine.sql.context import Context
+from winze_engine.sql.dialects import DUCKDB
 from winze_engine.sql.lowering import tables_of
 from winze_engine.sql.steps import staged_output
-from winze_engine.sql.tables import Check, Context, Table, TableName
-
-DUCKDB = DIALECTS["duckdb"]
-
-_SPELLED_TABLE = re.compile(r'"\w+"\."[^"]+"')
+from winze_engine.sql.tables import Check, Table
+from winze_engine.sql.text.layout import named, select
+from winze_selectors import Relation
 
 
 class Source(Struct):
@@ -68,97 +64,91 @@ class ScriptWriter(Context):
     run_time = "NOW()"
 
     def __init__(self, index: Index, privacy: Privacy, prefix: str = "") -> None:
-        super().__init__(DUCKDB)
-        self.index, self.privacy, self._prefix = index, privacy, prefix
+        super().__init__(index, DUCKDB)
+        self.privacy, self._prefix = privacy, prefix
         self.script = Script()
-        self._by_spelling: dict[str, TableName] = {}
-        self._lowered: dict[TableName, Table] = {}
-        self._is_private: dict[TableName, bool] = {}
-        self._unprobed: list[tuple[Check, TableName]] = []
+        self._lowered: dict[Relation, Table] = {}
+        self._is_private: dict[Relation, bool] = {}
+        self._unprobed: list[tuple[Check, Relation]] = []
         self._probed: set[Check] = set()
 
-    def ref(self, table: TableName) -> str:
-        prefix = "" if table.schema == "bronze" else self._prefix
-        spelled = f'"{prefix}{table.schema}"."{table.name}"'
-        self._by_spelling[spelled] = table
-        return spelled
+    def ref(self, relation: Relation) -> str:
+        prefix = "" if relation.is_source else self._prefix
+        return f'"{prefix}{relation.layer}"."{relation.name}"'
 
-    def source(self, name: str) -> str:
-        return self.ref(TableName("bronze", name))
-
-    def published(self, table: TableName, columns: Mapping[str, str], resettable: bool) -> str:
+    def published(self, table: Relation, columns: Mapping[str, str], resettable: bool) -> str:
         """A preview is always the first run."""
         empty = [named(f"CAST(NULL AS {type})", self.id(name)) for name, type in columns.items()]
         return f"({select(empty, 'WHERE FALSE')})"
 
-    def build(self, name: TableName) -> Table:
+    def build(self, name: Relation) -> Table:
         """Adds the table, what it reads, and every check that could hold one of them back."""
         self._add(name)
         while self._unprobed:
             self._probe(*self._unprobed.pop(0))
         return self._lowered[name]
 
-    def _add(self, name: TableName) -> bool:
+    def _add(self, name: Relation) -> bool:
         """Whether anything private goes into the table."""
         if name in self._is_private:
             return self._is_private[name]
-        if name.schema == "bronze":
+        if name.is_source:
             source = self.script.sources.setdefault(name.name, Source())
             source.private.update(self.privacy.paths(name.name.casefold()))
             return self.privacy.masks_any(self.index, name)
         self._is_private[name] = False
         table = self._lowered.get(name) or self._lower(name)
-        is_private = self._add_reads(table.select) or bool(self._private_columns(name))
+        assert table.query
+        is_private = self._add_reads(table.query.reads) or bool(self._private_columns(name))
         self._is_private[name] = is_private
-        schema = f'CREATE SCHEMA IF NOT EXISTS "{self._prefix}{name.schema}"'
-        sql = f"{schema};\nCREATE TABLE {self.ref(name)} AS\n{table.select}"
+        schema = f'CREATE SCHEMA IF NOT EXISTS "{self._prefix}{name.layer}"'
+        sql = f"{schema};\nCREATE TABLE {self.ref(name)} AS\n{table.query.sql}"
         self.script.statements.append(Statement(str(name), sql, is_private))
         self._unprobed += [(check, name) for check in (*table.guards, *table.audits)]
         return is_private
 
-    def _add_reads(self, sql: str) -> bool:
-        spellings = dict.fromkeys(_SPELLED_TABLE.findall(sql))
-        are_private = [self._add(self._by_spelling[s]) for s in spellings if s in self._by_spelling]
+    def _add_reads(self, reads: Iterable[Relation]) -> bool:
+        are_private = [self._add(relation) for relation in reads]
         return any(are_private)
 
-    def _probe(self, check: Check, table: TableName) -> None:
+    def _probe(self, check: Check, table: Relation) -> None:
         if check in self._probed:
             return
         self._probed.add(check)
         sql = problems_query(check, self)
-        is_private = self._add_reads(sql)
-        if table.name.endswith(names.STAGED) and check.subject == table:
+        is_private = self._add_reads(check.reads)
+        if table.role == "staged" and check.subject == table:
             # A check on an entity's own rows names only their keys.
-            own = find_entity(self.index, _entity_of(table))
+            own = find_entity(self.index, table.owner)
             assert own
             is_private = not self._private_columns(table).isdisjoint(own.key)
         probe = Probe(check.name, check.description, sql, check.blocking, is_private)
         self.script.probes.append(probe)
 
-    def _private_columns(self, table: TableName) -> frozenset[str]:
-        if table.schema == "silver":
-            return self.privacy.columns(self.index, _entity_of(table))
-        served = mart(self.index, table.name.removeprefix("mart_"))
+    def _private_columns(self, table: Relation) -> frozenset[str]:
+        if table.role != "mart":
+            return self.privacy.columns(self.index, table.owner)
+        served = mart(self.index, table.owner)
         return self.privacy.mart_columns(self.index, served) if served else frozenset()
 
-    def _lower(self, name: TableName) -> Table:
-        entity = _entity_of(name)
-        if name.schema == "gold":
-            tables = tables_of(self.index, ("mart", name.name.removeprefix("mart_")), self)
+    def _lower(self, name: Relation) -> Table:
+        entity = name.owner
+        if name.role == "mart":
+            tables = tables_of(("mart", name.owner), self)
         elif (writer := writer_of(self.index, entity)) and writer.query is None:
             tables = self._from_sample(writer, entity)
         else:
-            tables = tables_of(self.index, declaration_of(self.index, entity), self)
+            tables = tables_of(declaration_of(self.index, entity), self)
             built = pipeline(self.index, entity)
             for reader in built.mappings if built else ():
                 paths = self.script.sources.setdefault(reader.source, Source()).paths
                 paths.update(path for field in reader.fields.values() for path in field.paths)
             if writer and writer.manifest:
                 for alias, read in writer.inputs.items():
-                    if read.schema == "bronze":
+                    if read.is_source:
                         paths = self.script.sources.setdefault(read.name, Source()).paths
                         paths.update(map(Path, writer.manifest.inputs[alias]))
-        self._lowered |= {table.name: table for table in tables}
+        self._lowered |= {table.relation: table for table in tables}
         return self._lowered[name]
 
     def _from_sample(self, step: Step, entity: str) -> list[Table]:
@@ -166,17 +156,11 @@ class ScriptWriter(Context):
         [output] = (output for output in step.outputs.values() if output.name == entity)
         private = set(map(Path, self.privacy.columns(self.index, entity)))
         self.script.sources[entity] = Source(set(map(Path, output.fields)), step.name, private)
-        inputs = {"sample": TableName("bronze", entity)}
+        inputs = {"sample": Relation.source(entity)}
         stand_in = structs.replace(step, inputs=inputs, query='SELECT * FROM ":sample"')
         staged = staged_output(stand_in, output, self)
-        name = TableName("silver", entity)
+        name = Relation.entity(entity)
         [published] = (
-            table
-            for table in tables_of(self.index, ("step", step.name), self)
-            if table.name == name
+            table for table in tables_of(("step", step.name), self) if table.relation == name
         )
         return [staged, structs.replace(published, guards=(), audits=())]
-
-
-def _entity_of(table: TableName) -> str:
-    return table.name.removesuffix(names.STAGED)

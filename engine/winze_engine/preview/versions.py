@@ -4,11 +4,11 @@ from collections.abc import Collection
 
 from msgspec import Struct
 
-from winze_engine.index import Index
+from winze_engine.incremental.index import Index
 from winze_engine.model.dependencies import upstream_of
-from winze_engine.model.marts import mart
+from winze_engine.model.metrics.marts import mart
 from winze_engine.model.pipelines import pipeline
-from winze_engine.model.steps import step, writer_of
+from winze_engine.model.steps.steps import step, writer_of
 from winze_engine.preview.privacy import Privacy
 from winze_engine.preview.questions import Listing, entity_listing, metric_listing
 from winze_engine.preview.script import Script, ScriptWriter
@@ -43,4 +43,4 @@ def _sources(index: Index, entity: str) -> list[str]:
     writer = writer_of(index, entity)
     if writer is None or writer.query is None:
         return [entity]
-    return [table.name for table in writer.inputs.values() if table.schema == "bronze"]
+    return [table.name for table in writer.inputs.values() if table.is_source]

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable
 
-from winze_engine.sql.layout import nested, select, union_all
-from winze_engine.sql.tables import Check, Context, TableName
+from winze_engine.sql.context import Context
+from winze_engine.sql.tables import Check
+from winze_engine.sql.text.layout import nested, select, union_all
+from winze_selectors import Relation
 
 
 def audit_query(check: Check, context: Context, subject: str | None = None) -> str:
     subject = subject or _subject(check, context)
     if not check.explains:
         return select(check.columns, f"FROM {subject}", *check.clauses)
-    # Without the limit, an engine may move the error in front of the filters that hold it back.
+    # Without the limit, a database may move the error in front of the filters that hold it back.
     first = nested(_problem(check, subject) + "\nLIMIT 1")
     # Tools only count an audit's rows, so an error among its columns would never be raised.
     stop = context.dialect.stop.format("problem")
@@ -28,7 +30,7 @@ def problems_query(check: Check, context: Context) -> str:
 
 
 def _subject(check: Check, context: Context) -> str:
-    return context.ref(check.subject) if isinstance(check.subject, TableName) else check.subject
+    return context.ref(check.subject) if isinstance(check.subject, Relation) else check.subject
 
 
 def _problem(check: Check, subject: str) -> str:

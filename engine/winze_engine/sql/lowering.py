@@ -1,73 +1,85 @@
 """The tables that each declaration gives."""
 
+from collections.abc import Callable
+from typing import Any
+
 from msgspec import structs
 
-from winze_engine.index import Index, Key
-from winze_engine.model import names
+from winze_engine.incremental.index import Key
 from winze_engine.model.dependencies import declaration_of, waits_for_published
-from winze_engine.model.marts import date_dimension, mart
-from winze_engine.model.names import TableName
+from winze_engine.model.kinds import KINDS, per_kind
 from winze_engine.model.relationships import agreements_of
-from winze_engine.model.steps import step
-from winze_engine.sql.agreements import agreement_check
-from winze_engine.sql.entities import entity_tables
-from winze_engine.sql.marts import calendar_table, mart_table
-from winze_engine.sql.quality_mart import quality_mart
+from winze_engine.sql.context import Context
+from winze_engine.sql.entities.agreements import agreement_check
+from winze_engine.sql.entities.tables import entity_tables
+from winze_engine.sql.serving.marts import calendar_table, mart_table
+from winze_engine.sql.serving.quality_mart import quality_mart
 from winze_engine.sql.steps import step_tables
-from winze_engine.sql.tables import Context, Table
+from winze_engine.sql.tables import Table
+from winze_selectors import Relation
 
 # Stands for the quality mart, which nothing declares.
 QUALITY: Key = ("project", "quality")
 
 
-def tables_of(index: Index, key: Key, context: Context) -> list[Table]:
+def tables_of(key: Key, context: Context) -> list[Table]:
     """Only for a model without errors."""
     return [
-        _with_agreements(index, table, context) if table.name.schema == "silver" else table
-        for table in _own_tables(index, key, context)
+        _with_agreements(table, context) if table.relation.role == "entity" else table
+        for table in _own_tables(key, context)
     ]
 
 
-def _own_tables(index: Index, key: Key, context: Context) -> list[Table]:
+def _own_tables(key: Key, context: Context) -> list[Table]:
     kind, name = key
-    if key == QUALITY and (counts := quality_mart(index, context)):
-        return [counts]
-    if kind == "entity":
-        return entity_tables(index, name, context)
-    if kind == "step" and (wired := step(index, name)):
-        return step_tables(wired, context)
-    if kind == "mart" and (flattened := mart(index, name)):
-        return [mart_table(flattened, context)]
-    if kind == "date_dimension" and (dates := date_dimension(index, name)):
-        return [calendar_table(dates, context)]
-    return []
+    if key == QUALITY:
+        return list(filter(None, [quality_mart(context)]))
+    if kind not in _LOWERINGS:
+        return []
+    return _LOWERINGS[kind](KINDS[kind].resolver(context.index, name), context)
 
 
-def _with_agreements(index: Index, table: Table, context: Context) -> Table:
+_LOWERINGS: dict[str, Callable[[Any, Context], list[Table]]] = per_kind(
+    {
+        "entity": lambda declared, context: entity_tables(declared.name, context),
+        "step": step_tables,
+        "mart": lambda flattened, context: [mart_table(flattened, context)],
+        "date_dimension": lambda dates, context: [calendar_table(dates, context)],
+    },
+    without="mapping table declared relationship coverage reconcile canonical_field metric "
+    "exposure manifest step_file template exports settings",
+)
+
+
+def _with_agreements(table: Table, context: Context) -> Table:
     """An entity's published table, with the checks that compare it with other entities."""
-    name = table.name.name
+    index, name = context.index, table.relation.owner
     guards, audits, after = list(table.guards), list(table.audits), set(table.after)
     for agreement in agreements_of(index, name):
         parties = agreement.parties
-        check = agreement_check(index, agreement, context)
+        check = agreement_check(agreement, context)
         # A step's input has to be published before the step's output can be compared with it.
         last = [a for a in parties if not any(waits_for_published(index, b, a) for b in parties)]
         if name not in (last if check.blocking else last[:1]):
             continue
-        audits += [check] * (name == last[0])
-        after |= {context.helper(party, names.STAGED) for party in parties if party != name}
+        if name == last[0]:
+            audits.append(check)
+        after.update(check.reads)
         if check.blocking:
             guards.append(check)
             # If the other side is held back by its own checks, new rows here would not match it.
-            for other in (_published(index, party, context) for party in last if party != name):
+            for other in (_published(party, context) for party in last if party != name):
                 guards += other.guards
-                after.update(read for read in other.after if read.name.endswith(names.STAGED))
-    after.discard(context.helper(name, names.STAGED))
+                after.update(read for read in other.after if read.role == "staged")
+    after.discard(Relation.helper(name, "staged"))
     return structs.replace(
-        table, guards=tuple(dict.fromkeys(guards)), audits=tuple(audits), after=tuple(sorted(after))
+        table,
+        guards=tuple(dict.fromkeys(guards)),
+        audits=tuple(audits),
+        after=tuple(sorted(after, key=str)),
     )
 
 
-def _published(index: Index, entity: str, context: Context) -> Table:
-    tables = _own_tables(index, declaration_of(index, entity), context)
-    return next(table for table in tables if table.name == TableName("silver", entity))
+def _published(entity: str, context: Context) -> Table:
+    tables = _own_tables(declaration_of(context.index, entity), context)
+    return next(table for table in tables if table.relation == Relation.entity(entity))

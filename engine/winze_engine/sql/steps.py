@@ -1,19 +1,20 @@
 """The tables of a step: each output is staged, checked beside its siblings, and then published."""
 
-from winze_engine.model import names
-from winze_engine.model.entities import Entity, ExpressionRule
-from winze_engine.model.paths import Path
-from winze_engine.model.steps import Step
-from winze_engine.model.transforms import cast_chain
-from winze_engine.sql import columns
-from winze_engine.sql.layout import case, indent, named, nested, select, where, with_ctes
-from winze_engine.sql.rules import expression_violation
-from winze_engine.sql.tables import Check, Column, Context, Table, TableName, check_name
-from winze_engine.sql.values import Extraction
+from winze_engine.model.entities.entities import Entity, ExpressionRule
+from winze_engine.model.steps.steps import Step
+from winze_engine.model.values.paths import Path
+from winze_engine.model.values.transforms import cast_chain
+from winze_engine.sql.context import Context
+from winze_engine.sql.entities import columns
+from winze_engine.sql.entities.rules import expression_violation
+from winze_engine.sql.query import Query, Stage, copy_of
+from winze_engine.sql.scalars.extraction import Extraction
+from winze_engine.sql.tables import Check, Column, Load, Table, check_name
+from winze_engine.sql.text.layout import case, indent, named, nested, select, where
+from winze_selectors import Relation
 
 
 def step_tables(step: Step, context: Context) -> list[Table]:
-    """A Python step's staged tables have no SELECT: the target wraps the function instead."""
     staged = {name: staged_output(step, output, context) for name, output in step.outputs.items()}
     references = {name: _references(step, name, context) for name in step.outputs}
     # Outputs name each other's rows, so all are published or none is.
@@ -22,25 +23,22 @@ def step_tables(step: Step, context: Context) -> list[Table]:
     tables = list(staged.values())
     for name, output in step.outputs.items():
         published = Table(
-            TableName("silver", output.name),
+            Relation.entity(output.name),
             output.grain,
-            select([*map(context.id, output.fields)], f"FROM {context.ref(staged[name].name)}"),
+            copy_of(staged[name].relation, [*map(context.id, output.fields)], context),
             _columns(output, context),
             tuple(references[name]),
             tuple(guards),
-            tuple(table.name for other, table in staged.items() if other != name),
+            tuple(table.relation for other, table in staged.items() if other != name),
         )
         tables.append(published)
     return tables
 
 
 def query_of(step: Step, context: Context) -> str:
-    from winze_engine.model.step_queries import respell
+    from winze_engine.model.steps.queries import respell
 
-    tables = {
-        name: context.source(table.name) if table.schema == "bronze" else context.ref(table)
-        for name, table in step.inputs.items()
-    }
+    tables = {name: context.ref(table) for name, table in step.inputs.items()}
     return respell(step.query or "", context.dialect.name, tables, context.dialect.string)
 
 
@@ -52,11 +50,11 @@ def _columns(output: Entity, context: Context) -> tuple[Column, ...]:
 
 
 def staged_output(step: Step, output: Entity, context: Context) -> Table:
-    name = context.helper(output.name, names.STAGED)
+    name = Relation.helper(output.name, "staged")
     description = f"What the step {step.name} gave for {output.name}, before it is published."
     rules = tuple(_rule(rule, output, name, context) for rule in output.expression_rules)
     if step.query is None:
-        return Table(name, description, "", _columns(output, context), rules)
+        return Table(name, description, None, _columns(output, context), rules, load=Load.PYTHON)
     assert step.manifest
     # The body's values are read as a mapping reads bronze's: strictly, and in any session zone.
     extraction, text = Extraction(context.dialect, "body"), context.dialect.string
@@ -69,17 +67,19 @@ def staged_output(step: Step, output: Entity, context: Context) -> Table:
             breaches.append((value.failed, text(f"{field.name} is not {type}")))
         if field.required:
             breaches.append((f"({value.sql}) IS NULL", text(f"{field.name} is NULL")))
-    ctes = [("body", indent(query_of(step, context)))]
-    ctes += [(context.id(cte), body) for cte, body in extraction.ctes("body")]
-    typed = select(
-        [*projections, named(case(breaches), columns.FAILED_CAST)], f"FROM {ctes[-1][0]}"
-    )
+    projections.append(named(case(breaches), columns.FAILED_CAST))
+    stages = [Stage("body", "The step's own query.", [query_of(step, context)])]
+    stages += extraction.stages("body")
+    comment = "The output's columns, and the first promise of the manifest that each row breaks."
+    stages.append(Stage.of("checked", comment, projections, stages[-1].name))
     audits = (*_contract(output, name, context), *rules)
     stamp = step.manifest.runtime_lock
-    return Table(name, description, with_ctes(ctes, typed), audits=audits, stamp=stamp)
+    return Table(
+        name, description, Query(stages, tuple(step.inputs.values())), audits=audits, stamp=stamp
+    )
 
 
-def _contract(output: Entity, staged: TableName, context: Context) -> list[Check]:
+def _contract(output: Entity, staged: Relation, context: Context) -> list[Check]:
     key, key_text = [*map(context.id, output.key)], context.text_of(output.key)
     return [
         Check(
@@ -102,7 +102,7 @@ def _contract(output: Entity, staged: TableName, context: Context) -> list[Check
     ]
 
 
-def _rule(rule: ExpressionRule, output: Entity, staged: TableName, context: Context) -> Check:
+def _rule(rule: ExpressionRule, output: Entity, staged: Relation, context: Context) -> Check:
     return Check(
         check_name(f"step_{output.name}_{rule.name}", ""),
         f"The rule {rule.name} holds.",
@@ -122,17 +122,18 @@ def _references(step: Step, name: str, context: Context) -> list[Check]:
         ours, theirs = context.id(column), context.id(parent.key[0])
         parents = select(
             ["1"],
-            f"FROM {context.ref(context.helper(parent.name, names.STAGED))} AS parent",
+            f"FROM {context.ref(Relation.helper(parent.name, 'staged'))} AS parent",
             f"WHERE parent.{theirs} = child.{ours}",
         )
         checks.append(
             Check(
                 check_name(f"step_{child.name}_{column}_references_{parent.name}", ""),
                 f"Every {column} that is not NULL names a row of {parent.name}.",
-                f"{context.ref(context.helper(child.name, names.STAGED))} AS child",
+                f"{context.ref(Relation.helper(child.name, 'staged'))} AS child",
                 tuple(map(context.id, dict.fromkeys((*child.key, column)))),
                 (where(f"{ours} IS NOT NULL", f"NOT EXISTS {indent(nested(parents)).lstrip()}"),),
                 f"'key (' || {context.text_of(child.key)} || ') names no row of {parent.name}'",
+                also_reads=tuple(Relation.helper(o.name, "staged") for o in (child, parent)),
             )
         )
     return checks

@@ -1,17 +1,15 @@
-"""What the lowering hands to a target, and the little that it needs to know of that target."""
+"""What the lowering hands to a target: tables, and the checks on them."""
 
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from enum import Enum, auto
 
 from msgspec import Struct
 
-from winze_engine.model.entities import Partition
-from winze_engine.model.names import REJECT
-from winze_engine.model.names import TableName as TableName
-from winze_engine.model.types import STRING, TIMESTAMP
-from winze_engine.sql.dialect import Dialect
-from winze_engine.sql.quoting import shorten
+from winze_engine.model.entities.entities import Partition
+from winze_engine.sql.dialects import Dialect
+from winze_engine.sql.query import Query
+from winze_engine.sql.text.quoting import shorten
+from winze_selectors import Relation
 
 _MAX_CHECK_NAME = 63
 _CHECK_NAME_PART = re.compile(r"[a-z0-9]+(_[a-z0-9]+)*")
@@ -28,7 +26,7 @@ class Check(Struct, frozen=True):
 
     name: str
     description: str
-    subject: TableName | str
+    subject: Relation | str
     columns: tuple[str, ...]
     clauses: tuple[str, ...]
     # SQL for what is wrong with one of those rows.
@@ -36,12 +34,30 @@ class Check(Struct, frozen=True):
     blocking: bool = True
     # A count of rows would not say what to fix, so even as an audit it stops with the message.
     explains: bool = False
+    # The tables that it names, other than a subject that is one.
+    also_reads: tuple[Relation, ...] = ()
+
+    @property
+    def reads(self) -> tuple[Relation, ...]:
+        subject = (self.subject,) if isinstance(self.subject, Relation) else ()
+        return subject + self.also_reads
+
+
+class Load(Enum):
+    """How a table gets its rows."""
+
+    # Its query's rows take the place of the old ones.
+    REPLACE = auto()
+    # The same, but the next run reads them, and the sources may no longer hold them.
+    HISTORY = auto()
+    # A Python step returns them, so it has no query.
+    PYTHON = auto()
 
 
 class Table(Struct, frozen=True):
-    name: TableName
+    relation: Relation
     description: str
-    select: str
+    query: Query | None
     # Empty for a helper table, whose shape is not a promise.
     columns: tuple[Column, ...] = ()
     # Checked after the table is written.
@@ -49,9 +65,8 @@ class Table(Struct, frozen=True):
     # Checked before, so that it keeps its rows when one fails.
     guards: tuple[Check, ...] = ()
     # Tables to build first that the SELECT does not name.
-    after: tuple[TableName, ...] = ()
-    # Later runs read its rows, which bronze may no longer hold.
-    is_history: bool = False
+    after: tuple[Relation, ...] = ()
+    load: Load = Load.REPLACE
     # A change to this rebuilds the table, although its SQL is the same.
     stamp: str | None = None
     owner: str | None = None
@@ -61,49 +76,8 @@ class Table(Struct, frozen=True):
     def prelude(self, dialect: Dialect) -> list[str]:
         """What must run first, in the same session."""
         checks = (part for check in self.audits + self.guards for part in check.clauses)
-        is_needed = any(map(dialect.needs_prelude, (self.select, *checks)))
+        is_needed = any(map(dialect.needs_prelude, (self.query.sql if self.query else "", *checks)))
         return [dialect.prelude] if is_needed and dialect.prelude else []
-
-
-class Context(ABC):
-    """How one target's SQL refers to other tables and to the time of the run."""
-
-    # The room that the tool needs, beyond a table's own name, within the engine's limit.
-    name_overhead: int
-    run_time: str
-
-    def __init__(self, dialect: Dialect) -> None:
-        self.dialect = dialect
-        self.id = dialect.identifier
-        self.now = dialect.cast(self.run_time, TIMESTAMP)
-        limit = dialect.max_name_bytes
-        self.max_table_bytes = limit and limit - self.name_overhead
-
-    @abstractmethod
-    def ref(self, table: TableName) -> str: ...
-
-    @abstractmethod
-    def source(self, name: str) -> str: ...
-
-    @abstractmethod
-    def published(self, table: TableName, columns: Mapping[str, str], resettable: bool) -> str:
-        """The rows that the last run left in a table, with no dependency on it.
-
-        It has the columns and types asked for: no rows before the first run, and NULL in a column
-        that is new. A user who asks for a full refresh gets no rows if it is `resettable`.
-        """
-
-    def helper(self, entity: str, suffix: str) -> TableName:
-        # People query the reject table, so its name is refused when too long, never changed.
-        room = None if suffix == REJECT else self.max_table_bytes
-        return TableName("silver", shorten(entity, room and room - len(suffix)) + suffix)
-
-    def working(self, name: str) -> str:
-        return self.id(shorten(name, self.dialect.max_name_bytes))
-
-    def text_of(self, columns: Iterable[str]) -> str:
-        texts = ", ".join(self.dialect.cast(self.id(column), STRING) for column in columns)
-        return f"CONCAT_WS(', ', {texts})"
 
 
 def check_name(stem: str, suffix: str) -> str:

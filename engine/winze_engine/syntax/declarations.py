@@ -7,7 +7,18 @@ from typing import Any
 from msgspec import Struct
 
 from winze_engine.diagnostics import Steps
-from winze_engine.syntax import metric_specs, specs, step_specs
+from winze_engine.syntax.specs.entities import EntityDocument
+from winze_engine.syntax.specs.mappings import MappingDocument
+from winze_engine.syntax.specs.metrics import (
+    CatalogDocument,
+    ExportsDocument,
+    ExposuresDocument,
+    MartsDocument,
+    MetricsDocument,
+    TemplateSpec,
+)
+from winze_engine.syntax.specs.steps import ManifestDocument, StepsDocument
+from winze_selectors import Relation
 
 Link = tuple[str, str]
 
@@ -22,7 +33,7 @@ class Declaration(Struct, frozen=True):
     links: tuple[Link, ...] = ()
 
 
-def _entity_declarations(document: specs.EntityDocument, at: Steps) -> Iterator[Declaration]:
+def _entity_declarations(document: EntityDocument, at: Steps) -> Iterator[Declaration]:
     for name, entity in document.entities.items():
         links = [("relation", name.casefold())]
         links += [("canonical", f.canonical) for f in entity.fields.values() if f.canonical]
@@ -47,7 +58,7 @@ def _entity_declarations(document: specs.EntityDocument, at: Steps) -> Iterator[
         yield Declaration("reconcile", reconcile.name, reconcile, (*at, "reconcile", i), sides)
 
 
-def _mapping_declarations(mapping: specs.MappingDocument, at: Steps) -> Iterator[Declaration]:
+def _mapping_declarations(mapping: MappingDocument, at: Steps) -> Iterator[Declaration]:
     if mapping.target and mapping.source:
         links = [("mappings", mapping.target), ("source", mapping.source.casefold())]
         if any(field.quality for field in mapping.fields.values()):
@@ -57,9 +68,7 @@ def _mapping_declarations(mapping: specs.MappingDocument, at: Steps) -> Iterator
         )
 
 
-def _catalog_declarations(
-    catalog: metric_specs.CatalogDocument, at: Steps
-) -> Iterator[Declaration]:
+def _catalog_declarations(catalog: CatalogDocument, at: Steps) -> Iterator[Declaration]:
     for name, field in catalog.canonical_fields.items():
         yield Declaration("canonical_field", name, field, (*at, "canonical_fields", name))
     for name, template in catalog.metric_templates.items():
@@ -70,50 +79,45 @@ def _catalog_declarations(
         yield Declaration("date_dimension", dates.name, dates, (*at, "date_dimension"), (link,))
 
 
-def _numerator_link(metric: metric_specs.TemplateSpec) -> tuple[Link, ...]:
+def _numerator_link(metric: TemplateSpec) -> tuple[Link, ...]:
     return (("numerator", metric.ratio.numerator),) if metric.ratio else ()
 
 
-def _metric_declarations(
-    document: metric_specs.MetricsDocument, at: Steps
-) -> Iterator[Declaration]:
+def _metric_declarations(document: MetricsDocument, at: Steps) -> Iterator[Declaration]:
     for name, metric in document.metrics.items():
         links = _numerator_link(metric)
         links += (("template", metric.template),) if metric.template else ()
         yield Declaration("metric", name, metric, (*at, "metrics", name), links)
 
 
-def _mart_declarations(document: metric_specs.MartsDocument, at: Steps) -> Iterator[Declaration]:
+def _mart_declarations(document: MartsDocument, at: Steps) -> Iterator[Declaration]:
     for name, mart in document.marts.items():
-        links = [("gold", f"mart_{name}".casefold()), *(("measure", m) for m in mart.measures)]
+        links = [
+            ("gold", Relation.mart(name).name.casefold()),
+            *(("measure", m) for m in mart.measures),
+        ]
         yield Declaration("mart", name, mart, (*at, "marts", name), tuple(links))
 
 
-def _exposure_declarations(
-    document: metric_specs.ExposuresDocument, at: Steps
-) -> Iterator[Declaration]:
+def _exposure_declarations(document: ExposuresDocument, at: Steps) -> Iterator[Declaration]:
     for name, exposure in document.exposures.items():
         link = ("exposure", name.casefold())
         yield Declaration("exposure", name, exposure, (*at, "exposures", name), (link,))
 
 
-def _export_declarations(
-    document: metric_specs.ExportsDocument, at: Steps
-) -> Iterator[Declaration]:
+def _export_declarations(document: ExportsDocument, at: Steps) -> Iterator[Declaration]:
     # It has no name and no effect, so it goes by what it lists.
     exports = document.exports
     name = " ".join(["of", *exports.entities, *exports.marts, *exports.metrics])
     yield Declaration("exports", name, exports, (*at, "exports"))
 
 
-def _manifest_declarations(
-    manifest: step_specs.ManifestDocument, at: Steps
-) -> Iterator[Declaration]:
+def _manifest_declarations(manifest: ManifestDocument, at: Steps) -> Iterator[Declaration]:
     if manifest.ref:
         yield Declaration("manifest", f"{manifest.ref}@{manifest.version}", manifest, at)
 
 
-def _step_declarations(document: step_specs.StepsDocument, at: Steps) -> Iterator[Declaration]:
+def _step_declarations(document: StepsDocument, at: Steps) -> Iterator[Declaration]:
     for i, step in enumerate(document.steps):
         tables = [table.rpartition(".")[2] for table in step.outputs.values()]
         links = [("output", table) for table in tables]
@@ -136,28 +140,26 @@ class DocumentKind(Struct, frozen=True):
 
 DOCUMENT_KINDS = {
     "spec_version": DocumentKind(
-        specs.EntityDocument, _entity_declarations, ({"entities": object}, {"reconcile": list})
+        EntityDocument, _entity_declarations, ({"entities": object}, {"reconcile": list})
     ),
     "mapping_version": DocumentKind(
-        specs.MappingDocument,
+        MappingDocument,
         _mapping_declarations,
         ({"target": str, "key": dict}, {"source": str, "target": str, "fields": dict}),
     ),
     "catalog_version": DocumentKind(
-        metric_specs.CatalogDocument, _catalog_declarations, ({"canonical_fields": dict},)
+        CatalogDocument, _catalog_declarations, ({"canonical_fields": dict},)
     ),
     "metrics_version": DocumentKind(
-        metric_specs.MetricsDocument, _metric_declarations, ({"metrics": dict},), is_alone=True
+        MetricsDocument, _metric_declarations, ({"metrics": dict},), is_alone=True
     ),
-    "marts_version": DocumentKind(
-        metric_specs.MartsDocument, _mart_declarations, ({"marts": dict},)
-    ),
+    "marts_version": DocumentKind(MartsDocument, _mart_declarations, ({"marts": dict},)),
     "exposures_version": DocumentKind(
-        metric_specs.ExposuresDocument, _exposure_declarations, ({"exposures": dict},)
+        ExposuresDocument, _exposure_declarations, ({"exposures": dict},)
     ),
-    "exports_version": DocumentKind(metric_specs.ExportsDocument, _export_declarations),
+    "exports_version": DocumentKind(ExportsDocument, _export_declarations),
     "manifest_version": DocumentKind(
-        step_specs.ManifestDocument, _manifest_declarations, ({"runtime_lock": str},)
+        ManifestDocument, _manifest_declarations, ({"runtime_lock": str},)
     ),
-    "steps_version": DocumentKind(step_specs.StepsDocument, _step_declarations),
+    "steps_version": DocumentKind(StepsDocument, _step_declarations),
 }

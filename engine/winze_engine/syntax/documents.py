@@ -7,12 +7,12 @@ import msgspec
 from msgspec import Struct
 
 from winze_engine.diagnostics import Problem, Span, Steps, nearest
-from winze_engine.syntax import specs
 from winze_engine.syntax.declarations import DOCUMENT_KINDS, Declaration, DocumentKind
-from winze_engine.syntax.decode import Report, decode
-from winze_engine.syntax.lineage_files import LineageFile
-from winze_engine.syntax.positions import text_of
-from winze_engine.syntax.yaml_tree import Flaw, Unparsable, read_documents
+from winze_engine.syntax.lineage.files import LineageFile
+from winze_engine.syntax.specs.settings import Settings
+from winze_engine.syntax.yaml.decode import Report, decode
+from winze_engine.syntax.yaml.positions import text_of
+from winze_engine.syntax.yaml.tree import Flaw, Unparsable, read_documents
 
 SETTINGS_FILE = "winze.yaml"
 MAX_FILE_BYTES = 64 * 1024 * 1024
@@ -93,7 +93,7 @@ def _parse_yaml(path: str, data: bytes) -> ParsedFile:
     try:
         for number, document in enumerate(read_documents(path, data)):
             if path == SETTINGS_FILE:
-                settings = decode(specs.Settings, document.root, (number,), report)
+                settings = decode(Settings, document.root, (number,), report)
                 declarations.append(Declaration("settings", path, settings, (number,)))
                 flaws += document.flaws
             elif kind := _kind_of(document.root, (number,), report):
@@ -149,10 +149,10 @@ def _kind_of(root: Any, at: Steps, report: Report) -> DocumentKind | None:
     return None
 
 
-def read_settings(data: bytes) -> specs.Settings:
+def read_settings(data: bytes) -> Settings:
     """As much of winze.yaml as can be read. The engine reports its mistakes."""
     declared = parse_file(SETTINGS_FILE, data).declarations
-    settings: specs.Settings = declared[0].spec if declared else specs.Settings()
+    settings: Settings = declared[0].spec if declared else Settings()
     return settings
 
 
@@ -166,7 +166,7 @@ def format_lineage(data: bytes) -> bytes | None:
 
 def json_schema() -> dict[str, Any]:
     documents = [kind.spec for kind in DOCUMENT_KINDS.values()]
-    choices, definitions = msgspec.json.schema_components([*documents, specs.Settings])
+    choices, definitions = msgspec.json.schema_components([*documents, Settings])
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "A winze model document",

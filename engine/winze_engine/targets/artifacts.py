@@ -35,9 +35,9 @@ def sealed(path: str, body: str) -> Artifacts:
     return {path: Artifact(f"{comment} {_NOTICE} [{seal}]\n{body}")}
 
 
-def runtime_file(name: str) -> Artifacts:
-    """One of the fixed files in `runtime/`, among the project's macros."""
-    source = files("winze_engine.targets").joinpath(f"runtime/{name}")
+def runtime_file(target: str, name: str) -> Artifacts:
+    """One of the fixed files in a target's `runtime/`, among the project's macros."""
+    source = files("winze_engine.targets").joinpath(f"{target}/runtime/{name}")
     return sealed(f"macros/{name}", source.read_text(encoding="utf-8"))
 
 

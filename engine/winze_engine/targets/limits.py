@@ -1,43 +1,54 @@
-"""What a sound model may still ask that one engine or tool cannot do."""
+"""What a sound model may still ask that one database or tool cannot do."""
+
+from collections.abc import Callable
+from typing import Any
 
 from winze_engine.diagnostics import Place, Problem
-from winze_engine.index import Index, Key
+from winze_engine.incremental.index import Index, Key
 from winze_engine.model import names
-from winze_engine.model.entities import Entity, entity
-from winze_engine.model.mappings import Computation, Mapping, mapping
-from winze_engine.model.marts import mart
+from winze_engine.model.entities.entities import Entity
+from winze_engine.model.kinds import KINDS, per_kind
+from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.resolving import Findings
-from winze_engine.model.steps import Step, step
-from winze_engine.sql.raw_rows import redacted
+from winze_engine.model.sources.mappings import Computation, Mapping
+from winze_engine.model.steps.steps import Step
+from winze_engine.sql.context import Context
+from winze_engine.sql.scalars.raw_rows import redacted
 from winze_engine.sql.steps import query_of
-from winze_engine.sql.tables import Context
+from winze_engine.syntax.specs.metrics import DateDimensionSpec
+from winze_selectors import Relation
 
 
 def limits_of(index: Index, key: Key, context: Context) -> list[Problem]:
     kind, name = key
     found = Findings(Place(kind, name))
-    if kind == "entity" and (target := entity(index, name)):
-        _entity_limits(target, context, found)
-    elif kind == "mapping" and (source := mapping(index, name)):
-        _mapping_limits(source, context, found)
-    elif kind == "step" and (wired := step(index, name)):
-        _step_limits(wired, context, found)
-    elif kind == "mart" and (flattened := mart(index, name)):
-        name_fits(flattened.table.name, context.max_table_bytes, found.here, context, found)
-        # The base's and the joined entities' own fields are refused where they are declared.
-        for column in flattened.columns.values():
-            if column.name != column.field:
-                place = found.here.at("flatten")
-                name_fits(column.name, context.dialect.max_name_bytes, place, context, found)
-    elif kind == "date_dimension":
-        name_fits(name, context.max_table_bytes, found.here.at("name"), context, found)
+    if kind in _LIMITS and (resolved := KINDS[kind].resolver(index, name)):
+        _LIMITS[kind](resolved, context, found)
     return found.problems
+
+
+def _mart_limits(flattened: Mart, context: Context, found: Findings) -> None:
+    _table_fits(flattened.table, found.here, context, found)
+    # The base's and the joined entities' own fields are refused where they are declared.
+    for column in flattened.columns.values():
+        if column.name != column.field:
+            place = found.here.at("flatten")
+            name_fits(column.name, context.dialect.max_name_bytes, place, context, found)
+
+
+def _calendar_limits(dates: DateDimensionSpec, context: Context, found: Findings) -> None:
+    _table_fits(Relation.calendar(dates.name), found.here.at("name"), context, found)
+
+
+def _table_fits(relation: Relation, at: Place, context: Context, found: Findings) -> None:
+    if limit := context.max_table_bytes:
+        name_fits(context.location(relation).table, limit, at, context, found)
 
 
 def _step_limits(wired: Step, context: Context, found: Findings) -> None:
     for name, output in wired.outputs.items():
         place = found.here.at("outputs", name)
-        name_fits(output.name, context.max_table_bytes, place, context, found)
+        _table_fits(Relation.entity(output.name), place, context, found)
         for column in output.fields:
             name_fits(column, context.dialect.max_name_bytes, place, context, found)
     if wired.query:
@@ -45,8 +56,9 @@ def _step_limits(wired: Step, context: Context, found: Findings) -> None:
 
 
 def _entity_limits(target: Entity, context: Context, found: Findings) -> None:
-    longest = target.name + names.REJECT * bool(target.quarantine)
-    name_fits(longest, context.max_table_bytes, found.here, context, found)
+    name = target.name
+    longest = Relation.helper(name, "reject") if target.quarantine else Relation.entity(name)
+    _table_fits(longest, found.here, context, found)
     for field in target.fields:
         place = found.here.key("fields", field)
         name_fits(field, context.dialect.max_name_bytes, place, context, found)
@@ -76,3 +88,16 @@ def name_fits(name: str, limit: int | None, at: Place, context: Context, found: 
     if limit and len(name.encode()) > limit:
         message = f"{context.dialect.name} would cut `{name}` short: here a name has {limit} bytes"
         found.add("name-too-long", message, "use a shorter name", at)
+
+
+_LIMITS: dict[str, Callable[[Any, Context, Findings], None]] = per_kind(
+    {
+        "entity": _entity_limits,
+        "mapping": _mapping_limits,
+        "step": _step_limits,
+        "mart": _mart_limits,
+        "date_dimension": _calendar_limits,
+    },
+    without="table declared relationship coverage reconcile canonical_field metric exposure "
+    "manifest step_file template exports settings",
+)

@@ -4,10 +4,11 @@ from abc import abstractmethod
 from typing import ClassVar, Protocol
 
 from winze_engine.diagnostics import Problem
-from winze_engine.index import Index, Key
-from winze_engine.sql.dialect import Dialect
+from winze_engine.incremental.index import Index, Key
+from winze_engine.sql.context import Context
+from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.lowering import tables_of
-from winze_engine.sql.tables import Context, Table
+from winze_engine.sql.tables import Table
 from winze_engine.targets.artifacts import Artifacts
 from winze_engine.targets.limits import limits_of
 
@@ -17,8 +18,9 @@ PROJECT: Key = ("project", "")
 
 class Target(Protocol):
     dialects: ClassVar[tuple[str, ...]]
+    dialect: Dialect
 
-    def __init__(self, dialect: Dialect) -> None: ...
+    def __init__(self, index: Index, dialect: Dialect) -> None: ...
 
     def refusals(self, index: Index, key: Key) -> list[Problem] | None:
         """What this target cannot do for one declaration, which may have errors of its own."""
@@ -45,6 +47,6 @@ class SqlTarget(Context):
         if key == PROJECT:
             return self.project_files(index)
         files: Artifacts = {}
-        for table in tables_of(index, key, self):
+        for table in tables_of(key, self):
             files |= self.table_files(table)
         return files or None

@@ -12,11 +12,12 @@ from winze.web import selectors
 from winze.web.model import ServedModel
 from winze.web.visit import Visit, status_of
 from winze_protocol import codes
+from winze_selectors import table_of
 
 
 def show(visit: Visit) -> Response:
     selector = visit.query("selector")
-    kind = selectors.kind_of(selector)
+    kind = selectors.read(selector).kind
     base = visit.model.fingerprint()  # Before the object, so that it is never the newer.
     found = get_or_404(visit.model, selector)
     details = _DETAILS[kind](visit.model, found) if kind in _DETAILS else {}
@@ -65,7 +66,7 @@ def _table(model: ServedModel, table: Json) -> Json:
 
 
 def _column(model: ServedModel, column: Json) -> Json:
-    return {"table": model.get(selectors.table_of(column["selector"]))}
+    return {"table": model.get(table_of(column["selector"]))}
 
 
 def _metric(model: ServedModel, metric: Json) -> Json:

@@ -1,0 +1,166 @@
+"""The methods that open, question and compile a model, and those of the daemon itself."""
+
+import os
+from base64 import b64encode
+from functools import cache, partial
+from pathlib import Path, PurePosixPath
+from urllib.parse import quote
+
+import msgspec
+
+from winze_daemon.handlers.registry import handles
+from winze_daemon.handlers.requests import existing_folder, resolved, without_model
+from winze_daemon.render.lineage import DRAWINGS, REPORTS, choose, svg
+from winze_daemon.rpc.job import Job
+from winze_daemon.session import Session
+from winze_daemon.subscription import Subscription
+from winze_daemon.wire import wire_diagnostics
+from winze_daemon.workspace.formatting import format_model
+from winze_engine import BadRequest, Engine, format_lineage, json_schema
+from winze_protocol import messages as m
+from winze_protocol.openrpc import openrpc_document
+
+
+@handles("model.open")
+def open_model(session: Session, params: m.OpenParams) -> Job:
+    view = session.open(existing_folder(Path(), params.path))
+    return view.ask(lambda engine: m.Opened(view.model.name, engine.fingerprint()))
+
+
+@handles("model.close")
+def close_model(session: Session, params: m.ModelParams) -> None:
+    session.close(session.view(params), keep_warm=False)
+
+
+@handles("model.check")
+def check(session: Session, params: m.ModelParams) -> Job:
+    view = session.view(params)
+    return view.ask(lambda engine: m.Checked(wire_diagnostics(engine.diagnostics())))
+
+
+@handles("model.list")
+def list_objects(session: Session, params: m.ListParams) -> Job:
+    return session.view(params).ask(lambda engine: m.Listed(engine.list_objects(params.kind)))
+
+
+@handles("model.find")
+def find(session: Session, params: m.FindParams) -> Job:
+    asked = params.kind, params.query, params.limit
+    return session.view(params).ask(lambda engine: m.Found(engine.find(*asked)))
+
+
+@handles("model.get")
+def get(session: Session, params: m.GetParams) -> Job:
+    return session.view(params).ask(lambda engine: engine.get(params.selector))
+
+
+@handles("model.export")
+def export(session: Session, params: m.ModelParams) -> Job:
+    return session.view(params).ask(lambda engine: engine.export())
+
+
+@handles("model.subscribe")
+def subscribe(session: Session, params: m.CompileParams) -> Job:
+    view = session.view(params)
+    if params.out is None and (params.target or params.dialect or params.select):
+        raise BadRequest("`target`, `dialect` and `select` need an `out` to keep current")
+    out = None if params.out is None else resolved(view.model.root, params.out)
+    subscription = Subscription(view.model.name, params, out, lambda: view.overlays, session.notify)
+    view.set_listener(subscription.tell_if_changed)
+    return view.model.submit(subscription.start)
+
+
+@handles("model.overlay")
+def overlay(session: Session, params: m.OverlayParams) -> None:
+    view = session.view(params)
+    path = PurePosixPath(params.path)
+    if path.is_absolute() or ".." in path.parts or not path.name:
+        raise BadRequest(f"`{params.path}` is not the path of a file relative to the model")
+    others = {other: text for other, text in view.overlays.items() if other != str(path)}
+    view.overlays = others if params.text is None else {**others, str(path): params.text.encode()}
+
+
+@handles("compile")
+def compile_model(session: Session, params: m.CompileParams) -> Job:
+    view = session.view(params)
+    if params.out is None:
+        overlays = view.overlays
+        return view.model.submit(lambda workspace: workspace.artifacts(params, overlays))
+    out = resolved(view.model.root, params.out)
+    return view.model.submit(lambda workspace: workspace.write(params, out))
+
+
+@handles("lineage.run")
+def run_lineage(session: Session, params: m.LineageParams) -> Job:
+    return session.view(params).ask(lambda engine: _lineage(engine, params))
+
+
+@handles("lineage.draw")
+def draw_lineage(session: Session, params: m.DrawParams) -> Job:
+    draw = choose(DRAWINGS, params.format, "format")
+    if (prefix := params.link_prefix) is not None:
+        if params.format != "svg":
+            raise BadRequest("only an `svg` has links, so only it takes a `link_prefix`")
+        draw = partial(svg.draw, link=partial(_local_link, prefix))
+    return session.view(params).ask(lambda engine: m.Drawing(draw(_lineage(engine, params))))
+
+
+@handles("report.run")
+def run_report(session: Session, params: m.ReportParams) -> Job:
+    kind = choose(REPORTS, params.report, "report")
+
+    def write(engine: Engine) -> m.Report:
+        return m.Report(kind.media_type, b64encode(kind.write(_lineage(engine, params))).decode())
+
+    return session.view(params).ask(write)
+
+
+@handles("format")
+def format_files(session: Session, params: m.FormatParams) -> Job:
+    return session.view(params).model.submit(partial(format_model, only_check=params.check))
+
+
+@handles("format.text")
+def format_text(session: Session, params: m.FormatTextParams) -> Job:
+    def work() -> m.FormattedText:
+        formatted = format_lineage(params.text.encode())
+        return m.FormattedText(None if formatted is None else formatted.decode())
+
+    return without_model(work)
+
+
+@handles("schema")
+def schema(session: Session, params: m.Params) -> m.JsonObject:
+    return json_schema()
+
+
+@handles("daemon.status")
+def status(session: Session, params: m.Params) -> m.Status:
+    return m.Status(os.getpid(), _version(), session.models.names())
+
+
+@handles("daemon.shutdown")
+def shutdown(session: Session, params: m.Params) -> object:
+    session.stop_daemon()
+    return status(session, params)
+
+
+@handles("rpc.discover")
+def discover(session: Session, params: m.Params) -> m.JsonObject:
+    return openrpc_document(_version())
+
+
+def _lineage(engine: Engine, query: m.LineageParams) -> m.Lineage:
+    found = engine.lineage(query.selector, query.direction, query.level, query.max_depth)
+    return msgspec.convert(found, m.Lineage)
+
+
+def _local_link(prefix: str, selector: str) -> str | None:
+    return None if selector.startswith(("library:", "model:")) else prefix + quote(selector, "")
+
+
+@cache
+def _version() -> str:
+    from importlib.metadata import version  # Slow to import, and seldom needed.
+
+    return version("winze")

@@ -1,0 +1,34 @@
+"""The methods that read samples."""
+
+from pathlib import Path
+
+from winze_daemon.handlers.registry import handles
+from winze_daemon.rpc.job import Job
+from winze_daemon.sandbox.jobs import aside, with_sandbox
+from winze_daemon.sandbox.showing import preview
+from winze_daemon.sandbox.starting import start
+from winze_daemon.session import Session
+from winze_engine import BadRequest
+from winze_protocol import previews as p
+
+_MAX_ROWS = 10_000
+
+
+@handles("preview")
+def preview_object(session: Session, params: p.PreviewParams) -> Job:
+    if not 0 <= params.limit <= _MAX_ROWS:
+        raise BadRequest(f"`limit` goes from 0 to {_MAX_ROWS}")
+    view = session.view(params)
+    asked = view.ask(lambda engine: engine.preview(params.selector, params.by, params.reveal))
+    return with_sandbox(
+        view.model.root, asked, lambda box, question: preview(box, question, params.limit)
+    )
+
+
+@handles("init")
+def init(session: Session, params: p.InitParams) -> Job:
+    paths = [params.path, *params.files]
+    if not all(path and "\0" not in path for path in paths):
+        raise BadRequest("a path is empty, or holds a NUL")
+    root, *files = (Path(path).absolute() for path in paths)
+    return aside(lambda job: start(root, files, params.track_samples, job.checkpoint))

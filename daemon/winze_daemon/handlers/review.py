@@ -1,0 +1,95 @@
+"""The methods that reviewers, CI and Git call."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from winze_daemon.handlers.registry import handles
+from winze_daemon.handlers.requests import existing_folder, without_model
+from winze_daemon.render.review import annotations
+from winze_daemon.render.review.markdown import plan_markdown
+from winze_daemon.render.review.wording import plan_text
+from winze_daemon.rpc.job import Job
+from winze_daemon.sandbox.bronze import find_samples
+from winze_daemon.sandbox.comparing import compare
+from winze_daemon.sandbox.jobs import with_sandbox
+from winze_daemon.session import Session
+from winze_daemon.wire import wire_diagnostics
+from winze_daemon.workspace import planning
+from winze_daemon.workspace.workspace import Workspace
+from winze_engine import BadRequest, Engine, merge_file
+from winze_protocol import review as r
+
+_PROSE = {"text": plan_text, "markdown": plan_markdown}
+
+
+@handles("plan")
+def plan(session: Session, params: r.PlanParams) -> Job:
+    return _with_plan(session, params, lambda plan, is_first: plan)
+
+
+@handles("plan.render")
+def render_plan(session: Session, params: r.RenderPlanParams) -> Job:
+    root = session.view(params).model.root
+
+    def render(plan: r.Plan, is_first: bool) -> r.Rendered:
+        if write := _PROSE.get(params.format):
+            return r.Rendered(write(plan, is_first), plan.failed)
+        return r.Rendered(_annotated(params.format, annotations.of_plan(plan), root), plan.failed)
+
+    return _with_plan(session, params, render)
+
+
+@handles("check.render")
+def render_check(session: Session, params: r.RenderCheckParams) -> Job:
+    view = session.view(params)
+
+    def render(engine: Engine) -> r.Rendered:
+        found = annotations.of_diagnostics(wire_diagnostics(engine.diagnostics()))
+        failed = any(annotation.level == "error" for annotation in found)
+        return r.Rendered(_annotated(params.format, found, view.model.root), failed)
+
+    return view.ask(render)
+
+
+@handles("merge")
+def merge(session: Session, params: r.MergeParams) -> Job:
+    def work() -> r.Merged:
+        base, ours, theirs = (text.encode() for text in (params.base, params.ours, params.theirs))
+        if merged := merge_file(params.path, base, ours, theirs, params.marker_size):
+            return r.Merged(merged.content.decode(), list(merged.conflicts))
+        return r.Merged(None, [])
+
+    return without_model(work)
+
+
+def _with_plan(
+    session: Session, params: r.PlanParams, answer: Callable[[r.Plan, bool], object]
+) -> Job:
+    view = session.view(params)
+    base, overlays = _base(view.model.root, params.base), view.overlays
+    root = view.model.root
+
+    def work(workspace: Workspace) -> object:
+        old = planning.engine_of(workspace, base)
+        plan = planning.plan_against(workspace, overlays, base, old, params.fail_on)
+        if not params.data:
+            return answer(plan, old is None)
+        versions = workspace.engine(overlays).versions(old, find_samples(root), params.reveal)
+        return lambda box: answer(replace(plan, data=compare(box, *versions)), old is None)
+
+    asked = view.model.submit(work)
+    return with_sandbox(root, asked, lambda box, finish: finish(box)) if params.data else asked
+
+
+def _base(root: Path, base: r.Base | None) -> planning.Base:
+    if base is None:
+        return None
+    if (base.path is None) == (base.ref is None):
+        raise BadRequest("`base` has either a `path` or a `ref`")
+    return base.ref if base.path is None else existing_folder(root, base.path)
+
+
+def _annotated(form: str, found: list[annotations.Annotation], root: Path) -> str:
+    return annotations.FORMS[form](found, planning.folder_in_repository(root))

@@ -1,0 +1,56 @@
+"""Lineage for other programs to lay out: Mermaid and Graphviz. Arrows follow the data."""
+
+import re
+
+from winze_daemon.render.lineage.wording import label, starts, visible
+from winze_protocol.messages import Lineage
+
+# Mermaid reads a label as Markdown and as HTML, so all but the plainest text becomes a code.
+_NOT_PLAIN_IN_MERMAID = re.compile(r"[^\w ./]|\b_+|_+\b|\.(?= )|(?<=www)\.|^ | $")
+
+
+def mermaid(lineage: Lineage) -> str:
+    ids, arrows = _graph(lineage)
+    lines = ["flowchart LR"]
+    for selector, id in ids.items():
+        lines.append(f'  {id}["{"<br>".join(map(_mermaid_text, _lines(selector)))}"]')
+    lines += [f'  {tail} -->|"{_mermaid_text(name)}"| {head}' for tail, head, name in arrows]
+    lines += [f"  style {ids[start]} stroke-width:3px" for start in starts(lineage)]
+    return "\n".join(lines) + "\n"
+
+
+def dot(lineage: Lineage) -> str:
+    ids, arrows = _graph(lineage)
+    lines = ["digraph lineage {", "  rankdir=LR", "  node [shape=box, style=rounded]"]
+    lines += [f"  {id} [label={_dot_text(*_lines(selector))}]" for selector, id in ids.items()]
+    lines += [f"  {tail} -> {head} [label={_dot_text(name)}]" for tail, head, name in arrows]
+    lines += [f"  {ids[start]} [penwidth=3]" for start in starts(lineage)]
+    return "\n".join([*lines, "}"]) + "\n"
+
+
+def _graph(lineage: Lineage) -> tuple[dict[str, str], list[tuple[str, str, str]]]:
+    """Each object's id, and each arrow's tail, head and mapping."""
+    objects = dict.fromkeys([*starts(lineage), *(row.object for row in lineage.rows)])
+    ids = {selector: f"n{number}" for number, selector in enumerate(objects)}
+    arrows = []
+    for row in lineage.rows:
+        for nearer in row.via:
+            tail, head = (
+                (row.object, nearer) if row.direction == "upstream" else (nearer, row.object)
+            )
+            arrows.append((ids[tail], ids[head], visible(row.mapping)))
+    return ids, list(dict.fromkeys(arrows))
+
+
+def _lines(selector: str) -> list[str]:
+    parts = label(selector)
+    return list(filter(None, (parts.origin, parts.place, parts.name)))
+
+
+def _mermaid_text(text: str) -> str:
+    return _NOT_PLAIN_IN_MERMAID.sub(lambda m: "".join(f"#{ord(c)};" for c in m[0]), text)
+
+
+def _dot_text(*lines: str) -> str:
+    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
+    return '"' + "\\n".join(line.translate(escapes) for line in lines) + '"'

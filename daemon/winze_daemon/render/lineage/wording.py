@@ -1,0 +1,76 @@
+"""What every report and drawing says, before any quoting of its own."""
+
+import unicodedata
+
+from msgspec import Struct
+
+from winze_protocol.messages import Lineage
+from winze_selectors import Named, parse
+
+COLUMNS = ("Direction", "Depth", "Object", "Mapping")
+
+
+class Label(Struct, frozen=True):
+    """A selector in parts, for a box. `origin` is the library or sibling model, if any."""
+
+    kind: str
+    name: str
+    place: str
+    origin: str = ""
+
+
+def label(selector: str) -> Label:
+    found = parse(selector)
+    if isinstance(found, Named):
+        return Label(found.kind, visible(found.name), found.kind)
+    *place, name = filter(None, (found.target, found.schema, found.table, found.column))
+    origin = ""
+    if not found.is_local:
+        origin = f"library {found.library}" if found.library else f"model {found.model}"
+    return Label(found.kind, visible(name), visible(".".join(place)), visible(origin))
+
+
+def cells(lineage: Lineage) -> list[tuple[str, int, str, str]]:
+    return [(r.direction, r.depth, visible(r.object), visible(r.mapping)) for r in lineage.rows]
+
+
+def title(lineage: Lineage) -> str:
+    return f"Lineage of {visible(lineage.root)}"
+
+
+def summary(lineage: Lineage) -> str:
+    counts = [
+        f"{counted(len({row.object for row in lineage.rows if row.direction == way}))} {way}"
+        for way in directions(lineage)
+    ]
+    cut = " More lies beyond the max depth." if lineage.truncated else ""
+    return f"{' and '.join(counts)}, at {lineage.level} level.{cut}"
+
+
+def starts(lineage: Lineage) -> list[str]:
+    """The root, or what stands for it at the query's level: its table, or its columns."""
+    found = {nearer for row in lineage.rows if row.depth == 1 for nearer in row.via}
+    return sorted(found) or [lineage.root]
+
+
+def directions(lineage: Lineage) -> list[str]:
+    return ["upstream", "downstream"] if lineage.direction == "both" else [lineage.direction]
+
+
+def counted(count: int, noun: str = "object") -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def visible(text: str) -> str:
+    """Spells out what a reader's program would obey or hide: controls, line ends and the like."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else spelt(c) for c in text)
+
+
+def spelt(character: str) -> str:
+    return ascii(character)[1:-1]
+
+
+def width(text: str) -> int:
+    """In the cells of a terminal."""
+    spacing = (c for c in text if unicodedata.category(c) not in ("Mn", "Me"))
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in spacing)

@@ -1,0 +1,58 @@
+"""What a plan says in every form, and the form for a terminal."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from winze_daemon.render.lineage.wording import counted, visible
+from winze_engine import CLASSES
+from winze_protocol.previews import Moves
+from winze_protocol.review import Change, Plan
+
+
+def headline(plan: Plan, is_first: bool) -> str:
+    if not plan.changes:
+        return "No changes"
+    counts = Counter(change.class_ for change in plan.changes)
+    classes = ", ".join(f"{counts[name]:,} {name}" for name in reversed(CLASSES) if counts[name])
+    tally = f"{counted(len(plan.changes), 'change')}: {classes}"
+    return f"First deployment, {tally}" if is_first else tally
+
+
+def gravest_first(plan: Plan) -> list[Change]:
+    return sorted(plan.changes, key=lambda change: -CLASSES.index(change.class_))
+
+
+def place(change: Change) -> str:
+    line = f"{change.anchor.path}:{change.anchor.line}"
+    return f"{line} in the base" if change.removed else line
+
+
+def _moves(moves: Moves) -> Iterator[str]:
+    yield from moves.summary
+    for moved in moves.entities:
+        for column in moved.columns:
+            for value in column.examples:
+                before, after = ("NULL" if v is None else v for v in (value.before, value.after))
+                yield f"  {moved.entity}.{column.name} at ({value.key}): {before} -> {after}"
+    yield from (f"note: {note}" for note in moves.notes)
+
+
+def plan_text(plan: Plan, is_first: bool) -> str:
+    lines = [headline(plan, is_first)]
+    for change in gravest_first(plan):
+        lines += ["", f"{change.class_:<9}  {change.subject}  ({place(change)})"]
+        lines.append(f"{'':<9}  {change.detail}")
+    sections = {
+        "On the samples": list(_moves(plan.data)) if plan.data else [],
+        "Backfill": plan.backfill_scope,
+        "Replay the rejects of": plan.replay_scope,
+        "Values can move in": [f"{one.object}  ({one.reason})" for one in plan.downstream_impact],
+        "Exposures": [
+            f"{one.name}  ({one.kind}, {f'owned by {one.owner}' if one.owner else 'no owner'})"
+            for one in plan.exposures
+        ],
+    }
+    for title, items in sections.items():
+        if items:
+            lines += ["", f"{title}:", *(f"  {item}" for item in items)]
+    return "".join(f"{visible(line)}\n" for line in lines)

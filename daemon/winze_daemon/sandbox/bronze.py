@@ -1,0 +1,142 @@
+"""The `bronze` schema of a preview: the samples, with whatever the model reads and they lack."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path as FilePath
+
+from winze_daemon.sandbox.readers import READERS, read_sample
+from winze_daemon.sandbox.sandbox import Sandbox
+from winze_engine import BadRequest
+from winze_engine.preview import (
+    Members,
+    Path,
+    Source,
+    ingestion_values,
+    nearest_path,
+    quote_name,
+    quote_text,
+)
+from winze_protocol.previews import MissingPath
+
+SAMPLES = "samples"
+
+_MOST_PATHS = 5000
+_STEP = re.compile(r'\[(\d+)\]|\."((?:[^"\\]|\\.)*)"|\.([^.\[]*)')
+
+
+def find_samples(root: FilePath) -> dict[str, list[str]]:
+    """The files in `samples/`, by the case-folded name of their source."""
+    found: dict[str, list[str]] = {}
+    for file in sorted((root / SAMPLES).glob("*")):
+        if file.suffix.lower() in READERS:
+            found.setdefault(file.stem.casefold(), []).append(f"{SAMPLES}/{file.name}")
+    return found
+
+
+def load(sandbox: Sandbox, sources: Mapping[str, Source]) -> tuple[list[MissingPath], list[str]]:
+    """The sandbox must be in the model's folder. The texts are notes for the user."""
+    samples = find_samples(sandbox.folder)
+    missing: list[MissingPath] = []
+    notes = []
+    sandbox.rows("CREATE SCHEMA bronze")
+    for name, source in _by_table(sources).items():
+        file = _only_sample(sandbox.folder, samples.get(name.casefold(), []))
+        if file:
+            read_sample(sandbox, file, "sample", file)
+            if source.step:
+                notes.append(f"`{name}` is read from {file}: the step `{source.step}` is not run")
+            if _shares_no_column(sandbox, source):
+                notes.append(f"{file} has none of the columns that are read: has it no header?")
+            absent = _absent_paths(sandbox, source)
+            missing += [MissingPath(name, str(path), near) for path, near in absent.items()]
+        else:
+            sandbox.rows("CREATE TABLE sample (_load_id TEXT)")
+            why = f"is written by the Python step `{source.step}`, which is never run here, and "
+            notes.append(
+                f"`{name}` {why if source.step else ''}has no sample, so it counts as empty: "
+                f"add {SAMPLES}/{name}.csv, .jsonl or .parquet"
+            )
+        present = set(map(str.lower, sandbox.columns("sample")))
+        wanted = {path.column.lower(): "CAST(NULL AS TEXT)" for path in source.paths}
+        wanted |= ingestion_values("ROW_NUMBER() OVER ()")
+        added = [f"{sql} AS {quote_name(c)}" for c, sql in wanted.items() if c not in present]
+        sandbox.rows(
+            f'CREATE TABLE bronze."{name}" AS SELECT {", ".join(["*", *added])} FROM sample; '
+            "DROP TABLE sample"
+        )
+    return missing, notes
+
+
+def json_paths(sandbox: Sandbox, table: str, column: str) -> dict[Path, list[str]]:
+    """Every path that some row has within the column, with the JSON types found there."""
+    nodes = sandbox.rows(
+        f"""SELECT node.fullkey, LIST(DISTINCT node.type)
+        FROM (SELECT {as_json(column)} AS document FROM {table}), JSON_TREE(document) AS node
+        GROUP BY 1 ORDER BY MIN(node.id), 1 LIMIT {_MOST_PATHS}"""
+    )
+    return {Path(column, _members(key)): types for key, types in nodes}
+
+
+def as_json(column: str) -> str:
+    return f"TRY_CAST({quote_name(column)} AS JSON)"
+
+
+def json_address(path: Path) -> str:
+    steps = (f"[{step}]" if isinstance(step, int) else f'."{step}"' for step in path.steps)
+    return quote_text("$" + "".join(steps))
+
+
+def _members(full_key: str) -> Members:
+    steps = _STEP.findall(full_key[1:])
+    return tuple(int(index) if index else quoted or plain for index, quoted, plain in steps)
+
+
+def _by_table(sources: Mapping[str, Source]) -> dict[str, Source]:
+    """Names that differ only in case are one table."""
+    merged: dict[str, tuple[str, Source]] = {}
+    for name, source in sorted(sources.items()):
+        _, first = merged.setdefault(name.lower(), (name, Source(step=source.step)))
+        first.absorb(source)
+    return dict(merged.values())
+
+
+def _only_sample(root: FilePath, files: list[str]) -> str | None:
+    if len(files) > 1:
+        raise BadRequest(f"{' and '.join(files)} are samples of the same source: keep one")
+    for file in files:
+        real = FilePath(os.path.realpath(root / file))
+        # A link in a pull request could otherwise show any file of the machine that checks it.
+        if not (real.is_relative_to(root / SAMPLES) and real.is_file()):
+            raise BadRequest(f"{file} is not a file within {SAMPLES}/: copy it there")
+    return files[0] if files else None
+
+
+def _absent_paths(sandbox: Sandbox, source: Source) -> dict[Path, str | None]:
+    """Each with the nearest path that the sample does have."""
+    columns = sandbox.columns("sample")
+    present = {*map(str.lower, columns), *ingestion_values("")}
+    has_rows = sandbox.value("SELECT COUNT(*) > 0 FROM sample")
+
+    def is_there(path: Path) -> bool:
+        if path.column.lower() not in present:
+            return False
+        exists = f"JSON_EXISTS({as_json(path.column)}, {json_address(path)})"
+        return not (path.steps and has_rows) or sandbox.value(
+            f"SELECT BOOL_OR({exists}) FROM sample"
+        )
+
+    absent = [path for path in sorted(source.paths, key=str) if not is_there(path)]
+    if not absent:
+        return {}
+    # The file may lack a header, and then its "names" are a row's values.
+    if source.private and _shares_no_column(sandbox, source):
+        return dict.fromkeys(absent)
+    known = set(map(Path, columns))
+    known |= {path for column in columns for path in json_paths(sandbox, "sample", column)}
+    return {path: nearest_path(path, known, source.private) for path in absent}
+
+
+def _shares_no_column(sandbox: Sandbox, source: Source) -> bool:
+    read = {path.column.lower() for path in source.paths} - set(ingestion_values(""))
+    return bool(read) and read.isdisjoint(map(str.lower, sandbox.columns("sample")))

@@ -1,0 +1,1 @@
+"""Open models: each with its folder, its engine and a thread of its own."""

@@ -1,0 +1,61 @@
+"""What the mappings of one entity must agree on."""
+
+from winze_engine.diagnostics import Place
+from winze_engine.model.pipelines import Pipeline
+from winze_engine.model.resolving import Findings
+from winze_engine.model.sources.mappings import Computation, Mapping
+
+
+def _field_place(mapping: Mapping, field: str, *steps: str) -> Place:
+    return Place("mapping", mapping.name).key("fields", field, *steps)
+
+
+def direct_paths_are_all_or_none(pipeline: Pipeline, found: Findings) -> None:
+    for field in pipeline.direct:
+        producers = [mapping for mapping in pipeline.mappings if field in mapping.fields]
+        recording = [
+            mapping
+            for mapping in producers
+            if isinstance(value := mapping.fields[field], Computation) and value.direct
+        ]
+        for mapping in producers:
+            if mapping not in recording:
+                found.add(
+                    "partial-direct",
+                    f"`{recording[0].source}` records a `direct` path for `{field}` and "
+                    f"`{mapping.source}` does not, so its rows could never be reconciled",
+                    "record a path in every mapping that produces the field, or in none",
+                    _field_place(mapping, field),
+                    [("recorded here", _field_place(recording[0], field, "direct"))],
+                )
+
+
+def rules_are_one_set(pipeline: Pipeline, found: Findings) -> None:
+    for field in sorted({field for mapping in pipeline.mappings for field in mapping.rules}):
+        producers = [mapping for mapping in pipeline.mappings if field in mapping.fields]
+        first = next((mapping for mapping in producers if field in mapping.rules), None)
+        for mapping in producers:
+            if first and mapping.rules.get(field) != first.rules[field]:
+                found.add(
+                    "differing-rules",
+                    f"the mappings `{first.name}` and `{mapping.name}` have different rules "
+                    f"for `{field}`",
+                    "give both the same rules: one set judges the rows of every source",
+                    _field_place(mapping, field, "quality"),
+                    [("the other rules", _field_place(first, field, "quality"))],
+                )
+
+
+def sources_differ_by_more_than_case(pipeline: Pipeline, found: Findings) -> None:
+    by_folded: dict[str, Mapping] = {}
+    for mapping in pipeline.mappings:
+        first = by_folded.setdefault(mapping.source.casefold(), mapping)
+        if first is not mapping:
+            found.add(
+                "duplicate-source",
+                f"`{mapping.source}` and `{first.source}` are one table to a database that "
+                "ignores case, so each row would be counted twice",
+                "keep one of the two mappings",
+                Place("mapping", mapping.name, ("source",)),
+                [("the other mapping", Place("mapping", first.name, ("source",)))],
+            )

@@ -1,0 +1,1 @@
+"""What keeps an edit cheap: memoized queries, the index that they read, and fingerprints."""

@@ -1,0 +1,150 @@
+"""Every declaration by name, kept current from each changed file's difference.
+
+Queries read the model only through this, so each look-up is a dependency, one that misses too.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, TypeVar
+
+from msgspec import Struct
+
+from winze_engine.incremental.memo import Family, Memo
+from winze_engine.syntax.declarations import Declaration, Link
+from winze_engine.syntax.documents import ParsedFile, Unreadable, parse_file
+
+# The kind and name of a declaration.
+Key = tuple[str, str]
+V = TypeVar("V")
+
+_NOTHING = ParsedFile()
+
+
+class Site(Struct, frozen=True):
+    path: str
+    declaration: Declaration
+
+
+class Index(Memo):
+    def __init__(self, checkpoint: Callable[[], None]) -> None:
+        super().__init__(checkpoint)
+        self.texts: dict[str, bytes | Unreadable] = {}
+        self.files: dict[str, ParsedFile] = {}
+        self.faulty_files: set[str] = set()
+        self.sites: dict[Key, tuple[Site, ...]] = {}
+        self.declared_twice: set[Key] = set()
+        self._families: list[Family[Key, Any]] = []
+        self._links: dict[str, dict[str, set[Key]]] = defaultdict(dict)
+        # Each other folder's own index, or why it cannot be read.
+        self._externals: dict[str, Index | str] = {}
+        self._unparsed: set[str] = set()
+        self._parsed: dict[str, ParsedFile | None] = {}
+
+    def specs(self, kind: str, name: str) -> tuple[Any, ...]:
+        """One spec, unless the name is not declared or is declared twice."""
+        self.depend_on("spec", kind, name)
+        return tuple([site.declaration.spec for site in self.sites.get((kind, name), ())])
+
+    def spec(self, kind: str, name: str) -> Any | None:
+        found = self.specs(kind, name)
+        return found[0] if found else None
+
+    def linked(self, link: str, to: str) -> list[Key]:
+        self.depend_on("link", link, to)
+        return sorted(self._links[link].get(to, ()))
+
+    def link_names(self, link: str) -> list[str]:
+        """Everything that has a link of this kind."""
+        self.depend_on("links", link)
+        return sorted(self._links[link])
+
+    def external(self, folder: str) -> "Index | str":
+        """Any change in it reruns all that looked into it, and most of those stop there."""
+        self.depend_on("external", folder)
+        return self._externals.get(folder, "has not been read")
+
+    def set_external(self, folder: str, other: "Index | str | None") -> None:
+        self._externals.pop(folder, None)
+        if other is not None:
+            self._externals[folder] = other
+        self.invalidate("external", folder)
+
+    def names(self, kind: str) -> list[str]:
+        return [name for _, name in self.linked("kind", kind)]
+
+    def for_each_declaration(
+        self,
+        compute: Callable[["Index", Key], V | None],
+        on_change: Callable[[Key, V | None, V | None], None] | None = None,
+        also: Collection[Key] = (),
+    ) -> Family[Key, V]:
+        family = Family(self, compute, lambda key: key in self.sites or key in also, on_change)
+        family.stale.update(self.sites, also)
+        self._families.append(family)
+        return family
+
+    def update(self, files: Mapping[str, bytes | Unreadable | None]) -> None:
+        for path, data in files.items():
+            if data == self.texts.get(path):
+                continue
+            if data is None:
+                del self.texts[path]
+            else:
+                self.texts[path] = data
+            self._unparsed.add(path)
+
+    def load(self, progress: Callable[[int, int], None] | None = None) -> None:
+        paths = sorted(self._unparsed)
+        for done, path in enumerate(paths, 1):
+            self.checkpoint()
+            data = self.texts.get(path)
+            self._parsed[path] = None if data is None else parse_file(path, data)
+            self._unparsed.remove(path)
+            if progress:
+                progress(done, len(paths))
+        changed, self._parsed, self._unparsed = self._parsed, {}, set()
+        self._replace(changed)
+
+    def _replace(self, changed: dict[str, ParsedFile | None]) -> None:
+        """All at once, so that a declaration which only moves is never seen to be gone."""
+        arrivals: dict[Key, list[Site]] = {}
+        for path, parsed in changed.items():
+            self.faulty_files.discard(path)
+            for declaration in self.files.pop(path, _NOTHING).declarations:
+                arrivals.setdefault((declaration.kind, declaration.name), [])
+            if parsed:
+                self.files[path] = parsed
+                if parsed.problems or parsed.flaws:
+                    self.faulty_files.add(path)
+                for declaration in parsed.declarations:
+                    key = declaration.kind, declaration.name
+                    arrivals.setdefault(key, []).append(Site(path, declaration))
+        for key, sites in arrivals.items():
+            elsewhere = [site for site in self.sites.get(key, ()) if site.path not in changed]
+            self._declare(key, tuple(sorted(elsewhere + sites, key=lambda site: site.path)))
+
+    def _declare(self, key: Key, sites: tuple[Site, ...]) -> None:
+        old = self.sites.pop(key, ())
+        if sites:
+            self.sites[key] = sites
+        (self.declared_twice.add if len(sites) > 1 else self.declared_twice.discard)(key)
+        if [site.declaration.spec for site in old] == [site.declaration.spec for site in sites]:
+            return
+        self.invalidate("spec", *key)
+        for link, to in _links_of(old) ^ _links_of(sites):
+            members = self._links[link].setdefault(to, set())
+            was_empty = not members
+            members ^= {key}
+            if not members:
+                del self._links[link][to]
+            if was_empty or not members:
+                self.invalidate("links", link)
+            self.invalidate("link", link, to)
+        if bool(old) != bool(sites):
+            for family in self._families:
+                family.stale.add(key)
+
+
+def _links_of(sites: tuple[Site, ...]) -> set[Link]:
+    declarations = [site.declaration for site in sites]
+    return {link for d in declarations for link in (("kind", d.kind), *d.links)}

@@ -1,0 +1,1 @@
+"""What the data means: entities, their rules and the catalog."""

@@ -1,0 +1,1 @@
+"""The numbers that a model serves, and who reads them."""

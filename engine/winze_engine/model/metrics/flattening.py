@@ -1,0 +1,188 @@
+"""A mart's columns: its base entity's, those of each entity joined to it, and its date roles."""
+
+from msgspec import Struct
+
+from winze_engine.diagnostics import Invalid, Place, listed, suggest
+from winze_engine.incremental.index import Index
+from winze_engine.incremental.memo import query
+from winze_engine.model import names
+from winze_engine.model.entities.entities import PRIVATE, Entity, Field
+from winze_engine.model.pipelines import pipeline
+from winze_engine.model.relationships import Relationship, relationship
+from winze_engine.model.resolving import Findings
+from winze_engine.model.sources.mappings import Reading
+from winze_engine.model.steps.steps import find_entity, writer_of
+from winze_engine.model.values.types import BOOL, DATE, STRING, Type
+from winze_engine.syntax.specs.metrics import FlattenSpec
+
+BASE = "base"
+DATE_UNITS = ("day", "week", "month", "quarter", "year")
+
+
+class MartColumn(Struct, frozen=True):
+    name: str
+    type: Type | None
+    # Which of the joined tables it is read from, and that table's entity and column.
+    alias: str
+    entity: str
+    field: str
+    # For a date role, the period whose first day it holds.
+    unit: str | None = None
+    description: str | None = None
+    classification: str | None = None
+
+
+class Join(Struct, frozen=True):
+    alias: str
+    relationship: str
+    entity: str
+    from_alias: str
+    from_entity: str
+    # Columns of the table before it, each with the column that it names here.
+    pairs: tuple[tuple[str, str], ...]
+    is_on_key: bool
+
+
+@query
+def _added_columns(index: Index, name: str) -> tuple[bool, bool]:
+    built = pipeline(index, name)
+    return (built.is_merged, built.has_rules) if built else (False, False)
+
+
+@query
+def _unzoned_source(index: Index, name: str, field: str) -> str | None:
+    built = pipeline(index, name)
+    for source in built.mappings if built else ():
+        value = source.fields.get(field)
+        if isinstance(value, Reading) and value.chain.zone_is_guessed:
+            return source.name
+    return None
+
+
+def _classification(index: Index, entity: Entity, field: Field) -> str | None:
+    """A step's column that does not say is as private as an input's of the same name."""
+    waiting, seen = [(entity.name, field)], {entity.name}
+    while waiting:
+        name, column = waiting.pop()
+        if column.classification in PRIVATE or (column.classification and column is field):
+            return column.classification
+        writer = None if column.classification else writer_of(index, name)
+        for read in sorted(set(writer.entities_read) - seen) if writer else ():
+            seen.add(read)
+            if (given := find_entity(index, read)) and field.name in given.fields:
+                waiting.append((read, given.fields[field.name]))
+    return None
+
+
+class Flattening:
+    def __init__(self, index: Index, base: Entity, found: Findings) -> None:
+        self.columns: dict[str, MartColumn] = {}
+        self.joins: list[Join] = []
+        # Each role's column.
+        self.roles: dict[str, str] = {}
+        # After a step that failed, a column that seems unknown may be one that it would have added.
+        self.is_complete = True
+        self.key = base.key
+        self._index, self._found = index, found
+        self._aliases = {base.name: [BASE]}
+        self._folded: set[str] = set()
+        self._add_fields(base, BASE, "")
+        is_merged, has_rules = _added_columns(index, base.name)
+        if is_merged:
+            self._add(MartColumn(names.SOURCE, STRING, BASE, base.name, names.SOURCE))
+        if has_rules:
+            self._add(MartColumn(names.HAS_FLAGS, BOOL, BASE, base.name, names.QUALITY_OK))
+
+    def apply(self, steps: tuple[FlattenSpec, ...], place: Place) -> None:
+        # Joins first, so that a date role may stand before the join that brings its column.
+        for i, step in sorted(enumerate(steps), key=lambda entry: entry[1].via is None):
+            if self.is_complete or step.via is not None:
+                done = self._found.attempt(place.at(i), self._step, step, place.at(i))
+                self.is_complete &= bool(done)
+
+    def column(self, name: str) -> MartColumn:
+        if name not in self.columns:
+            help = suggest(name, self.columns, "flatten the entity that has it")
+            raise Invalid("unknown-field", f"the mart has no column `{name}`", help)
+        return self.columns[name]
+
+    def _step(self, step: FlattenSpec, place: Place) -> bool:
+        match step:
+            case FlattenSpec(via=str(via), prefix=str(prefix), date=None, role=None):
+                over = relationship.required(self._index, via, place.at("via"), self._found)
+                return bool(over and over.is_sound and self._join(over, prefix))
+            case FlattenSpec(via=None, prefix=None, date=str(date), role=str(role)):
+                return self._date_role(date, role, place)
+        help = "write `{via: <relationship>, prefix: ...}` or `{date: <column>, role: ...}`"
+        raise Invalid("missing-key", "this is neither a join nor a date role", help)
+
+    def _join(self, over: Relationship, prefix: str) -> bool:
+        start, end, pairs = over.child, over.parent, over.references
+        if over.cardinality == "one_to_one" and start not in self._aliases:
+            start, end, pairs = end, start, [(theirs, ours) for ours, theirs in pairs]
+        if start not in self._aliases:
+            if end in self._aliases:
+                message = (
+                    f"`{over.name}` leads from one `{end}` to many `{start}`, so each row would be "
+                    "repeated and every sum too large"
+                )
+                raise Invalid("fan-out", message, f"base a mart on `{start}` instead", ("via",))
+            if not self.is_complete:
+                return False
+            message = f"`{over.name}` starts from `{start}`, which the mart has not joined"
+            raise Invalid("bad-join", message, "flatten the relationship that leads there first")
+        aliases = self._aliases[start]
+        if len(aliases) > 1 and aliases[0] != BASE:
+            message = f"`{start}` is joined twice, and `{over.name}` could start from either"
+            raise Invalid("bad-join", message, "flatten it before the second one", ("via",))
+        joined = find_entity(self._index, end)
+        assert joined
+        is_on_key = set(joined.key) <= {theirs for _, theirs in pairs}
+        if not is_on_key and over.cardinality != "one_to_one":
+            message = (
+                f"`{over.name}` does not join on the whole key of `{end}`, {listed(joined.key)}, "
+                "so a row could match several and every sum be too large"
+            )
+            raise Invalid("fan-out", message, "join on the whole key", ("via",))
+        alias = f"{end}_{len(self.joins) + 1}"
+        self._add_fields(joined, alias, prefix)
+        self.joins.append(Join(alias, over.name, end, aliases[0], start, tuple(pairs), is_on_key))
+        self._aliases.setdefault(end, []).append(alias)
+        return True
+
+    def _date_role(self, name: str, role: str, place: Place) -> bool:
+        date = self.column(name)
+        if date.unit or (date.type and date.type.kind not in ("date", "timestamp")):
+            message = f"`{name}` is not a date or timestamp field"
+            raise Invalid("type-mismatch", message, "name one that is", ("date",))
+        if source := _unzoned_source(self._index, date.entity, date.field):
+            message = (
+                f"the mapping `{source}` does not say in which zone `{date.field}` is written, so "
+                "rows near midnight could fall on the wrong day"
+            )
+            help = "add `zone_in` to that field, such as `zone_in: UTC`, or a `to_utc` transform"
+            self._found.add("unzoned-time", message, help, place.at("date"))
+        for unit in DATE_UNITS:
+            column = f"{role}_{unit}"
+            names.check_field_name(column)
+            origin = date.alias, date.entity, date.field
+            self._add(MartColumn(column, DATE, *origin, unit, None, date.classification))
+        self.roles[role] = name
+        return True
+
+    def _add_fields(self, entity: Entity, alias: str, prefix: str) -> None:
+        for field in entity.fields.values():
+            name = prefix + field.name
+            if prefix:
+                names.check_field_name(name)
+            about = field.description, _classification(self._index, entity, field)
+            self._add(MartColumn(name, field.type, alias, entity.name, field.name, None, *about))
+
+    def _add(self, column: MartColumn) -> None:
+        folded = column.name.casefold()
+        # The base entity's own clashes are its own errors.
+        if folded in self._folded and (column.alias != BASE or column.unit):
+            message = f"two columns would be named `{column.name}`, and one would hide the other"
+            raise Invalid("name-clash", message, "choose another prefix or role")
+        self._folded.add(folded)
+        self.columns[column.name] = column

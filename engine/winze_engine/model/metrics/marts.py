@@ -1,0 +1,167 @@
+"""A mart: one wide table at one grain, and the metrics that may be read from it."""
+
+from collections import OrderedDict
+from decimal import Decimal
+
+from msgspec import Struct
+
+from winze_engine.diagnostics import Invalid
+from winze_engine.incremental.index import Index
+from winze_engine.model import names
+from winze_engine.model.entities.entities import Partition, grants_of, partitions_of
+from winze_engine.model.metrics.flattening import Flattening, Join, MartColumn
+from winze_engine.model.metrics.measures import Measure, measure_of
+from winze_engine.model.metrics.metrics import Ratio, metric
+from winze_engine.model.resolving import Findings, resolver
+from winze_engine.model.steps.steps import required_entity
+from winze_engine.model.values.literals import parse_literal, plain_number
+from winze_engine.model.values.types import INT, Type
+from winze_engine.syntax.specs.metrics import (
+    DateDimensionSpec,
+    MartAssertSpec,
+    MartSpec,
+)
+from winze_selectors import Relation
+
+QUALITY_MART = Relation.mart("data_quality")
+
+
+class Mart(Struct, frozen=True):
+    name: str
+    base: str
+    columns: dict[str, MartColumn] = {}
+    joins: tuple[Join, ...] = ()
+    roles: dict[str, str] = {}
+    measures: dict[str, Measure] = {}
+    assertions: tuple[MartAssertSpec, ...] = ()
+    description: str | None = None
+    owner: str | None = None
+    grants: tuple[str, ...] | None = None
+    partition_by: tuple[Partition, ...] = ()
+
+    @property
+    def table(self) -> Relation:
+        return Relation.mart(self.name)
+
+    @property
+    def entities_read(self) -> list[str]:
+        return sorted({self.base, *(join.entity for join in self.joins)})
+
+    def type_of(self, column: str) -> Type:
+        """Only for a model without errors."""
+        type = self.columns[column].type
+        assert type
+        return type
+
+
+@resolver("mart")
+def mart(index: Index, name: str, spec: MartSpec, found: Findings) -> Mart:
+    here = found.here
+    found.attempt(here, names.check_plain_name, name)
+    base = required_entity(index, spec.base, here.at("base"), found)
+    if base is None or not base.fields:
+        return Mart(name, spec.base)
+    if spec.grain != spec.base:
+        message = f"the mart has a row for each `{spec.base}`, not for each `{spec.grain}`"
+        found.add("mixed-grain", message, f"write `grain: {spec.base}`", here.at("grain"))
+    flat = Flattening(index, base, found)
+    flat.apply(spec.flatten, here.at("flatten"))
+    if spec.measures and flat.is_complete and not flat.roles:
+        message = "these measures have no date role, so each would show all of time as one period"
+        help = "add `{date: <column>, role: <name>}` to `flatten`"
+        found.add("no-date-role", message, help, here.at("measures"))
+    measures: dict[str, Measure] = {}
+    for i, measured in enumerate(spec.measures):
+        place = here.at("measures", i)
+        wanted = metric.required(index, measured, place, found)
+        if wanted and (bound := found.attempt(place, measure_of, index, wanted, spec.base, flat)):
+            measures[measured] = bound
+    for ratio in _ratios_of(index, set(measures)):
+        if bound := found.attempt(here.at("measures"), measure_of, index, ratio, spec.base, flat):
+            measures[ratio.name] = bound
+    types = {column.name: column.type for column in flat.columns.values()}
+    return Mart(
+        name,
+        spec.base,
+        # Unlike a dict, it differs from the same columns in another order.
+        OrderedDict(flat.columns),
+        tuple(flat.joins),
+        dict(sorted(flat.roles.items())),
+        dict(sorted(measures.items())),
+        _assertions(spec, flat, found) if flat.is_complete else (),
+        spec.description,
+        spec.owner,
+        grants_of(spec.grants, found),
+        partitions_of(spec.partition_by, types, found) if flat.is_complete else (),
+    )
+
+
+def _ratios_of(index: Index, measured: set[str]) -> list[Ratio]:
+    """A mart that measures both parts of a ratio serves the ratio too."""
+    candidates = {key for name in measured for key in index.linked("numerator", name)}
+    for kind, name in list(candidates):
+        candidates.update(index.linked("template", name) if kind == "template" else ())
+    ratios = (metric(index, name) for kind, name in sorted(candidates) if kind == "metric")
+    return [
+        found
+        for found in ratios
+        if isinstance(found, Ratio) and found.name not in measured and not found.missing
+        if measured.issuperset(found.components())
+    ]
+
+
+def _assertions(spec: MartSpec, flat: Flattening, found: Findings) -> tuple[MartAssertSpec, ...]:
+    checked: dict[str, MartAssertSpec] = {}
+    for i, written in enumerate(spec.assertions):
+        place = found.here.at("assert", i)
+        if written.name in checked:
+            message = f"two assertions are named `{written.name}`"
+            found.add("duplicate-name", message, "rename one", place.at("name"))
+        elif assertion := found.attempt(place, _assertion, written, flat):
+            checked[written.name] = assertion
+    return tuple(assertion for _, assertion in sorted(checked.items()))
+
+
+def _assertion(spec: MartAssertSpec, flat: Flattening) -> MartAssertSpec | None:
+    names.check_plain_name(spec.name)
+    if any((type := flat.column(name).type) and type.kind == "variant" for name in spec.by):
+        raise Invalid("type-mismatch", "variants cannot be grouped", "group by a part of it")
+    measured = flat.column(spec.measure).type
+    result = INT if spec.agg == "count" else measured
+    if result is None:
+        return None
+    if not (
+        result.is_number or (spec.agg in ("min", "max") and result.kind in ("date", "timestamp"))
+    ):
+        message = f"`{spec.agg}` cannot be bounded on {result}"
+        raise Invalid("type-mismatch", message, "name a number, or use `count`")
+    if spec.min is None and spec.max is None:
+        raise Invalid("bad-rule", "this assertion has no bound", "add `min`, `max` or both")
+    low, high = (text and _bound(text, result) for text in (spec.min, spec.max))
+    if low and high and (Decimal(low) > Decimal(high) if result.is_number else low > high):
+        raise Invalid("bad-rule", f"no value lies between {low} and {high}", "swap the two bounds")
+    by = tuple(sorted(set(spec.by)))
+    return MartAssertSpec(spec.name, spec.measure, spec.agg, spec.on_fail, by, low, high)
+
+
+def _bound(text: str, type: Type) -> str:
+    """A sum or an average may need digits that the column's own type lacks."""
+    return (type.is_number and plain_number(text)) or parse_literal(text, type)
+
+
+def marts_serving(index: Index, name: str) -> list[Mart]:
+    served = metric(index, name)
+    listed_as = [name, *(served.components() if served else ())]
+    marts = {m.name: m for measure in listed_as for m in mart.linked(index, "measure", measure)}
+    return [found for _, found in sorted(marts.items()) if name in found.measures]
+
+
+@resolver("date_dimension")
+def date_dimension(
+    index: Index, name: str, spec: DateDimensionSpec, found: Findings
+) -> DateDimensionSpec:
+    found.attempt(found.here.at("name"), names.check_plain_name, name)
+    if spec.start_year > spec.end_year:
+        message = "the calendar ends before it starts"
+        found.add("bad-value", message, "swap the two years", found.here.at("end_year"))
+    return spec

@@ -1,0 +1,124 @@
+"""A metric in the columns of one mart."""
+
+from typing import assert_never
+
+from msgspec import Struct
+
+from winze_engine.diagnostics import Invalid, listed
+from winze_engine.incremental.index import Index
+from winze_engine.model.metrics.flattening import Flattening, MartColumn
+from winze_engine.model.metrics.metrics import Metric, Ratio, Simple, metric
+from winze_engine.model.values.literals import parse_literal
+from winze_engine.model.values.types import BOOL, DATE
+from winze_engine.syntax.specs.metrics import FilterSpec
+
+
+class Condition(Struct, frozen=True):
+    column: str
+    # A filter's operator, or `is_not_null`.
+    op: str
+    values: tuple[str, ...]
+
+
+class SimpleMeasure(Struct, frozen=True):
+    metric: Simple
+    conditions: tuple[Condition, ...]
+    # The time column of a semi-additive metric.
+    over: str | None = None
+
+    def columns(self) -> list[str]:
+        read = [*self.metric.fields.values(), *(condition.column for condition in self.conditions)]
+        return [*read, self.over] if self.over else read
+
+    def aggregates(self) -> list["SimpleMeasure"]:
+        return [self]
+
+
+class RatioMeasure(Struct, frozen=True):
+    metric: Ratio
+    conditions: tuple[Condition, ...]
+    # Both also meet the ratio's own conditions.
+    numerator: SimpleMeasure
+    denominator: SimpleMeasure
+
+    def columns(self) -> list[str]:
+        """Those that it reads itself. Its aggregates have their own."""
+        return [condition.column for condition in self.conditions]
+
+    def aggregates(self) -> list[SimpleMeasure]:
+        return [self.numerator, self.denominator]
+
+
+Measure = SimpleMeasure | RatioMeasure
+
+
+def measure_of(
+    index: Index, wanted: Metric, base: str, flat: Flattening, outer: tuple[Condition, ...] = ()
+) -> Measure | None:
+    if not wanted.is_sound:
+        return None
+    if wanted.missing:
+        message = f"`{wanted.name}` is unreachable: nothing supplies {listed(wanted.missing)}"
+        help = "map a field that has that `canonical`, or link a step's output to it"
+        raise Invalid("unreachable-metric", message, help)
+    if wanted.grain != base and isinstance(wanted, Simple):
+        message = (
+            f"`{wanted.name}` has a value for each `{wanted.grain}`, which a mart of `{base}` "
+            "would count once for each of its own rows"
+        )
+        raise Invalid("mixed-grain", message, f"measure it in a mart based on `{wanted.grain}`")
+    if not flat.is_complete:
+        return None
+    conditions = (*outer, *(_condition(spec, flat) for spec in wanted.filters))
+    match wanted:
+        case Simple(semi_additive=balance):
+            return SimpleMeasure(wanted, conditions, _time(balance.over, flat) if balance else None)
+        case Ratio():
+            return _ratio(index, wanted, base, flat, conditions)
+    assert_never(wanted)
+
+
+def _ratio(
+    index: Index, wanted: Ratio, base: str, flat: Flattening, conditions: tuple[Condition, ...]
+) -> RatioMeasure | None:
+    above, below = metric(index, wanted.numerator), metric(index, wanted.denominator)
+    if not (isinstance(above, Simple) and isinstance(below, Simple)):
+        return None
+    if not wanted.includes_zero_denominator and not below.counts:
+        # A NULL adds as little to the denominator as a zero does.
+        read = [f for f in below.fields.values() if f not in (c.column for c in conditions)]
+        conditions += tuple(Condition(field, "is_not_null", ()) for field in read)
+    numerator = measure_of(index, above, base, flat, conditions)
+    denominator = measure_of(index, below, base, flat, conditions)
+    if isinstance(numerator, SimpleMeasure) and isinstance(denominator, SimpleMeasure):
+        return RatioMeasure(wanted, conditions, numerator, denominator)
+    return None
+
+
+def _time(name: str, flat: Flattening) -> str:
+    column = flat.column(name if name in flat.columns else flat.roles.get(name, name))
+    if not _is_time(column):
+        message = f"a balance is taken over time, and `{name}` is {column.type}"
+        raise Invalid("type-mismatch", message, "name a date or a timestamp in `over`")
+    exact = flat.columns[flat.roles[column.name.rpartition("_")[0]]] if column.unit else column
+    in_key = [part for part in flat.key if part in flat.columns and _is_time(flat.columns[part])]
+    is_coarser = column.unit and (column.unit, exact.type) != ("day", DATE)
+    if is_coarser or (in_key and exact.name not in in_key):
+        message = f"all the snapshots that share a `{name}` would be added up"
+        raise Invalid("wrong-additivity", message, f"write `over: {[*in_key, exact.name][0]}`")
+    return exact.name
+
+
+def _is_time(column: MartColumn) -> bool:
+    return column.type is None or column.type.kind in ("date", "timestamp")
+
+
+def _condition(spec: FilterSpec, flat: Flattening) -> Condition:
+    type = flat.column(spec.dimension).type
+    if spec.op == "is_null":
+        is_null = all(parse_literal(str(value), BOOL) == "true" for value in spec.values)
+        return Condition(spec.dimension, "is_null" if is_null else "is_not_null", ())
+    if type and type.kind == "variant":
+        raise Invalid("type-mismatch", "variants cannot be compared", "filter on a part of it")
+    values = {parse_literal(str(value), type) for value in spec.values} if type else set()
+    return Condition(spec.dimension, spec.op, tuple(sorted(values)))

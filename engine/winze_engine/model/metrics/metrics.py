@@ -1,0 +1,303 @@
+"""A metric: one number, with the grain at which it is true and the ways it may be added up."""
+
+from typing import Any
+
+from msgspec import Struct, structs
+
+from winze_engine.diagnostics import Invalid, Place, listed
+from winze_engine.incremental.index import Index
+from winze_engine.incremental.memo import query
+from winze_engine.model import names
+from winze_engine.model.entities.catalog import canonical_field
+from winze_engine.model.entities.entities import Entity, Field
+from winze_engine.model.expressions.expressions import Expression, parse_expression
+from winze_engine.model.expressions.units import unit_of
+from winze_engine.model.resolving import Findings, resolver
+from winze_engine.model.sources.mappings import mapping
+from winze_engine.model.steps.steps import find_entity, required_entity, step
+from winze_engine.syntax.specs.metrics import (
+    Additivity,
+    FilterSpec,
+    MetricSpec,
+    SemiAdditiveSpec,
+    TemplateSpec,
+)
+
+
+class _Metric(Struct, frozen=True, kw_only=True):
+    name: str
+    description: str | None = None
+    owner: str | None = None
+    grain: str | None = None
+    additivity: Additivity = "additive"
+    filters: tuple[FilterSpec, ...] = ()
+    requires: tuple[str, ...] = ()
+    requires_metrics: tuple[str, ...] = ()
+    # The canonical fields that it needs and nothing supplies. With any, it is unreachable.
+    missing: tuple[str, ...] = ()
+    is_sound: bool = False
+
+
+class Simple(_Metric, frozen=True, kw_only=True):
+    """An aggregate over one entity's rows."""
+
+    agg: str | None = None
+    # None when it counts rows.
+    expression: Expression | None = None
+    # The field behind each name in the expression.
+    fields: dict[str, str] = {}
+    semi_additive: SemiAdditiveSpec | None = None
+
+    @property
+    def counts(self) -> bool:
+        return self.agg in ("count", "count_distinct")
+
+    def columns(self) -> list[str]:
+        """All that it reads itself, for its value, its filters or its time."""
+        read = [*self.fields.values(), *(condition.dimension for condition in self.filters)]
+        return [*read, self.semi_additive.over] if self.semi_additive else read
+
+    def components(self) -> list[str]:
+        return []
+
+
+class Ratio(_Metric, frozen=True, kw_only=True):
+    """One simple metric divided by another, after each is aggregated."""
+
+    numerator: str
+    denominator: str
+    includes_zero_denominator: bool
+
+    def columns(self) -> list[str]:
+        return [condition.dimension for condition in self.filters]
+
+    def components(self) -> list[str]:
+        return [self.numerator, self.denominator]
+
+
+Metric = Simple | Ratio
+
+
+@resolver("template")
+def template(index: Index, name: str, spec: TemplateSpec, found: Findings) -> TemplateSpec:
+    """A template is checked through the metrics that use it."""
+    return spec
+
+
+def _with_template(index: Index, spec: MetricSpec) -> MetricSpec:
+    base = template(index, spec.template) if spec.template else None
+    if base is None:
+        return spec
+    left_out = [key for key in TemplateSpec.__struct_fields__ if getattr(spec, key) is None]
+    return structs.replace(spec, **{key: getattr(base, key) for key in left_out})
+
+
+@query
+def _written(index: Index, name: str) -> MetricSpec | None:
+    """Metrics look at each other through this, because they may do so in a circle."""
+    spec = index.spec("metric", name)
+    return spec and _with_template(index, spec)
+
+
+@query
+def suppliers(index: Index, canonical: str) -> dict[str, str]:
+    """For each entity whose rows hold the canonical field, the field that does."""
+    supplied: dict[str, str] = {}
+    for kind, name in index.linked("canonical", canonical):
+        if kind == "step":
+            wired = step(index, name)
+            fields = [(o, f) for o in (wired.outputs.values() if wired else ()) for f in o.fields]
+        else:
+            declared, sources = find_entity(index, name), mapping.linked(index, "mappings", name)
+            mapped = sorted({field for source in sources for field in source.fields})
+            fields = [(declared, field) for field in mapped] if declared else []
+        for owner, field in fields:
+            if owner.fields[field].canonical == canonical:
+                supplied.setdefault(owner.name, field)
+    return dict(sorted(supplied.items()))
+
+
+def _components(spec: MetricSpec) -> list[str]:
+    return [spec.ratio.numerator, spec.ratio.denominator] if spec.ratio else []
+
+
+def _missing(index: Index, spec: MetricSpec) -> tuple[str, ...]:
+    required: set[str] = set()
+    seen: set[str] = set()
+    waiting = [spec]
+    while waiting:
+        needs = waiting.pop()
+        required.update(needs.requires or ())
+        for name in {*(needs.requires_metrics or ()), *_components(needs)} - seen:
+            seen.add(name)
+            waiting += filter(None, [_written(index, name)])
+    return tuple(name for name in sorted(required) if not suppliers(index, name))
+
+
+@resolver("metric")
+def metric(index: Index, name: str, own: MetricSpec, found: Findings) -> Metric:
+    here = found.here
+    found.attempt(here, names.check_plain_name, name)
+    if own.template and not template.required(index, own.template, here.at("template"), found):
+        return Simple(name=name)
+    spec = _with_template(index, own)
+
+    def at(key: str, *steps: Any) -> Place:
+        inherited = getattr(own, key) is None and getattr(spec, key) is not None
+        return here.at("template") if inherited else here.at(key, *steps)
+
+    for i, required in enumerate(spec.requires or ()):
+        canonical_field.required(index, required, at("requires", i), found)
+    for i, required in enumerate(spec.requires_metrics or ()):
+        if not _written(index, required):
+            found.missing("metric", required, at("requires_metrics", i))
+    for i, condition in enumerate(spec.filter or ()):
+        found.attempt(at("filter", i), _check_filter, condition)
+    resolved = _unchecked(index, name, spec)
+    found.attempt(at("additivity"), _check_shape, resolved.additivity, spec)
+    if found.problems or resolved.missing:
+        return structs.replace(resolved, is_sound=not found.problems)
+    if isinstance(resolved, Ratio):
+        return _as_ratio(index, resolved, at("ratio"), found)
+    grain = found.attempt(at("grain"), _grain, index, resolved, at("grain"), found)
+    if grain is None or not grain.fields:
+        return resolved
+    resolved = structs.replace(resolved, grain=grain.name)
+    measured = found.attempt(at("expr"), _measured, index, resolved, spec.expr, grain)
+    return structs.replace(measured, is_sound=True) if measured else resolved
+
+
+def _unchecked(index: Index, name: str, spec: MetricSpec) -> Metric:
+    shared = _Metric(
+        name=name,
+        description=spec.description,
+        owner=spec.owner,
+        grain=spec.grain,
+        additivity=spec.additivity or _additivity(spec),
+        filters=tuple(sorted(set(spec.filter or ()), key=repr)),
+        requires=tuple(sorted(set(spec.requires or ()))),
+        requires_metrics=tuple(sorted(set(spec.requires_metrics or ()))),
+        missing=_missing(index, spec),
+    )
+    if spec.ratio:
+        return Ratio(**structs.asdict(shared), **structs.asdict(spec.ratio))
+    return Simple(**structs.asdict(shared), agg=_agg(spec), semi_additive=spec.semi_additive)
+
+
+def _agg(spec: MetricSpec) -> str | None:
+    return "avg" if spec.agg == "average" else spec.agg
+
+
+def _additivity(spec: MetricSpec) -> Additivity:
+    if spec.ratio or spec.semi_additive:
+        return "ratio" if spec.ratio else "semi_additive"
+    if spec.agg == "count_distinct":
+        return "distinct_count"
+    return "non_additive" if _agg(spec) == "avg" else "additive"
+
+
+def _check_filter(condition: FilterSpec) -> None:
+    count = len(condition.values)
+    if condition.op == "is_null":
+        fits, wanted = count <= 1, "no value, or `true` or `false`"
+    elif condition.op in ("in", "not_in"):
+        fits, wanted = count > 0, "at least one value"
+    else:
+        fits, wanted = count == 1, "one value"
+    if not fits:
+        raise Invalid("bad-value", f"`{condition.op}` takes {wanted}", "change `values`")
+
+
+def _check_shape(additivity: Additivity, spec: MetricSpec) -> None:
+    def refuse(message: str, help: str) -> None:
+        raise Invalid("wrong-additivity", message, help)
+
+    agg = _agg(spec)
+    if additivity == "ratio" and not spec.ratio:
+        message = "a ratio without its components can only be averaged, which weighs all rows alike"
+        refuse(message, "add `ratio: {numerator: <metric>, denominator: <metric>}`")
+    if spec.ratio and additivity not in ("ratio", "non_additive"):
+        refuse("ratios added up mean nothing", "write `additivity: ratio`")
+    if spec.ratio and (agg or spec.expr or spec.semi_additive):
+        refuse("a ratio is computed from its components alone", "keep only `ratio`")
+    if not (spec.ratio or agg):
+        raise Invalid("missing-key", "nothing says how to compute this", "add `agg` or `ratio`")
+    if (additivity == "semi_additive") != bool(spec.semi_additive):
+        message = "a balance is summed over time unless it is declared semi-additive, with a rule"
+        refuse(message, "write `additivity: semi_additive` and `semi_additive: {over, rule}`")
+    if spec.semi_additive and agg != "sum":
+        refuse("a semi-additive metric is a sum at each point in time", "write `agg: sum`")
+    if additivity == "additive" and agg == "avg":
+        message = "an average is not additive: the sum of two groups' averages is nobody's average"
+        refuse(message, "write `additivity: non_additive`, or a ratio of a sum and a count")
+    if additivity == "additive" and agg == "count_distinct":
+        message = "a distinct count is not additive: what is in two groups would be counted twice"
+        refuse(message, "write `additivity: distinct_count`")
+    if additivity == "distinct_count" and agg != "count_distinct":
+        refuse(f"`{agg}` counts repeated values again", "write `agg: count_distinct`")
+
+
+def _as_ratio(index: Index, ratio: Ratio, at: Place, found: Findings) -> Ratio:
+    parts = []
+    for key, name in zip(("numerator", "denominator"), ratio.components(), strict=True):
+        place = at.at(key) if at.steps == ("ratio",) else at
+        written = _written(index, name)
+        if written and written.ratio:
+            message = f"`{name}` is itself a ratio"
+            found.add("wrong-additivity", message, "use the metrics that it is made of", place)
+        else:
+            parts.append(metric.required(index, name, place, found))
+    grains = {part.grain for part in parts if part} | ({ratio.grain} - {None})
+    is_sound = not found.problems and all(part and part.is_sound for part in parts)
+    # With several grains it is still a number, but no one mart can measure it.
+    grain = grains.pop() if len(grains) == 1 else None
+    return structs.replace(ratio, grain=grain, additivity="ratio", is_sound=is_sound)
+
+
+def _grain(index: Index, metric: Metric, place: Place, found: Findings) -> Entity | None:
+    if metric.grain is not None:
+        return required_entity(index, metric.grain, place, found)
+    holders = [set(suppliers(index, name)) for name in metric.requires]
+    common = set.intersection(*holders) if holders else set()
+    if len(common) != 1:
+        message = "nothing says which entity's rows this is computed from"
+        raise Invalid("missing-key", message, "add `grain: <entity>`")
+    return find_entity(index, common.pop())
+
+
+def _measured(index: Index, metric: Simple, expr: str | None, grain: Entity) -> Simple:
+    linked = {f.canonical: f for f in reversed(grain.fields.values()) if f.canonical}
+    readable: dict[str, Field] = linked | grain.fields
+    for name in metric.requires:
+        holders = suppliers(index, name)
+        if grain.name not in holders:
+            message = (
+                f"`{name}` is a value of {listed(holders)}, and would be repeated on each row of "
+                f"`{grain.name}`"
+            )
+            raise Invalid("mixed-grain", message, "measure it at its own grain")
+        readable[name] = grain.fields[holders[grain.name]]
+    if expr is None and len(metric.requires) == 1:
+        expr = f'"{metric.requires[0]}"'
+    if expr is None:
+        if metric.agg != "count":
+            raise Invalid("missing-key", f"`{metric.agg}` of what?", "add `expr`")
+        return metric
+    if expr.strip() == "*" and metric.agg == "count":
+        return metric
+    expression = parse_expression(expr, {name: field.type for name, field in readable.items()})
+    type = expression.type
+    if type and not (type.is_number or metric.counts):
+        message = f"a metric is a number, and the `{metric.agg}` of {type} is not"
+        raise Invalid("type-mismatch", message, "give `expr` a number, or count it")
+    if type and type.kind == "variant" and metric.agg == "count_distinct":
+        raise Invalid("type-mismatch", "variants cannot be compared", "count a part of it")
+    read = {name: readable[name] for name in expression.columns}
+    units = {
+        name: canonical.measured_in
+        for name, field in read.items()
+        if field.canonical and (canonical := canonical_field(index, field.canonical))
+    }
+    unit_of(expression.tree, units)
+    fields = {name: field.name for name, field in read.items()}
+    return structs.replace(metric, expression=expression, fields=fields)

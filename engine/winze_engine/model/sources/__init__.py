@@ -1,0 +1,1 @@
+"""Where rows come from, and how each source spells an entity."""

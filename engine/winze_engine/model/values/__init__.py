@@ -1,0 +1,1 @@
+"""Types, constants, paths, patterns and the transforms between them."""

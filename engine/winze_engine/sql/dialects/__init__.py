@@ -1,0 +1,10 @@
+"""The databases that winze writes SQL for."""
+
+from winze_engine.sql.dialects.dialect import Dialect
+from winze_engine.sql.dialects.duckdb import DUCKDB
+from winze_engine.sql.dialects.postgres import POSTGRES
+from winze_engine.sql.dialects.spark import SPARK
+
+__all__ = ["DIALECTS", "DUCKDB", "Dialect"]
+
+DIALECTS = {dialect.name: dialect for dialect in (DUCKDB, POSTGRES, SPARK)}

@@ -1,0 +1,212 @@
+"""What differs from one database to the next. Each has a file that fills in a `Dialect`."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from msgspec import Struct
+
+from winze_engine.model.values.paths import Members
+from winze_engine.model.values.patterns import Pattern
+from winze_engine.model.values.types import STRING, Type
+from winze_engine.sql.text.quoting import quote_identifier, quote_string
+
+# Members to remove from a JSON object: each whole if it maps to nothing, else those within it.
+Removals = dict[str, "Removals"]
+
+BLANKS = "' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160)"
+STANDARD_TYPES = {
+    "string": "TEXT",
+    "int": "BIGINT",
+    "bool": "BOOLEAN",
+    "date": "DATE",
+    "timestamp": "TIMESTAMP",
+    "variant": "JSON",
+}
+_DATE = "[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
+PLAIN_TIMES = {
+    "date": _DATE,
+    "timestamp": rf"{_DATE}[T ](?:[01][0-9]|2[0-3])(?::[0-5][0-9]){{2}}(?:\.[0-9]{{1,6}})?Z?",
+}
+
+
+class Dialect(Struct, frozen=True, kw_only=True, eq=False):
+    """A text field is a template for `str.format`, whose arguments its comment lists.
+
+    What a template gives is safe to nest, and raises on no data. Only a field that says what a
+    database lacks has a default, so a new dialect cannot borrow another's spelling unnoticed.
+    """
+
+    name: str
+    max_name_bytes: int | None = None
+    has_grants: bool = False
+    has_partitions: bool = False
+    # A statement to run first, in the same session, when the SQL names one of `prelude_users`.
+    prelude: str | None = None
+    prelude_users: tuple[str, ...] = ()
+    # Ends a stage, if the planner would otherwise copy each of its columns into all of their uses.
+    fence: str = ""
+
+    # --- Names, constants and types
+    quote: str
+    escapes: Mapping[int, str]
+    # One character that a literal should not hold.
+    character: Callable[[str], str]
+    types: Mapping[str, str]
+    # A message: a condition that stops the statement, showing it.
+    stop: str
+
+    # --- Text
+    trim: str
+    # The same for text that is known to be one word of ASCII.
+    unpadded: str
+    upper: str
+    lower: str
+    # Text as it must be to sort by code point.
+    in_code_point_order: str
+    # None where the database cannot tell.
+    is_not_nfc: str | None = None
+    # The function of a separator and texts that joins those that are not NULL.
+    concat_ws: str
+    # Text, a separator, and a part counted from 1 or back from -1.
+    split_part: str
+    text_list: str
+    # Between a list and its comma-separated text.
+    split_list: str
+    join_list: str
+
+    # --- Patterns
+    end_of_text: str
+    group_reference: str
+    # Text and pattern, then a group or a replacement. A missing group is NULL or empty.
+    regex_search: str
+    regex_group: str
+    regex_replace: str
+    # Text and a pattern that must match all of it, where that is quicker than anchors.
+    regex_full_match: str | None = None
+    # SQL, a regex, a replacement that names groups as `\1`, and whether to replace every match.
+    replace_matches: Callable[[str, str, str, bool], str]
+
+    # --- Casts, which are NULL where they fail
+    # Text, then a type's name.
+    try_cast: str
+    # By kind of type, a regex for text that `try_cast` alone reads rightly, where that pays.
+    plainly_cast: Mapping[str, str]
+    # Text, and the condition that it looks like a number: whether it is safe to cast.
+    is_number: str
+    # Text that is known to be a number with no more decimals than the type, then that type's name.
+    read_wide_number: str
+    # Text that is known to be a number, a precision and a scale.
+    read_decimal: Callable[[str, str, str], str]
+    # A number, rounded half away from zero; for a decimal, then its precision and scale.
+    fit_int: Callable[[str], str]
+    fit_decimal: Callable[[str, str, str], str]
+
+    # --- Numbers
+    # Whether a decimal still has its declared digits after a CASE.
+    keeps_digits: bool
+    # Whether a decimal with no whole digits is written `0.5`, and not `.5`.
+    writes_leading_zero: bool
+    # A number, a count of decimals and the number's type: whether rounding to them changes nothing.
+    has_decimals: str
+    # Integers of up to 38 digits. The `try_` forms are NULL when the result has more.
+    big_integer: str
+    try_add: str
+    try_multiply: str
+    # Both cut towards zero.
+    quotient: str
+    small_quotient: str
+    # Digits, the number of them that are decimals, and that power of ten: NULL on overflow.
+    shift_point: str
+
+    # --- Times
+    # A whole number and a unit, such as `DAY`. In the second, the number is SQL.
+    interval: str
+    interval_of: str
+    # A wall clock and its zone. An hour that happens twice is read as the second.
+    to_utc: str
+    days_between: str
+    date_trunc: str
+    # A table of every day from one date to another.
+    calendar_days: str
+
+    # --- A source's columns and the JSON in them
+    # A column of any type as JSON text; and, given the column and that, as plain text.
+    column_json: str
+    column_text: str
+    # JSON text to a document that `member_text` and `member_json` read; NULL when malformed.
+    json_document: str
+    # From a document and members, the two arguments by which those find a member.
+    address: Callable[[str, Members], tuple[str, str]]
+    member_text: Callable[[str, str], str]
+    member_json: Callable[[str, str], str]
+    # A document as JSON text. What is no object, where the removals expect one, goes as well.
+    json_without: Callable[[str, Removals], str]
+    # From names and values in turn.
+    json_object: str
+    # A name, its value, and an expression that uses the name.
+    let: str
+
+    # --- Whole rows
+    # A relation's alias, and the text of DuckDB's `COLUMNS` of it, to a map of names and texts.
+    row_texts: str
+    # Whether that gives each column the text that `column_text` does.
+    row_texts_are_exact: bool = False
+    # That map as a raw row, in which the given texts take the place of those of the same name.
+    row_json: Callable[[str, Mapping[str, str]], str]
+    # A raw row and a column's name; then, for the last, its new text.
+    raw_text: str
+    raw_without: str
+    raw_with: str
+
+    # --- Set only on a target's copy, which calls macros
+    # From a macro's name and arguments to a call of it, or to None to have it written out.
+    spell_call: Callable[[str, Sequence[str]], str | None] | None = None
+    original: "Dialect | None" = None
+
+    @property
+    def plain(self) -> "Dialect":
+        """The dialect whose SQL runs as it is."""
+        return self.original or self
+
+    def needs_prelude(self, sql: str) -> bool:
+        return any(name in sql or name.upper() in sql for name in self.prelude_users)
+
+    def identifier(self, name: str) -> str:
+        return quote_identifier(name, self.quote)
+
+    def string(self, text: str) -> str:
+        return quote_string(text, self.escapes, self.character)
+
+    def strings(self, texts: Iterable[str]) -> str:
+        return ", ".join(map(self.string, texts))
+
+    def type_name(self, type: Type) -> str:
+        return self.types.get(type.kind) or f"DECIMAL({type.precision}, {type.scale})"
+
+    def cast(self, sql: str, type: Type) -> str:
+        return f"CAST({sql} AS {self.type_name(type)})"
+
+    def literal(self, text: str, type: Type) -> str:
+        """A constant, from the text that `parse_literal` gave."""
+        if type.kind == "string":
+            return self.string(text)
+        if type.kind == "bool":
+            return text.upper()
+        # DuckDB reads a long bare number as a float.
+        if type.is_number and len(text) < 19:
+            return text
+        return self.cast(self.string(text), type)
+
+    def number_text(self, sql: str, type: Type) -> str:
+        text = self.cast(sql, STRING)
+        if type.whole_digits or self.writes_leading_zero:
+            return text
+        return f"REPLACE({text}, '.', '0.')"
+
+    def matches(self, sql: str, pattern: Pattern) -> str:
+        """Whether the whole text matches."""
+        return self.matches_regex(sql, pattern.spell(self.end_of_text))
+
+    def matches_regex(self, sql: str, regex: str) -> str:
+        if self.regex_full_match:
+            return self.regex_full_match.format(sql, self.string(regex))
+        return self.regex_search.format(sql, self.string(f"^(?:{regex}){self.end_of_text}"))

@@ -1,0 +1,184 @@
+"""DuckDB's SQL."""
+
+import json
+from collections.abc import Mapping
+
+from winze_engine.model.values.paths import Members
+from winze_engine.sql.dialects import common, json_numbers
+from winze_engine.sql.dialects.dialect import BLANKS, PLAIN_TIMES, STANDARD_TYPES, Dialect, Removals
+from winze_engine.sql.text.layout import call
+
+# Outside a string: a trailing comma, NaN or Infinity, all of which DuckDB's parser lets through.
+_LAX_JSON = rf'^(?:{json_numbers.STRING}|[^"])*(?:,\s*[\]}}]|(?i:nan|inf))'
+_PAIRS = "MAP_ENTRIES(CAST({0} AS MAP(TEXT, TEXT)))"
+_IS_NAMED = "LOWER(_pair['key']) = {1}"
+
+
+def _read_decimal(text: str, precision: str, scale: str) -> str:
+    # DuckDB misreads exponents (9e-4 rounds to 0.01), so the point is moved in the text,
+    # keeping the one extra decimal that rounding looks at.
+    decimals = f"{scale} + 1"
+    whole_digits = f"LENGTH(REGEXP_EXTRACT({text}, '^[+-]?([0-9]*)', 1))"
+    exponent = f"COALESCE(TRY_CAST(SPLIT_PART(LOWER({text}), 'e', 2) AS INT), 0)"
+    length = f"CAST(GREATEST({whole_digits}\n  + {exponent} + {decimals}, 0) AS INT)"
+    digits = call("RPAD", [f"REGEXP_REPLACE({text}, '[eE].*|[^0-9]', '', 'g')", length, "'0'"])
+    signed = f"REGEXP_EXTRACT({text}, '^-') || REPEAT('0', {decimals}) || {digits}"
+    pointed = call("REGEXP_REPLACE", [signed, f"'.{{' || ({decimals}) || '}}$'", r"'.\0'"])
+    return common.try_decimal(pointed, precision, scale)
+
+
+def _address(document: str, members: Members) -> tuple[str, str]:
+    return document, DUCKDB.string("$" + "".join(map(_step, members)))
+
+
+def _member_text(document: str, path: str) -> str:
+    return _unmarked(f"{document} ->> ({json_numbers.wrapped_path(path)})")
+
+
+def _member_json(document: str, path: str) -> str:
+    return _unmarked(f"CAST({document} -> ({json_numbers.wrapped_path(path)}) AS TEXT)")
+
+
+def _json_without(document: str, removals: Removals) -> str:
+    patch = json.dumps(_merge_patch(removals))
+    patched = f"JSON_MERGE_PATCH({document} -> 0, {DUCKDB.string(patch)})"
+    text = _unmarked(f"CAST({patched} AS TEXT)")
+    return f"CASE JSON_TYPE({document}, '$[0]') WHEN 'OBJECT' THEN {text} END"
+
+
+def _row_json(row_texts: str, texts: Mapping[str, str]) -> str:
+    if texts:
+        replacements = call(
+            "MAP", [f"[{DUCKDB.strings(texts)}]", call("LIST_VALUE", [*texts.values()])]
+        )
+        row_texts = call("MAP_CONCAT", [row_texts, replacements])
+    return f"TO_JSON({row_texts})"
+
+
+def _unmarked(sql: str) -> str:
+    return call("REGEXP_REPLACE", [sql, DUCKDB.string(json_numbers.MARKED), r"'\1\2', 'g'"])
+
+
+def _replace_matches(sql: str, regex: str, replacement: str, every: bool) -> str:
+    flags = ", 'g'" if every else ""
+    return f"REGEXP_REPLACE({sql}, {DUCKDB.strings((regex, replacement))}{flags})"
+
+
+def _step(member: str | int) -> str:
+    if isinstance(member, int):
+        return f"[{member}]"
+    return f".{member}" if member.isidentifier() else f'."{member}"'
+
+
+def _merge_patch(removals: Removals) -> dict[str, object] | None:
+    return {name: _merge_patch(inner) for name, inner in removals.items()} or None
+
+
+DUCKDB: Dialect = Dialect(
+    name="duckdb",
+    quote='"',
+    escapes={ord("'"): "''"},
+    character=common.chr_of,
+    types=STANDARD_TYPES,
+    stop="CAST(ERROR({0}) AS BOOLEAN)",
+    # TRIM with a set of characters is slow, so it is kept for text that may need it.
+    trim=(
+        "CASE\n"
+        "  WHEN {0} BETWEEN '!' AND '~' AND RIGHT({0}, 1) BETWEEN '!' AND '~' THEN {0}\n"
+        f"  ELSE TRIM({{0}}, {BLANKS})\n"
+        "END"
+    ),
+    # Short, as SQLMesh parses every use of it.
+    unpadded="REGEXP_EXTRACT({0}, '[!-~]+')",
+    upper="UPPER(REPLACE({0}, 'ß', 'SS'))",
+    lower="LOWER({0})",
+    in_code_point_order="{0}",
+    is_not_nfc="NFC_NORMALIZE({0}) <> {0}",
+    concat_ws="CONCAT_WS",
+    split_part="SPLIT_PART({0}, {1}, {2})",
+    text_list="TEXT[]",
+    split_list="CASE WHEN {0} = '' THEN CAST([] AS TEXT[]) ELSE STRING_SPLIT({0}, ',') END",
+    join_list="ARRAY_TO_STRING({0}, ',')",
+    end_of_text="$",
+    group_reference="\\{0}",
+    regex_search="REGEXP_MATCHES({0}, {1})",
+    regex_group="REGEXP_EXTRACT({0}, {1}, {2})",
+    regex_replace="REGEXP_REPLACE({0}, {1}, {2}, 'g')",
+    regex_full_match="REGEXP_FULL_MATCH({0}, {1})",
+    replace_matches=_replace_matches,
+    try_cast="TRY_CAST({0} AS {1})",
+    plainly_cast={
+        **PLAIN_TIMES,
+        "int": "-?[0-9]+",
+        "decimal": r"-?[0-9]+\.?[0-9]*",
+    },
+    is_number="{1}",
+    read_wide_number="TRY_CAST({0} AS {1})",
+    read_decimal=_read_decimal,
+    fit_int=common.try_bigint,
+    fit_decimal=common.try_decimal,
+    keeps_digits=True,
+    writes_leading_zero=False,
+    has_decimals="{0}\n  = TRY_CAST(ROUND({0}, {1}) AS {2})",
+    big_integer="DECIMAL(38, 0)",
+    try_add="TRY({0} + {1})",
+    try_multiply="TRY({0} * {1})",
+    quotient="(CAST({0} AS HUGEINT) // CAST({1} AS HUGEINT))",
+    small_quotient="({0} // {1})",
+    shift_point="(TRY_CAST({0} AS DECIMAL(38, 0)) * {2})",
+    interval="INTERVAL '{0}' {1}",
+    interval_of="{0} * INTERVAL '1' {1}",
+    to_utc="(({0} AT TIME ZONE {1}) AT TIME ZONE 'UTC')",
+    days_between="({0} - {1})",
+    date_trunc="CAST(DATE_TRUNC({1}, CAST({0} AS TIMESTAMP)) AS DATE)",
+    calendar_days="GENERATE_SERIES(TIMESTAMP '{0}', TIMESTAMP '{1}', INTERVAL '1' DAY)",
+    # The planner settles each test of a type, so a text column costs nothing.
+    column_json=(
+        "CASE\n"
+        r"  WHEN REGEXP_MATCHES(TYPEOF({0}), '^(STRUCT|MAP|VARIANT)|\]$')"
+        "\n    THEN CAST(TRY_CAST({0} AS JSON) AS TEXT)\n"
+        "  ELSE CAST({0} AS TEXT)\n"
+        "END"
+    ),
+    column_text=(
+        "CASE\n"
+        "  WHEN TYPEOF({0}) = 'TIMESTAMP WITH TIME ZONE'\n"
+        "    THEN TIMEZONE('UTC', TRY_CAST({0} AS TIMESTAMPTZ)) || 'Z'\n"
+        "  WHEN REGEXP_MATCHES(TYPEOF({0}), '^(JSON|VARIANT)$')\n"
+        r"""    AND REGEXP_MATCHES(TRY_CAST({0} AS JSON), '^\s*["n]')"""
+        "\n    THEN TRY_CAST({0} AS JSON) ->> '$'\n"
+        "  ELSE {1}\n"
+        "END"
+    ),
+    json_document=(
+        "CASE\n"
+        "  WHEN JSON_VALID({0})\n"
+        f"    AND NOT REGEXP_MATCHES({{0}}, '{json_numbers.template(_LAX_JSON)}')\n"
+        "  THEN TRY_CAST(REGEXP_REPLACE(\n"
+        "    '[' || {0} || ',0]',\n"
+        rf"""    '{json_numbers.UP_TO_NUMBER}', '\1"\\uFDD0\2"', 'g'"""
+        "\n  ) AS JSON)\n"
+        "END"
+    ),
+    address=_address,
+    member_text=_member_text,
+    member_json=_member_json,
+    json_without=_json_without,
+    json_object="JSON_OBJECT({0})",
+    let="LIST_TRANSFORM(\n  [{1}],\n  lambda {0}: {2}\n)[1]",
+    row_texts="MAP([UNPACK(ALIAS(COLUMNS({0}.*)))], [UNPACK({1})])",
+    row_texts_are_exact=True,
+    row_json=_row_json,
+    # The last, as `row_json` adds a column again if a mapping spells it in another case.
+    raw_text=(
+        f"LIST_FILTER(\n  {_PAIRS},\n"
+        "  lambda _pair: LOWER(_pair['key']) = LOWER({1})\n)[-1]['value']"
+    ),
+    raw_without=(
+        f"TO_JSON(MAP_FROM_ENTRIES(LIST_FILTER(\n  {_PAIRS},\n  lambda _pair: NOT {_IS_NAMED}\n)))"
+    ),
+    raw_with=(
+        f"TO_JSON(MAP_FROM_ENTRIES(LIST_TRANSFORM(\n  {_PAIRS},\n"
+        f"  lambda _pair: ROW(_pair['key'], IF({_IS_NAMED}, {{2}}, _pair['value']))\n)))"
+    ),
+)

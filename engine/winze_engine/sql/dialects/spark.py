@@ -1,0 +1,216 @@
+"""Spark's SQL."""
+
+import re
+from collections.abc import Mapping
+
+from winze_engine.model.values.paths import Members, spell_members
+from winze_engine.model.values.patterns import GROUP_REFERENCE
+from winze_engine.sql.dialects import common, json_numbers
+from winze_engine.sql.dialects.dialect import BLANKS, PLAIN_TIMES, STANDARD_TYPES, Dialect, Removals
+from winze_engine.sql.text.layout import call, case
+
+# Java recurses once for each turn of an ordinary repeated group, and overflows on long text.
+_UP_TO_NUMBER = rf'((?:"(?:[^"\\]++|\\.)*+"|[^"0-9-]++)*+)({json_numbers.NUMBER})'.replace(
+    "\\", "\\\\"
+)
+_IN_UTC = "'timeZone', 'UTC', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'"
+_EXACTLY = (
+    f"MAP(\n    {_IN_UTC},\n"
+    "    'timestampNTZFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS', 'ignoreNullFields', 'false'\n  )"
+)
+_TEXTS = "FROM_JSON({0}, 'MAP<STRING, STRING>')"
+
+
+def _character(character: str) -> str:
+    if ord(character) < 256:
+        return common.chr_of(character)
+    return f"CAST(UNHEX('{character.encode().hex()}') AS STRING)"
+
+
+def _replace_matches(sql: str, regex: str, replacement: str, every: bool) -> str:
+    pieces = GROUP_REFERENCE.split(replacement)
+    pieces[::2] = [re.sub(r"^[0-9]|\$", r"\\\g<0>", text) for text in pieces[::2]]
+    pieces[1::2] = map(SPARK.group_reference.format, pieces[1::2])
+    if not every:
+        # Spark replaces every match, so the first takes the rest with it and puts it back.
+        # No second, empty match may start where that one ended.
+        regex = rf"(?:\A|(?!\G))(?:{regex})(?<rest>(?s:.*))"
+        pieces.append("${rest}")
+    return SPARK.regex_replace.format(sql, SPARK.string(regex), SPARK.string("".join(pieces)))
+
+
+def _address(document: str, members: Members) -> tuple[str, str]:
+    return document, SPARK.string(spell_members(members))
+
+
+def _member_text(document: str, path: str) -> str:
+    path = json_numbers.wrapped_path(path)
+    text = f"GET_JSON_OBJECT({document}, {path})"
+    # In an array, GET_JSON_OBJECT gives a null as the word.
+    word = f"TRY_VARIANT_GET(TRY_PARSE_JSON({document}), {path}, 'STRING')"
+    return case([(f"{text} = 'null'", word)], _unmarked(text))
+
+
+def _member_json(document: str, path: str) -> str:
+    member = f"TRY_VARIANT_GET(TRY_PARSE_JSON({document}), {json_numbers.wrapped_path(path)})"
+    return _unmarked(f"TO_JSON({member})")
+
+
+def _json_without(document: str, removals: Removals) -> str:
+    root = f"TRY_VARIANT_GET(TRY_PARSE_JSON({document}), '$[0]')"
+    return _unmarked(_without(root, removals))
+
+
+def _row_json(row_texts: str, texts: Mapping[str, str]) -> str:
+    if texts:
+        names = call("NOT IN ", [SPARK.string(name.lower()) for name in texts])
+        others = call("MAP_FILTER", [row_texts, f"(_name, _text) -> LOWER(_name) {names}"])
+        pairs = [f"{SPARK.string(name)}, {text}" for name, text in texts.items()]
+        row_texts = call("MAP_CONCAT", [others, call("MAP", pairs)])
+    return f"TO_JSON({row_texts})"
+
+
+def _without(variant: str, removals: Removals) -> str:
+    members = f"TRY_CAST({variant} AS MAP<STRING, VARIANT>)"
+    if whole := SPARK.strings(name for name, within in removals.items() if not within):
+        members = f"MAP_FILTER({members}, (_name, _member) -> _name NOT IN ({whole}))"
+    if inner := "".join(
+        f"WHEN {SPARK.string(name)} THEN TRY_PARSE_JSON({_without('_member', within)}) "
+        for name, within in removals.items()
+        if within
+    ):
+        value = f"CASE _name {inner}ELSE _member END"
+        members = f"TRANSFORM_VALUES({members}, (_name, _member) -> {value})"
+    return f"TO_JSON({members})"
+
+
+def _unmarked(sql: str) -> str:
+    return call("REGEXP_REPLACE", [sql, SPARK.string(json_numbers.MARKED), "'$1$2'"])
+
+
+SPARK: Dialect = Dialect(
+    name="spark",
+    has_partitions=True,
+    quote="`",
+    escapes={ord("'"): "\\'", ord("\\"): "\\\\"},
+    character=_character,
+    # JSON is kept as text: VARIANT cannot be compared or grouped, and reads 1e3 as a float.
+    types={
+        **STANDARD_TYPES,
+        "string": "STRING",
+        "timestamp": "TIMESTAMP_NTZ",
+        "variant": "STRING",
+    },
+    stop="CAST(RAISE_ERROR({0}) AS BOOLEAN)",
+    trim=f"BTRIM({{0}}, {BLANKS})",
+    unpadded=f"BTRIM({{0}}, {BLANKS})",
+    # Spark turns a few letters into two, which DuckDB cannot, so text that grows is redone
+    # letter by letter.
+    upper=(
+        "CASE\n"
+        "  WHEN LENGTH(UPPER({0})) = LENGTH({0}) THEN UPPER({0})\n"
+        "  ELSE ARRAY_JOIN(TRANSFORM(SPLIT({0}, ''), c -> CASE\n"
+        "    WHEN LENGTH(UPPER(c)) = 1 OR c = 'ß' THEN UPPER(c)\n"
+        "    WHEN LENGTH(INITCAP(c)) = 1 THEN INITCAP(c)\n"
+        "    ELSE c\n"
+        "  END), '')\n"
+        "END"
+    ),
+    lower="LOWER(TRANSLATE({0}, 'İΣ', 'iσ'))",
+    in_code_point_order="{0}",
+    concat_ws="CONCAT_WS",
+    split_part="SPLIT_PART({0}, {1}, {2})",
+    text_list="ARRAY<STRING>",
+    split_list="ARRAY_REMOVE(SPLIT({0}, ','), '')",
+    join_list="ARRAY_JOIN({0}, ',')",
+    end_of_text=r"\z",
+    group_reference="${0}",
+    regex_search="REGEXP_LIKE({0}, {1})",
+    regex_group="REGEXP_EXTRACT({0}, {1}, {2})",
+    regex_replace="REGEXP_REPLACE({0}, {1}, {2})",
+    replace_matches=_replace_matches,
+    try_cast="TRY_CAST({0} AS {1})",
+    plainly_cast=PLAIN_TIMES,
+    is_number="{1}",
+    read_wide_number="TRY_CAST({0} AS {1})",
+    read_decimal=common.try_decimal,
+    fit_int=common.try_bigint,
+    fit_decimal=common.try_decimal,
+    keeps_digits=True,
+    writes_leading_zero=True,
+    # Spark compares exactly only within one type.
+    has_decimals="{0}\n  = TRY_CAST(ROUND({0}, {1}) AS {2})",
+    big_integer="DECIMAL(38, 0)",
+    try_add="TRY_ADD({0}, {1})",
+    try_multiply="TRY_MULTIPLY({0}, {1})",
+    # DIV gives only 64 bits, and `/` rounds unless the remainder is taken off first.
+    quotient=(
+        "TRY_CAST(TRY_DIVIDE(CAST({0} AS DECIMAL(38, 0)) - {0} % {1}, {1}) AS DECIMAL(38, 0))"
+    ),
+    small_quotient="({0} DIV {1})",
+    # Through text, because a product that would pass 38 digits silently loses decimals.
+    shift_point="TRY_CAST(CAST({0} AS STRING) || 'e-{1}' AS DECIMAL(38, {1}))",
+    interval="INTERVAL '{0}' {1}",
+    interval_of="{0} * INTERVAL '1' {1}",
+    # Spark reads a repeated hour as the first. The next day's offset, if it fits, gives the second.
+    to_utc=(
+        "CASE\n"
+        "  WHEN CONVERT_TIMEZONE('UTC', {1},\n"
+        "    CONVERT_TIMEZONE({1}, 'UTC', {0} + INTERVAL '24' HOUR) - INTERVAL '24' HOUR) = {0}\n"
+        "  THEN CONVERT_TIMEZONE({1}, 'UTC', {0} + INTERVAL '24' HOUR) - INTERVAL '24' HOUR\n"
+        "  ELSE CONVERT_TIMEZONE({1}, 'UTC', {0})\n"
+        "END"
+    ),
+    days_between="DATEDIFF({0}, {1})",
+    date_trunc="TRUNC({0}, {1})",
+    calendar_days="EXPLODE(SEQUENCE(DATE '{0}', DATE '{1}'))",
+    # In an array, TO_JSON takes any type.
+    column_json=(
+        "CASE\n"
+        "  WHEN REGEXP_LIKE(TYPEOF({0}), '^(struct|array|map|variant)') AND {0} IS NOT NULL\n"
+        f"  THEN REGEXP_EXTRACT(TO_JSON(ARRAY({{0}}), {_EXACTLY}), '(?s).(.*).', 1)\n"
+        "  ELSE CAST({0} AS STRING)\n"
+        "END"
+    ),
+    # A cast to text gives the session's wall clock without its offset; TO_JSON can be given a zone.
+    column_text=(
+        "CASE TYPEOF({0})\n"
+        "  WHEN 'timestamp' THEN REGEXP_REPLACE(GET_JSON_OBJECT(\n"
+        f"    TO_JSON(NAMED_STRUCT('v', {{0}}), MAP({_IN_UTC})), '$.v'\n"
+        "  ), '[.]?0*Z', 'Z')\n"
+        "  WHEN 'variant' THEN CAST({0} AS STRING)\n"
+        "  ELSE {1}\n"
+        "END"
+    ),
+    # The parser stops after the first value; inside an array it has to read what follows too.
+    json_document=(
+        "CASE\n"
+        "  WHEN TRY_PARSE_JSON({0}) IS NOT NULL\n"
+        "    AND JSON_ARRAY_LENGTH('[' || {0} || ',0]') = 2\n"
+        "  THEN REGEXP_REPLACE(\n"
+        "    '[' || {0} || ',0]',\n"
+        rf"""    '{_UP_TO_NUMBER}', '$1"\\\\uFDD0$2"'"""
+        "\n  )\n"
+        "END"
+    ),
+    address=_address,
+    member_text=_member_text,
+    member_json=_member_json,
+    json_without=_json_without,
+    json_object="PARSE_JSON(TO_JSON(NAMED_STRUCT({0}), MAP('ignoreNullFields', 'false')))",
+    let="TRANSFORM(\n  ARRAY({1}),\n  {0} -> {2}\n)[0]",
+    # Through a variant, because FROM_JSON would pass decimals through a float.
+    row_texts=(
+        f"CAST(\n  TRY_PARSE_JSON(TO_JSON(STRUCT({{0}}.*), {_EXACTLY}))\nAS MAP<STRING, STRING>)"
+    ),
+    row_json=_row_json,
+    raw_text=(
+        f"ARRAY_MAX(MAP_VALUES(MAP_FILTER(\n  {_TEXTS},\n"
+        "  (_name, _text) -> LOWER(_name) = LOWER({1})\n)))"
+    ),
+    raw_without=f"TO_JSON(MAP_FILTER({_TEXTS}, (_name, _text) -> LOWER(_name) <> {{1}}))",
+    raw_with=(
+        f"TO_JSON(TRANSFORM_VALUES(\n  {_TEXTS},\n"
+        "  (_name, _text) -> IF(LOWER(_name) = {1}, {2}, _text)\n))"
+    ),
+)

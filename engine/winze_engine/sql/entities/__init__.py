@@ -1,0 +1,1 @@
+"""The tables and checks of an entity."""

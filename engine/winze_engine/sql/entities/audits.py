@@ -1,0 +1,176 @@
+"""The checks on one entity's staged rows. All of them block."""
+
+from winze_engine.model import names
+from winze_engine.model.pipelines import Pipeline
+from winze_engine.sql.context import Context
+from winze_engine.sql.entities import columns
+from winze_engine.sql.entities.branches import bronze_rows
+from winze_engine.sql.entities.columns import OUTCOME
+from winze_engine.sql.entities.rules import field_violation
+from winze_engine.sql.tables import Check, check_name, compound_check_name
+from winze_engine.sql.text.layout import where
+from winze_selectors import Relation
+
+_ASSERTION_KEYS = {"range_min": "min", "range_max": "max", "in_set": "enum", "pattern": "regex"}
+
+
+class Audits:
+    def __init__(self, pipeline: Pipeline, context: Context) -> None:
+        self.pipeline, self.context = pipeline, context
+        self.entity = pipeline.entity
+        self.staged = Relation.helper(self.entity.name, "staged")
+        self.key = tuple(map(context.id, self.entity.key))
+        self.key_text = context.text_of(self.entity.key)
+        self.has_null_key = " OR ".join(f"{part} IS NULL" for part in self.key)
+        self.row = f"' in ' || {names.SOURCE} || ', key (' || {self.key_text} || ')'"
+        self.kept = columns.kept_only(pipeline)
+        # What holds of the rows that are in the sources now, and of those that claim their key.
+        self.arrived: list[str] = []
+        self.claiming = [f"{part} IS NOT NULL" for part in self.key]
+
+    def checks(self) -> list[Check]:
+        checks = [self.casts()] if columns.stopping_casts(self.pipeline) else []
+        if self.entity.tracks_rows:
+            checks += [self.ingestion_columns(), self.conservation()]
+        if any(rule.on_fail == "fail" for rule in self.pipeline.rules):
+            checks.append(self.blocking_rules())
+        if self.pipeline.is_merged:
+            checks.append(self.source_collision())
+        return checks + self.keys() + self.assertions() + self.direct_paths()
+
+    def keys(self) -> list[Check]:
+        if not self.entity.dedupe:
+            return [self.key_unique()]
+        return [] if self.entity.quarantine else [self.key_not_null()]
+
+    def casts(self) -> Check:
+        return Check(
+            check_name(self.entity.name, "_casts"),
+            "Every value can be read as its field's type.",
+            self.staged,
+            (),
+            (f"WHERE {columns.FAILED_CAST} IS NOT NULL",),
+            f"'cannot read ' || {columns.FAILED_CAST} || {self.row}",
+            explains=True,
+        )
+
+    def blocking_rules(self) -> Check:
+        return Check(
+            check_name(self.entity.name, "_blocking_rules"),
+            "No rule with `on_fail: fail` fires.",
+            self.staged,
+            (),
+            (f"WHERE {OUTCOME} = {columns.BLOCKED}",),
+            f"{columns.FAILED_RULES} || ' fired' || {self.row}",
+            explains=True,
+        )
+
+    def source_collision(self) -> Check:
+        return Check(
+            check_name(self.entity.name, "_source_collision"),
+            "No key is in two sources, where it would be counted twice.",
+            self.staged,
+            (*self.key, f"COUNT(DISTINCT {names.SOURCE}) AS sources"),
+            (
+                "WHERE " + " AND ".join(self.claiming),
+                f"GROUP BY {', '.join(self.key)}",
+                # Quicker than counting them.
+                f"HAVING MIN({names.SOURCE}) <> MAX({names.SOURCE})",
+            ),
+            f"'key (' || {self.key_text} || ') is in more than one source'",
+        )
+
+    def key_unique(self) -> Check:
+        grouping = (*self.key, names.SOURCE)
+        return Check(
+            check_name(self.entity.name, "_key_unique"),
+            "Within a source, every row has a whole key of its own.",
+            self.staged,
+            (*grouping, "COUNT(*) AS row_count"),
+            (
+                where(*self.kept),
+                f"GROUP BY {', '.join(grouping)}",
+                f"HAVING COUNT(*) > 1 OR {self.has_null_key}",
+            ),
+            f"'a repeated or NULL key' || {self.row}",
+        )
+
+    def key_not_null(self) -> Check:
+        return Check(
+            check_name(self.entity.name, "_key_not_null"),
+            "Every row has a whole key.",
+            self.staged,
+            (*self.key, names.SOURCE, names.ROW_ID),
+            (f"WHERE {self.has_null_key}",),
+            f"'a NULL key' || {self.row}",
+        )
+
+    def ingestion_columns(self) -> Check:
+        identity = f"{names.SOURCE}, {names.ROW_ID}"
+        absent = " OR ".join(f"COUNT({column}) = 0" for column in names.INGESTION_COLUMNS)
+        return Check(
+            check_name(self.entity.name, "_ingestion_columns"),
+            "Every row has its load, its time and an id of its own within its source.",
+            self.staged,
+            (identity, "COUNT(*) AS row_count"),
+            (
+                where(*self.arrived),
+                f"GROUP BY {identity}",
+                f"HAVING COUNT(*) > 1 OR {absent}",
+            ),
+            f"'row ' || COALESCE({names.ROW_ID}, 'NULL') || ' of ' || {names.SOURCE} "
+            "|| ' is repeated or lacks an ingestion column'",
+        )
+
+    def conservation(self) -> Check:
+        # Bronze may have moved on since, so it is asked again only when no row says what it held.
+        live = bronze_rows(self.pipeline, self.context)
+        in_bronze = f"COALESCE(MAX({columns.BRONZE_ROWS}), {live})"
+        outcomes = f"{columns.KEPT}, {columns.REJECTED}, {columns.DEDUPLICATED}, {columns.BLOCKED}"
+        return Check(
+            check_name(self.entity.name, "_conservation"),
+            "Every bronze row is kept, rejected or deduplicated.",
+            self.staged,
+            ("COUNT(*) AS accounted_for",),
+            (
+                where(f"{OUTCOME} IN ({outcomes})", *self.arrived),
+                f"HAVING COUNT(*) <> {in_bronze}",
+            ),
+            "'bronze does not hold the ' || COUNT(*) || ' rows that are accounted for'",
+            also_reads=self.pipeline.sources,
+        )
+
+    def assertions(self) -> list[Check]:
+        checks = []
+        for field in self.entity.fields.values():
+            for rule in field.assertions:
+                column, key = self.context.id(field.name), _ASSERTION_KEYS.get(rule.test, rule.test)
+                violation = field_violation(
+                    rule, column, self.entity.type_of(field.name), self.context
+                )
+                description = f"{field.name} meets its `{key}` assertion."
+                checks.append(self._on_rows(field.name, key, description, [column], violation))
+        return checks
+
+    def direct_paths(self) -> list[Check]:
+        checks = []
+        for field in self.pipeline.direct:
+            pair = [self.context.id(field), self.context.id(field + names.DIRECT)]
+            description = f"The recipe for {field} agrees with what the source holds directly."
+            checks.append(self._on_rows(field, "direct", description, pair, self.disagree(*pair)))
+        return checks
+
+    def disagree(self, derived: str, direct: str) -> str:
+        return f"{derived} IS DISTINCT FROM {direct}"
+
+    def _on_rows(
+        self, field: str, test: str, description: str, shown: list[str], violation: str
+    ) -> Check:
+        return Check(
+            compound_check_name(self.entity.name, field, suffix=f"__{test}"),
+            description,
+            self.staged,
+            tuple(dict.fromkeys((*self.key, *shown, names.SOURCE))),
+            (where(violation, *self.kept),),
+            f"'broken' || {self.row}",
+        )

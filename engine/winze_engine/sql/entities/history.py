@@ -1,0 +1,270 @@
+"""What an incremental entity's staged table takes over from earlier runs.
+
+A row that is still in bronze is judged afresh, just as on a full entity. One that has left is
+carried over from the entity or, if it was rejected, judged again from its `raw`. The staged table
+therefore holds all that the entity will, and every check sees old and new rows together.
+"""
+
+from msgspec import structs
+
+from winze_engine.model import names
+from winze_engine.model.pipelines import OnField, Pipeline, Rule
+from winze_engine.model.values.types import STRING
+from winze_engine.sql.context import Context
+from winze_engine.sql.entities import columns
+from winze_engine.sql.entities.audits import Audits
+from winze_engine.sql.entities.branches import Branch, branch, cast_markers
+from winze_engine.sql.entities.columns import IS_DUPLICATE, KEPT, OUTCOME
+from winze_engine.sql.entities.rejects import oldest_kept, published_rejects
+from winze_engine.sql.entities.staged import NextStage, Route, Staging
+from winze_engine.sql.query import Select, Stage
+from winze_engine.sql.scalars.raw_rows import raw_column
+from winze_engine.sql.tables import Check, compound_check_name
+from winze_engine.sql.text.layout import case, either, indent, named, nested, select, where
+from winze_selectors import Relation
+
+# A row comes from bronze, from the reject table or from the entity itself.
+_ORIGIN = names.WORKING_PREFIX + "origin"
+_FROM_BRONZE, _FROM_REJECTS, _FROM_ENTITY = "'bronze'", "'reject'", "'entity'"
+# No rule that looks at the row alone would keep it out.
+_PASSES = names.WORKING_PREFIX + "passes"
+# It will be in the entity, unless `unique` keeps it out.
+_IS_CONTENDER = names.WORKING_PREFIX + "is_contender"
+_REPLACED = "'replaced'"
+
+_IS_REPLAY = f"{_ORIGIN} = {_FROM_REJECTS}"
+_WAS_PUBLISHED = f"{_ORIGIN} = {_FROM_ENTITY}"
+_STILL_FAILS = f"({_IS_REPLAY} AND NOT {_PASSES})"
+
+
+def arrivals_only(pipeline: Pipeline) -> list[str]:
+    return [f"{_ORIGIN} = {_FROM_BRONZE}"] if pipeline.entity.is_incremental else []
+
+
+class HistoryStaging(Staging):
+    def steps(self) -> list[NextStage]:
+        return [
+            self.with_departed_rows,
+            self.judged,
+            self.tried,
+            self.ranked,
+            self.contested,
+            self.counted,
+            self.routed,
+            self.with_replacements,
+        ]
+
+    def branches(self, *added: str) -> list[Branch]:
+        arms = super().branches(*self._origin(_FROM_BRONZE))
+        return arms + self._replayed_branches() if self.entity.quarantine else arms
+
+    def merged(self, selects: list[Select]) -> Stage:
+        return structs.replace(super().merged(selects), name="arrived")
+
+    def _origin(self, origin: str) -> list[str]:
+        flags = [named("''", names.FLAGS)] if self.pipeline.has_rules else []
+        return [named(origin, _ORIGIN), *flags]
+
+    def _replayed_branches(self) -> list[Branch]:
+        pipeline, context, dialect = self.pipeline, self.context, self.dialect
+        read = ("source_relation", "raw", *names.INGESTION_COLUMNS, "last_seen", "resolved_at")
+        # A blocked run deletes nothing, so the retention has to hold here too.
+        open_rejects = Stage.of(
+            "open_rejects",
+            "The rejects of earlier runs that are not resolved.",
+            ["*"],
+            f"{published_rejects(pipeline, context, read)} AS published",
+            where("resolved_at IS NULL", f"last_seen >= {oldest_kept(pipeline, context)}"),
+        )
+        stages, branches = [open_rejects], []
+        for mapping in pipeline.mappings:
+            bronze = {path.column for field in mapping.fields.values() for path in field.paths}
+            restored = [
+                named(raw_column(dialect, "rejected.raw", column), context.id(column))
+                for column in sorted(bronze - names.INGESTION_COLUMNS.keys())
+            ]
+            still_there = select(
+                ["1"],
+                f"FROM {context.source(mapping.source)} AS src",
+                f"WHERE {dialect.cast(f'src.{names.ROW_ID}', STRING)} = rejected.{names.ROW_ID}",
+            )
+            prefix = f"{mapping.source}__replay"
+            rows = Stage.of(
+                context.working(prefix),
+                f"Those that have left {mapping.source}, in its columns again.",
+                [*restored, *names.INGESTION_COLUMNS],
+                "open_rejects AS rejected",
+                where(
+                    f"source_relation = {dialect.string(mapping.source)}",
+                    f"NOT EXISTS {indent(nested(still_there)).lstrip()}",
+                ),
+            )
+            origin = self._origin(_FROM_REJECTS)
+            arm = branch(pipeline, mapping, context, rows.name, prefix, *origin)
+            branches.append(Branch([*stages, rows, *arm.stages], arm.select))
+            stages = []
+        return branches
+
+    def with_departed_rows(self, arrived: str) -> Stage:
+        pipeline, context, entity, dialect = self.pipeline, self.context, self.entity, self.dialect
+        types = {name: dialect.type_name(t) for name, t in columns.row_columns(pipeline).items()}
+        values = {name: context.id(name) for name in types}
+        for field in entity.fields.values():
+            if former := field.renamed_from:
+                types[former] = types[field.name]
+                values[field.name] = f"COALESCE({values[field.name]}, {context.id(former)})"
+        if not pipeline.is_merged:
+            # An entity that has only now become incremental did not record its one source.
+            only = dialect.string(pipeline.mappings[0].source)
+            values[names.SOURCE] = f"COALESCE({names.SOURCE}, {only})"
+        projections = [named(sql, context.id(name)) for name, sql in values.items()]
+        if columns.stopping_casts(pipeline):
+            projections.append(named("NULL", columns.FAILED_CAST))
+        projections += [named("FALSE", m) for m in cast_markers(pipeline, context).values()]
+        projections.append(named(_FROM_ENTITY, _ORIGIN))
+        if pipeline.has_rules:
+            types[names.FLAGS] = dialect.text_list
+            flags = dialect.join_list.format(names.FLAGS)
+            projections.append(named(f"COALESCE({flags}, '')", names.FLAGS))
+        sources = dialect.strings(mapping.source for mapping in pipeline.mappings)
+        conditions = [f"{values[names.SOURCE]} IN ({sources})", *self._has_left(arrived)]
+        published = context.published(Relation.entity(entity.name), types, resettable=True)
+        departed = Select(projections, f"{published} AS published", [where(*conditions)])
+        comment = "Adds the entity's rows that have left their source."
+        return Stage("merged", comment, [f"SELECT * FROM {arrived}", departed])
+
+    def _has_left(self, arrived: str) -> list[str]:
+        if not self.entity.tracks_rows:
+            return []
+        conditions = []
+        for identity, proviso in (
+            (list(names.INGESTION_COLUMNS), []),
+            # Rows from before the entity tracked them can be known only by their key.
+            (self.key, [f"published.{names.ROW_ID} IS NULL"]),
+        ):
+            compared = [*identity, names.SOURCE] if self.pipeline.is_merged else identity
+            same = [f"{arrived}.{name} = published.{name}" for name in compared]
+            still_there = nested(select(["1"], f"FROM {arrived}", where(*same, *proviso)))
+            conditions.append(f"NOT EXISTS {indent(still_there).lstrip()}")
+        return conditions
+
+    def tried(self, previous: str) -> Stage | None:
+        if not self.pipeline.has_rules:
+            return None
+        rules = self.pipeline.rules
+        failures = [self.fired(r) for r in rules if r.on_fail != "flag" and not r.is_unique]
+        if columns.stopping_casts(self.pipeline):
+            failures.append(f"{columns.FAILED_CAST} IS NOT NULL")
+        passes = f"NOT COALESCE({either(failures)}, FALSE)" if failures else "TRUE"
+        comment = "Which rows no rule of that kind keeps out."
+        return Stage.of("tried", comment, ["*", named(passes, _PASSES)], previous)
+
+    def ranked(self, previous: str) -> Stage:
+        # Across runs, one source's row must never hide another's from the collision audit.
+        peers, provisos = [*self.key, names.SOURCE], []
+        if self.entity.dedupe:
+            order = self.dedupe_order()
+        else:
+            # The latest delivery stands. Two rows in bronze are left for `key_unique` to refuse.
+            order = [f"CASE WHEN {_ORIGIN} = {_FROM_BRONZE} THEN 0 ELSE 1 END"]
+            if self.entity.tracks_rows:
+                order += map(self.latest_first, (names.INGESTED_AT, names.ROW_ID))
+            provisos.append(f"{_ORIGIN} <> {_FROM_BRONZE}")
+        if self.entity.quarantine:
+            # An old reject that still fails neither outranks a good row nor is superseded by one.
+            peers.append(_STILL_FAILS)
+            provisos.append(f"NOT {_STILL_FAILS}")
+        return self.ranked_by(previous, peers, order, provisos)
+
+    def contested(self, previous: str) -> Stage | None:
+        if not any(rule.is_unique for rule in self.pipeline.rules):
+            return None
+        peers, wins = ", ".join([*self.key, names.SOURCE]), f"NOT {IS_DUPLICATE}"
+        successor = case([(f"NOT {_WAS_PUBLISHED} AND {wins} AND {_PASSES}", "1")])
+        stays = f"COUNT({successor}) OVER (PARTITION BY {peers}) = 0"
+        contends = case([(_WAS_PUBLISHED, stays), (_STILL_FAILS, "FALSE")], wins)
+        comment = "Which rows will be in the entity, unless `unique` keeps them out."
+        return Stage.of("contested", comment, ["*", named(contends, _IS_CONTENDER)], previous)
+
+    def is_shared(self, column: str) -> str:
+        def count(condition: str) -> str:
+            return f"COUNT(CASE WHEN {condition} THEN 1 END) OVER (PARTITION BY {column})"
+
+        # A replayed row gives way to any other, and never turns one away.
+        others = count(f"{_IS_CONTENDER} AND NOT {_IS_REPLAY}")
+        return case([(_IS_REPLAY, count(_IS_CONTENDER))], others) + " > 1"
+
+    def routed_columns(self) -> list[str]:
+        return [*super().routed_columns(), _ORIGIN]
+
+    def is_orphan(self, rule: Rule) -> str:
+        return f"{self.fired(rule)} AND NOT {_WAS_PUBLISHED}"
+
+    def failed_cast(self) -> str:
+        # Nobody can correct a reject that has left bronze, so it must never stop a run.
+        if self.entity.quarantine:
+            return case([(f"NOT {_IS_REPLAY}", columns.FAILED_CAST)])
+        return columns.FAILED_CAST
+
+    def failed_rules(self) -> str:
+        return case([(_WAS_PUBLISHED, names.FLAGS)], super().failed_rules())
+
+    def routes(self) -> list[Route]:
+        routes = [(_WAS_PUBLISHED, KEPT), (IS_DUPLICATE, columns.DEDUPLICATED)]
+        if not self.entity.quarantine:
+            return routes + self.routes_by_rule(columns.BLOCKED)
+        blocked = case([(_IS_REPLAY, columns.REJECTED)], columns.BLOCKED)
+        return [*routes, (_STILL_FAILS, columns.REJECTED), *self.routes_by_rule(blocked)]
+
+    def with_replacements(self, routed: str) -> Stage:
+        pipeline, peers = self.pipeline, ", ".join([*self.key, names.SOURCE])
+        newcomers = (
+            f"COUNT(CASE WHEN {_ORIGIN} <> {_FROM_ENTITY} AND {OUTCOME} = {KEPT} THEN 1 END)"
+        )
+        is_replaced = f"{_WAS_PUBLISHED}\n  AND {newcomers} OVER (PARTITION BY {peers}) > 0"
+        projections = [self.context.id(name) for name in columns.row_columns(pipeline)]
+        if columns.stopping_casts(pipeline):
+            projections.append(columns.FAILED_CAST)
+        if self.entity.tracks_rows:
+            projections.append(columns.BRONZE_ROWS)
+        if pipeline.has_rules:
+            projections.append(columns.FAILED_RULES)
+        outcome = named(case([(is_replaced, _REPLACED)], OUTCOME), OUTCOME)
+        comment = "A published row gives way to a row that is kept, never to one that is rejected."
+        return Stage.of("replaced", comment, [*projections, outcome, _ORIGIN], routed)
+
+
+class HistoryAudits(Audits):
+    def __init__(self, pipeline: Pipeline, context: Context) -> None:
+        super().__init__(pipeline, context)
+        self.arrived = arrivals_only(pipeline)
+        if self.entity.quarantine:
+            # A reject that has left bronze and still fails makes no claim to its key.
+            self.claiming.append(f"({_ORIGIN} <> {_FROM_REJECTS} OR {OUTCOME} = {KEPT})")
+
+    def keys(self) -> list[Check]:
+        return [self.key_unique(), *self.still_unique()]
+
+    def disagree(self, derived: str, direct: str) -> str:
+        # Rows that were published before the path was added have nothing to compare.
+        return f"{super().disagree(derived, direct)} AND {_ORIGIN} <> {_FROM_ENTITY}"
+
+    def still_unique(self) -> list[Check]:
+        """An old row stays when `unique` rejects its successor, and a third may have its value."""
+        return [
+            Check(
+                compound_check_name(self.entity.name, rule.name, suffix="__holds"),
+                f"No new row repeats another's {rule.subject.column}.",
+                self.staged,
+                (column := self.context.id(rule.subject.column),),
+                (
+                    where(f"{column} IS NOT NULL", *self.kept),
+                    f"GROUP BY {column}",
+                    f"HAVING COUNT(*) > 1 AND MIN({_ORIGIN}) = {_FROM_BRONZE}",
+                ),
+                "'a new row repeats the value of one that stays'",
+            )
+            for rule in self.pipeline.rules
+            if isinstance(rule.subject, OnField)
+            if rule.is_unique and rule.on_fail == "quarantine"
+        ]

@@ -1,0 +1,227 @@
+"""A user's expression as SQL, and a chain, in which one may be a link.
+
+A failure counts only on the path that is evaluated: an untaken branch of CASE, a later argument
+of COALESCE, and the right of a settled AND or OR cannot fail.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import partial, reduce
+
+from winze_engine.model.expressions.expressions import Expression
+from winze_engine.model.expressions.functions import COMPARISONS
+from winze_engine.model.values.nodes import Node
+from winze_engine.model.values.transforms import Chain, MacroStep
+from winze_engine.model.values.types import DATE, INT, STRING, TIMESTAMP, VARIANT, Type
+from winze_engine.sql.dialects.dialect import Dialect
+from winze_engine.sql.scalars import functions, numbers
+from winze_engine.sql.scalars.chains import Operand, Scalar, as_type, cast, transform
+from winze_engine.sql.scalars.numbers import Exact, Number
+from winze_engine.sql.scalars.scope import Scope, Value, any_of, first_true
+
+
+def render_expression(
+    expression: Expression, dialect: Dialect, column_sql: Mapping[str, str]
+) -> Value:
+    """Run `dialect.prelude` first if `dialect.needs_prelude` says so of the result."""
+    scope = Scope(dialect)
+    sql = lower_expression(scope, expression.tree, column_sql, expression.type or STRING)
+    return Value(sql, any_of(scope.failures))
+
+
+def lower_expression(scope: Scope, tree: Node, column_sql: Mapping[str, str], type: Type) -> str:
+    value = _Lowering(scope, column_sql).value(tree)
+    if type == TIMESTAMP or tree.type == STRING:
+        value = cast(scope, value, type)
+    return as_type(scope, value, type)
+
+
+def lower_chain(scope: Scope, chain: Chain, value: Operand) -> str:
+    """An expression of exactly the chain's type."""
+    for call in chain.calls:
+        value = _step(scope, value, call.step) if call.step else transform(scope, value, call)
+    return as_type(scope, value, chain.type)
+
+
+def _step(scope: Scope, value: Operand, step: MacroStep) -> Operand:
+    argument = scope.bind("value", as_type(scope, value, step.accepts))
+    columns = {node.text: argument for node in step.tree.walk() if node.op == "column"}
+    return _held(scope, lower_expression(scope, step.tree, columns, step.gives), step.gives)
+
+
+class _Lowering:
+    def __init__(self, scope: Scope, column_sql: Mapping[str, str]) -> None:
+        self.scope, self.dialect, self.column_sql = scope, scope.dialect, column_sql
+
+    def value(self, node: Node) -> Operand:
+        scope, type = self.scope, node.type or STRING
+        match node.op:
+            case "column":
+                return _held(scope, self.column_sql[node.text], type)
+            case "null":
+                return _operand(
+                    self.dialect.cast("NULL", STRING if type == VARIANT else type), type
+                )
+            case "constant" if type.is_number:
+                return numbers.constant(scope, node.text)
+            case "constant":
+                return Scalar(self.dialect.literal(node.text, type), type)
+            case "cast" if type == STRING:
+                return Scalar(functions.written(scope, self.value(node.args[0]), node.args[0]))
+            case "cast":
+                return cast(scope, self.value(node.args[0]), type)
+            case "case":
+                return self.case(node.args, type)
+            case "coalesce":
+                return self.coalesce(node.args, type)
+            case "and" | "or":
+                return Scalar(self.connected(node.op.upper(), node.args), type)
+            case "+" | "-" if node.args[0].type in (DATE, TIMESTAMP):
+                return self.calendar(node, type)
+        args = [self.value(arg) for arg in node.args]
+        match node.op:
+            case op if op in COMPARISONS:
+                return Scalar(self.compare(args[0], op, args[1]), type)
+            case "in":
+                return Scalar(self.among(args[0], args[1:]), type)
+            case "is null":
+                return Scalar(_is_null(args[0]), type)
+            case "is distinct from":
+                left, right = map(self.bound, args)
+                one_missing = f"({_is_present(left)}) <> ({_is_present(right)})"
+                return Scalar(f"COALESCE({self.compare(left, '<>', right)}, {one_missing})", type)
+            case "nullif":
+                return self.nullif(args[0], args[1], type)
+            case "greatest" | "least":
+                return self.extreme(node.op.upper(), args, type)
+        return functions.call(scope, node, args)
+
+    def unless(self, settled: Sequence[str], node: Node) -> Operand:
+        """A part that is evaluated unless one of the `settled` conditions is true."""
+        outer, self.scope.failures = self.scope.failures, []
+        value = self.value(node)
+        failed, self.scope.failures = any_of(self.scope.failures), outer
+        if failed and settled:
+            failed = f"CASE WHEN {' OR '.join(settled)} THEN FALSE ELSE {failed} END"
+        if failed:
+            self.scope.failures.append(failed)
+        return value
+
+    def connected(self, connective: str, nodes: Sequence[Node]) -> str:
+        terms: list[str] = []
+        for node in nodes:
+            settled = terms if connective == "OR" else [f"NOT {term}" for term in terms]
+            terms.append(_sql(self.unless(settled, node)))
+        return f"({f' {connective} '.join(terms)})"
+
+    def case(self, nodes: Sequence[Node], type: Type) -> Operand:
+        conditions: list[str] = []
+        results: list[Operand] = []
+        for condition, result in zip(nodes[:-1:2], nodes[1::2], strict=True):
+            sql = _sql(self.unless(conditions, condition))
+            results.append(self.unless([*conditions, f"NOT COALESCE({sql}, FALSE)"], result))
+            conditions.append(sql)
+        return self.choose(conditions, [*results, self.unless(conditions, nodes[-1])], type)
+
+    def coalesce(self, nodes: Sequence[Node], type: Type) -> Operand:
+        values: list[Operand] = []
+        for node in nodes:
+            values.append(self.unless(list(map(_is_present, values)), node))
+        if type.is_number:
+            return numbers.coalesce(self.scope, _numbers(values))
+        return Scalar(f"COALESCE({', '.join(map(_sql, values))})", type)
+
+    def choose(self, conditions: Sequence[str], results: Sequence[Operand], type: Type) -> Operand:
+        if type.is_number:
+            return numbers.choose(self.scope, _numbers(results), partial(first_true, conditions))
+        return Scalar(first_true(conditions, list(map(_sql, results))), type)
+
+    def compare(self, left: Operand, operator: str, right: Operand) -> str:
+        if not isinstance(left, Scalar) and not isinstance(right, Scalar):
+            return numbers.compare(self.scope, left, operator, right)
+        first = _sql(left) if operator in ("=", "<>") else self.sortable(left)
+        return f"({first} {operator} {_sql(right)})"
+
+    def sortable(self, value: Operand) -> str:
+        if isinstance(value, Scalar) and value.type == STRING:
+            return self.dialect.in_code_point_order.format(value.sql)
+        return _sql(value)
+
+    def among(self, value: Operand, choices: Sequence[Operand]) -> str:
+        values = [value, *choices]
+        is_number = not isinstance(value, Scalar)
+        if (
+            sql := numbers.aligned(self.scope, _numbers(values))
+            if is_number
+            else list(map(_sql, values))
+        ):
+            return f"({sql[0]} IN ({', '.join(sql[1:])}))"
+        value = self.bound(value)
+        return f"({' OR '.join(self.compare(value, '=', choice) for choice in choices)})"
+
+    def nullif(self, value: Operand, absent: Operand, type: Type) -> Operand:
+        if isinstance(value, Scalar):
+            return Scalar(f"NULLIF({self.scope.bind('value', value.sql)}, {_sql(absent)})", type)
+        return numbers.nullif(self.scope, value, _numbers([absent])[0])
+
+    def extreme(self, function: str, values: Sequence[Operand], type: Type) -> Operand:
+        """Every database leaves NULLs out of GREATEST and LEAST."""
+
+        def better(left: Operand, right: Operand) -> Operand:
+            left, right = self.bound(left), self.bound(right)
+            wins = self.compare(left, ">" if function == "GREATEST" else "<", right)
+            return self.choose([f"COALESCE({wins}, {_is_present(left)})"], [left, right], type)
+
+        if values[1:] and type.is_number and numbers.common_type(_numbers(values)):
+            return numbers.choose(
+                self.scope, _numbers(values), lambda all: f"{function}({', '.join(all)})"
+            )
+        return reduce(better, values)
+
+    def calendar(self, node: Node, type: Type) -> Operand:
+        start, change = self.value(node.args[0]), node.args[1]
+        if type == INT:
+            days = self.dialect.days_between.format(_sql(start), _sql(self.value(change)))
+            return Exact(self.dialect.cast(days, INT), INT)
+        if change.op == "interval":
+            amount, unit = int(change.args[0].text), change.text.upper()
+            if unit == "WEEK":
+                amount, unit = amount * 7, "DAY"
+            interval = self.dialect.interval.format(amount, unit)
+        else:
+            days = functions.small_int(self.scope, self.value(change), -999_999, 999_999)
+            interval = self.dialect.interval_of.format(days, "DAY")
+        moment = _sql(cast(self.scope, start, TIMESTAMP))
+        return cast(self.scope, Scalar(f"({moment} {node.op} {interval})", TIMESTAMP), type)
+
+    def bound(self, value: Operand) -> Operand:
+        if isinstance(value, Scalar):
+            return Scalar(self.scope.bind("value", value.sql), value.type)
+        return numbers.bound(self.scope, value)
+
+
+def _held(scope: Scope, sql: str, type: Type) -> Operand:
+    """SQL that has the type as a column holds it."""
+    return _operand(scope.dialect.cast(sql, STRING) if type == VARIANT else sql, type)
+
+
+def _operand(sql: str, type: Type) -> Operand:
+    return Exact(sql, type) if type.is_number else Scalar(sql, type)
+
+
+def _sql(value: Operand) -> str:
+    assert not isinstance(value, numbers.Ratio)
+    return value.sql
+
+
+def _numbers(values: Sequence[Operand]) -> list[Number]:
+    return [value for value in values if not isinstance(value, Scalar)]
+
+
+def _is_present(value: Operand) -> str:
+    return f"{value.sql} IS NOT NULL" if isinstance(value, Scalar) else numbers.is_present(value)
+
+
+def _is_null(value: Operand) -> str:
+    if isinstance(value, numbers.Ratio):
+        return f"(NOT ({numbers.is_present(value)}))"
+    return f"({value.sql} IS NULL)"

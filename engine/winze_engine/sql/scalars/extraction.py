@@ -1,0 +1,222 @@
+"""Reads typed values from a bronze relation, in layers that name each part once.
+
+Chains repeat from field to field, so each is lowered once per dialect into a `_Template`, whose
+names are filled in for every field that uses it.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+
+from msgspec import Struct
+
+from winze_engine.model.expressions.expressions import Recipe
+from winze_engine.model.values.paths import Members, Path
+from winze_engine.model.values.transforms import AS_JSON, Chain
+from winze_engine.model.values.types import VARIANT
+from winze_engine.sql.dialects.dialect import Dialect
+from winze_engine.sql.query import Stage
+from winze_engine.sql.scalars import casts, reading
+from winze_engine.sql.scalars.chains import Scalar, member, text_of
+from winze_engine.sql.scalars.expressions import lower_chain, lower_expression
+from winze_engine.sql.scalars.macros import Macro
+from winze_engine.sql.scalars.scope import Scope, Value, any_of
+from winze_engine.sql.text.quoting import is_plain, shorten
+
+# Control characters never appear in SQL that winze writes, so they can mark a template's blanks.
+_OWNER = "\0"
+_INPUT = "\1"
+_RECIPE_INPUT = re.compile(r"\x02([0-9]+)\x02")
+_BINDING = re.compile(r"\0__([a-z]+[0-9]*)")
+_LONGEST_TAG = len("__timestamp99")
+
+
+class _Template(Struct, frozen=True):
+    # The lines that it adds to each layer, counted from the first that can see its input.
+    layers: tuple[tuple[str, ...], ...]
+    sql: str
+    failures: tuple[str, ...]
+    needs_prelude: bool
+
+
+class _LayeredScope(Scope):
+    """Binds each name in the first layer after those of the names that it uses."""
+
+    def __init__(self, dialect: Dialect, column: str | None = None) -> None:
+        super().__init__(dialect)
+        # Reading it costs next to nothing, so one macro may repeat it without a layer of its own.
+        self._column = column
+        self._layers: list[list[str]] = []
+        self._depths: dict[str, int] = {}
+        self._names: dict[str, str] = {}
+
+    def bind(self, tag: str, sql: str) -> str:
+        if _BINDING.fullmatch(sql) or _RECIPE_INPUT.fullmatch(sql):
+            return sql
+        if sql not in self._names:
+            depth = max((self._depths[used] + 1 for used in _BINDING.findall(sql)), default=0)
+            if tag in self._depths:
+                tag += str(sum(other.rstrip("0123456789") == tag for other in self._depths) + 1)
+            self._depths[tag] = depth
+            self._names[sql] = f"{_OWNER}__{tag}"
+            if depth == len(self._layers):
+                self._layers.append([])
+            self._layers[depth].append(f"{sql} AS {self._names[sql]}")
+        return self._names[sql]
+
+    def call(self, macro: Macro, first: str, *rest: object, tag: str = "text") -> str:
+        if first == self._column:
+            return macro(self.dialect, first, *rest)
+        return super().call(macro, first, *rest, tag=tag)
+
+    def template(self, sql: str) -> _Template:
+        if self._column and not self._layers:
+            # Only the first layer can see the column.
+            sql = self.bind("text", sql)
+        needs_prelude = any(map(self.dialect.needs_prelude, (sql, *self._names)))
+        return _Template(tuple(map(tuple, self._layers)), sql, tuple(self.failures), needs_prelude)
+
+
+class _Bound(Struct, frozen=True):
+    sql: str
+    failures: list[str]
+    # The number of layers that the value needs.
+    depth: int
+
+    @property
+    def value(self) -> Value:
+        return Value(self.sql, any_of(self.failures))
+
+
+class Extraction:
+    """The values that one source gives an entity."""
+
+    def __init__(self, dialect: Dialect, relation_sql: str) -> None:
+        self.dialect = dialect
+        self.needs_prelude = False
+        self._relation_sql = relation_sql
+        self._layers: list[list[str]] = [[]]
+        self._owners: set[str] = set()
+        self._documents: dict[str, _Bound] = {}
+
+    def read(self, name: str, path: Path, chain: Chain) -> Value:
+        return self._read(name, path, chain).value
+
+    def compute(self, name: str, recipe: Recipe, inputs: Mapping[str, Path]) -> Value:
+        read = [
+            self._read(f"{name}__{alias}", inputs[alias], chain) for alias, chain in recipe.inputs
+        ]
+        owner = self._owner(name)
+
+        def fill(sql: str) -> str:
+            return _RECIPE_INPUT.sub(
+                lambda input: read[int(input[1])].sql, sql.replace(_OWNER, owner)
+            )
+
+        return self._add(_recipe_template(self.dialect, recipe), fill, read).value
+
+    def keep(self, name: str, sql: str) -> str:
+        """Carries an expression over the bronze row, `src`, through the layers."""
+        kept = self._identifier(name)
+        if (line := f"{sql} AS {kept}") not in self._layers[0]:
+            self._layers[0].append(line)
+        self.needs_prelude |= self.dialect.needs_prelude(sql)
+        return kept
+
+    def stages(self, prefix: str) -> list[Stage]:
+        """Every value is valid over the last."""
+        steps = [f"step{number}" for number in range(2, len(self._layers))]
+        stages: list[Stage] = []
+        source = f"{self._relation_sql} AS src"
+        for tag, lines in zip(["text", *steps, "typed"], self._layers, strict=False):
+            columns = ["*", *lines] if stages else lines or ["1 AS _row"]
+            name = self._identifier(f"{prefix}__{tag}")
+            stages.append(Stage.of(name, "", columns, source, self.dialect.fence))
+            source = name
+        return stages
+
+    def _read(self, name: str, path: Path, chain: Chain) -> _Bound:
+        if not path.steps:
+            return self._from_column(name, path.column, chain)
+        if path.column not in self._documents:
+            self._documents[path.column] = self._from_column(path.column, path.column, None)
+        document = self._documents[path.column]
+        template = _member_template(self.dialect, chain, path.steps)
+        return self._place(name, template, document)
+
+    def _from_column(self, name: str, column: str, chain: Chain | None) -> _Bound:
+        # A quoted name may need escaping as a macro's argument, so it cannot be filled in later.
+        blank = _INPUT if is_plain(column) else self.dialect.identifier(column)
+        template = _column_template(self.dialect, f"src.{blank}", chain)
+        return self._place(name, template, _Bound(column, [], 0))
+
+    def _place(self, name: str, template: _Template, input: _Bound) -> _Bound:
+        owner = self._owner(name)
+        return self._add(
+            template, lambda sql: sql.replace(_OWNER, owner).replace(_INPUT, input.sql), [input]
+        )
+
+    def _add(
+        self, template: _Template, fill: Callable[[str], str], inputs: Sequence[_Bound]
+    ) -> _Bound:
+        self.needs_prelude |= template.needs_prelude
+        start = max([input.depth for input in inputs], default=0)
+        for depth, lines in enumerate(template.layers, start):
+            if depth == len(self._layers):
+                self._layers.append([])
+            self._layers[depth] += map(fill, lines)
+        failures = [failure for input in inputs for failure in input.failures]
+        failures += map(fill, template.failures)
+        return _Bound(fill(template.sql), failures, start + len(template.layers))
+
+    def _owner(self, name: str) -> str:
+        """The start of `<name>__<tag>`, made so that no such name needs quotes."""
+        if not is_plain(name + "__"):
+            name = re.sub("^(?![a-z])|[^a-z0-9]+", "_", name.lower())
+        limit = self.dialect.max_name_bytes
+        while (owner := shorten(name, limit and limit - _LONGEST_TAG)) in self._owners:
+            name += "_"
+        self._owners.add(owner)
+        return owner
+
+    def _identifier(self, name: str) -> str:
+        return self.dialect.identifier(shorten(name, self.dialect.max_name_bytes))
+
+
+def reads_json(path: Path, chain: Chain) -> bool:
+    """Whether the column is read as JSON, in which a string keeps its quotes, and not as text."""
+    return bool(path.steps) or _starts_as_json(chain)
+
+
+def _starts_as_json(chain: Chain) -> bool:
+    return chain.calls[:1] == (AS_JSON,)
+
+
+@lru_cache(maxsize=16384)
+def _column_template(dialect: Dialect, column: str, chain: Chain | None) -> _Template:
+    """Without a chain, the column's JSON as a document."""
+    text = (reading.text if chain and not _starts_as_json(chain) else reading.json)(dialect, column)
+    scope = _LayeredScope(dialect, text)
+    if chain is None:
+        return scope.template(casts.strict(scope, "json", reading.parse_json, text))
+    return scope.template(lower_chain(scope, chain, Scalar(text)))
+
+
+@lru_cache(maxsize=16384)
+def _member_template(dialect: Dialect, chain: Chain, members: Members) -> _Template:
+    scope = _LayeredScope(dialect)
+    start = member(scope, _INPUT, members)
+    if not _starts_as_json(chain):
+        start = Scalar(scope.bind("text", text_of(scope, start)))
+    return scope.template(lower_chain(scope, chain, start))
+
+
+@lru_cache(maxsize=4096)
+def _recipe_template(dialect: Dialect, recipe: Recipe) -> _Template:
+    scope = _LayeredScope(dialect)
+    inputs = {alias: f"\x02{index}\x02" for index, (alias, _) in enumerate(recipe.inputs)}
+    for alias, chain in recipe.inputs:
+        if chain.type == VARIANT:
+            # Its SQL calls a macro, so it cannot be filled into another's argument.
+            inputs[alias] = scope.bind("value", dialect.cast(inputs[alias], VARIANT))
+    return scope.template(lower_expression(scope, recipe.expression.tree, inputs, recipe.type))

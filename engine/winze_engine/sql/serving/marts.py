@@ -1,0 +1,154 @@
+"""A mart's table, and the calendar beside it."""
+
+from msgspec import structs
+
+from winze_engine.model import names
+from winze_engine.model.metrics.flattening import BASE, DATE_UNITS, Join, MartColumn
+from winze_engine.model.metrics.marts import Mart
+from winze_engine.model.values.types import DATE
+from winze_engine.sql.context import Context
+from winze_engine.sql.query import Query, Stage
+from winze_engine.sql.serving.measures import row_conditions, row_value
+from winze_engine.sql.tables import Check, Column, Table, compound_check_name
+from winze_engine.sql.text.layout import named, nested, where
+from winze_engine.syntax.specs.metrics import DateDimensionSpec, MartAssertSpec
+from winze_selectors import Relation
+
+
+def _first_day(unit: str, sql: str) -> str:
+    day = f"CAST({sql} AS DATE)"
+    return day if unit == "day" else f"CAST(DATE_TRUNC('{unit}', {day}) AS DATE)"
+
+
+def mart_table(mart: Mart, context: Context) -> Table:
+    joins = [_left_join(join, context) for join in mart.joins]
+    base = f"{context.ref(Relation.entity(mart.base))} AS {BASE}"
+    projections = [_projection(column, context) for column in mart.columns.values()]
+    reads = tuple(map(Relation.entity, mart.entities_read))
+    query = Query([Stage.of("", "", projections, base, *joins)], reads)
+    assertions = [_assertion(mart, assertion, context) for assertion in mart.assertions]
+    assertions += _computable(mart, context)
+    joined_once = [_joins_once(mart, join, context) for join in mart.joins if not join.is_on_key]
+    # A mart has no staged table, so its guard computes the rows that it is about to hold.
+    upcoming = f"{nested(query.sql)} AS upcoming"
+    guards = [
+        structs.replace(check, subject=upcoming, also_reads=reads)
+        for check in assertions
+        if check.blocking
+    ]
+    type_name = context.dialect.type_name
+    return Table(
+        mart.table,
+        f"One row per {mart.base}." if mart.description is None else mart.description,
+        query,
+        tuple(
+            Column(n, type_name(mart.type_of(n)), c.description) for n, c in mart.columns.items()
+        ),
+        (*assertions, *joined_once),
+        (*joined_once, *guards),
+        owner=mart.owner,
+        grants=mart.grants,
+        partition_by=mart.partition_by,
+    )
+
+
+def _left_join(join: Join, context: Context) -> str:
+    here, there = context.working(join.from_alias), context.working(join.alias)
+    on = (f"{there}.{context.id(b)} = {here}.{context.id(a)}" for a, b in join.pairs)
+    table = context.ref(Relation.entity(join.entity))
+    return f"LEFT JOIN {table} AS {there} ON {' AND '.join(on)}"
+
+
+def _projection(column: MartColumn, context: Context) -> str:
+    sql = f"{context.working(column.alias)}.{context.id(column.field)}"
+    if column.field == names.QUALITY_OK:
+        sql = f"NOT {sql}"
+    elif column.unit:
+        sql = _first_day(column.unit, sql)
+    return (
+        sql
+        if column.name == column.field and not column.unit
+        else named(sql, context.id(column.name))
+    )
+
+
+def _computable(mart: Mart, context: Context) -> list[Check]:
+    """A row that divides by zero would drop out of its metric without a trace."""
+    checks = {}
+    for measure in mart.measures.values():
+        for part in measure.aggregates():
+            value = row_value(part, context.dialect, context.id)
+            if not (value and value.failed):
+                continue
+            conditions = row_conditions(mart, part, context.dialect, context.id)
+            parts = [mart.table.name, measure.metric.name]
+            if part is not measure:
+                parts.append(part.metric.name)
+            name = compound_check_name(*parts, suffix="__computable")
+            checks[name] = Check(
+                name,
+                f"{part.metric.name} can be computed for every row.",
+                mart.table,
+                tuple(map(context.id, sorted(set(part.metric.fields.values())))),
+                (where(value.failed, *conditions),),
+                f"'{part.metric.name} cannot be computed for a row'",
+            )
+    return list(checks.values())
+
+
+def _joins_once(mart: Mart, join: Join, context: Context) -> Check:
+    on = [theirs for _, theirs in join.pairs]
+    listed = ", ".join(map(context.id, on))
+    return Check(
+        compound_check_name(mart.table.name, join.alias, suffix="__one_to_one"),
+        f"{join.relationship} finds at most one row, as it claims.",
+        Relation.entity(join.entity),
+        (listed, "COUNT(*) AS row_count"),
+        (
+            "WHERE " + " AND ".join(f"{context.id(column)} IS NOT NULL" for column in on),
+            f"GROUP BY {listed}",
+            "HAVING COUNT(*) > 1",
+        ),
+        f"'(' || {context.text_of(on)} || ') is in several rows of {join.entity}'",
+    )
+
+
+def _assertion(mart: Mart, assertion: MartAssertSpec, context: Context) -> Check:
+    column, type = context.id(assertion.measure), mart.type_of(assertion.measure)
+    value = f"{assertion.agg.upper()}({column})"
+    breaches = []
+    for bound, op in ((assertion.min, "<"), (assertion.max, ">")):
+        if bound is None:
+            continue
+        if assertion.agg == "avg":
+            # An average is a float on DuckDB, which can miss a bound that it equals.
+            breaches.append(f"SUM({column}) {op} {bound} * COUNT({column})")
+        elif assertion.agg == "count" or type.is_number:
+            # A sum of no rows is NULL, and an empty mart must not pass a minimum.
+            total = f"COALESCE({value}, 0)" if assertion.agg == "sum" else value
+            breaches.append(f"{total} {op} {bound}")
+        else:
+            breaches.append(f"{value} {op} {context.dialect.literal(bound, type)}")
+    by = [*map(context.id, assertion.by)]
+    place = f"' at (' || {context.text_of(assertion.by)} || ')'" if by else "''"
+    return Check(
+        compound_check_name(mart.table.name, assertion.name, suffix="__assert"),
+        f"The {assertion.agg} of {assertion.measure} is within its bounds.",
+        mart.table,
+        (*by, named(value, names.WORKING_PREFIX + "value")),
+        (f"GROUP BY {', '.join(by)}" if by else "", "HAVING " + " OR ".join(breaches)),
+        f"'out of bounds' || {place}",
+        blocking=assertion.on_fail == "fail",
+    )
+
+
+def calendar_table(dates: DateDimensionSpec, context: Context) -> Table:
+    span = f"{dates.start_year}-01-01", f"{dates.end_year}-12-31"
+    days = context.dialect.calendar_days.format(*span)
+    periods = [named(_first_day(unit, "each_day"), f"date_{unit}") for unit in DATE_UNITS]
+    return Table(
+        Relation.calendar(dates.name),
+        f"One row per day from {dates.start_year} to {dates.end_year}. Weeks start on Monday.",
+        Query([Stage.of("", "", periods, f"{days} AS calendar (each_day)")], reads=()),
+        tuple(Column(f"date_{unit}", context.dialect.type_name(DATE)) for unit in DATE_UNITS),
+    )

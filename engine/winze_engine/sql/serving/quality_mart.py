@@ -1,0 +1,98 @@
+"""`gold.mart_data_quality`: what the last run made of each entity's rows, rule by rule."""
+
+from winze_engine.incremental.index import Index
+from winze_engine.incremental.memo import query
+from winze_engine.model.metrics.marts import QUALITY_MART
+from winze_engine.model.pipelines import pipeline
+from winze_engine.model.values.types import INT, STRING
+from winze_engine.sql.context import Context
+from winze_engine.sql.entities import columns
+from winze_engine.sql.entities.history import arrivals_only
+from winze_engine.sql.query import Query, Stage
+from winze_engine.sql.tables import Column, Table
+from winze_engine.sql.text.layout import indent, named, where
+from winze_selectors import Relation
+
+_WHOLE_ENTITY = "'(entity)'"
+_IS_TOTAL = f"rules.rule_name = {_WHOLE_ENTITY}"
+_FIRED = (
+    f"(POSITION(',' || rules.rule_name || ',' IN ',' || failed_rules || ',') > 0"
+    f" OR ({_IS_TOTAL} AND failed_rules <> ''))"
+)
+_COUNTS = {
+    "rows_evaluated": (
+        f"outcome <> {columns.DEDUPLICATED}",
+        "The bronze rows that were left after dedupe.",
+    ),
+    "rows_failed": (f"outcome <> {columns.DEDUPLICATED} AND {_FIRED}", "Those that fired it."),
+    "rows_quarantined": (
+        f"outcome = {columns.REJECTED} AND rules.on_fail <> 'flag' AND {_FIRED}",
+        "Those that it sent to the reject table.",
+    ),
+    "rows_deduplicated": (
+        f"outcome = {columns.DEDUPLICATED} AND {_IS_TOTAL}",
+        "The bronze rows that lost to a later one. Only on the `(entity)` row.",
+    ),
+}
+
+
+@query
+def _summary(index: Index, name: str) -> tuple[list[tuple[str, str]], list[str]] | None:
+    """All that the mart needs of an entity, so that other edits to it leave the mart alone."""
+    built = pipeline(index, name)
+    if built is None or not built.has_rules:
+        return None
+    return [(rule.name, rule.on_fail) for rule in built.rules], arrivals_only(built)
+
+
+def quality_mart(context: Context) -> Table | None:
+    index, text = context.index, context.dialect.string
+    rules, verdicts, reads = [], [], []
+    for entity in sorted({name.partition(".")[0] for _, name in index.linked("rules", "")}):
+        if (summary := _summary(index, entity)) is None:
+            continue
+        rules.append(f"({text(entity)}, {_WHOLE_ENTITY}, '')")
+        rules += [f"({text(entity)}, {text(rule)}, '{on_fail}')" for rule, on_fail in summary[0]]
+        reads.append(Relation.helper(entity, "staged"))
+        head = f"SELECT {text(entity)}, {columns.OUTCOME}, {columns.FAILED_RULES}, COUNT(*)"
+        clauses = [head, f"FROM {context.ref(reads[-1])}", where(*summary[1]), "GROUP BY 2, 3"]
+        verdicts.append("\n".join(filter(None, clauses)))
+    if not rules:
+        return None
+    labels: dict[str, tuple[str, str | None]] = {
+        "entity": ("rules.entity", None),
+        "rule": ("rules.rule_name", "The rule, or `(entity)` for all of them together."),
+        "on_fail": ("NULLIF(rules.on_fail, '')", "What becomes of a row that fires it."),
+    }
+    counts = [
+        named(context.dialect.cast(f"SUM(CASE WHEN {test} THEN row_count ELSE 0 END)", INT), name)
+        for name, (test, _) in _COUNTS.items()
+    ]
+    final = Stage.of(
+        "counted",
+        "For each rule, the rows that it saw and what it did with them.",
+        [named(sql, context.id(name)) for name, (sql, _) in labels.items()] + counts,
+        "rules",
+        "LEFT JOIN verdicts ON verdicts.entity = rules.entity",
+        "GROUP BY rules.entity, rules.rule_name, rules.on_fail",
+    )
+    stages = [
+        Stage(
+            "rules (entity, rule_name, on_fail)",
+            "Every rule, also those that no row fires.",
+            ["VALUES\n" + indent(",\n".join(rules))],
+        ),
+        Stage(
+            "verdicts (entity, outcome, failed_rules, row_count)",
+            "How many rows had each outcome, with each set of rules.",
+            verdicts,
+        ),
+        final,
+    ]
+    described = [
+        Column(name, context.dialect.type_name(type), description)
+        for group, type in ((labels, STRING), (_COUNTS, INT))
+        for name, (_, description) in group.items()
+    ]
+    description = "Rows evaluated, failed, quarantined and deduplicated, by entity and rule."
+    return Table(QUALITY_MART, description, Query(stages, tuple(reads)), tuple(described))

@@ -1,0 +1,67 @@
+"""How SQL is laid out on the page."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+_WIDTH = 88
+_BARE = re.compile(r"""["`]?\w+["`]?((::| )[A-Z][A-Z_0-9(), <>\[\]]*)?""")
+
+
+def indent(sql: str, by: str = "  ") -> str:
+    # A line end in a model's text is always spelled as a function call, so every one here is ours.
+    return by + sql.replace("\n", "\n" + by)
+
+
+def listing(items: Sequence[str]) -> str:
+    """An item to a line, except that bare names and types share theirs."""
+    lines: list[str] = []
+    has_room = False
+    for item in items:
+        is_bare = _BARE.fullmatch(item) is not None
+        if is_bare and has_room and len(lines[-1]) + len(item) < _WIDTH:
+            lines[-1] += ", " + item
+        else:
+            lines.append(item)
+        has_room = is_bare
+    return ",\n".join(lines)
+
+
+def select(columns: Sequence[str], *clauses: str) -> str:
+    listed = listing(columns)
+    head = "SELECT\n" + indent(listed) if "\n" in listed else "SELECT " + listed
+    return "\n".join([head, *filter(None, clauses)])
+
+
+def named(sql: str, name: str) -> str:
+    return sql if sql == name else f"{sql} AS {name}"
+
+
+def call(function: str, arguments: Sequence[str]) -> str:
+    one_line = ", ".join(arguments)
+    if len(one_line) < _WIDTH and "\n" not in one_line:
+        return f"{function}({one_line})"
+    return function + nested(listing(arguments))
+
+
+def nested(sql: str) -> str:
+    return f"(\n{indent(sql)}\n)"
+
+
+def case(branches: Sequence[tuple[str, str]], otherwise: str | None = None) -> str:
+    lines = [f"WHEN {condition} THEN {result}" for condition, result in branches]
+    lines += [f"ELSE {otherwise}"] if otherwise else []
+    if len(branches) == 1 and "\n" not in lines[0]:
+        return f"CASE {' '.join(lines)} END"
+    return "CASE\n" + indent("\n".join(lines)) + "\nEND"
+
+
+def either(conditions: Sequence[str]) -> str:
+    return (" OR " if sum(map(len, conditions)) < _WIDTH else "\n  OR ").join(conditions)
+
+
+def where(*conditions: str) -> str:
+    return "WHERE " + "\n  AND ".join(conditions) if conditions else ""
+
+
+def union_all(selects: Iterable[str]) -> str:
+    return "\nUNION ALL\n".join(selects)

@@ -1,0 +1,42 @@
+"""Keeps a model's text as text, in SQL and in the templates that SQL passes through."""
+
+import re
+from collections.abc import Callable, Mapping
+from hashlib import sha256
+
+from winze_engine.sql.text.keywords import KEYWORDS
+
+_PLAIN_NAME = re.compile(r"[a-z_][a-z0-9_]*")
+# Characters that indenting, Jinja or an editor would change, or that a reader cannot see.
+_INVISIBLE = re.compile("([\x00-\x1f\x7f-\xa0\u2028\u2029\ufdd0\ufeff])")
+# Inside the openers of Jinja (`{{`, `{%`, `{#`) and of Spark's variables (`${`).
+_TEMPLATE_OPENER = re.compile(r"(?<=\{)(?=[{%#])|(?<=\$)(?=\{)")
+_HASH_LENGTH = 10
+
+
+def is_plain(name: str) -> bool:
+    return name not in KEYWORDS and _PLAIN_NAME.fullmatch(name) is not None
+
+
+def quote_identifier(name: str, quote: str) -> str:
+    return name if is_plain(name) else quote + name.replace(quote, quote * 2) + quote
+
+
+def quote_string(text: str, escapes: Mapping[int, str], character: Callable[[str], str]) -> str:
+    """One literal, or several joined where a single one would not arrive intact."""
+    pieces: list[str] = []
+    for index, run in enumerate(_INVISIBLE.split(text)):
+        if index % 2:
+            pieces.append(character(run))
+        elif run:
+            pieces += (f"'{piece.translate(escapes)}'" for piece in _TEMPLATE_OPENER.split(run))
+    return f"({' || '.join(pieces)})" if len(pieces) > 1 else "".join(pieces) or "''"
+
+
+def shorten(name: str, max_bytes: int | None) -> str:
+    """The name if it fits, else its start and a hash of all of it."""
+    encoded = name.encode()
+    if max_bytes is None or len(encoded) <= max_bytes:
+        return name
+    start = encoded[: max_bytes - _HASH_LENGTH - 1].decode(errors="ignore")
+    return f"{start}_{sha256(encoded).hexdigest()[:_HASH_LENGTH]}"

@@ -1,0 +1,103 @@
+"""The keys of a mapping."""
+
+from typing import Literal
+
+from msgspec import field
+
+from winze_engine.syntax.specs.shared import Count, Disposition, Spec
+
+
+class FieldRuleSpec(Spec, frozen=True, tag_field="rule"):
+    on_fail: Disposition
+
+
+class CoercibleSpec(FieldRuleSpec, frozen=True, tag="coercible"):
+    pass
+
+
+class NotNullSpec(FieldRuleSpec, frozen=True, tag="not_null"):
+    pass
+
+
+class RangeSpec(FieldRuleSpec, frozen=True, tag="range"):
+    min: str | None = None
+    max: str | None = None
+
+
+class LengthSpec(FieldRuleSpec, frozen=True, tag="length"):
+    min: Count | None = None
+    max: Count | None = None
+
+
+class PatternSpec(FieldRuleSpec, frozen=True, tag="pattern"):
+    regex: str
+
+
+class InEnumSpec(FieldRuleSpec, frozen=True, tag="in_enum"):
+    pass
+
+
+class InSetSpec(FieldRuleSpec, frozen=True, tag="in_set"):
+    values: tuple[str, ...]
+
+
+class UniqueSpec(FieldRuleSpec, frozen=True, tag="unique"):
+    pass
+
+
+class NormalizeSpec(FieldRuleSpec, frozen=True, tag="normalize"):
+    form: Literal["nfc"]
+
+
+class CharsetSpec(FieldRuleSpec, frozen=True, tag="charset"):
+    allow: tuple[str, ...] = ()
+    forbid: tuple[str, ...] = ()
+
+
+AnyFieldRule = (
+    CoercibleSpec
+    | NotNullSpec
+    | RangeSpec
+    | LengthSpec
+    | PatternSpec
+    | InEnumSpec
+    | InSetSpec
+    | UniqueSpec
+    | NormalizeSpec
+    | CharsetSpec
+)
+TransformSpec = str | dict[str, str | tuple[str, ...] | dict[str, str]]
+
+
+class KeyMappingSpec(Spec, frozen=True):
+    path: str = field(name="from")
+    transform: tuple[TransformSpec, ...] = ()
+    zone_in: str | None = None
+
+
+class FieldMappingSpec(Spec, frozen=True):
+    """`from` is a path, or with `recipe` or `step` a path for each input."""
+
+    path: str | dict[str, str] | None = field(default=None, name="from")
+    transform: tuple[TransformSpec, ...] = ()
+    zone_in: str | None = None
+    recipe: str | None = None
+    direct: str | None = None
+    step: str | None = None
+    parameters: dict[str, str] = {}
+    quality: tuple[AnyFieldRule, ...] = ()
+
+
+class FreshnessSpec(Spec, frozen=True):
+    warn_after: str
+    error_after: str
+
+
+class MappingDocument(Spec, frozen=True):
+    mapping_version: Literal[1]
+    source: str
+    target: str
+    key: dict[str, KeyMappingSpec]
+    fields: dict[str, FieldMappingSpec] = {}
+    unmapped: tuple[str, ...] = ()
+    freshness: FreshnessSpec | None = None

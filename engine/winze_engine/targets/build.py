@@ -1,0 +1,99 @@
+"""One target's compiled files, kept current at the cost of what changed."""
+
+from collections.abc import Sequence
+
+from winze_engine.checks.trials import trials_of
+from winze_engine.diagnostics import BadRequest, Place, Problem, suggest
+from winze_engine.incremental.index import Index, Key
+from winze_engine.model.dependencies import declaration_of, needed_by
+from winze_engine.sql.lowering import QUALITY
+from winze_engine.targets.artifacts import Artifacts
+from winze_engine.targets.target import PROJECT, Target
+from winze_selectors import SUFFIXES
+
+
+class Build:
+    def __init__(self, index: Index, target: Target) -> None:
+        self.artifacts: Artifacts = {}
+        self.revision = 0
+        self.refusals = index.for_each_declaration(self._refusals)
+        self._index, self._target = index, target
+        self._files = index.for_each_declaration(target.files, self._apply, (PROJECT, QUALITY))
+        self._writers: dict[str, tuple[Key, ...]] = {}
+        self._contested: set[str] = set()
+        # The revision in which each path last changed, oldest first.
+        self._changes: dict[str, int] = {}
+
+    def _refusals(self, index: Index, key: Key) -> list[Problem] | None:
+        return trials_of(self._target.dialect.plain, index, key) or self._target.refusals(
+            index, key
+        )
+
+    def refresh(self) -> None:
+        self._files.refresh()
+
+    def changed_since(self, revision: int) -> set[str]:
+        """The paths that were added, changed or removed."""
+        paths = set()
+        for path, changed_in in reversed(self._changes.items()):
+            if changed_in <= revision:
+                break
+            paths.add(path)
+        return paths
+
+    def selection(self, names: Sequence[str]) -> set[str]:
+        """The files of these entities, steps or marts and of all that they need to run."""
+        needed: set[Key] = {PROJECT}
+        waiting = [key for name in names for key in self._selected(name)]
+        while waiting:
+            key = waiting.pop()
+            if key not in needed:
+                needed.add(key)
+                waiting += needed_by(self._index, key)
+        return {path for key in needed for path in self._files.values.get(key, ())}
+
+    def own_files(self, name: str) -> dict[str, str]:
+        """Without those of what it needs. The SQL that builds its rows comes first."""
+        files = self._target.files(self._index, self._selected(name)[0]) or {}
+        order = sorted(
+            files,
+            key=lambda path: (not path.startswith("model"), SUFFIXES["staged"] not in path, path),
+        )
+        return {path: files[path].content for path in order}
+
+    def _selected(self, name: str) -> list[Key]:
+        index = self._index
+        kind, _, bare = name.rpartition("/")
+        keys = [(kind or "entity", bare)] + [(k, bare) for k in ("step", "mart") if not kind]
+        keys = [declaration_of(index, bare) if key[0] == "entity" else key for key in keys]
+        if declared := [key for key in keys if key in index.sites]:
+            return declared
+        known = [other for of in ("entity", "step", "mart") for other in index.names(of)]
+        help = suggest(bare, known, "name an entity, a step or a mart")
+        raise BadRequest(f"there is nothing named `{name}` to select: {help}")
+
+    def clashes(self) -> list[Problem]:
+        """Generated names are made of the model's, and two can come out the same."""
+        problems = []
+        for path in self._contested:
+            first, second, *_ = (Place(*key) for key in sorted(self._writers[path]))
+            message, related = f"two declarations would write `{path}`", (("the other", first),)
+            problems.append(Problem("name-clash", message, "rename one of them", second, related))
+        return problems
+
+    def _apply(self, key: Key, old: Artifacts | None, new: Artifacts | None) -> None:
+        self.revision += 1
+        for path in (old or {}).keys() | (new or {}).keys():
+            writers = [writer for writer in self._writers.pop(path, ()) if writer != key]
+            if new and path in new:
+                writers.append(key)
+            (self._contested.add if len(writers) > 1 else self._contested.discard)(path)
+            artifact = self._files.values[writers[0]][path] if writers else None
+            if artifact != self.artifacts.pop(path, None):
+                self._record(path)
+            if artifact:
+                self._writers[path], self.artifacts[path] = tuple(writers), artifact
+
+    def _record(self, path: str) -> None:
+        self._changes.pop(path, None)
+        self._changes[path] = self.revision

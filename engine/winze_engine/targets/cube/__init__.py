@@ -1,0 +1,1 @@
+"""A Cube data model."""

@@ -1,0 +1,1 @@
+"""A dbt project. The files in `runtime/` are copied into it."""

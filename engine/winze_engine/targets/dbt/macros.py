@@ -1,0 +1,57 @@
+"""The macros that a dbt project's models call."""
+
+import re
+from functools import cache
+
+from winze_engine.sql.dialects import Dialect
+from winze_engine.sql.scalars.macro_library import calling, definitions
+from winze_engine.sql.scalars.macros import Macro
+from winze_engine.sql.text.layout import call, indent
+from winze_engine.targets.artifacts import Artifacts, runtime_file, sealed
+
+_VALUES_HEADER = """\
+{# How winze reads values. A cast that fails gives NULL, and `winze_failed` reports it. #}
+"""
+
+# A model's text never holds `{{`, so each one opens a call of ours.
+_CALL = re.compile(r"""\{\{ ((?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^'"}])*) \}\}""")
+_SMALL_NUMBER = re.compile("0|[1-9][0-9]{0,8}")
+
+
+@cache
+def with_macro_calls(dialect: Dialect) -> Dialect:
+    return calling(
+        dialect.plain, lambda name, args: f"{{{{ {call(name, list(map(_argument, args)))} }}}}"
+    )
+
+
+def macro_files(dialect: Dialect) -> Artifacts:
+    bodies = definitions(dialect.plain, lambda name, args: f"{name}({', '.join(args)})")
+    values = "\n".join([_VALUES_HEADER, *map(_definition, bodies, bodies.values())])
+    return (
+        runtime_file("dbt", "generate_schema_name.sql")
+        | runtime_file("dbt", "winze_guard.sql")
+        | sealed("macros/winze_values.sql", values)
+    )
+
+
+def _argument(sql: str) -> str:
+    """SQL, which may hold calls, as a Jinja expression."""
+    if _SMALL_NUMBER.fullmatch(sql):
+        return sql
+    pieces = enumerate(_CALL.split(sql))
+    return " ~ ".join(piece if index % 2 else _string(piece) for index, piece in pieces if piece)
+
+
+def _string(text: str) -> str:
+    quote = '"' if "'" in text else "'"
+    return quote + text.replace("\\", "\\\\").replace(quote, "\\" + quote) + quote
+
+
+def _definition(macro: Macro, pieces: list[str]) -> str:
+    body = "".join(f"{{{{ {piece} }}}}" if i % 2 else piece for i, piece in enumerate(pieces))
+    return (
+        f"{{# {macro.comment} #}}\n"
+        f"{{% macro {macro.name}({', '.join(macro.parameters)}) -%}}\n"
+        f"{indent(body)}\n{{%- endmacro %}}\n"
+    )

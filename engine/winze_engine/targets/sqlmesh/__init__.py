@@ -1,0 +1,1 @@
+"""A SQLMesh project. The files in `runtime/` are copied into it."""

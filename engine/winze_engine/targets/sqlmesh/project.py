@@ -1,0 +1,134 @@
+"""A SQLMesh project."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from winze_engine.incremental.index import Index, Key
+from winze_engine.model.steps.steps import step
+from winze_engine.sql.checks import audit_query, guard_query
+from winze_engine.sql.dialects import Dialect
+from winze_engine.sql.query import Query
+from winze_engine.sql.steps import staged_output
+from winze_engine.sql.tables import Check, Load, Table
+from winze_engine.sql.text.layout import call, nested
+from winze_engine.targets.artifacts import Artifact, Artifacts, runtime_file, sealed
+from winze_engine.targets.sqlmesh.macros import macro_files, with_macro_calls
+from winze_engine.targets.sqlmesh.python_steps import wrapper_file
+from winze_engine.targets.target import SqlTarget
+from winze_selectors import Relation
+
+_CONFIG = """\
+# This file is yours: winze writes it only when it is missing.
+# Add a gateway here, or give one in SQLMESH__GATEWAYS__<NAME>__CONNECTION__... variables.
+model_defaults:
+  dialect: {dialect}
+"""
+
+
+_EMPTY_FIRST = """\
+-- SQLMesh overwrites only the partitions that get rows, so one that is now empty would stay.
+@IF(@runtime_stage = 'evaluating', TRUNCATE TABLE @this_model)"""
+
+
+class SQLMesh(SqlTarget):
+    dialects: ClassVar[tuple[str, ...]] = ("duckdb", "postgres", "spark")
+    # It stores a table as `silver__<name>__<version>`, and adds `_schema_tmp` while migrating it.
+    name_overhead = len("silver____4294967295_schema_tmp")
+    run_time = "@execution_ts"
+
+    def __init__(self, index: Index, dialect: Dialect) -> None:
+        super().__init__(index, with_macro_calls(dialect))
+
+    def ref(self, relation: Relation) -> str:
+        return self.location(relation).spelled(self.id)
+
+    def published(self, table: Relation, columns: Mapping[str, str], resettable: bool) -> str:
+        typed = [f"{self.id(name)}::{type}" for name, type in columns.items()]
+        return call("@WINZE_HISTORY", [self._text(self.ref(table)), *typed])
+
+    def project_files(self, index: Index) -> Artifacts:
+        config = Artifact(_CONFIG.format(dialect=self.dialect.name), users=True)
+        runtime = runtime_file("sqlmesh", "winze_steps.py") if index.linked("kind", "step") else {}
+        runtime |= (
+            runtime_file("sqlmesh", "winze_history.py") if index.linked("history", "") else {}
+        )
+        return {"config.yaml": config} | macro_files(self.dialect) | runtime
+
+    def files(self, index: Index, key: Key) -> Artifacts | None:
+        kind, name = key
+        if kind == "step_file":
+            return sealed(name, index.specs(kind, name)[0])
+        files = super().files(index, key) or {}
+        if kind == "step" and (wired := step(index, name)) and wired.query is None:
+            for output in wired.outputs:
+                staged = staged_output(wired, wired.outputs[output], self)
+                files |= wrapper_file(index, wired, output, staged, self)
+        return files or None
+
+    def table_files(self, table: Table) -> Artifacts:
+        files: Artifacts = {}
+        if table.query:
+            path = f"models/{table.relation.layer}/{self.name_of(table.relation)}.sql"
+            files |= sealed(path, self._model(table, table.query))
+        for check in table.audits:
+            files |= sealed(f"audits/{check.name}.sql", self._audit(check, table))
+        return files
+
+    def _model(self, table: Table, query: Query) -> str:
+        statements = [self._header(table), *table.prelude(self.dialect)]
+        if table.guards:
+            statements.append("@WINZE_GUARD" + nested(guard_query(table.guards, self)))
+        if self._partitions(table):
+            statements.append(_EMPTY_FIRST)
+        statements.append(query.sql)
+        if table.load == Load.HISTORY:
+            record = f"@WINZE_RECORD({self._text(self.ref(table.relation))})"
+            statements += [record, f"ON_VIRTUAL_UPDATE_BEGIN; {record}; ON_VIRTUAL_UPDATE_END;"]
+        return ";\n\n".join(statements) + "\n"
+
+    def _header(self, table: Table) -> str:
+        properties = [
+            f"name {self.ref(table.relation)}",
+            "kind FULL",
+            f"dialect {self.dialect.name}",
+            f"description {self._text(table.description)}",
+            # The optimizer rewrites conditions whose order keeps a cast safe.
+            "optimize_query FALSE",
+        ]
+        if table.stamp is not None:
+            properties.append(f"stamp {self._text(table.stamp)}")
+        if table.owner is not None:
+            properties.append(f"owner {self._text(table.owner)}")
+        if table.grants is not None and self.dialect.has_grants:
+            properties.append(f"grants ('select' = [{', '.join(map(self._text, table.grants))}])")
+        if partitions := self._partitions(table):
+            properties.append(call("partitioned_by ", partitions))
+        if table.after:
+            properties.append(call("depends_on ", list(map(self.ref, table.after))))
+        if table.columns:
+            properties.append(
+                call("columns ", [f"{self.id(c.name)} {c.type}" for c in table.columns])
+            )
+        if described := [column for column in table.columns if column.description]:
+            pairs = [f"{self.id(c.name)} = {self._text(c.description or '')}" for c in described]
+            properties.append(call("column_descriptions ", pairs))
+        if table.audits:
+            properties.append(call("audits ", [self.id(check.name) for check in table.audits]))
+        return "MODEL " + nested(",\n".join(properties))
+
+    def _partitions(self, table: Table) -> list[str]:
+        # A unit such as `days` needs a table format that plain Spark does not have.
+        columns = [self.id(p.column) for p in table.partition_by if p.unit is None]
+        return columns if self.dialect.has_partitions and len(columns) < len(table.columns) else []
+
+    def _audit(self, check: Check, table: Table) -> str:
+        properties = f"name {self.id(check.name)}, dialect {self.dialect.name}"
+        if not check.blocking:
+            properties += ", blocking FALSE"
+        query = audit_query(check, self, "@this_model" if check.subject == table.relation else None)
+        return f"-- {check.description}\nAUDIT ({properties});\n\n{query}\n"
+
+    def _text(self, text: str) -> str:
+        """A property takes one literal, and SQLMesh reads no template in it."""
+        one_line = " ".join(text.splitlines())
+        return f"'{one_line.translate(self.dialect.escapes)}'"

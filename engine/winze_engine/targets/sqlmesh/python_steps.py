@@ -1,0 +1,95 @@
+"""The SQLMesh model that wraps one output of a Python step."""
+
+from pprint import pformat
+from typing import Any
+
+from winze_engine.incremental.index import Index
+from winze_engine.model.steps.steps import Step, find_entity, step_files_digest
+from winze_engine.sql.context import Context
+from winze_engine.sql.tables import Table
+from winze_engine.targets.artifacts import Artifacts, sealed
+
+_WRAPPER = '''\
+"""The output `{output}` of the step {use}.
+
+{table}.sql publishes it once its checks have passed.
+"""
+
+from sqlmesh import model
+
+from macros.winze_steps import read_step_files, run_step
+
+STEP = {step}
+FILES = read_step_files(__file__)
+
+
+@model(
+{settings}
+)
+def execute(context, **kwargs):
+    yield run_step(context, STEP, FILES, {output!r})
+'''
+
+
+def wrapper_file(
+    index: Index, step: Step, output: str, staged: Table, context: Context
+) -> Artifacts:
+    table = step.outputs[output].name
+    settings = {
+        "name": context.ref(staged.relation),
+        "kind": "FULL",
+        "dialect": context.dialect.name,
+        "description": staged.description,
+        "columns": {context.id(column.name): column.type for column in staged.columns},
+        "depends_on": [context.ref(read) for read in step.inputs.values() if not read.is_source],
+        "audits": [context.id(check.name) for check in staged.audits],
+        "stamp": step_files_digest(index),
+    }
+    lines = [f"    {key}={_literal(value, len(key) + 5)}," for key, value in settings.items()]
+    body = _WRAPPER.format(
+        output=output,
+        use=step.use,
+        table=table,
+        step=_literal(_contract(index, step, context), len("STEP = ")),
+        settings="\n".join(lines),
+    )
+    return sealed(f"models/{staged.relation.layer}/{table}.py", body)
+
+
+def _contract(index: Index, step: Step, context: Context) -> dict[str, Any]:
+    assert step.manifest
+    inputs = {}
+    for name, table in step.inputs.items():
+        requires = list(step.manifest.inputs[name])
+        entity = None if table.is_source else find_entity(index, table.name)
+        inputs[name] = {
+            "table": context.ref(table),
+            "is_source": entity is None,
+            "requires": requires,
+            "key": list(entity.key) if entity else [],
+            # SQLMesh stores names in lower case on a database that ignores it.
+            "spellings": [c for c in (entity.fields if entity else requires) if c != c.lower()],
+        }
+    return {
+        "use": step.use,
+        "runtime_lock": step.manifest.runtime_lock,
+        "entrypoint": step.manifest.entrypoint,
+        "inputs": inputs,
+        "arguments": {
+            name: ("float" if argument.is_float else argument.type.kind, argument.text)
+            for name, argument in step.arguments.items()
+        },
+        "outputs": {
+            name: {
+                "key": list(output.key),
+                "columns": {column: str(field.type) for column, field in output.fields.items()},
+                "required": [field.name for field in output.fields.values() if field.required],
+            }
+            for name, output in step.outputs.items()
+        },
+    }
+
+
+def _literal(value: object, column: int) -> str:
+    text = pformat(value, width=100 - column, sort_dicts=False, compact=True)
+    return text.replace("\n", "\n" + " " * column)

@@ -1,0 +1,1 @@
+"""The model as plain values, for scripts and front ends."""

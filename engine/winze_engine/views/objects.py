@@ -1,0 +1,70 @@
+"""Finds the model's objects by kind and by selector."""
+
+from winze_engine.diagnostics import BadRequest, Place, suggest
+from winze_engine.incremental.index import Index
+from winze_engine.model.kinds import KINDS
+from winze_engine.model.steps.steps import entity_names, find_entity, writer_of
+from winze_engine.model.tables import KnownColumn, all_tables, known_table
+from winze_engine.views.describe import DESCRIBERS
+from winze_engine.views.plain import Plain, present
+from winze_selectors import Named, Ref
+
+# From what `list` and `export` call each kind to what a selector does.
+LISTED = {kind.plural: name for name, kind in KINDS.items() if kind.plural}
+_NAMED_KINDS = [kind for kind in LISTED.values() if kind != "table"]
+
+
+def objects_of(index: Index, kind: str) -> list[Plain]:
+    if kind == "table":
+        return [table_or_column(index, table)[0] for table in all_tables(index)]
+    found = (_named(index, kind, name) for name in _names(index, kind))
+    return [described for described, _ in filter(None, found)]
+
+
+def named_object(index: Index, wanted: Named) -> tuple[Plain, Place]:
+    kind, name = wanted.kind, wanted.name
+    if kind in _NAMED_KINDS and (found := _named(index, kind, name)):
+        return found
+    selector = str(wanted) if name else kind
+    kinds = [kind] if kind in _NAMED_KINDS else _NAMED_KINDS
+    known = [f"{of}/{other}" for of in kinds for other in _names(index, of)]
+    help = suggest(selector, known, "write a selector such as `entity/<name>`")
+    raise BadRequest(f"the model has no `{selector}`: {help}")
+
+
+def table_or_column(index: Index, reference: Ref) -> tuple[Plain, Place]:
+    """It must exist."""
+    table = known_table(index, reference.local.with_column(None))
+    assert table
+    where = {"target": reference.target, "schema": reference.schema, "table": reference.table}
+    if reference.column is not None:
+        column = table.columns[reference.column]
+        return _column(reference, column) | where, column.place
+    columns = [_column(reference.with_column(name), c) for name, c in table.columns.items()]
+    named = {"name": reference.table_name, "selector": str(reference), "columns": columns}
+    return named | where, table.place
+
+
+def _column(reference: Ref, column: KnownColumn) -> Plain:
+    about = present(type=column.type, classification=column.classification)
+    return {"name": reference.column, "selector": str(reference)} | about
+
+
+def _names(index: Index, kind: str) -> list[str]:
+    if kind == "mapping":
+        return sorted({*index.names("mapping"), *index.names("declared")})
+    return entity_names(index) if kind == "entity" else index.names(kind)
+
+
+def _named(index: Index, kind: str, name: str) -> tuple[Plain, Place] | None:
+    identity = {"name": name, "selector": f"{kind}/{name}"}
+    if kind == "mapping" and not index.specs(kind, name):
+        kind = "declared"
+    if index.specs(kind, name):
+        resolved = KINDS[kind].resolver.first(index, name)
+        return identity | DESCRIBERS[kind](index, resolved), Place(kind, name)
+    writer = writer_of(index, name) if kind == "entity" else None
+    if writer and (output := find_entity(index, name)):
+        described = DESCRIBERS[kind](index, output) | {"step": writer.name}
+        return identity | described, Place("step", writer.name)
+    return None

@@ -1,0 +1,43 @@
+"""The names by which the engine, the daemon and the clients refer to a model's objects."""
+
+from winze_selectors.relations import (
+    LAYERS,
+    MART_PREFIX,
+    SUFFIXES,
+    WAREHOUSE,
+    Helper,
+    Layer,
+    Relation,
+    in_graph,
+)
+from winze_selectors.selectors import (
+    ENDS,
+    BadSelector,
+    Named,
+    Ref,
+    Selector,
+    escape,
+    parse,
+    parse_ref,
+    table_of,
+)
+
+__all__ = [
+    "ENDS",
+    "LAYERS",
+    "MART_PREFIX",
+    "SUFFIXES",
+    "WAREHOUSE",
+    "BadSelector",
+    "Helper",
+    "Layer",
+    "Named",
+    "Ref",
+    "Relation",
+    "Selector",
+    "escape",
+    "in_graph",
+    "parse",
+    "parse_ref",
+    "table_of",
+]
