@@ -4,10 +4,12 @@
 >>> count = Stage.of("counted", "Counts them.", ["COUNT(*)"], paid.name)
 >>> print(Query((paid, count), reads=()).sql)
 WITH paid AS (
+  -- Leaves out refunds.
   SELECT id
   FROM orders
   WHERE total > 0
 )
+-- Counts them.
 SELECT COUNT(*)
 FROM paid
 """
@@ -47,6 +49,10 @@ class Stage(Struct, frozen=True):
     def sql(self) -> str:
         return union_all(map(str, self.selects))
 
+    @property
+    def commented(self) -> str:
+        return f"-- {self.comment}\n{self.sql}"
+
 
 class Query(Struct, frozen=True):
     # The last gives its rows.
@@ -59,8 +65,8 @@ class Query(Struct, frozen=True):
         *earlier, last = self.stages
         if not earlier:
             return last.sql
-        ctes = ", ".join(f"{stage.name} AS {nested(stage.sql)}" for stage in earlier)
-        return f"WITH {ctes}\n{last.sql}"
+        ctes = ", ".join(f"{stage.name} AS {nested(stage.commented)}" for stage in earlier)
+        return f"WITH {ctes}\n{last.commented}"
 
 
 def copy_of(table: Relation, columns: Sequence[str], context: Context, *clauses: str) -> Query:

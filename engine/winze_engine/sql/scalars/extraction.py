@@ -125,14 +125,17 @@ class Extraction:
 
     def stages(self, prefix: str) -> list[Stage]:
         """Every value is valid over the last."""
-        steps = [f"step{number}" for number in range(2, len(self._layers))]
-        stages: list[Stage] = []
-        source = f"{self._relation_sql} AS src"
-        for tag, lines in zip(["text", *steps, "typed"], self._layers, strict=False):
-            columns = ["*", *lines] if stages else lines or ["1 AS _row"]
-            name = self._identifier(f"{prefix}__{tag}")
-            stages.append(Stage.of(name, "", columns, source, self.dialect.fence))
-            source = name
+        first, *others = self._layers
+        name, fence = self._identifier(f"{prefix}__text"), self.dialect.fence
+        comment = "Takes each value that is needed from its column."
+        read = first or ["1 AS _row"]
+        stages = [Stage.of(name, comment, read, f"{self._relation_sql} AS src", fence)]
+        for lines in others:
+            name, comment = _purpose(lines, is_last=lines is others[-1])
+            if any(stage.name == self._identifier(f"{prefix}__{name}") for stage in stages):
+                name = lines[0].rpartition(" AS ")[2]
+            name = self._identifier(f"{prefix}__{name}")
+            stages.append(Stage.of(name, comment, ["*", *lines], stages[-1].name, fence))
         return stages
 
     def _read(self, name: str, path: Path, chain: Chain) -> _Bound:
@@ -181,6 +184,20 @@ class Extraction:
 
     def _identifier(self, name: str) -> str:
         return self.dialect.identifier(shorten(name, self.dialect.max_name_bytes))
+
+
+def _purpose(lines: list[str], is_last: bool) -> tuple[str, str]:
+    """The name and the comment of a stage, from the tags that end the names of its columns."""
+    if is_last:
+        return "typed", "Gives each value its type. One that cannot be read is NULL here."
+    tags = {line.rpartition("__")[2].rstrip("0123456789") for line in lines}
+    if "json" in tags:
+        return "parsed", "Parses the JSON. What is malformed is NULL here."
+    if tags == {"text"}:
+        return "extracted", "Works out the text that is to be cast."
+    if not tags.isdisjoint(("int", "decimal", "bool", "date", "timestamp")):
+        return "cast", "Casts the values that later stages build on."
+    return "calculated", "Works out a part of a calculation, exactly."
 
 
 def reads_json(path: Path, chain: Chain) -> bool:
