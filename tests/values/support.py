@@ -11,6 +11,7 @@ from dbt_common.clients.jinja import get_template
 from sqlmesh.core.dialect import normalize_and_quote, parse_one
 from sqlmesh.core.macros import MacroEvaluator, macro
 
+from winze_engine.model.values.column_type_syntax import read_column_type
 from winze_engine.model.values.paths import parse_path
 from winze_engine.model.values.transforms import Call, check_chain
 from winze_engine.model.values.types import STRING, VARIANT, parse_type
@@ -89,10 +90,6 @@ def query(database, write):
     tools = [(plain, str), _sqlmesh(plain), _dbt(plain)]
     for dialect, expand in tools[: 2 if database.name == "spark" else 3]:
         sql = write(dialect)
-        if plain.prelude:
-            database.query(f"DROP FUNCTION IF EXISTS {plain.prelude_users[0]}")
-        if dialect.needs_prelude(sql):
-            database.query(expand(plain.prelude))
         results.append(database.query(expand(sql)))
         assert results[-1] == results[0], "the SQL means something else after a tool expands it"
     return results[0]
@@ -130,11 +127,13 @@ def create_table(database, columns, rows, types=None):
     return name
 
 
-def select(database, relation, extract, types):
+def select(database, relation, extract, types, declared=None):
     """For each bronze row in order, each value that `extract` takes from it, or FAILS."""
 
+    column_types = {name: read_column_type(text) for name, text in (declared or {}).items()}
+
     def write(dialect):
-        extraction = Extraction(dialect, relation)
+        extraction = Extraction(dialect, relation, column_types)
         values, number = extract(extraction), extraction.keep("n", "src.n")
         stages = extraction.stages("source")
         columns = ", ".join(
@@ -152,13 +151,13 @@ def select(database, relation, extract, types):
     ]
 
 
-def read(database, relation, fields):
-    """`fields` are pairs of path and chain."""
+def read(database, relation, fields, declared=None):
+    """`fields` are pairs of path and chain, and `declared` has some columns' types."""
 
     def extract(extraction):
         return [extraction.read(f"f{i}", parse_path(p), c) for i, (p, c) in enumerate(fields)]
 
-    return select(database, relation, extract, [chain.type for _, chain in fields])
+    return select(database, relation, extract, [chain.type for _, chain in fields], declared)
 
 
 def shown(value, type):

@@ -18,6 +18,7 @@ from tests.values.support import (
 )
 from winze_engine.diagnostics import Invalid
 from winze_engine.model.values.paths import Path, parse_path
+from winze_engine.model.values.transforms import EPOCH_SECONDS
 from winze_engine.model.values.types import STRING
 from winze_engine.sql.dialects import DIALECTS
 from winze_engine.sql.scalars.extraction import reads_json
@@ -37,10 +38,10 @@ DOCUMENT = (
 MEMBERS = [
     ("$.v.a.b", "string", [], 'x "1" é\\'),
     ("$.v.a.n", "string", [], None),
-    ("$.v.a.b.c", "string", [], None),
+    ("$.v.a.b.c", "string", [], FAILS),
     ("$.v.A.b", "string", [], None),
     ("$.v.s", "string", [], "null"),
-    ("$.v.s[0]", "string", [], None),
+    ("$.v.s[0]", "string", [], FAILS),
     ("$.v.wide", "decimal(38,9)", [], WIDE),
     ("$.v.big", "int", [], 9007199254740993),
     ("$.v.list[0].b", "int", [], -1),
@@ -48,11 +49,15 @@ MEMBERS = [
     ("$.v.gap[0]", "string", [], None),
     ("$.v.gap[1]", "string", [], "null"),
     ("$.v.list[2]", "string", [], None),
-    ("$.v.list['0']", "string", [], None),
+    ("$.v.list['0']", "string", [], FAILS),
     ("$.v.list", "string", [], '[{"b":-1},true]'),
     ("$.v['Order No.?']", "int", [], 7),
     ("$.v['0']", "string", [], "key"),
-    ("$.v[0]", "string", [], None),
+    ("$.v[0]", "string", [], FAILS),
+    ("$.v.list.b", "variant", [], FAILS),
+    ("$.v.a.n.c", "string", [], None),
+    ("$.v.nothing.c[0]", "string", [], None),
+    ("$.v.list", "string", [{"json_path": "$.b"}, "to_string"], FAILS),
     ("$.v['{{ x }}']", "string", [], "y"),
     ("$.v.text", "string", [{"json_path": "$.k"}, "to_string"], "1.50"),
     ("$.v.s", "variant", [], "null"),
@@ -77,8 +82,10 @@ def test_members(database, typed):
 def test_malformed_json_fails_and_blank_is_null(database):
     malformed = ["{", "a", '{"a":1,}', "{'a':1}", '{"a":NaN}', '{"a":01}', '{"a":1} x', "{},{}"]
     malformed += ['{"a":"\n"}', "{1:2}", '{"a":-inf}', '{"a":1}]', '{"a":1 2}', '{"a":"\\x"}']
-    cases = [(text, FAILS) for text in malformed] + [(" ", None), ("7", None), ("null", None)]
+    malformed += ['{"a":[1}]', '{"a":"b}', '{"a":\x02}', '{"a":truefalse}', '{"a":.5}', '{"a"}']
+    cases = [(text, FAILS) for text in malformed] + [(" ", None), ("7", FAILS), ("null", None)]
     cases += [('{"a":1.10}', "1.10"), (' {"a" : 1E3}\n', "1E3"), ('{"a":",] nan 1"}', ",] nan 1")]
+    cases += [('{"b":[[],{},[{"c":[null]}]],"a":"\\ud83d\\ude00\\/"}', "😀/")]
     cases += [(json.dumps({"b": ["x\n" * 9000] + ["y"] * 9000, "a": 1}), "1")]
     assert mismatches(database, [Case("string", [], cases, "$.v.a")]) == []
 
@@ -100,6 +107,7 @@ def typed_table(database):
     }
     fields = [
         ("$.zoned", chain("timestamp", [], "Asia/Tokyo"), "2024-11-03 04:00:00.250000"),
+        ("$.float", chain("string"), "12000000"),
         ("$.midnight", chain("date"), "2024-03-01"),
         ("$.midnight", chain("string"), "2024-03-01 00:00:00Z"),
         ("$.naive", chain("timestamp"), "2024-03-10 02:30:00"),
@@ -109,6 +117,12 @@ def typed_table(database):
         ("$.wide", chain("int"), FAILS),
         ("$.big", chain("string"), "9007199254740993"),
         ("$.float", chain("int"), 12000000),
+        ("$.big", chain("int"), 9007199254740993),
+        ("$.big", chain("decimal(9,2)"), FAILS),
+        ("$.wide", chain("decimal(23,3)"), "12345678901234567890.123"),
+        ("$.wide", chain("string"), WIDE),
+        ("$.naive", chain("date"), "2024-03-10"),
+        ("$.flag", chain("string"), "true"),
         ("$.small", chain("decimal(6,4)"), "0.0001"),
         ("$.flag", chain("bool"), True),
         ("$.src", chain("string"), 'a "b"'),
@@ -119,7 +133,7 @@ def typed_table(database):
         database, list(columns), rows, {n: type for n, (type, _) in columns.items()}
     )
     values = [[value for *_, value in fields], [None] * len(fields)]
-    return table, list(columns), [field[:2] for field in fields], values
+    return table, columns, [field[:2] for field in fields], values
 
 
 def stored(database, table, write):
@@ -162,12 +176,14 @@ def replayed(database, raw, columns):
 def test_typed_columns_read_alike_from_bronze_and_from_the_raw_row(database):
     table, columns, fields, values = typed_table(database)
     assert read(database, table, fields) == values
+    declared = {name: type or "text" for name, (type, _) in columns.items()}
+    assert read(database, table, fields, declared) == values
     assert (
         read(database, replayed(database, rejected(database, table, fields), columns), fields)
         == values
     )
     unforeseen = read(database, replayed(database, rejected(database, table), columns), fields)
-    assert [row[:1] + row[3:] for row in unforeseen] == [row[:1] + row[3:] for row in values]
+    assert [row[:1] + row[4:] for row in unforeseen] == [row[:1] + row[4:] for row in values]
 
 
 def test_redaction_leaks_nothing_and_keeps_the_rest(database):
@@ -209,10 +225,10 @@ def test_a_json_column_that_holds_no_object(database):
     fields = [("$.t", chain("string")), ("$.t", chain("int"))]
     fields += [("$.j", chain("variant")), ("$.m.a", chain("string"))]
     values = [
-        ["7", 7, "7", None],
-        ['a "b"', FAILS, 'a "b"', None],
+        ["7", 7, "7", FAILS],
+        ['a "b"', FAILS, 'a "b"', FAILS],
         [None] * 4,
-        ["1.5", FAILS, Decimal("1.5"), None],
+        ["1.5", FAILS, Decimal("1.5"), FAILS],
         [None] * 4,
     ]
     assert read(database, table, fields) == values
@@ -259,6 +275,10 @@ def test_structs_lists_and_maps_are_read_like_json(database):
     fields = [(path, chain(type)) for path, type, _ in cases]
     values = [[value for *_, value in cases], [None] * len(cases)]
     assert read(database, table, fields) == values
+    astray = [(path, chain("string")) for path in ("$.s.Wide", "$.s.tags.a", "$.l.a", "$.n.a")]
+    assert read(database, table, astray) == [[FAILS] * 4, [None, None, None, FAILS]]
+    nested = {"s": "any" if database.name == "postgres" else "struct", "l": "bigint[]"}
+    assert read(database, table, fields, nested) == values
     for foreseen in (fields, ()):
         assert (
             read(database, replayed(database, rejected(database, table, foreseen), "slm"), fields)
@@ -294,3 +314,33 @@ def test_awkward_names(database):
 
     rows = select(database, table, extract, [STRING] * len(paths))
     assert rows == [[str(n) for n in range(len(columns))]]
+
+
+def test_a_whole_float_is_written_as_an_integer_and_a_huge_one_is_no_key(database):
+    floats = {"v": "DOUBLE" if database.name == "spark" else "FLOAT8"}
+    texts = ["1001", "-5", "0", "10000000", "12345678.5", "1000000000000000", "9007199254740991"]
+
+    def keys(texts, types):
+        table = create_table(database, ["v"], [[text] for text in texts], floats)
+
+        def extract(extraction):
+            return [extraction.read("id", Path("v"), chain("string"), is_key=True)]
+
+        return [key for (key,) in select(database, table, extract, [STRING], types)]
+
+    for types in ({}, {"v": "double"}):
+        assert keys(texts, types) == texts
+        with pytest.raises(Exception, match="v is a float too large"):
+            keys(["9007199254740993"], types)
+
+
+def test_seconds_since_1970(database):
+    cases = {
+        "1798689600.1234567": "2026-12-31 04:00:00.123456",
+        "1798689600.5": "2026-12-31 04:00:00.500000",
+        "0": "1970-01-01 00:00:00",
+        "1e9": FAILS,
+        None: None,
+    }
+    table = create_table(database, ["v"], [[text] for text in cases])
+    assert read(database, table, [("$.v", EPOCH_SECONDS)]) == [[time] for time in cases.values()]

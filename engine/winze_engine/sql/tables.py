@@ -6,7 +6,6 @@ from enum import Enum, auto
 from msgspec import Struct
 
 from winze_engine.model.entities.entities import Partition
-from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.query import Query
 from winze_engine.sql.text.quoting import shorten
 from winze_selectors import Relation
@@ -72,12 +71,6 @@ class Table(Struct, frozen=True):
     owner: str | None = None
     grants: tuple[str, ...] | None = None
     partition_by: tuple[Partition, ...] = ()
-
-    def prelude(self, dialect: Dialect) -> list[str]:
-        """What must run first, in the same session."""
-        checks = (part for check in self.audits + self.guards for part in check.clauses)
-        is_needed = any(map(dialect.needs_prelude, (self.query.sql if self.query else "", *checks)))
-        return [dialect.prelude] if is_needed and dialect.prelude else []
 
 
 def check_name(stem: str, suffix: str) -> str:

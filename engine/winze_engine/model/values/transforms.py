@@ -216,6 +216,7 @@ _CASTS = {
     "variant": Call("json_path", ("$",)),
 }
 AS_JSON = _CASTS["variant"]
+EPOCH_SECONDS = Chain((Call("from_epoch"),), TIMESTAMP, can_fail=True)
 
 
 @lru_cache(maxsize=1024)

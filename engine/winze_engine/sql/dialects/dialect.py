@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
+from winze_engine.model.values.column_types import Family
 from winze_engine.model.values.paths import Members
 from winze_engine.model.values.patterns import Pattern
 from winze_engine.model.values.types import STRING, Type
@@ -11,6 +12,9 @@ from winze_engine.sql.text.quoting import quote_identifier, quote_string
 
 # Members to remove from a JSON object: each whole if it maps to nothing, else those within it.
 Removals = dict[str, "Removals"]
+
+# Stands for a value that could not be searched. No path leads into it, so a replay fails as well.
+REDACTED = "[redacted]"
 
 BLANKS = "' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160)"
 STANDARD_TYPES = {
@@ -39,9 +43,6 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     max_name_bytes: int | None = None
     has_grants: bool = False
     has_partitions: bool = False
-    # A statement to run first, in the same session, when the SQL names one of `prelude_users`.
-    prelude: str | None = None
-    prelude_users: tuple[str, ...] = ()
     # Ends a stage, if the planner would otherwise copy each of its columns into all of their uses.
     fence: str = ""
 
@@ -86,7 +87,7 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     replace_matches: Callable[[str, str, str, bool], str]
 
     # --- Casts, which are NULL where they fail
-    # Text, then a type's name.
+    # Text in the shape of a date, a timestamp or what `plainly_cast` admits, then a type's name.
     try_cast: str
     # By kind of type, a regex for text that `try_cast` alone reads rightly, where that pays.
     plainly_cast: Mapping[str, str]
@@ -123,23 +124,45 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     interval_of: str
     # A wall clock and its zone. An hour that happens twice is read as the second.
     to_utc: str
+    # A whole number of microseconds since 1970, as a timestamp.
+    from_epoch: str
     days_between: str
     date_trunc: str
     # A table of every day from one date to another.
     calendar_days: str
 
     # --- A source's columns and the JSON in them
-    # A column of any type as JSON text; and, given the column and that, as plain text.
+    # A column of any type as JSON text. Then, given it, that, and its `float_text`, as plain text.
     column_json: str
     column_text: str
+    # A float column's text, in which a whole number is written as an integer would be.
+    float_text: str
+    # Of a column of any type: whether it holds a float too large to tell whole numbers apart.
+    is_inexact: str
+    # Of a column of any type: whether it is or holds a struct.
+    has_struct: str
+    # A column that is known to be JSON as plain text, and that or a nested one as JSON text.
+    json_text: str
+    nested_json: str
+    # A column that is known to be a zoned time, as a timestamp in UTC.
+    zoned_to_utc: str
+    timestamp_has_zone: bool = False
+    # A column's type by name, and for each family a regex of those names in lower case.
+    type_of: str
+    type_names: Mapping[Family, str]
+    # A decimal, its precision and its scale: whether the value shows its column to have others.
+    # None where `type_of` says so itself.
+    other_digits: str | None = None
     # JSON text to a document that `member_text` and `member_json` read; NULL when malformed.
     json_document: str
     # From a document and members, the two arguments by which those find a member.
     address: Callable[[str, Members], tuple[str, str]]
     member_text: Callable[[str, str], str]
     member_json: Callable[[str, str], str]
-    # A document as JSON text. What is no object, where the removals expect one, goes as well.
+    # A document as JSON text. What is no object, where the removals expect one, is `REDACTED`.
     json_without: Callable[[str, Removals], str]
+    # Values as one, for COUNT(DISTINCT ...), which then minds no NULL among them.
+    row: str
     # From names and values in turn.
     json_object: str
     # A name, its value, and an expression that uses the name.
@@ -156,6 +179,8 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     raw_text: str
     raw_without: str
     raw_with: str
+    # A raw row as text that ignores the order of its columns, NULLs and winze's working columns.
+    raw_content: str
 
     # --- Set only on a target's copy, which calls macros
     # From a macro's name and arguments to a call of it, or to None to have it written out.
@@ -166,9 +191,6 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     def plain(self) -> "Dialect":
         """The dialect whose SQL runs as it is."""
         return self.original or self
-
-    def needs_prelude(self, sql: str) -> bool:
-        return any(name in sql or name.upper() in sql for name in self.prelude_users)
 
     def identifier(self, name: str) -> str:
         return quote_identifier(name, self.quote)

@@ -1,12 +1,18 @@
 """DuckDB's SQL."""
 
-import json
 from collections.abc import Mapping
 
 from winze_engine.model.values.paths import Members
 from winze_engine.sql.dialects import common, json_numbers
-from winze_engine.sql.dialects.dialect import BLANKS, PLAIN_TIMES, STANDARD_TYPES, Dialect, Removals
-from winze_engine.sql.text.layout import call
+from winze_engine.sql.dialects.dialect import (
+    BLANKS,
+    PLAIN_TIMES,
+    REDACTED,
+    STANDARD_TYPES,
+    Dialect,
+    Removals,
+)
+from winze_engine.sql.text.layout import call, case
 
 # Outside a string: a trailing comma, NaN or Infinity, all of which DuckDB's parser lets through.
 _LAX_JSON = rf'^(?:{json_numbers.STRING}|[^"])*(?:,\s*[\]}}]|(?i:nan|inf))'
@@ -40,10 +46,8 @@ def _member_json(document: str, path: str) -> str:
 
 
 def _json_without(document: str, removals: Removals) -> str:
-    patch = json.dumps(_merge_patch(removals))
-    patched = f"JSON_MERGE_PATCH({document} -> 0, {DUCKDB.string(patch)})"
-    text = _unmarked(f"CAST({patched} AS TEXT)")
-    return f"CASE JSON_TYPE({document}, '$[0]') WHEN 'OBJECT' THEN {text} END"
+    patch = _merge_patch(document, (0,), removals)
+    return _unmarked(f"CAST(JSON_MERGE_PATCH({document} -> 0, {patch}) AS TEXT)")
 
 
 def _row_json(row_texts: str, texts: Mapping[str, str]) -> str:
@@ -70,8 +74,20 @@ def _step(member: str | int) -> str:
     return f".{member}" if member.isidentifier() else f'."{member}"'
 
 
-def _merge_patch(removals: Removals) -> dict[str, object] | None:
-    return {name: _merge_patch(inner) for name, inner in removals.items()} or None
+def _merge_patch(document: str, at: Members, removals: Removals) -> str:
+    """A member that is null in the patch is removed."""
+    if not removals:
+        return "NULL"
+    members = [
+        f"{DUCKDB.string(name)}, {_merge_patch(document, (*at, name), within)}"
+        for name, within in removals.items()
+    ]
+    kind = f"JSON_TYPE({', '.join(_address(document, at))})"
+    patches = [
+        (f"{kind} = 'OBJECT'", call("JSON_OBJECT", members)),
+        (f"{kind} <> 'NULL'", f"TO_JSON('{REDACTED}')"),
+    ]
+    return case(patches, "CAST('null' AS JSON)")
 
 
 DUCKDB: Dialect = Dialect(
@@ -129,6 +145,7 @@ DUCKDB: Dialect = Dialect(
     interval="INTERVAL '{0}' {1}",
     interval_of="{0} * INTERVAL '1' {1}",
     to_utc="(({0} AT TIME ZONE {1}) AT TIME ZONE 'UTC')",
+    from_epoch="MAKE_TIMESTAMP({0})",
     days_between="({0} - {1})",
     date_trunc="CAST(DATE_TRUNC({1}, CAST({0} AS TIMESTAMP)) AS DATE)",
     calendar_days="GENERATE_SERIES(TIMESTAMP '{0}', TIMESTAMP '{1}', INTERVAL '1' DAY)",
@@ -147,9 +164,39 @@ DUCKDB: Dialect = Dialect(
         "  WHEN REGEXP_MATCHES(TYPEOF({0}), '^(JSON|VARIANT)$')\n"
         r"""    AND REGEXP_MATCHES(TRY_CAST({0} AS JSON), '^\s*["n]')"""
         "\n    THEN TRY_CAST({0} AS JSON) ->> '$'\n"
+        "  WHEN TYPEOF({0}) IN ('DOUBLE', 'FLOAT') THEN {2}\n"
         "  ELSE {1}\n"
         "END"
     ),
+    float_text="REGEXP_REPLACE(CAST({0} AS TEXT), '[.]0$', '')",
+    is_inexact=(
+        "ABS(TRY_CAST({0} AS DOUBLE))\n"
+        f"  >= CASE TYPEOF({{0}}) WHEN 'DOUBLE' THEN {2**53} WHEN 'FLOAT' THEN {2**24} END"
+    ),
+    has_struct="CONTAINS(TYPEOF({0}), 'STRUCT(')",
+    json_text=(
+        "CASE\n"
+        r"""  WHEN REGEXP_MATCHES(CAST({0} AS JSON), '^\s*["n]') THEN CAST({0} AS JSON) ->> '$'"""
+        "\n  ELSE CAST(CAST({0} AS JSON) AS TEXT)\n"
+        "END"
+    ),
+    nested_json="CAST(CAST({0} AS JSON) AS TEXT)",
+    zoned_to_utc="TIMEZONE('UTC', {0})",
+    type_of="TYPEOF({0})",
+    type_names={
+        "text": "varchar",
+        "int": "u?(tinyint|smallint|integer)|bigint",
+        "decimal": r"decimal\({0},{1}\)",
+        "float": "float|double",
+        "bool": "boolean",
+        "date": "date",
+        "local_time": "timestamp(_s|_ms)?",
+        "zoned_time": "timestamp with time zone",
+        "json": "json|variant",
+        "struct": r"struct\(.*\)",
+        "list": r".*\]",
+        "map": r"map\(.*\)",
+    },
     json_document=(
         "CASE\n"
         "  WHEN JSON_VALID({0})\n"
@@ -164,6 +211,7 @@ DUCKDB: Dialect = Dialect(
     member_text=_member_text,
     member_json=_member_json,
     json_without=_json_without,
+    row="ROW({0})",
     json_object="JSON_OBJECT({0})",
     let="LIST_TRANSFORM(\n  [{1}],\n  lambda {0}: {2}\n)[1]",
     row_texts="MAP([UNPACK(ALIAS(COLUMNS({0}.*)))], [UNPACK({1})])",
@@ -180,5 +228,10 @@ DUCKDB: Dialect = Dialect(
     raw_with=(
         f"TO_JSON(MAP_FROM_ENTRIES(LIST_TRANSFORM(\n  {_PAIRS},\n"
         f"  lambda _pair: ROW(_pair['key'], IF({_IS_NAMED}, {{2}}, _pair['value']))\n)))"
+    ),
+    raw_content=(
+        f"CAST(TO_JSON(LIST_SORT(LIST_FILTER(\n  {_PAIRS},\n"
+        "  lambda _pair: _pair['value'] IS NOT NULL AND NOT STARTS_WITH(_pair['key'], '_winze_')\n"
+        "))) AS TEXT)"
     ),
 )

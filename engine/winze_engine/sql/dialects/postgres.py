@@ -6,20 +6,52 @@ from winze_engine.model.values.literals import INT_RANGE
 from winze_engine.model.values.paths import Members
 from winze_engine.model.values.types import INT
 from winze_engine.sql.dialects import common, json_numbers
-from winze_engine.sql.dialects.dialect import BLANKS, PLAIN_TIMES, STANDARD_TYPES, Dialect, Removals
+from winze_engine.sql.dialects.dialect import (
+    BLANKS,
+    PLAIN_TIMES,
+    REDACTED,
+    STANDARD_TYPES,
+    Dialect,
+    Removals,
+)
 from winze_engine.sql.text.layout import call, case, indent, listing
 
-# PostgreSQL has no cast that gives NULL in place of an error. The second argument gives the type.
-_PRELUDE = """\
-CREATE OR REPLACE FUNCTION pg_temp.cast_or_null(input TEXT, result ANYELEMENT)
-RETURNS ANYELEMENT LANGUAGE plpgsql STABLE AS $$
-BEGIN
-  result := input;
-  RETURN result;
-EXCEPTION WHEN data_exception OR program_limit_exceeded OR statement_too_complex THEN
-  RETURN NULL;
-END
-$$"""
+# PostgreSQL has no cast that gives NULL in place of an error, so a regex says what it will take.
+_LEAP_YEAR = "[0-9]{2}(?:0[48]|[2468][048]|[13579][26])|(?:0[48]|[2468][048]|[13579][26])00"
+_MONTH_AND_DAY = (
+    "(?:0?[1-9]|1[0-2])-(?:0?[1-9]|1[0-9]|2[0-8])|(?:0?[13-9]|1[0-2])-(?:29|30)"
+    "|(?:0?[13578]|1[02])-31"
+)
+_CLOCK = "[T ](?:[01]?[0-9]|2[0-3])(?::[0-5]?[0-9]){1,2}(?:[.][0-9]+)?Z?"
+_ON_THE_CALENDAR = f"^(?:[0-9]{{4}}-(?:{_MONTH_AND_DAY})|(?:{_LEAP_YEAR})-0?2-29)(?:{_CLOCK})?$"
+
+# The strings and scalars that JSONB takes: no \u0000, no half of a surrogate pair, no huge number.
+_HEX = "[0-9a-fA-F]"
+_CODE_POINT = (
+    rf"[dD][89abAB]{_HEX}{{2}}\\u[dD][c-fC-F]{_HEX}{{2}}|[dD][0-7]{_HEX}{{2}}"
+    rf"|[1-9a-cefA-CEF]{_HEX}{{3}}|0(?:[1-9a-fA-F]{_HEX}{{2}}|0[1-9a-fA-F]{_HEX}|00[1-9a-fA-F])"
+)
+_JSON_STRING = rf'"(?:[^"\\\x01-\x1f]|\\["\\/bfnrt]|\\u(?:{_CODE_POINT}))*"'
+_JSON_SCALAR = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?0*[0-9]{1,4})?|true|false|null"
+# With \x01 for each string and \x02 for each other value: a list or object that holds no other.
+_VALUE = r"[\x01\x02]"
+_INNERMOST = rf"\[(?:{_VALUE}(?:,{_VALUE})*)?\]|[{{](?:\x01:{_VALUE}(?:,\x01:{_VALUE})*)?[}}]"
+_MOST_JSON_LEVELS = 1000
+# Strict JSON is what shrinks to one value, as those are replaced from the inside out.
+_IS_JSON = json_numbers.template(rf"""(
+  WITH RECURSIVE _shapes (_shape, _level) AS (
+    SELECT TRANSLATE(REGEXP_REPLACE(REGEXP_REPLACE(
+      TRANSLATE(<text>, CHR(1) || CHR(2), CHR(3) || CHR(3)),
+      '{_JSON_STRING}', CHR(1), 'g'),
+      '{_JSON_SCALAR}', CHR(2), 'g'
+    ), ' ' || CHR(9) || CHR(10) || CHR(13), ''), 0
+    UNION ALL
+    SELECT REGEXP_REPLACE(_shape, '{_INNERMOST}', CHR(2), 'g'), _level + 1
+    FROM _shapes
+    WHERE _shape ~ '{_INNERMOST}' AND _level < {_MOST_JSON_LEVELS}
+  )
+  SELECT BOOL_OR(_shape IN (CHR(1), CHR(2))) FROM _shapes
+)""").replace("<text>", "{0}")
 _ENTRIES = "FROM JSONB_EACH_TEXT({0}) AS columns_(_name, _text)"
 
 
@@ -73,8 +105,10 @@ def _without(json: str, removals: Removals) -> str:
     whole = POSTGRES.strings(name for name, within in removals.items() if not within)
     others = f" WHERE key NOT IN ({whole})" if whole else ""
     return (
-        f"CASE JSON_TYPEOF({json}) WHEN 'object' THEN (SELECT JSON_OBJECT_AGG(key, {value}) "
-        f"FROM JSON_EACH({json}){others}) END"
+        f"CASE JSON_TYPEOF({json}) WHEN 'object' THEN "
+        f"(SELECT COALESCE(JSON_OBJECT_AGG(key, {value}), '{{}}') "
+        f"FROM JSON_EACH({json}){others}) WHEN 'null' THEN NULL "
+        f"ELSE CAST('\"{REDACTED}\"' AS JSON) END"
     )
 
 
@@ -87,8 +121,6 @@ POSTGRES: Dialect = Dialect(
     name="postgres",
     max_name_bytes=63,
     has_grants=True,
-    prelude=_PRELUDE,
-    prelude_users=("pg_temp.cast_or_null",),
     fence="OFFSET 0",
     quote='"',
     escapes={ord("'"): "''"},
@@ -129,7 +161,10 @@ POSTGRES: Dialect = Dialect(
     regex_group="(REGEXP_MATCH({0}, {1}))[{2}]",
     regex_replace="REGEXP_REPLACE({0}, {1}, {2}, 'g')",
     replace_matches=_replace_matches,
-    try_cast="pg_temp.cast_or_null({0}, CAST(NULL AS {1}))",
+    try_cast=(
+        f"CASE WHEN {{0}} ~ '{json_numbers.template(_ON_THE_CALENDAR)}'\n"
+        "  THEN CAST(CAST({0} AS TEXT) AS {1}) END"
+    ),
     plainly_cast=PLAIN_TIMES,
     # The cast raises on thousands of digits.
     is_number="LENGTH({0}) < 9999\n  AND {1}",
@@ -149,6 +184,11 @@ POSTGRES: Dialect = Dialect(
     interval="INTERVAL '{0}' {1}",
     interval_of="{0} * INTERVAL '1' {1}",
     to_utc="(({0} AT TIME ZONE {1}) AT TIME ZONE 'UTC')",
+    # In two parts, since an interval is multiplied as a float.
+    from_epoch=(
+        "(CAST('1970-01-01' AS TIMESTAMP) + ({0} / 1000000) * INTERVAL '1' SECOND\n"
+        "  + ({0} % 1000000) * INTERVAL '0.000001 SECOND')"
+    ),
     days_between="({0} - {1})",
     date_trunc="CAST(DATE_TRUNC({1}, CAST({0} AS TIMESTAMP)) AS DATE)",
     calendar_days="GENERATE_SERIES(TIMESTAMP '{0}', TIMESTAMP '{1}', INTERVAL '1' DAY)",
@@ -166,14 +206,49 @@ POSTGRES: Dialect = Dialect(
         "    THEN (CAST(CAST({0} AS TEXT) AS TIMESTAMPTZ) AT TIME ZONE 'UTC') || 'Z'\n"
         "  WHEN PG_TYPEOF({0}) IN ('json'::REGTYPE, 'jsonb'::REGTYPE)"
         " THEN TO_JSON({0}) #>> '{{}}'\n"
+        "  WHEN PG_TYPEOF({0}) IN ('float8'::REGTYPE, 'float4'::REGTYPE) THEN {2}\n"
         "  ELSE {1}\n"
         "END"
     ),
-    # JSONB is the stricter parser, but only JSON keeps numbers as written. Blanks are dropped so
+    float_text=(
+        "CASE\n"
+        "  WHEN CAST({0} AS TEXT) ~ 'e[+](0.|1[0-5])$'\n"
+        "    THEN CAST(CAST(CAST({0} AS TEXT) AS DECIMAL) AS TEXT)\n"
+        "  ELSE CAST({0} AS TEXT)\n"
+        "END"
+    ),
+    is_inexact=(
+        "CASE PG_TYPEOF({0})\n"
+        f"  WHEN 'float8'::REGTYPE THEN ABS(CAST(CAST({{0}} AS TEXT) AS DECIMAL)) >= {2**53}\n"
+        f"  WHEN 'float4'::REGTYPE THEN ABS(CAST(CAST({{0}} AS TEXT) AS DECIMAL)) >= {2**24}\n"
+        "END"
+    ),
+    has_struct=(
+        "(PG_TYPEOF({0}) NOT IN ('text'::REGTYPE, 'json'::REGTYPE, 'jsonb'::REGTYPE)\n"
+        """  AND CAST({0} AS TEXT) ~ '^[{{"]*[(]')"""
+    ),
+    json_text="(TO_JSON({0}) #>> '{{}}')",
+    nested_json="CAST(TO_JSON({0}) AS TEXT)",
+    zoned_to_utc="({0} AT TIME ZONE 'UTC')",
+    type_of="CAST(PG_TYPEOF({0}) AS TEXT)",
+    type_names={
+        "text": "text|character varying",
+        "int": "smallint|integer|bigint",
+        "decimal": "numeric",
+        "float": "real|double precision",
+        "bool": "boolean",
+        "date": "date",
+        "local_time": "timestamp without time zone",
+        "zoned_time": "timestamp with time zone",
+        "json": "jsonb?",
+        "list": r".*\]",
+    },
+    other_digits="SCALE({0}) IS DISTINCT FROM {2} OR ABS({0}) >= POWER(10.0, {1} - {2})",
+    # JSON keeps numbers as written, which JSONB does not. Blanks are dropped so
     # that an object has the same text as on the other databases.
     json_document=(
         "CASE\n"
-        "  WHEN pg_temp.cast_or_null({0}, CAST(NULL AS JSONB)) IS NOT NULL\n"
+        f"  WHEN {indent(_IS_JSON).lstrip()}\n"
         rf"  THEN CAST(REGEXP_REPLACE({{0}}, '({json_numbers.STRING})|\s+', '\1', 'g') AS JSON)"
         "\nEND"
     ),
@@ -181,6 +256,7 @@ POSTGRES: Dialect = Dialect(
     member_text=_member_text,
     member_json=_member_json,
     json_without=_json_without,
+    row="ROW({0})",
     json_object="JSONB_BUILD_OBJECT({0})",
     let="(\n  SELECT {2}\n  FROM (SELECT {1} AS {0} OFFSET 0) AS {0}_row\n)",
     row_texts=(
@@ -198,5 +274,9 @@ POSTGRES: Dialect = Dialect(
     raw_with=(
         "(\n  SELECT JSONB_OBJECT_AGG(_name, CASE LOWER(_name) WHEN {1} THEN {2} ELSE _text END)\n"
         f"  {_ENTRIES}\n)"
+    ),
+    raw_content=(
+        f"(\n  SELECT COALESCE(CAST(JSONB_OBJECT_AGG(_name, _text) AS TEXT), '') {_ENTRIES}\n"
+        "  WHERE _text IS NOT NULL AND LEFT(_name, 7) <> '_winze_'\n)"
     ),
 )

@@ -6,7 +6,14 @@ from collections.abc import Mapping
 from winze_engine.model.values.paths import Members, spell_members
 from winze_engine.model.values.patterns import GROUP_REFERENCE
 from winze_engine.sql.dialects import common, json_numbers
-from winze_engine.sql.dialects.dialect import BLANKS, PLAIN_TIMES, STANDARD_TYPES, Dialect, Removals
+from winze_engine.sql.dialects.dialect import (
+    BLANKS,
+    PLAIN_TIMES,
+    REDACTED,
+    STANDARD_TYPES,
+    Dialect,
+    Removals,
+)
 from winze_engine.sql.text.layout import call, case
 
 # Java recurses once for each turn of an ordinary repeated group, and overflows on long text.
@@ -17,6 +24,10 @@ _IN_UTC = "'timeZone', 'UTC', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'
 _EXACTLY = (
     f"MAP(\n    {_IN_UTC},\n"
     "    'timestampNTZFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS', 'ignoreNullFields', 'false'\n  )"
+)
+_FROM_EPOCH = (
+    "(CAST('1970-01-01' AS TIMESTAMP_NTZ)\n"
+    "  + MAKE_DT_INTERVAL(CAST({0} DIV 86400000000 AS INT), 0, 0, {0} % 86400000000 * 0.000001))"
 )
 _TEXTS = "FROM_JSON({0}, 'MAP<STRING, STRING>')"
 
@@ -81,7 +92,8 @@ def _without(variant: str, removals: Removals) -> str:
     ):
         value = f"CASE _name {inner}ELSE _member END"
         members = f"TRANSFORM_VALUES({members}, (_name, _member) -> {value})"
-    return f"TO_JSON({members})"
+    no_object = f"CASE WHEN NOT IS_VARIANT_NULL({variant}) THEN '\"{REDACTED}\"' END"
+    return f"COALESCE(TO_JSON({members}), {no_object})"
 
 
 def _unmarked(sql: str) -> str:
@@ -161,6 +173,7 @@ SPARK: Dialect = Dialect(
         "  ELSE CONVERT_TIMEZONE({1}, 'UTC', {0})\n"
         "END"
     ),
+    from_epoch=_FROM_EPOCH,
     days_between="DATEDIFF({0}, {1})",
     date_trunc="TRUNC({0}, {1})",
     calendar_days="EXPLODE(SEQUENCE(DATE '{0}', DATE '{1}'))",
@@ -179,9 +192,44 @@ SPARK: Dialect = Dialect(
         f"    TO_JSON(NAMED_STRUCT('v', {{0}}), MAP({_IN_UTC})), '$.v'\n"
         "  ), '[.]?0*Z', 'Z')\n"
         "  WHEN 'variant' THEN CAST({0} AS STRING)\n"
+        "  WHEN 'double' THEN {2}\n"
+        "  WHEN 'float' THEN {2}\n"
         "  ELSE {1}\n"
         "END"
     ),
+    # From ten million on, Spark writes an exponent.
+    float_text=(
+        "CASE\n"
+        "  WHEN REGEXP_LIKE(CAST({0} AS STRING), 'E([7-9]|1[0-5])$') THEN REGEXP_REPLACE(\n"
+        "    CAST(TRY_CAST(CAST({0} AS STRING) AS DECIMAL(38, 18)) AS STRING), '[.]?0*$', ''\n"
+        "  )\n"
+        "  ELSE REGEXP_REPLACE(CAST({0} AS STRING), '[.]0$', '')\n"
+        "END"
+    ),
+    is_inexact=(
+        "ABS(TRY_CAST(CAST({0} AS STRING) AS DOUBLE))\n"
+        f"  >= CASE TYPEOF({{0}}) WHEN 'double' THEN {2**53} WHEN 'float' THEN {2**24} END"
+    ),
+    has_struct="CONTAINS(TYPEOF({0}), 'struct<')",
+    json_text="CAST({0} AS STRING)",
+    nested_json=f"TO_JSON({{0}}, {_EXACTLY})",
+    zoned_to_utc=_FROM_EPOCH.format("UNIX_MICROS({0})"),
+    timestamp_has_zone=True,
+    type_of="TYPEOF({0})",
+    type_names={
+        "text": "string",
+        "int": "tinyint|smallint|int|bigint",
+        "decimal": r"decimal\({0},{1}\)",
+        "float": "float|double",
+        "bool": "boolean",
+        "date": "date",
+        "local_time": "timestamp_ntz",
+        "zoned_time": "timestamp",
+        "json": "variant",
+        "struct": "struct<.*",
+        "list": "array<.*",
+        "map": "map<.*",
+    },
     # The parser stops after the first value; inside an array it has to read what follows too.
     json_document=(
         "CASE\n"
@@ -197,6 +245,7 @@ SPARK: Dialect = Dialect(
     member_text=_member_text,
     member_json=_member_json,
     json_without=_json_without,
+    row="STRUCT({0})",
     json_object="PARSE_JSON(TO_JSON(NAMED_STRUCT({0}), MAP('ignoreNullFields', 'false')))",
     let="TRANSFORM(\n  ARRAY({1}),\n  {0} -> {2}\n)[0]",
     # Through a variant, because FROM_JSON would pass decimals through a float.
@@ -212,5 +261,9 @@ SPARK: Dialect = Dialect(
     raw_with=(
         f"TO_JSON(TRANSFORM_VALUES(\n  {_TEXTS},\n"
         "  (_name, _text) -> IF(LOWER(_name) = {1}, {2}, _text)\n))"
+    ),
+    raw_content=(
+        f"TO_JSON(SORT_ARRAY(MAP_ENTRIES(MAP_FILTER(\n  {_TEXTS},\n"
+        "  (_name, _text) -> _text IS NOT NULL AND LEFT(_name, 7) <> '_winze_'\n))))"
     ),
 )

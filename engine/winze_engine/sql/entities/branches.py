@@ -63,7 +63,9 @@ def _values(pipeline: Pipeline, mapping: Mapping, extraction: Extraction) -> dic
     values = {names.SOURCE: Value(dialect.string(mapping.source))}
     for name, field in mapping.fields.items():
         if isinstance(field, Reading):
-            values[name] = extraction.read(name, field.path, field.chain)
+            values[name] = extraction.read(
+                name, field.path, field.chain, name in pipeline.entity.key
+            )
             continue
         values[name] = extraction.compute(name, field.recipe, field.inputs)
         if field.direct:

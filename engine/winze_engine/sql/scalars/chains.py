@@ -18,6 +18,7 @@ from winze_engine.model.values.types import (
     Type,
     decimal,
 )
+from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.scalars import casts, numbers, reading, texts, times
 from winze_engine.sql.scalars.macros import Macro
 from winze_engine.sql.scalars.numbers import Exact, Number, Ratio
@@ -63,6 +64,18 @@ def as_type(scope: Scope, value: Operand, type: Type) -> str:
     if type == INT or scope.dialect.keeps_digits or sql.startswith("CAST("):
         return sql
     return scope.dialect.cast(sql, type)
+
+
+def misfits(dialect: Dialect, document: str, members: Members) -> list[str]:
+    """For each step of a path, the condition that it leads into a value of another shape."""
+    return [
+        reading.is_not_a(
+            dialect,
+            "'['" if isinstance(step, int) else "'{'",
+            *dialect.address(document, members[:depth]),
+        )
+        for depth, step in enumerate(members)
+    ]
 
 
 def member(scope: Scope, document: str, members: Members) -> Scalar:
@@ -162,6 +175,11 @@ def _parse_ts(scope: Scope, value: Operand, format: str) -> Operand:
     return Scalar(sql, TIMESTAMP, own_offset)
 
 
+def _from_epoch(scope: Scope, value: Operand) -> Operand:
+    text = text_of(scope, value)
+    return Scalar(casts.strict(scope, "timestamp", times.from_epoch, text), TIMESTAMP)
+
+
 def _parse_date(scope: Scope, value: Operand, format: str) -> Operand:
     return Scalar(times.read_date(scope, text_of(scope, value), format), DATE)
 
@@ -201,7 +219,9 @@ def _nullif(scope: Scope, value: Operand, absent: str) -> Operand:
 
 def _json_path(scope: Scope, value: Operand, path: str) -> Operand:
     document, members = _source(scope, value)
-    return member(scope, document, members + parse_members(path))
+    whole = members + parse_members(path)
+    scope.failures += misfits(scope.dialect, document, whole)[len(members) :]
+    return member(scope, document, whole)
 
 
 _LOWERINGS: dict[str, Callable[..., Operand]] = {
@@ -220,6 +240,7 @@ _LOWERINGS: dict[str, Callable[..., Operand]] = {
     "to_unrounded": _to_unrounded,
     "to_bool": _to_bool,
     "parse_ts": _parse_ts,
+    "from_epoch": _from_epoch,
     "parse_date": _parse_date,
     "to_utc": _to_utc,
     "coalesce": _coalesce,

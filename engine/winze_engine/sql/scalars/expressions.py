@@ -22,7 +22,6 @@ from winze_engine.sql.scalars.scope import Scope, Value, any_of, first_true
 def render_expression(
     expression: Expression, dialect: Dialect, column_sql: Mapping[str, str]
 ) -> Value:
-    """Run `dialect.prelude` first if `dialect.needs_prelude` says so of the result."""
     scope = Scope(dialect)
     sql = lower_expression(scope, expression.tree, column_sql, expression.type or STRING)
     return Value(sql, any_of(scope.failures))

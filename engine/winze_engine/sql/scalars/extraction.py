@@ -8,19 +8,22 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from winze_engine.model.expressions.expressions import Recipe
+from winze_engine.model.values.column_types import ANY, ColumnType
 from winze_engine.model.values.paths import Members, Path
 from winze_engine.model.values.transforms import AS_JSON, Chain
 from winze_engine.model.values.types import VARIANT
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.query import Stage
-from winze_engine.sql.scalars import casts, reading
-from winze_engine.sql.scalars.chains import Scalar, member, text_of
+from winze_engine.sql.scalars import casts, numbers, reading
+from winze_engine.sql.scalars.chains import Scalar, member, misfits, text_of
 from winze_engine.sql.scalars.expressions import lower_chain, lower_expression
 from winze_engine.sql.scalars.macros import Macro
 from winze_engine.sql.scalars.scope import Scope, Value, any_of
+from winze_engine.sql.scalars.typed_columns import column_json, column_text, start_of
+from winze_engine.sql.text.layout import case, either
 from winze_engine.sql.text.quoting import is_plain, shorten
 
 # Control characters never appear in SQL that winze writes, so they can mark a template's blanks.
@@ -36,7 +39,6 @@ class _Template(Struct, frozen=True):
     layers: tuple[tuple[str, ...], ...]
     sql: str
     failures: tuple[str, ...]
-    needs_prelude: bool
 
 
 class _LayeredScope(Scope):
@@ -73,8 +75,7 @@ class _LayeredScope(Scope):
         if self._column and not self._layers:
             # Only the first layer can see the column.
             sql = self.bind("text", sql)
-        needs_prelude = any(map(self.dialect.needs_prelude, (sql, *self._names)))
-        return _Template(tuple(map(tuple, self._layers)), sql, tuple(self.failures), needs_prelude)
+        return _Template(tuple(map(tuple, self._layers)), sql, tuple(self.failures))
 
 
 class _Bound(Struct, frozen=True):
@@ -91,16 +92,21 @@ class _Bound(Struct, frozen=True):
 class Extraction:
     """The values that one source gives an entity."""
 
-    def __init__(self, dialect: Dialect, relation_sql: str) -> None:
+    def __init__(
+        self,
+        dialect: Dialect,
+        relation_sql: str,
+        types: Mapping[str, ColumnType] | None = None,
+    ) -> None:
         self.dialect = dialect
-        self.needs_prelude = False
-        self._relation_sql = relation_sql
+        self._relation_sql, self._types = relation_sql, types or {}
         self._layers: list[list[str]] = [[]]
         self._owners: set[str] = set()
         self._documents: dict[str, _Bound] = {}
+        self._lowered_structs: dict[str, str] = {}
 
-    def read(self, name: str, path: Path, chain: Chain) -> Value:
-        return self._read(name, path, chain).value
+    def read(self, name: str, path: Path, chain: Chain, is_key: bool = False) -> Value:
+        return self._read(name, path, chain, is_key).value
 
     def compute(self, name: str, recipe: Recipe, inputs: Mapping[str, Path]) -> Value:
         read = [
@@ -120,7 +126,6 @@ class Extraction:
         kept = self._identifier(name)
         if (line := f"{sql} AS {kept}") not in self._layers[0]:
             self._layers[0].append(line)
-        self.needs_prelude |= self.dialect.needs_prelude(sql)
         return kept
 
     def stages(self, prefix: str) -> list[Stage]:
@@ -138,19 +143,40 @@ class Extraction:
             stages.append(Stage.of(name, comment, ["*", *lines], stages[-1].name, fence))
         return stages
 
-    def _read(self, name: str, path: Path, chain: Chain) -> _Bound:
+    def _read(self, name: str, path: Path, chain: Chain, is_key: bool = False) -> _Bound:
         if not path.steps:
-            return self._from_column(name, path.column, chain)
+            return self._from_column(name, path.column, chain, is_key)
         if path.column not in self._documents:
             self._documents[path.column] = self._from_column(path.column, path.column, None)
         document = self._documents[path.column]
-        template = _member_template(self.dialect, chain, path.steps)
-        return self._place(name, template, document)
+        value = self._place(name, _member_template(self.dialect, chain, path.steps), document)
+        return structs.replace(value, failures=value.failures + self._miscased(path, document.sql))
 
-    def _from_column(self, name: str, column: str, chain: Chain | None) -> _Bound:
+    def _miscased(self, path: Path, document: str) -> list[str]:
+        """The failure of a path that a struct has only in another case, which SQL would ignore."""
+        dialect, family = self.dialect, self._types.get(path.column, ANY).family
+        if family not in ("any", "raw", "struct", "list", "map"):
+            return []
+        if path.column not in self._lowered_structs:
+            lower = reading.in_lower_case if family == "raw" else reading.struct_in_lower_case
+            sql = lower(dialect, f"src.{dialect.identifier(path.column)}")
+            name = f"{self._owner(path.column)}__lowered"
+            self._lowered_structs[path.column] = self.keep(name, sql)
+        lowered = self._lowered_structs[path.column]
+        steps = tuple(step.lower() if isinstance(step, str) else step for step in path.steps)
+        addresses = *dialect.address(document, path.steps), *dialect.address(lowered, steps)
+        return [reading.is_miscased(dialect, *addresses)]
+
+    def _from_column(
+        self, name: str, column: str, chain: Chain | None, is_key: bool = False
+    ) -> _Bound:
+        dialect, type = self.dialect, self._types.get(column, ANY)
         # A quoted name may need escaping as a macro's argument, so it cannot be filled in later.
-        blank = _INPUT if is_plain(column) else self.dialect.identifier(column)
-        template = _column_template(self.dialect, f"src.{blank}", chain)
+        blank = _INPUT if is_plain(column) else dialect.identifier(column)
+        key_name = None
+        if is_key and type.family in ("any", "float"):
+            key_name = f"'{_INPUT}'" if is_plain(column) else dialect.string(column)
+        template = _column_template(dialect, f"src.{blank}", type, chain, key_name)
         return self._place(name, template, _Bound(column, [], 0))
 
     def _place(self, name: str, template: _Template, input: _Bound) -> _Bound:
@@ -162,7 +188,6 @@ class Extraction:
     def _add(
         self, template: _Template, fill: Callable[[str], str], inputs: Sequence[_Bound]
     ) -> _Bound:
-        self.needs_prelude |= template.needs_prelude
         start = max([input.depth for input in inputs], default=0)
         for depth, lines in enumerate(template.layers, start):
             if depth == len(self._layers):
@@ -210,9 +235,22 @@ def _starts_as_json(chain: Chain) -> bool:
 
 
 @lru_cache(maxsize=16384)
-def _column_template(dialect: Dialect, column: str, chain: Chain | None) -> _Template:
+def _column_template(
+    dialect: Dialect, column: str, type: ColumnType, chain: Chain | None, key_name: str | None
+) -> _Template:
     """Without a chain, the column's JSON as a document."""
-    text = (reading.text if chain and not _starts_as_json(chain) else reading.json)(dialect, column)
+    if chain and (typed := start_of(dialect, column, type, chain)):
+        value, rest = typed
+        assert not isinstance(value, numbers.Ratio)
+        scope = _LayeredScope(dialect)
+        value = structs.replace(value, sql=scope.bind("value", value.sql))
+        return scope.template(lower_chain(scope, rest, value))
+    if chain is None or _starts_as_json(chain):
+        text = column_json(dialect, column, type)
+    elif key_name:
+        text = reading.key_text(dialect, column, key_name)
+    else:
+        text = column_text(dialect, column, type)
     scope = _LayeredScope(dialect, text)
     if chain is None:
         return scope.template(casts.strict(scope, "json", reading.parse_json, text))
@@ -223,8 +261,12 @@ def _column_template(dialect: Dialect, column: str, chain: Chain | None) -> _Tem
 def _member_template(dialect: Dialect, chain: Chain, members: Members) -> _Template:
     scope = _LayeredScope(dialect)
     start = member(scope, _INPUT, members)
+    misfit = either(misfits(dialect, _INPUT, members))
     if not _starts_as_json(chain):
         start = Scalar(scope.bind("text", text_of(scope, start)))
+        # Only a value that is missing needs the search for a cause.
+        misfit = case([(f"{start.sql} IS NULL", misfit)])
+    scope.failures.append(f"({misfit})" if _starts_as_json(chain) else misfit)
     return scope.template(lower_chain(scope, chain, start))
 
 

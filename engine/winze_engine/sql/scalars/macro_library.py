@@ -24,13 +24,10 @@ Speller = Callable[[str, Sequence[str]], str]
 
 def calling(dialect: Dialect, spell: Speller) -> Dialect:
     """The dialect, with each macro as the call that `spell` makes of its name and arguments."""
-    bodies = _bodies(dialect)
-    names = {macro.name for macro in bodies}
-    users = tuple(macro.name for macro, body in bodies.items() if dialect.needs_prelude(body))
+    names = {macro.name for macro in _bodies(dialect)}
     return structs.replace(
         dialect,
         spell_call=lambda name, args: spell(name, args) if name in names else None,
-        prelude_users=dialect.prelude_users + users,
         original=dialect,
     )
 

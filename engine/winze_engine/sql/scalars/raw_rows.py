@@ -7,13 +7,10 @@ from collections.abc import Collection, Sequence
 
 from winze_engine.diagnostics import Invalid
 from winze_engine.model.values.paths import Path
-from winze_engine.sql.dialects.dialect import Dialect, Removals
+from winze_engine.sql.dialects.dialect import REDACTED, Dialect, Removals
 from winze_engine.sql.scalars import reading
 from winze_engine.sql.scalars.macros import Macro, case
 from winze_engine.sql.scalars.texts import trim
-
-# Stands for a column that could not be searched. It is no JSON either, so a replay fails as well.
-REDACTED = "[redacted]"
 
 
 def raw_row(

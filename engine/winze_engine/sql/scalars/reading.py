@@ -1,7 +1,8 @@
-"""The macros that read a bronze column of any type, and the JSON in it."""
+"""The macros that read a source's column, and the JSON in it."""
 
+from winze_engine.model.values.types import STRING
 from winze_engine.sql.dialects.dialect import Dialect
-from winze_engine.sql.scalars.macros import Macro
+from winze_engine.sql.scalars.macros import Macro, case
 from winze_engine.sql.scalars.texts import trim
 
 
@@ -12,9 +13,63 @@ def json(dialect: Dialect, column: str) -> str:
 
 
 @Macro
+def float_text(dialect: Dialect, column: str) -> str:
+    """A float's text. A whole number has no `.0`, so a key is the same as in an integer column."""
+    return dialect.float_text.format(column)
+
+
+@Macro
 def text(dialect: Dialect, column: str) -> str:
     """The text of a column. A zoned time is written in UTC; a JSON string loses its quotes."""
-    return dialect.column_text.format(column, json(dialect, column))
+    return dialect.column_text.format(column, json(dialect, column), float_text(dialect, column))
+
+
+@Macro
+def key_text(dialect: Dialect, column: str, name: str) -> str:
+    """The text of a key's column. It stops the run at a float that may have lost digits."""
+    # With a part of the value in it, no planner takes the error for a constant.
+    nothing = f"LEFT({dialect.cast(column, STRING)}, 0)"
+    message = f"{name} || ' is a float too large to hold a key exactly' || {nothing}"
+    stop = dialect.cast(dialect.stop.format(message), STRING)
+    return case([(dialect.is_inexact.format(column), stop)], text(dialect, column))
+
+
+@Macro
+def json_text(dialect: Dialect, column: str) -> str:
+    """The text of a JSON column. A string loses its quotes."""
+    return dialect.json_text.format(column)
+
+
+@Macro
+def nested_json(dialect: Dialect, column: str) -> str:
+    """A JSON, struct, list or map column as JSON text."""
+    return dialect.nested_json.format(column)
+
+
+@Macro
+def in_lower_case(dialect: Dialect, text: str) -> str:
+    """JSON text as a document in lower case."""
+    return parse_json(dialect, f"LOWER({text})")
+
+
+@Macro
+def struct_in_lower_case(dialect: Dialect, column: str) -> str:
+    """A struct column as a document in lower case. NULL for a column of any other type."""
+    lowered = in_lower_case(dialect, json(dialect, column))
+    return case([(dialect.has_struct.format(column), lowered)])
+
+
+@Macro
+def is_miscased(dialect: Dialect, document: str, path: str, lowered: str, lower_path: str) -> str:
+    """Whether a member is missing from a document, and there when both are in lower case."""
+    in_any_case = f"{member_json(dialect, lowered, lower_path)} IS NOT NULL"
+    return case([(in_any_case, f"{member_json(dialect, document, path)} IS NULL")])
+
+
+@Macro
+def is_not_a(dialect: Dialect, opener: str, document: str, path: str) -> str:
+    """Whether a member is there, and is not the object or list that starts with `opener`."""
+    return f"(LEFT({member_json(dialect, document, path)}, 1) <> {opener})"
 
 
 @Macro

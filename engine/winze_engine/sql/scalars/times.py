@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from winze_engine.model.values.time_formats import ISO8601, OFFSET, TimeFormat, parse_time_format
-from winze_engine.model.values.types import DATE, STRING, TIMESTAMP, Type
+from winze_engine.model.values.types import DATE, INT, STRING, TIMESTAMP, Type
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.scalars.casts import checked, padded, shortcut, strict
 from winze_engine.sql.scalars.macros import Macro, case
@@ -95,6 +95,21 @@ def to_utc(dialect: Dialect, clock: str, zone: str) -> str:
 def naive_to_utc(dialect: Dialect, clock: str, zone: str, own_offset: str) -> str:
     """A zone's wall clock in UTC, unless its own offset has already put it there."""
     return case([(f"{own_offset} IS NULL", to_utc(dialect, clock, zone))], clock)
+
+
+@Macro
+def zoned_to_utc(dialect: Dialect, time: str) -> str:
+    """A zoned time as a timestamp in UTC."""
+    return dialect.zoned_to_utc.format(time)
+
+
+@Macro
+def from_epoch(dialect: Dialect, seconds: str) -> str:
+    """Text that counts the seconds since 1970 as a timestamp, cut to microseconds, or NULL."""
+    whole, fraction = (dialect.split_part.format(seconds, "'.'", part) for part in (1, 2))
+    micros = dialect.cast(f"{whole} || RPAD({fraction}, 6, '0')", INT)
+    is_a_count = dialect.matches_regex(seconds, "[0-9]{1,11}(?:[.][0-9]+)?")
+    return case([(is_a_count, dialect.from_epoch.format(micros))])
 
 
 @Macro

@@ -110,13 +110,6 @@ class Cube:
         members = [_dimension_name(served, column) for column in served.columns]
         for name, measure in served.measures.items():
             members += [name, *(_part_names(name) if isinstance(measure, RatioMeasure) else ())]
-            for part in measure.aggregates():
-                value = row_value(part, self.dialect, self._column)
-                if value and self.dialect.needs_prelude(value.sql):
-                    message = (
-                        f"Cube cannot cast text safely on {self.dialect.name}, as `{name}` does"
-                    )
-                    yield "engine-limit", message, "cast it in a mapping instead"
         seen: set[str] = set()
         limit = self.dialect.max_name_bytes
         for member in members:

@@ -88,7 +88,7 @@ class Dbt(SqlTarget):
             settings.append(f"grants={{'select': {list(table.grants)!r}}}")
         assert table.query
         files: Artifacts = {}
-        hooks = table.prelude(self.dialect)
+        hooks = []
         if table.load == Load.HISTORY:
             hooks.append("{{ winze_keep_history() }}")
         if table.guards:
@@ -103,8 +103,6 @@ class Dbt(SqlTarget):
         for check in table.audits:
             config = f"{{{{ config(severity='{'error' if check.blocking else 'warn'}') }}}}"
             query = audit_query(check, self)
-            if self.dialect.needs_prelude(query):
-                config += f"\n{{% do run_query({self.dialect.prelude!r}) %}}"
             body = f"-- {check.description}\n{config}\n\n{query}\n"
             files |= sealed(f"tests/{check.name}.sql", body)
         return files

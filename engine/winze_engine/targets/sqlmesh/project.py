@@ -75,7 +75,7 @@ class SQLMesh(SqlTarget):
         return files
 
     def _model(self, table: Table, query: Query) -> str:
-        statements = [self._header(table), *table.prelude(self.dialect)]
+        statements = [self._header(table)]
         if table.guards:
             statements.append("@WINZE_GUARD" + nested(guard_query(table.guards, self)))
         if self._partitions(table):
