@@ -17,11 +17,11 @@ febrl: .venv/febrl.installed
 	$(BIN)/python examples/febrl.py
 
 test: .venv/test.installed
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m 'not system'
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m 'not system and not slow'
 
 # The tests that `make test` leaves out. They need PostgreSQL, Java 17, Node 20, Neovim and Chromium.
 test-all: .venv/all.installed tests/cube/node_modules clients/vscode/node_modules
-	$(BIN)/pytest --numprocesses 2 -m system
+	$(BIN)/pytest --numprocesses 2 -m 'system or slow'
 
 golden: .venv/test.installed
 	$(BIN)/python -m tests.golden.output

@@ -1,4 +1,4 @@
-"""Compiles the examples with the daemon, and builds them in DuckDB with the real SQLMesh."""
+"""Compiles the examples with the daemon, and builds them in DuckDB with SQLMesh and dbt."""
 
 import os
 import shutil
@@ -13,6 +13,12 @@ import winze
 EXAMPLES = Path(__file__).parent
 SQLMESH = Path(sys.executable).with_name("sqlmesh")
 READERS = {".csv": "read_csv(?, all_varchar = true)", ".jsonl": "read_json(?, maximum_depth = 1)"}
+
+
+def show(database: str | Path, query: str) -> None:
+    print(f"\n{query}")
+    with duckdb.connect(database) as warehouse:
+        warehouse.sql(query).show(max_width=160)
 
 
 class Project:
@@ -34,9 +40,7 @@ class Project:
             warehouse.execute(statement, parameters)
 
     def show(self, query: str) -> None:
-        print(f"\n{query}")
-        with duckdb.connect(self.database) as warehouse:
-            warehouse.sql(query).show(max_width=160)
+        show(self.database, query)
 
     def sqlmesh(self, *arguments: str, should_stop: bool = False) -> None:
         print(f"\n$ sqlmesh {' '.join(arguments)}", flush=True)
@@ -90,12 +94,36 @@ def resolve_identities(project: Project) -> None:
     project.show("SELECT joined_month, COUNT(*) FROM gold.mart_customers GROUP BY 1 ORDER BY 1")
 
 
+def join_a_dbt_project(client: winze.Client, out: Path) -> None:
+    def run(*command: str) -> None:
+        print(f"\n$ {' '.join(command)}", flush=True)
+        program = Path(sys.executable).with_name(command[0])
+        quiet = os.environ | {"DBT_SEND_ANONYMOUS_USAGE_STATS": "false", "DBT_QUIET": "true"}
+        subprocess.run([program, *command[1:]], cwd=out, env=quiet, check=True)
+
+    shutil.rmtree(out, ignore_errors=True)
+    shutil.copytree(EXAMPLES / "dbt_shop", out)
+    written = client.open(out / "model").compile(out / "winze").written or []
+    print(f"\n== examples/dbt_shop: compiled {len(written)} files into the package {out}/winze")
+    run("dbt", "deps")
+    for day in ("1", "2"):
+        print(f"\nDay {day}: Fivetran's and Airbyte's tables change, and dlt loads the app's.")
+        with duckdb.connect(out / "warehouse.duckdb") as warehouse:
+            warehouse.execute((out / f"loads/day{day}.sql").read_text())
+        run("python", "loads/app.py", day)
+        # One of the project's tests compares the two tables that are shown next.
+        run("dbt", "build")
+        for table in ("channel_totals", "channel_totals_by_hand"):
+            show(out / "warehouse.duckdb", f"SELECT * FROM analytics_reports.{table} ORDER BY 1")
+
+
 def main() -> None:
     out = Path(sys.argv[1] if sys.argv[1:] else "build/demo").absolute()
     with winze.connect(shared=False) as client:
         merge_two_shops(Project(client, "shops", out))
         clean_bookings(Project(client, "cleaning", out))
         resolve_identities(Project(client, "identity", out))
+        join_a_dbt_project(client, out / "dbt_shop")
 
 
 if __name__ == "__main__":

@@ -242,7 +242,7 @@ def postgres_warehouse(postgres_cluster):
 def spark_warehouse(spark_session):
     warehouse = SparkWarehouse(spark_session)
     yield warehouse
-    for (schema,) in warehouse.rows("SHOW SCHEMAS LIKE 'bronze|*silver*|*gold*'"):
+    for (schema,) in warehouse.rows("SHOW SCHEMAS LIKE 'bronze|raw|erp|*silver*|*gold*'"):
         warehouse.rows(f"DROP SCHEMA {schema} CASCADE")
 
 

@@ -171,9 +171,16 @@ class Model:
         target: str | None = None,
         dialect: str | None = None,
         select: Sequence[str] | None = None,
+        check: bool = False,
     ) -> m.Compiled:
+        """With `check`, it gives what is out of date in `out`, and writes nothing."""
         result = self._call(
-            "compile", out=_absolute(out), target=target, dialect=dialect, select=select
+            "compile",
+            out=_absolute(out),
+            target=target,
+            dialect=dialect,
+            select=select,
+            check=check,
         )
         return msgspec.convert(result, m.Compiled)
 

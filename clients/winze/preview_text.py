@@ -48,8 +48,7 @@ def _raw(text: str | None) -> str:
 def _counts(shown: Json) -> Iterator[str]:
     if counts := shown["counts"]:
         outcomes = ["kept", "flagged", "rejected", "deduplicated"]
-        if counts["blocked"]:
-            outcomes.append("blocked")
+        outcomes += [outcome for outcome in ("deleted", "blocked") if counts[outcome]]
         yield ", ".join(f"{counts[outcome]} {outcome}" for outcome in outcomes)
 
 

@@ -19,9 +19,12 @@ from winze_engine.syntax.documents import (
 from winze_engine.syntax.specs.settings import Settings
 from winze_engine.targets.artifacts import Artifact, ownership
 from winze_engine.targets.build import Build
+from winze_engine.targets.host import Host, Name, Project
+from winze_engine.targets.hosts import DBT_PROJECT_FILE, is_project_file, names_in
 
 __all__ = [
     "CLASSES",
+    "DBT_PROJECT_FILE",
     "MAX_FILE_BYTES",
     "SETTINGS_FILE",
     "Artifact",
@@ -31,7 +34,10 @@ __all__ = [
     "Diagnostic",
     "Editor",
     "Engine",
+    "Host",
     "Merged",
+    "Name",
+    "Project",
     "Refused",
     "Rejected",
     "Settings",
@@ -39,8 +45,10 @@ __all__ = [
     "format_lineage",
     "is_lineage_file",
     "is_model_file",
+    "is_project_file",
     "json_schema",
     "merge_file",
+    "names_in",
     "ownership",
     "read_settings",
 ]

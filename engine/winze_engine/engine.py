@@ -43,6 +43,7 @@ from winze_engine.syntax.specs.settings import Settings
 from winze_engine.targets.build import Build
 from winze_engine.targets.cube.project import Cube
 from winze_engine.targets.dbt.project import Dbt
+from winze_engine.targets.host import Host
 from winze_engine.targets.sqlmesh.project import SQLMesh
 from winze_engine.targets.target import Target
 from winze_engine.views.objects import LISTED, named_object, objects_of, table_or_column
@@ -187,6 +188,7 @@ class Engine:
         self, selector: str, target: str | None = None, dialect: str | None = None
     ) -> dict[str, str]:
         """The files of one entity, step or mart, without compiling the rest of the model."""
+        self.index.give("host", None)
         build = self._build(target, dialect)
         self._refuse_errors(build.refusals.refresh().values())
         return build.own_files(selector)
@@ -246,7 +248,11 @@ class Engine:
         self._graph.refresh()
         return self._graph
 
-    def build(self, target: str | None = None, dialect: str | None = None) -> Build:
+    def build(
+        self, target: str | None = None, dialect: str | None = None, host: Host | None = None
+    ) -> Build:
+        """`host` is the project that the files are for. It holds until the next build."""
+        self.index.give("host", host)
         build = self._build(target, dialect)
         self._refuse_errors(build.refusals.refresh().values())
         build.refresh()

@@ -48,6 +48,11 @@ class CompileParams(ModelParams, frozen=True):
     out: str | None = None
 
 
+class WriteParams(CompileParams, frozen=True):
+    # Say what is out of date in `out`, and write nothing.
+    check: bool = False
+
+
 class LineageParams(ModelParams, frozen=True):
     selector: str
     direction: str | None = None

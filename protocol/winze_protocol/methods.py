@@ -30,7 +30,7 @@ METHODS = {
         Method("model.export", m.ModelParams, m.JsonObject, "The whole model."),
         Method("model.subscribe", m.CompileParams, m.Changed, "Hear of each change on disk."),
         Method("model.overlay", m.OverlayParams, NoneType, "Set or drop an unsaved buffer."),
-        Method("compile", m.CompileParams, m.Compiled, "Return a target's files, or write them."),
+        Method("compile", m.WriteParams, m.Compiled, "Return a target's files, or write them."),
         Method("lineage.run", m.LineageParams, m.Lineage, "Where an object comes from and goes."),
         Method("lineage.draw", m.DrawParams, m.Drawing, "Lineage as a tree, Mermaid, DOT or SVG."),
         Method("report.run", m.ReportParams, m.Report, "Lineage as a file to hand on."),

@@ -33,6 +33,7 @@ class Counts(Struct, frozen=True):
     rejected: int
     deduplicated: int
     blocked: int
+    deleted: int
 
 
 class BadRow(Struct, frozen=True):

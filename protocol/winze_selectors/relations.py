@@ -93,6 +93,8 @@ def in_graph(selector: Selector) -> str | None:
             return str(selector)
         case Named(kind) if kind in ENDS:
             return selector.as_end
+        case Named("source", name):
+            return Relation.source(name).selector
         case Named("entity", name):
             return Relation.entity(name).selector
         case Named("mart", name):

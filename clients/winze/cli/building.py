@@ -18,7 +18,7 @@ from winze.cli.invocation import (
 )
 from winze.connection import Json
 from winze.errors import RpcError
-from winze.wording import printable
+from winze.wording import counted, printable
 
 _MOST_PATHS_LISTED = 20
 
@@ -39,7 +39,11 @@ def add_commands(commands: Commands) -> None:
         action="append",
         help="only this entity and what it needs",
     )
-    parser.add_argument("--watch", action="store_true", help="compile again after each save")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--watch", action="store_true", help="compile again after each save")
+    mode.add_argument(
+        "--check", action="store_true", help="write nothing, and exit with 1 if --out is stale"
+    )
 
 
 def check(invocation: Invocation) -> int:
@@ -65,13 +69,13 @@ def compile_model(invocation: Invocation) -> int:
     }
     if args.watch:
         _watch(invocation, **params)
-    result = invocation.ask("compile", **params)
+    result = invocation.ask("compile", check=args.check, **params)
     if args.json:
         terminal.print_json(result)
     else:
         _show_warnings(invocation.call("model.check"), invocation.model)
-        _show_files(result, args.out)
-    return DONE
+        (_show_stale if args.check else _show_files)(result, args.out)
+    return REFUSED if args.check and (result["written"] or result["removed"]) else DONE
 
 
 def _check_for_ci(invocation: Invocation) -> int:
@@ -107,6 +111,15 @@ def _show_diagnostics(result: Json, model: Path) -> None:
 def _show_warnings(result: Json, model: Path) -> None:
     """An error that did not stop the compile concerns another target or dialect."""
     report([d for d in result["diagnostics"] if d["severity"] == "warning"], model, sys.stderr)
+
+
+def _show_stale(result: Json, out: Path) -> None:
+    lines = [f"would write {path}" for path in result["written"]]
+    lines += [f"would remove {path}" for path in result["removed"]]
+    for line in lines[:_MOST_PATHS_LISTED]:
+        print(printable(line))
+    stale = f"is stale in {counted(len(lines), 'file')}; run `winze compile` without --check"
+    print(printable(f"{out} {stale if lines else 'is up to date'}"))
 
 
 def _show_files(result: Json, out: Path) -> None:

@@ -25,7 +25,9 @@ def report_error(error: RpcError, model: Path, out: Path | None) -> None:
     folder = Path(error.data.get("base", model))
     report(error.data.get("diagnostics", []), folder, sys.stderr)
     for conflict in error.data.get("conflicts", []):
-        terminal.error(f"{(out or Path()) / conflict['path']}: {conflict['message']}")
+        terminal.error(
+            f"{os.path.normpath((out or Path()) / conflict['path'])}: {conflict['message']}"
+        )
     terminal.error(error.message)
 
 

@@ -30,6 +30,8 @@ _SYMBOL_KINDS = {
     "table": lsp.SymbolKind.Struct,
     "field": lsp.SymbolKind.Field,
     "column": lsp.SymbolKind.Field,
+    "source": lsp.SymbolKind.Struct,
+    "source_column": lsp.SymbolKind.Field,
     "mapping": lsp.SymbolKind.Function,
     "metric": lsp.SymbolKind.Number,
 }

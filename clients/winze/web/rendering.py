@@ -19,6 +19,7 @@ STYLE_HASH = "sha256-" + b64encode(sha256(STYLE.encode()).digest()).decode()
 # What `model.list` calls each kind, and its heading.
 KINDS = {
     "entities": "Entities",
+    "sources": "Sources",
     "tables": "Tables",
     "steps": "Steps",
     "marts": "Marts",

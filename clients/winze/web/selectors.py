@@ -42,10 +42,10 @@ def provenance(selector: str) -> str | None:
 
 
 def builder_of(table: str) -> str | None:
-    """The entity or mart that a table would come from, going by its name."""
+    """The source, entity or mart that a table would come from, going by its name."""
     found = read(table)
     relation = Relation.of(found) if isinstance(found, Ref) else None
-    if relation and relation.role in ("entity", "mart"):
+    if relation and relation.role in ("source", "entity", "mart"):
         return str(Named(relation.role, relation.owner))
     return None
 
@@ -56,6 +56,6 @@ def lineage_root(selector: str) -> str | None:
 
 
 def declaration_of_edge(name: str) -> str:
-    """The edges of steps, marts, metrics and exposures are named by their selectors."""
-    is_selector = name.startswith(("step/", "mart/", "metric/", "exposure/"))
+    """The edges of sources, steps, marts, metrics and exposures are named by their selectors."""
+    is_selector = name.startswith(("source/", "step/", "mart/", "metric/", "exposure/"))
     return name if is_selector else f"mapping/{name}"

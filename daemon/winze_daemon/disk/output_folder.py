@@ -7,10 +7,11 @@ from pathlib import Path
 from posixpath import basename, dirname
 
 from winze_daemon.disk.files import OUTPUT_MARKER, read_file
+from winze_daemon.disk.host_project import FENCES, OuterProject, ProjectNames, is_the_teams
 from winze_daemon.disk.lock import locked
 from winze_daemon.disk.model_folder import ModelFolder
 from winze_daemon.disk.tree import Tree
-from winze_engine import Build, ownership
+from winze_engine import Build, Host, ownership
 from winze_protocol.messages import Compiled, Conflict
 
 # Takes what is being done, how much is done and the total. May raise, to cancel.
@@ -19,7 +20,6 @@ Progress = Callable[[str, int, int], None]
 # Writers take turns, so one name will do, and a file of that name is a killed compile's.
 _TEMPORARY = ".winze-writing"
 _MARKER_TEXT = b"winze compiles into this folder, and does not read it as part of a model.\n"
-_TOOLS_FOLDERS = {"target", "logs", "dbt_packages", "node_modules"}
 # An edited leftover would go on being built. A backup such as `x.sql.orig` would not.
 _LOADED_BY_TOOLS = (".sql", ".py", ".yml", ".yaml")
 
@@ -39,14 +39,34 @@ class OutputFolder:
 
     def __init__(self, root: Path, model: ModelFolder) -> None:
         self._root, self._model = root, model
-        self._tree = Tree(root, lambda _: True, self._wants_folder, fences={OUTPUT_MARKER})
+        self._tree = Tree(root, lambda _: True, self._wants_folder, FENCES)
+        self._own_names, self._outer = ProjectNames(root, root), OuterProject(root)
         self._build: Build | None = None
         self._revision = 0
         self._unsettled: set[str] = set()
 
+    def host(self) -> Host:
+        """What the team has there, and above it. Ask before each build."""
+        self._unsettled |= self._changes()
+        return Host(self._own_names.project(), self._outer.project())
+
+    def compare(self, build: Build, selection: Set[str] | None, progress: Progress) -> Compiled:
+        """What `update` would do. A checkout may have given the files other line ends."""
+        self._check_fits(build)
+        self._note_changes(build)
+        paths = self._unsettled if selection is None else self._unsettled & selection
+        writes, removals = self._decide(build, paths, progress)
+        stale = [
+            path
+            for path in writes
+            if (self._read(path) or b"").replace(b"\r\n", b"\n")
+            != build.artifacts[path].content.encode()
+        ]
+        return _compiled(build, selection, stale, removals)
+
     def update(self, build: Build, selection: Set[str] | None, progress: Progress) -> Compiled:
         """Write all of the build, or only `selection`. A conflict is found before any write."""
-        self._check_hides_nothing(build)
+        self._check_fits(build)
         self._root.mkdir(parents=True, exist_ok=True)
         with locked(self._root):
             self._note_changes(build)
@@ -61,19 +81,27 @@ class OutputFolder:
                 self._write(path, build.artifacts[path].content.encode())
             self._unsettled = self._unsettled - paths
             # Our own writes are changes too. Settle them now, not in the next edit's time.
-            self._unsettled |= {p for p in self._tree.changes() if not self._agrees(build, p)}
-        return Compiled(
-            written=writes,
-            removed=[path for path in removals if basename(path) != _TEMPORARY],
-            unchanged=len(build.artifacts if selection is None else selection) - len(writes),
-        )
+            self._unsettled |= {p for p in self._changes() if not self._agrees(build, p)}
+            generated = {path for path in writes if not build.artifacts[path].users}
+            self._own_names.unread -= generated - self._unsettled
+        return _compiled(build, selection, writes, removals)
 
     def close(self) -> None:
         self._tree.close()
+        self._outer.close()
+
+    def _changes(self) -> set[str]:
+        changed = self._tree.changes()
+        self._own_names.note(changed)
+        return changed
+
+    def _check_fits(self, build: Build) -> None:
+        self._check_hides_nothing(build)
+        if clashes := build.clashes_with_host():
+            raise OutputConflict(self._root, [Conflict(c.path, c.message) for c in clashes])
 
     def _wants_folder(self, path: str) -> bool:
-        skipped = path in _TOOLS_FOLDERS or basename(path).startswith((".", "__pycache__"))
-        return not skipped and self._root / path != self._model.root
+        return is_the_teams(path) and self._root / path != self._model.root
 
     def _check_hides_nothing(self, build: Build) -> None:
         """The marker takes a folder out of the model, so it must not land on the model's files."""
@@ -89,7 +117,7 @@ class OutputFolder:
             raise OutputConflict(self._root, [Conflict(path, message) for path in hidden])
 
     def _note_changes(self, build: Build) -> None:
-        self._unsettled |= self._tree.changes()
+        self._unsettled |= self._changes()
         if build is self._build:
             self._unsettled |= build.changed_since(self._revision)
         else:
@@ -179,3 +207,13 @@ class OutputFolder:
         with suppress(OSError):  # Stops at the first folder that is not empty.
             while path := dirname(path):
                 (self._root / path).rmdir()
+
+
+def _compiled(
+    build: Build, selection: Set[str] | None, writes: list[str], removals: list[str]
+) -> Compiled:
+    return Compiled(
+        written=writes,
+        removed=[path for path in removals if basename(path) != _TEMPORARY],
+        unchanged=len(build.artifacts if selection is None else selection) - len(writes),
+    )

@@ -81,13 +81,15 @@ def overlay(session: Session, params: m.OverlayParams) -> None:
 
 
 @handles("compile")
-def compile_model(session: Session, params: m.CompileParams) -> Job:
+def compile_model(session: Session, params: m.WriteParams) -> Job:
     view = session.view(params)
+    if params.out is None and params.check:
+        raise BadRequest("`check` needs an `out` to compare with")
     if params.out is None:
         overlays = view.overlays
         return view.model.submit(lambda workspace: workspace.artifacts(params, overlays))
     out = resolved(view.model.root, params.out)
-    return view.model.submit(lambda workspace: workspace.write(params, out))
+    return view.model.submit(lambda workspace: workspace.write(params, out, params.check))
 
 
 @handles("lineage.run")

@@ -11,8 +11,9 @@ from winze_engine import BadRequest
 from winze_engine.preview import (
     Members,
     Path,
-    Source,
-    ingestion_values,
+    Sample,
+    Script,
+    as_declared,
     nearest_path,
     quote_name,
     quote_text,
@@ -34,13 +35,13 @@ def find_samples(root: FilePath) -> dict[str, list[str]]:
     return found
 
 
-def load(sandbox: Sandbox, sources: Mapping[str, Source]) -> tuple[list[MissingPath], list[str]]:
+def load(sandbox: Sandbox, script: Script) -> tuple[list[MissingPath], list[str]]:
     """The sandbox must be in the model's folder. The texts are notes for the user."""
     samples = find_samples(sandbox.folder)
     missing: list[MissingPath] = []
     notes = []
-    sandbox.rows("CREATE SCHEMA bronze")
-    for name, source in _by_table(sources).items():
+    sandbox.rows(f"CREATE SCHEMA {script.bronze_schema}")
+    for name, source in _by_table(script.sources).items():
         file = _only_sample(sandbox.folder, samples.get(name.casefold(), []))
         if file:
             read_sample(sandbox, file, "sample", file)
@@ -48,6 +49,7 @@ def load(sandbox: Sandbox, sources: Mapping[str, Source]) -> tuple[list[MissingP
                 notes.append(f"`{name}` is read from {file}: the step `{source.step}` is not run")
             if _shares_no_column(sandbox, source):
                 notes.append(f"{file} has none of the columns that are read: has it no header?")
+            notes += _about_stand_ins(sandbox, name, source)
             absent = _absent_paths(sandbox, source)
             missing += [MissingPath(name, str(path), near) for path, near in absent.items()]
         else:
@@ -57,15 +59,44 @@ def load(sandbox: Sandbox, sources: Mapping[str, Source]) -> tuple[list[MissingP
                 f"`{name}` {why if source.step else ''}has no sample, so it counts as empty: "
                 f"add {SAMPLES}/{name}.csv, .jsonl or .parquet"
             )
-        present = set(map(str.lower, sandbox.columns("sample")))
-        wanted = {path.column.lower(): "CAST(NULL AS TEXT)" for path in source.paths}
-        wanted |= ingestion_values("ROW_NUMBER() OVER ()")
-        added = [f"{sql} AS {quote_name(c)}" for c, sql in wanted.items() if c not in present]
-        sandbox.rows(
-            f'CREATE TABLE bronze."{name}" AS SELECT {", ".join(["*", *added])} FROM sample; '
-            "DROP TABLE sample"
-        )
+        _store(sandbox, f'{script.bronze_schema}."{name}"', source, file or name)
     return missing, notes
+
+
+def _about_stand_ins(sandbox: Sandbox, name: str, source: Sample) -> list[str]:
+    present = set(map(str.lower, sandbox.columns("sample")))
+    read = {path.column.lower() for path in source.paths}
+    lacking = [column for column in source.stand_ins if column.lower() not in present]
+    is_optional = source.may_be_plain and read.isdisjoint(lacking)
+    used = [column for column in lacking if source.tracks_rows or column.lower() in read]
+    if not used:
+        return []
+    listed = ", ".join(f"`{column}`" for column in used)
+    note = f"preview supplies {listed} for `{name}`"
+    if is_optional:
+        return [f"{note}; if the warehouse's table has none, rows that tie and differ stop a run"]
+    return [f"{note}, which the sample lacks and the warehouse's table must have"]
+
+
+def _store(sandbox: Sandbox, table: str, source: Sample, shown_as: str) -> None:
+    """The sample as the warehouse would hold it: with every column that is read, in its type."""
+    present = set(map(str.lower, sandbox.columns("sample")))
+    read = [*(path.column for path in source.paths), *source.types]
+    wanted = {column.lower(): (column, "CAST(NULL AS TEXT)") for column in read}
+    wanted |= {column.lower(): (column, sql) for column, sql in source.stand_ins.items()}
+    added = [f"{sql} AS {quote_name(c)}" for key, (c, sql) in wanted.items() if key not in present]
+    rows = f"(SELECT {', '.join(['*', *added])} FROM sample) AS src"
+    typed = []
+    for column, type in source.types.items():
+        value, failed = as_declared(f"src.{quote_name(column)}", type)
+        if count := sandbox.value(f"SELECT COUNT(*) FROM {rows} WHERE {failed}"):
+            where = "1 row" if count == 1 else f"{count} rows"
+            raise BadRequest(
+                f"`{column}` is declared as {type}, which it is not in {where} of {shown_as}"
+            )
+        typed.append(f"{value} AS {quote_name(column)}")
+    replaced = f" REPLACE ({', '.join(typed)})" if typed else ""
+    sandbox.rows(f"CREATE TABLE {table} AS SELECT *{replaced} FROM {rows}; DROP TABLE sample")
 
 
 def json_paths(sandbox: Sandbox, table: str, column: str) -> dict[Path, list[str]]:
@@ -92,11 +123,11 @@ def _members(full_key: str) -> Members:
     return tuple(int(index) if index else quoted or plain for index, quoted, plain in steps)
 
 
-def _by_table(sources: Mapping[str, Source]) -> dict[str, Source]:
+def _by_table(sources: Mapping[str, Sample]) -> dict[str, Sample]:
     """Names that differ only in case are one table."""
-    merged: dict[str, tuple[str, Source]] = {}
+    merged: dict[str, tuple[str, Sample]] = {}
     for name, source in sorted(sources.items()):
-        _, first = merged.setdefault(name.lower(), (name, Source(step=source.step)))
+        _, first = merged.setdefault(name.lower(), (name, source))
         first.absorb(source)
     return dict(merged.values())
 
@@ -112,10 +143,10 @@ def _only_sample(root: FilePath, files: list[str]) -> str | None:
     return files[0] if files else None
 
 
-def _absent_paths(sandbox: Sandbox, source: Source) -> dict[Path, str | None]:
+def _absent_paths(sandbox: Sandbox, source: Sample) -> dict[Path, str | None]:
     """Each with the nearest path that the sample does have."""
     columns = sandbox.columns("sample")
-    present = {*map(str.lower, columns), *ingestion_values("")}
+    present = {*map(str.lower, columns), *map(str.lower, source.stand_ins)}
     has_rows = sandbox.value("SELECT COUNT(*) > 0 FROM sample")
 
     def is_there(path: Path) -> bool:
@@ -137,6 +168,6 @@ def _absent_paths(sandbox: Sandbox, source: Source) -> dict[Path, str | None]:
     return {path: nearest_path(path, known, source.private) for path in absent}
 
 
-def _shares_no_column(sandbox: Sandbox, source: Source) -> bool:
-    read = {path.column.lower() for path in source.paths} - set(ingestion_values(""))
+def _shares_no_column(sandbox: Sandbox, source: Sample) -> bool:
+    read = {path.column.lower() for path in source.paths} - set(map(str.lower, source.stand_ins))
     return bool(read) and read.isdisjoint(map(str.lower, sandbox.columns("sample")))

@@ -7,7 +7,7 @@ from winze_daemon.sandbox import bronze
 from winze_daemon.sandbox.running import failure, run
 from winze_daemon.sandbox.sandbox import QueryError, Sandbox
 from winze_daemon.sandbox.showing import shown
-from winze_engine.preview import Listing, Source, Version, quote_name
+from winze_engine.preview import Listing, Version, quote_name
 from winze_protocol.previews import (
     MASK,
     Cell,
@@ -22,18 +22,19 @@ _MOST_EXAMPLES = 3
 
 
 def compare(sandbox: Sandbox, old: Version, new: Version) -> Moves:
-    sources: dict[str, Source] = {}
-    for name, source in (*old.script.sources.items(), *new.script.sources.items()):
-        sources.setdefault(name, Source(step=source.step)).absorb(source)
-    if not sources:
+    if not (old.script.sources or new.script.sources):
         return Moves(
             [f"No sample in {bronze.SAMPLES}/ reaches an entity, so nothing was compared."],
             [],
             [],
             [],
         )
-    missing, notes = bronze.load(sandbox, sources)
-    notes += [f"no row of the sample for `{gap.source}` has `{gap.path}`" for gap in missing]
+    notes: list[str] = []
+    # Each has its own, since the two may declare a source's columns differently.
+    for version in (old, new):
+        missing, remarks = bronze.load(sandbox, version.script)
+        remarks += [f"no row of the sample for `{gap.source}` has `{gap.path}`" for gap in missing]
+        notes += [remark for remark in remarks if remark not in notes]
     sandbox.seal()
     stops = [
         f"{which} would stop at the audit `{audit.name}`, which {_counted(audit.count)} would fail."

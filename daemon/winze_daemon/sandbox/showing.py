@@ -20,7 +20,7 @@ END"""
 
 
 def preview(sandbox: Sandbox, question: Question, limit: int) -> Preview:
-    missing, notes = bronze.load(sandbox, question.script.sources)
+    missing, notes = bronze.load(sandbox, question.script)
     sandbox.seal()
     audits = run(sandbox, question.script)
     stops = any(audit.blocking for audit in audits)

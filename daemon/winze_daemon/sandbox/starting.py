@@ -12,12 +12,12 @@ from winze_daemon.sandbox.readers import READERS, read_sample
 from winze_daemon.sandbox.sandbox import Sandbox
 from winze_engine import SETTINGS_FILE, BadRequest
 from winze_engine.preview import (
+    INGESTION_COLUMNS,
     Path,
     Seen,
     draft,
     entity_name,
     exact_text,
-    ingestion_values,
     is_addressable,
 )
 from winze_protocol.previews import Initialized
@@ -80,7 +80,7 @@ def _leaves(sandbox: Sandbox) -> dict[Path, set[str]]:
     """With their types. An object is opened if a path can reach each member, and a list is not."""
     leaves = {}
     for column, type in sandbox.columns("sample").items():
-        if column in ingestion_values(""):
+        if column in INGESTION_COLUMNS:
             continue
         if not (type.startswith(("JSON", "STRUCT", "MAP")) or type.endswith("]")):
             leaves[Path(column)] = {type}

@@ -11,7 +11,7 @@ from winze_daemon.disk.model_folder import ModelFolder
 from winze_daemon.disk.output_folder import OutputFolder
 from winze_daemon.rpc.job import Job
 from winze_daemon.workspace.committed_model import CommittedModel
-from winze_engine import Build, Engine
+from winze_engine import Build, Engine, Host
 from winze_protocol.messages import Artifact, Compiled, CompileParams
 
 # Unsaved buffers by path. Never changed in place, so a request keeps those it was made with.
@@ -104,10 +104,12 @@ class Workspace:
         paths = sorted(build.artifacts if selection is None else selection)
         return Compiled(artifacts=[Artifact(path, build.artifacts[path].content) for path in paths])
 
-    def write(self, params: CompileParams, out: Path) -> Compiled:
+    def write(self, params: CompileParams, out: Path, only_compare: bool = False) -> Compiled:
         """Without overlays, since what is written is there for everyone to see."""
-        build, selection = self._build(params, {})
-        return self._output(out).update(build, selection, self.job.progress)
+        output = self._output(out)
+        build, selection = self._build(params, {}, output.host())
+        act = output.compare if only_compare else output.update
+        return act(build, selection, self.job.progress)
 
     def close(self) -> None:
         self._folder.close()
@@ -127,8 +129,10 @@ class Workspace:
         before, self.readings = self.readings, {name: self._externals.read(name) for name in wanted}
         send_readings(self._engine, before, self.readings)
 
-    def _build(self, params: CompileParams, overlays: Overlays) -> tuple[Build, set[str] | None]:
-        build = self.engine(overlays).build(params.target, params.dialect)
+    def _build(
+        self, params: CompileParams, overlays: Overlays, host: Host | None = None
+    ) -> tuple[Build, set[str] | None]:
+        build = self.engine(overlays).build(params.target, params.dialect, host)
         names = [params.select] if isinstance(params.select, str) else params.select
         return build, build.selection(names) if names else None
 

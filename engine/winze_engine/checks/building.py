@@ -4,10 +4,15 @@ from winze_engine.diagnostics import Place, listed, noun_of, suggest
 from winze_engine.incremental.index import Index
 from winze_engine.model.dependencies import upstream_of
 from winze_engine.model.entities.entities import entity
+from winze_engine.model.locations import Location, location_of, stored_at
 from winze_engine.model.metrics.marts import QUALITY_MART
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.resolving import Findings
+from winze_engine.model.sources.sources import Source, TheirModel, source_named
 from winze_engine.model.steps.steps import Step, required_entity
+from winze_engine.model.values.column_types import type_at
+from winze_engine.model.values.paths import Path
+from winze_selectors import Relation
 
 
 def name_is_free(index: Index, group: str, name: str, place: Place, found: Findings) -> None:
@@ -20,6 +25,40 @@ def name_is_free(index: Index, group: str, name: str, place: Place, found: Findi
         code = "two-writers" if found.here.kind == "step" else "name-clash"
         message = f"the {noun_of(kind)} `{first}` already has `{name}`, ignoring case"
         found.add(code, message, "rename one of them", place, [("here", Place(kind, first))])
+
+
+def table_is_free(index: Index, built: Relation, place: Place, found: Findings) -> None:
+    """Building it would replace whatever else is stored there."""
+    location = location_of(index, built)
+    others = stored_at(index, location)
+    if location.may_be(location_of(index, QUALITY_MART)):
+        others.append(QUALITY_MART)
+    for other in others:
+        # Two of one layer and name are refused by their names.
+        is_twin = str(other).casefold() == str(built).casefold()
+        if not is_twin and (other < built or other == QUALITY_MART):
+            message = f"`{location}` is also the table of the {other.role} `{other.owner}`"
+            help = "give one another `table` or `schema`"
+            if other.is_source and built.role == "entity":
+                help += f"; to read this entity, write `entity: {built.owner}` in the source"
+            found.add("name-clash", message, help, place)
+            return
+
+
+def source_is_not_built_here(index: Index, declared: Source, found: Findings) -> None:
+    """Only `entity` has the model build it first, and see a cycle."""
+    if not isinstance(declared.origin, TheirModel):
+        return
+    *schema, name = declared.origin.parts
+    if schema:
+        built = stored_at(index, Location(None, schema[-1], name))
+        is_ours = any(not relation.is_source for relation in built)
+    else:
+        is_ours = bool(index.linked("relation", name.casefold()) or index.linked("gold", name))
+    if is_ours:
+        message = f"`{name}` is also a table that this model builds"
+        help = "write `entity` to read an entity, or else rename one of the two"
+        found.add("name-clash", message, help, found.here.at("ref"))
 
 
 def entity_is_fed(index: Index, name: str, found: Findings) -> None:
@@ -53,6 +92,9 @@ def inputs_have_what_the_step_requires(index: Index, wired: Step, found: Finding
     assert wired.manifest
     for input, table in wired.inputs.items():
         place = found.here.at("inputs", input)
+        known = source_named(index, table.name).columns if table.is_source else None
+        for column in wired.manifest.inputs[input] if known else ():
+            found.attempt(place, type_at, Path(column), known)
         given = not table.is_source and required_entity(index, table.name, place, found)
         if not (given and given.fields):
             continue

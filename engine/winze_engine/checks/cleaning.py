@@ -1,8 +1,7 @@
 """What dedupe, quarantine and an entity's own rules need from the rest of the model."""
 
-from winze_engine.diagnostics import Place
+from winze_engine.diagnostics import Place, suggest
 from winze_engine.incremental.index import Index
-from winze_engine.model import names
 from winze_engine.model.entities.entities import Entity
 from winze_engine.model.pipelines import Pipeline
 from winze_engine.model.relationships import Relationship, relationship
@@ -19,9 +18,17 @@ def redaction_spares_what_is_read(index: Index, pipeline: Pipeline, found: Findi
         written = index.specs("entity", pipeline.entity.name)[0].quarantine.redact
         at = [written.index(str(redacted))] if str(redacted) in written else []
         place = found.here.at("quarantine", "redact", *at)
-        if redacted.column.lower() in names.INGESTION_COLUMNS:
+        identifying = [path for m in pipeline.mappings for path in m.source.ingestion.paths]
+        if any(_overlap(path, redacted) for path in identifying):
             message = f"`{redacted}` identifies the rejected row, so it cannot be redacted"
             found.add("redacted-path-read", message, "take it out of `redact`", place)
+        tables = [m.source.columns for m in pipeline.mappings]
+        if all(columns is not None for columns in tables):
+            known = [column.lower() for columns in tables for column in columns or ()]
+            if redacted.column.lower() not in known:
+                message = f"no source of `{pipeline.entity.name}` has a column `{redacted.column}`"
+                help = suggest(redacted.column, known, "list it under the source's `columns`")
+                found.add("unknown-column", message, help, place, severity="warning")
         readers = [
             (f"`{path}` is read here", Place("mapping", source.name).key(section, field))
             for source in pipeline.mappings

@@ -6,21 +6,27 @@ from typing import Any, assert_never
 from winze_engine.checks import building, cleaning, metrics, unions
 from winze_engine.diagnostics import Place, Problem
 from winze_engine.incremental.index import Index, Key
+from winze_engine.model.dependencies import built_before
 from winze_engine.model.entities.entities import Entity
 from winze_engine.model.kinds import KINDS, per_kind
+from winze_engine.model.metrics.exposures import Exposure
 from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.metrics.metrics import Metric, Ratio, Simple
-from winze_engine.model.pipelines import pipeline
+from winze_engine.model.pipelines import Pipeline, pipeline
 from winze_engine.model.relationships import (
     Coverage,
     Reconciliation,
 )
 from winze_engine.model.resolving import Findings
+from winze_engine.model.sources.sources import Source
 from winze_engine.model.steps.steps import Step
+from winze_engine.syntax.specs.metrics import DateDimensionSpec
+from winze_selectors import Relation
 
 
 def _check_entity(index: Index, checked: Entity, found: Findings) -> None:
     building.name_is_free(index, "relation", checked.name, found.here, found)
+    building.table_is_free(index, Relation.entity(checked.name), found.here, found)
     building.entity_is_fed(index, checked.name, found)
     if checked.fields:
         cleaning.quarantined_rows_have_a_table(index, checked, found)
@@ -33,7 +39,21 @@ def _check_entity(index: Index, checked: Entity, found: Findings) -> None:
         if built.parents:
             rules = found.here.at("quality")
             building.reads_built_entities(index, built.parents, rules, found)
-            building.entity_does_not_need_itself(index, checked.name, rules, found)
+        if built_before(index, checked.name):
+            building.entity_does_not_need_itself(index, checked.name, _link(built, found), found)
+
+
+def _link(built: Pipeline, found: Findings) -> Place:
+    """Where an entity comes to read another."""
+    through = [reader.source.name for reader in built.mappings if reader.source.entity]
+    return Place("source", through[0], ("entity",)) if through else found.here.at("quality")
+
+
+def _check_source(index: Index, checked: Source, found: Findings) -> None:
+    building.name_is_free(index, "source", checked.name, found.here, found)
+    building.source_is_not_built_here(index, checked, found)
+    if checked.entity:
+        building.reads_built_entities(index, [checked.entity], found.here.at("entity"), found)
 
 
 def _check_coverage(index: Index, checked: Coverage, found: Findings) -> None:
@@ -53,6 +73,7 @@ def _check_step(index: Index, checked: Step, found: Findings) -> None:
     for name, output in checked.outputs.items():
         place = found.here.at("outputs", name)
         building.name_is_free(index, "relation", output.name, place, found)
+        building.table_is_free(index, Relation.entity(output.name), place, found)
         building.entity_does_not_need_itself(index, output.name, place, found)
 
 
@@ -70,25 +91,30 @@ def _check_metric(index: Index, checked: Metric, found: Findings) -> None:
 
 def _check_mart(index: Index, checked: Mart, found: Findings) -> None:
     building.name_is_free(index, "gold", checked.table.name, found.here, found)
+    building.table_is_free(index, checked.table, found.here, found)
     building.reads_built_entities(index, checked.entities_read, found.here, found)
 
 
-def _name_check(group: str) -> Callable[[Index, Any, Findings], None]:
-    return lambda index, checked, found: building.name_is_free(
-        index, group, checked.name, found.here, found
-    )
+def _check_calendar(index: Index, checked: DateDimensionSpec, found: Findings) -> None:
+    building.name_is_free(index, "gold", checked.name, found.here, found)
+    building.table_is_free(index, Relation.calendar(checked.name), found.here, found)
+
+
+def _check_exposure(index: Index, checked: Exposure, found: Findings) -> None:
+    building.name_is_free(index, "exposure", checked.name, found.here, found)
 
 
 _CHECKS: dict[str, Callable[[Index, Any, Findings], None]] = per_kind(
     {
         "entity": _check_entity,
+        "source": _check_source,
         "coverage": _check_coverage,
         "reconcile": _check_reconciliation,
         "step": _check_step,
         "metric": _check_metric,
         "mart": _check_mart,
-        "date_dimension": _name_check("gold"),
-        "exposure": _name_check("exposure"),
+        "date_dimension": _check_calendar,
+        "exposure": _check_exposure,
     },
     without="mapping table declared relationship canonical_field manifest step_file template "
     "exports settings",

@@ -1,21 +1,26 @@
-"""Whether each calculation in a declaration can be written out in the dialect in use."""
+"""The rules that need a declaration's calculations written out, in the dialect in use."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
-from winze_engine.diagnostics import Place, Problem
+from winze_engine.diagnostics import Invalid, Place, Problem
 from winze_engine.incremental.index import Index, Key
 from winze_engine.model.entities.entities import Entity
 from winze_engine.model.kinds import KINDS, per_kind
+from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.metrics.metrics import Metric, Simple
 from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.mappings import Mapping, Reading
+from winze_engine.model.sources.sources import Source
 from winze_engine.model.steps.steps import Step
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.scalars.trials import try_chain, try_expression, try_recipe
+from winze_engine.sql.serving.measures import row_value
 from winze_engine.syntax.specs.entities import EntitySpec, ExpressionRuleSpec
 from winze_engine.syntax.specs.mappings import MappingDocument
-from winze_engine.syntax.specs.metrics import MetricSpec
+from winze_engine.syntax.specs.metrics import MartSpec, MetricSpec
+from winze_engine.syntax.specs.sources import SourceSpec
 from winze_engine.syntax.specs.steps import StepSpec
 
 
@@ -34,6 +39,30 @@ def _mapping(dialect: Dialect, tried: Mapping, spec: MappingDocument, found: Fin
             found.attempt(place, try_chain, dialect, value.chain)
         else:
             found.attempt(place, try_recipe, dialect, value.recipe)
+
+
+def _source(dialect: Dialect, tried: Source, spec: SourceSpec, found: Findings) -> None:
+    if tried.deleted_when:
+        found.attempt(found.here.at("deleted_when"), try_recipe, dialect, tried.deleted_when.recipe)
+
+
+def _mart(dialect: Dialect, tried: Mart, spec: MartSpec, found: Findings) -> None:
+    """A view shows its entities' new rows at once, so no check could hold those back."""
+    if not tried.is_view:
+        return
+    guarded = [f"`{a.name}`" for a in tried.assertions if a.on_fail == "fail"]
+    guarded += [f"the join `{join.relationship}`" for join in tried.joins if not join.is_on_key]
+    for measure in tried.measures.values():
+        for part in measure.aggregates():
+            # A calculation that cannot be written out is reported at its metric.
+            with suppress(Invalid):
+                if part.metric.expression:
+                    try_expression(dialect, part.metric.expression)
+                if (value := row_value(part, dialect, str)) and value.failed:
+                    guarded.append(f"the metric `{part.metric.name}`")
+    if guarded:
+        message = f"{guarded[0]} needs a blocking check, and a view cannot keep its last good rows"
+        found.add("unguarded-view", message, "remove `view`", found.here.at("materialization"))
 
 
 def _entity(dialect: Dialect, tried: Entity, spec: EntitySpec | StepSpec, found: Findings) -> None:
@@ -56,7 +85,14 @@ def _metric(dialect: Dialect, tried: Metric, spec: MetricSpec, found: Findings) 
 
 
 _TRIALS: dict[str, Callable[[Dialect, Any, Any, Findings], None]] = per_kind(
-    {"mapping": _mapping, "entity": _entity, "step": _step, "metric": _metric},
-    without="table declared relationship coverage reconcile canonical_field mart exposure "
+    {
+        "source": _source,
+        "mart": _mart,
+        "mapping": _mapping,
+        "entity": _entity,
+        "step": _step,
+        "metric": _metric,
+    },
+    without="table declared relationship coverage reconcile canonical_field exposure "
     "date_dimension manifest step_file template exports settings",
 )

@@ -22,8 +22,8 @@ def direct_paths_are_all_or_none(pipeline: Pipeline, found: Findings) -> None:
             if mapping not in recording:
                 found.add(
                     "partial-direct",
-                    f"`{recording[0].source}` records a `direct` path for `{field}` and "
-                    f"`{mapping.source}` does not, so its rows could never be reconciled",
+                    f"`{recording[0].source.name}` records a `direct` path for `{field}` and "
+                    f"`{mapping.source.name}` does not, so its rows could never be reconciled",
                     "record a path in every mapping that produces the field, or in none",
                     _field_place(mapping, field),
                     [("recorded here", _field_place(recording[0], field, "direct"))],
@@ -49,12 +49,12 @@ def rules_are_one_set(pipeline: Pipeline, found: Findings) -> None:
 def sources_differ_by_more_than_case(pipeline: Pipeline, found: Findings) -> None:
     by_folded: dict[str, Mapping] = {}
     for mapping in pipeline.mappings:
-        first = by_folded.setdefault(mapping.source.casefold(), mapping)
+        first = by_folded.setdefault(mapping.source.name.casefold(), mapping)
         if first is not mapping:
             found.add(
                 "duplicate-source",
-                f"`{mapping.source}` and `{first.source}` are one table to a database that "
-                "ignores case, so each row would be counted twice",
+                f"`{mapping.source.name}` and `{first.source.name}` are one table to a database "
+                "that ignores case, so each row would be counted twice",
                 "keep one of the two mappings",
                 Place("mapping", mapping.name, ("source",)),
                 [("the other mapping", Place("mapping", first.name, ("source",)))],

@@ -1,5 +1,6 @@
 """What may be typed at a cursor."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -14,8 +15,10 @@ from winze_engine.model import names
 from winze_engine.model.entities.catalog import canonical_field
 from winze_engine.model.externals import libraries, owner_of
 from winze_engine.model.metrics.marts import mart
+from winze_engine.model.sources.sources import Source, source_named
 from winze_engine.model.steps.steps import entity_names, find_entity
 from winze_engine.model.tables import known_table, schemas, table_names
+from winze_engine.model.values.paths import Path
 from winze_engine.model.values.transforms import TRANSFORMS
 from winze_engine.model.values.types import PLAIN_TYPES
 from winze_engine.syntax.declarations import DOCUMENT_KINDS
@@ -32,6 +35,17 @@ class Choice(Struct, frozen=True):
     detail: str = ""
 
 
+_COLUMN_TYPES = (
+    "text",
+    "bigint",
+    "double",
+    "boolean",
+    "date",
+    "timestamp",
+    "timestamptz",
+    "json",
+    "any",
+)
 # The kind of object that a key, or an item of its list, names.
 _NAMED_BY_KEY = {
     **dict.fromkeys(("target", "to", "base", "entity", "entities"), "entity"),
@@ -121,6 +135,16 @@ def _fields(index: Index, entity: str | None) -> list[Choice]:
     ]
 
 
+def _paths(source: Source) -> Iterator[Choice]:
+    """Its columns, and the members of its structs."""
+    waiting = [(Path(name), type) for name, type in (source.columns or {}).items()]
+    for path, type in waiting:
+        text = str(path)
+        # Inside `{...}` a bracket needs quotes.
+        yield Choice(text, "field", json.dumps(text) if "[" in text else text, str(type))
+        waiting += [(Path(path.column, (*path.steps, name)), held) for name, held in type.members]
+
+
 def _transforms() -> Iterator[Choice]:
     for name, transform in TRANSFORMS.items():
         if re.fullmatch("[a-z_]+", name):
@@ -146,6 +170,14 @@ def _named_values(index: Index, cursor: Cursor) -> Iterable[Choice]:
     match cursor.kind, steps:
         case _, (*_, "type") | (*_, "types" | "accepts", _):
             return [*_of("type", PLAIN_TYPES), Choice("decimal(p,s)", "type", '"decimal(12,2)"')]
+        case "mapping_version", ("source",):
+            return _of("source", index.names("source"))
+        case "mapping_version", (_, _, "from" | "direct") | (_, _, "from", _) | ("unmapped",):
+            return _paths(source_named(index, top.get("source", "")))
+        case "sources_version", (_, name, "loaded_at" | "row_id" | "deleted_when"):
+            return _paths(source_named(index, name))
+        case "sources_version", (_, _, "columns", _):
+            return [*_of("type", _COLUMN_TYPES), Choice("decimal(p,s)", "type", '"decimal(18,2)"')]
         case "mapping_version", (*_, "transform"):
             return [
                 Choice(c.label, c.kind, f"{{{c.label}: }}" if c.detail else c.label, c.detail)
@@ -159,7 +191,9 @@ def _named_values(index: Index, cursor: Cursor) -> Iterable[Choice]:
         case _, (*_, "step" | "use" as key):
             return _of("step", _manifests(index, as_macros=key == "step"))
         case "steps_version", (_, "inputs", _):
-            return _of("entity", (str(Relation.entity(name)) for name in entity_names(index)))
+            sources = (str(Relation.source(name)) for name in index.names("source"))
+            entities = (str(Relation.entity(name)) for name in entity_names(index))
+            return [*_of("entity", entities), *_of("source", sources)]
         case "steps_version", (_, "canonical", _, _):
             return _of("canonical_field", index.names("canonical_field"))
         case "spec_version", ("entities", name, "key" | "partition_by") | (

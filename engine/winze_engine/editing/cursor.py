@@ -38,7 +38,7 @@ def cursor_at(lines: list[str], line: int, column: int) -> Cursor | None:
     typed = lines[line][:column]
     if any(token[0] == "#" for token in _TOKEN.findall(typed)):
         return None
-    prefix = re.split(r"[^\w@.]", typed)[-1]
+    prefix = re.split(r"[^\w@.$]", typed)[-1]
     document, scanner = lines[first:last], _Scanner()
     if first > line:
         return None

@@ -251,6 +251,9 @@ class Editor:
             yield name, "mapping" if kind == "declared" else kind, None, here
         if kind == "entity":
             yield from ((field, "field", name, here.key("fields", field)) for field in spec.fields)
+        elif kind == "source":
+            columns = spec.columns or ()
+            yield from ((c, "source_column", name, here.key("columns", c)) for c in columns)
         elif kind == "table":
             yield from ((column, "column", name, here.at(column)) for column in spec.columns)
 

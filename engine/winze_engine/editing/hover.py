@@ -7,7 +7,24 @@ from winze_engine.lineage.graph import Graph
 from winze_selectors import table_of
 
 _MOST_LISTED = 8
-_FACTS = ("type", "grain", "base", "kind", "agg", "expr", "expression", "owner", "classification")
+_FACTS = (
+    "type",
+    "stored_as",
+    "database",
+    "schema",
+    "ref",
+    "entity",
+    "loader",
+    "deleted_when",
+    "grain",
+    "base",
+    "kind",
+    "agg",
+    "expr",
+    "expression",
+    "owner",
+    "classification",
+)
 
 
 def as_markdown(title: str, described: dict[str, Any], graph: Graph, vertex: str | None) -> str:

@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
 
-from winze_engine.diagnostics import Place
+from winze_engine.diagnostics import Invalid, Place
 from winze_engine.incremental.index import Index, Key
 from winze_engine.model import names
 from winze_engine.model.entities.entities import entity
 from winze_engine.model.kinds import per_kind
 from winze_engine.model.metrics.marts import Mart, mart, marts_serving
 from winze_engine.model.metrics.metrics import metric
+from winze_engine.model.sources.conditions import paths_in
+from winze_engine.model.sources.sources import Source, source_named
 from winze_engine.model.steps.steps import find_entity
+from winze_engine.model.values.paths import parse_path
 from winze_engine.syntax.lineage.parser import DeclaredMapping, DeclaredTable
 from winze_engine.syntax.specs.entities import (
     CoverageSpec,
@@ -22,7 +26,7 @@ from winze_engine.syntax.specs.entities import (
     ReferentialRuleSpec,
     RelationshipSpec,
 )
-from winze_engine.syntax.specs.mappings import FieldMappingSpec, MappingDocument
+from winze_engine.syntax.specs.mappings import FieldMappingSpec, KeyMappingSpec, MappingDocument
 from winze_engine.syntax.specs.metrics import (
     CanonicalFieldSpec,
     ExportsSpec,
@@ -31,6 +35,7 @@ from winze_engine.syntax.specs.metrics import (
     MetricSpec,
     TemplateSpec,
 )
+from winze_engine.syntax.specs.sources import SourceSpec
 from winze_engine.syntax.specs.steps import StepSpec
 from winze_selectors import MART_PREFIX, Ref, Relation
 
@@ -102,14 +107,59 @@ def _entity(index: Index, spec: EntitySpec, here: Place) -> Iterator[Mention]:
             yield from _in_sql(rule.expr, fields, here.name, here.at("quality", i, "expr"))
 
 
+def _source_symbol(index: Index, name: str) -> str:
+    return f"source/{name}" if index.specs("source", name) else Relation.source(name).selector
+
+
+def _source(index: Index, spec: SourceSpec, here: Place) -> Iterator[Mention]:
+    origin = source_named(index, here.name)
+    if spec.entity:
+        yield Mention(f"entity/{spec.entity}", here.at("entity"))
+    for name in spec.columns or ():
+        yield Mention(
+            Relation.source(here.name).column(name), here.key("columns", name), declares=True
+        )
+    yield from _column_of(origin, spec.loaded_at or "", here.at("loaded_at"))
+    if isinstance(spec.row_id, str):
+        yield from _column_of(origin, spec.row_id, here.at("row_id"))
+    else:
+        for i, text in enumerate(spec.row_id or ()):
+            yield from _column_of(origin, text, here.at("row_id", i))
+    for path in paths_in(spec.deleted_when or ""):
+        yield from _column_of(origin, path[0], here.at("deleted_when"), path.start())
+
+
+def _paths_in(spec: KeyMappingSpec | FieldMappingSpec, place: Place) -> Iterator[tuple[str, Place]]:
+    if isinstance(spec.path, str):
+        yield spec.path, place.at("from")
+    elif spec.path:
+        yield from ((text, place.at("from", alias)) for alias, text in spec.path.items())
+    if isinstance(spec, FieldMappingSpec) and spec.direct:
+        yield spec.direct, place.at("direct")
+
+
+def _column_of(origin: Source, path: str, place: Place, start: int = 0) -> Iterator[Mention]:
+    """A path's first step, where the source says which columns it has."""
+    with suppress(Invalid):
+        column = parse_path(path).column if origin.columns else None
+        if column and column in (origin.columns or ()) and (at := path.find(column, 1)) > 0:
+            symbol = Relation.source(origin.name).column(column)
+            if origin.entity:
+                symbol = field_symbol(origin.entity, column)
+            yield Mention(symbol, place, (start + at, start + at + len(column)))
+
+
 def _mapping(index: Index, spec: MappingDocument, here: Place) -> Iterator[Mention]:
     yield Mention(f"entity/{spec.target}", here.at("target"))
-    yield Mention(Relation.source(spec.source).selector, here.at("source"))
+    yield Mention(_source_symbol(index, spec.source), here.at("source"))
+    origin = source_named(index, spec.source)
     target = entity(index, spec.target)
     for section, fields in (("key", spec.key), ("fields", spec.fields)):
         for name, written in fields.items():
             place = here.at(section, name)
             yield Mention(field_symbol(spec.target, name), here.key(section, name))
+            for text, at in _paths_in(written, place):
+                yield from _column_of(origin, text, at)
             for i, link in enumerate(written.transform):
                 if isinstance(link, dict) and "step" in link:
                     yield Mention(f"manifest/{link['step']}", place.at("transform", i, "step"))
@@ -154,7 +204,7 @@ def _step(index: Index, spec: StepSpec, here: Place) -> Iterator[Mention]:
     for section, tables in (("inputs", spec.inputs), ("outputs", spec.outputs)):
         for name, text in tables.items():
             schema, _, table = text.rpartition(".")
-            symbol = Relation.source(table).selector if schema == "bronze" else f"entity/{table}"
+            symbol = _source_symbol(index, table) if schema == "bronze" else f"entity/{table}"
             within = len(text) - len(table), len(text)
             yield Mention(symbol, here.at(section, name), within, section == "outputs")
     for output, links in spec.canonical.items():
@@ -270,6 +320,7 @@ def _endpoint(index: Index, end: Ref, place: Place) -> Iterator[Mention]:
 _FINDERS: dict[str, Callable[[Index, Any, Place], Iterator[Mention]]] = per_kind(
     {
         "entity": _entity,
+        "source": _source,
         "mapping": _mapping,
         "relationship": _relationship,
         "coverage": _coverage,

@@ -37,6 +37,7 @@ class Index(Memo):
         self._links: dict[str, dict[str, set[Key]]] = defaultdict(dict)
         # Each other folder's own index, or why it cannot be read.
         self._externals: dict[str, Index | str] = {}
+        self._given: dict[str, Any] = {}
         self._unparsed: set[str] = set()
         self._parsed: dict[str, ParsedFile | None] = {}
 
@@ -68,6 +69,16 @@ class Index(Memo):
         if other is not None:
             self._externals[folder] = other
         self.invalidate("external", folder)
+
+    def given(self, name: str) -> Any | None:
+        """A fact from outside the model's files, which the caller hands in with `give`."""
+        self.depend_on("given", name)
+        return self._given.get(name)
+
+    def give(self, name: str, value: object) -> None:
+        if value != self._given.get(name):
+            self._given[name] = value
+            self.invalidate("given", name)
 
     def names(self, kind: str) -> list[str]:
         return [name for _, name in self.linked("kind", kind)]

@@ -9,13 +9,14 @@ from msgspec import Struct
 from winze_engine.incremental.index import Index, Key
 from winze_engine.model import names
 from winze_engine.model.declared import declared_mapping
-from winze_engine.model.entities.entities import ExpressionRule
+from winze_engine.model.entities.entities import Entity, ExpressionRule
 from winze_engine.model.kinds import per_kind
 from winze_engine.model.metrics.exposures import exposure
 from winze_engine.model.metrics.marts import mart, marts_serving
 from winze_engine.model.metrics.metrics import Simple, metric
 from winze_engine.model.pipelines import NullKey, OnField, Reference, pipeline
-from winze_engine.model.sources.mappings import Computation, mapping
+from winze_engine.model.sources.mappings import Computation, Mapping, mapping
+from winze_engine.model.sources.sources import Source, source_named
 from winze_engine.model.steps.steps import find_entity, step
 from winze_engine.model.values.paths import Path
 from winze_selectors import Named, Relation
@@ -53,7 +54,7 @@ def _mapping_edges(index: Index, key: Key) -> Iterator[Edge]:
     reader = mapping.first(index, name)
     if reader is None:
         return
-    bronze, silver = Relation.source(reader.source), Relation.entity(reader.entity)
+    bronze, silver = Relation.source(reader.source.name), Relation.entity(reader.entity)
     reads: dict[str, Iterable[Path]] = {}
     for field, value in reader.fields.items():
         if isinstance(value, Computation):
@@ -61,6 +62,9 @@ def _mapping_edges(index: Index, key: Key) -> Iterator[Edge]:
             reads |= {field + names.DIRECT: [value.direct]} if value.direct else {}
         else:
             reads[field] = value.paths
+    target = find_entity(index, reader.entity)
+    if target and target.tracks_rows:
+        reads |= _ingestion_reads(reader.source)
     for position, (column, paths) in enumerate(reads.items()):
         inside: dict[str, list[str]] = {}
         for path in paths:
@@ -70,6 +74,37 @@ def _mapping_edges(index: Index, key: Key) -> Iterator[Edge]:
         if inside:
             json_paths = tuple(map(tuple, inside.values())) if any(inside.values()) else ()
             yield Edge(name, position, silver.column(column), tuple(inside), json_paths)
+    if deciding := dict.fromkeys(bronze.column(path.column) for path in _deciding(reader, target)):
+        yield Edge(name, len(reads), silver.selector, tuple(deciding), is_indirect=True)
+
+
+def _ingestion_reads(source: Source) -> dict[str, Iterable[Path]]:
+    """Only a source that says where its rows' times and ids are has columns for those."""
+    ingestion = source.ingestion
+    if source.loader is None and any(path.column in source.optional for path in ingestion.paths):
+        return {}
+    arrival = list(filter(None, [ingestion.loaded_at]))
+    return {
+        names.INGESTED_AT: arrival,
+        names.LOAD_ID: [ingestion.load_id] if ingestion.load_id else arrival,
+        names.ROW_ID: ingestion.row_id,
+    }
+
+
+def _deciding(reader: Mapping, target: Entity | None) -> list[Path]:
+    """What says which of a source's rows the entity has."""
+    settling = _ingestion_reads(reader.source).values() if target and target.dedupe else ()
+    return [*reader.source.deletion_paths, *(path for paths in settling for path in paths)]
+
+
+def _source(index: Index, name: str) -> Iterator[Flow]:
+    declared = source_named(index, name)
+    if declared.entity:
+        for column in declared.columns or ():
+            yield (
+                Relation.source(name).column(column),
+                [Relation.entity(declared.entity).column(column)],
+            )
 
 
 def _declared(index: Index, name: str) -> Iterator[Flow]:
@@ -213,6 +248,7 @@ def _flows(direct: Flows | None = None, indirect: Flows | None = None) -> Edges:
 _EDGES: dict[str, Edges] = per_kind(
     {
         "mapping": _mapping_edges,
+        "source": _flows(_source),
         "declared": _flows(_declared),
         "entity": _flows(indirect=_rules),
         "step": _flows(_step),

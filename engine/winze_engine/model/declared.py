@@ -11,7 +11,7 @@ from winze_engine.syntax.lineage.parser import DeclaredMapping, DeclaredTable, I
 from winze_selectors import Ref
 
 # The edges that specs imply are named `<kind>/<name>`.
-_IMPLIED = ("step", "mart", "metric", "exposure")
+_IMPLIED = ("source", "step", "mart", "metric", "exposure")
 
 
 @resolver("table")

@@ -4,20 +4,31 @@ from collections import deque
 
 from winze_engine.incremental.index import Index, Key
 from winze_engine.incremental.memo import query
-from winze_engine.model.metrics.exposures import exposure
-from winze_engine.model.metrics.marts import mart, marts_serving
 from winze_engine.model.pipelines import pipeline
-from winze_engine.model.relationships import agreements_of
-from winze_engine.model.steps.steps import step, writer_of
+from winze_engine.model.sources.sources import source_named
+from winze_engine.model.steps.steps import writer_of
+from winze_selectors import Relation
 
 
 @query
 def built_before(index: Index, name: str) -> list[str]:
     """The entities that this one reads."""
-    if built := pipeline(index, name):
-        return built.parents
-    writer = writer_of(index, name)
-    return writer.entities_read if writer else []
+    built = pipeline(index, name)
+    return sorted({*(built.parents if built else ()), *published_before(index, name)})
+
+
+def published_before(index: Index, name: str) -> list[str]:
+    """Those that it reads as they are published: through a source, or as a step's input."""
+    built, writer = pipeline(index, name), writer_of(index, name)
+    reads = built.sources if built else tuple(writer.inputs.values()) if writer else ()
+    behind = (behind_source(index, read) for read in reads)
+    return sorted({read.owner for read in behind if not read.is_source})
+
+
+def behind_source(index: Index, relation: Relation) -> Relation:
+    """The entity that a source stands for, if it is one."""
+    entity = source_named(index, relation.owner).entity if relation.is_source else None
+    return Relation.entity(entity) if entity else relation
 
 
 def upstream_of(index: Index, name: str) -> dict[str, str]:
@@ -35,40 +46,11 @@ def upstream_of(index: Index, name: str) -> dict[str, str]:
 
 def waits_for_published(index: Index, name: str, other: str) -> bool:
     """Whether `name` cannot even be staged until `other` is published, as for a step's input."""
-    writers = (writer_of(index, entity) for entity in [name, *upstream_of(index, name)])
-    inputs = {read for writer in writers if writer for read in writer.entities_read}
+    entities = [name, *upstream_of(index, name)]
+    inputs = {read for entity in entities for read in published_before(index, entity)}
     return any(other == read or other in upstream_of(index, read) for read in inputs)
 
 
 def declaration_of(index: Index, entity: str) -> Key:
     writer = writer_of(index, entity)
     return ("step", writer.name) if writer else ("entity", entity)
-
-
-def needed_by(index: Index, key: Key) -> list[Key]:
-    """The declarations without whose files this one's would not run."""
-    kind, name = key
-    own: list[str] = []
-    read: list[str] = []
-    sources: list[str] = []
-    needs: list[Key] = []
-    if kind == "entity":
-        own = [name]
-        sources = [mapping.partition(".")[2] for _, mapping in index.linked("mappings", name)]
-    elif kind == "step" and (wired := step(index, name)):
-        own = [output.name for output in wired.outputs.values()]
-        sources = [table.name for table in wired.inputs.values() if table.is_source]
-        needs += index.linked("kind", "step_file")
-    elif kind == "mart" and (flattened := mart(index, name)):
-        read = flattened.entities_read
-    elif kind == "exposure" and (reader := exposure(index, name)):
-        needs += [
-            ("mart", served.name) for m in reader.metrics for served in marts_serving(index, m)
-        ]
-        needs += [("mart", served) for served in reader.marts]
-    for entity in own:
-        read += built_before(index, entity)
-        read += [party for agreement in agreements_of(index, entity) for party in agreement.parties]
-    # Whichever declaration reads a source first is the one that declares it to dbt.
-    needs += [index.linked("source", source.casefold())[0] for source in sources]
-    return needs + [declaration_of(index, entity) for entity in read]

@@ -3,8 +3,11 @@
 from pathlib import PurePosixPath, PureWindowsPath
 from posixpath import normpath
 
+from msgspec import structs
+
 from winze_engine.diagnostics import Invalid, Place, suggest
 from winze_engine.incremental.index import Index
+from winze_engine.model import names
 from winze_engine.model.resolving import Findings, resolver
 from winze_engine.model.settings import settings_of
 from winze_engine.syntax.documents import SETTINGS_FILE
@@ -38,6 +41,10 @@ def _open(index: Index, path: str, is_library: bool) -> Index:
 def settings(index: Index, name: str, spec: Settings, found: Findings) -> Settings:
     for alias, path in spec.libraries.items():
         found.attempt(found.here.at("libraries", alias), _open, index, path, True)
+    if spec.database is not None:
+        found.attempt(found.here.at("database"), names.check_stored_name, spec.database)
+    for layer, schema in structs.asdict(spec.schemas).items():
+        found.attempt(found.here.at("schemas", layer), names.check_stored_name, schema)
     return spec
 
 

@@ -14,6 +14,7 @@ from winze_engine.model.metrics.metrics import metric, template
 from winze_engine.model.relationships import coverage, reconciliation, relationship
 from winze_engine.model.resolving import Resolver
 from winze_engine.model.sources.mappings import mapping
+from winze_engine.model.sources.sources import source
 from winze_engine.model.steps.manifests import manifest
 from winze_engine.model.steps.steps import step, step_file
 
@@ -30,6 +31,7 @@ KINDS = {
     kind.resolver.kind: kind
     for kind in (
         Kind(entity, "entities"),
+        Kind(source, "sources"),
         Kind(mapping, "mappings"),
         Kind(declared_table, "tables"),
         Kind(relationship, "relationships"),

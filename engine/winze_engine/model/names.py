@@ -23,6 +23,7 @@ MAX_NAME_LENGTH = 128
 
 _PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _FIELD_NAME = re.compile(r"(?!\d)\w+")
+_STORED_NAME = re.compile(r"\w([\w $-]*[\w$])?")
 _SOURCE_NAME = re.compile(r"\w([\w -]*\w)?")
 
 
@@ -40,14 +41,23 @@ def check_plain_name(name: str) -> None:
 
 def check_table_name(name: str) -> None:
     check_plain_name(name)
+    check_is_no_helper(name)
+
+
+def check_is_no_helper(name: str) -> None:
     if name.lower().endswith(tuple(SUFFIXES.values())):
         message = f"names that end in `{name[name.rindex('__') :]}` are kept for helper tables"
         raise Invalid("reserved-name", message, "choose another name")
 
 
 def check_source_name(name: str) -> None:
-    help = "name a table of the `bronze` schema, without the schema: letters, digits, `_` and `-`"
+    help = "use letters, digits, `_` and `-`; a schema goes in a `sources_version` document"
     _check_spelling(name, _SOURCE_NAME, help)
+
+
+def check_stored_name(name: str) -> None:
+    """Of a database, schema or table. Neither tool escapes a quote or a template in one."""
+    _check_spelling(name, _STORED_NAME, "use letters, digits, `_`, `-` and `$`, and no dot")
 
 
 def check_field_name(name: str) -> None:

@@ -74,7 +74,11 @@ class Pipeline(Struct, frozen=True):
 
     @property
     def sources(self) -> tuple[Relation, ...]:
-        return tuple(Relation.source(reader.source) for reader in self.mappings)
+        return tuple(Relation.source(reader.source.name) for reader in self.mappings)
+
+    @property
+    def has_deletions(self) -> bool:
+        return any(reader.source.has_deletions for reader in self.mappings)
 
     @property
     def parents(self) -> list[str]:

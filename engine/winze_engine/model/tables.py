@@ -15,7 +15,9 @@ from winze_engine.model.dependencies import declaration_of
 from winze_engine.model.metrics.flattening import DATE_UNITS
 from winze_engine.model.metrics.marts import mart
 from winze_engine.model.pipelines import pipeline
+from winze_engine.model.sources.sources import Source, source_named
 from winze_engine.model.steps.steps import entity_names, find_entity, step
+from winze_engine.model.values.column_types import ANY
 from winze_engine.model.values.paths import parse_path
 from winze_engine.model.values.types import Type
 from winze_engine.syntax.lineage.parser import DeclaredTable
@@ -68,7 +70,10 @@ def is_source(table: Ref) -> bool:
 def _source(index: Index, source: str) -> KnownTable | None:
     places: list[Place] = []
     columns: dict[str, KnownColumn] = {}
-    for kind, name in index.linked("source", source.casefold()):
+    if (declared := source_named(index, source)).is_declared:
+        places.append(Place("source", source))
+        columns = _declared_columns(declared, places[0])
+    for kind, name in index.linked("readers", source.casefold()):
         here = Place(kind, name)
         if kind == "step" and (wired := step(index, name)) and wired.manifest:
             for input, table in wired.inputs.items():
@@ -81,6 +86,20 @@ def _source(index: Index, source: str) -> KnownTable | None:
             for column, place in _columns_read(spec, here):
                 columns.setdefault(column, KnownColumn(place))
     return KnownTable(places[0], dict(sorted(columns.items()))) if places else None
+
+
+def _declared_columns(declared: Source, here: Place) -> dict[str, KnownColumn]:
+    """The columns that it lists, and those by which it dates, tells apart or deletes its rows."""
+    paths = [*declared.ingestion.paths, *declared.deletion_paths]
+    if declared.loader is None:
+        paths = [path for path in paths if path.column not in declared.optional]
+    columns = {path.column: KnownColumn(here) for path in paths}
+    for name, type in (declared.columns or {}).items():
+        if type != ANY:
+            columns[name] = KnownColumn(here.key("columns", name), str(type))
+        elif name not in declared.optional:
+            columns[name] = KnownColumn(here.key("columns", name))
+    return columns
 
 
 def _columns_read(spec: MappingDocument, here: Place) -> Iterator[tuple[str, Place]]:
@@ -143,6 +162,7 @@ def table_names(index: Index, target: str, schema: str) -> list[str]:
     declared = index.linked("schema", f"{escape(target)}.{escape(schema)}")
     found = {unquote(name.rpartition(".")[2]) for _, name in declared}
     if (target, schema) == (WAREHOUSE, "bronze"):
+        found.update(index.names("source"))
         found.update(name.partition(".")[2] for name in index.names("mapping"))
         read = (
             table for wired in step.linked(index, "kind", "step") for table in wired.inputs.values()

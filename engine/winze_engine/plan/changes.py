@@ -5,14 +5,17 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from winze_engine.diagnostics import Place, Problem
+from winze_engine.diagnostics import Place, Problem, counted
 from winze_engine.incremental.index import Index, Key
 from winze_engine.model.dependencies import declaration_of
 from winze_engine.model.entities.entities import entity
 from winze_engine.model.kinds import KINDS, per_kind
+from winze_engine.model.locations import has_location, location_of
 from winze_engine.model.settings import settings_of
+from winze_engine.model.sources.sources import source_named
 from winze_engine.model.steps.steps import find_entity, step
-from winze_engine.plan import entities, mappings, serving
+from winze_engine.model.tables import all_tables, built_table
+from winze_engine.plan import entities, mappings, serving, sources
 from winze_engine.plan.differences import CLASSES, Class, Difference, Versions, any_other
 from winze_engine.syntax.documents import SETTINGS_FILE
 from winze_selectors import Relation
@@ -42,6 +45,7 @@ class _Kind(Struct, frozen=True):
 
 COMPARED = per_kind(
     {
+        "source": _Kind("source", sources.source_differences),
         "entity": _Kind("entity", entities.entity_differences, lambda e: entities.rows_of(e.name)),
         "table": _Kind("table", mappings.table_differences, lambda t: [str(t.table)]),
         "relationship": _Kind("relationship", entities.relationship_differences),
@@ -64,7 +68,9 @@ COMPARED = per_kind(
     without="settings manifest step_file template exports",
 )
 _ORDER = list(
-    dict.fromkeys(["entity", "field", *(kind.noun for kind in COMPARED.values()), "settings"])
+    dict.fromkeys(
+        ["source", "entity", "field", *(kind.noun for kind in COMPARED.values()), "settings"]
+    )
 )
 
 
@@ -95,9 +101,11 @@ def _changes_of(versions: Versions, key: Key) -> Iterator[Change]:
         return
     index = versions.old if new is None else versions.new
     place = Place(*declaration_of(index, name)) if kind == "entity" else Place(kind, name)
-    yield _change(
-        COMPARED[kind].noun, name, _differences(versions, kind, old, new), place, new is None
-    )
+    if kind == "source":
+        differences = _source_differences(versions, name, new is None)
+    else:
+        differences = _differences(versions, kind, old, new)
+    yield _change(COMPARED[kind].noun, name, differences, place, new is None)
     if kind == "entity" and old and new:
         before = {versions.name_now(name, field): value for field, value in old.fields.items()}
         for field in before.keys() | new.fields.keys():
@@ -105,6 +113,18 @@ def _changes_of(versions: Versions, key: Key) -> Iterator[Change]:
             owner = Place(*declaration_of(versions.old, name)) if is_removal else place
             found = entities.field_differences(name, before.get(field), new.fields.get(field))
             yield _change("field", f"{name}.{field}", found, owner.key("fields", field), is_removal)
+
+
+def _source_differences(versions: Versions, name: str, is_removal: bool) -> Iterable[Difference]:
+    """A source that was read before, and still is, has changed although its declaration is new."""
+    both = versions.old, versions.new
+    old, new = (source_named(index, name) for index in both)
+    if not (old.is_declared and new.is_declared):
+        note = Difference("additive", "is no longer declared" if is_removal else "is new")
+        if not all(index.linked("readers", name.casefold()) for index in both):
+            return [note]
+        return list(sources.source_differences(versions, old, new)) or [note]
+    return sources.source_differences(versions, old, new)
 
 
 def _settings(versions: Versions) -> Change:
@@ -117,8 +137,33 @@ def _settings(versions: Versions) -> Change:
 def _settings_differences(versions: Versions) -> Iterator[Difference]:
     """What `exclude` and `libraries` bring in or leave out is reported where it is declared."""
     old, new = settings_of(versions.old), settings_of(versions.new)
-    for other in any_other(old, new, (), "exclude", "libraries"):
+    if (old.database, old.schemas) != (new.database, new.schemas):
+        yield from _relocations(versions, "schemas" if old.database == new.database else "database")
+    for other in any_other(old, new, (), "exclude", "libraries", "database", "schemas"):
         yield structs.replace(other, detail=f"{other.detail}, so every table is built anew")
+
+
+def _relocations(versions: Versions, key: str) -> Iterator[Difference]:
+    both = versions.old, versions.new
+    kept = set(all_tables(versions.old)) & set(all_tables(versions.new))
+    relations = (Relation.of(table) for table in kept if built_table(versions.new, table))
+    moved = sorted(
+        relation
+        for relation in filter(None, relations)
+        if all(has_location(index, relation) for index in both)
+        if location_of(versions.old, relation) != location_of(versions.new, relation)
+    )
+    if read := tuple(relation.selector for relation in moved if relation.is_source):
+        detail = f"its {key} changed where {counted(len(read), 'source')} would be read from"
+        yield Difference("restating", detail, (key,), read)
+    if built := tuple(relation.selector for relation in moved if not relation.is_source):
+        detail = (
+            f"its {key} moved {counted(len(built), 'table')}, whose history and rejects stay "
+            "behind unless their tables are moved too"
+        )
+        yield Difference("breaking", detail, (key,), built)
+    if not moved:
+        yield Difference("additive", f"its {key} changed, which moves no table", (key,))
 
 
 def _differences(versions: Versions, kind: str, old: Any, new: Any) -> Iterable[Difference]:

@@ -8,10 +8,13 @@ from msgspec import Struct
 
 from winze_engine.diagnostics import Steps
 from winze_engine.incremental.index import Index
+from winze_engine.model.entities.storage import Storage
 from winze_engine.model.expressions.expressions import Expression
+from winze_engine.model.locations import location_of
 from winze_engine.model.steps.steps import find_entity
 from winze_engine.model.values.nodes import Node
 from winze_engine.model.values.types import Type
+from winze_selectors import Relation
 
 Class = Literal["additive", "widening", "rename", "restating", "breaking"]
 # From the mildest.
@@ -118,3 +121,20 @@ def retyped(noun: str, old: Type | None, new: Type | None, moves: Iterable[str])
         return Difference("widening", f"{noun} widens from {old} to {new}", ("type",))
     detail = f"{noun} changes from {old} to {new}, which does not hold every old value"
     return Difference("breaking", detail, ("type",), tuple(moves))
+
+
+def storage_differences(
+    versions: Versions, relation: Relation, old: Storage, new: Storage, has_history: bool = False
+) -> Iterator[Difference]:
+    before, after = location_of(versions.old, relation), location_of(versions.new, relation)
+    moves = (relation.selector,)
+    if (old.schema, old.table) != (new.schema, new.table) and before != after:
+        detail = f"is stored as `{after}`, not `{before}`"
+        if has_history:
+            detail += ", and its history and rejects stay behind unless their tables are moved too"
+        yield Difference("breaking", detail, ("table" if new.table else "schema",), moves)
+    yield from noted(old, new, "tags")
+    if old.config != new.config:
+        # winze cannot tell what a tool's setting does, and a hook can change rows.
+        yield Difference("restating", "its `config` changed", ("config",), moves)
+    yield from any_other(old, new, moves, "schema", "table", "tags", "config")

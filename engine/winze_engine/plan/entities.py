@@ -17,6 +17,7 @@ from winze_engine.plan.differences import (
     formula,
     noted,
     retyped,
+    storage_differences,
 )
 from winze_selectors import Relation
 
@@ -67,7 +68,19 @@ def entity_differences(versions: Versions, old: Entity, new: Entity) -> Iterator
     notes = ("description", "owner", "grants", "partition_by")
     yield from noted(renamed, new, *notes)
     yield from _rule_differences(versions, old, new)
-    handled = ("grain", "key", "fields", "dedupe", "materialization", "quarantine", *notes)
+    has_history = old.is_incremental or old.quarantine is not None
+    relation = Relation.entity(name)
+    yield from storage_differences(versions, relation, old.storage, new.storage, has_history)
+    handled = (
+        "storage",
+        "grain",
+        "key",
+        "fields",
+        "dedupe",
+        "materialization",
+        "quarantine",
+        *notes,
+    )
     yield from any_other(old, new, rows, *handled, "expression_rules", "referential_rules")
 
 

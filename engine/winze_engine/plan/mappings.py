@@ -33,7 +33,7 @@ Value = Reading | Computation
 
 def source_added(versions: Versions, new: Mapping) -> Iterator[Difference]:
     before = len(versions.old.linked("mappings", new.entity))
-    detail = f"adds the source `{new.source}` to `{new.entity}`"
+    detail = f"adds the source `{new.source.name}` to `{new.entity}`"
     was = find_entity(versions.old, new.entity)
     if before == 1 and was and not was.is_incremental and _sources(versions, new) > 1:
         detail += f", and the column `{names.SOURCE}` arrives"
@@ -43,7 +43,7 @@ def source_added(versions: Versions, new: Mapping) -> Iterator[Difference]:
 
 def source_removed(versions: Versions, old: Mapping) -> Iterator[Difference]:
     left, rows = _sources(versions, old), rows_of(old.entity)
-    detail = f"removes the source `{old.source}` from `{old.entity}`"
+    detail = f"removes the source `{old.source.name}` from `{old.entity}`"
     now = find_entity(versions.new, old.entity)
     if not left:
         yield Difference("breaking", detail + ", which is then not built", (), rows)
@@ -86,7 +86,8 @@ def mapping_differences(versions: Versions, old: Mapping, new: Mapping) -> Itera
             yield _rule_difference(entity, field, *rules, (*at, "quality"), is_new=not old_name)
     notes = ("unmapped", "freshness")
     yield from noted(old, new, *notes)
-    yield from any_other(old, new, rows_of(entity.name), "fields", "rules", *notes)
+    # Its source is compared once, for all that read it.
+    yield from any_other(old, new, rows_of(entity.name), "source", "fields", "rules", *notes)
 
 
 def _may_reject(entity: Entity, value: Value) -> bool:

@@ -21,6 +21,7 @@ from winze_engine.plan.differences import (
     formula,
     noted,
     retyped,
+    storage_differences,
 )
 from winze_engine.plan.entities import rows_of
 from winze_engine.syntax.specs.metrics import DateDimensionSpec, FilterSpec
@@ -168,7 +169,11 @@ def mart_differences(versions: Versions, old: Mart, new: Mart) -> Iterator[Diffe
         yield Difference("additive", "its assertions changed", ("assert",))
     notes = ("description", "owner", "grants", "partition_by")
     yield from noted(old, new, *notes)
-    handled = ("columns", "joins", "roles", "measures", "assertions", *notes)
+    yield from storage_differences(versions, new.table, old.storage, new.storage)
+    if old.is_view != new.is_view:
+        detail = "is now a view" if new.is_view else "is now a table"
+        yield Difference("additive", detail, ("materialization",))
+    handled = ("storage", "is_view", "columns", "joins", "roles", "measures", "assertions", *notes)
     yield from any_other(old, new, (new.table.selector,), *handled)
 
 

@@ -5,13 +5,16 @@ from functools import cache
 
 from winze_engine.incremental.index import Index
 from winze_engine.model import names
+from winze_engine.model.dependencies import behind_source
 from winze_engine.model.entities.entities import PRIVATE, entity
 from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.metrics.measures import Measure
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.sources.mappings import mapping
+from winze_engine.model.sources.sources import Source
 from winze_engine.model.steps.steps import find_entity, writer_of
 from winze_engine.model.values.paths import Path
+from winze_engine.sql.sources import may_lack_id
 from winze_selectors import Relation
 
 
@@ -36,6 +39,7 @@ class Privacy:
         return not read.isdisjoint(self.mart_columns(index, mart))
 
     def masks_any(self, index: Index, table: Relation) -> bool:
+        table = behind_source(index, table)
         if table.is_source:
             return bool(self.paths(table.name.casefold()))
         return bool(self.columns(index, table.name))
@@ -47,7 +51,10 @@ class Privacy:
         }
         built, writer = pipeline(index, name), writer_of(index, name)
         for reader in built.mappings if built else ():
-            hidden = self.paths(reader.source.casefold())
+            hidden = self.paths(reader.source.name.casefold())
+            if upstream := reader.source.entity:
+                hidden = hidden + list(map(Path, self._fields(index, upstream)))
+            private |= _private_ingestion(reader.source, hidden)
             for field, value in reader.fields.items():
                 if any(overlap(path, other) for path in value.paths for other in hidden):
                     private |= {field, field + names.DIRECT}
@@ -64,7 +71,7 @@ class Privacy:
             if writer and output and writer.query is None:
                 fields = output.fields.values()
                 paths += [Path(f.name) for f in fields if f.classification in PRIVATE]
-            for kind, name in index.linked("source", source):
+            for kind, name in index.linked("readers", source):
                 reader = mapping(index, name) if kind == "mapping" else None
                 if reader and (target := entity(index, reader.entity)):
                     paths += target.quarantine.redact if target.quarantine else ()
@@ -72,6 +79,23 @@ class Privacy:
                         if target.fields[field].classification in PRIVATE:
                             paths += value.paths
         return paths
+
+
+def _private_ingestion(source: Source, hidden: list[Path]) -> set[str]:
+    """A row's hash would let anyone test a guess at its private values."""
+    ingestion = source.ingestion
+    made_from = {
+        names.ROW_ID: ingestion.row_id,
+        names.INGESTED_AT: filter(None, [ingestion.loaded_at]),
+        names.LOAD_ID: filter(None, [ingestion.load_id or ingestion.loaded_at]),
+    }
+    if source.is_declared and may_lack_id(source):
+        made_from[names.ROW_ID] = hidden
+    return {
+        column
+        for column, paths in made_from.items()
+        if any(overlap(path, other) for path in paths for other in hidden)
+    }
 
 
 def overlap(one: Path, other: Path) -> bool:

@@ -143,7 +143,7 @@ def _verdicts(writer: ScriptWriter, built: Pipeline) -> Verdicts:
         for field, value in reader.fields.items():
             for i, path in enumerate(value.paths):
                 position = positions.setdefault((field, i), len(positions))
-                raw.setdefault((reader.source, field), {})[str(path)] = position
+                raw.setdefault((reader.source.name, field), {})[str(path)] = position
                 extra[_raw_column(position)] = Reading(path, cast_chain(STRING))
         readers.append(structs.replace(reader, fields=reader.fields | extra))
     texts = {name: Field(name, STRING) for name in map(_raw_column, positions.values())}

@@ -1,16 +1,20 @@
 """The statements that build some tables from samples, in order, and the checks on them."""
 
-from collections.abc import Iterable, Mapping
+from collections import abc
 
 from msgspec import Struct, structs
 
 from winze_engine.incremental.index import Index
-from winze_engine.model.dependencies import declaration_of
+from winze_engine.model.dependencies import behind_source, declaration_of
+from winze_engine.model.entities.entities import Entity
 from winze_engine.model.metrics.marts import mart
 from winze_engine.model.pipelines import pipeline
+from winze_engine.model.sources.mappings import Mapping
+from winze_engine.model.sources.sources import source_named
 from winze_engine.model.steps.steps import Step, find_entity, writer_of
 from winze_engine.model.values.paths import Path
 from winze_engine.preview.privacy import Privacy
+from winze_engine.preview.samples import Sample, sample_of
 from winze_engine.sql.checks import problems_query
 from winze_engine.sql.context import Context
 from winze_engine.sql.dialects import DUCKDB
@@ -19,19 +23,6 @@ from winze_engine.sql.steps import staged_output
 from winze_engine.sql.tables import Check, Table
 from winze_engine.sql.text.layout import named, select
 from winze_selectors import Relation
-
-
-class Source(Struct):
-    """A sample to load into `bronze`."""
-
-    paths: set[Path] = set()
-    # The Python step whose output it stands in for.
-    step: str | None = None
-    private: set[Path] = set()
-
-    def absorb(self, other: "Source") -> None:
-        self.paths |= other.paths
-        self.private |= other.private
 
 
 class Statement(Struct, frozen=True):
@@ -52,7 +43,9 @@ class Probe(Struct, frozen=True):
 
 
 class Script(Struct):
-    sources: dict[str, Source] = {}
+    # What each source's table must be, in the schema `bronze_schema`.
+    bronze_schema: str
+    sources: dict[str, Sample] = {}
     statements: list[Statement] = []
     probes: list[Probe] = []
 
@@ -60,23 +53,24 @@ class Script(Struct):
 class ScriptWriter(Context):
     """`prefix` goes before each schema, so that two versions of a model fit in one database."""
 
-    name_overhead = 0
     run_time = "NOW()"
 
     def __init__(self, index: Index, privacy: Privacy, prefix: str = "") -> None:
         super().__init__(index, DUCKDB)
         self.privacy, self._prefix = privacy, prefix
-        self.script = Script()
+        self.script = Script(f"{prefix}bronze")
         self._lowered: dict[Relation, Table] = {}
         self._is_private: dict[Relation, bool] = {}
         self._unprobed: list[tuple[Check, Relation]] = []
         self._probed: set[Check] = set()
 
-    def ref(self, relation: Relation) -> str:
-        prefix = "" if relation.is_source else self._prefix
-        return f'"{prefix}{relation.layer}"."{relation.name}"'
+    def name_overhead(self, schema: str) -> int:
+        return 0
 
-    def published(self, table: Relation, columns: Mapping[str, str], resettable: bool) -> str:
+    def spell(self, relation: Relation) -> str:
+        return f'"{self._prefix}{relation.layer}"."{relation.name}"'
+
+    def published(self, table: Relation, columns: abc.Mapping[str, str], resettable: bool) -> str:
         """A preview is always the first run."""
         empty = [named(f"CAST(NULL AS {type})", self.id(name)) for name, type in columns.items()]
         return f"({select(empty, 'WHERE FALSE')})"
@@ -90,11 +84,11 @@ class ScriptWriter(Context):
 
     def _add(self, name: Relation) -> bool:
         """Whether anything private goes into the table."""
+        name = behind_source(self.index, name)
         if name in self._is_private:
             return self._is_private[name]
         if name.is_source:
-            source = self.script.sources.setdefault(name.name, Source())
-            source.private.update(self.privacy.paths(name.name.casefold()))
+            self._sample(name.name).private.update(self.privacy.paths(name.name.casefold()))
             return self.privacy.masks_any(self.index, name)
         self._is_private[name] = False
         table = self._lowered.get(name) or self._lower(name)
@@ -107,12 +101,12 @@ class ScriptWriter(Context):
         self._unprobed += [(check, name) for check in (*table.guards, *table.audits)]
         return is_private
 
-    def _add_reads(self, reads: Iterable[Relation]) -> bool:
+    def _add_reads(self, reads: abc.Iterable[Relation]) -> bool:
         are_private = [self._add(relation) for relation in reads]
         return any(are_private)
 
     def _probe(self, check: Check, table: Relation) -> None:
-        if check in self._probed:
+        if check in self._probed or check.needs_the_warehouse:
             return
         self._probed.add(check)
         sql = problems_query(check, self)
@@ -141,21 +135,37 @@ class ScriptWriter(Context):
             tables = tables_of(declaration_of(self.index, entity), self)
             built = pipeline(self.index, entity)
             for reader in built.mappings if built else ():
-                paths = self.script.sources.setdefault(reader.source, Source()).paths
-                paths.update(path for field in reader.fields.values() for path in field.paths)
+                assert built
+                self._note_reads(reader, built.entity)
             if writer and writer.manifest:
                 for alias, read in writer.inputs.items():
-                    if read.is_source:
-                        paths = self.script.sources.setdefault(read.name, Source()).paths
-                        paths.update(map(Path, writer.manifest.inputs[alias]))
+                    if behind_source(self.index, read).is_source:
+                        required = writer.manifest.inputs[alias]
+                        self._sample(read.name).paths.update(map(Path, required))
         self._lowered |= {table.relation: table for table in tables}
         return self._lowered[name]
+
+    def _sample(self, name: str) -> Sample:
+        if name not in self.script.sources:
+            self.script.sources[name] = sample_of(source_named(self.index, name))
+        return self.script.sources[name]
+
+    def _note_reads(self, reader: Mapping, entity: Entity) -> None:
+        source = reader.source
+        if source.entity:
+            return
+        sample = self._sample(source.name)
+        sample.paths.update(path for field in reader.fields.values() for path in field.paths)
+        if source.deleted_when:
+            own = source.deleted_when.inputs.values()
+            sample.paths.update(path for path in own if path.column not in source.optional)
+        sample.tracks_rows |= entity.tracks_rows
 
     def _from_sample(self, step: Step, entity: str) -> list[Table]:
         """The sample is held to the step's contract, as the body of a SQL step is."""
         [output] = (output for output in step.outputs.values() if output.name == entity)
         private = set(map(Path, self.privacy.columns(self.index, entity)))
-        self.script.sources[entity] = Source(set(map(Path, output.fields)), step.name, private)
+        self.script.sources[entity] = Sample(set(map(Path, output.fields)), step.name, private)
         inputs = {"sample": Relation.source(entity)}
         stand_in = structs.replace(step, inputs=inputs, query='SELECT * FROM ":sample"')
         staged = staged_output(stand_in, output, self)

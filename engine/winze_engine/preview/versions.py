@@ -39,7 +39,7 @@ def version(index: Index, privacy: Privacy, prefix: str, samples: Collection[str
 
 def _sources(index: Index, entity: str) -> list[str]:
     if built := pipeline(index, entity):
-        return [reader.source for reader in built.mappings]
+        return [reader.source.name for reader in built.mappings]
     writer = writer_of(index, entity)
     if writer is None or writer.query is None:
         return [entity]

@@ -46,7 +46,7 @@ _LOWERINGS: dict[str, Callable[[Any, Context], list[Table]]] = per_kind(
         "mart": lambda flattened, context: [mart_table(flattened, context)],
         "date_dimension": lambda dates, context: [calendar_table(dates, context)],
     },
-    without="mapping table declared relationship coverage reconcile canonical_field metric "
+    without="source mapping table declared relationship coverage reconcile canonical_field metric "
     "exposure manifest step_file template exports settings",
 )
 

@@ -9,6 +9,7 @@ from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.rules import expression_violation
 from winze_engine.sql.query import Query, Stage, copy_of
 from winze_engine.sql.scalars.extraction import Extraction
+from winze_engine.sql.sources import type_guards
 from winze_engine.sql.tables import Check, Column, Load, Table, check_name
 from winze_engine.sql.text.layout import case, indent, named, nested, select, where
 from winze_selectors import Relation
@@ -20,6 +21,7 @@ def step_tables(step: Step, context: Context) -> list[Table]:
     # Outputs name each other's rows, so all are published or none is.
     guards = [check for table in staged.values() for check in table.audits]
     guards += [check for checks in references.values() for check in checks]
+    guards += type_guards(step.inputs.values(), context)
     tables = list(staged.values())
     for name, output in step.outputs.items():
         published = Table(

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from msgspec import Struct
 
 from winze_engine.model.entities.entities import Partition
+from winze_engine.model.entities.storage import DEFAULT_STORAGE, Storage
 from winze_engine.sql.query import Query
 from winze_engine.sql.text.quoting import shorten
 from winze_selectors import Relation
@@ -35,6 +36,8 @@ class Check(Struct, frozen=True):
     explains: bool = False
     # The tables that it names, other than a subject that is one.
     also_reads: tuple[Relation, ...] = ()
+    # It is about how a source is stored, of which a sample says nothing.
+    needs_the_warehouse: bool = False
 
     @property
     def reads(self) -> tuple[Relation, ...]:
@@ -51,6 +54,8 @@ class Load(Enum):
     HISTORY = auto()
     # A Python step returns them, so it has no query.
     PYTHON = auto()
+    # It holds none, and is its query.
+    VIEW = auto()
 
 
 class Table(Struct, frozen=True):
@@ -71,6 +76,8 @@ class Table(Struct, frozen=True):
     owner: str | None = None
     grants: tuple[str, ...] | None = None
     partition_by: tuple[Partition, ...] = ()
+    # Its owner's. A helper table takes only what makes it run together with its entity.
+    storage: Storage = DEFAULT_STORAGE
 
 
 def check_name(stem: str, suffix: str) -> str:

@@ -17,6 +17,7 @@ from winze_engine.syntax.specs.metrics import (
     MetricsDocument,
     TemplateSpec,
 )
+from winze_engine.syntax.specs.sources import SourcesDocument
 from winze_engine.syntax.specs.steps import ManifestDocument, StepsDocument
 from winze_selectors import Relation
 
@@ -33,12 +34,27 @@ class Declaration(Struct, frozen=True):
     links: tuple[Link, ...] = ()
 
 
+def _stored_as(table: str) -> Link:
+    """Whatever its schema, which the settings may decide."""
+    return "stored", table.casefold()
+
+
+def _source_declarations(document: SourcesDocument, at: Steps) -> Iterator[Declaration]:
+    for name, source in document.sources.items():
+        links = [("source", name.casefold()), _stored_as(source.table or name)]
+        if source.ref is not None:
+            links.append(("refs", ""))
+        yield Declaration("source", name, source, (*at, "sources", name), tuple(links))
+
+
 def _entity_declarations(document: EntityDocument, at: Steps) -> Iterator[Declaration]:
     for name, entity in document.entities.items():
-        links = [("relation", name.casefold())]
+        links = [("relation", name.casefold()), _stored_as(entity.table or name)]
         links += [("canonical", f.canonical) for f in entity.fields.values() if f.canonical]
         if entity.quarantine or entity.materialization != "full":
             links.append(("history", ""))
+        if entity.grants:
+            links.append(("grants", ""))
         if entity.quarantine or entity.quality:
             links.append(("rules", ""))
         yield Declaration("entity", name, entity, (*at, "entities", name), tuple(links))
@@ -60,7 +76,7 @@ def _entity_declarations(document: EntityDocument, at: Steps) -> Iterator[Declar
 
 def _mapping_declarations(mapping: MappingDocument, at: Steps) -> Iterator[Declaration]:
     if mapping.target and mapping.source:
-        links = [("mappings", mapping.target), ("source", mapping.source.casefold())]
+        links = [("mappings", mapping.target), ("readers", mapping.source.casefold())]
         if any(field.quality for field in mapping.fields.values()):
             links.append(("rules", ""))
         yield Declaration(
@@ -75,8 +91,8 @@ def _catalog_declarations(catalog: CatalogDocument, at: Steps) -> Iterator[Decla
         steps = (*at, "metric_templates", name)
         yield Declaration("template", name, template, steps, _numerator_link(template))
     if dates := catalog.date_dimension:
-        link = ("gold", dates.name.casefold())
-        yield Declaration("date_dimension", dates.name, dates, (*at, "date_dimension"), (link,))
+        links = (("gold", dates.name.casefold()), _stored_as(dates.name))
+        yield Declaration("date_dimension", dates.name, dates, (*at, "date_dimension"), links)
 
 
 def _numerator_link(metric: TemplateSpec) -> tuple[Link, ...]:
@@ -96,6 +112,9 @@ def _mart_declarations(document: MartsDocument, at: Steps) -> Iterator[Declarati
             ("gold", Relation.mart(name).name.casefold()),
             *(("measure", m) for m in mart.measures),
         ]
+        links.append(_stored_as(mart.table or Relation.mart(name).name))
+        if mart.grants:
+            links.append(("grants", ""))
         yield Declaration("mart", name, mart, (*at, "marts", name), tuple(links))
 
 
@@ -122,9 +141,10 @@ def _step_declarations(document: StepsDocument, at: Steps) -> Iterator[Declarati
         tables = [table.rpartition(".")[2] for table in step.outputs.values()]
         links = [("output", table) for table in tables]
         links += [("relation", table.casefold()) for table in tables]
+        links += map(_stored_as, tables)
         links += [("canonical", name) for of in step.canonical.values() for name in of.values()]
         read = (table.partition(".") for table in step.inputs.values())
-        links += [("source", name.casefold()) for schema, _, name in read if schema == "bronze"]
+        links += [("readers", name.casefold()) for schema, _, name in read if schema == "bronze"]
         name = step.id or step.use.partition("@")[0]
         yield Declaration("step", name, step, (*at, "steps", i), tuple(links))
 
@@ -146,6 +166,9 @@ DOCUMENT_KINDS = {
         MappingDocument,
         _mapping_declarations,
         ({"target": str, "key": dict}, {"source": str, "target": str, "fields": dict}),
+    ),
+    "sources_version": DocumentKind(
+        SourcesDocument, _source_declarations, ({"sources": dict},), is_alone=True
     ),
     "catalog_version": DocumentKind(
         CatalogDocument, _catalog_declarations, ({"canonical_fields": dict},)

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from winze_engine.checks.trials import trials_of
 from winze_engine.diagnostics import BadRequest, Place, Problem, suggest
 from winze_engine.incremental.index import Index, Key
-from winze_engine.model.dependencies import declaration_of, needed_by
+from winze_engine.model.dependencies import declaration_of
 from winze_engine.sql.lowering import QUALITY
 from winze_engine.targets.artifacts import Artifacts
+from winze_engine.targets.host import Clash, host_of
+from winze_engine.targets.selection import needed_by
 from winze_engine.targets.target import PROJECT, Target
 from winze_selectors import SUFFIXES
 
@@ -80,6 +82,9 @@ class Build:
             message, related = f"two declarations would write `{path}`", (("the other", first),)
             problems.append(Problem("name-clash", message, "rename one of them", second, related))
         return problems
+
+    def clashes_with_host(self) -> list[Clash]:
+        return sorted(self._target.clashes(host_of(self._index), self.artifacts))
 
     def _apply(self, key: Key, old: Artifacts | None, new: Artifacts | None) -> None:
         self.revision += 1

@@ -11,6 +11,7 @@ from winze_engine.model.kinds import KINDS, per_kind
 from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.mappings import Computation, Mapping
+from winze_engine.model.sources.sources import InTable, Source
 from winze_engine.model.steps.steps import Step
 from winze_engine.sql.context import Context
 from winze_engine.sql.scalars.raw_rows import redacted
@@ -36,13 +37,27 @@ def _mart_limits(flattened: Mart, context: Context, found: Findings) -> None:
             name_fits(column.name, context.dialect.max_name_bytes, place, context, found)
 
 
+def _source_limits(declared: Source, context: Context, found: Findings) -> None:
+    limit = context.dialect.max_name_bytes
+    if isinstance(origin := declared.origin, InTable):
+        for name in filter(None, (origin.database, origin.schema, origin.table)):
+            name_fits(name, limit, found.here, context, found)
+    for column, type in (declared.columns or {}).items():
+        place = found.here.at("columns", column)
+        name_fits(column, limit, place, context, found)
+        if type.family in ("struct", "map") and type.family not in context.dialect.type_names:
+            message = f"{context.dialect.name} has no type `{type.family}`"
+            found.add("engine-limit", message, "declare the column as `any`", place)
+
+
 def _calendar_limits(dates: DateDimensionSpec, context: Context, found: Findings) -> None:
     _table_fits(Relation.calendar(dates.name), found.here.at("name"), context, found)
 
 
 def _table_fits(relation: Relation, at: Place, context: Context, found: Findings) -> None:
-    if limit := context.max_table_bytes:
-        name_fits(context.location(relation).table, limit, at, context, found)
+    if context.dialect.max_name_bytes:
+        stored = context.location(relation)
+        name_fits(stored.table, context.max_table_bytes(stored.schema), at, context, found)
 
 
 def _step_limits(wired: Step, context: Context, found: Findings) -> None:
@@ -70,7 +85,8 @@ def _entity_limits(target: Entity, context: Context, found: Findings) -> None:
 def _mapping_limits(source: Mapping, context: Context, found: Findings) -> None:
     dialect, here = context.dialect, found.here
     if limit := dialect.max_name_bytes:
-        name_fits(source.source, limit, here.at("source"), context, found)
+        if not source.source.is_declared:
+            name_fits(source.source.name, limit, here.at("source"), context, found)
         for field, value in source.fields.items():
             place = here.at("fields", field)
             for column in sorted({path.column for path in value.paths}):
@@ -93,6 +109,7 @@ def name_fits(name: str, limit: int | None, at: Place, context: Context, found: 
 _LIMITS: dict[str, Callable[[Any, Context, Findings], None]] = per_kind(
     {
         "entity": _entity_limits,
+        "source": _source_limits,
         "mapping": _mapping_limits,
         "step": _step_limits,
         "mart": _mart_limits,

@@ -1,6 +1,7 @@
 """What a target must provide."""
 
 from abc import abstractmethod
+from collections.abc import Iterable
 from typing import ClassVar, Protocol
 
 from winze_engine.diagnostics import Problem
@@ -10,6 +11,7 @@ from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.lowering import tables_of
 from winze_engine.sql.tables import Table
 from winze_engine.targets.artifacts import Artifacts
+from winze_engine.targets.host import Clash, Host
 from winze_engine.targets.limits import limits_of
 
 # Stands for the files that belong to no one declaration.
@@ -27,6 +29,9 @@ class Target(Protocol):
 
     def files(self, index: Index, key: Key) -> Artifacts | None:
         """The files that one declaration gives. Only for a model without errors."""
+
+    def clashes(self, host: Host, files: Artifacts) -> Iterable[Clash]:
+        """What keeps these files from being put into a team's project."""
 
 
 class SqlTarget(Context):

@@ -4,20 +4,24 @@ from collections.abc import Callable
 from typing import Any, assert_never
 
 import msgspec
+from msgspec import structs
 
 from winze_engine.incremental.index import Index
 from winze_engine.model.entities.catalog import CanonicalField
 from winze_engine.model.entities.entities import Entity, Field
 from winze_engine.model.entities.rules import FieldRule
+from winze_engine.model.entities.storage import Storage
 from winze_engine.model.kinds import per_kind
+from winze_engine.model.locations import location_of
 from winze_engine.model.metrics.marts import Mart, marts_serving
 from winze_engine.model.metrics.metrics import Metric, Ratio, Simple
 from winze_engine.model.relationships import Coverage, Reconciliation, Relationship
 from winze_engine.model.sources.mappings import Computation, Mapping, Reading
+from winze_engine.model.sources.sources import DbtSource, InTable, OurEntity, Source, TheirModel
 from winze_engine.model.steps.steps import Step
 from winze_engine.syntax.lineage.parser import DeclaredMapping
 from winze_engine.views.plain import Plain, present
-from winze_selectors import Relation
+from winze_selectors import Named, Relation
 
 
 def _text(value: object) -> str | None:
@@ -40,6 +44,49 @@ def _field(field: Field) -> Plain:
         renamed_from=field.renamed_from,
         classification=field.classification,
         assertions=[_rule(rule) for rule in field.assertions],
+    )
+
+
+def _storage(index: Index, relation: Relation, storage: Storage) -> Plain:
+    stored_as = str(location_of(index, relation))
+    return present(
+        stored_as=None if stored_as == str(relation) else stored_as,
+        tags=list(storage.tags),
+        config=storage.config,
+    )
+
+
+def _source(index: Index, source: Source) -> Plain:
+    relation, origin = Relation.source(source.name), source.origin
+    where: Plain = {}
+    match origin:
+        case InTable():
+            where = structs.asdict(location_of(index, relation))
+        case DbtSource():
+            where = {"source": [origin.source, origin.table]}
+        case TheirModel():
+            where = {"ref": ".".join(origin.parts)}
+        case OurEntity():
+            where = {"entity": origin.name}
+        case _:
+            assert_never(origin)
+    ingestion = source.ingestion
+    is_plain = source.loader is None and bool(source.optional)
+    readers = index.linked("readers", source.name.casefold())
+    return present(
+        **where,
+        description=source.description,
+        loader=source.loader,
+        loaded_at=None if is_plain else _text(ingestion.loaded_at),
+        row_id=None if is_plain else list(map(str, ingestion.row_id)),
+        marker=_text(source.marker),
+        deleted_when=_text(source.deleted_when),
+        columns=[
+            {"name": name, "type": str(type)}
+            for name, type in (source.columns or {}).items()
+            if name not in source.optional
+        ],
+        read_by=[str(Named(*reader)) for reader in readers],
     )
 
 
@@ -68,6 +115,7 @@ def _entity(index: Index, entity: Entity) -> Plain:
             retention_hours=quarantine.retention_hours, redact=list(map(str, quarantine.redact))
         ),
         quality=quality,
+        **_storage(index, Relation.entity(entity.name), entity.storage),
     )
     return described if entity.grants is None else described | {"grants": list(entity.grants)}
 
@@ -93,7 +141,7 @@ def _mapping(index: Index, mapping: Mapping) -> Plain:
         for name, value in mapping.fields.items()
     ]
     return present(
-        source=mapping.source,
+        source=mapping.source.name,
         target=mapping.entity,
         fields=fields,
         unmapped=list(map(str, mapping.unmapped)),
@@ -203,6 +251,8 @@ def _mart(index: Index, mart: Mart) -> Plain:
         description=mart.description,
         owner=mart.owner,
         partition_by=list(map(str, mart.partition_by)),
+        materialization="view" if mart.is_view else None,
+        **_storage(index, mart.table, mart.storage),
     )
     return described if mart.grants is None else described | {"grants": list(mart.grants)}
 
@@ -231,6 +281,7 @@ def _plain(value: object) -> Any:
 DESCRIBERS: dict[str, Callable[[Index, Any], Plain]] = per_kind(
     {
         "entity": _entity,
+        "source": _source,
         "mapping": _mapping,
         "declared": _declared_mapping,
         "relationship": _relationship,

@@ -12,7 +12,7 @@ _COUNTED = ("steps", "marts", "metrics")
 # Search also finds manifests, templates and the like, which have no page.
 _HAS_PAGE = {
     *("entity", "mapping", "relationship", "coverage", "reconcile", "canonical_field"),
-    *("step", "metric", "mart", "exposure", "date_dimension"),
+    *("source", "step", "metric", "mart", "exposure", "date_dimension"),
 }
 
 
@@ -58,6 +58,8 @@ def _selector_of(symbol: Json) -> str | None:
     kind, name, container = symbol["kind"], symbol["name"], symbol.get("container")
     if kind == "field":
         return f"field/{container}.{name}"
+    if kind == "source_column":
+        return f"source/{container}"
     if kind in ("table", "column"):
         return f"table:{container or name}"
     return f"{kind}/{name}" if kind in _HAS_PAGE else None

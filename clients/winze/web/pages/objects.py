@@ -62,7 +62,8 @@ def _entity(model: ServedModel, entity: Json) -> Json:
 def _table(model: ServedModel, table: Json) -> Json:
     selector = selectors.builder_of(table["selector"])
     builder = model.get_if_any(selector) if selector else None
-    return {"builder": builder, **(_compiled(model, builder) if builder else {})}
+    is_built = builder and not builder["selector"].startswith("source/")
+    return {"builder": builder, **(_compiled(model, builder) if builder and is_built else {})}
 
 
 def _column(model: ServedModel, column: Json) -> Json:
@@ -89,6 +90,7 @@ _DETAILS: dict[str, Callable[[ServedModel, Json], Json]] = {
     "metric": _metric,
     "mart": _compiled,
     "step": _compiled,
+    "source": lambda model, source: {},
     "mapping": lambda model, mapping: {},
 }
 

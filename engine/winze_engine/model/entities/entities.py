@@ -9,6 +9,7 @@ from winze_engine.incremental.index import Index
 from winze_engine.model import names
 from winze_engine.model.entities.catalog import CanonicalField, canonical_field
 from winze_engine.model.entities.rules import FieldRule, assertions_of
+from winze_engine.model.entities.storage import DEFAULT_STORAGE, Storage, storage_of
 from winze_engine.model.expressions.expressions import Expression, parse_expression
 from winze_engine.model.resolving import Findings, read_hours, read_type, resolver
 from winze_engine.model.values.paths import Path, parse_path
@@ -78,6 +79,7 @@ class Entity(Struct, frozen=True):
     quarantine: Quarantine | None = None
     expression_rules: tuple[ExpressionRule, ...] = ()
     referential_rules: tuple[ReferentialRuleSpec, ...] = ()
+    storage: Storage = DEFAULT_STORAGE
 
     @property
     def is_incremental(self) -> bool:
@@ -141,6 +143,7 @@ def entity(index: Index, name: str, spec: EntitySpec, found: Findings) -> Entity
         _quarantine(spec.quarantine, found) if spec.quarantine else None,
         _expression_rules(spec, columns, found),
         tuple(sorted(referential, key=repr)),
+        storage_of(spec, found),
     )
 
 
@@ -215,12 +218,13 @@ def grants_of(spec: GrantsSpec | None, found: Findings) -> tuple[str, ...] | Non
     if spec is None:
         return None
     for i, role in enumerate(spec.select):
-        # Both tools paste a role into GRANT as it stands.
-        if not re.fullmatch(r"\w[\w.-]*", role):
-            help = "use letters, digits, `_`, `.` and `-`"
+        # Neither tool escapes a quote in a role.
+        if not re.fullmatch(r"\w[\w.@-]*", role):
+            help = "use letters, digits, `_`, `.`, `@` and `-`"
             place = found.here.at("grants", "select", i)
             found.add("bad-name", f"`{role}` cannot be used as a role", help, place)
-    return tuple(sorted(set(spec.select)))
+    # `PUBLIC` is no role's name, and means everyone however it is written.
+    return tuple(sorted({"public" if role.lower() == "public" else role for role in spec.select}))
 
 
 def partitions_of(

@@ -11,6 +11,7 @@ from winze_engine.model.pipelines import pipeline
 from winze_engine.model.relationships import Relationship, relationship
 from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.mappings import Reading
+from winze_engine.model.sources.sources import source_named
 from winze_engine.model.steps.steps import find_entity, writer_of
 from winze_engine.model.values.types import BOOL, DATE, STRING, Type
 from winze_engine.syntax.specs.metrics import FlattenSpec
@@ -60,18 +61,39 @@ def _unzoned_source(index: Index, name: str, field: str) -> str | None:
 
 
 def _classification(index: Index, entity: Entity, field: Field) -> str | None:
-    """A step's column that does not say is as private as an input's of the same name."""
-    waiting, seen = [(entity.name, field)], {entity.name}
+    """A column that does not say is as private as one of another entity that it is made from."""
+    waiting, seen = [(entity.name, field)], {(entity.name, field.name)}
     while waiting:
         name, column = waiting.pop()
         if column.classification in PRIVATE or (column.classification and column is field):
             return column.classification
-        writer = None if column.classification else writer_of(index, name)
-        for read in sorted(set(writer.entities_read) - seen) if writer else ():
-            seen.add(read)
-            if (given := find_entity(index, read)) and field.name in given.fields:
-                waiting.append((read, given.fields[field.name]))
+        for read, given in () if column.classification else _made_from(index, name, column.name):
+            owner = find_entity(index, read)
+            if owner and given in owner.fields and (read, given) not in seen:
+                seen.add((read, given))
+                waiting.append((read, owner.fields[given]))
     return None
+
+
+def _made_from(index: Index, name: str, field: str) -> list[tuple[str, str]]:
+    """Entities and their fields. In a step, that is an input's column of the same name."""
+    if writer := writer_of(index, name):
+        through = (
+            source_named(index, t.name).entity for t in writer.inputs.values() if t.is_source
+        )
+        return [(read, field) for read in (*writer.entities_read, *filter(None, through))]
+    return _read_from_entities(index, name).get(field, [])
+
+
+@query
+def _read_from_entities(index: Index, name: str) -> dict[str, list[tuple[str, str]]]:
+    built = pipeline(index, name)
+    read: dict[str, list[tuple[str, str]]] = {}
+    for reader in built.mappings if built else ():
+        if origin := reader.source.entity:
+            for field, value in reader.fields.items():
+                read.setdefault(field, []).extend((origin, path.column) for path in value.paths)
+    return read
 
 
 class Flattening:

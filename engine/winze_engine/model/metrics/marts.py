@@ -9,6 +9,7 @@ from winze_engine.diagnostics import Invalid
 from winze_engine.incremental.index import Index
 from winze_engine.model import names
 from winze_engine.model.entities.entities import Partition, grants_of, partitions_of
+from winze_engine.model.entities.storage import DEFAULT_STORAGE, Storage, storage_of
 from winze_engine.model.metrics.flattening import Flattening, Join, MartColumn
 from winze_engine.model.metrics.measures import Measure, measure_of
 from winze_engine.model.metrics.metrics import Ratio, metric
@@ -38,6 +39,8 @@ class Mart(Struct, frozen=True):
     owner: str | None = None
     grants: tuple[str, ...] | None = None
     partition_by: tuple[Partition, ...] = ()
+    storage: Storage = DEFAULT_STORAGE
+    is_view: bool = False
 
     @property
     def table(self) -> Relation:
@@ -93,6 +96,8 @@ def mart(index: Index, name: str, spec: MartSpec, found: Findings) -> Mart:
         spec.owner,
         grants_of(spec.grants, found),
         partitions_of(spec.partition_by, types, found) if flat.is_complete else (),
+        storage_of(spec, found),
+        spec.materialization == "view",
     )
 
 

@@ -12,9 +12,11 @@ from winze_engine.model.entities.entities import Entity, Field, entity
 from winze_engine.model.entities.rules import FieldRule, field_rules_of
 from winze_engine.model.expressions.expressions import Recipe
 from winze_engine.model.resolving import Findings, read_hours, resolver
+from winze_engine.model.sources.sources import Source, known_path, source_named
 from winze_engine.model.steps.macros import macro_derivation, macro_link
+from winze_engine.model.values.column_types import ANY, ColumnType, check_typed_chain, type_at
 from winze_engine.model.values.paths import Path, parse_path
-from winze_engine.model.values.transforms import Call, Chain, check_chain
+from winze_engine.model.values.transforms import Call, Chain
 from winze_engine.syntax.specs.mappings import (
     FieldMappingSpec,
     FreshnessSpec,
@@ -32,6 +34,10 @@ _KEYS_OF_ONE_WAY = {
     "step": "step",
     "parameters": "step",
 }
+
+
+# A source's columns, if it says which it has.
+Columns = dict[str, ColumnType] | None
 
 
 class Reading(Struct, frozen=True):
@@ -75,7 +81,7 @@ class Freshness(Struct, frozen=True):
 
 class Mapping(Struct, frozen=True):
     name: str
-    source: str
+    source: Source
     entity: str
     # Only the fields that are free of mistakes.
     fields: dict[str, Reading | Computation]
@@ -90,6 +96,8 @@ class Mapping(Struct, frozen=True):
 def mapping(index: Index, name: str, spec: MappingDocument, found: Findings) -> Mapping:
     here = found.here
     found.attempt(here.at("source"), names.check_source_name, spec.source)
+    origin = source_named(index, spec.source)
+    _check_case(index, origin, found)
     fields: dict[str, Reading | Computation] = {}
     rules: dict[str, tuple[FieldRule, ...]] = {}
     target = entity(index, spec.target)
@@ -107,7 +115,7 @@ def mapping(index: Index, name: str, spec: MappingDocument, found: Findings) -> 
             if written is None or field.type is None:
                 continue
             place, before = here.at(section, field.name), len(found.problems)
-            value = _field(index, written, field, place, found)
+            value = _field(index, written, field, origin.columns, place, found)
             if isinstance(written, FieldMappingSpec) and written.quality:
                 quality = place.at("quality")
                 rules[field.name] = field_rules_of(written.quality, field.type, quality, found)
@@ -120,14 +128,21 @@ def mapping(index: Index, name: str, spec: MappingDocument, found: Findings) -> 
     }
     return Mapping(
         name,
-        spec.source,
+        origin,
         spec.target,
         fields,
         rules,
         tuple(sorted(filter(None, unmapped), key=str)),
-        _freshness(spec.freshness, found) if spec.freshness else None,
+        _freshness(spec.freshness, origin, found) if spec.freshness else None,
         fields.keys() == spec.key.keys() | spec.fields.keys(),
     )
+
+
+def _check_case(index: Index, origin: Source, found: Findings) -> None:
+    """Or it would be taken for a table in the bronze schema."""
+    if not origin.is_declared and (twins := index.linked("source", origin.name.casefold())):
+        message, help = f"there is no source `{origin.name}`", f"did you mean `{twins[0][1]}`?"
+        found.add("unknown-name", message, help, found.here.at("source"))
 
 
 def _check_coverage(spec: MappingDocument, target: Entity, found: Findings) -> None:
@@ -167,6 +182,7 @@ def _field(
     index: Index,
     spec: KeyMappingSpec | FieldMappingSpec,
     field: Field,
+    columns: Columns,
     place: Place,
     found: Findings,
 ) -> Reading | Computation | None:
@@ -177,7 +193,7 @@ def _field(
                 message = f"`{key}` goes with a {its_way}, and this field is mapped by a {way}"
                 found.add("misplaced-key", message, "remove one of the two", place.key(key))
         if way != "path":
-            return _computation(index, spec, field, place, found)
+            return _computation(index, spec, field, columns, place, found)
     if spec.path is None:
         found.add("missing-key", "missing the key `from`", "add `from: ...`", place)
         return None
@@ -185,8 +201,9 @@ def _field(
         message = "only a recipe or a step takes a map of paths"
         found.add("wrong-shape", message, 'write one path, such as `"$.id"`', place.at("from"))
         return None
-    path = found.attempt(place.at("from"), parse_path, spec.path)
-    chain = found.attempt(place, _chain, index, spec, field, place, found)
+    path = found.attempt(place.at("from"), known_path, spec.path, columns)
+    given = type_at(path, columns) if path else ANY
+    chain = found.attempt(place, _chain, index, spec, field, given, place, found)
     return Reading(path, chain) if path and chain else None
 
 
@@ -194,6 +211,7 @@ def _chain(
     index: Index,
     spec: KeyMappingSpec | FieldMappingSpec,
     field: Field,
+    given: ColumnType,
     place: Place,
     found: Findings,
 ) -> Chain | None:
@@ -206,7 +224,7 @@ def _chain(
             calls.append(link)
         else:
             return None
-    return check_chain(tuple(calls), field.type, spec.zone_in)
+    return check_typed_chain(tuple(calls), given, field.type, spec.zone_in)
 
 
 def _call(written: TransformSpec, position: int) -> Call:
@@ -231,7 +249,12 @@ def _call(written: TransformSpec, position: int) -> Call:
 
 
 def _computation(
-    index: Index, spec: FieldMappingSpec, field: Field, place: Place, found: Findings
+    index: Index,
+    spec: FieldMappingSpec,
+    field: Field,
+    columns: Columns,
+    place: Place,
+    found: Findings,
 ) -> Computation | None:
     assert field.type
     if spec.recipe is not None:
@@ -251,11 +274,11 @@ def _computation(
     inputs = {
         alias: path
         for alias, text in paths.items()
-        if (path := found.attempt(place.at("from", alias), parse_path, text))
+        if (path := found.attempt(place.at("from", alias), known_path, text, columns))
     }
     direct = None
     if spec.direct is not None:
-        direct = found.attempt(place.at("direct"), parse_path, spec.direct)
+        direct = found.attempt(place.at("direct"), known_path, spec.direct, columns)
     recipe = found.attempt(place.at(way), derivation.fitted_to, field.type)
     return Computation(name, recipe, inputs, direct) if recipe else None
 
@@ -288,8 +311,11 @@ def _check_rules(
             found.add("bad-rule", message, "add an `enum_map`, or use `in_set`", place.at(i))
 
 
-def _freshness(spec: FreshnessSpec, found: Findings) -> Freshness | None:
+def _freshness(spec: FreshnessSpec, origin: Source, found: Findings) -> Freshness | None:
     place = found.here.at("freshness")
+    if origin.ingestion.loaded_at is None:
+        message = f"nothing says when a row of `{origin.name}` arrived"
+        found.add("missing-key", message, "give the source a `loader` or `loaded_at`", place)
     warn = found.attempt(place.at("warn_after"), read_hours, spec.warn_after)
     error = found.attempt(place.at("error_after"), read_hours, spec.error_after)
     if warn and error and warn > error:

@@ -1,10 +1,13 @@
 """The type of a source's column, as its database names it."""
 
+from collections.abc import Mapping
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from winze_engine.diagnostics import Invalid, suggest
+from winze_engine.diagnostics import Invalid, listed, nearest, suggest
+from winze_engine.model.values.paths import Path
+from winze_engine.model.values.transforms import TRANSFORMS, Call, Chain, cast_chain, check_chain
 from winze_engine.model.values.types import BOOL, DATE, INT, STRING, TIMESTAMP, Type
 
 Family = Literal[
@@ -88,5 +91,38 @@ class ColumnType(Struct, frozen=True, cache_hash=True):
 ANY, RAW = ColumnType("any", "any"), ColumnType("raw", "text")
 
 
+def type_at(path: Path, columns: Mapping[str, ColumnType] | None) -> ColumnType:
+    """Raises Invalid if the source declares its columns, and the path leads to none of them."""
+    if columns is None:
+        return ANY
+    if path.column not in columns:
+        meant = nearest(path.column, columns)
+        help = f"did you mean `{Path(meant, path.steps)}`?" if meant else None
+        message = f"the source has no column `{path.column}`"
+        raise Invalid("unknown-column", message, help or f"use one of {listed(columns)}")
+    type = columns[path.column]
+    for step in path.steps:
+        type = type.inside(step)
+    # A member is read through its JSON, whatever its type.
+    return ANY if path.steps else type
+
+
 def _as_member(type: ColumnType) -> ColumnType:
     return ColumnType("other", type.text) if type.family == "text" else type
+
+
+def check_typed_chain(
+    calls: tuple[Call, ...], given: ColumnType, field_type: Type, zone_in: str | None
+) -> Chain:
+    """A column that is declared to be a number or a time needs no cast to start its chain."""
+    first, held = TRANSFORMS.get(calls[0].name) if calls else None, given.field_type
+    casts: tuple[Call, ...] = ()
+    if first and held and held.kind in first.accepts and "string" not in first.accepts:
+        casts = cast_chain(held).calls
+    try:
+        chain = check_chain(casts + calls, field_type, zone_in)
+    except Invalid as error:
+        if error.at[:1] == ("transform",) and isinstance(position := error.at[1], int):
+            error.at = ("transform", position - len(casts))
+        raise
+    return structs.replace(chain, zone_is_guessed=False) if given.family == "zoned_time" else chain

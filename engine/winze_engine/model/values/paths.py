@@ -1,4 +1,4 @@
-"""Paths such as `$.order.lines[0]['Unit Price']`: a bronze column, then members of its JSON."""
+"""Paths such as `$.order.lines[0]['Unit Price']`: a source's column, then members of its JSON."""
 
 import re
 from functools import lru_cache
@@ -19,6 +19,8 @@ _STEP = re.compile(
       | \["(?P<double>(?:[^"\\]|\\['"\\])+)"\]""",
     re.VERBOSE,
 )
+# The same without its groups, to find where a path ends.
+STEP_SYNTAX = re.sub(r"\?P<\w+>", "?:", _STEP.pattern)
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 # Jinja, Spark and SQLMesh rewrite these even in a quoted name, which cannot be split as text can.
 _TEMPLATE = re.compile(

@@ -2,13 +2,17 @@
 
 from winze_engine.model import names
 from winze_engine.model.pipelines import Pipeline
+from winze_engine.model.sources.sources import Source
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.branches import bronze_rows
 from winze_engine.sql.entities.columns import OUTCOME
+from winze_engine.sql.entities.dedupe import DedupeOrder
+from winze_engine.sql.entities.ingestion import IS_HASH, has_ordered_id
 from winze_engine.sql.entities.rules import field_violation
+from winze_engine.sql.sources import may_lack_id
 from winze_engine.sql.tables import Check, check_name, compound_check_name
-from winze_engine.sql.text.layout import where
+from winze_engine.sql.text.layout import either, where
 from winze_selectors import Relation
 
 _ASSERTION_KEYS = {"range_min": "min", "range_max": "max", "in_set": "enum", "pattern": "regex"}
@@ -27,15 +31,24 @@ class Audits:
         # What holds of the rows that are in the sources now, and of those that claim their key.
         self.arrived: list[str] = []
         self.claiming = [f"{part} IS NOT NULL" for part in self.key]
+        self.not_deleted = [f"{OUTCOME} <> {columns.DELETED}"] if pipeline.has_deletions else []
+        if pipeline.has_deletions:
+            # What is left of a key that its source has deleted.
+            self.claiming.append(f"{OUTCOME} NOT IN ({columns.DELETED}, {columns.DEDUPLICATED})")
 
     def checks(self) -> list[Check]:
         checks = [self.casts()] if columns.stopping_casts(self.pipeline) else []
         if self.entity.tracks_rows:
-            checks += [self.ingestion_columns(), self.conservation()]
+            if any(_ingestion_faults(m.source) != "FALSE" for m in self.pipeline.mappings):
+                checks.append(self.ingestion_columns())
+            checks.append(self.conservation())
         if any(rule.on_fail == "fail" for rule in self.pipeline.rules):
             checks.append(self.blocking_rules())
         if self.pipeline.is_merged:
             checks.append(self.source_collision())
+        order = DedupeOrder(self.pipeline, self.context)
+        if self.entity.dedupe and order.can_tie:
+            checks.append(self.dedupe_tie(order))
         return checks + self.keys() + self.assertions() + self.direct_paths()
 
     def keys(self) -> list[Check]:
@@ -95,19 +108,41 @@ class Audits:
             f"'a repeated or NULL key' || {self.row}",
         )
 
+    def dedupe_tie(self, order: DedupeOrder) -> Check:
+        pipeline, context = self.pipeline, self.context
+        is_ordered = columns.per_source(pipeline, context, has_ordered_id)
+        values = [*map(context.id, columns.value_columns(pipeline)), columns.HAS_FAILED_CAST]
+        versions = f"COUNT(DISTINCT {context.dialect.row.format(', '.join(values))})"
+        winners = f"COUNT(CASE WHEN {OUTCOME} <> {columns.DEDUPLICATED} THEN 1 END)"
+        unordered = [] if is_ordered == "FALSE" else [f"NOT ({is_ordered})"]
+        has_key = [f"{part} IS NOT NULL" for part in self.key]
+        return Check(
+            check_name(self.entity.name, "_dedupe_tie"),
+            "No two rows that differ are both the latest of their key.",
+            self.staged,
+            (),
+            (
+                where(*unordered, *has_key, *self.not_deleted, *self.arrived),
+                f"GROUP BY {', '.join(order.tied_on())}",
+                f"HAVING {winners} > 0\n  AND {versions} > 1",
+            ),
+            f"'rows that differ tie' || {self.row} || '; add a `tie_break` that tells them apart'",
+            explains=True,
+        )
+
     def key_not_null(self) -> Check:
         return Check(
             check_name(self.entity.name, "_key_not_null"),
             "Every row has a whole key.",
             self.staged,
             (*self.key, names.SOURCE, names.ROW_ID),
-            (f"WHERE {self.has_null_key}",),
+            (where(f"({self.has_null_key})", *self.not_deleted),),
             f"'a NULL key' || {self.row}",
         )
 
     def ingestion_columns(self) -> Check:
         identity = f"{names.SOURCE}, {names.ROW_ID}"
-        absent = " OR ".join(f"COUNT({column}) = 0" for column in names.INGESTION_COLUMNS)
+        faults = columns.per_source(self.pipeline, self.context, _ingestion_faults)
         return Check(
             check_name(self.entity.name, "_ingestion_columns"),
             "Every row has its load, its time and an id of its own within its source.",
@@ -116,7 +151,7 @@ class Audits:
             (
                 where(*self.arrived),
                 f"GROUP BY {identity}",
-                f"HAVING COUNT(*) > 1 OR {absent}",
+                f"HAVING {faults}",
             ),
             f"'row ' || COALESCE({names.ROW_ID}, 'NULL') || ' of ' || {names.SOURCE} "
             "|| ' is repeated or lacks an ingestion column'",
@@ -127,9 +162,11 @@ class Audits:
         live = bronze_rows(self.pipeline, self.context)
         in_bronze = f"COALESCE(MAX({columns.BRONZE_ROWS}), {live})"
         outcomes = f"{columns.KEPT}, {columns.REJECTED}, {columns.DEDUPLICATED}, {columns.BLOCKED}"
+        if self.pipeline.has_deletions:
+            outcomes += f", {columns.DELETED}"
         return Check(
             check_name(self.entity.name, "_conservation"),
-            "Every bronze row is kept, rejected or deduplicated.",
+            "Every bronze row is kept, rejected, deduplicated or deleted.",
             self.staged,
             ("COUNT(*) AS accounted_for",),
             (
@@ -174,3 +211,21 @@ class Audits:
             (where(violation, *self.kept),),
             f"'broken' || {self.row}",
         )
+
+
+def _ingestion_faults(source: Source) -> str:
+    """Over the rows that share an id. Only what a source is said to have must be there."""
+    ingestion, faults = source.ingestion, []
+    if ingestion.row_id:
+        faults += ["COUNT(*) > 1", f"COUNT({names.ROW_ID}) = 0"]
+    has_own_columns = bool(ingestion.row_id) and may_lack_id(source)
+    for column, path in (
+        (names.LOAD_ID, ingestion.load_id),
+        (names.INGESTED_AT, ingestion.loaded_at),
+    ):
+        if path and (has_own_columns or path.column not in source.optional):
+            faults.append(f"COUNT({column}) = 0")
+    if has_own_columns:
+        # A table without ids is a plain one, which needs none of the three.
+        return f"({either(faults)})\n  AND NOT COALESCE({IS_HASH}, FALSE)"
+    return either(faults) or "FALSE"

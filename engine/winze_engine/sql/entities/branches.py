@@ -5,20 +5,23 @@ from msgspec import Struct
 from winze_engine.model import names
 from winze_engine.model.pipelines import OnField, Pipeline
 from winze_engine.model.sources.mappings import Mapping, Reading
-from winze_engine.model.values.paths import Path
 from winze_engine.model.values.transforms import cast_chain
-from winze_engine.model.values.types import STRING, TIMESTAMP
+from winze_engine.model.values.types import STRING, VARIANT
 from winze_engine.sql.context import Context
+from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.entities import columns
+from winze_engine.sql.entities.ingestion import Deletion, deletion_of, ingestion_values, rows_of
 from winze_engine.sql.query import Select, Stage
 from winze_engine.sql.scalars.extraction import Extraction
 from winze_engine.sql.scalars.scope import Value
-from winze_engine.sql.text.layout import case, named
+from winze_engine.sql.text.layout import case, either, named
 
 
 class Branch(Struct, frozen=True):
     stages: list[Stage]
     select: Select
+    # Over the last stage. None for an entity that tracks no rows.
+    row_id: str | None
 
 
 def cast_markers(pipeline: Pipeline, context: Context) -> dict[str, str]:
@@ -31,49 +34,83 @@ def cast_markers(pipeline: Pipeline, context: Context) -> dict[str, str]:
 
 
 def bronze_rows(pipeline: Pipeline, context: Context) -> str:
-    counts = [f"(SELECT COUNT(*) FROM {context.source(m.source)})" for m in pipeline.mappings]
+    counts = [f"(SELECT COUNT(*) FROM {context.source(m.source.name)})" for m in pipeline.mappings]
     return (" + " if len(counts) < 3 else "\n  + ").join(counts)
 
 
-def branch(
-    pipeline: Pipeline, mapping: Mapping, context: Context, relation: str, prefix: str, *added: str
-) -> Branch:
-    dialect = context.dialect
-    extraction = Extraction(dialect, relation)
-    values = _values(pipeline, mapping, extraction)
-    projections = [
-        named(values[name].sql if name in values else dialect.cast("NULL", type), context.id(name))
-        for name, type in columns.row_columns(pipeline).items()
-    ]
-    failures = {name: value.failed for name, value in values.items() if value.failed}
-    if stopping := columns.stopping_casts(pipeline):
-        first = [(failures[name], dialect.string(name)) for name in stopping if name in failures]
-        failed_cast = case(first) if first else dialect.cast("NULL", STRING)
-        projections.append(named(failed_cast, columns.FAILED_CAST))
-    # A source that does not map a column offers no evidence of a failed cast.
-    for name, marker in cast_markers(pipeline, context).items():
-        projections.append(named(failures.get(name, "FALSE"), marker))
-    stages = extraction.stages(prefix)
-    return Branch(stages, Select([*projections, *added], stages[-1].name))
+def branch(pipeline: Pipeline, reader: Mapping, context: Context, *added: str) -> Branch:
+    """The rows that the source holds now."""
+    rows = rows_of(pipeline.entity, reader, context)
+    extraction = Extraction(context.dialect, rows.sql, rows.types)
+    values = field_values(pipeline, reader, extraction)
+    if pipeline.entity.tracks_rows:
+        values |= ingestion_values(pipeline.entity, reader, rows, extraction)
+    projections = projections_of(pipeline, values, deletion_of(rows, extraction), context)
+    stages = extraction.stages(reader.source.name)
+    row_id = values[names.ROW_ID].sql if pipeline.entity.tracks_rows else None
+    return Branch(stages, Select([*projections, *added], stages[-1].name), row_id)
 
 
-def _values(pipeline: Pipeline, mapping: Mapping, extraction: Extraction) -> dict[str, Value]:
-    dialect = extraction.dialect
-    assert mapping.is_whole, f"a field of {mapping.name} was dropped without a diagnostic"
-    values = {names.SOURCE: Value(dialect.string(mapping.source))}
-    for name, field in mapping.fields.items():
+def field_values(pipeline: Pipeline, reader: Mapping, extraction: Extraction) -> dict[str, Value]:
+    assert reader.is_whole, f"a field of {reader.name} was dropped without a diagnostic"
+    values = {names.SOURCE: Value(extraction.dialect.string(reader.source.name))}
+    for name, field in reader.fields.items():
         if isinstance(field, Reading):
-            values[name] = extraction.read(
-                name, field.path, field.chain, name in pipeline.entity.key
-            )
+            is_key = name in pipeline.entity.key
+            values[name] = extraction.read(name, field.path, field.chain, is_key)
             continue
         values[name] = extraction.compute(name, field.recipe, field.inputs)
         if field.direct:
             chain = cast_chain(pipeline.entity.type_of(name))
             values[name + names.DIRECT] = extraction.read(name + names.DIRECT, field.direct, chain)
-    if pipeline.entity.tracks_rows:
-        for name in (names.LOAD_ID, names.ROW_ID):
-            values[name] = Value(extraction.keep(name, dialect.cast(f"src.{name}", STRING)))
-        arrival = Path(names.INGESTED_AT)
-        values[names.INGESTED_AT] = extraction.read(arrival.column, arrival, cast_chain(TIMESTAMP))
     return values
+
+
+def projections_of(
+    pipeline: Pipeline, values: dict[str, Value], deletion: Deletion, context: Context
+) -> list[str]:
+    """The same columns for every source: the entity's, then the working ones."""
+    dialect = context.dialect
+    projections = [
+        named(values[name].sql if name in values else dialect.cast("NULL", type), context.id(name))
+        for name, type in columns.row_columns(pipeline).items()
+    ]
+    if columns.stopping_casts(pipeline):
+        failed_cast = _failed_cast(pipeline, values, deletion, dialect)
+        projections.append(named(failed_cast, columns.FAILED_CAST))
+    # A source that does not map a column offers no evidence of a failed cast.
+    for name, marker in cast_markers(pipeline, context).items():
+        projections.append(named((name in values and values[name].failed) or "FALSE", marker))
+    if columns.keeps_raw(pipeline):
+        raw = values[columns.RAW].sql if columns.RAW in values else dialect.cast("NULL", VARIANT)
+        projections.append(named(raw, columns.RAW))
+    if pipeline.has_deletions:
+        projections.append(named(deletion.is_deletion, columns.IS_DELETION))
+    if columns.has_marks(pipeline):
+        projections.append(named(deletion.is_marked, columns.IS_MARKED))
+        projections.append(named(deletion.keeps_versions, columns.KEEPS_VERSIONS))
+    return projections
+
+
+def _failed_cast(
+    pipeline: Pipeline, values: dict[str, Value], deletion: Deletion, dialect: Dialect
+) -> str:
+    """What stops the run at this row, if anything."""
+    entity = pipeline.entity
+    causes = [
+        (failed, dialect.string(name))
+        for name in columns.stopping_casts(pipeline)
+        if name in values and (failed := values[name].failed)
+    ]
+    if deletion.is_deletion != "FALSE":
+        # A deletion needs only its key and its time, and one marked in place is its own row.
+        fatal = [(deletion.failed, dialect.string(columns.DELETED_WHEN))] if deletion.failed else []
+        fatal += [cause for cause in causes if cause[1] == dialect.string(names.INGESTED_AT)]
+        if entity.dedupe or entity.is_incremental:
+            lacks_key = either([f"({values[part].sql}) IS NULL" for part in entity.key])
+            if deletion.is_marked != "FALSE":
+                lacks_key = f"({lacks_key}) AND NOT {deletion.is_marked}"
+            fatal.append((f"{deletion.is_deletion} AND ({lacks_key})", "'the key of a deletion'"))
+        others = [cause for cause in causes if cause not in fatal]
+        causes = [*fatal, (deletion.is_deletion, "NULL"), *others] if others else fatal
+    return case(causes) if causes else dialect.cast("NULL", STRING)

@@ -1,8 +1,14 @@
 """The columns of an entity's tables, and the working columns of its staged table."""
 
+from collections.abc import Callable
+
 from winze_engine.model import names
 from winze_engine.model.pipelines import Pipeline
+from winze_engine.model.sources.sources import Source
 from winze_engine.model.values.types import STRING, Type
+from winze_engine.sql.context import Context
+from winze_engine.sql.sources import may_lack_id
+from winze_engine.sql.text.layout import case
 
 # The first column whose cast failed, among those that stop the run.
 FAILED_CAST = names.WORKING_PREFIX + "failed_cast"
@@ -10,11 +16,26 @@ FAILED_CAST = names.WORKING_PREFIX + "failed_cast"
 FAILED_RULES = names.WORKING_PREFIX + "failed_rules"
 # How many rows bronze held, counted in the statement that read them.
 BRONZE_ROWS = names.WORKING_PREFIX + "bronze_rows"
+# Whether any cast in the row failed.
+HAS_FAILED_CAST = names.WORKING_PREFIX + "has_failed_cast"
+# The redacted source row, where no id could find it again. The staged table keeps it for rejects.
+RAW = names.WORKING_PREFIX + "raw"
+IS_DELETION = names.WORKING_PREFIX + "is_deletion"
+# Its loader marked it in place. The second says that the table keeps replaced versions too.
+IS_MARKED = names.WORKING_PREFIX + "is_marked"
+KEEPS_VERSIONS = names.WORKING_PREFIX + "keeps_versions"
 IS_DUPLICATE = names.WORKING_PREFIX + "is_duplicate"
 
 OUTCOME = names.WORKING_PREFIX + "outcome"
 KEPT, REJECTED, DEDUPLICATED = "'kept'", "'rejected'", "'deduplicated'"
-BLOCKED = "'blocked'"
+BLOCKED, DELETED = "'blocked'", "'deleted'"
+
+
+# On an incremental entity, a row may also come from the reject table or from the entity itself.
+ORIGIN = names.WORKING_PREFIX + "origin"
+FROM_BRONZE, FROM_REJECTS, FROM_ENTITY = "'bronze'", "'reject'", "'entity'"
+# Stands where a column's name would, for a row of which that condition cannot be evaluated.
+DELETED_WHEN = "deleted_when"
 
 
 def value_columns(pipeline: Pipeline) -> dict[str, Type]:
@@ -37,13 +58,44 @@ def stopping_casts(pipeline: Pipeline) -> list[str]:
     """The columns in which a failed cast stops the run, whatever the rules say."""
     entity = pipeline.entity
     columns = [c for c in pipeline.fallible if not pipeline.has_rules or c in entity.dedupe]
-    return [*columns, names.INGESTED_AT] if entity.tracks_rows else columns
+    always = [DELETED_WHEN] if pipeline.has_deletions else []
+    if entity.tracks_rows:
+        always.append(names.INGESTED_AT)
+    return list(dict.fromkeys(columns + always))
+
+
+def keeps_raw(pipeline: Pipeline) -> bool:
+    sources = (reader.source for reader in pipeline.mappings)
+    return pipeline.entity.quarantine is not None and any(map(may_lack_id, sources))
+
+
+def has_marks(pipeline: Pipeline) -> bool:
+    """Whether dedupe has to tell a deletion from a version that was marked when it was replaced."""
+    sources = (reader.source for reader in pipeline.mappings)
+    return bool(pipeline.entity.dedupe) and any(source.keeps_versions for source in sources)
+
+
+def per_source(pipeline: Pipeline, context: Context, sql: Callable[[Source], str]) -> str:
+    """For each row, what `sql` gives for its source."""
+    by_sql: dict[str, list[str]] = {}
+    for reader in pipeline.mappings:
+        by_sql.setdefault(sql(reader.source), []).append(reader.source.name)
+    *others, (last, _) = by_sql.items()
+    tests = [(f"{names.SOURCE} IN ({context.dialect.strings(of)})", given) for given, of in others]
+    return case(tests, last) if tests else last
 
 
 def has_outcome(pipeline: Pipeline) -> bool:
     """Whether the staged table can hold rows that the entity will not."""
-    return pipeline.has_rules or pipeline.entity.tracks_rows or pipeline.entity.is_incremental
+    entity = pipeline.entity
+    return (
+        pipeline.has_rules or entity.tracks_rows or entity.is_incremental or pipeline.has_deletions
+    )
 
 
 def kept_only(pipeline: Pipeline) -> list[str]:
     return [f"{OUTCOME} = {KEPT}"] if has_outcome(pipeline) else []
+
+
+def arrivals_only(pipeline: Pipeline) -> list[str]:
+    return [f"{ORIGIN} = {FROM_BRONZE}"] if pipeline.entity.is_incremental else []

@@ -5,40 +5,53 @@ carried over from the entity or, if it was rejected, judged again from its `raw`
 therefore holds all that the entity will, and every check sees old and new rows together.
 """
 
+from functools import partial
+
 from msgspec import structs
 
 from winze_engine.model import names
 from winze_engine.model.pipelines import OnField, Pipeline, Rule
-from winze_engine.model.values.types import STRING
+from winze_engine.model.values.column_types import RAW
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.audits import Audits
-from winze_engine.sql.entities.branches import Branch, branch, cast_markers
-from winze_engine.sql.entities.columns import IS_DUPLICATE, KEPT, OUTCOME
+from winze_engine.sql.entities.branches import (
+    Branch,
+    field_values,
+    projections_of,
+)
+from winze_engine.sql.entities.columns import (
+    FROM_BRONZE,
+    FROM_ENTITY,
+    FROM_REJECTS,
+    IS_DUPLICATE,
+    KEPT,
+    ORIGIN,
+    OUTCOME,
+    arrivals_only,
+)
+from winze_engine.sql.entities.ingestion import Deletion
 from winze_engine.sql.entities.rejects import oldest_kept, published_rejects
 from winze_engine.sql.entities.staged import NextStage, Route, Staging
 from winze_engine.sql.query import Select, Stage
+from winze_engine.sql.scalars.extraction import Extraction
 from winze_engine.sql.scalars.raw_rows import raw_column
+from winze_engine.sql.scalars.scope import Value
 from winze_engine.sql.tables import Check, compound_check_name
 from winze_engine.sql.text.layout import case, either, indent, named, nested, select, where
 from winze_selectors import Relation
 
-# A row comes from bronze, from the reject table or from the entity itself.
-_ORIGIN = names.WORKING_PREFIX + "origin"
-_FROM_BRONZE, _FROM_REJECTS, _FROM_ENTITY = "'bronze'", "'reject'", "'entity'"
 # No rule that looks at the row alone would keep it out.
 _PASSES = names.WORKING_PREFIX + "passes"
 # It will be in the entity, unless `unique` keeps it out.
 _IS_CONTENDER = names.WORKING_PREFIX + "is_contender"
+# It is a deletion, and the latest version of its key.
+_DELETES = names.WORKING_PREFIX + "deletes"
 _REPLACED = "'replaced'"
 
-_IS_REPLAY = f"{_ORIGIN} = {_FROM_REJECTS}"
-_WAS_PUBLISHED = f"{_ORIGIN} = {_FROM_ENTITY}"
+_IS_REPLAY = f"{ORIGIN} = {FROM_REJECTS}"
+_WAS_PUBLISHED = f"{ORIGIN} = {FROM_ENTITY}"
 _STILL_FAILS = f"({_IS_REPLAY} AND NOT {_PASSES})"
-
-
-def arrivals_only(pipeline: Pipeline) -> list[str]:
-    return [f"{_ORIGIN} = {_FROM_BRONZE}"] if pipeline.entity.is_incremental else []
 
 
 class HistoryStaging(Staging):
@@ -47,6 +60,8 @@ class HistoryStaging(Staging):
             self.with_departed_rows,
             self.judged,
             self.tried,
+            self.order.ordered,
+            partial(self.order.placed, arrived=arrivals_only(self.pipeline)),
             self.ranked,
             self.contested,
             self.counted,
@@ -55,17 +70,17 @@ class HistoryStaging(Staging):
         ]
 
     def branches(self, *added: str) -> list[Branch]:
-        arms = super().branches(*self._origin(_FROM_BRONZE))
-        return arms + self._replayed_branches() if self.entity.quarantine else arms
+        arms = super().branches(*self._origin(FROM_BRONZE))
+        return arms + self._replayed_branches(arms) if self.entity.quarantine else arms
 
     def merged(self, selects: list[Select]) -> Stage:
         return structs.replace(super().merged(selects), name="arrived")
 
     def _origin(self, origin: str) -> list[str]:
         flags = [named("''", names.FLAGS)] if self.pipeline.has_rules else []
-        return [named(origin, _ORIGIN), *flags]
+        return [named(origin, ORIGIN), *flags]
 
-    def _replayed_branches(self) -> list[Branch]:
+    def _replayed_branches(self, in_bronze: list[Branch]) -> list[Branch]:
         pipeline, context, dialect = self.pipeline, self.context, self.dialect
         read = ("source_relation", "raw", *names.INGESTION_COLUMNS, "last_seen", "resolved_at")
         # A blocked run deletes nothing, so the retention has to hold here too.
@@ -77,31 +92,37 @@ class HistoryStaging(Staging):
             where("resolved_at IS NULL", f"last_seen >= {oldest_kept(pipeline, context)}"),
         )
         stages, branches = [open_rejects], []
-        for mapping in pipeline.mappings:
+        for mapping, present in zip(pipeline.mappings, in_bronze, strict=True):
             bronze = {path.column for field in mapping.fields.values() for path in field.paths}
             restored = [
                 named(raw_column(dialect, "rejected.raw", column), context.id(column))
                 for column in sorted(bronze - names.INGESTION_COLUMNS.keys())
             ]
+            ids = select([named(present.row_id or "", "id")], f"FROM {present.stages[-1].name}")
             still_there = select(
                 ["1"],
-                f"FROM {context.source(mapping.source)} AS src",
-                f"WHERE {dialect.cast(f'src.{names.ROW_ID}', STRING)} = rejected.{names.ROW_ID}",
+                f"FROM {nested(ids)} AS src",
+                f"WHERE src.id = rejected.{names.ROW_ID}",
             )
-            prefix = f"{mapping.source}__replay"
+            prefix = f"{mapping.source.name}__replay"
             rows = Stage.of(
                 context.working(prefix),
-                f"Those that have left {mapping.source}, in its columns again.",
+                f"Those that have left {mapping.source.name}, in its columns again.",
                 [*restored, *names.INGESTION_COLUMNS],
                 "open_rejects AS rejected",
                 where(
-                    f"source_relation = {dialect.string(mapping.source)}",
+                    f"source_relation = {dialect.string(mapping.source.name)}",
                     f"NOT EXISTS {indent(nested(still_there)).lstrip()}",
                 ),
             )
-            origin = self._origin(_FROM_REJECTS)
-            arm = branch(pipeline, mapping, context, rows.name, prefix, *origin)
-            branches.append(Branch([*stages, rows, *arm.stages], arm.select))
+            extraction = Extraction(dialect, rows.name, dict.fromkeys(bronze, RAW))
+            values = field_values(pipeline, mapping, extraction)
+            for name in names.INGESTION_COLUMNS:
+                values[name] = Value(extraction.keep(name, f"src.{name}"))
+            projections = projections_of(pipeline, values, Deletion(), context)
+            stages += [rows, *extraction.stages(prefix)]
+            replayed = Select([*projections, *self._origin(FROM_REJECTS)], stages[-1].name)
+            branches.append(Branch(stages, replayed, None))
             stages = []
         return branches
 
@@ -115,18 +136,16 @@ class HistoryStaging(Staging):
                 values[field.name] = f"COALESCE({values[field.name]}, {context.id(former)})"
         if not pipeline.is_merged:
             # An entity that has only now become incremental did not record its one source.
-            only = dialect.string(pipeline.mappings[0].source)
+            only = dialect.string(pipeline.mappings[0].source.name)
             values[names.SOURCE] = f"COALESCE({names.SOURCE}, {only})"
-        projections = [named(sql, context.id(name)) for name, sql in values.items()]
-        if columns.stopping_casts(pipeline):
-            projections.append(named("NULL", columns.FAILED_CAST))
-        projections += [named("FALSE", m) for m in cast_markers(pipeline, context).values()]
-        projections.append(named(_FROM_ENTITY, _ORIGIN))
+        kept = {name: Value(sql) for name, sql in values.items()}
+        projections = projections_of(pipeline, kept, Deletion(), context)
+        projections.append(named(FROM_ENTITY, ORIGIN))
         if pipeline.has_rules:
             types[names.FLAGS] = dialect.text_list
             flags = dialect.join_list.format(names.FLAGS)
             projections.append(named(f"COALESCE({flags}, '')", names.FLAGS))
-        sources = dialect.strings(mapping.source for mapping in pipeline.mappings)
+        sources = dialect.strings(mapping.source.name for mapping in pipeline.mappings)
         conditions = [f"{values[names.SOURCE]} IN ({sources})", *self._has_left(arrived)]
         published = context.published(Relation.entity(entity.name), types, resettable=True)
         departed = Select(projections, f"{published} AS published", [where(*conditions)])
@@ -143,7 +162,9 @@ class HistoryStaging(Staging):
             (self.key, [f"published.{names.ROW_ID} IS NULL"]),
         ):
             compared = [*identity, names.SOURCE] if self.pipeline.is_merged else identity
-            same = [f"{arrived}.{name} = published.{name}" for name in compared]
+            # A plain table's rows have no load and no time.
+            operators = dict.fromkeys((names.LOAD_ID, names.INGESTED_AT), "IS NOT DISTINCT FROM")
+            same = [f"{arrived}.{c} {operators.get(c, '=')} published.{c}" for c in compared]
             still_there = nested(select(["1"], f"FROM {arrived}", where(*same, *proviso)))
             conditions.append(f"NOT EXISTS {indent(still_there).lstrip()}")
         return conditions
@@ -156,20 +177,23 @@ class HistoryStaging(Staging):
         if columns.stopping_casts(self.pipeline):
             failures.append(f"{columns.FAILED_CAST} IS NOT NULL")
         passes = f"NOT COALESCE({either(failures)}, FALSE)" if failures else "TRUE"
-        comment = "Which rows no rule of that kind keeps out."
+        if self.pipeline.has_deletions:
+            passes = f"({columns.IS_DELETION} OR {passes})"
+        comment = "Which rows pass every rule that looks at one row alone."
         return Stage.of("tried", comment, ["*", named(passes, _PASSES)], previous)
 
     def ranked(self, previous: str) -> Stage:
         # Across runs, one source's row must never hide another's from the collision audit.
         peers, provisos = [*self.key, names.SOURCE], []
         if self.entity.dedupe:
-            order = self.dedupe_order()
+            order = self.order.latest_first(f"{ORIGIN} = {FROM_BRONZE}")
         else:
             # The latest delivery stands. Two rows in bronze are left for `key_unique` to refuse.
-            order = [f"CASE WHEN {_ORIGIN} = {_FROM_BRONZE} THEN 0 ELSE 1 END"]
+            order = [f"CASE WHEN {ORIGIN} = {FROM_BRONZE} THEN 0 ELSE 1 END"]
             if self.entity.tracks_rows:
-                order += map(self.latest_first, (names.INGESTED_AT, names.ROW_ID))
-            provisos.append(f"{_ORIGIN} <> {_FROM_BRONZE}")
+                latest = map(self.order.sortable, (names.INGESTED_AT, names.ROW_ID))
+                order += [f"{term} DESC NULLS LAST" for term in latest]
+            provisos.append(f"{ORIGIN} <> {FROM_BRONZE}")
         if self.entity.quarantine:
             # An old reject that still fails neither outranks a good row nor is superseded by one.
             peers.append(_STILL_FAILS)
@@ -182,7 +206,10 @@ class HistoryStaging(Staging):
         peers, wins = ", ".join([*self.key, names.SOURCE]), f"NOT {IS_DUPLICATE}"
         successor = case([(f"NOT {_WAS_PUBLISHED} AND {wins} AND {_PASSES}", "1")])
         stays = f"COUNT({successor}) OVER (PARTITION BY {peers}) = 0"
-        contends = case([(_WAS_PUBLISHED, stays), (_STILL_FAILS, "FALSE")], wins)
+        routes = [(_WAS_PUBLISHED, stays), (_STILL_FAILS, "FALSE")]
+        if self.pipeline.has_deletions:
+            routes.insert(0, (columns.IS_DELETION, "FALSE"))
+        contends = case(routes, wins)
         comment = "Which rows will be in the entity, unless `unique` keeps them out."
         return Stage.of("contested", comment, ["*", named(contends, _IS_CONTENDER)], previous)
 
@@ -195,7 +222,11 @@ class HistoryStaging(Staging):
         return case([(_IS_REPLAY, count(_IS_CONTENDER))], others) + " > 1"
 
     def routed_columns(self) -> list[str]:
-        return [*super().routed_columns(), _ORIGIN]
+        return [*super().routed_columns(), ORIGIN, *self._deletes()]
+
+    def _deletes(self) -> list[str]:
+        deletes = f"{columns.IS_DELETION} AND NOT {IS_DUPLICATE}"
+        return [named(deletes, _DELETES)] if self.pipeline.has_deletions else []
 
     def is_orphan(self, rule: Rule) -> str:
         return f"{self.fired(rule)} AND NOT {_WAS_PUBLISHED}"
@@ -218,9 +249,10 @@ class HistoryStaging(Staging):
 
     def with_replacements(self, routed: str) -> Stage:
         pipeline, peers = self.pipeline, ", ".join([*self.key, names.SOURCE])
-        newcomers = (
-            f"COUNT(CASE WHEN {_ORIGIN} <> {_FROM_ENTITY} AND {OUTCOME} = {KEPT} THEN 1 END)"
-        )
+        succeeds = f"{ORIGIN} <> {FROM_ENTITY} AND {OUTCOME} = {KEPT}"
+        if pipeline.has_deletions:
+            succeeds += f" OR {_DELETES}"
+        newcomers = f"COUNT(CASE WHEN {succeeds} THEN 1 END)"
         is_replaced = f"{_WAS_PUBLISHED}\n  AND {newcomers} OVER (PARTITION BY {peers}) > 0"
         projections = [self.context.id(name) for name in columns.row_columns(pipeline)]
         if columns.stopping_casts(pipeline):
@@ -229,25 +261,33 @@ class HistoryStaging(Staging):
             projections.append(columns.BRONZE_ROWS)
         if pipeline.has_rules:
             projections.append(columns.FAILED_RULES)
+        if self.entity.dedupe and self.order.can_tie:
+            projections.append(columns.HAS_FAILED_CAST)
+        if columns.keeps_raw(pipeline):
+            projections.append(columns.RAW)
         outcome = named(case([(is_replaced, _REPLACED)], OUTCOME), OUTCOME)
-        comment = "A published row gives way to a row that is kept, never to one that is rejected."
-        return Stage.of("replaced", comment, [*projections, outcome, _ORIGIN], routed)
+        comment = (
+            "A published row gives way to a row that is kept or deletes it, never to a reject."
+        )
+        return Stage.of("replaced", comment, [*projections, outcome, ORIGIN], routed)
 
 
 class HistoryAudits(Audits):
     def __init__(self, pipeline: Pipeline, context: Context) -> None:
         super().__init__(pipeline, context)
         self.arrived = arrivals_only(pipeline)
+        if pipeline.has_deletions:
+            self.claiming.append(f"{OUTCOME} <> {_REPLACED}")
         if self.entity.quarantine:
             # A reject that has left bronze and still fails makes no claim to its key.
-            self.claiming.append(f"({_ORIGIN} <> {_FROM_REJECTS} OR {OUTCOME} = {KEPT})")
+            self.claiming.append(f"({ORIGIN} <> {FROM_REJECTS} OR {OUTCOME} = {KEPT})")
 
     def keys(self) -> list[Check]:
         return [self.key_unique(), *self.still_unique()]
 
     def disagree(self, derived: str, direct: str) -> str:
         # Rows that were published before the path was added have nothing to compare.
-        return f"{super().disagree(derived, direct)} AND {_ORIGIN} <> {_FROM_ENTITY}"
+        return f"{super().disagree(derived, direct)} AND {ORIGIN} <> {FROM_ENTITY}"
 
     def still_unique(self) -> list[Check]:
         """An old row stays when `unique` rejects its successor, and a third may have its value."""
@@ -260,7 +300,7 @@ class HistoryAudits(Audits):
                 (
                     where(f"{column} IS NOT NULL", *self.kept),
                     f"GROUP BY {column}",
-                    f"HAVING COUNT(*) > 1 AND MIN({_ORIGIN}) = {_FROM_BRONZE}",
+                    f"HAVING COUNT(*) > 1 AND MIN({ORIGIN}) = {FROM_BRONZE}",
                 ),
                 "'a new row repeats the value of one that stays'",
             )

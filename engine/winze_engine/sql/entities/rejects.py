@@ -7,16 +7,19 @@ and the reject table copies the ledger.
 from collections.abc import Iterable
 
 from winze_engine.model import names
+from winze_engine.model.entities.entities import Entity
 from winze_engine.model.pipelines import Pipeline
-from winze_engine.model.sources.mappings import Mapping, Reading
+from winze_engine.model.values.paths import Path
 from winze_engine.model.values.types import STRING, TIMESTAMP, VARIANT
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
+from winze_engine.sql.entities.columns import arrivals_only
+from winze_engine.sql.entities.ingestion import IS_HASH, raw_row_of, rows_of
 from winze_engine.sql.query import Query, Select, Stage, copy_of
-from winze_engine.sql.scalars.extraction import reads_json
-from winze_engine.sql.scalars.raw_rows import raw_row, redacted
+from winze_engine.sql.scalars.raw_rows import redacted
+from winze_engine.sql.sources import SourceRows
 from winze_engine.sql.tables import Column, Load, Table
-from winze_engine.sql.text.layout import case, named, nested, union_all
+from winze_engine.sql.text.layout import case, named, nested, select, union_all, where
 from winze_selectors import Relation
 
 # No type stands for a list of text.
@@ -57,6 +60,7 @@ def reject_tables(pipeline: Pipeline, context: Context) -> list[Table]:
             ledger,
             f"The next state of {rejects.name}.",
             _ledger(pipeline, context),
+            storage=entity.storage,
         ),
         Table(
             rejects,
@@ -65,6 +69,7 @@ def reject_tables(pipeline: Pipeline, context: Context) -> list[Table]:
             tuple(_columns(context).values()),
             load=Load.HISTORY,
             owner=entity.owner,
+            storage=entity.storage,
         ),
     ]
 
@@ -76,112 +81,155 @@ def oldest_kept(pipeline: Pipeline, context: Context) -> str:
 
 
 def _ledger(pipeline: Pipeline, context: Context) -> Query:
-    entity, dialect, now = pipeline.entity, context.dialect, context.now
-    assert entity.quarantine
+    entity = pipeline.entity
     staged = Relation.helper(entity.name, "staged")
-    key_values = ", ".join(
-        f"{dialect.string(part)}, {dialect.cast(context.id(part), STRING)}" for part in entity.key
-    )
-    rejected = Stage.of(
-        "rejected",
-        "The rows that this run rejects.",
-        [
-            f"MD5({names.SOURCE} || ':' || {names.ROW_ID}) AS reject_id",
-            named(names.SOURCE, "source_relation"),
-            named(f"{dialect.string(entity.name + '.')} || {names.SOURCE}", context.id("mapping")),
-            named(dialect.split_list.format(columns.FAILED_RULES), "failed_rules"),
-            named(dialect.json_object.format(key_values), "key_values"),
-            *names.INGESTION_COLUMNS,
-        ],
-        context.ref(staged),
-        f"WHERE {columns.OUTCOME} = {columns.REJECTED}",
-    )
     earlier = f"SELECT * FROM {published_rejects(pipeline, context, _COLUMNS)} AS published"
     stages = [
         Stage("earlier", "The reject table as the last run left it.", [earlier]),
-        rejected,
-        Stage("in_bronze", "Those rows as their sources hold them.", _raw_rows(pipeline, context)),
-        Stage(
-            "settled",
-            "The earlier rejects that are now in the entity, or that a later row supersedes.",
-            [_settled(pipeline, context.ref(staged), context)],
-        ),
+        _rejected(pipeline, context.ref(staged), context),
     ]
+    if found_again := _raw_rows(pipeline, context):
+        stages.append(Stage("in_bronze", "Those rows as their sources hold them.", found_again))
+    stages.append(_settled(pipeline, context.ref(staged), context))
+    stages.append(_together(pipeline, bool(found_again), context))
+    if redacting := _redacted(pipeline, stages[-1].name, context):
+        stages.append(redacting)
+    sources = [
+        Relation.source(m.source.name) for m in pipeline.mappings if m.source.ingestion.row_id
+    ]
+    return Query(stages, (staged, *sources, Relation.entity(entity.name)))
+
+
+def _key_values(entity: Entity, context: Context) -> str:
+    dialect = context.dialect
+    pairs = (f"{dialect.string(p)}, {dialect.cast(context.id(p), STRING)}" for p in entity.key)
+    return dialect.json_object.format(", ".join(pairs))
+
+
+def _rejected(pipeline: Pipeline, staged: str, context: Context) -> Stage:
+    entity, dialect = pipeline.entity, context.dialect
+    identity = f"{names.SOURCE} || ':' || {names.ROW_ID}"
+    raw = []
+    if columns.keeps_raw(pipeline):
+        # Equal rows have one hash, and each is a reject.
+        same_row = f"{names.SOURCE}, {names.ROW_ID}"
+        copy = f"ROW_NUMBER() OVER (PARTITION BY {same_row} ORDER BY {same_row})"
+        identity += f"\n  || COALESCE(':' || {dialect.cast(f'NULLIF({copy}, 1)', STRING)}, '')"
+        raw = [named(columns.RAW, "raw")]
+    return Stage.of(
+        "rejected",
+        "The rows that this run rejects.",
+        [
+            f"MD5({identity}) AS reject_id",
+            named(names.SOURCE, "source_relation"),
+            named(f"{dialect.string(entity.name + '.')} || {names.SOURCE}", context.id("mapping")),
+            named(dialect.split_list.format(columns.FAILED_RULES), "failed_rules"),
+            named(_key_values(entity, context), "key_values"),
+            *raw,
+            *names.INGESTION_COLUMNS,
+        ],
+        staged,
+        f"WHERE {columns.OUTCOME} = {columns.REJECTED}",
+    )
+
+
+def _together(pipeline: Pipeline, has_in_bronze: bool, context: Context) -> Stage:
+    now = context.now
+    raws = ["in_bronze.raw"] if has_in_bronze else []
+    if columns.keeps_raw(pipeline):
+        raws.append("rejected.raw")
+    has_left = " AND ".join(f"{raw} IS NULL" for raw in raws)
     latest = {
         name: f"COALESCE(rejected.{context.id(name)}, earlier.{context.id(name)})"
         for name in _COLUMNS
     }
-    latest["raw"] = "COALESCE(in_bronze.raw, earlier.raw)"
+    latest["raw"] = f"COALESCE({', '.join(raws)}, earlier.raw)"
     latest["first_seen"] = f"COALESCE(earlier.first_seen, {now})"
-    latest["last_seen"] = case(
-        [("in_bronze.raw IS NULL", f"COALESCE(earlier.last_seen, {now})")], now
-    )
+    latest["last_seen"] = case([(has_left, f"COALESCE(earlier.last_seen, {now})")], now)
     latest["resolved_at"] = case(
         [("rejected.reject_id IS NULL", "COALESCE(earlier.resolved_at, settled.settled_at)")]
     )
-    together = Stage.of(
+    return Stage.of(
         "unredacted",
         "Old and new rejects together, less those that are past their retention.",
         [named(sql, context.id(name)) for name, sql in latest.items()],
         "rejected",
-        f"LEFT JOIN in_bronze USING (source_relation, {names.ROW_ID})",
+        f"LEFT JOIN in_bronze USING (source_relation, {names.ROW_ID})" if has_in_bronze else "",
         "FULL JOIN earlier ON earlier.reject_id = rejected.reject_id",
         "LEFT JOIN settled ON settled.reject_id = earlier.reject_id",
-        "WHERE in_bronze.raw IS NOT NULL",
+        f"WHERE NOT ({has_left})",
         f"  OR COALESCE(earlier.last_seen, {now}) >= {oldest_kept(pipeline, context)}",
     )
-    stages.append(together)
-    if entity.quarantine.redact:
-        kept = {name: context.id(name) for name in _COLUMNS}
-        kept["raw"] = redacted(dialect, "raw", entity.quarantine.redact)
-        projections = [named(sql, context.id(name)) for name, sql in kept.items()]
-        comment = "Redacts last of all, so that a new redaction reaches older rejects too."
-        stages.append(Stage.of("redacted", comment, projections, together.name))
-    return Query(stages, (staged, *pipeline.sources, Relation.entity(entity.name)))
+
+
+def _redacted(pipeline: Pipeline, previous: str, context: Context) -> Stage | None:
+    entity = pipeline.entity
+    assert entity.quarantine
+    working = {
+        column
+        for reader in pipeline.mappings
+        for column in rows_of(entity, reader, context).working_columns
+    }
+    removed = [*entity.quarantine.redact, *map(Path, working)]
+    if not removed:
+        return None
+    kept = {name: context.id(name) for name in _COLUMNS}
+    kept["raw"] = redacted(context.dialect, "raw", removed)
+    projections = [named(sql, context.id(name)) for name, sql in kept.items()]
+    comment = "Redacts last of all, so that a new redaction reaches older rejects too."
+    return Stage.of("redacted", comment, projections, previous)
 
 
 def _raw_rows(pipeline: Pipeline, context: Context) -> list[Select]:
-    dialect = context.dialect
-    row_id = dialect.cast(f"src.{names.ROW_ID}", STRING)
-    arms = []
-    for mapping in pipeline.mappings:
+    """A row without an id of its own cannot be found again, so the staged table has kept it."""
+    dialect, arms = context.dialect, []
+    for reader in pipeline.mappings:
+        rows = SourceRows(reader.source, reader.source.ingestion.row_id, context)
+        if rows.own_id is None:
+            continue
         projections = [
-            named(dialect.string(mapping.source), "source_relation"),
-            named(row_id, names.ROW_ID),
-            named(raw_row(dialect, "src", *_columns_read(mapping)), "raw"),
+            named(dialect.string(reader.source.name), "source_relation"),
+            named(rows.own_id, names.ROW_ID),
+            named(raw_row_of(reader, dialect), "raw"),
         ]
-        wanted = f"WHERE {row_id} IN (SELECT {names.ROW_ID} FROM rejected)"
-        arms.append(Select(projections, f"{context.source(mapping.source)} AS src", [wanted]))
+        wanted = f"WHERE {rows.own_id} IN (SELECT {names.ROW_ID} FROM rejected)"
+        arms.append(Select(projections, f"{rows.sql} AS src", [wanted]))
     return arms
 
 
-def _columns_read(mapping: Mapping) -> tuple[set[str], set[str]]:
-    """Those read as text, and those read as JSON."""
-    as_text: set[str] = set()
-    as_json: set[str] = set()
-    for field in mapping.fields.values():
-        for path in field.paths:
-            is_json = reads_json(path, field.chain) if isinstance(field, Reading) else path.steps
-            (as_json if is_json else as_text).add(path.column)
-    return as_text, as_json
-
-
-def _settled(pipeline: Pipeline, staged: str, context: Context) -> str:
+def _settled(pipeline: Pipeline, staged: str, context: Context) -> Stage:
+    entity, dialect = pipeline.entity, context.dialect
     source = names.SOURCE
     if not pipeline.shows_source:
-        source = context.dialect.string(pipeline.mappings[0].source)
-    published = context.ref(Relation.entity(pipeline.entity.name))
+        source = dialect.string(pipeline.mappings[0].source.name)
+    published = context.ref(Relation.entity(entity.name))
+    gone = f"{columns.OUTCOME} IN ({columns.DEDUPLICATED}, {columns.DELETED})"
     passed = union_all(
         [
             f"SELECT {source} AS source_relation, {names.ROW_ID} FROM {published}",
-            f"SELECT {names.SOURCE}, {names.ROW_ID} FROM {staged} "
-            f"WHERE {columns.OUTCOME} = {columns.DEDUPLICATED}",
+            f"SELECT {names.SOURCE}, {names.ROW_ID} FROM {staged} WHERE {gone}",
         ]
     )
-    return "\n".join(
-        [
-            f"SELECT DISTINCT reject_id, {context.now} AS settled_at",
-            "FROM earlier",
-            f"JOIN {nested(passed)} AS passed USING (source_relation, {names.ROW_ID})",
-        ]
+    by_id = f"JOIN {nested(passed)} AS passed USING (source_relation, {names.ROW_ID})"
+    arms = [select(["reject_id"], "FROM earlier", by_id)]
+    if columns.keeps_raw(pipeline):
+        # A row that is changed in place has another hash, so only its key leads to it.
+        key = dialect.cast(_key_values(entity, context), STRING)
+        keys = select(
+            [named(names.SOURCE, "source_relation"), named(key, "key_text")],
+            f"FROM {staged}",
+            where(
+                IS_HASH,
+                *(f"{context.id(part)} IS NOT NULL" for part in entity.key),
+                *arrivals_only(pipeline),
+            ),
+        )
+        same_key = f"WHERE key_text = {dialect.cast('key_values', STRING)}"
+        by_key = f"JOIN {nested(keys)} AS passed USING (source_relation)"
+        arms.append(select(["reject_id"], "FROM earlier", by_key, same_key))
+    return Stage.of(
+        "settled",
+        "The earlier rejects that are now in the entity, or that a later row supersedes.",
+        ["DISTINCT reject_id", named(context.now, "settled_at")],
+        f"{nested(union_all(arms))} AS superseded",
     )

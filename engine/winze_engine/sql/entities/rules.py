@@ -70,7 +70,7 @@ def _column_violation(subject: OnField, pipeline: Pipeline, context: Context) ->
     if subject.rule.test != "in_enum":
         return field_violation(subject.rule, column, type, context)
     by_source = {
-        context.dialect.string(mapping.source): _not_among(column, admitted, type, context)
+        context.dialect.string(mapping.source.name): _not_among(column, admitted, type, context)
         for mapping in pipeline.mappings
         if isinstance(field := mapping.fields.get(subject.column), Reading)
         and (admitted := field.chain.enum_values)

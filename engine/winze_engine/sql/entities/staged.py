@@ -4,15 +4,15 @@ from collections.abc import Callable
 
 from winze_engine.model import names
 from winze_engine.model.pipelines import OnField, Pipeline, Reference, Rule
-from winze_engine.model.values.types import STRING
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.branches import Branch, branch, bronze_rows, cast_markers
 from winze_engine.sql.entities.columns import IS_DUPLICATE, OUTCOME
+from winze_engine.sql.entities.dedupe import DedupeOrder
 from winze_engine.sql.entities.rules import parent_key, violation
 from winze_engine.sql.entities.upcoming import upcoming
 from winze_engine.sql.query import Query, Select, Stage
-from winze_engine.sql.text.layout import call, case, either, indent, named, nested
+from winze_engine.sql.text.layout import call, case, either, named, nested, window
 from winze_selectors import Relation
 
 # PostgreSQL takes at most 100 arguments in a call.
@@ -29,6 +29,7 @@ class Staging:
         self.pipeline, self.context = pipeline, context
         self.entity, self.dialect = pipeline.entity, context.dialect
         self.key = [context.id(part) for part in self.entity.key]
+        self.order = DedupeOrder(pipeline, context)
 
     def steps(self) -> list[NextStage]:
         """What happens to the rows, once each source's are read and all are merged.
@@ -36,7 +37,14 @@ class Staging:
         A rule that looks at one row alone is computed before the dedupe, but counts only for the
         rows that are left after it.
         """
-        return [self.judged, self.ranked, self.counted, self.routed]
+        return [
+            self.judged,
+            self.order.ordered,
+            self.order.placed,
+            self.ranked,
+            self.counted,
+            self.routed,
+        ]
 
     def query(self) -> Query:
         branches = self.branches()
@@ -49,10 +57,7 @@ class Staging:
         return Query(stages, (*self.pipeline.sources, *parents))
 
     def branches(self, *added: str) -> list[Branch]:
-        return [
-            branch(self.pipeline, m, self.context, self.context.source(m.source), m.source, *added)
-            for m in self.pipeline.mappings
-        ]
+        return [branch(self.pipeline, m, self.context, *added) for m in self.pipeline.mappings]
 
     def merged(self, selects: list[Select]) -> Stage:
         return Stage("merged", "The rows of every source, in the entity's columns.", selects)
@@ -74,7 +79,7 @@ class Staging:
     def ranked(self, previous: str) -> Stage | None:
         if not self.entity.dedupe:
             return None
-        return self.ranked_by(previous, self.key, self.dedupe_order(), [])
+        return self.ranked_by(previous, self.order.peers, self.order.latest_first(), [])
 
     def counted(self, previous: str) -> Stage | None:
         verdicts = [
@@ -95,32 +100,18 @@ class Staging:
     def fired(self, rule: Rule) -> str:
         return self.context.working(names.WORKING_PREFIX + "fired_" + rule.name)
 
-    def dedupe_order(self) -> list[str]:
-        order = dict.fromkeys([*self.entity.dedupe, names.SOURCE, names.ROW_ID])
-        return list(map(self.latest_first, order))
-
-    def latest_first(self, column: str) -> str:
-        sql = self.context.id(column)
-        if column in (names.LOAD_ID, names.ROW_ID):
-            # These are held as text, where load 9 would come after load 10.
-            is_number = self.dialect.matches_regex(sql, "[0-9]{1,20}")
-            sql = f"CASE WHEN {is_number} THEN LPAD({sql}, 20, '0') ELSE {sql} END"
-        if column == names.SOURCE or self.entity.type_of(column) == STRING:
-            sql = self.dialect.in_code_point_order.format(sql)
-        return f"{sql} DESC NULLS LAST"
-
     def ranked_by(
         self, previous: str, peers: list[str], order: list[str], provisos: list[str]
     ) -> Stage:
-        ordering = indent(",\n".join(order))
-        window = nested(f"PARTITION BY {', '.join(peers)}\nORDER BY\n{ordering}")
         has_key = [f"{part} IS NOT NULL" for part in self.key]
-        loses = " AND ".join([f"ROW_NUMBER() OVER {window} > 1", *has_key, *provisos])
+        loses = " AND ".join([f"ROW_NUMBER() OVER {window(peers, order)} > 1", *has_key, *provisos])
         comment = "Which rows lose to a later version of their key."
         return Stage.of("ranked", comment, ["*", named(loses, IS_DUPLICATE)], previous)
 
     def is_shared(self, column: str) -> str:
         peers = [column, IS_DUPLICATE] if self.entity.dedupe else [column]
+        if self.pipeline.has_deletions:
+            peers.append(columns.IS_DELETION)
         return f"COUNT(*) OVER (PARTITION BY {', '.join(peers)}) > 1"
 
     def routed_columns(self) -> list[str]:
@@ -137,11 +128,21 @@ class Staging:
             projections.append(named(bronze_rows(pipeline, context), columns.BRONZE_ROWS))
         if pipeline.has_rules:
             projections.append(named(self.failed_rules(), columns.FAILED_RULES))
+        if self.entity.dedupe and self.order.can_tie:
+            markers = [*cast_markers(pipeline, context).values()] or ["FALSE"]
+            projections.append(
+                named(f"COALESCE({either(markers)}, FALSE)", columns.HAS_FAILED_CAST)
+            )
+        if columns.keeps_raw(pipeline):
+            raw = case([(f"{self.outcome()} = {columns.REJECTED}", columns.RAW)])
+            projections.append(named(raw, columns.RAW))
+        return [*projections, named(self.outcome(), OUTCOME)]
+
+    def outcome(self) -> str:
         routes = self.routes()
-        return [
-            *projections,
-            named(case(routes, columns.KEPT) if routes else columns.KEPT, OUTCOME),
-        ]
+        if self.pipeline.has_deletions:
+            routes.insert(0, (columns.IS_DELETION, columns.DELETED))
+        return case(routes, columns.KEPT) if routes else columns.KEPT
 
     def is_orphan(self, rule: Rule) -> str:
         return self.fired(rule)
@@ -158,6 +159,8 @@ class Staging:
         while len(items) > _MOST_ARGUMENTS:
             starts = range(0, len(items), _MOST_ARGUMENTS)
             items = [f"NULLIF({joined(items[i : i + _MOST_ARGUMENTS])}, '')" for i in starts]
+        if items and self.pipeline.has_deletions:
+            return case([(columns.IS_DELETION, "''")], joined(items))
         return joined(items) if items else "''"
 
     def routes(self) -> list[Route]:

@@ -10,6 +10,7 @@ from winze_engine.sql.entities.history import HistoryAudits, HistoryStaging
 from winze_engine.sql.entities.rejects import reject_tables
 from winze_engine.sql.entities.staged import Staging
 from winze_engine.sql.query import copy_of
+from winze_engine.sql.sources import type_guards
 from winze_engine.sql.tables import Column, Load, Table
 from winze_engine.sql.text.layout import named, where
 from winze_selectors import Relation
@@ -35,6 +36,8 @@ def entity_tables(name: str, context: Context) -> list[Table]:
         f"Every row on its way to {name}. Blocking checks read it before that table is replaced.",
         staging_of(built, context).query(),
         audits=tuple(audits.checks()),
+        guards=type_guards(built.sources, context),
+        storage=built.entity.storage,
     )
     rejects = reject_tables(built, context) if built.entity.quarantine else []
     return [staged, _published(built, staged, context), *rejects]
@@ -63,4 +66,5 @@ def _published(built: Pipeline, staged: Table, context: Context) -> Table:
         owner=entity.owner,
         grants=entity.grants,
         partition_by=entity.partition_by,
+        storage=entity.storage,
     )

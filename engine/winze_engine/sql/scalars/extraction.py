@@ -128,6 +128,14 @@ class Extraction:
             self._layers[0].append(line)
         return kept
 
+    def derive(self, name: str, kept: str, write: Callable[[str], str]) -> str:
+        """Carries what `write` makes of a column that `keep` gave, from the next layer on."""
+        derived = self._identifier(f"{self._owner(name)}__value")
+        if len(self._layers) == 1:
+            self._layers.append([])
+        self._layers[1].append(f"{write(kept)} AS {derived}")
+        return derived
+
     def stages(self, prefix: str) -> list[Stage]:
         """Every value is valid over the last."""
         first, *others = self._layers

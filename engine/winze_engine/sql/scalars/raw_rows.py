@@ -12,6 +12,8 @@ from winze_engine.sql.scalars import reading
 from winze_engine.sql.scalars.macros import Macro, case
 from winze_engine.sql.scalars.texts import trim
 
+HASH_PREFIX = "winze:"
+
 
 def raw_row(
     dialect: Dialect, alias: str, as_text: Collection[str], as_json: Collection[str]
@@ -53,6 +55,12 @@ def redacted(dialect: Dialect, raw_sql: str, redact: Sequence[Path]) -> str:
 def row_texts(dialect: Dialect, relation: str) -> str:
     """The name and the text of every column in the row."""
     return dialect.row_texts.format(relation, reading.text(dialect, f"COLUMNS({relation}.*)"))
+
+
+@Macro
+def row_hash(dialect: Dialect, raw: str) -> str:
+    """An id for a raw row that has none. Only rows with the same values share one."""
+    return f"('{HASH_PREFIX}' || MD5({dialect.raw_content.format(raw)}))"
 
 
 @Macro

@@ -88,3 +88,9 @@ def member_text(dialect: Dialect, document: str, path: str) -> str:
 def member_json(dialect: Dialect, document: str, path: str) -> str:
     """A member as JSON text, or NULL for null."""
     return f"NULLIF({dialect.member_json(document, path)}, 'null')"
+
+
+@Macro
+def type_of(dialect: Dialect, column: str) -> str:
+    """The name of a column's type, in lower case."""
+    return f"LOWER({dialect.type_of.format(column)})"

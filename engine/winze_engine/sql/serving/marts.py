@@ -9,7 +9,7 @@ from winze_engine.model.values.types import DATE
 from winze_engine.sql.context import Context
 from winze_engine.sql.query import Query, Stage
 from winze_engine.sql.serving.measures import row_conditions, row_value
-from winze_engine.sql.tables import Check, Column, Table, compound_check_name
+from winze_engine.sql.tables import Check, Column, Load, Table, compound_check_name
 from winze_engine.sql.text.layout import named, nested, where
 from winze_engine.syntax.specs.metrics import DateDimensionSpec, MartAssertSpec
 from winze_selectors import Relation
@@ -46,9 +46,11 @@ def mart_table(mart: Mart, context: Context) -> Table:
         ),
         (*assertions, *joined_once),
         (*joined_once, *guards),
+        load=Load.VIEW if mart.is_view else Load.REPLACE,
         owner=mart.owner,
         grants=mart.grants,
-        partition_by=mart.partition_by,
+        partition_by=() if mart.is_view else mart.partition_by,
+        storage=mart.storage,
     )
 
 

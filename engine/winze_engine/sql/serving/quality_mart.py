@@ -7,7 +7,7 @@ from winze_engine.model.pipelines import pipeline
 from winze_engine.model.values.types import INT, STRING
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
-from winze_engine.sql.entities.history import arrivals_only
+from winze_engine.sql.entities.columns import arrivals_only
 from winze_engine.sql.query import Query, Stage
 from winze_engine.sql.tables import Column, Table
 from winze_engine.sql.text.layout import indent, named, where
@@ -19,12 +19,13 @@ _FIRED = (
     f"(POSITION(',' || rules.rule_name || ',' IN ',' || failed_rules || ',') > 0"
     f" OR ({_IS_TOTAL} AND failed_rules <> ''))"
 )
+_IS_JUDGED = f"outcome NOT IN ({columns.DEDUPLICATED}, {columns.DELETED})"
 _COUNTS = {
     "rows_evaluated": (
-        f"outcome <> {columns.DEDUPLICATED}",
-        "The bronze rows that were left after dedupe.",
+        _IS_JUDGED,
+        "The bronze rows that were left after dedupe, other than deletions.",
     ),
-    "rows_failed": (f"outcome <> {columns.DEDUPLICATED} AND {_FIRED}", "Those that fired it."),
+    "rows_failed": (f"{_IS_JUDGED} AND {_FIRED}", "Those that fired it."),
     "rows_quarantined": (
         f"outcome = {columns.REJECTED} AND rules.on_fail <> 'flag' AND {_FIRED}",
         "Those that it sent to the reject table.",
@@ -32,6 +33,10 @@ _COUNTS = {
     "rows_deduplicated": (
         f"outcome = {columns.DEDUPLICATED} AND {_IS_TOTAL}",
         "The bronze rows that lost to a later one. Only on the `(entity)` row.",
+    ),
+    "rows_deleted": (
+        f"outcome = {columns.DELETED} AND {_IS_TOTAL}",
+        "The bronze rows that are deletions. Only on the `(entity)` row.",
     ),
 }
 
@@ -94,5 +99,7 @@ def quality_mart(context: Context) -> Table | None:
         for group, type in ((labels, STRING), (_COUNTS, INT))
         for name, (_, description) in group.items()
     ]
-    description = "Rows evaluated, failed, quarantined and deduplicated, by entity and rule."
+    description = (
+        "Rows evaluated, failed, quarantined, deduplicated and deleted, by entity and rule."
+    )
     return Table(QUALITY_MART, description, Query(stages, tuple(reads)), tuple(described))

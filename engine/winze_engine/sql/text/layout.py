@@ -65,3 +65,10 @@ def where(*conditions: str) -> str:
 
 def union_all(selects: Iterable[str]) -> str:
     return "\nUNION ALL\n".join(selects)
+
+
+def window(peers: Sequence[str], order: Sequence[str] = ()) -> str:
+    partition = f"PARTITION BY {', '.join(peers)}"
+    if not order:
+        return f"({partition})"
+    return nested(f"{partition}\nORDER BY\n" + indent(",\n".join(order)))

@@ -11,6 +11,7 @@ from winze_engine.syntax.specs.shared import (
     GrantsSpec,
     Materialization,
     Spec,
+    StoredSpec,
 )
 
 
@@ -35,7 +36,7 @@ class FieldSpec(Spec, frozen=True):
 class DedupeSpec(Spec, frozen=True):
     keep: Literal["latest_by"]
     field: str
-    tie_break: tuple[str, ...]
+    tie_break: tuple[str, ...] = ()
 
 
 class QuarantineSpec(Spec, frozen=True):
@@ -54,7 +55,7 @@ class ReferentialRuleSpec(Spec, frozen=True, tag_field="rule", tag="referential"
     on_missing: Literal["unknown_member", "quarantine", "flag"]
 
 
-class EntitySpec(Spec, frozen=True):
+class EntitySpec(StoredSpec, frozen=True):
     grain: str
     key: tuple[str, ...]
     fields: dict[str, FieldSpec]

@@ -4,7 +4,14 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
-from winze_engine.syntax.specs.shared import Cardinality, Count, GrantsSpec, Materialization, Spec
+from winze_engine.syntax.specs.shared import (
+    Cardinality,
+    Count,
+    GrantsSpec,
+    Materialization,
+    Spec,
+    StoredSpec,
+)
 
 Additivity = Literal["additive", "semi_additive", "non_additive", "ratio", "distinct_count"]
 Aggregate = Literal["sum", "count", "count_distinct", "avg", "average", "min", "max"]
@@ -115,7 +122,7 @@ class MartAssertSpec(Spec, frozen=True):
     max: str | None = None
 
 
-class MartSpec(Spec, frozen=True):
+class MartSpec(StoredSpec, frozen=True):
     base: str
     grain: str
     measures: tuple[str, ...] = ()
@@ -124,7 +131,7 @@ class MartSpec(Spec, frozen=True):
     description: str | None = None
     owner: str | None = None
     partition_by: tuple[str, ...] = ()
-    materialization: Materialization = "full"
+    materialization: Literal[Materialization, "view"] = "full"
     cost_hint: Count = 1
     grants: GrantsSpec | None = None
     requires_evidence: Literal["assumed"] = "assumed"

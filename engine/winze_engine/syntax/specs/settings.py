@@ -5,8 +5,16 @@ from typing import Literal
 from winze_engine.syntax.specs.shared import Spec
 
 
+class SchemasSpec(Spec, frozen=True):
+    bronze: str = "bronze"
+    silver: str = "silver"
+    gold: str = "gold"
+
+
 class Settings(Spec, frozen=True):
     libraries: dict[str, str] = {}
     exclude: tuple[str, ...] = ()
     target: Literal["sqlmesh", "dbt", "cube"] = "sqlmesh"
     dialect: Literal["duckdb", "postgres", "spark"] = "duckdb"
+    database: str | None = None
+    schemas: SchemasSpec = SchemasSpec()

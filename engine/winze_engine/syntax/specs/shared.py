@@ -1,6 +1,6 @@
 """What several kinds of document have in common."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -17,3 +17,19 @@ class Spec(Struct, frozen=True, forbid_unknown_fields=True):
 
 class GrantsSpec(Spec, frozen=True):
     select: tuple[str, ...]
+
+
+class ConfigSpec(Spec, frozen=True):
+    """Settings of a tool's own, which winze passes on."""
+
+    dbt: dict[str, Any] = {}
+    sqlmesh: dict[str, Any] = {}
+
+
+class StoredSpec(Spec, frozen=True, kw_only=True):
+    """The keys of whatever is built as a table that people query."""
+
+    schema: str | None = None
+    table: str | None = None
+    tags: tuple[str, ...] = ()
+    config: ConfigSpec | None = None

@@ -23,6 +23,7 @@ NOT_BUILT_VALUES = {"locked", "nondeterministic", "repair", "type2"}
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _WHOLE_NUMBER = re.compile(r"[+-]?[0-9]{1,18}")
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,8})(\.[0-9]{0,4}[1-9])?")
 # More than this in one map is one mistake, such as data pasted into a spec.
 _MOST_UNKNOWN_KEYS = 20
 
@@ -67,6 +68,8 @@ def _decoder(info: inspect.Type) -> Decoder:
     match info:
         case inspect.Metadata():
             return _decoder(info.type)
+        case inspect.AnyType():
+            return _anything
         case inspect.StrType():
             return _text
         case inspect.IntType():
@@ -100,6 +103,21 @@ def _text(value: Any, at: Steps, report: Report) -> str:
     help = "write a value; text that starts with `[`, `{` or `#` needs quotes"
     _wrong_shape("text", help, value, at, report)
     return ""
+
+
+def _anything(value: Any, at: Steps, report: Report) -> Any:
+    """No place says what it means, so only what is plainly a boolean or a number is not text."""
+    if isinstance(value, dict):
+        return {key: _anything(value[key], (*at, key), report) for key in sorted(value)}
+    if isinstance(value, list):
+        return [_anything(item, (*at, i), report) for i, item in enumerate(value)]
+    if type(value) is Null:
+        return None
+    if value.lower() in ("true", "false"):
+        return _BOOLEANS[value.lower()]
+    if _PLAIN_NUMBER.fullmatch(value):
+        return float(value) if "." in value else int(value)
+    return value
 
 
 def _whole_number(info: inspect.IntType) -> Decoder:

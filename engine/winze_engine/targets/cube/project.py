@@ -2,7 +2,7 @@
 
 import keyword
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar, assert_never
 
 from winze_engine.diagnostics import Place, Problem
@@ -16,6 +16,7 @@ from winze_engine.model.resolving import Findings
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.serving.measures import balance, divided, row_conditions, row_value
 from winze_engine.targets.artifacts import Artifacts, sealed
+from winze_engine.targets.host import Clash, Host
 from winze_engine.targets.yaml_text import dump
 
 Member = dict[str, Any]
@@ -100,6 +101,9 @@ class Cube:
         for code, message, help in self._objections(index, served):
             found.add(code, message, help, found.here)
         return found.problems or None
+
+    def clashes(self, host: Host, files: Artifacts) -> Iterable[Clash]:
+        return ()
 
     def _objections(self, index: Index, served: Mart) -> Iterator[tuple[str, str, str]]:
         if served.name in _RESERVED:

@@ -28,11 +28,7 @@ def with_macro_calls(dialect: Dialect) -> Dialect:
 def macro_files(dialect: Dialect) -> Artifacts:
     bodies = definitions(dialect.plain, lambda name, args: f"{name}({', '.join(args)})")
     values = "\n".join([_VALUES_HEADER, *map(_definition, bodies, bodies.values())])
-    return (
-        runtime_file("dbt", "generate_schema_name.sql")
-        | runtime_file("dbt", "winze_guard.sql")
-        | sealed("macros/winze_values.sql", values)
-    )
+    return runtime_file("dbt", "winze_guard.sql") | sealed("macros/winze_values.sql", values)
 
 
 def _argument(sql: str) -> str:

@@ -1,26 +1,29 @@
 """A dbt project."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 from winze_engine.diagnostics import Place, Problem
 from winze_engine.incremental.index import Index, Key
-from winze_engine.model import names
-from winze_engine.model.dependencies import needed_by
 from winze_engine.model.metrics.exposures import exposure
 from winze_engine.model.metrics.marts import QUALITY_MART
 from winze_engine.model.resolving import Findings
-from winze_engine.model.sources.mappings import Freshness, mapping
+from winze_engine.model.sources.mappings import mapping
+from winze_engine.model.sources.sources import DbtSource, OurEntity, TheirModel, source_named
 from winze_engine.model.steps.steps import step
 from winze_engine.sql.checks import audit_query, guard_query
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.tables import Load, Table
 from winze_engine.sql.text.layout import call, indent
 from winze_engine.targets.artifacts import Artifact, Artifacts, runtime_file, sealed
+from winze_engine.targets.dbt.host import clashes, names_its_schemas
 from winze_engine.targets.dbt.macros import macro_files, with_macro_calls
+from winze_engine.targets.dbt.sources import SOURCE_NAME, source_files
+from winze_engine.targets.host import Clash, Host, host_of
+from winze_engine.targets.selection import needed_by
 from winze_engine.targets.target import SqlTarget
 from winze_engine.targets.yaml_text import dump, without_jinja
-from winze_selectors import Relation
+from winze_selectors import SUFFIXES, Relation
 
 _PROJECT = """\
 # This file is yours: winze writes it only when it is missing.
@@ -33,32 +36,46 @@ profile: winze
 
 class Dbt(SqlTarget):
     dialects: ClassVar[tuple[str, ...]] = ("duckdb", "postgres")
-    name_overhead = len("__dbt_backup")
     run_time = "'{{ run_started_at.strftime(\"%Y-%m-%d %H:%M:%S.%f\") }}'"
 
     def __init__(self, index: Index, dialect: Dialect) -> None:
         super().__init__(index, with_macro_calls(dialect))
 
-    def ref(self, relation: Relation) -> str:
-        if relation.is_source:
-            return f"{{{{ source({relation.layer!r}, {relation.name!r}) }}}}"
-        return f"{{{{ ref({self.name_of(relation)!r}) }}}}"
+    def name_overhead(self, schema: str) -> int:
+        return len("__dbt_backup")
+
+    def spell(self, relation: Relation) -> str:
+        if not relation.is_source:
+            return f"{{{{ ref({self.name_of(relation)!r}) }}}}"
+        match source_named(self.index, relation.owner).origin:
+            case DbtSource(source, table):
+                return f"{{{{ source({source!r}, {table!r}) }}}}"
+            case TheirModel(parts):
+                return f"{{{{ ref({parts[-1]!r}) }}}}"
+        return f"{{{{ source({SOURCE_NAME!r}, {relation.name!r}) }}}}"
+
+    def clashes(self, host: Host, files: Artifacts) -> Iterable[Clash]:
+        return clashes(host, files)
 
     def published(self, table: Relation, columns: Mapping[str, str], resettable: bool) -> str:
         typed = indent(",\n".join(f"{name!r}: {type!r}" for name, type in columns.items()))
         options = ", resettable=true" if resettable else ""
-        return f"{{{{ winze_history({table.name!r}, {{\n{typed}\n}}{options}) }}}}"
+        return f"{{{{ winze_history({self.name_of(table)!r}, {{\n{typed}\n}}{options}) }}}}"
 
     def project_files(self, index: Index) -> Artifacts:
         files = {"dbt_project.yml": Artifact(_PROJECT, users=True)} | macro_files(self.dialect)
-        return files | (
-            runtime_file("dbt", "winze_history.sql") if index.linked("history", "") else {}
-        )
+        if not names_its_schemas(host_of(index)):
+            files |= runtime_file("dbt", "generate_schema_name.sql")
+        if index.linked("history", ""):
+            files |= runtime_file("dbt", "winze_history.sql")
+        if index.linked("grants", "") and self.dialect.has_grants:
+            files |= runtime_file("dbt", "winze_grants.sql")
+        return files
 
     def files(self, index: Index, key: Key) -> Artifacts | None:
         if key[0] == "exposure":
             return _exposure_file(index, key[1])
-        return (super().files(index, key) or {}) | _source_files(index, key) or None
+        return (super().files(index, key) or {}) | source_files(key, self) or None
 
     def refusals(self, index: Index, key: Key) -> list[Problem] | None:
         kind, name = key
@@ -71,6 +88,11 @@ class Dbt(SqlTarget):
             )
             help = "compile for sqlmesh, or write the step as a `sql_model`"
             found.add("engine-limit", message, help, found.here.at("use"))
+        reader = mapping(index, name) if kind == "mapping" else None
+        if reader and reader.freshness and isinstance(reader.source.origin, TheirModel | OurEntity):
+            message = "dbt checks the freshness of sources, and this is a model"
+            help = "set it on the source that the model reads"
+            found.add("engine-limit", message, help, found.here.at("freshness"), severity="warning")
         tables = [name] if kind == "entity" else []
         tables += [output.name for output in wired.outputs.values()] if wired else []
         for table in tables:
@@ -82,30 +104,53 @@ class Dbt(SqlTarget):
         return [*(super().refusals(index, key) or ()), *found.problems] or None
 
     def table_files(self, table: Table) -> Artifacts:
-        schema, name = table.relation.layer, self.name_of(table.relation)
-        settings = ["materialized='table'", f"schema={schema!r}"]
-        if table.grants is not None and self.dialect.has_grants:
-            settings.append(f"grants={{'select': {list(table.grants)!r}}}")
         assert table.query
-        files: Artifacts = {}
-        hooks = []
-        if table.load == Load.HISTORY:
-            hooks.append("{{ winze_keep_history() }}")
-        if table.guards:
-            hooks.append(f"{{{{ {name}__guard() }}}}")
-            files |= sealed(f"macros/guards/{name}.sql", self._guard(table))
-        if hooks:
-            settings.append(f"pre_hook={hooks!r}")
+        name = self.name_of(table.relation)
+        stem = f"models/{table.relation.layer}/{name}"
+        settings = [f"{key}={value!r}" for key, value in self._config(table).items()]
         lines = [f"{{{{ {call('config', settings)} }}}}"]
-        lines += [f"-- depends_on: {self.ref(other)}" for other in table.after]
-        files |= sealed(f"models/{schema}/{name}.sql", "\n".join([*lines, "", table.query.sql, ""]))
-        files |= sealed(f"models/{schema}/{name}.yml", _model_docs(name, table))
+        lines += [f"-- depends_on: {self.ref(other)}" for other in self._also_after(table)]
+        files = sealed(f"{stem}.sql", "\n".join([*lines, "", table.query.sql, ""]))
+        files |= sealed(f"{stem}.yml", _model_docs(name, table))
+        if table.guards:
+            files |= sealed(f"macros/guards/{name}.sql", self._guard(table))
         for check in table.audits:
             config = f"{{{{ config(severity='{'error' if check.blocking else 'warn'}') }}}}"
-            query = audit_query(check, self)
-            body = f"-- {check.description}\n{config}\n\n{query}\n"
+            body = f"-- {check.description}\n{config}\n\n{audit_query(check, self)}\n"
             files |= sealed(f"tests/{check.name}.sql", body)
         return files
+
+    def _config(self, table: Table) -> dict[str, Any]:
+        name, stored = self.name_of(table.relation), self.location(table.relation)
+        config: dict[str, Any] = {
+            "materialized": "view" if table.load == Load.VIEW else "table",
+            "database": stored.database,
+            "schema": stored.schema,
+            "alias": stored.table if stored.table != name else None,
+            "tags": list(table.storage.tags),
+            "pre_hook": ["{{ winze_keep_history() }}"] if table.load == Load.HISTORY else [],
+        }
+        if table.guards:
+            config["pre_hook"].append(f"{{{{ {name}__guard() }}}}")
+        config = {key: value for key, value in config.items() if value}
+        if table.relation.role not in SUFFIXES:
+            config |= table.storage.config.get("dbt", {})
+        if table.grants is not None and self.dialect.has_grants:
+            # dbt pastes a role into GRANT as it stands.
+            config["grants"] = {"select": list(map(self.id, table.grants))}
+            theirs = config.get("post_hook") or []
+            usage = f"{{{{ winze_grant_usage({list(table.grants)!r}) }}}}"
+            config["post_hook"] = [usage, *(theirs if isinstance(theirs, list) else [theirs])]
+        return config
+
+    def _also_after(self, table: Table) -> list[Relation]:
+        """With the team's models that a guard reads, or dbt would not compile ephemeral ones."""
+        sources = {read for check in table.guards for read in check.reads if read.is_source}
+        origins = {read: source_named(self.index, read.owner).origin for read in sorted(sources)}
+        return [
+            *table.after,
+            *(r for r, origin in origins.items() if isinstance(origin, TheirModel)),
+        ]
 
     def _guard(self, table: Table) -> str:
         return (
@@ -146,38 +191,3 @@ def _exposure_file(index: Index, name: str) -> Artifacts | None:
         "depends_on": [f"ref({Relation.mart(mart).name!r})" for mart in marts],
     }
     return sealed(f"models/exposures/{name}.yml", dump({"version": 2, "exposures": [described]}))
-
-
-def _sources_read(index: Index, key: Key) -> list[tuple[str, Freshness | None]]:
-    if key[0] == "mapping" and (reader := mapping(index, key[1])):
-        return [(reader.source, reader.freshness)]
-    wired = step(index, key[1]) if key[0] == "step" else None
-    return [(t.name, None) for t in (wired.inputs.values() if wired else ()) if t.is_source]
-
-
-def _source_files(index: Index, key: Key) -> Artifacts:
-    """dbt takes each source table once, so the first declaration that reads one declares it."""
-    files: Artifacts = {}
-    for folded in {name.casefold() for name, _ in _sources_read(index, key)}:
-        readers = index.linked("source", folded)
-        if readers[0] != key:
-            continue
-        reads = [read for reader in readers for read in _sources_read(index, reader)]
-        tables = [
-            _source_table(name, [wish for read, wish in reads if read == name and wish])
-            for name in sorted({name for name, _ in reads if name.casefold() == folded})
-        ]
-        bronze = {"name": "bronze", "schema": "bronze", "tables": tables}
-        files |= sealed(f"models/bronze/{folded}.yml", dump({"version": 2, "sources": [bronze]}))
-    return files
-
-
-def _source_table(name: str, wishes: list[Freshness]) -> dict[str, Any]:
-    table: dict[str, Any] = {"name": name, "quoting": {"identifier": True}}
-    if wishes:
-        freshness = {
-            "warn_after": {"count": min(wish.warn_hours for wish in wishes), "period": "hour"},
-            "error_after": {"count": min(wish.error_hours for wish in wishes), "period": "hour"},
-        }
-        table["config"] = {"loaded_at_field": names.INGESTED_AT, "freshness": freshness}
-    return table

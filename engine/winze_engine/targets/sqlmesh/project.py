@@ -1,9 +1,12 @@
 """A SQLMesh project."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import ClassVar
 
+from winze_engine.diagnostics import Place, Problem
 from winze_engine.incremental.index import Index, Key
+from winze_engine.model.resolving import Findings
+from winze_engine.model.sources.sources import DbtSource, TheirModel, source_named
 from winze_engine.model.steps.steps import step
 from winze_engine.sql.checks import audit_query, guard_query
 from winze_engine.sql.dialects import Dialect
@@ -12,10 +15,12 @@ from winze_engine.sql.steps import staged_output
 from winze_engine.sql.tables import Check, Load, Table
 from winze_engine.sql.text.layout import call, nested
 from winze_engine.targets.artifacts import Artifact, Artifacts, runtime_file, sealed
+from winze_engine.targets.host import Clash, Host, host_of
+from winze_engine.targets.sqlmesh.host import clashes, has_a_config, models_named
 from winze_engine.targets.sqlmesh.macros import macro_files, with_macro_calls
 from winze_engine.targets.sqlmesh.python_steps import wrapper_file
 from winze_engine.targets.target import SqlTarget
-from winze_selectors import Relation
+from winze_selectors import SUFFIXES, Relation
 
 _CONFIG = """\
 # This file is yours: winze writes it only when it is missing.
@@ -25,6 +30,9 @@ model_defaults:
 """
 
 
+# The properties that name columns, and those that say when a model runs.
+_OF_COLUMNS = ("grain", "grains", "references", "clustered_by")
+_OF_SCHEDULES = ("cron", "cron_tz", "start", "end", "interval_unit", "allow_partials")
 _EMPTY_FIRST = """\
 -- SQLMesh overwrites only the partitions that get rows, so one that is now empty would stay.
 @IF(@runtime_stage = 'evaluating', TRUNCATE TABLE @this_model)"""
@@ -32,27 +40,48 @@ _EMPTY_FIRST = """\
 
 class SQLMesh(SqlTarget):
     dialects: ClassVar[tuple[str, ...]] = ("duckdb", "postgres", "spark")
-    # It stores a table as `silver__<name>__<version>`, and adds `_schema_tmp` while migrating it.
-    name_overhead = len("silver____4294967295_schema_tmp")
     run_time = "@execution_ts"
 
     def __init__(self, index: Index, dialect: Dialect) -> None:
         super().__init__(index, with_macro_calls(dialect))
 
-    def ref(self, relation: Relation) -> str:
-        return self.location(relation).spelled(self.id)
+    def name_overhead(self, schema: str) -> int:
+        # It stores a table as `<schema>__<name>__<version>`, with more while it migrates that.
+        return max(len(schema.encode()), len("silver")) + len("____4294967295_schema_tmp")
+
+    def spell(self, relation: Relation) -> str:
+        origin = source_named(self.index, relation.owner).origin if relation.is_source else None
+        if not isinstance(origin, TheirModel):
+            return self.location(relation).spelled(self.id)
+        found = [] if origin.parts[1:] else models_named(host_of(self.index), origin.parts[0])
+        return ".".join(map(self.id, found[0] if found else origin.parts))
+
+    def clashes(self, host: Host, files: Artifacts) -> Iterable[Clash]:
+        return clashes(self.index, host, files)
+
+    def refusals(self, index: Index, key: Key) -> list[Problem] | None:
+        found = Findings(Place(*key))
+        if key[0] == "source" and isinstance(source_named(index, key[1]).origin, DbtSource):
+            message = "`source` names a source of dbt's, and SQLMesh has none"
+            help = "write `target: dbt` in winze.yaml, or give the `schema` and `table`"
+            found.add("engine-limit", message, help, found.here.at("source"))
+        return [*(super().refusals(index, key) or ()), *found.problems] or None
 
     def published(self, table: Relation, columns: Mapping[str, str], resettable: bool) -> str:
         typed = [f"{self.id(name)}::{type}" for name, type in columns.items()]
         return call("@WINZE_HISTORY", [self._text(self.ref(table)), *typed])
 
     def project_files(self, index: Index) -> Artifacts:
-        config = Artifact(_CONFIG.format(dialect=self.dialect.name), users=True)
-        runtime = runtime_file("sqlmesh", "winze_steps.py") if index.linked("kind", "step") else {}
-        runtime |= (
-            runtime_file("sqlmesh", "winze_history.py") if index.linked("history", "") else {}
-        )
-        return {"config.yaml": config} | macro_files(self.dialect) | runtime
+        files = macro_files(self.dialect)
+        if not has_a_config(host_of(index)):
+            files["config.yaml"] = Artifact(_CONFIG.format(dialect=self.dialect.name), users=True)
+        if index.linked("kind", "step"):
+            files |= runtime_file("sqlmesh", "winze_steps.py")
+        if index.linked("history", ""):
+            files |= runtime_file("sqlmesh", "winze_history.py")
+        if index.linked("grants", "") and self.dialect.has_grants:
+            files |= runtime_file("sqlmesh", "winze_grants.py")
+        return files
 
     def files(self, index: Index, key: Key) -> Artifacts | None:
         kind, name = key
@@ -81,26 +110,37 @@ class SQLMesh(SqlTarget):
         if self._partitions(table):
             statements.append(_EMPTY_FIRST)
         statements.append(query.sql)
+        name, afterwards = self._text(self.ref(table.relation)), []
         if table.load == Load.HISTORY:
-            record = f"@WINZE_RECORD({self._text(self.ref(table.relation))})"
-            statements += [record, f"ON_VIRTUAL_UPDATE_BEGIN; {record}; ON_VIRTUAL_UPDATE_END;"]
+            afterwards.append(f"@WINZE_RECORD({name})")
+        if table.grants is not None and self.dialect.has_grants:
+            afterwards.append(call("@WINZE_GRANT", [name, *map(self._text, table.grants)]))
+        if afterwards:
+            on_promotion = "; ".join(
+                ["ON_VIRTUAL_UPDATE_BEGIN", *afterwards, "ON_VIRTUAL_UPDATE_END;"]
+            )
+            statements += [*afterwards, on_promotion]
         return ";\n\n".join(statements) + "\n"
 
     def _header(self, table: Table) -> str:
         properties = [
             f"name {self.ref(table.relation)}",
-            "kind FULL",
+            "kind VIEW" if table.load == Load.VIEW else "kind FULL",
             f"dialect {self.dialect.name}",
             f"description {self._text(table.description)}",
             # The optimizer rewrites conditions whose order keeps a cast safe.
             "optimize_query FALSE",
+            # The team's formatter would break the file's seal, and its linter is for its own code.
+            "formatting FALSE",
+            "ignored_rules 'ALL'",
         ]
         if table.stamp is not None:
             properties.append(f"stamp {self._text(table.stamp)}")
         if table.owner is not None:
             properties.append(f"owner {self._text(table.owner)}")
-        if table.grants is not None and self.dialect.has_grants:
-            properties.append(f"grants ('select' = [{', '.join(map(self._text, table.grants))}])")
+        if table.storage.tags:
+            properties.append(f"tags [{', '.join(map(self._text, table.storage.tags))}]")
+        properties += self._configured(table)
         if partitions := self._partitions(table):
             properties.append(call("partitioned_by ", partitions))
         if table.after:
@@ -116,13 +156,35 @@ class SQLMesh(SqlTarget):
             properties.append(call("audits ", [self.id(check.name) for check in table.audits]))
         return "MODEL " + nested(",\n".join(properties))
 
+    def _configured(self, table: Table) -> list[str]:
+        """A helper table runs when its entity does, or the entity would publish old rows again."""
+        config = table.storage.config.get("sqlmesh", {})
+        return [
+            f"{key} {self._value(value, self.id if key in _OF_COLUMNS else self._text)}"
+            for key, value in config.items()
+            if value is not None and (key in _OF_SCHEDULES or table.relation.role not in SUFFIXES)
+        ]
+
+    def _value(self, value: object, spell_text: Callable[[str], str]) -> str:
+        match value:
+            case str():
+                return spell_text(value)
+            case list():
+                return f"({', '.join(self._value(item, spell_text) for item in value)})"
+            case dict():
+                pairs = (
+                    f"{self._text(k)} = {self._value(v, spell_text)}" for k, v in value.items()
+                )
+                return f"({', '.join(pairs)})"
+        return "NULL" if value is None else str(value).upper()
+
     def _partitions(self, table: Table) -> list[str]:
         # A unit such as `days` needs a table format that plain Spark does not have.
         columns = [self.id(p.column) for p in table.partition_by if p.unit is None]
         return columns if self.dialect.has_partitions and len(columns) < len(table.columns) else []
 
     def _audit(self, check: Check, table: Table) -> str:
-        properties = f"name {self.id(check.name)}, dialect {self.dialect.name}"
+        properties = f"name {self.id(check.name)}, dialect {self.dialect.name}, formatting FALSE"
         if not check.blocking:
             properties += ", blocking FALSE"
         query = audit_query(check, self, "@this_model" if check.subject == table.relation else None)

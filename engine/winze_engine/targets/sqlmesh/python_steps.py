@@ -4,10 +4,13 @@ from pprint import pformat
 from typing import Any
 
 from winze_engine.incremental.index import Index
+from winze_engine.model.dependencies import behind_source
+from winze_engine.model.locations import has_location
 from winze_engine.model.steps.steps import Step, find_entity, step_files_digest
 from winze_engine.sql.context import Context
 from winze_engine.sql.tables import Table
 from winze_engine.targets.artifacts import Artifacts, sealed
+from winze_selectors import Relation
 
 _WRAPPER = '''\
 """The output `{output}` of the step {use}.
@@ -38,10 +41,13 @@ def wrapper_file(
     settings = {
         "name": context.ref(staged.relation),
         "kind": "FULL",
+        "ignored_rules": "ALL",
         "dialect": context.dialect.name,
         "description": staged.description,
         "columns": {context.id(column.name): column.type for column in staged.columns},
-        "depends_on": [context.ref(read) for read in step.inputs.values() if not read.is_source],
+        "depends_on": [
+            context.ref(read) for read in step.inputs.values() if _is_model(index, read)
+        ],
         "audits": [context.id(check.name) for check in staged.audits],
         "stamp": step_files_digest(index),
     }
@@ -56,15 +62,20 @@ def wrapper_file(
     return sealed(f"models/{staged.relation.layer}/{table}.py", body)
 
 
+def _is_model(index: Index, read: Relation) -> bool:
+    return not (read.is_source and has_location(index, read))
+
+
 def _contract(index: Index, step: Step, context: Context) -> dict[str, Any]:
     assert step.manifest
     inputs = {}
     for name, table in step.inputs.items():
         requires = list(step.manifest.inputs[name])
-        entity = None if table.is_source else find_entity(index, table.name)
+        read = behind_source(index, table)
+        entity = None if read.is_source else find_entity(index, read.owner)
         inputs[name] = {
             "table": context.ref(table),
-            "is_source": entity is None,
+            "is_source": not _is_model(index, table),
             "requires": requires,
             "key": list(entity.key) if entity else [],
             # SQLMesh stores names in lower case on a database that ignores it.

@@ -1,9 +1,10 @@
-{# The rows that a table beside this one holds now, without making this model depend on it.
+{# The rows that a model's table holds now, without making this model depend on it.
    There are none before the first run, and a column that is new is NULL. #}
 {% macro winze_history(name, columns, resettable=false) -%}
   {%- set relation = none -%}
   {%- if execute and not (resettable and should_full_refresh()) -%}
-    {%- set relation = adapter.get_relation(this.database, this.schema, name) -%}
+    {%- set node = graph.nodes['model.' ~ model.package_name ~ '.' ~ name] -%}
+    {%- set relation = adapter.get_relation(node.database, node.schema, node.alias) -%}
   {%- endif -%}
   {%- set held = {} -%}
   {%- for column in (adapter.get_columns_in_relation(relation) if relation else []) -%}

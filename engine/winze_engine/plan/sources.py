@@ -1,0 +1,70 @@
+"""How a source differs."""
+
+from collections.abc import Iterator
+
+from msgspec import structs
+
+from winze_engine.incremental.index import Index
+from winze_engine.model.entities.entities import Entity
+from winze_engine.model.locations import whereabouts
+from winze_engine.model.sources.mappings import mapping
+from winze_engine.model.sources.sources import Source
+from winze_engine.model.steps.steps import find_entity
+from winze_engine.model.values.column_types import ANY
+from winze_engine.plan.differences import Difference, Versions, any_other, became, noted
+from winze_engine.plan.entities import rows_of
+from winze_selectors import Relation
+
+
+def source_differences(versions: Versions, old: Source, new: Source) -> Iterator[Difference]:
+    """One that is not declared is compared as what its name alone means."""
+    readers = _entities_reading(versions.new, new.name)
+    rows = (Relation.source(new.name).selector, *(t for e in readers for t in rows_of(e.name)))
+    before, after = whereabouts(versions.old, old), whereabouts(versions.new, new)
+    if before != after:
+        yield Difference("restating", f"is read from `{after}`, not `{before}`", (), rows)
+    deletions = [(source.marker, source.deleted_when) for source in (old, new)]
+    if deletions[0] != deletions[1]:
+        was, now = (" OR ".join(map(str, filter(None, pair))) or None for pair in deletions)
+        yield Difference("restating", became("deletion rule", was, now), (), rows)
+    if (old.loader, old.ingestion, old.is_declared) != (new.loader, new.ingestion, new.is_declared):
+        tracked = tuple(table for e in readers if e.tracks_rows for table in rows_of(e.name))
+        detail = "its rows are dated and told apart in another way"
+        if old.loader != new.loader:
+            detail = became("loader", old.loader, new.loader)
+        if (
+            any(entity.quarantine for entity in readers)
+            and old.ingestion.row_id != new.ingestion.row_id
+        ):
+            detail += ", so its rejects get new ids"
+        yield Difference("restating" if tracked else "additive", detail, (), tracked)
+    if not (old.entity or new.entity):
+        yield from _column_differences(old, new)
+    yield from noted(old, new, "description")
+    handled = ("origin", "is_declared", "loader", "ingestion", "marker", "deleted_when", "columns")
+    yield from any_other(old, new, rows, *handled, "keeps_versions", "optional", "description")
+
+
+def _entities_reading(index: Index, name: str) -> list[Entity]:
+    readers = mapping.linked(index, "readers", name.casefold())
+    return list(filter(None, (find_entity(index, reader.entity) for reader in readers)))
+
+
+def _column_differences(old: Source, new: Source) -> Iterator[Difference]:
+    """A type that is only now declared, or no longer, reads the same values."""
+    before, after = (
+        {name: type for name, type in (source.columns or {}).items() if type != ANY}
+        for source in (old, new)
+    )
+    for name in sorted(before.keys() | after.keys()):
+        was, now = before.get(name), after.get(name)
+        if was is None:
+            yield Difference("additive", f"declares `{name}` as {now}", ("columns", name))
+        elif now is None:
+            yield Difference("additive", f"no longer declares the type of `{name}`")
+        elif was != now:
+            detail, at = f"`{name}` changes from {was} to {now}", ("columns", name)
+            if structs.replace(was, text=now.text) == now and was.family != "other":
+                yield Difference("additive", detail, at)
+            else:
+                yield Difference("restating", detail, at, (Relation.source(new.name).column(name),))

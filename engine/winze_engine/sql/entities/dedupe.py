@@ -1,0 +1,134 @@
+"""Which version of a key is its latest."""
+
+from collections.abc import Sequence
+
+from winze_engine.model import names
+from winze_engine.model.pipelines import Pipeline
+from winze_engine.model.sources.sources import Source
+from winze_engine.model.values.types import STRING
+from winze_engine.sql.context import Context
+from winze_engine.sql.entities import columns
+from winze_engine.sql.entities.columns import IS_DELETION, IS_MARKED, KEEPS_VERSIONS
+from winze_engine.sql.entities.ingestion import has_ordered_id
+from winze_engine.sql.query import Stage
+from winze_engine.sql.sources import ID_SEPARATOR
+from winze_engine.sql.text.layout import case, named, window
+
+# A row's place among its key's versions, by the columns that `dedupe` names.
+_RANK = names.WORKING_PREFIX + "rank"
+# The same, but a deletion that lacks those values has the place of the version that it deletes.
+_VERSION = names.WORKING_PREFIX + "version"
+# It was marked when a row that is still in the table replaced it, so it deletes nothing.
+_IS_REPLACED = names.WORKING_PREFIX + "is_replaced"
+
+
+class DedupeOrder:
+    def __init__(self, pipeline: Pipeline, context: Context) -> None:
+        self._pipeline, self._context = pipeline, context
+        self._entity = pipeline.entity
+        self._sources = [reader.source for reader in pipeline.mappings]
+        # One source's row must never hide another's from the collision audit.
+        self.peers = [*map(context.id, self._entity.key), names.SOURCE]
+        self._named = [column for column in self._entity.dedupe if column != names.SOURCE]
+
+    def latest_first(self, *before_chance: str) -> list[str]:
+        """`before_chance` settles what would otherwise be left to an id that means nothing."""
+        terms = list(map(self.sortable, self._named))
+        if self._pipeline.has_deletions:
+            terms = [_VERSION]
+        if columns.has_marks(self._pipeline):
+            terms.insert(0, f"NOT {_IS_REPLACED}")
+        terms += self._arrival()
+        if self._pipeline.has_deletions or before_chance or self._id_parts() > 1:
+            terms += self._ordered_id()
+        if self._pipeline.has_deletions:
+            terms.append(IS_DELETION)
+        terms += [*before_chance, self.sortable(names.ROW_ID)]
+        return [f"{term} DESC NULLS LAST" for term in dict.fromkeys(terms)]
+
+    def tied_on(self) -> list[str]:
+        """What two rows share when only chance is left to choose between them."""
+        return list(
+            dict.fromkeys([*self.peers, *map(self._context.id, self._named), *self._arrival()])
+        )
+
+    @property
+    def can_tie(self) -> bool:
+        return any(has_ordered_id(source) != "TRUE" for source in self._sources)
+
+    def ordered(self, previous: str) -> Stage | None:
+        if not (self._entity.dedupe and self._pipeline.has_deletions):
+            return None
+        order = [f"{self.sortable(column)} NULLS FIRST" for column in self._named]
+        rank = named(f"DENSE_RANK() OVER {window(self.peers, order or self.peers)}", _RANK)
+        return Stage.of("ordered", "The order of each key's versions.", ["*", rank], previous)
+
+    def placed(self, previous: str, arrived: Sequence[str] = ()) -> Stage | None:
+        """`arrived` holds for the rows that are in their source now."""
+        if not (self._entity.dedupe and self._pipeline.has_deletions):
+            return None
+        projections = ["*", named(self._version(), _VERSION)]
+        if columns.has_marks(self._pipeline):
+            is_live = " AND ".join([f"NOT {IS_DELETION}", *arrived])
+            live = f"COUNT(CASE WHEN {is_live} THEN 1 END) OVER"
+            any_version = f"{live} {window(self.peers)} > 0"
+            same_version = f"{live} {window([*self.peers, _RANK])} > 0"
+            replaced = case(
+                [(f"NOT {IS_MARKED}", "FALSE"), (KEEPS_VERSIONS, any_version)], same_version
+            )
+            projections.append(named(replaced, _IS_REPLACED))
+        comment = "A deletion that holds little but its key follows the versions that came before."
+        return Stage.of("placed", comment, projections, previous)
+
+    def _version(self) -> str:
+        if not self._named:
+            return _RANK
+        field, *tie_breaks = map(self._context.id, self._named)
+        delivery = [*self._arrival(), *self._ordered_id(), *map(self.sortable, self._named[1:])]
+        order = [f"{term} NULLS LAST" for term in delivery]
+        lacking = [(f"{field} IS NULL", self.peers)]
+        if tie_breaks:
+            lacking.append((" OR ".join(f"{c} IS NULL" for c in tie_breaks), [*self.peers, field]))
+        places = [
+            (f"{IS_DELETION} AND ({lacks})", f"MAX({_RANK}) OVER {window(peers, order)}")
+            for lacks, peers in lacking
+        ]
+        return case(places, _RANK)
+
+    def _arrival(self) -> list[str]:
+        """An undeclared source goes straight from `tie_break` to its row ids."""
+
+        def arrival(source: Source) -> str:
+            counts = source.is_declared and source.ingestion.loaded_at
+            return names.INGESTED_AT if counts else "NULL"
+
+        sql = columns.per_source(self._pipeline, self._context, arrival)
+        return [] if sql == "NULL" else [sql]
+
+    def _id_parts(self) -> int:
+        return max(len(source.ingestion.row_id) for source in self._sources)
+
+    def _ordered_id(self) -> list[str]:
+        is_ordered = columns.per_source(self._pipeline, self._context, has_ordered_id)
+        if is_ordered == "FALSE":
+            return []
+        parts = [names.ROW_ID]
+        if (count := self._id_parts()) > 1:
+            split = self._context.dialect.split_part
+            parts = [split.format(names.ROW_ID, ID_SEPARATOR, n) for n in range(1, count + 1)]
+        terms = list(map(self._sortable_id, parts))
+        return terms if is_ordered == "TRUE" else [case([(is_ordered, term)]) for term in terms]
+
+    def sortable(self, column: str) -> str:
+        sql = self._context.id(column)
+        if column in (names.LOAD_ID, names.ROW_ID):
+            return self._sortable_id(sql)
+        is_text = self._entity.type_of(column) == STRING
+        return self._context.dialect.in_code_point_order.format(sql) if is_text else sql
+
+    def _sortable_id(self, sql: str) -> str:
+        # An id is held as text, where load 9 would come after load 10.
+        dialect = self._context.dialect
+        is_number = dialect.matches_regex(sql, "[0-9]{1,20}")
+        padded = f"CASE WHEN {is_number} THEN LPAD({sql}, 20, '0') ELSE {sql} END"
+        return dialect.in_code_point_order.format(padded)

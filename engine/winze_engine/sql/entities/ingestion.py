@@ -1,0 +1,111 @@
+"""What a source's row says of itself: when it arrived, which it is, and if it is a deletion."""
+
+from msgspec import Struct
+
+from winze_engine.model import names
+from winze_engine.model.entities.entities import Entity
+from winze_engine.model.sources.conditions import RowCondition
+from winze_engine.model.sources.mappings import Mapping, Reading
+from winze_engine.model.sources.sources import Source
+from winze_engine.model.values.types import STRING, TIMESTAMP
+from winze_engine.sql.context import Context
+from winze_engine.sql.dialects.dialect import Dialect
+from winze_engine.sql.entities import columns
+from winze_engine.sql.scalars import raw_rows
+from winze_engine.sql.scalars.extraction import Extraction, reads_json
+from winze_engine.sql.scalars.scope import Value, any_of
+from winze_engine.sql.sources import NO_ID, SourceRows, may_lack_id
+from winze_engine.sql.text.layout import case
+
+IS_HASH = f"{names.ROW_ID} LIKE '{raw_rows.HASH_PREFIX}%'"
+
+
+def rows_of(entity: Entity, reader: Mapping, context: Context) -> SourceRows:
+    source = reader.source
+    read = source.deletion_paths + (source.ingestion.paths if entity.tracks_rows else [])
+    return SourceRows(source, read, context)
+
+
+def ingestion_values(
+    entity: Entity, reader: Mapping, rows: SourceRows, extraction: Extraction
+) -> dict[str, Value]:
+    """The three ingestion columns, and the raw row if it is needed to make one of them."""
+    dialect, ingestion = extraction.dialect, reader.source.ingestion
+    arrival = Value(dialect.cast("NULL", TIMESTAMP))
+    if ingestion.loaded_at:
+        path = rows.path(ingestion.loaded_at)
+        arrival = extraction.read(names.INGESTED_AT, path, ingestion.time_chain)
+    load_id = dialect.cast(arrival.sql, STRING)
+    if ingestion.load_id:
+        load_id = extraction.keep(names.LOAD_ID, rows.id_text(ingestion.load_id))
+    values = {names.LOAD_ID: Value(load_id), names.INGESTED_AT: arrival}
+    if not may_lack_id(reader.source):
+        return values | {names.ROW_ID: Value(extraction.keep(names.ROW_ID, rows.own_id or ""))}
+    raw = _raw_without_id(entity, reader, rows, extraction)
+    row_id = raw_rows.row_hash(dialect, raw)
+    if rows.own_id:
+        own = extraction.keep(names.ROW_ID, rows.own_id)
+        row_id = case([(f"{own} = {NO_ID}", row_id)], own)
+    return values | {names.ROW_ID: Value(row_id), columns.RAW: Value(raw)}
+
+
+def _raw_without_id(
+    entity: Entity, reader: Mapping, rows: SourceRows, extraction: Extraction
+) -> str:
+    """Redacted, or its hash would let anyone who has the rest of the row guess the secret."""
+    dialect = extraction.dialect
+    raw = raw_row_of(reader, dialect)
+    if rows.own_id:
+        raw = case([(f"{rows.own_id} = {NO_ID}", raw)])
+    kept = extraction.keep(columns.RAW, raw)
+    if not (entity.quarantine and entity.quarantine.redact):
+        return kept
+    paths = entity.quarantine.redact
+    return extraction.derive("redacted", kept, lambda row: raw_rows.redacted(dialect, row, paths))
+
+
+def raw_row_of(reader: Mapping, dialect: Dialect) -> str:
+    """The row `src`, with each column that the mapping reads in the form in which it does."""
+    as_text: set[str] = set()
+    as_json: set[str] = set()
+    for field in reader.fields.values():
+        for path in field.paths:
+            is_json = reads_json(path, field.chain) if isinstance(field, Reading) else path.steps
+            (as_json if is_json else as_text).add(path.column)
+    return raw_rows.raw_row(dialect, "src", as_text, as_json)
+
+
+class Deletion(Struct, frozen=True):
+    """Conditions on a row, none of which is ever NULL."""
+
+    is_deletion: str = "FALSE"
+    is_marked: str = "FALSE"
+    keeps_versions: str = "FALSE"
+    # None if they can always be evaluated.
+    failed: str | None = None
+
+
+def deletion_of(rows: SourceRows, extraction: Extraction) -> Deletion:
+    failures: list[str] = []
+
+    def holds(name: str, condition: RowCondition | None) -> str:
+        if condition is None:
+            return "FALSE"
+        inputs = {alias: rows.path(path) for alias, path in condition.inputs.items()}
+        value = extraction.compute(name, condition.recipe, inputs)
+        failures.extend(filter(None, [value.failed]))
+        return f"COALESCE({value.sql}, FALSE)"
+
+    source = rows.source
+    marker, own = holds("marker", source.marker), holds("deleted", source.deleted_when)
+    either_one = any_of(sql for sql in (marker, own) if sql != "FALSE") or "FALSE"
+    is_marked = marker if source.keeps_versions else "FALSE"
+    keeps_versions = holds("versions", source.keeps_versions)
+    return Deletion(either_one, is_marked, keeps_versions, any_of(failures))
+
+
+def has_ordered_id(source: Source) -> str:
+    """Whether a row's id can settle a tie. A random id or a hash would pick any row."""
+    if not source.ingestion.ids_are_ordered:
+        return "FALSE"
+    return f"NOT {IS_HASH}" if may_lack_id(source) else "TRUE"

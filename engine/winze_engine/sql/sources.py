@@ -1,0 +1,133 @@
+"""SQL over a source's own columns: those that it may lack, a row's id, and their types."""
+
+from collections.abc import Iterable, Iterator
+
+from winze_engine.model import names
+from winze_engine.model.sources.sources import Source, source_named
+from winze_engine.model.values.column_types import ANY, ColumnType
+from winze_engine.model.values.paths import Path
+from winze_engine.model.values.types import STRING
+from winze_engine.sql.context import Context
+from winze_engine.sql.dialects.dialect import Dialect
+from winze_engine.sql.scalars import reading, typed_columns
+from winze_engine.sql.tables import Check, compound_check_name
+from winze_engine.sql.text.layout import case, named, nested, select
+from winze_selectors import Relation
+
+# The id of a row whose table has no column for one, although it might have had.
+NO_ID = "'(none)'"
+# Between the parts of a row's id.
+ID_SEPARATOR = "'|'"
+
+
+class SourceRows:
+    """A source as `src`. Any of `read` that the table may lack is there under a working name."""
+
+    def __init__(self, source: Source, read: Iterable[Path], context: Context) -> None:
+        self.source, self._context = source, context
+        self._optional = sorted({path.column for path in read} & set(source.optional))
+        self.types = source.columns or {}
+
+    @property
+    def working_columns(self) -> list[str]:
+        return [_working(column) for column in self._optional]
+
+    @property
+    def sql(self) -> str:
+        """What follows FROM, less the alias."""
+        context = self._context
+        table = context.source(self.source.name)
+        if not self._optional:
+            return table
+        fallbacks = [
+            named(NO_ID if column == names.ROW_ID else context.dialect.cast("NULL", STRING), column)
+            for column in self._optional
+        ]
+        # A name means the table's own column if it has one, and otherwise the one outside.
+        found = [named(column, _working(column)) for column in self._optional]
+        with_them = select(["*", *found], f"FROM {table}")
+        return f"{nested(select(fallbacks))} AS if_absent, LATERAL {nested(with_them)}"
+
+    def path(self, path: Path) -> Path:
+        return Path(_working(path.column), path.steps) if path.column in self._optional else path
+
+    def text(self, path: Path) -> str:
+        path = self.path(path)
+        column, type = f"src.{self._context.id(path.column)}", self.types.get(path.column, ANY)
+        return typed_columns.path_text(self._context.dialect, column, type, path.steps)
+
+    def id_text(self, path: Path) -> str:
+        if path.column in (names.LOAD_ID, names.ROW_ID) and not path.steps:
+            # Reject tables hold hashes of just this text.
+            return self._context.dialect.cast(f"src.{self.path(path).column}", STRING)
+        return self.text(path)
+
+    @property
+    def own_id(self) -> str | None:
+        """None if the source has none. It is `NO_ID` if `may_lack_id` and the table does."""
+        return (
+            f" || {ID_SEPARATOR} || ".join(map(self.id_text, self.source.ingestion.row_id)) or None
+        )
+
+
+def _working(column: str) -> str:
+    return names.WORKING_PREFIX + column.lstrip("_")
+
+
+def may_lack_id(source: Source) -> bool:
+    """Whether its rows may be known only by a hash."""
+    return all(path.column in source.optional for path in source.ingestion.row_id)
+
+
+def type_guards(sources: Iterable[Relation], context: Context) -> tuple[Check, ...]:
+    """To run before a table that reads these sources, whose SQL takes their types on trust."""
+    declared = (source_named(context.index, read.owner) for read in sources if read.is_source)
+    return tuple(
+        check
+        for source in declared
+        if source.columns and not source.entity
+        for check in _type_checks(source, context)
+    )
+
+
+def _type_checks(source: Source, context: Context) -> Iterator[Check]:
+    dialect, table = context.dialect, context.source(source.name)
+    typed = {name: type for name, type in (source.columns or {}).items() if type != ANY}
+    if not typed:
+        return
+    wrong_types, wrong_digits = [], []
+    for name, type in typed.items():
+        column = f"src.{context.id(name)}"
+        declared = f"{name} of {source.name} is declared as {type}, but "
+        found = reading.type_of(dialect, column)
+        message = f"{dialect.string(declared + 'is ')} || {found}"
+        wrong_types.append((_has_another_type(dialect, found, type), message))
+        if type.digits and dialect.other_digits:
+            differs = dialect.other_digits.format(column, type.digits.precision, type.digits.scale)
+            message = dialect.string(declared + "holds other digits")
+            wrong_digits.append((f"{column} IS NOT NULL AND ({differs})", message))
+    # One row of NULLs, which have the columns' types even if the table is empty.
+    no_rows = f"(SELECT 1 AS _row) AS one LEFT JOIN (SELECT * FROM {table} LIMIT 0) AS src ON TRUE"
+    for problems, rows in ((wrong_types, no_rows), (wrong_digits, f"{table} AS src")):
+        if problems:
+            compared = select([named(case(problems), "mismatch")], f"FROM {rows}")
+            yield Check(
+                compound_check_name(source.name, suffix="_columns"),
+                "Every column has the type that is declared for it.",
+                f"{nested(compared)} AS compared",
+                (),
+                ("WHERE mismatch IS NOT NULL",),
+                "mismatch",
+                also_reads=(Relation.source(source.name),),
+                needs_the_warehouse=True,
+            )
+
+
+def _has_another_type(dialect: Dialect, found: str, type: ColumnType) -> str:
+    family = typed_columns.family_on(dialect, type)
+    if family == "other":
+        return f"{found} <> {reading.type_of(dialect, f'CAST(NULL AS {type})')}"
+    regex = dialect.type_names[family]
+    if type.digits:
+        regex = regex.format(type.digits.precision, type.digits.scale)
+    return f"NOT {dialect.matches_regex(found, regex)}"

@@ -1,0 +1,139 @@
+"""The names in a team's dbt project, and which of them winze's output would take or hide."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import PurePosixPath
+from posixpath import normpath
+from typing import Any
+
+from winze_engine.sql.scalars.macros import PREFIX
+from winze_engine.syntax.yaml.positions import text_of
+from winze_engine.syntax.yaml.tree import Unparsable, read_documents
+from winze_engine.targets.artifacts import Artifact
+from winze_engine.targets.host import Clash, Host, Name, Project
+from winze_selectors import LAYERS
+
+PROJECT_FILE = "dbt_project.yml"
+
+_DEFAULT_FOLDERS = {
+    "model-paths": ["models"],
+    "seed-paths": ["seeds"],
+    "snapshot-paths": ["snapshots"],
+    "macro-paths": ["macros"],
+    "test-paths": ["tests"],
+}
+# Where winze writes, and the setting by which dbt reads that.
+_WRITTEN = {"models": "model-paths", "macros": "macro-paths", "tests": "test-paths"}
+_COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
+_BLOCK = re.compile(r"\{%-?\s*(macro|snapshot)\s+(\w+)")
+_DECLARES = re.compile(rb"\b(sources|exposures|snapshots|versions)\W*:")
+
+
+def names_in(path: str, data: bytes) -> Iterator[Name]:
+    file = PurePosixPath(path)
+    if file.suffix in (".sql", ".py", ".csv"):
+        # What it is depends on its folder.
+        yield "file", file.stem
+    if file.suffix == ".sql":
+        yield from _BLOCK.findall(_COMMENT.sub("", text_of(data)))
+    elif path == PROJECT_FILE:
+        settings = _document(path, data)
+        for setting, default in _DEFAULT_FOLDERS.items():
+            folders = settings.get(setting)
+            for folder in folders if isinstance(folders, list) else default:
+                yield setting, normpath(str(folder))
+    elif file.suffix in (".yml", ".yaml") and _DECLARES.search(data):
+        yield from _declared(_document(path, data))
+
+
+def _document(path: str, data: bytes) -> dict[str, Any]:
+    """A file that cannot be read is for dbt to report."""
+    with suppress(Unparsable):
+        for document in read_documents(path, data):
+            return document.root if isinstance(document.root, dict) else {}
+    return {}
+
+
+def _declared(document: dict[str, Any]) -> Iterator[Name]:
+    for source in _entries(document, "sources"):
+        for table in _entries(source, "tables"):
+            yield "source", f"{source['name']}.{table['name']}"
+    yield from (("exposure", entry["name"]) for entry in _entries(document, "exposures"))
+    yield from (("snapshot", entry["name"]) for entry in _entries(document, "snapshots"))
+    for model in _entries(document, "models"):
+        if "versions" in model:
+            yield "versioned", model["name"]
+
+
+def _entries(holder: dict[str, Any], key: str) -> list[dict[str, Any]]:
+    listed = holder.get(key)
+    entries = listed if isinstance(listed, list) else []
+    return [e for e in entries if isinstance(e, dict) and isinstance(e.get("name"), str)]
+
+
+def _within(project: Project, kind: str, *settings: str) -> Iterator[tuple[str, str]]:
+    """The names of a kind whose files are where dbt looks for those."""
+    folders = [folder for setting in settings for folder in _folders(project, setting)]
+    for name, path in project.of_kind(kind):
+        if any(PurePosixPath(path).is_relative_to(folder) for folder in folders):
+            yield name, path
+
+
+def _folders(project: Project, setting: str) -> list[str]:
+    return [folder for folder, _ in project.of_kind(setting)] or _DEFAULT_FOLDERS[setting]
+
+
+def names_its_schemas(host: Host) -> bool:
+    """Whether the team has a `generate_schema_name`, by that name or for dbt to dispatch to."""
+    return any(
+        name.rpartition("__")[2] == "generate_schema_name"
+        for project in filter(None, (host.own, host.outer))
+        for name, _ in _within(project, "macro", "macro-paths")
+    )
+
+
+def clashes(host: Host, files: Mapping[str, Artifact]) -> Iterator[Clash]:
+    yield from _unread_folders(host.own)
+    yield from _own_clashes(host.own, files)
+    for project in filter(None, (host.own, host.outer)):
+        for path, message in _shared_clashes(project, files):
+            yield Clash(project.located(path), message)
+
+
+def _shared_clashes(project: Project, files: Mapping[str, Artifact]) -> Iterator[tuple[str, str]]:
+    """Even in a package, `ref` and `source` would find the team's in place of winze's."""
+    models = [
+        *_within(project, "file", "model-paths", "seed-paths"),
+        *_within(project, "versioned", "model-paths"),
+        *_within(project, "snapshot", "snapshot-paths", "model-paths"),
+    ]
+    for name, path in models:
+        if any(f"models/{layer}/{name}.sql" in files for layer in LAYERS):
+            yield path, f"winze builds a model named `{name}` too; rename one of the two"
+    for name, path in _within(project, "source", "model-paths", "seed-paths", "snapshot-paths"):
+        source, _, table = name.partition(".")
+        if source == "bronze" and f"models/bronze/{table.casefold()}.yml" in files:
+            help = f"to read this one, declare `{table}: {{source: [bronze, {table}]}}`"
+            yield path, f"winze declares the source `{name}` too; {help}"
+
+
+def _own_clashes(project: Project, files: Mapping[str, Artifact]) -> Iterator[Clash]:
+    """Within one project, dbt wants these names to be unique too."""
+    for name, path in _within(project, "macro", "macro-paths"):
+        guarded = name.removesuffix("__guard")
+        if name.startswith(PREFIX) or (guarded != name and f"macros/guards/{guarded}.sql" in files):
+            yield Clash(path, f"the name `{name}` is kept for a macro of winze's; rename this one")
+    for name, path in _within(project, "file", "test-paths"):
+        if f"tests/{name}.sql" in files and path != f"tests/{name}.sql":
+            yield Clash(path, f"winze writes a test named `{name}` too; rename this one")
+    for name, path in _within(project, "exposure", "model-paths"):
+        if f"models/exposures/{name}.yml" in files:
+            yield Clash(path, f"winze writes an exposure named `{name}` too; keep one of the two")
+
+
+def _unread_folders(project: Project) -> Iterator[Clash]:
+    for folder, setting in _WRITTEN.items():
+        if folder not in _folders(project, setting):
+            help = f"add it to `{setting}`, or compile into a package: `--out winze`"
+            yield Clash(PROJECT_FILE, f"dbt would not read winze's `{folder}`; {help}")

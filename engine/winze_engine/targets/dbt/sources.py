@@ -1,0 +1,84 @@
+"""The sources that a dbt project declares, and their freshness."""
+
+from typing import Any
+
+from winze_engine.incremental.index import Index, Key
+from winze_engine.model.sources.mappings import Freshness, mapping
+from winze_engine.model.sources.sources import DbtSource, InTable, Source, source_named
+from winze_engine.model.steps.steps import step
+from winze_engine.sql.context import Context
+from winze_engine.sql.query import Query, Stage
+from winze_engine.sql.scalars.extraction import Extraction
+from winze_engine.targets.artifacts import Artifacts, sealed
+from winze_engine.targets.yaml_text import dump, without_jinja
+from winze_selectors import Relation
+
+# What all the sources that winze declares are called in dbt, whichever schemas they are in.
+SOURCE_NAME = "bronze"
+
+
+def source_files(key: Key, context: Context) -> Artifacts:
+    """dbt takes each source table once, so the first declaration that reads one declares it."""
+    index, files = context.index, Artifacts()
+    for folded in {name.casefold() for name, _ in _sources_read(index, key)}:
+        readers = index.linked("readers", folded)
+        if readers[0] != key:
+            continue
+        reads = [read for reader in readers for read in _sources_read(index, reader)]
+        entries = [
+            _entry(
+                source_named(index, name), [w for read, w in reads if read == name and w], context
+            )
+            for name in sorted({name for name, _ in reads if name.casefold() == folded})
+        ]
+        if declared := list(filter(None, entries)):
+            text = dump({"version": 2, "sources": declared})
+            files |= sealed(f"models/{SOURCE_NAME}/{folded}.yml", text)
+    return files
+
+
+def _sources_read(index: Index, key: Key) -> list[tuple[str, Freshness | None]]:
+    if key[0] == "mapping" and (reader := mapping(index, key[1])):
+        return [(reader.source.name, reader.freshness)]
+    wired = step(index, key[1]) if key[0] == "step" else None
+    return [(t.name, None) for t in (wired.inputs.values() if wired else ()) if t.is_source]
+
+
+def _entry(source: Source, wishes: list[Freshness], context: Context) -> dict[str, Any] | None:
+    table: dict[str, Any] = {
+        "name": source.name,
+        "description": source.description and without_jinja(source.description),
+    }
+    entry: dict[str, Any] = {"name": SOURCE_NAME}
+    if isinstance(source.origin, InTable):
+        stored = context.location(Relation.source(source.name))
+        entry |= {"database": stored.database, "schema": stored.schema}
+        table["identifier"] = stored.table if stored.table != source.name else None
+        table["quoting"] = {"identifier": True}
+    elif not (isinstance(source.origin, DbtSource) and wishes):
+        # The team's own source cannot be added to, so a second one stands for its freshness.
+        return None
+    if wishes:
+        freshness = {
+            "warn_after": {"count": min(wish.warn_hours for wish in wishes), "period": "hour"},
+            "error_after": {"count": min(wish.error_hours for wish in wishes), "period": "hour"},
+        }
+        table["config"] = {
+            "loaded_at_query": _last_arrival(source, context),
+            "freshness": freshness,
+        }
+    return entry | {"tables": [table]}
+
+
+def _last_arrival(source: Source, context: Context) -> str:
+    """The time is read as dedupe reads it, since dbt takes nothing but a timestamp."""
+    ingestion = source.ingestion
+    assert ingestion.loaded_at
+    table = "{{ this }}" if isinstance(source.origin, InTable) else context.source(source.name)
+    extraction = Extraction(context.dialect, table, source.columns)
+    arrival = extraction.read("arrival", ingestion.loaded_at, ingestion.time_chain)
+    stages = extraction.stages("loaded")
+    latest = Stage.of(
+        "latest", "The last arrival, in UTC.", [f"MAX({arrival.sql})"], stages[-1].name
+    )
+    return Query([*stages, latest], reads=()).sql
