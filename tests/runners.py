@@ -116,6 +116,9 @@ class SparkWarehouse(Warehouse):
 
 
 class Runner:
+    # The dbt profile that the project names.
+    profile = "winze"
+
     def __init__(self, warehouse, folder):
         self.warehouse = warehouse
         self.folder = folder
@@ -140,6 +143,9 @@ class SQLMesh(Runner):
     def deploy(self, files, **options):
         """`sqlmesh plan`, applied."""
         self.compile(files)
+        self.plan(**options)
+
+    def plan(self, **options):
         self._context = None
         options |= {"auto_apply": True, "no_prompts": True, "execution_time": self.today}
         self._call(lambda context: context.plan(**options))
@@ -208,7 +214,7 @@ class Dbt(Runner):
         from dbt.cli.main import dbtRunner
 
         output = self.warehouse.dbt_output() | {"schema": "ann", "threads": 1}
-        profile = {"winze": {"target": "dev", "outputs": {"dev": output, "prod": output}}}
+        profile = {self.profile: {"target": "dev", "outputs": {"dev": output, "prod": output}}}
         (self.folder / "profiles.yml").write_text(json.dumps(profile))
         places = ["--project-dir", str(self.project), "--profiles-dir", str(self.folder)]
         outcome = dbtRunner().invoke([*command, *places, "--target", target, "--quiet"])

@@ -13,6 +13,8 @@ def test_the_demo_builds_its_rows_and_is_stopped_by_a_collision(tmp_path):
     assert "Best boss" in before
     assert "order_line_source_collision" in after
     assert "nights_coercible" in after
+    # After the second day, from winze's tables and by hand.
+    assert len(re.findall(r"eu_orders .* 3 .* 129.50 .* 80.00", after)) == 2
     assert re.search(r"AC-9 .* NULL .* none", after)
 
 

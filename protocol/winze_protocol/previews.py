@@ -33,7 +33,7 @@ class Counts(Struct, frozen=True):
     rejected: int
     deduplicated: int
     blocked: int
-    deleted: int
+    deleted: int = 0
 
 
 class BadRow(Struct, frozen=True):

@@ -182,3 +182,17 @@ def test_the_manual_has_every_command_and_option():
         assert f"winze {name}" in manual
         for option in re.findall(r"--[a-z-]+", parser.format_usage()):
             assert option in manual
+
+
+def test_compile_check_says_what_is_stale_and_writes_nothing(run, model, tmp_path):
+    command = "compile model --out out --check"
+    assert run(command)[0] == 1 and not (tmp_path / "out").exists()
+    run("compile model --out out")
+    assert run(command)[:2] == (0, "out is up to date\n")
+    file = next((tmp_path / "out/models").rglob("*.sql"))
+    file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
+    assert run(command)[0] == 0
+    file.unlink()
+    status, printed, _ = run(command)
+    assert status == 1 and f"would write models/silver/{file.name}" in printed
+    assert not file.exists()

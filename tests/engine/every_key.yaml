@@ -8,6 +8,10 @@ entities:
     grants: {select: [analyst]}
     partition_by: [placed]
     materialization: incremental_by_key
+    schema: core
+    table: orders
+    tags: [daily]
+    config: {dbt: {unlogged: true}, sqlmesh: {cron: "@hourly"}}
     fields:
       id: {type: string, required: true}
       code: {type: string, renamed_from: number}
@@ -100,9 +104,14 @@ marts:
     owner: finance
     grants: {select: [analyst]}
     partition_by: [sold_day]
+    schema: reports
+    table: sales
+    tags: [daily]
+    config: {dbt: {unlogged: true}, sqlmesh: {stamp: one}}
     measures: [revenue, units, level]
     flatten: [{via: of, prefix: o_}, {date: o_placed, role: sold}]
     assert: [{name: sane, measure: quantity, agg: sum, by: [note], min: 0, max: 900, on_fail: flag}]
+  buyers: {base: buyer, grain: buyer, materialization: view}
 ---
 exposures_version: 1
 exposures:
@@ -154,3 +163,32 @@ steps:
     canonical: {buyer: {code: person}}
     quality: [{name: few, rule: expression, expr: n < 9, on_fail: fail}]
     applies_to: {few: buyer}
+---
+sources_version: 1
+sources:
+  lines:
+    database: raw
+    schema: shop
+    table: line_items
+    description: As the shop has them.
+    loader: fivetran
+    loaded_at: $.at
+    row_id: [$.batch, $.place]
+    deleted_when: $.op = 'D'
+    columns: {id: text, order: text, seen: text, n: int, total: "decimal(12,2)", price: text, note: any, card: text, at: timestamp, batch: int, place: int, op: text, junk: text, text: text, head: text, x: text}
+  legacy: {ref: staging.legacy}
+  orders_again: {entity: order}
+---
+spec_version: 1
+entities:
+  code: {grain: one row per code, key: [code], fields: {code: {type: string}}}
+---
+mapping_version: 1
+source: legacy
+target: code
+key: {code: {from: $.code}}
+---
+mapping_version: 1
+source: orders_again
+target: code
+key: {code: {from: $.code}}

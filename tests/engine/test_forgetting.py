@@ -10,6 +10,7 @@ from sqlglot import exp
 
 from tests.support import EXAMPLES, codes, engine_of, files_in
 from winze_engine import Refused
+from winze_engine.model.dependencies import behind_source
 from winze_engine.model.kinds import KINDS, per_kind
 from winze_engine.plan.changes import COMPARED
 from winze_engine.plan.differences import Versions
@@ -67,15 +68,18 @@ def test_a_query_and_a_check_read_just_what_they_say():
         tables = sqlglot.parse_one(sql, "duckdb").find_all(exp.Table)
         return {f"{table.db}.{table.name}" for table in tables if table.db}
 
+    def said(reads):
+        return {str(behind_source(engine.index, read)) for read in reads}
+
     engine = engine_of(MODEL)
     engine.load()
     writer = ScriptWriter(engine.index, Privacy([]))
     tables = [table for key in [*engine.index.sites, QUALITY] for table in tables_of(key, writer)]
     assert len(tables) > 10
     for table in tables:
-        assert named(table.query.sql) == set(map(str, table.query.reads))
+        assert named(table.query.sql) == said(table.query.reads)
         for check in table.guards + table.audits:
-            assert named(problems_query(check, writer)) == set(map(str, check.reads))
+            assert named(problems_query(check, writer)) == said(check.reads)
 
 
 def test_a_trial_is_on_the_dialect_in_use():

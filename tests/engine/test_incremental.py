@@ -27,12 +27,35 @@ mapping export {
 """
 
 
-SETTINGS = [None, "", "target: dbt", "dialect: postgres", "dialect: spark\ntarget: cube"]
+SOURCES = """\
+sources_version: 1
+sources:
+  market__receipts: {schema: market, loader: fivetran, deleted_when: $.void}
+  bookings: {entity: booking}
+---
+spec_version: 1
+entities:
+  stay: {grain: g, key: [id], fields: {id: {type: string}}, table: stays}
+---
+mapping_version: 1
+source: bookings
+target: stay
+key: {id: {from: $.booking_id}}
+"""
+SETTINGS = [
+    None,
+    "",
+    "schemas: {silver: s, bronze: b}",
+    "database: d",
+    "target: dbt",
+    "dialect: postgres",
+    "dialect: spark\ntarget: cube",
+]
 
 
 def every_example():
     """All of them as one model, to have many kinds of declaration in play."""
-    return {"legacy.lineage": LEGACY} | {
+    return {"legacy.lineage": LEGACY, "sources.yaml": SOURCES} | {
         name if name.startswith("steps/") else f"{folder.name}/{name}": text
         for folder in sorted(EXAMPLES.iterdir())
         if folder.is_dir() and not any(folder.rglob("winze.yaml"))

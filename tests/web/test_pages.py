@@ -34,6 +34,20 @@ def test_every_link_leads_to_a_page_where_markup_is_text(owner, sales):
     assert not any("<img src=x" in page.text for page in pages.values())
 
 
+def test_a_source_has_its_pages(owner, sales):
+    (sales / "sources.yaml").write_text(
+        "sources_version: 1\nsources:\n"
+        "  legacy__orders: {schema: erp, loader: fivetran, deleted_when: $.op = '<b>'}\n"
+        "  again: {entity: order}\n"
+        "  typed: {columns: {rare: bigint}}\n"
+    )
+    pages = crawl(owner)
+    assert {path: page.status for path, page in pages.items() if page.status != 200} == {}
+    page = pages["/object?selector=source/legacy__orders"].text
+    assert "erp.legacy__orders" in page and "&lt;b&gt;" in page and "order.legacy__orders" in page
+    assert "/object?selector=source/typed" in owner.get("/search?q=rare").links
+
+
 def test_a_broken_model_still_has_its_pages(owner, sales):
     orders = sales / "orders.yaml"
     orders.write_text(orders.read_text().replace("{type: date}", "{type: dtae}"))

@@ -6,7 +6,6 @@ from typing import Any, assert_never
 from winze_engine.checks import building, cleaning, metrics, unions
 from winze_engine.diagnostics import Place, Problem
 from winze_engine.incremental.index import Index, Key
-from winze_engine.model.dependencies import built_before
 from winze_engine.model.entities.entities import Entity
 from winze_engine.model.kinds import KINDS, per_kind
 from winze_engine.model.metrics.exposures import Exposure
@@ -39,7 +38,7 @@ def _check_entity(index: Index, checked: Entity, found: Findings) -> None:
         if built.parents:
             rules = found.here.at("quality")
             building.reads_built_entities(index, built.parents, rules, found)
-        if built_before(index, checked.name):
+        if built.parents or any(reader.source.entity for reader in built.mappings):
             building.entity_does_not_need_itself(index, checked.name, _link(built, found), found)
 
 

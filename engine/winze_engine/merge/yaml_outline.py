@@ -23,7 +23,7 @@ _NAMED_BY = {
     "recipes": ("id",),
     "flatten": ("prefix", "role"),
     **dict.fromkeys(("measures", "metrics", "marts", "entities", "unmapped", "redact"), ()),
-    **dict.fromkeys(("requires", "requires_metrics", "select", "exclude"), ()),
+    **dict.fromkeys(("requires", "requires_metrics", "select", "exclude", "tags"), ()),
 }
 SECTIONS = {
     "entities": "entity",

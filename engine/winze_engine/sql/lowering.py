@@ -5,10 +5,11 @@ from typing import Any
 
 from msgspec import structs
 
-from winze_engine.incremental.index import Key
+from winze_engine.incremental.index import Index, Key
 from winze_engine.model.dependencies import declaration_of, waits_for_published
 from winze_engine.model.kinds import KINDS, per_kind
 from winze_engine.model.relationships import agreements_of
+from winze_engine.model.sources.sources import OurEntity, TheirModel, source_named
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities.agreements import agreement_check
 from winze_engine.sql.entities.tables import entity_tables
@@ -24,10 +25,22 @@ QUALITY: Key = ("project", "quality")
 
 def tables_of(key: Key, context: Context) -> list[Table]:
     """Only for a model without errors."""
-    return [
+    tables = [
         _with_agreements(table, context) if table.relation.role == "entity" else table
         for table in _own_tables(key, context)
     ]
+    return [_after_guarded_models(table, context.index) for table in tables]
+
+
+def _after_guarded_models(table: Table, index: Index) -> Table:
+    """A guard can find a source that is a model only if its table depends on that itself."""
+    sources = {read for check in table.guards for read in check.reads if read.is_source}
+    models = [
+        read
+        for read in sorted(sources)
+        if isinstance(source_named(index, read.owner).origin, TheirModel | OurEntity)
+    ]
+    return structs.replace(table, after=(*table.after, *models)) if models else table
 
 
 def _own_tables(key: Key, context: Context) -> list[Table]:

@@ -29,10 +29,6 @@ class SourceRows:
         self.types = source.columns or {}
 
     @property
-    def working_columns(self) -> list[str]:
-        return [_working(column) for column in self._optional]
-
-    @property
     def sql(self) -> str:
         """What follows FROM, less the alias."""
         context = self._context
@@ -45,8 +41,10 @@ class SourceRows:
         ]
         # A name means the table's own column if it has one, and otherwise the one outside.
         found = [named(column, _working(column)) for column in self._optional]
-        with_them = select(["*", *found], f"FROM {table}")
-        return f"{nested(select(fallbacks))} AS if_absent, LATERAL {nested(with_them)}"
+        return (
+            f"(SELECT {', '.join(fallbacks)}) AS if_absent,\n"
+            f"  LATERAL (SELECT *, {', '.join(found)} FROM {table})"
+        )
 
     def path(self, path: Path) -> Path:
         return Path(_working(path.column), path.steps) if path.column in self._optional else path

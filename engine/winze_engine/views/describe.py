@@ -11,6 +11,7 @@ from winze_engine.model.entities.catalog import CanonicalField
 from winze_engine.model.entities.entities import Entity, Field
 from winze_engine.model.entities.rules import FieldRule
 from winze_engine.model.entities.storage import Storage
+from winze_engine.model.expressions.expressions import spelled
 from winze_engine.model.kinds import per_kind
 from winze_engine.model.locations import location_of
 from winze_engine.model.metrics.marts import Mart, marts_serving
@@ -122,7 +123,12 @@ def _entity(index: Index, entity: Entity) -> Plain:
 
 def _mapped(value: Reading | Computation) -> Plain:
     if isinstance(value, Reading):
-        calls = [present(name=call.name, args=list(call.args)) for call in value.chain.calls]
+        calls = [
+            present(
+                name=call.name, args=list(call.args), expr=call.step and spelled(call.step.tree)
+            )
+            for call in value.chain.calls
+        ]
         return {"from": str(value.path), "transform": calls}
     inputs = {alias: str(path) for alias, path in value.inputs.items()}
     return {"from": inputs} | present(

@@ -27,6 +27,7 @@ __all__ = [
     "check_recipe",
     "macro_call",
     "parse_expression",
+    "spelled",
     "syntax_tree",
 ]
 
@@ -117,7 +118,7 @@ def _refuse_guessed_order(tree: Node) -> None:
         if node.op in _ORDERING and node.args[0].type is None:
             raise Invalid(
                 "type-mismatch",
-                f"nothing says whether `{_spell(node)}` orders numbers, dates or text",
+                f"nothing says whether `{spelled(node)}` orders numbers, dates or text",
                 "declare the inputs under `types`",
             )
 
@@ -144,13 +145,13 @@ def _read(text: str, columns: frozenset[str]) -> Node:
 
 def _expression(tree: Node) -> Expression:
     columns = sorted({node.text for node in tree.walk() if node.op == "column"})
-    return Expression(_spell(tree), tuple(columns), tree.type, tree)
+    return Expression(spelled(tree), tuple(columns), tree.type, tree)
 
 
-def _spell(node: Node) -> str:
+def spelled(node: Node) -> str:
     if node.op in NAMED_FUNCTIONS:
-        return f"{node.op.upper()}({', '.join(map(_spell, node.args))})"
-    args = [_spell(arg) if _is_closed(arg) else f"({_spell(arg)})" for arg in node.args]
+        return f"{node.op.upper()}({', '.join(map(spelled, node.args))})"
+    args = [spelled(arg) if _is_closed(arg) else f"({spelled(arg)})" for arg in node.args]
     match node.op:
         case "column":
             is_word = re.fullmatch(r"(?!(null|true|false|not)$)[a-z_][a-z0-9_]*", node.text)
@@ -161,11 +162,11 @@ def _spell(node: Node) -> str:
         case "constant" | "null":
             return (node.text or node.op).upper()
         case "cast":
-            return f"CAST({_spell(node.args[0])} AS {str(node.type).upper()})"
+            return f"CAST({spelled(node.args[0])} AS {str(node.type).upper()})"
         case "interval":
             return f"INTERVAL '{node.args[0].text}' {node.text.upper()}"
         case "case":
-            *pairs, default = map(_spell, node.args)
+            *pairs, default = map(spelled, node.args)
             whens = (f"WHEN {a} THEN {b}" for a, b in zip(pairs[::2], pairs[1::2], strict=True))
             return f"CASE {' '.join(whens)} ELSE {default} END"
         case "in":
@@ -173,7 +174,7 @@ def _spell(node: Node) -> str:
         case "is null":
             return f"{args[0]} IS NULL"
         case "not" | "negative":
-            return f"NOT {args[0]}" if node.op == "not" else f"-({_spell(node.args[0])})"
+            return f"NOT {args[0]}" if node.op == "not" else f"-({spelled(node.args[0])})"
     return f" {node.op.upper()} ".join(args)
 
 

@@ -50,7 +50,7 @@ def read_condition(text: str, columns: Mapping[str, ColumnType] | None) -> RowCo
     try:
         recipe = check_recipe(sql, tuple(sorted(inputs)), types, BOOL)
     except Invalid as error:
-        if error.code == "unknown-field":
+        if error.code == "unknown-column":
             raise Invalid(error.code, error.message, "write a path, as in `$.op = 'D'`") from None
         message = error.message.replace("the recipe", "this").replace("the field", "a condition")
         help = error.help.replace("the inputs under `types`", "the source's `columns`")

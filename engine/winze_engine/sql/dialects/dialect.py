@@ -179,7 +179,9 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     raw_text: str
     raw_without: str
     raw_with: str
-    # A raw row as text that ignores the order of its columns, NULLs and winze's working columns.
+    # A raw row without winze's working columns.
+    raw_own: str
+    # A raw row as text that ignores those, NULLs and the order of its columns.
     raw_content: str
 
     # --- Set only on a target's copy, which calls macros

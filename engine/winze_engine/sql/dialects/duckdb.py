@@ -17,6 +17,7 @@ from winze_engine.sql.text.layout import call, case
 # Outside a string: a trailing comma, NaN or Infinity, all of which DuckDB's parser lets through.
 _LAX_JSON = rf'^(?:{json_numbers.STRING}|[^"])*(?:,\s*[\]}}]|(?i:nan|inf))'
 _PAIRS = "MAP_ENTRIES(CAST({0} AS MAP(TEXT, TEXT)))"
+_IS_OWN = "NOT STARTS_WITH(_pair['key'], '_winze_')"
 _IS_NAMED = "LOWER(_pair['key']) = {1}"
 
 
@@ -229,9 +230,10 @@ DUCKDB: Dialect = Dialect(
         f"TO_JSON(MAP_FROM_ENTRIES(LIST_TRANSFORM(\n  {_PAIRS},\n"
         f"  lambda _pair: ROW(_pair['key'], IF({_IS_NAMED}, {{2}}, _pair['value']))\n)))"
     ),
+    raw_own=f"TO_JSON(MAP_FROM_ENTRIES(LIST_FILTER(\n  {_PAIRS},\n  lambda _pair: {_IS_OWN}\n)))",
     raw_content=(
         f"CAST(TO_JSON(LIST_SORT(LIST_FILTER(\n  {_PAIRS},\n"
-        "  lambda _pair: _pair['value'] IS NOT NULL AND NOT STARTS_WITH(_pair['key'], '_winze_')\n"
+        f"  lambda _pair: _pair['value'] IS NOT NULL AND {_IS_OWN}\n"
         "))) AS TEXT)"
     ),
 )

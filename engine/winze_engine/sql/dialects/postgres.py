@@ -52,6 +52,7 @@ _IS_JSON = json_numbers.template(rf"""(
   )
   SELECT BOOL_OR(_shape IN (CHR(1), CHR(2))) FROM _shapes
 )""").replace("<text>", "{0}")
+_IS_OWN = "LEFT(_name, 7) <> '_winze_'"
 _ENTRIES = "FROM JSONB_EACH_TEXT({0}) AS columns_(_name, _text)"
 
 
@@ -275,8 +276,9 @@ POSTGRES: Dialect = Dialect(
         "(\n  SELECT JSONB_OBJECT_AGG(_name, CASE LOWER(_name) WHEN {1} THEN {2} ELSE _text END)\n"
         f"  {_ENTRIES}\n)"
     ),
+    raw_own=f"(\n  SELECT JSONB_OBJECT_AGG(_name, _text) {_ENTRIES}\n  WHERE {_IS_OWN}\n)",
     raw_content=(
         f"(\n  SELECT COALESCE(CAST(JSONB_OBJECT_AGG(_name, _text) AS TEXT), '') {_ENTRIES}\n"
-        "  WHERE _text IS NOT NULL AND LEFT(_name, 7) <> '_winze_'\n)"
+        f"  WHERE _text IS NOT NULL AND {_IS_OWN}\n)"
     ),
 )

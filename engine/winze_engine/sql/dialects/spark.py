@@ -29,6 +29,7 @@ _FROM_EPOCH = (
     "(CAST('1970-01-01' AS TIMESTAMP_NTZ)\n"
     "  + MAKE_DT_INTERVAL(CAST({0} DIV 86400000000 AS INT), 0, 0, {0} % 86400000000 * 0.000001))"
 )
+_IS_OWN = "LEFT(_name, 7) <> '_winze_'"
 _TEXTS = "FROM_JSON({0}, 'MAP<STRING, STRING>')"
 
 
@@ -262,8 +263,9 @@ SPARK: Dialect = Dialect(
         f"TO_JSON(TRANSFORM_VALUES(\n  {_TEXTS},\n"
         "  (_name, _text) -> IF(LOWER(_name) = {1}, {2}, _text)\n))"
     ),
+    raw_own=f"TO_JSON(MAP_FILTER({_TEXTS}, (_name, _text) -> {_IS_OWN}))",
     raw_content=(
         f"TO_JSON(SORT_ARRAY(MAP_ENTRIES(MAP_FILTER(\n  {_TEXTS},\n"
-        "  (_name, _text) -> _text IS NOT NULL AND LEFT(_name, 7) <> '_winze_'\n))))"
+        f"  (_name, _text) -> _text IS NOT NULL AND {_IS_OWN}\n))))"
     ),
 )

@@ -8,7 +8,7 @@ from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.branches import bronze_rows
 from winze_engine.sql.entities.columns import OUTCOME
 from winze_engine.sql.entities.dedupe import DedupeOrder
-from winze_engine.sql.entities.ingestion import IS_HASH, has_ordered_id
+from winze_engine.sql.entities.ingestion import IS_HASH, has_arbitrary_id
 from winze_engine.sql.entities.rules import field_violation
 from winze_engine.sql.sources import may_lack_id
 from winze_engine.sql.tables import Check, check_name, compound_check_name
@@ -110,11 +110,11 @@ class Audits:
 
     def dedupe_tie(self, order: DedupeOrder) -> Check:
         pipeline, context = self.pipeline, self.context
-        is_ordered = columns.per_source(pipeline, context, has_ordered_id)
         values = [*map(context.id, columns.value_columns(pipeline)), columns.HAS_FAILED_CAST]
         versions = f"COUNT(DISTINCT {context.dialect.row.format(', '.join(values))})"
         winners = f"COUNT(CASE WHEN {OUTCOME} <> {columns.DEDUPLICATED} THEN 1 END)"
-        unordered = [] if is_ordered == "FALSE" else [f"NOT ({is_ordered})"]
+        by_chance = columns.per_source(pipeline, context, has_arbitrary_id)
+        unordered = [] if by_chance == "TRUE" else [by_chance]
         has_key = [f"{part} IS NOT NULL" for part in self.key]
         return Check(
             check_name(self.entity.name, "_dedupe_tie"),

@@ -9,7 +9,7 @@ from winze_engine.model.values.types import STRING
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.columns import IS_DELETION, IS_MARKED, KEEPS_VERSIONS
-from winze_engine.sql.entities.ingestion import has_ordered_id
+from winze_engine.sql.entities.ingestion import has_arbitrary_id
 from winze_engine.sql.query import Stage
 from winze_engine.sql.sources import ID_SEPARATOR
 from winze_engine.sql.text.layout import case, named, window
@@ -54,7 +54,7 @@ class DedupeOrder:
 
     @property
     def can_tie(self) -> bool:
-        return any(has_ordered_id(source) != "TRUE" for source in self._sources)
+        return any(has_arbitrary_id(source) != "FALSE" for source in self._sources)
 
     def ordered(self, previous: str) -> Stage | None:
         if not (self._entity.dedupe and self._pipeline.has_deletions):
@@ -109,15 +109,17 @@ class DedupeOrder:
         return max(len(source.ingestion.row_id) for source in self._sources)
 
     def _ordered_id(self) -> list[str]:
-        is_ordered = columns.per_source(self._pipeline, self._context, has_ordered_id)
-        if is_ordered == "FALSE":
+        is_arbitrary = columns.per_source(self._pipeline, self._context, has_arbitrary_id)
+        if is_arbitrary == "TRUE":
             return []
         parts = [names.ROW_ID]
         if (count := self._id_parts()) > 1:
             split = self._context.dialect.split_part
             parts = [split.format(names.ROW_ID, ID_SEPARATOR, n) for n in range(1, count + 1)]
         terms = list(map(self._sortable_id, parts))
-        return terms if is_ordered == "TRUE" else [case([(is_ordered, term)]) for term in terms]
+        if is_arbitrary == "FALSE":
+            return terms
+        return [case([(f"NOT {is_arbitrary}", term)]) for term in terms]
 
     def sortable(self, column: str) -> str:
         sql = self._context.id(column)

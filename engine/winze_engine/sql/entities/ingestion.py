@@ -104,8 +104,8 @@ def deletion_of(rows: SourceRows, extraction: Extraction) -> Deletion:
     return Deletion(either_one, is_marked, keeps_versions, any_of(failures))
 
 
-def has_ordered_id(source: Source) -> str:
-    """Whether a row's id can settle a tie. A random id or a hash would pick any row."""
+def has_arbitrary_id(source: Source) -> str:
+    """Whether a row's id is random or a hash, and so cannot settle a tie."""
     if not source.ingestion.ids_are_ordered:
-        return "FALSE"
-    return f"NOT {IS_HASH}" if may_lack_id(source) else "TRUE"
+        return "TRUE"
+    return IS_HASH if may_lack_id(source) else "FALSE"

@@ -9,14 +9,13 @@ from collections.abc import Iterable
 from winze_engine.model import names
 from winze_engine.model.entities.entities import Entity
 from winze_engine.model.pipelines import Pipeline
-from winze_engine.model.values.paths import Path
 from winze_engine.model.values.types import STRING, TIMESTAMP, VARIANT
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.columns import arrivals_only
-from winze_engine.sql.entities.ingestion import IS_HASH, raw_row_of, rows_of
+from winze_engine.sql.entities.ingestion import IS_HASH, raw_row_of
 from winze_engine.sql.query import Query, Select, Stage, copy_of
-from winze_engine.sql.scalars.raw_rows import redacted
+from winze_engine.sql.scalars.raw_rows import raw_own, redacted
 from winze_engine.sql.sources import SourceRows
 from winze_engine.sql.tables import Column, Load, Table
 from winze_engine.sql.text.layout import case, named, nested, select, union_all, where
@@ -144,6 +143,8 @@ def _together(pipeline: Pipeline, has_in_bronze: bool, context: Context) -> Stag
         for name in _COLUMNS
     }
     latest["raw"] = f"COALESCE({', '.join(raws)}, earlier.raw)"
+    if any(reader.source.optional for reader in pipeline.mappings):
+        latest["raw"] = raw_own(context.dialect, latest["raw"])
     latest["first_seen"] = f"COALESCE(earlier.first_seen, {now})"
     latest["last_seen"] = case([(has_left, f"COALESCE(earlier.last_seen, {now})")], now)
     latest["resolved_at"] = case(
@@ -165,16 +166,10 @@ def _together(pipeline: Pipeline, has_in_bronze: bool, context: Context) -> Stag
 def _redacted(pipeline: Pipeline, previous: str, context: Context) -> Stage | None:
     entity = pipeline.entity
     assert entity.quarantine
-    working = {
-        column
-        for reader in pipeline.mappings
-        for column in rows_of(entity, reader, context).working_columns
-    }
-    removed = [*entity.quarantine.redact, *map(Path, working)]
-    if not removed:
+    if not entity.quarantine.redact:
         return None
     kept = {name: context.id(name) for name in _COLUMNS}
-    kept["raw"] = redacted(context.dialect, "raw", removed)
+    kept["raw"] = redacted(context.dialect, "raw", entity.quarantine.redact)
     projections = [named(sql, context.id(name)) for name, sql in kept.items()]
     comment = "Redacts last of all, so that a new redaction reaches older rejects too."
     return Stage.of("redacted", comment, projections, previous)
@@ -211,12 +206,12 @@ def _settled(pipeline: Pipeline, staged: str, context: Context) -> Stage:
         ]
     )
     by_id = f"JOIN {nested(passed)} AS passed USING (source_relation, {names.ROW_ID})"
-    arms = [select(["reject_id"], "FROM earlier", by_id)]
+    arms = [f"SELECT reject_id FROM earlier {by_id}"]
     if columns.keeps_raw(pipeline):
         # A row that is changed in place has another hash, so only its key leads to it.
         key = dialect.cast(_key_values(entity, context), STRING)
         keys = select(
-            [named(names.SOURCE, "source_relation"), named(key, "key_text")],
+            [f"{names.SOURCE} AS source_relation, {key} AS key_text"],
             f"FROM {staged}",
             where(
                 IS_HASH,
@@ -226,10 +221,10 @@ def _settled(pipeline: Pipeline, staged: str, context: Context) -> Stage:
         )
         same_key = f"WHERE key_text = {dialect.cast('key_values', STRING)}"
         by_key = f"JOIN {nested(keys)} AS passed USING (source_relation)"
-        arms.append(select(["reject_id"], "FROM earlier", by_key, same_key))
+        arms.append(f"SELECT reject_id FROM earlier {by_key}\n{same_key}")
     return Stage.of(
         "settled",
         "The earlier rejects that are now in the entity, or that a later row supersedes.",
-        ["DISTINCT reject_id", named(context.now, "settled_at")],
+        [f"DISTINCT reject_id, {context.now} AS settled_at"],
         f"{nested(union_all(arms))} AS superseded",
     )

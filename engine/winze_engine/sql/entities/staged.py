@@ -134,8 +134,10 @@ class Staging:
                 named(f"COALESCE({either(markers)}, FALSE)", columns.HAS_FAILED_CAST)
             )
         if columns.keeps_raw(pipeline):
-            raw = case([(f"{self.outcome()} = {columns.REJECTED}", columns.RAW)])
-            projections.append(named(raw, columns.RAW))
+            rejecting = [
+                self.fired(rule) for rule in pipeline.rules if rule.on_fail == "quarantine"
+            ]
+            projections.append(named(case([(either(rejecting), columns.RAW)]), columns.RAW))
         return [*projections, named(self.outcome(), OUTCOME)]
 
     def outcome(self) -> str:

@@ -64,6 +64,12 @@ def row_hash(dialect: Dialect, raw: str) -> str:
 
 
 @Macro
+def raw_own(dialect: Dialect, raw: str) -> str:
+    """A raw row without the working columns that winze added while reading it."""
+    return dialect.raw_own.format(raw)
+
+
+@Macro
 def raw_text(dialect: Dialect, raw: str, name: str) -> str:
     """A column of a raw row, named in any case."""
     return dialect.raw_text.format(raw, name)

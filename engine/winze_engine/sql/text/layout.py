@@ -28,7 +28,10 @@ def listing(items: Sequence[str]) -> str:
 
 def select(columns: Sequence[str], *clauses: str) -> str:
     listed = listing(columns)
-    head = "SELECT\n" + indent(listed) if "\n" in listed else "SELECT " + listed
+    if listed.startswith("*,\n"):
+        head = "SELECT *,\n" + indent(listing(columns[1:]))
+    else:
+        head = "SELECT\n" + indent(listed) if "\n" in listed else "SELECT " + listed
     return "\n".join([head, *filter(None, clauses)])
 
 

@@ -109,7 +109,7 @@ class Dbt(SqlTarget):
         stem = f"models/{table.relation.layer}/{name}"
         settings = [f"{key}={value!r}" for key, value in self._config(table).items()]
         lines = [f"{{{{ {call('config', settings)} }}}}"]
-        lines += [f"-- depends_on: {self.ref(other)}" for other in self._also_after(table)]
+        lines += [f"-- depends_on: {self.ref(other)}" for other in table.after]
         files = sealed(f"{stem}.sql", "\n".join([*lines, "", table.query.sql, ""]))
         files |= sealed(f"{stem}.yml", _model_docs(name, table))
         if table.guards:
@@ -142,15 +142,6 @@ class Dbt(SqlTarget):
             usage = f"{{{{ winze_grant_usage({list(table.grants)!r}) }}}}"
             config["post_hook"] = [usage, *(theirs if isinstance(theirs, list) else [theirs])]
         return config
-
-    def _also_after(self, table: Table) -> list[Relation]:
-        """With the team's models that a guard reads, or dbt would not compile ephemeral ones."""
-        sources = {read for check in table.guards for read in check.reads if read.is_source}
-        origins = {read: source_named(self.index, read.owner).origin for read in sorted(sources)}
-        return [
-            *table.after,
-            *(r for r, origin in origins.items() if isinstance(origin, TheirModel)),
-        ]
 
     def _guard(self, table: Table) -> str:
         return (

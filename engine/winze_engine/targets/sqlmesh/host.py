@@ -33,9 +33,9 @@ def names_in(path: str, data: bytes) -> Iterator[Name]:
     elif file.parts[0] == "models" and file.suffix == ".py":
         yield from (("sqlmesh_model", name) for name in _PYTHON_MODEL.findall(text_of(data)))
     elif file.parts[0] in ("models", "audits") and file.suffix == ".sql":
-        headers = _HEADER.findall(_COMMENT_OR_TEXT.sub(_without_comments, text_of(data)))
-        named = [(f"sqlmesh_{kind.lower()}", name) for kind, name in headers]
-        if file.parts[0] == "models" and file.parts[2:] and "sqlmesh_model" not in dict(named):
+        sql = _COMMENT_OR_TEXT.sub(_without_comments, text_of(data))
+        named = [(f"sqlmesh_{kind.lower()}", name) for kind, name in _HEADER.findall(sql)]
+        if re.match(r"\s*MODEL\s*\(", sql, re.I) and "sqlmesh_model" not in dict(named):
             # As SQLMesh infers it, where a project has it do so.
             named.append(("sqlmesh_model", f"{file.parent.name}.{file.stem}"))
         yield from named

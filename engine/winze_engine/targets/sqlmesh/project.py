@@ -131,8 +131,7 @@ class SQLMesh(SqlTarget):
             # The optimizer rewrites conditions whose order keeps a cast safe.
             "optimize_query FALSE",
             # The team's formatter would break the file's seal, and its linter is for its own code.
-            "formatting FALSE",
-            "ignored_rules 'ALL'",
+            "formatting FALSE, ignored_rules 'ALL'",
         ]
         if table.stamp is not None:
             properties.append(f"stamp {self._text(table.stamp)}")
@@ -159,6 +158,9 @@ class SQLMesh(SqlTarget):
     def _configured(self, table: Table) -> list[str]:
         """A helper table runs when its entity does, or the entity would publish old rows again."""
         config = table.storage.config.get("sqlmesh", {})
+        if "cron" in config or "interval_unit" in config:
+            # A daily model that reads an hourly one starts with it, and needs a whole day to build.
+            config = {"start": "1 year ago"} | config
         return [
             f"{key} {self._value(value, self.id if key in _OF_COLUMNS else self._text)}"
             for key, value in config.items()

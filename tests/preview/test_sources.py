@@ -1,0 +1,65 @@
+"""A preview of sources that are declared."""
+
+import pytest
+
+from tests.targets.small_models import entity, mapping
+from winze import RpcError
+from winze_protocol.previews import MASK
+
+ITEM = entity(
+    "item",
+    "n: {type: int}, mail: {type: string, classification: pii}",
+    "dedupe: {keep: latest_by, field: n}",
+) + mapping("t", "item", "n: {from: $.n}, mail: {from: $.mail}")
+SAMPLE = "id,n,mail\na,1,x\na,2,y\nb,1,z\n"
+
+
+def files(source, sample=SAMPLE, model=ITEM):
+    declared = f"sources_version: 1\nsources: {{t: {{{source}}}}}\n" if source is not None else ""
+    return {"model.yaml": declared + model, "samples/t.csv": sample}
+
+
+@pytest.mark.parametrize(
+    "source, note",
+    [
+        ("loader: fivetran", "`_fivetran_synced` for `t`, which the sample lacks and the warehouse"),
+        ("loader: dlt", "`_dlt_id` for `t`, which the sample lacks and the warehouse"),
+        ("loaded_at: $.at, row_id: $.seq", "`seq`, `at` for `t`, which the sample lacks"),
+        (None, "`_source_row_id` for `t`; if the warehouse's table has none"),
+        ("schema: raw", None),
+    ],
+)  # fmt: skip
+def test_it_says_which_columns_it_supplies(open_model, source, note):
+    shown = open_model(files(source)).preview("item", reveal=True)
+    assert [row[:3] for row in shown.rows] == [["a", "y", "2"], ["b", "z", "1"]]
+    assert [note in found for found in shown.notes] == ([True] if note else [])
+
+
+def test_a_deletion_is_counted_and_is_no_bad_row(open_model):
+    sample = "id,n,mail,_fivetran_deleted\na,1,x,false\na,2,y,true\nb,junk,z,true\nc,1,z,\n"
+    shown = open_model(files("loader: fivetran", sample)).preview("item")
+    assert [row[0] for row in shown.rows] == ["c"]
+    assert (shown.counts.deleted, shown.counts.deduplicated, shown.bad_rows) == (2, 1, [])
+
+
+def test_a_tie_in_a_plain_table_stops_it_as_it_would_a_run(open_model):
+    shown = open_model(files("schema: raw", SAMPLE + "a,2,other\n")).preview("item")
+    assert shown.stops and [audit.name for audit in shown.audits] == ["item_dedupe_tie"]
+
+
+def test_a_sample_gets_its_declared_types_or_says_why_not(open_model):
+    typed = "columns: {id: text, n: int, mail: text, more: json, at: timestamptz}"
+    assert len(open_model(files(typed)).preview("item").rows) == 2
+    with pytest.raises(
+        RpcError, match=r"`n` is declared as int, which it is not in 1 row of samples"
+    ):
+        open_model(files(typed, SAMPLE + "c,1.5,z\n")).preview("item")
+
+
+def test_what_is_private_stays_so_through_an_entity_and_in_a_rows_hash(open_model):
+    copy = "---\nsources_version: 1\nsources: {items: {entity: item}}\n"
+    copy += entity("copy", "to: {type: string}") + mapping("items", "copy", "to: {from: $.mail}")
+    model = open_model(files("schema: raw", model=ITEM + copy))
+    assert model.preview("copy").rows == [["a", MASK], ["b", MASK]]
+    shown = model.preview("item")
+    assert [column.name for column in shown.columns if column.masked] == ["mail", "_source_row_id"]
