@@ -19,7 +19,8 @@ febrl: .venv/febrl.installed
 test: .venv/test.installed
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m 'not system and not slow'
 
-# The tests that `make test` leaves out. They need PostgreSQL, Java 17, Node 20, Neovim and Chromium.
+# What `make test` leaves out: the slow tests, and those that need PostgreSQL, Java 17, Node 20,
+# Neovim or Chromium.
 test-all: .venv/all.installed tests/cube/node_modules clients/vscode/node_modules
 	$(BIN)/pytest --numprocesses 2 -m 'system or slow'
 
