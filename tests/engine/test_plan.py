@@ -114,6 +114,10 @@ def test_impact_is_column_by_column_and_scopes_follow_it():
         "subject": "mapping/order.orders",
     }
     assert found["downstream_impact"] == [
+        {
+            "object": "column:warehouse.bronze.orders_again.total",
+            "reason": "mapping source/orders_again",
+        },
         {"object": "column:warehouse.gold.mart_sales.o_total", "reason": "mapping mart/sales"},
         {"object": "column:warehouse.silver.order.total", "reason": "mapping order.orders"},
         {"object": "exposure:board", "reason": "mapping exposure/board"},

@@ -31,6 +31,7 @@ def test_each_change_to_a_source_or_a_table_has_its_class(before, after, expecte
     found = plan(before, after)
     assert classes(found) == expected
     assert ("metric:revenue" in moved(found)) == moves_revenue
+    assert not any(".bronze." in table for table in found["backfill_scope"])
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from winze_engine.lineage.graph import Graph
 from winze_engine.model.metrics.exposures import exposure
 from winze_engine.model.pipelines import Reference, pipeline
 from winze_engine.model.steps.steps import find_entity
-from winze_engine.model.tables import exists
+from winze_engine.model.tables import exists, is_source
 from winze_engine.plan.changes import Change
 from winze_engine.plan.differences import Difference
 from winze_engine.plan.entities import rows_of
@@ -27,7 +27,7 @@ class Impact:
         restated = self._moved(
             [(c, one) for c, one in found if one.severity in ("restating", "breaking")]
         )
-        tables = {table_of(selector) for selector in restated}
+        tables = {table_of(s) for s, why in restated.items() if not _is_only_read(s, why)}
         plan = {
             "changes": [self._described(change) | anchor(change) for change in changes],
             "backfill_scope": sorted(table for table in tables if table.startswith("table:")),
@@ -106,6 +106,13 @@ class Impact:
         assert reader
         url = {"url": reader.url} if reader.url else {}
         return {"name": name, "kind": reader.kind, "owner": reader.owner} | url
+
+
+def _is_only_read(selector: str, reason: str) -> bool:
+    """A source that is now found elsewhere, or stands for an entity, is no table to rebuild."""
+    found = parse(selector)
+    is_as_declared = reason.startswith(("source ", "settings ", "mapping source/"))
+    return is_as_declared and isinstance(found, Ref) and is_source(found)
 
 
 def _named(kind: str, selectors: Iterable[str]) -> list[str]:
