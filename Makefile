@@ -8,7 +8,7 @@ export DO_NOT_TRACK := 1
 export DBT_SEND_ANONYMOUS_USAGE_STATS := false
 export SQLMESH__DISABLE_ANONYMIZED_ANALYTICS := true
 
-.PHONY: demo febrl test test-all golden soak lint bench vsix
+.PHONY: demo febrl test test-all test-latest golden soak lint bench vsix
 
 demo: .venv/demo.installed
 	$(BIN)/python examples/demo.py
@@ -23,6 +23,14 @@ test: .venv/test.installed
 # Neovim or Chromium.
 test-all: .venv/all.installed tests/cube/node_modules clients/vscode/node_modules
 	$(BIN)/pytest --numprocesses 2 -m 'system or slow'
+
+# What runs in winze's own process, on the newest libraries: those that a plain `pip install` takes.
+test-latest: | $(BIN)/python
+	$(PYTHON) -m venv .venv/latest
+	.venv/latest/bin/python -m pip install --quiet --upgrade --upgrade-strategy eager \
+		--editable . hypothesis pytest pytest-asyncio pytest-xdist
+	.venv/latest/bin/pytest --numprocesses 2 -m 'not system' -k 'not sqlmesh_builds' \
+		tests/values tests/preview
 
 golden: .venv/test.installed
 	$(BIN)/python -m tests.golden.output

@@ -42,7 +42,9 @@ def test_an_examples_rows_are_those_that_sqlmesh_builds(client, runner, example)
     assert_same_as_sqlmesh(client, runner, EXAMPLES / example)
 
 
-def test_so_are_those_of_a_join_an_orphan_and_an_incremental_entity(client, runner, write):
+def test_a_join_an_orphan_and_an_incremental_entity_are_as_sqlmesh_builds_them(
+    client, runner, write
+):
     rows = "".join(f"l{n},{order},1,2024-01-01,{n}\n" for n, order in enumerate([1, 9, ""]))
     sample = "id,order,_load_id,_ingested_at,_source_row_id\n" + rows
     folder = write(SHOP | {"lines.yaml": LINES, "samples/lines.csv": sample})

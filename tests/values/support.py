@@ -5,11 +5,8 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cache, partial
+from importlib.util import find_spec
 from itertools import count
-
-from dbt_common.clients.jinja import get_template
-from sqlmesh.core.dialect import normalize_and_quote, parse_one
-from sqlmesh.core.macros import MacroEvaluator, macro
 
 from winze_engine.model.values.column_type_syntax import read_column_type
 from winze_engine.model.values.paths import parse_path
@@ -54,6 +51,9 @@ def chain(type, transform=(), zone_in=None):
 
 @cache
 def _sqlmesh(dialect):
+    from sqlmesh.core.dialect import normalize_and_quote, parse_one
+    from sqlmesh.core.macros import MacroEvaluator, macro
+
     evaluator, registered, defined = MacroEvaluator(dialect.name), macro.get_registry(), {}
     exec(sqlmesh_macros.macro_files(dialect)["macros/winze_values.py"].content, defined)
     macro.set_registry(registered)
@@ -71,6 +71,8 @@ def _sqlmesh(dialect):
 
 @cache
 def _dbt(dialect):
+    from dbt_common.clients.jinja import get_template
+
     # As in dbt, one macro finds another through the context.
     text = dbt_macros.macro_files(dialect)["macros/winze_values.sql"].content
     template, macros = get_template(text, {}), {}
@@ -87,7 +89,10 @@ def _dbt(dialect):
 def query(database, write):
     """The rows of what `write` makes of a dialect, which must be the same for every tool."""
     plain, results = database.dialect, []
-    tools = [(plain, str), _sqlmesh(plain), _dbt(plain)]
+    tools = [(plain, str)]
+    # `make test-latest` has neither, since SQLMesh would hold DuckDB and sqlglot back.
+    if find_spec("sqlmesh"):
+        tools += [_sqlmesh(plain), _dbt(plain)]
     for dialect, expand in tools[: 2 if database.name == "spark" else 3]:
         sql = write(dialect)
         results.append(database.query(expand(sql)))

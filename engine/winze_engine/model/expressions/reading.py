@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import accumulate
 from typing import NoReturn
 
 from sqlglot import exp
@@ -27,6 +28,7 @@ _OPERAND_ENDS = {
     # What follows these is a type or a keyword.
     *(TokenType.ALIAS, TokenType.DCOLON, TokenType.IS),
 }
+_BRACKETS = {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}
 _NEVER_COLUMNS = {TokenType.NULL, TokenType.TRUE, TokenType.FALSE, TokenType.NOT, TokenType.STRING}
 _BINARY: dict[type[exp.Expr], str] = {
     **{exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="},
@@ -56,6 +58,9 @@ def read_expression(text: str, columns: Collection[str]) -> Node:
         tokens = dialect.tokenize(text)
         if len(tokens) > MAX_TOKENS:
             _refuse(f"the expression has more than {MAX_TOKENS} words", "split it up")
+        brackets = (_BRACKETS.get(token.token_type, 0) for token in tokens)
+        if max(accumulate(brackets), default=0) > MAX_DEPTH:
+            _refuse("the expression is nested too deeply", "split it up")
         if any(
             token.token_type in (TokenType.SELECT, TokenType.WITH)
             for token in _retag(tokens, columns)
