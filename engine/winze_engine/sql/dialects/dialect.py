@@ -1,6 +1,7 @@
 """What differs from one database to the next. Each has a file that fills in a `Dialect`."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -198,7 +199,7 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
         return quote_identifier(name, self.quote)
 
     def string(self, text: str) -> str:
-        return quote_string(text, self.escapes, self.character)
+        return _quoted(self, text)
 
     def strings(self, texts: Iterable[str]) -> str:
         return ", ".join(map(self.string, texts))
@@ -234,3 +235,8 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
         if self.regex_full_match:
             return self.regex_full_match.format(sql, self.string(regex))
         return self.regex_search.format(sql, self.string(f"^(?:{regex}){self.end_of_text}"))
+
+
+@lru_cache(maxsize=16384)
+def _quoted(dialect: Dialect, text: str) -> str:
+    return quote_string(text, dialect.escapes, dialect.character)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from hashlib import sha256
 
 from winze_engine.sql.text.keywords import KEYWORDS
@@ -18,6 +19,7 @@ def is_plain(name: str) -> bool:
     return name not in KEYWORDS and _PLAIN_NAME.fullmatch(name) is not None
 
 
+@lru_cache(maxsize=16384)
 def quote_identifier(name: str, quote: str) -> str:
     return name if is_plain(name) else quote + name.replace(quote, quote * 2) + quote
 
