@@ -5,7 +5,8 @@ import pytest
 from tests.engine.test_editing import applied, labels, position
 from tests.engine.test_merge import edited, merged
 from tests.engine.test_plan import MODEL, classes, moved, plan
-from tests.support import compiled, engine_of
+from tests.support import codes, compiled, engine_of
+from tests.targets.small_models import entity, mapping
 
 DECLARED = "  legacy: {ref: staging.legacy}\n"
 
@@ -90,3 +91,27 @@ def test_two_branches_add_sources_and_columns():
     assert engine_of(text).fingerprint() == engine_of(edited(MODEL, *ours, *theirs)).fingerprint()
     tables = (edited(MODEL, ("line_items", name)) for name in "ab")
     assert merged("model.yaml", MODEL, *tables)[1] == ["source/lines.table"]
+
+
+def test_checks_that_wait_for_each_other_are_a_cycle():
+    def model(*compared):
+        checks = ", ".join(
+            f"{{name: {a}{b}, left: {a}.n, right: {b}.n, tolerance: 0, on_fail: fail}}"
+            for a, b in compared
+        )
+        return (
+            "sources_version: 1\nsources: {of_a: {entity: a}, of_c: {entity: c}}\n"
+            + "".join(
+                entity(name, "n: {type: int}") + mapping(source, name, "")
+                for name, source in {"a": "t", "b": "of_a", "c": "t", "d": "of_c"}.items()
+            )
+            + f"---\nspec_version: 1\nentities: {{}}\nreconcile: [{checks}]"
+        )
+
+    assert codes(model("ad", "ab", "cd")) == []
+    assert codes(model("ad", "cb")) == ["cycle", "cycle"]
+
+
+def test_dbt_is_told_a_models_package():
+    files = compiled(MODEL.replace("ref: staging.legacy", "ref: [shop, legacy]"), "dbt")
+    assert "ref('shop', 'legacy')" in files["models/silver/code__staged.sql"]

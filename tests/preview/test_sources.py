@@ -56,6 +56,20 @@ def test_a_sample_gets_its_declared_types_or_says_why_not(open_model):
         open_model(files(typed, SAMPLE + "c,1.5,z\n")).preview("item")
 
 
+def test_a_sample_is_not_rounded_to_its_declared_type(open_model):
+    typed = "columns: {id: text, n: 'decimal(9,1)', mail: text}"
+    assert len(open_model(files(typed, SAMPLE + "c,1.00,z\n")).preview("item").rows) == 3
+    with pytest.raises(RpcError, match="`n` is declared as decimal"):
+        open_model(files(typed, SAMPLE + "c,1.04,z\n")).preview("item")
+
+
+def test_what_is_private_in_a_table_is_so_under_any_name(open_model):
+    twin = "---\nsources_version: 1\nsources: {u: {table: t}}\n"
+    twin += entity("copy", "to: {type: string}") + mapping("u", "copy", "to: {from: $.mail}")
+    model = open_model(files(None, model=ITEM + twin) | {"samples/u.csv": "id,mail\na,x\n"})
+    assert model.preview("copy").rows == [["a", MASK]]
+
+
 def test_what_is_private_stays_so_through_an_entity_and_in_a_rows_hash(open_model):
     copy = "---\nsources_version: 1\nsources: {items: {entity: item}}\n"
     copy += entity("copy", "to: {type: string}") + mapping("items", "copy", "to: {from: $.mail}")

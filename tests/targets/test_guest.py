@@ -2,7 +2,10 @@
 
 import runpy
 import shutil
+import subprocess
+import sys
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
@@ -84,7 +87,9 @@ def test_the_examples_totals_are_those_of_sql_written_by_hand(runner, client, mo
     else:
         as_sqlmesh(project, dialect)
         model.compile(project, target="sqlmesh", dialect=dialect)
-        runner.context().format()
+        subprocess.run(
+            [Path(sys.executable).with_name("sqlmesh"), "format"], cwd=project, check=True
+        )
         assert model.compile(project, target="sqlmesh", dialect=dialect).written == []
         runner.plan()
         schema = "reports"
@@ -174,6 +179,7 @@ def test_grants_hold_where_production_has_no_views(runner):
         ("dbt", "winze", "snapshots/s.sql", "{% snapshot item %}{% endsnapshot %}"),
         ("dbt", "winze", "models/v.yml", "models: [{name: item, versions: [{v: 1}]}]"),
         ("dbt", "winze", "models/s.yml", "sources: [{name: bronze, tables: [{name: t}]}]"),
+        ("dbt", "winze", "models/s.yml", "sources: [{name: app, schema: silver, tables: [{name: x, identifier: item}]}]"),
         ("dbt", ".", "macros/m.sql", "{% macro item__guard() %}{% endmacro %}"),
         ("dbt", ".", "tests/mine/item_key_unique.sql", "select 1"),
         ("dbt", ".", "dbt_project.yml", "name: team\nmodel-paths: [transform]"),

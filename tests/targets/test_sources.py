@@ -1,5 +1,6 @@
 """Sources as loaders write them: where they are, their ids and times, deletions and types."""
 
+import re
 from decimal import Decimal
 
 import pytest
@@ -187,7 +188,8 @@ def test_declared_columns_are_read_as_they_are_and_held_to_their_types(runner):
     right = [("1", Decimal("3.50")), ("3", Decimal("4.00"))]
     assert runner.warehouse.sorted("SELECT id, amount FROM silver.entry") == right
     staged = (runner.project / "models/silver/entry__staged.sql").read_text().lower()
-    assert "winze_text" not in staged and "to_decimal" not in staged
+    assert "winze_text" not in staged
+    assert re.search(r"cast\(src\..amount. as decimal\(18, 2\)\) as amount__value", staged)
 
     double = "DOUBLE" if runner.warehouse.dialect == "spark" else "FLOAT8"
     for broken, types, message in (
@@ -318,3 +320,124 @@ def test_a_model_can_be_shown_without_being_built(runner):
     else:
         when = dict.fromkeys(("start", "end", "execution_time"), "2024-01-01")
         assert list(runner.context().evaluate("silver.item__staged", **when)["n"]) == [1]
+
+
+@on("dbt-duckdb", "sqlmesh-postgres", "sqlmesh-spark")
+def test_defaults_nulls_and_ids_of_any_type_put_versions_in_their_order(runner):
+    changes = [("default", 1, 5, "r"), ("default", None, None, "d")]
+    changes += [("snapshot", None, 5, "r"), ("snapshot", 77, None, "d"), ("kept", 1, 1, "r")]
+    runner.warehouse.load("t", ["id", "n", "seen", "op"], changes)
+    ids = {
+        "wide": ("9.000", "10.000"),
+        "minus": ("-2", "-1"),
+        "time": ("2024-01-01 10:00:00Z", "2024-01-01 10:00:00.5Z"),
+    }
+    runner.warehouse.load(
+        "u",
+        ["id", "n", "seen", "seq"],
+        [(id, n, 1, seq) for id, pair in ids.items() for n, seq in enumerate(pair)],
+    )
+    runner.deploy(
+        sources(t="deleted_when: $.op = 'd'", u="row_id: $.seq")
+        + entity("item", FIELDS, "dedupe: {keep: latest_by, field: seen, tie_break: [n]}")
+        + mapping("t", "item", READ.replace("$.seen", "$.seen, transform: [to_int, {coalesce: 0}]"))
+        + entity("by_id", FIELDS, DEDUPE)
+        + mapping("u", "by_id", READ)
+    )
+    assert rows(runner) == {"kept": 1}
+    assert rows(runner, "by_id") == dict.fromkeys(ids, 1)
+
+
+@on("sqlmesh-duckdb", "dbt-postgres", "sqlmesh-spark")
+def test_a_new_redaction_leaves_no_old_hash_and_no_second_reject(runner):
+    def deploy(redact, pin):
+        runner.warehouse.load(
+            "t", ["id", "n", "seen", "pin"], [("a", "junk", 1, pin), (None, 1, 1, pin)] * 2
+        )
+        kept = f"materialization: incremental_by_key, quarantine: {{retention: 9d, redact: [{redact}]}}"
+        runner.deploy(entity("item", FIELDS, kept) + mapping("t", "item", READ))
+        return runner.warehouse.sorted(
+            "SELECT reject_id, _source_row_id, resolved_at FROM silver.item__reject"
+        )
+
+    before, after = deploy("", "1234"), deploy("$.pin", "1234")
+    assert len(before) == len(after) == 4 and not any(resolved for *_, resolved in after)
+    assert {id for row in before for id in row[:2]}.isdisjoint(id for row in after for id in row)
+    runner.warehouse.load("t", ["id", "n", "seen", "pin"], [])
+    runner.run()
+    assert (
+        runner.warehouse.sorted(
+            "SELECT reject_id, _source_row_id, resolved_at FROM silver.item__reject"
+        )
+        == after
+    )
+
+
+@on("dbt-duckdb")
+def test_a_reject_that_has_left_its_source_is_judged_as_it_would_be_there(runner):
+    def model(least, deleted):
+        rule = f"quality: [{{rule: range, min: {least}, on_fail: quarantine}}]"
+        read = f"n: {{from: $.n, {rule}}}, seen: {{from: $.seen}}"
+        return (
+            sources(
+                a="schema: raw, loader: airbyte",
+                f="schema: raw, loader: fivetran",
+                t=f"deleted_when: {deleted}",
+            )
+            + entity(
+                "item",
+                f"{FIELDS}, x: {{type: int}}, y: {{type: int}}",
+                f"materialization: incremental_by_key, {QUARANTINE}, {DEDUPE}",
+            )
+            + mapping("a", "item", read)
+            + mapping("f", "item", read)
+            + mapping("t", "item", f"{read}, x: {{from: $.doc.x}}, y: {{from: $.s.y}}")
+        )
+
+    columns = ["id", "n", "seen", "doc", "s:STRUCT(Y INT)"]
+    plain = [
+        ("json", 1, 1, '{"X": 1}', None),
+        ("struct", 5, 1, None, "{Y: 1}"),
+        ("void", 2, 1, None, None),
+    ]
+    runner.warehouse.load("t", columns, plain)
+    airbyte(runner, [("a", "junk", 99, T1, None)])
+    fivetran(runner, [("f", "junk", 1, T1, False)])
+    runner.deploy(model(5, "false"))
+    runner.warehouse.load("t", columns, [])
+    airbyte(runner, [("a", None, None, T2, T2), ("a", 6, 6, T3, None)])
+    fivetran(runner, [("f", 7, 1, T2, False)])
+    runner.deploy(model(0, "$.n = 2"))
+    assert rows(runner) == {"json": 1, "a": 6, "f": 7}
+    assert [key for key, is_open in rejects(runner) if is_open] == ["a", "struct"]
+
+
+@on("dbt-duckdb", "sqlmesh-spark")
+def test_a_structs_members_are_held_to_their_types(runner):
+    def load(member):
+        runner.warehouse.rows("CREATE SCHEMA IF NOT EXISTS bronze")
+        runner.warehouse.rows("DROP TABLE IF EXISTS bronze.t")
+        struct = (
+            f"STRUCT({member} AS n)" if runner.warehouse.dialect == "spark" else f"{{n: {member}}}"
+        )
+        runner.warehouse.rows(f"CREATE TABLE bronze.t AS SELECT 'a' AS id, {struct} AS s")
+
+    load("1")
+    declared = sources(t="columns: {id: text, s: 'struct(n bigint)'}")
+    runner.deploy(
+        declared + entity("item", "n: {type: int}") + mapping("t", "item", "n: {from: $.s.n}")
+    )
+    assert rows(runner) == {"a": 1}
+    load("CAST(1 AS DOUBLE)")
+    with pytest.raises(Stopped, match="s of t is declared as struct"):
+        runner.run()
+
+
+@on("dbt-postgres")
+def test_a_build_without_rows_runs(runner):
+    ledger(runner, [(1, "1.50", "I", 1, 1)])
+    runner.compile(
+        LEDGER + ENTRY + "---\nmarts_version: 1\nmarts: {m: {base: entry, grain: entry}}"
+    )
+    runner.invoke("build", "--empty")
+    assert runner.warehouse.rows("SELECT * FROM gold.mart_m") == []

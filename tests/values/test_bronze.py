@@ -97,6 +97,7 @@ def typed_table(database):
         "midnight": (ZONED[database.name], "2024-03-01 00:00:00+00:00"),
         "naive": (NAIVE[database.name], "2024-03-10 02:30:00"),
         "day": ("DATE", "2024-03-01"),
+        "far": ("DATE", "12024-03-01"),
         "wide": ("DECIMAL(38, 9)", WIDE),
         "big": ("BIGINT", "9007199254740993"),
         "float": ("DOUBLE" if database.name == "spark" else "FLOAT8", "12000000"),
@@ -123,6 +124,9 @@ def typed_table(database):
         ("$.wide", chain("string"), WIDE),
         ("$.naive", chain("date"), "2024-03-10"),
         ("$.flag", chain("string"), "true"),
+        ("$.flag", chain("int"), FAILS),
+        ("$.big", chain("bool"), FAILS),
+        ("$.far", chain("date"), FAILS),
         ("$.small", chain("decimal(6,4)"), "0.0001"),
         ("$.flag", chain("bool"), True),
         ("$.src", chain("string"), 'a "b"'),
@@ -344,3 +348,9 @@ def test_seconds_since_1970(database):
     }
     table = create_table(database, ["v"], [[text] for text in cases])
     assert read(database, table, [("$.v", EPOCH_SECONDS)]) == [[time] for time in cases.values()]
+
+
+def test_a_whole_float_in_a_struct_is_written_as_an_integer(duckdb_database):
+    table = "(SELECT 0 AS n, {a: 1001::DOUBLE, b: '1.0', c: 1.05::DOUBLE} AS s)"
+    fields = [(f"$.s.{member}", chain("string")) for member in "abc"]
+    assert read(duckdb_database, table, fields) == [["1001", "1.0", "1.05"]]

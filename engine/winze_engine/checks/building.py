@@ -2,11 +2,12 @@
 
 from winze_engine.diagnostics import Place, listed, noun_of, suggest
 from winze_engine.incremental.index import Index
-from winze_engine.model.dependencies import upstream_of
+from winze_engine.model.dependencies import upstream_of, waits_for_itself
 from winze_engine.model.entities.entities import entity
 from winze_engine.model.locations import Location, location_of, stored_at
 from winze_engine.model.metrics.marts import QUALITY_MART
 from winze_engine.model.pipelines import pipeline
+from winze_engine.model.relationships import Coverage, Reconciliation
 from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.sources import Source, TheirModel, source_named
 from winze_engine.model.steps.steps import Step, required_entity
@@ -47,7 +48,7 @@ def table_is_free(index: Index, built: Relation, place: Place, found: Findings) 
 
 def source_is_not_built_here(index: Index, declared: Source, found: Findings) -> None:
     """Only `entity` has the model build it first, and see a cycle."""
-    if not isinstance(declared.origin, TheirModel):
+    if not isinstance(declared.origin, TheirModel) or declared.origin.package:
         return
     *schema, name = declared.origin.parts
     if schema:
@@ -86,6 +87,14 @@ def entity_does_not_need_itself(index: Index, name: str, place: Place, found: Fi
         path = " reads ".join(f"`{member}`" for member in [name, *reversed(cycle)])
         message = f"there is no order to build these in: {path}"
         found.add("cycle", message, "remove one of the links", place)
+
+
+def comparison_has_a_turn(
+    index: Index, agreement: Coverage | Reconciliation, found: Findings
+) -> None:
+    if waits_for_itself(index, agreement):
+        message = "this holds back an entity that another check needs before this one can be made"
+        found.add("cycle", message, "remove one of the two checks", found.here)
 
 
 def inputs_have_what_the_step_requires(index: Index, wired: Step, found: Findings) -> None:

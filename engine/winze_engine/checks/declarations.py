@@ -57,11 +57,13 @@ def _check_source(index: Index, checked: Source, found: Findings) -> None:
 
 def _check_coverage(index: Index, checked: Coverage, found: Findings) -> None:
     building.reads_built_entities(index, checked.parties, found.here.at("relationship"), found)
+    building.comparison_has_a_turn(index, checked, found)
 
 
 def _check_reconciliation(index: Index, checked: Reconciliation, found: Findings) -> None:
     for key, side in zip(("left", "right"), checked.sides, strict=False):
         building.reads_built_entities(index, [side.entity], found.here.at(key), found)
+    building.comparison_has_a_turn(index, checked, found)
 
 
 def _check_step(index: Index, checked: Step, found: Findings) -> None:

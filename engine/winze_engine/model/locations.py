@@ -112,8 +112,9 @@ def whereabouts(index: Index, declared: Source) -> str:
             return str(location_of(index, Relation.source(declared.name)))
         case DbtSource(name, table):
             return f"the dbt source {name}.{table}"
-        case TheirModel(parts):
-            return f"the model {'.'.join(parts)}"
+        case TheirModel(parts, package):
+            model = f"the model {'.'.join(parts)}"
+            return f"{model} of {package}" if package else model
         case OurEntity(name):
             return f"the entity {name}"
     assert_never(declared.origin)

@@ -7,11 +7,12 @@ from winze_engine.incremental.index import Index
 from winze_engine.model import names
 from winze_engine.model.dependencies import behind_source
 from winze_engine.model.entities.entities import PRIVATE, entity
+from winze_engine.model.locations import location_of, stored_at
 from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.metrics.measures import Measure
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.sources.mappings import mapping
-from winze_engine.model.sources.sources import Source
+from winze_engine.model.sources.sources import InTable, Source, source_named
 from winze_engine.model.steps.steps import find_entity, writer_of
 from winze_engine.model.values.paths import Path
 from winze_engine.sql.sources import may_lack_id
@@ -71,7 +72,10 @@ class Privacy:
             if writer and output and writer.query is None:
                 fields = output.fields.values()
                 paths += [Path(f.name) for f in fields if f.classification in PRIVATE]
-            for kind, name in index.linked("readers", source):
+            readers = (
+                key for twin in _same_table(index, source) for key in index.linked("readers", twin)
+            )
+            for kind, name in readers:
                 reader = mapping(index, name) if kind == "mapping" else None
                 if reader and (target := entity(index, reader.entity)):
                     paths += target.quarantine.redact if target.quarantine else ()
@@ -79,6 +83,18 @@ class Privacy:
                         if target.fields[field].classification in PRIVATE:
                             paths += value.paths
         return paths
+
+
+def _same_table(index: Index, source: str) -> set[str]:
+    """The sources that read what this one does. Their names come and go case-folded."""
+    name = next((declared for _, declared in index.linked("source", source)), source)
+    wanted = source_named(index, name)
+    if isinstance(wanted.origin, InTable):
+        stored = stored_at(index, location_of(index, Relation.source(name)))
+        twins = [relation.owner for relation in stored if relation.is_source]
+    else:
+        twins = [n for n in index.names("source") if source_named(index, n).origin == wanted.origin]
+    return {source, *(twin.casefold() for twin in twins)}
 
 
 def _private_ingestion(source: Source, hidden: list[Path]) -> set[str]:

@@ -79,6 +79,10 @@ def as_declared(column: str, type: ColumnType) -> tuple[str, str]:
         value = casts.checked(scope, "float", text, f"TRY_CAST({text} AS DOUBLE)")
     else:
         value = lower_chain(scope, cast_chain(type.field_type or STRING), Scalar(text))
+    if type.digits:
+        # A cast would round it.
+        too_long = DUCKDB.string(f"[.][0-9]{{{type.digits.scale}}}0*[1-9][0-9]*\\s*$")
+        scope.failures.append(DUCKDB.regex_search.format(text, too_long))
     if type.family == "zoned_time":
         value = f"TIMEZONE('UTC', {value})"
     return value, any_of(scope.failures) or "FALSE"

@@ -159,7 +159,7 @@ class ScriptWriter(Context):
         if source.deleted_when:
             own = source.deleted_when.inputs.values()
             sample.paths.update(path for path in own if path.column not in source.optional)
-        sample.tracks_rows |= entity.tracks_rows
+        sample.tracks_rows |= entity.tracks_rows or source.marker is not None
 
     def _from_sample(self, step: Step, entity: str) -> list[Table]:
         """The sample is held to the step's contract, as the body of a SQL step is."""

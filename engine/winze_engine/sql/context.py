@@ -48,6 +48,10 @@ class Context(ABC):
     def ref(self, relation: Relation) -> str:
         return self.spell(behind_source(self.index, relation))
 
+    def before_alias(self, relation: Relation) -> str:
+        """What `ref` gives, where `AS <alias>` is to follow."""
+        return self.ref(relation)
+
     def source(self, name: str) -> str:
         return self.ref(Relation.source(name))
 

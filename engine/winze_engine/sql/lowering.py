@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import structs
 
 from winze_engine.incremental.index import Index, Key
-from winze_engine.model.dependencies import declaration_of, waits_for_published
+from winze_engine.model.dependencies import declaration_of, held_back_by
 from winze_engine.model.kinds import KINDS, per_kind
 from winze_engine.model.relationships import agreements_of
 from winze_engine.model.sources.sources import OurEntity, TheirModel, source_named
@@ -69,12 +69,10 @@ def _with_agreements(table: Table, context: Context) -> Table:
     index, name = context.index, table.relation.owner
     guards, audits, after = list(table.guards), list(table.audits), set(table.after)
     for agreement in agreements_of(index, name):
-        parties = agreement.parties
-        check = agreement_check(agreement, context)
-        # A step's input has to be published before the step's output can be compared with it.
-        last = [a for a in parties if not any(waits_for_published(index, b, a) for b in parties)]
-        if name not in (last if check.blocking else last[:1]):
+        last = held_back_by(index, agreement)
+        if name not in last:
             continue
+        check = agreement_check(agreement, context)
         if name == last[0]:
             audits.append(check)
         after.update(check.reads)

@@ -11,7 +11,7 @@ from winze_engine.sql.context import Context
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.scalars import reading, typed_columns
 from winze_engine.sql.tables import Check, compound_check_name
-from winze_engine.sql.text.layout import case, named, nested, select
+from winze_engine.sql.text.layout import case, either, named, nested, select
 from winze_selectors import Relation
 
 # The id of a row whose table has no column for one, although it might have had.
@@ -32,9 +32,9 @@ class SourceRows:
     def sql(self) -> str:
         """What follows FROM, less the alias."""
         context = self._context
-        table = context.source(self.source.name)
+        relation = Relation.source(self.source.name)
         if not self._optional:
-            return table
+            return context.before_alias(relation)
         fallbacks = [
             named(NO_ID if column == names.ROW_ID else context.dialect.cast("NULL", STRING), column)
             for column in self._optional
@@ -43,7 +43,7 @@ class SourceRows:
         found = [named(column, _working(column)) for column in self._optional]
         return (
             f"(SELECT {', '.join(fallbacks)}) AS if_absent,\n"
-            f"  LATERAL (SELECT *, {', '.join(found)} FROM {table})"
+            f"  LATERAL (SELECT *, {', '.join(found)} FROM {context.ref(relation)})"
         )
 
     def path(self, path: Path) -> Path:
@@ -89,7 +89,8 @@ def type_guards(sources: Iterable[Relation], context: Context) -> tuple[Check, .
 
 
 def _type_checks(source: Source, context: Context) -> Iterator[Check]:
-    dialect, table = context.dialect, context.source(source.name)
+    dialect, relation = context.dialect, Relation.source(source.name)
+    table = context.ref(relation)
     typed = {name: type for name, type in (source.columns or {}).items() if type != ANY}
     if not typed:
         return
@@ -97,16 +98,18 @@ def _type_checks(source: Source, context: Context) -> Iterator[Check]:
     for name, type in typed.items():
         column = f"src.{context.id(name)}"
         declared = f"{name} of {source.name} is declared as {type}, but "
-        found = reading.type_of(dialect, column)
-        message = f"{dialect.string(declared + 'is ')} || {found}"
-        wrong_types.append((_has_another_type(dialect, found, type), message))
+        message = f"{dialect.string(declared + 'is ')} || {reading.type_of(dialect, column)}"
+        wrong_types.append((either([*_other_types(dialect, column, type)]), message))
         if type.digits and dialect.other_digits:
             differs = dialect.other_digits.format(column, type.digits.precision, type.digits.scale)
             message = dialect.string(declared + "holds other digits")
             wrong_digits.append((f"{column} IS NOT NULL AND ({differs})", message))
     # One row of NULLs, which have the columns' types even if the table is empty.
     no_rows = f"(SELECT 1 AS _row) AS one LEFT JOIN (SELECT * FROM {table} LIMIT 0) AS src ON TRUE"
-    for problems, rows in ((wrong_types, no_rows), (wrong_digits, f"{table} AS src")):
+    for problems, rows in (
+        (wrong_types, no_rows),
+        (wrong_digits, f"{context.before_alias(relation)} AS src"),
+    ):
         if problems:
             compared = select([named(case(problems), "mismatch")], f"FROM {rows}")
             yield Check(
@@ -116,16 +119,21 @@ def _type_checks(source: Source, context: Context) -> Iterator[Check]:
                 (),
                 ("WHERE mismatch IS NOT NULL",),
                 "mismatch",
-                also_reads=(Relation.source(source.name),),
+                also_reads=(relation,),
                 needs_the_warehouse=True,
             )
 
 
-def _has_another_type(dialect: Dialect, found: str, type: ColumnType) -> str:
-    family = typed_columns.family_on(dialect, type)
+def _other_types(dialect: Dialect, value: str, type: ColumnType) -> Iterator[str]:
+    """For the value and each member or element that is declared, whether it has another type."""
+    found, family = reading.type_of(dialect, value), typed_columns.family_on(dialect, type)
     if family == "other":
-        return f"{found} <> {reading.type_of(dialect, f'CAST(NULL AS {type})')}"
-    regex = dialect.type_names[family]
-    if type.digits:
-        regex = regex.format(type.digits.precision, type.digits.scale)
-    return f"NOT {dialect.matches_regex(found, regex)}"
+        yield f"{found} <> {reading.type_of(dialect, f'CAST(NULL AS {type})')}"
+    elif regex := dialect.type_names.get(family):
+        if type.digits:
+            regex = regex.format(type.digits.precision, type.digits.scale)
+        yield f"NOT {dialect.matches_regex(found, regex)}"
+    for name, member in type.members:
+        yield from _other_types(dialect, f"{value}.{dialect.identifier(name)}", member)
+    if type.family == "list" and type.element:
+        yield from _other_types(dialect, f"{value}[1]", type.element)

@@ -40,7 +40,7 @@ def step_tables(step: Step, context: Context) -> list[Table]:
 def query_of(step: Step, context: Context) -> str:
     from winze_engine.model.steps.queries import respell
 
-    tables = {name: context.ref(table) for name, table in step.inputs.items()}
+    tables = {name: context.before_alias(table) for name, table in step.inputs.items()}
     return respell(step.query or "", context.dialect.name, tables, context.dialect.string)
 
 
@@ -124,14 +124,14 @@ def _references(step: Step, name: str, context: Context) -> list[Check]:
         ours, theirs = context.id(column), context.id(parent.key[0])
         parents = select(
             ["1"],
-            f"FROM {context.ref(Relation.helper(parent.name, 'staged'))} AS parent",
+            f"FROM {context.before_alias(Relation.helper(parent.name, 'staged'))} AS parent",
             f"WHERE parent.{theirs} = child.{ours}",
         )
         checks.append(
             Check(
                 check_name(f"step_{child.name}_{column}_references_{parent.name}", ""),
                 f"Every {column} that is not NULL names a row of {parent.name}.",
-                f"{context.ref(Relation.helper(child.name, 'staged'))} AS child",
+                f"{context.before_alias(Relation.helper(child.name, 'staged'))} AS child",
                 tuple(map(context.id, dict.fromkeys((*child.key, column)))),
                 (where(f"{ours} IS NOT NULL", f"NOT EXISTS {indent(nested(parents)).lstrip()}"),),
                 f"'key (' || {context.text_of(child.key)} || ') names no row of {parent.name}'",

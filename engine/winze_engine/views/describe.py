@@ -66,7 +66,7 @@ def _source(index: Index, source: Source) -> Plain:
         case DbtSource():
             where = {"source": [origin.source, origin.table]}
         case TheirModel():
-            where = {"ref": ".".join(origin.parts)}
+            where = present(ref=".".join(origin.parts), package=origin.package)
         case OurEntity():
             where = {"entity": origin.name}
         case _:

@@ -36,6 +36,8 @@ class DbtSource(Struct, frozen=True, tag=True):
 class TheirModel(Struct, frozen=True, tag=True):
     # With its schema, and even its database, where SQLMesh needs those.
     parts: tuple[str, ...]
+    # In dbt, where the name alone would find another package's.
+    package: str | None = None
 
 
 class OurEntity(Struct, frozen=True, tag=True):
@@ -81,6 +83,10 @@ class Source(Struct, frozen=True):
     @property
     def has_deletions(self) -> bool:
         return bool(self.marker or self.deleted_when)
+
+    @property
+    def is_changed_in_place(self) -> bool:
+        return self.loader is not None and LOADERS[self.loader].keeps_versions is not None
 
     @property
     def deletion_paths(self) -> list[Path]:
@@ -149,8 +155,14 @@ def _origin(name: str, spec: SourceSpec) -> Origin:
             message, help = "a dbt source has two names", "write `source: [<source>, <table>]`"
             raise Invalid("wrong-shape", message, help, ("source",))
         return DbtSource(*_stored_names("source", *spec.source))
-    if spec.ref is not None:
+    if isinstance(spec.ref, str):
         return TheirModel(_stored_names("ref", *spec.ref.split(".", 2)))
+    if spec.ref is not None:
+        if len(spec.ref) != 2:
+            message, help = "this is no model's name", "write a name, or `[<package>, <model>]`"
+            raise Invalid("wrong-shape", message, help, ("ref",))
+        package, model = _stored_names("ref", *spec.ref)
+        return TheirModel((model,), package)
     for key in _TABLE_KEYS:
         if getattr(spec, key) is not None:
             _stored_names(key, getattr(spec, key))

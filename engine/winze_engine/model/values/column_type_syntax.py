@@ -10,6 +10,7 @@ from sqlglot.errors import SqlglotError
 
 from winze_engine.diagnostics import Invalid
 from winze_engine.model.values.column_types import ANY, ColumnType, Family
+from winze_engine.model.values.paths import Path, parse_path
 from winze_engine.model.values.types import parse_type
 
 _FAMILIES: dict[Family, str] = {
@@ -61,7 +62,10 @@ def _type(parsed: exp.DataType, text: str) -> ColumnType:
         digits = parse_type(f"decimal({precision},{scale})")
         return ColumnType("decimal" if digits else "other", text, digits)
     if family == "struct":
-        named = (member for member in inner if isinstance(member, exp.ColumnDef))
+        named = [member for member in inner if isinstance(member, exp.ColumnDef)]
+        for member in named:
+            # Its name stands in SQL as a column's does, so the same are refused.
+            parse_path(str(Path(member.name)))
         return ColumnType(family, text, members=tuple((m.name, _inner(m.kind)) for m in named))
     if family in ("list", "map") and inner:
         return ColumnType(family, text, element=_inner(inner[-1]))
@@ -70,5 +74,6 @@ def _type(parsed: exp.DataType, text: str) -> ColumnType:
 
 def _inner(parsed: exp.Expr | None) -> ColumnType:
     if isinstance(parsed, exp.DataType) and isinstance(parsed.this, exp.DType):
-        return _type(parsed, parsed.sql().lower())
+        found = _type(parsed, parsed.sql().lower())
+        return ANY if found.family == "other" else found
     return ANY

@@ -19,8 +19,6 @@ Family = Literal[
     "variant",
     # Read through its text, as a `uuid` is.
     "other",
-    # The text that a reject kept of a column of any type.
-    "raw",
     # Not declared, so SQL has to ask at run time.
     "any",
 ]  # fmt: skip
@@ -88,7 +86,7 @@ class ColumnType(Struct, frozen=True, cache_hash=True):
         raise Invalid("type-mismatch", f"a value of type {self} has no {wanted}", help)
 
 
-ANY, RAW = ColumnType("any", "any"), ColumnType("raw", "text")
+ANY = ColumnType("any", "any")
 
 
 def type_at(path: Path, columns: Mapping[str, ColumnType] | None) -> ColumnType:

@@ -61,6 +61,10 @@ class Chain(Struct, frozen=True, cache_hash=True):
     enum_values: tuple[str, ...] | None = None
     zone_is_guessed: bool = False
 
+    @property
+    def keeps_null(self) -> bool:
+        return not any(call.name == "coalesce" or call.step for call in self.calls)
+
 
 class Transform(Struct, frozen=True):
     accepts: tuple[Kind, ...]

@@ -142,8 +142,10 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     is_inexact: str
     # Of a column of any type: whether it is or holds a struct.
     has_struct: str
-    # A column that is known to be JSON as plain text, and that or a nested one as JSON text.
+    # A column that is known to be JSON, as plain text and as JSON text.
     json_text: str
+    json_column: str
+    # A column that is known to be a struct, a list or a map, as JSON text.
     nested_json: str
     # A column that is known to be a zoned time, as a timestamp in UTC.
     zoned_to_utc: str
@@ -156,6 +158,9 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     other_digits: str | None = None
     # JSON text to a document that `member_text` and `member_json` read; NULL when malformed.
     json_document: str
+    # Where that check is slow: whether a column's type spares it, and the document of such text.
+    is_valid_json: str | None = None
+    valid_document: str | None = None
     # From a document and members, the two arguments by which those find a member.
     address: Callable[[str, Members], tuple[str, str]]
     member_text: Callable[[str, str], str]

@@ -16,6 +16,11 @@ from winze_engine.sql.text.layout import call, case
 
 # Outside a string: a trailing comma, NaN or Infinity, all of which DuckDB's parser lets through.
 _LAX_JSON = rf'^(?:{json_numbers.STRING}|[^"])*(?:,\s*[\]}}]|(?i:nan|inf))'
+# A whole float loses its `.0` here too, as it does in a column of its own.
+_NESTED_JSON = (
+    "REGEXP_REPLACE(CAST(TRY_CAST({0} AS JSON) AS TEXT), "
+    rf"'({json_numbers.STRING})|[.]0\b', '\1', 'g')"
+)
 _PAIRS = "MAP_ENTRIES(CAST({0} AS MAP(TEXT, TEXT)))"
 _IS_OWN = "NOT STARTS_WITH(_pair['key'], '_winze_')"
 _IS_NAMED = "LOWER(_pair['key']) = {1}"
@@ -154,7 +159,7 @@ DUCKDB: Dialect = Dialect(
     column_json=(
         "CASE\n"
         r"  WHEN REGEXP_MATCHES(TYPEOF({0}), '^(STRUCT|MAP|VARIANT)|\]$')"
-        "\n    THEN CAST(TRY_CAST({0} AS JSON) AS TEXT)\n"
+        f"\n    THEN {_NESTED_JSON}\n"
         "  ELSE CAST({0} AS TEXT)\n"
         "END"
     ),
@@ -181,7 +186,8 @@ DUCKDB: Dialect = Dialect(
         "\n  ELSE CAST(CAST({0} AS JSON) AS TEXT)\n"
         "END"
     ),
-    nested_json="CAST(CAST({0} AS JSON) AS TEXT)",
+    json_column="CAST(CAST({0} AS JSON) AS TEXT)",
+    nested_json=_NESTED_JSON,
     zoned_to_utc="TIMEZONE('UTC', {0})",
     type_of="TYPEOF({0})",
     type_names={

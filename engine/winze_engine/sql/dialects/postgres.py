@@ -52,6 +52,7 @@ _IS_JSON = json_numbers.template(rf"""(
   )
   SELECT BOOL_OR(_shape IN (CHR(1), CHR(2))) FROM _shapes
 )""").replace("<text>", "{0}")
+_COMPACT = rf"CAST(REGEXP_REPLACE({{0}}, '({json_numbers.STRING})|\s+', '\1', 'g') AS JSON)"
 _IS_OWN = "LEFT(_name, 7) <> '_winze_'"
 _ENTRIES = "FROM JSONB_EACH_TEXT({0}) AS columns_(_name, _text)"
 
@@ -229,6 +230,7 @@ POSTGRES: Dialect = Dialect(
         """  AND CAST({0} AS TEXT) ~ '^[{{"]*[(]')"""
     ),
     json_text="(TO_JSON({0}) #>> '{{}}')",
+    json_column="CAST({0} AS TEXT)",
     nested_json="CAST(TO_JSON({0}) AS TEXT)",
     zoned_to_utc="({0} AT TIME ZONE 'UTC')",
     type_of="CAST(PG_TYPEOF({0}) AS TEXT)",
@@ -247,12 +249,9 @@ POSTGRES: Dialect = Dialect(
     other_digits="SCALE({0}) IS DISTINCT FROM {2} OR ABS({0}) >= POWER(10.0, {1} - {2})",
     # JSON keeps numbers as written, which JSONB does not. Blanks are dropped so
     # that an object has the same text as on the other databases.
-    json_document=(
-        "CASE\n"
-        f"  WHEN {indent(_IS_JSON).lstrip()}\n"
-        rf"  THEN CAST(REGEXP_REPLACE({{0}}, '({json_numbers.STRING})|\s+', '\1', 'g') AS JSON)"
-        "\nEND"
-    ),
+    json_document=(f"CASE\n  WHEN {indent(_IS_JSON).lstrip()}\n  THEN {_COMPACT}\nEND"),
+    is_valid_json="PG_TYPEOF({0}) = 'jsonb'::REGTYPE",
+    valid_document=_COMPACT,
     address=_address,
     member_text=_member_text,
     member_json=_member_json,

@@ -213,6 +213,7 @@ SPARK: Dialect = Dialect(
     ),
     has_struct="CONTAINS(TYPEOF({0}), 'struct<')",
     json_text="CAST({0} AS STRING)",
+    json_column="TO_JSON({0})",
     nested_json=f"TO_JSON({{0}}, {_EXACTLY})",
     zoned_to_utc=_FROM_EPOCH.format("UNIX_MICROS({0})"),
     timestamp_has_zone=True,

@@ -45,10 +45,34 @@ def branch(pipeline: Pipeline, reader: Mapping, context: Context, *added: str) -
     values = field_values(pipeline, reader, extraction)
     if pipeline.entity.tracks_rows:
         values |= ingestion_values(pipeline.entity, reader, rows, extraction)
-    projections = projections_of(pipeline, values, deletion_of(rows, extraction), context)
+    elif reader.source.marker and (loaded_at := reader.source.ingestion.loaded_at):
+        # A table may lack the marker. Without this too it is not the loader's, and that must show.
+        extraction.keep(names.WORKING_PREFIX + "loaded_at", rows.text(loaded_at))
+    deletion = deletion_of(reader.source, extraction, rows.path)
+    values |= _without_defaults(pipeline, reader, values, deletion, extraction)
+    projections = projections_of(pipeline, values, deletion, context)
     stages = extraction.stages(reader.source.name)
     row_id = values[names.ROW_ID].sql if pipeline.entity.tracks_rows else None
     return Branch(stages, Select([*projections, *added], stages[-1].name), row_id)
+
+
+def _without_defaults(
+    pipeline: Pipeline,
+    reader: Mapping,
+    values: dict[str, Value],
+    deletion: Deletion,
+    extraction: Extraction,
+) -> dict[str, Value]:
+    """A deletion that lacks a value of the dedupe order must not be ranked by a default for it."""
+    plain = {}
+    for name in pipeline.entity.dedupe if reader.source.has_deletions else ():
+        field = reader.fields.get(name)
+        if field is None or (isinstance(field, Reading) and field.chain.keeps_null):
+            continue
+        given = (extraction.read(f"{name}__given", p, cast_chain(STRING)) for p in field.paths)
+        is_lacking = " AND ".join([deletion.is_deletion, *(f"{v.sql} IS NULL" for v in given)])
+        plain[name] = Value(case([(is_lacking, "NULL")], values[name].sql), values[name].failed)
+    return plain
 
 
 def field_values(pipeline: Pipeline, reader: Mapping, extraction: Extraction) -> dict[str, Value]:

@@ -11,7 +11,8 @@ from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.columns import IS_DELETION, IS_MARKED, KEEPS_VERSIONS
 from winze_engine.sql.entities.ingestion import has_arbitrary_id
 from winze_engine.sql.query import Stage
-from winze_engine.sql.sources import ID_SEPARATOR
+from winze_engine.sql.scalars import casts, times
+from winze_engine.sql.sources import ID_SEPARATOR, may_lack_id
 from winze_engine.sql.text.layout import case, named, window
 
 # A row's place among its key's versions, by the columns that `dedupe` names.
@@ -39,7 +40,7 @@ class DedupeOrder:
         if columns.has_marks(self._pipeline):
             terms.insert(0, f"NOT {_IS_REPLACED}")
         terms += self._arrival()
-        if self._pipeline.has_deletions or before_chance or self._id_parts() > 1:
+        if self._pipeline.has_deletions or before_chance or self._has_named_ids():
             terms += self._ordered_id()
         if self._pipeline.has_deletions:
             terms.append(IS_DELETION)
@@ -63,11 +64,13 @@ class DedupeOrder:
         rank = named(f"DENSE_RANK() OVER {window(self.peers, order or self.peers)}", _RANK)
         return Stage.of("ordered", "The order of each key's versions.", ["*", rank], previous)
 
-    def placed(self, previous: str, arrived: Sequence[str] = ()) -> Stage | None:
-        """`arrived` holds for the rows that are in their source now."""
+    def placed(
+        self, previous: str, arrived: Sequence[str] = (), apart: Sequence[str] = ()
+    ) -> Stage | None:
+        """`arrived` holds for the rows that are in their source now. `apart` parts a key's rows."""
         if not (self._entity.dedupe and self._pipeline.has_deletions):
             return None
-        projections = ["*", named(self._version(), _VERSION)]
+        projections = ["*", named(self._version([*self.peers, *apart]), _VERSION)]
         if columns.has_marks(self._pipeline):
             is_live = " AND ".join([f"NOT {IS_DELETION}", *arrived])
             live = f"COUNT(CASE WHEN {is_live} THEN 1 END) OVER"
@@ -80,18 +83,21 @@ class DedupeOrder:
         comment = "A deletion that holds little but its key follows the versions that came before."
         return Stage.of("placed", comment, projections, previous)
 
-    def _version(self) -> str:
+    def _version(self, peers: list[str]) -> str:
         if not self._named:
             return _RANK
         field, *tie_breaks = map(self._context.id, self._named)
         delivery = [*self._arrival(), *self._ordered_id(), *map(self.sortable, self._named[1:])]
-        order = [f"{term} NULLS LAST" for term in delivery]
-        lacking = [(f"{field} IS NULL", self.peers)]
+        order = []
+        for term in delivery:
+            # A NULL is early, as everywhere else, but a deletion that does not say comes last.
+            order += [f"{IS_DELETION} AND {term} IS NULL", f"{term} NULLS FIRST"]
+        lacking = [(f"{field} IS NULL", peers)]
         if tie_breaks:
-            lacking.append((" OR ".join(f"{c} IS NULL" for c in tie_breaks), [*self.peers, field]))
+            lacking.append((" OR ".join(f"{c} IS NULL" for c in tie_breaks), [*peers, field]))
         places = [
-            (f"{IS_DELETION} AND ({lacks})", f"MAX({_RANK}) OVER {window(peers, order)}")
-            for lacks, peers in lacking
+            (f"{IS_DELETION} AND ({lacks})", f"MAX({_RANK}) OVER {window(among, order)}")
+            for lacks, among in lacking
         ]
         return case(places, _RANK)
 
@@ -116,10 +122,21 @@ class DedupeOrder:
         if (count := self._id_parts()) > 1:
             split = self._context.dialect.split_part
             parts = [split.format(names.ROW_ID, ID_SEPARATOR, n) for n in range(1, count + 1)]
-        terms = list(map(self._sortable_id, parts))
+        terms = [term for part in parts for term in self._sortable_part(part)]
         if is_arbitrary == "FALSE":
             return terms
         return [case([(f"NOT {is_arbitrary}", term)]) for term in terms]
+
+    def _has_named_ids(self) -> bool:
+        """Whether a source has a `row_id`, which may be of any type."""
+        return any(s.ingestion.ids_are_ordered and not may_lack_id(s) for s in self._sources)
+
+    def _sortable_part(self, sql: str) -> list[str]:
+        if not self._has_named_ids():
+            return [self._sortable_id(sql)]
+        dialect = self._context.dialect
+        number, time = casts.to_decimal(dialect, sql, 38, 9), times.to_timestamp(dialect, sql)
+        return [number, time, dialect.in_code_point_order.format(sql)]
 
     def sortable(self, column: str) -> str:
         sql = self._context.id(column)

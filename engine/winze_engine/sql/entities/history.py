@@ -11,7 +11,10 @@ from msgspec import structs
 
 from winze_engine.model import names
 from winze_engine.model.pipelines import OnField, Pipeline, Rule
-from winze_engine.model.values.column_types import RAW
+from winze_engine.model.sources.mappings import Mapping
+from winze_engine.model.values.column_types import ColumnType
+from winze_engine.model.values.paths import Path
+from winze_engine.model.values.types import STRING
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.audits import Audits
@@ -30,13 +33,14 @@ from winze_engine.sql.entities.columns import (
     OUTCOME,
     arrivals_only,
 )
-from winze_engine.sql.entities.ingestion import Deletion
-from winze_engine.sql.entities.rejects import oldest_kept, published_rejects
+from winze_engine.sql.entities.ingestion import Deletion, deletion_of
+from winze_engine.sql.entities.rejects import earlier_rejects, oldest_kept
 from winze_engine.sql.entities.staged import NextStage, Route, Staging
 from winze_engine.sql.query import Select, Stage
+from winze_engine.sql.scalars import reading
 from winze_engine.sql.scalars.extraction import Extraction
 from winze_engine.sql.scalars.raw_rows import raw_column
-from winze_engine.sql.scalars.scope import Value
+from winze_engine.sql.scalars.scope import Value, any_of
 from winze_engine.sql.tables import Check, compound_check_name
 from winze_engine.sql.text.layout import case, either, indent, named, nested, select, where
 from winze_selectors import Relation
@@ -56,12 +60,13 @@ _STILL_FAILS = f"({_IS_REPLAY} AND NOT {_PASSES})"
 
 class HistoryStaging(Staging):
     def steps(self) -> list[NextStage]:
+        apart = [_STILL_FAILS] if self.entity.quarantine else []
         return [
             self.with_departed_rows,
             self.judged,
             self.tried,
             self.order.ordered,
-            partial(self.order.placed, arrived=arrivals_only(self.pipeline)),
+            partial(self.order.placed, arrived=arrivals_only(self.pipeline), apart=apart),
             self.ranked,
             self.contested,
             self.counted,
@@ -81,50 +86,77 @@ class HistoryStaging(Staging):
         return [named(origin, ORIGIN), *flags]
 
     def _replayed_branches(self, in_bronze: list[Branch]) -> list[Branch]:
-        pipeline, context, dialect = self.pipeline, self.context, self.dialect
-        read = ("source_relation", "raw", *names.INGESTION_COLUMNS, "last_seen", "resolved_at")
+        pipeline, context = self.pipeline, self.context
+        read = ("source_relation", "raw", "failed_rules", *names.INGESTION_COLUMNS)
+        stages = earlier_rejects(pipeline, context, (*read, "last_seen", "resolved_at"))
         # A blocked run deletes nothing, so the retention has to hold here too.
-        open_rejects = Stage.of(
-            "open_rejects",
-            "The rejects of earlier runs that are not resolved.",
-            ["*"],
-            f"{published_rejects(pipeline, context, read)} AS published",
-            where("resolved_at IS NULL", f"last_seen >= {oldest_kept(pipeline, context)}"),
+        is_open = where("resolved_at IS NULL", f"last_seen >= {oldest_kept(pipeline, context)}")
+        stages.append(
+            Stage.of("open_rejects", "Those that are not resolved.", ["*"], "earlier", is_open)
         )
-        stages, branches = [open_rejects], []
-        for mapping, present in zip(pipeline.mappings, in_bronze, strict=True):
-            bronze = {path.column for field in mapping.fields.values() for path in field.paths}
-            restored = [
-                named(raw_column(dialect, "rejected.raw", column), context.id(column))
-                for column in sorted(bronze - names.INGESTION_COLUMNS.keys())
-            ]
-            ids = select([named(present.row_id or "", "id")], f"FROM {present.stages[-1].name}")
-            still_there = select(
-                ["1"],
-                f"FROM {nested(ids)} AS src",
-                f"WHERE src.id = rejected.{names.ROW_ID}",
-            )
-            prefix = f"{mapping.source.name}__replay"
-            rows = Stage.of(
-                context.working(prefix),
-                f"Those that have left {mapping.source.name}, in its columns again.",
-                [*restored, *names.INGESTION_COLUMNS],
-                "open_rejects AS rejected",
-                where(
-                    f"source_relation = {dialect.string(mapping.source.name)}",
-                    f"NOT EXISTS {indent(nested(still_there)).lstrip()}",
-                ),
-            )
-            extraction = Extraction(dialect, rows.name, dict.fromkeys(bronze, RAW))
-            values = field_values(pipeline, mapping, extraction)
-            for name in names.INGESTION_COLUMNS:
-                values[name] = Value(extraction.keep(name, f"src.{name}"))
-            projections = projections_of(pipeline, values, Deletion(), context)
-            stages += [rows, *extraction.stages(prefix)]
-            replayed = Select([*projections, *self._origin(FROM_REJECTS)], stages[-1].name)
-            branches.append(Branch(stages, replayed, None))
-            stages = []
-        return branches
+        first, *others = (
+            self._replayed(reader, present)
+            for reader, present in zip(pipeline.mappings, in_bronze, strict=True)
+        )
+        return [structs.replace(first, stages=stages + first.stages), *others]
+
+    def _replayed(self, reader: Mapping, present: Branch) -> Branch:
+        pipeline, context, dialect, source = (
+            self.pipeline,
+            self.context,
+            self.dialect,
+            reader.source,
+        )
+        paths = [path for field in reader.fields.values() for path in field.paths]
+        bronze = {path.column for path in paths + source.deletion_paths}
+        restored = [
+            named(raw_column(dialect, "rejected.raw", column), context.id(column))
+            for column in sorted(bronze - names.INGESTION_COLUMNS.keys())
+        ]
+        ids = select([named(present.row_id or "", "id")], f"FROM {present.stages[-1].name}")
+        same_row = f"WHERE src.id = rejected.{names.ROW_ID}"
+        still_there = nested(select(["1"], f"FROM {nested(ids)} AS src", same_row))
+        prefix = f"{source.name}__replay"
+        fired = named(dialect.join_list.format("failed_rules"), columns.FAILED_RULES)
+        rows = Stage.of(
+            context.working(prefix),
+            f"Those that have left {source.name}, in its columns again.",
+            [*restored, *names.INGESTION_COLUMNS, fired],
+            "open_rejects AS rejected",
+            where(
+                f"source_relation = {dialect.string(source.name)}",
+                f"NOT EXISTS {indent(still_there).lstrip()}",
+            ),
+        )
+        extraction = Extraction(
+            dialect, rows.name, dict.fromkeys(bronze, ColumnType.of_field(STRING))
+        )
+        values = field_values(pipeline, reader, extraction)
+        for name, field in reader.fields.items():
+            values[name] = self._still_miscased(name, field.paths, values[name], extraction)
+        for name in names.INGESTION_COLUMNS:
+            values[name] = Value(extraction.keep(name, f"src.{name}"))
+        deletion = deletion_of(source, extraction, lambda path: path)
+        projections = projections_of(pipeline, values, deletion, context)
+        stages = [rows, *extraction.stages(prefix)]
+        replayed = Select([*projections, *self._origin(FROM_REJECTS)], stages[-1].name)
+        return Branch(stages, replayed, None)
+
+    def _still_miscased(
+        self, name: str, paths: tuple[Path, ...], value: Value, extraction: Extraction
+    ) -> Value:
+        """`raw` does not say which columns were structs, but such a path has failed before."""
+        members = [path for path in paths if path.steps]
+        if not members:
+            return value
+        fired = extraction.keep(columns.FAILED_RULES, f"src.{columns.FAILED_RULES}")
+        rule = self.dialect.string(f",{name}_coercible,")
+        failed_before = f"POSITION({rule} IN ',' || {fired} || ',') > 0"
+        miscased = [
+            f"{failed_before} AND {extraction.is_miscased(path, reading.in_lower_case)}"
+            for path in members
+        ]
+        return Value(value.sql, any_of(filter(None, [value.failed, *miscased])))
 
     def with_departed_rows(self, arrived: str) -> Stage:
         pipeline, context, entity, dialect = self.pipeline, self.context, self.entity, self.dialect

@@ -1,5 +1,7 @@
 """What a source's row says of itself: when it arrived, which it is, and if it is a deletion."""
 
+from collections.abc import Callable
+
 from msgspec import Struct
 
 from winze_engine.model import names
@@ -7,6 +9,7 @@ from winze_engine.model.entities.entities import Entity
 from winze_engine.model.sources.conditions import RowCondition
 from winze_engine.model.sources.mappings import Mapping, Reading
 from winze_engine.model.sources.sources import Source
+from winze_engine.model.values.paths import Path
 from winze_engine.model.values.types import STRING, TIMESTAMP
 from winze_engine.sql.context import Context
 from winze_engine.sql.dialects.dialect import Dialect
@@ -85,18 +88,18 @@ class Deletion(Struct, frozen=True):
     failed: str | None = None
 
 
-def deletion_of(rows: SourceRows, extraction: Extraction) -> Deletion:
+def deletion_of(source: Source, extraction: Extraction, place: Callable[[Path], Path]) -> Deletion:
+    """`place` gives the path at which the extraction finds one of the source's."""
     failures: list[str] = []
 
     def holds(name: str, condition: RowCondition | None) -> str:
         if condition is None:
             return "FALSE"
-        inputs = {alias: rows.path(path) for alias, path in condition.inputs.items()}
+        inputs = {alias: place(path) for alias, path in condition.inputs.items()}
         value = extraction.compute(name, condition.recipe, inputs)
         failures.extend(filter(None, [value.failed]))
         return f"COALESCE({value.sql}, FALSE)"
 
-    source = rows.source
     marker, own = holds("marker", source.marker), holds("deleted", source.deleted_when)
     either_one = any_of(sql for sql in (marker, own) if sql != "FALSE") or "FALSE"
     is_marked = marker if source.keeps_versions else "FALSE"

@@ -15,7 +15,7 @@ from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.columns import arrivals_only
 from winze_engine.sql.entities.ingestion import IS_HASH, raw_row_of
 from winze_engine.sql.query import Query, Select, Stage, copy_of
-from winze_engine.sql.scalars.raw_rows import raw_own, redacted
+from winze_engine.sql.scalars.raw_rows import raw_own, redacted, row_hash
 from winze_engine.sql.sources import SourceRows
 from winze_engine.sql.tables import Column, Load, Table
 from winze_engine.sql.text.layout import case, named, nested, select, union_all, where
@@ -45,10 +45,45 @@ def _columns(context: Context) -> dict[str, Column]:
     }
 
 
-def published_rejects(pipeline: Pipeline, context: Context, read: Iterable[str]) -> str:
-    known = _columns(context)
-    table = Relation.helper(pipeline.entity.name, "reject")
-    return context.published(table, {name: known[name].type for name in read}, resettable=False)
+def earlier_rejects(pipeline: Pipeline, context: Context, read: Iterable[str]) -> list[Stage]:
+    """The reject table as the last run left it. The last stage is named `earlier`."""
+    entity, dialect, known = pipeline.entity, context.dialect, _columns(context)
+    assert entity.quarantine
+    is_rehashed = bool(entity.quarantine.redact) and columns.keeps_raw(pipeline)
+    wanted = list(_COLUMNS if is_rehashed else read)
+    types = {name: known[name].type for name in wanted}
+    table = context.published(Relation.helper(entity.name, "reject"), types, resettable=False)
+    rows, comment = [f"SELECT * FROM {table} AS published"], "The rejects that the last run left."
+    if not is_rehashed:
+        return [Stage("earlier", comment, rows)]
+
+    def but(name: str, sql: str) -> list[str]:
+        return [named(sql, name) if other == name else context.id(other) for other in wanted]
+
+    hidden = redacted(dialect, "raw", entity.quarantine.redact)
+    row_id = case([(IS_HASH, row_hash(dialect, "raw"))], names.ROW_ID)
+    reject_id = _reject_id("source_relation", "first_seen, reject_id", context)
+    return [
+        Stage("stored", comment, rows),
+        Stage.of("hidden", "Less what is redacted today.", but("raw", hidden), "stored"),
+        Stage.of(
+            "rehashed", "An old hash would give that away.", but(names.ROW_ID, row_id), "hidden"
+        ),
+        Stage.of(
+            "earlier", "So would an id made from it.", but("reject_id", reject_id), "rehashed"
+        ),
+    ]
+
+
+def _reject_id(source: str, order: str | None, context: Context) -> str:
+    """Equal rows have one hash, and each is a reject: with an `order`, those are numbered."""
+    identity = f"{source} || ':' || {names.ROW_ID}"
+    if order:
+        copy = f"ROW_NUMBER() OVER (PARTITION BY {source}, {names.ROW_ID} ORDER BY {order})"
+        identity += (
+            f"\n  || COALESCE(':' || {context.dialect.cast(f'NULLIF({copy}, 1)', STRING)}, '')"
+        )
+    return f"MD5({identity})"
 
 
 def reject_tables(pipeline: Pipeline, context: Context) -> list[Table]:
@@ -82,11 +117,8 @@ def oldest_kept(pipeline: Pipeline, context: Context) -> str:
 def _ledger(pipeline: Pipeline, context: Context) -> Query:
     entity = pipeline.entity
     staged = Relation.helper(entity.name, "staged")
-    earlier = f"SELECT * FROM {published_rejects(pipeline, context, _COLUMNS)} AS published"
-    stages = [
-        Stage("earlier", "The reject table as the last run left it.", [earlier]),
-        _rejected(pipeline, context.ref(staged), context),
-    ]
+    stages = earlier_rejects(pipeline, context, _COLUMNS)
+    stages.append(_rejected(pipeline, context.ref(staged), context))
     if found_again := _raw_rows(pipeline, context):
         stages.append(Stage("in_bronze", "Those rows as their sources hold them.", found_again))
     stages.append(_settled(pipeline, context.ref(staged), context))
@@ -107,19 +139,14 @@ def _key_values(entity: Entity, context: Context) -> str:
 
 def _rejected(pipeline: Pipeline, staged: str, context: Context) -> Stage:
     entity, dialect = pipeline.entity, context.dialect
-    identity = f"{names.SOURCE} || ':' || {names.ROW_ID}"
-    raw = []
-    if columns.keeps_raw(pipeline):
-        # Equal rows have one hash, and each is a reject.
-        same_row = f"{names.SOURCE}, {names.ROW_ID}"
-        copy = f"ROW_NUMBER() OVER (PARTITION BY {same_row} ORDER BY {same_row})"
-        identity += f"\n  || COALESCE(':' || {dialect.cast(f'NULLIF({copy}, 1)', STRING)}, '')"
-        raw = [named(columns.RAW, "raw")]
+    keeps_raw = columns.keeps_raw(pipeline)
+    reject_id = _reject_id(names.SOURCE, names.ROW_ID if keeps_raw else None, context)
+    raw = [named(columns.RAW, "raw")] if keeps_raw else []
     return Stage.of(
         "rejected",
         "The rows that this run rejects.",
         [
-            f"MD5({identity}) AS reject_id",
+            named(reject_id, "reject_id"),
             named(names.SOURCE, "source_relation"),
             named(f"{dialect.string(entity.name + '.')} || {names.SOURCE}", context.id("mapping")),
             named(dialect.split_list.format(columns.FAILED_RULES), "failed_rules"),
@@ -147,9 +174,14 @@ def _together(pipeline: Pipeline, has_in_bronze: bool, context: Context) -> Stag
         latest["raw"] = raw_own(context.dialect, latest["raw"])
     latest["first_seen"] = f"COALESCE(earlier.first_seen, {now})"
     latest["last_seen"] = case([(has_left, f"COALESCE(earlier.last_seen, {now})")], now)
-    latest["resolved_at"] = case(
-        [("rejected.reject_id IS NULL", "COALESCE(earlier.resolved_at, settled.settled_at)")]
-    )
+    may_be_settled = "rejected.reject_id IS NULL"
+    in_place = [m.source.name for m in pipeline.mappings if m.source.is_changed_in_place]
+    if in_place and pipeline.entity.is_incremental:
+        # Its row was changed in place, so what a replay makes of the old one no longer matters.
+        sources = context.dialect.strings(in_place)
+        may_be_settled += f"\n  OR {has_left} AND earlier.source_relation IN ({sources})"
+    settled_at = "COALESCE(earlier.resolved_at, settled.settled_at)"
+    latest["resolved_at"] = case([(may_be_settled, settled_at)])
     return Stage.of(
         "unredacted",
         "Old and new rejects together, less those that are past their retention.",

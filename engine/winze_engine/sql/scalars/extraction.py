@@ -14,10 +14,10 @@ from winze_engine.model.expressions.expressions import Recipe
 from winze_engine.model.values.column_types import ANY, ColumnType
 from winze_engine.model.values.paths import Members, Path
 from winze_engine.model.values.transforms import AS_JSON, Chain
-from winze_engine.model.values.types import VARIANT
+from winze_engine.model.values.types import DATE, TIMESTAMP, VARIANT
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.query import Stage
-from winze_engine.sql.scalars import casts, numbers, reading
+from winze_engine.sql.scalars import casts, numbers, reading, times
 from winze_engine.sql.scalars.chains import Scalar, member, misfits, text_of
 from winze_engine.sql.scalars.expressions import lower_chain, lower_expression
 from winze_engine.sql.scalars.macros import Macro
@@ -103,7 +103,7 @@ class Extraction:
         self._layers: list[list[str]] = [[]]
         self._owners: set[str] = set()
         self._documents: dict[str, _Bound] = {}
-        self._lowered_structs: dict[str, str] = {}
+        self._lowered: dict[str, str] = {}
 
     def read(self, name: str, path: Path, chain: Chain, is_key: bool = False) -> Value:
         return self._read(name, path, chain, is_key).value
@@ -158,22 +158,23 @@ class Extraction:
             self._documents[path.column] = self._from_column(path.column, path.column, None)
         document = self._documents[path.column]
         value = self._place(name, _member_template(self.dialect, chain, path.steps), document)
-        return structs.replace(value, failures=value.failures + self._miscased(path, document.sql))
+        if self._types.get(path.column, ANY).family in ("any", "struct", "list", "map"):
+            value.failures.append(self.is_miscased(path, reading.struct_in_lower_case))
+        return value
 
-    def _miscased(self, path: Path, document: str) -> list[str]:
-        """The failure of a path that a struct has only in another case, which SQL would ignore."""
-        dialect, family = self.dialect, self._types.get(path.column, ANY).family
-        if family not in ("any", "raw", "struct", "list", "map"):
-            return []
-        if path.column not in self._lowered_structs:
-            lower = reading.in_lower_case if family == "raw" else reading.struct_in_lower_case
+    def is_miscased(self, path: Path, lower: Macro) -> str:
+        """Whether a path that has been read is there only in another case, which SQL would ignore.
+
+        `lower` gives its column as a document in lower case, or NULL where case is to count.
+        """
+        dialect = self.dialect
+        if path.column not in self._lowered:
             sql = lower(dialect, f"src.{dialect.identifier(path.column)}")
-            name = f"{self._owner(path.column)}__lowered"
-            self._lowered_structs[path.column] = self.keep(name, sql)
-        lowered = self._lowered_structs[path.column]
+            self._lowered[path.column] = self.keep(f"{self._owner(path.column)}_lowered", sql)
         steps = tuple(step.lower() if isinstance(step, str) else step for step in path.steps)
-        addresses = *dialect.address(document, path.steps), *dialect.address(lowered, steps)
-        return [reading.is_miscased(dialect, *addresses)]
+        as_written = dialect.address(self._documents[path.column].sql, path.steps)
+        in_any_case = dialect.address(self._lowered[path.column], steps)
+        return reading.is_miscased(dialect, *as_written, *in_any_case)
 
     def _from_column(
         self, name: str, column: str, chain: Chain | None, is_key: bool = False
@@ -252,6 +253,11 @@ def _column_template(
         assert not isinstance(value, numbers.Ratio)
         scope = _LayeredScope(dialect)
         value = structs.replace(value, sql=scope.bind("value", value.sql))
+        if value.type in (DATE, TIMESTAMP):
+            # Text could not hold infinity, or a year of other than four digits.
+            fits = times.has_four_digit_year(dialect, value.sql)
+            scope.failures.append(f"NOT {fits}")
+            value = structs.replace(value, sql=case([(fits, value.sql)]))
         return scope.template(lower_chain(scope, rest, value))
     if chain is None or _starts_as_json(chain):
         text = column_json(dialect, column, type)
@@ -260,6 +266,9 @@ def _column_template(
     else:
         text = column_text(dialect, column, type)
     scope = _LayeredScope(dialect, text)
+    if chain is None and dialect.is_valid_json:
+        is_valid = scope.bind("valid", dialect.is_valid_json.format(column))
+        return scope.template(casts.strict(scope, "json", reading.parse_column, text, is_valid))
     if chain is None:
         return scope.template(casts.strict(scope, "json", reading.parse_json, text))
     return scope.template(lower_chain(scope, chain, Scalar(text)))

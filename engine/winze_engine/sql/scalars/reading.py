@@ -41,8 +41,14 @@ def json_text(dialect: Dialect, column: str) -> str:
 
 
 @Macro
+def json_column(dialect: Dialect, column: str) -> str:
+    """A JSON column as JSON text."""
+    return dialect.json_column.format(column)
+
+
+@Macro
 def nested_json(dialect: Dialect, column: str) -> str:
-    """A JSON, struct, list or map column as JSON text."""
+    """A struct, list or map as JSON text."""
     return dialect.nested_json.format(column)
 
 
@@ -76,6 +82,14 @@ def is_not_a(dialect: Dialect, opener: str, document: str, path: str) -> str:
 def parse_json(dialect: Dialect, text: str) -> str:
     """A document in which numbers keep every digit, or NULL if the text is not strict JSON."""
     return dialect.json_document.format(trim(dialect, text))
+
+
+@Macro
+def parse_column(dialect: Dialect, text: str, is_valid: str) -> str:
+    """The same, without the check where the column's type has made it."""
+    if dialect.valid_document is None:
+        return parse_json(dialect, text)
+    return case([(is_valid, dialect.valid_document.format(text))], parse_json(dialect, text))
 
 
 @Macro

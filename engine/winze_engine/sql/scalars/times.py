@@ -98,6 +98,13 @@ def naive_to_utc(dialect: Dialect, clock: str, zone: str, own_offset: str) -> st
 
 
 @Macro
+def has_four_digit_year(dialect: Dialect, time: str) -> str:
+    """Whether a date or a timestamp is in the years 1 to 9999."""
+    first, last = (dialect.literal(day, DATE) for day in ("0001-01-01", "9999-12-31"))
+    return f"({dialect.cast(time, DATE)} BETWEEN {first} AND {last})"
+
+
+@Macro
 def zoned_to_utc(dialect: Dialect, time: str) -> str:
     """A zoned time as a timestamp in UTC."""
     return dialect.zoned_to_utc.format(time)

@@ -13,9 +13,9 @@ from winze_engine.sql.scalars.chains import Operand, Scalar
 from winze_engine.sql.scalars.numbers import Exact
 
 _NATIVE_CASTS = {
-    "int": ("to_int", "to_decimal", "to_bool"),
+    "int": ("to_int", "to_decimal"),
     "decimal": ("to_int", "to_decimal"),
-    "bool": ("to_int", "to_bool"),
+    "bool": ("to_bool",),
 }
 
 
@@ -68,7 +68,9 @@ def column_json(dialect: Dialect, column: str, type: ColumnType) -> str:
     match type.family:
         case "any":
             return reading.json(dialect, column)
-        case "json" | "struct" | "list" | "map":
+        case "json":
+            return reading.json_column(dialect, column)
+        case "struct" | "list" | "map":
             return reading.nested_json(dialect, column)
     return dialect.number_text(column, type.digits) if type.digits else dialect.cast(column, STRING)
 

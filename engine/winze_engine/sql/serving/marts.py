@@ -22,7 +22,7 @@ def _first_day(unit: str, sql: str) -> str:
 
 def mart_table(mart: Mart, context: Context) -> Table:
     joins = [_left_join(join, context) for join in mart.joins]
-    base = f"{context.ref(Relation.entity(mart.base))} AS {BASE}"
+    base = f"{context.before_alias(Relation.entity(mart.base))} AS {BASE}"
     projections = [_projection(column, context) for column in mart.columns.values()]
     reads = tuple(map(Relation.entity, mart.entities_read))
     query = Query([Stage.of("", "", projections, base, *joins)], reads)
@@ -57,7 +57,7 @@ def mart_table(mart: Mart, context: Context) -> Table:
 def _left_join(join: Join, context: Context) -> str:
     here, there = context.working(join.from_alias), context.working(join.alias)
     on = (f"{there}.{context.id(b)} = {here}.{context.id(a)}" for a, b in join.pairs)
-    table = context.ref(Relation.entity(join.entity))
+    table = context.before_alias(Relation.entity(join.entity))
     return f"LEFT JOIN {table} AS {there} ON {' AND '.join(on)}"
 
 

@@ -7,6 +7,8 @@ from pathlib import PurePosixPath
 from posixpath import normpath
 from typing import Any
 
+from winze_engine.incremental.index import Index
+from winze_engine.model.locations import Location, stored_at
 from winze_engine.sql.scalars.macros import PREFIX
 from winze_engine.syntax.yaml.positions import text_of
 from winze_engine.syntax.yaml.tree import Unparsable, read_documents
@@ -25,6 +27,7 @@ _DEFAULT_FOLDERS = {
 }
 # Where winze writes, and the setting by which dbt reads that.
 _WRITTEN = {"models": "model-paths", "macros": "macro-paths", "tests": "test-paths"}
+_HOLD_SOURCES = ("model-paths", "seed-paths", "snapshot-paths")
 _COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
 _BLOCK = re.compile(r"\{%-?\s*(macro|snapshot)\s+(\w+)")
 _DECLARES = re.compile(rb"\b(sources|exposures|snapshots|versions)\W*:")
@@ -59,6 +62,8 @@ def _declared(document: dict[str, Any]) -> Iterator[Name]:
     for source in _entries(document, "sources"):
         for table in _entries(source, "tables"):
             yield "source", f"{source['name']}.{table['name']}"
+            stored = source.get("schema", source["name"]), table.get("identifier", table["name"])
+            yield "source_table", ".".join(map(str, stored))
     yield from (("exposure", entry["name"]) for entry in _entries(document, "exposures"))
     yield from (("snapshot", entry["name"]) for entry in _entries(document, "snapshots"))
     for model in _entries(document, "models"):
@@ -93,11 +98,11 @@ def names_its_schemas(host: Host) -> bool:
     )
 
 
-def clashes(host: Host, files: Mapping[str, Artifact]) -> Iterator[Clash]:
+def clashes(index: Index, host: Host, files: Mapping[str, Artifact]) -> Iterator[Clash]:
     yield from _unread_folders(host.own)
     yield from _own_clashes(host.own, files)
     for project in filter(None, (host.own, host.outer)):
-        for path, message in _shared_clashes(project, files):
+        for path, message in (*_shared_clashes(project, files), *_overwritten(index, project)):
             yield Clash(project.located(path), message)
 
 
@@ -111,11 +116,19 @@ def _shared_clashes(project: Project, files: Mapping[str, Artifact]) -> Iterator
     for name, path in models:
         if any(f"models/{layer}/{name}.sql" in files for layer in LAYERS):
             yield path, f"winze builds a model named `{name}` too; rename one of the two"
-    for name, path in _within(project, "source", "model-paths", "seed-paths", "snapshot-paths"):
+    for name, path in _within(project, "source", *_HOLD_SOURCES):
         source, _, table = name.partition(".")
         if source == "bronze" and f"models/bronze/{table.casefold()}.yml" in files:
             help = f"to read this one, declare `{table}: {{source: [bronze, {table}]}}`"
             yield path, f"winze declares the source `{name}` too; {help}"
+
+
+def _overwritten(index: Index, project: Project) -> Iterator[tuple[str, str]]:
+    for name, path in _within(project, "source_table", *_HOLD_SOURCES):
+        schema, _, table = name.rpartition(".")
+        if any(not found.is_source for found in stored_at(index, Location(None, schema, table))):
+            help = "give winze's another `table` or `schema`, or read it with `ref`"
+            yield path, f"winze would replace `{name}`, which is a source's table here; {help}"
 
 
 def _own_clashes(project: Project, files: Mapping[str, Artifact]) -> Iterator[Clash]:

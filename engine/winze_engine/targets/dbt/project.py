@@ -50,12 +50,18 @@ class Dbt(SqlTarget):
         match source_named(self.index, relation.owner).origin:
             case DbtSource(source, table):
                 return f"{{{{ source({source!r}, {table!r}) }}}}"
-            case TheirModel(parts):
-                return f"{{{{ ref({parts[-1]!r}) }}}}"
+            case TheirModel(parts, package):
+                arguments = ", ".join(map(repr, filter(None, (package, parts[-1]))))
+                return f"{{{{ ref({arguments}) }}}}"
         return f"{{{{ source({SOURCE_NAME!r}, {relation.name!r}) }}}}"
 
+    def before_alias(self, relation: Relation) -> str:
+        # Under `--empty`, dbt gives a table an alias of its own where a subquery needs one.
+        table = self.ref(relation)
+        return f"(SELECT * FROM {table})" if self.dialect.name == "postgres" else table
+
     def clashes(self, host: Host, files: Artifacts) -> Iterable[Clash]:
-        return clashes(host, files)
+        return clashes(self.index, host, files)
 
     def published(self, table: Relation, columns: Mapping[str, str], resettable: bool) -> str:
         typed = indent(",\n".join(f"{name!r}: {type!r}" for name, type in columns.items()))

@@ -33,7 +33,7 @@ def source_files(key: Key, context: Context) -> Artifacts:
         ]
         if declared := list(filter(None, entries)):
             text = dump({"version": 2, "sources": declared})
-            files |= sealed(f"models/{SOURCE_NAME}/{folded}.yml", text)
+            files |= sealed(f"models/{declared[0]['name']}/{folded}.yml", text)
     return files
 
 
@@ -55,8 +55,10 @@ def _entry(source: Source, wishes: list[Freshness], context: Context) -> dict[st
         entry |= {"database": stored.database, "schema": stored.schema}
         table["identifier"] = stored.table if stored.table != source.name else None
         table["quoting"] = {"identifier": True}
-    elif not (isinstance(source.origin, DbtSource) and wishes):
+    elif isinstance(source.origin, DbtSource) and wishes:
         # The team's own source cannot be added to, so a second one stands for its freshness.
+        entry["name"] = "winze_freshness"
+    else:
         return None
     if wishes:
         freshness = {
