@@ -4,6 +4,8 @@ import json
 import logging
 import os
 import shutil
+import subprocess
+import sys
 from datetime import UTC, datetime, timedelta
 from unittest.mock import patch
 
@@ -160,16 +162,23 @@ class SQLMesh(Runner):
         from sqlmesh import Context
 
         if self._context is None:
-            state = {"type": "duckdb", "database": f"{self.folder}/state.duckdb"}
-            gateway = {"CONNECTION": self.warehouse.sqlmesh_connection(), "STATE_CONNECTION": state}
-            variables = {
-                f"SQLMESH__GATEWAYS__TEST__{part}__{key.upper()}": str(value)
-                for part, settings in gateway.items()
-                for key, value in settings.items()
-            }
-            with patch.dict(os.environ, variables):
+            with patch.dict(os.environ, self._gateway()):
                 self._context = Context(paths=self.project)
         return self._context
+
+    def format(self):
+        """In its own process: it fails in one that used sqlglot before importing SQLMesh."""
+        command = [sys.executable, "-c", "from sqlmesh.cli.main import cli; cli()", "format"]
+        subprocess.run(command, cwd=self.project, env=os.environ | self._gateway(), check=True)
+
+    def _gateway(self):
+        state = {"type": "duckdb", "database": f"{self.folder}/state.duckdb"}
+        gateway = {"CONNECTION": self.warehouse.sqlmesh_connection(), "STATE_CONNECTION": state}
+        return {
+            f"SQLMESH__GATEWAYS__TEST__{part}__{key.upper()}": str(value)
+            for part, settings in gateway.items()
+            for key, value in settings.items()
+        }
 
     def _call(self, action):
         from sqlmesh.utils.errors import PlanError

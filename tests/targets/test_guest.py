@@ -2,10 +2,7 @@
 
 import runpy
 import shutil
-import subprocess
-import sys
 from decimal import Decimal
-from pathlib import Path
 
 import pytest
 
@@ -87,9 +84,7 @@ def test_the_examples_totals_are_those_of_sql_written_by_hand(runner, client, mo
     else:
         as_sqlmesh(project, dialect)
         model.compile(project, target="sqlmesh", dialect=dialect)
-        subprocess.run(
-            [Path(sys.executable).with_name("sqlmesh"), "format"], cwd=project, check=True
-        )
+        runner.format()
         assert model.compile(project, target="sqlmesh", dialect=dialect).written == []
         runner.plan()
         schema = "reports"
