@@ -249,7 +249,7 @@ POSTGRES: Dialect = Dialect(
     other_digits="SCALE({0}) IS DISTINCT FROM {2} OR ABS({0}) >= POWER(10.0, {1} - {2})",
     # JSON keeps numbers as written, which JSONB does not. Blanks are dropped so
     # that an object has the same text as on the other databases.
-    json_document=(f"CASE\n  WHEN {indent(_IS_JSON).lstrip()}\n  THEN {_COMPACT}\nEND"),
+    json_document=f"CASE\n  WHEN {indent(_IS_JSON).lstrip()}\n  THEN {_COMPACT}\nEND",
     is_valid_json="PG_TYPEOF({0}) = 'jsonb'::REGTYPE",
     valid_document=_COMPACT,
     address=_address,
