@@ -20,6 +20,9 @@ class Invalid(Exception):
         super().__init__(message)
         self.code, self.message, self.help, self.at = code, message, help, at
 
+    def placed(self, *steps: str | int) -> "Invalid":
+        return Invalid(self.code, self.message, self.help, steps)
+
 
 class Place(Struct, frozen=True):
     """A value inside a declaration. It has no file or line, so moving text does not change it."""

@@ -10,7 +10,6 @@ from winze_engine.model.locations import whereabouts
 from winze_engine.model.sources.mappings import mapping
 from winze_engine.model.sources.sources import Source
 from winze_engine.model.steps.steps import find_entity
-from winze_engine.model.values.column_types import ANY
 from winze_engine.plan.differences import Difference, Versions, any_other, became, noted
 from winze_engine.plan.entities import rows_of
 from winze_selectors import Relation
@@ -52,10 +51,7 @@ def _entities_reading(index: Index, name: str) -> list[Entity]:
 
 def _column_differences(old: Source, new: Source) -> Iterator[Difference]:
     """A type that is only now declared, or no longer, reads the same values."""
-    before, after = (
-        {name: type for name, type in (source.columns or {}).items() if type != ANY}
-        for source in (old, new)
-    )
+    before, after = old.typed_columns, new.typed_columns
     for name in sorted(before.keys() | after.keys()):
         was, now = before.get(name), after.get(name)
         if was is None:

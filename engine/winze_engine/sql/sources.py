@@ -83,7 +83,7 @@ def type_guards(sources: Iterable[Relation], context: Context) -> tuple[Check, .
     return tuple(
         check
         for source in declared
-        if source.columns and not source.entity
+        if not source.entity and source.typed_columns
         for check in _type_checks(source, context)
     )
 
@@ -91,11 +91,8 @@ def type_guards(sources: Iterable[Relation], context: Context) -> tuple[Check, .
 def _type_checks(source: Source, context: Context) -> Iterator[Check]:
     dialect, relation = context.dialect, Relation.source(source.name)
     table = context.ref(relation)
-    typed = {name: type for name, type in (source.columns or {}).items() if type != ANY}
-    if not typed:
-        return
     wrong_types, wrong_digits = [], []
-    for name, type in typed.items():
+    for name, type in source.typed_columns.items():
         column = f"src.{context.id(name)}"
         declared = f"{name} of {source.name} is declared as {type}, but "
         message = f"{dialect.string(declared + 'is ')} || {reading.type_of(dialect, column)}"

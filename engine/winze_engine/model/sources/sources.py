@@ -94,6 +94,10 @@ class Source(Struct, frozen=True):
         return list(dict.fromkeys(path for c in conditions for path in c.inputs.values()))
 
     @property
+    def typed_columns(self) -> dict[str, ColumnType]:
+        return {name: type for name, type in (self.columns or {}).items() if type != ANY}
+
+    @property
     def entity(self) -> str | None:
         return self.origin.name if isinstance(self.origin, OurEntity) else None
 
@@ -174,7 +178,7 @@ def _stored_names(key: str, *given: str) -> tuple[str, ...]:
         for name in given:
             names.check_stored_name(name)
     except Invalid as error:
-        raise Invalid(error.code, error.message, error.help, (key,)) from None
+        raise error.placed(key) from None
     return given
 
 

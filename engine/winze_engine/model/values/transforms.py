@@ -259,7 +259,7 @@ def check_chain(calls: tuple[Call, ...], field_type: Type, zone_in: str | None =
             else:
                 canonical, after = _check_call(call, type, checked)
         except Invalid as error:
-            raise Invalid(error.code, error.message, error.help, ("transform", index)) from None
+            raise error.placed("transform", index) from None
         if not (call.name == "to_string" and type == STRING):
             checked.append(canonical)
         type = after
@@ -379,7 +379,7 @@ def _apply_zone(calls: list[Call], zone_in: str) -> None:
     try:
         zone = parse_zone(zone_in)
     except Invalid as error:
-        raise Invalid(error.code, error.message, error.help, ("zone_in",)) from None
+        raise error.placed("zone_in") from None
     names = [call.name for call in calls]
     if "parse_ts" not in names:
         message = "`zone_in` needs a timestamp, and none is parsed here"

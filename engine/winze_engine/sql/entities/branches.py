@@ -27,7 +27,7 @@ class Branch(Struct, frozen=True):
 def cast_markers(pipeline: Pipeline, context: Context) -> dict[str, str]:
     """For each column that `coercible` judges, the working column that holds its verdict."""
     return {
-        rule.subject.column: context.working(names.WORKING_PREFIX + "fired_" + rule.name)
+        rule.subject.column: columns.fired(rule, context)
         for rule in pipeline.rules
         if isinstance(rule.subject, OnField) and rule.subject.rule.test == "coercible"
     }

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from winze_engine.model import names
-from winze_engine.model.pipelines import Pipeline
+from winze_engine.model.pipelines import Pipeline, Rule
 from winze_engine.model.sources.sources import Source
 from winze_engine.model.values.types import STRING, Type
 from winze_engine.sql.context import Context
@@ -46,6 +46,11 @@ def value_columns(pipeline: Pipeline) -> dict[str, Type]:
         if name in pipeline.direct:
             columns[name + names.DIRECT] = columns[name]
     return columns
+
+
+def fired(rule: Rule, context: Context) -> str:
+    """The working column that says whether a row breaks the rule."""
+    return context.working(names.WORKING_PREFIX + "fired_" + rule.name)
 
 
 def row_columns(pipeline: Pipeline) -> dict[str, Type]:

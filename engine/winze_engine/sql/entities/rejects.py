@@ -56,23 +56,32 @@ def earlier_rejects(pipeline: Pipeline, context: Context, read: Iterable[str]) -
     rows, comment = [f"SELECT * FROM {table} AS published"], "The rejects that the last run left."
     if not is_rehashed:
         return [Stage("earlier", comment, rows)]
-
-    def but(name: str, sql: str) -> list[str]:
-        return [named(sql, name) if other == name else context.id(other) for other in wanted]
-
     hidden = redacted(dialect, "raw", entity.quarantine.redact)
     row_id = case([(IS_HASH, row_hash(dialect, "raw"))], names.ROW_ID)
     reject_id = _reject_id("source_relation", "first_seen, reject_id", context)
     return [
         Stage("stored", comment, rows),
-        Stage.of("hidden", "Less what is redacted today.", but("raw", hidden), "stored"),
         Stage.of(
-            "rehashed", "An old hash would give that away.", but(names.ROW_ID, row_id), "hidden"
+            "hidden", "Less what is redacted today.", _replacing("raw", hidden, context), "stored"
         ),
         Stage.of(
-            "earlier", "So would an id made from it.", but("reject_id", reject_id), "rehashed"
+            "rehashed",
+            "An old hash would give that away.",
+            _replacing(names.ROW_ID, row_id, context),
+            "hidden",
+        ),
+        Stage.of(
+            "earlier",
+            "So would an id made from it.",
+            _replacing("reject_id", reject_id, context),
+            "rehashed",
         ),
     ]
+
+
+def _replacing(column: str, sql: str, context: Context) -> list[str]:
+    """A reject's columns, with `sql` in place of one."""
+    return [named(sql, context.id(c)) if c == column else context.id(c) for c in _COLUMNS]
 
 
 def _reject_id(source: str, order: str | None, context: Context) -> str:
@@ -200,11 +209,9 @@ def _redacted(pipeline: Pipeline, previous: str, context: Context) -> Stage | No
     assert entity.quarantine
     if not entity.quarantine.redact:
         return None
-    kept = {name: context.id(name) for name in _COLUMNS}
-    kept["raw"] = redacted(context.dialect, "raw", entity.quarantine.redact)
-    projections = [named(sql, context.id(name)) for name, sql in kept.items()]
+    hidden = redacted(context.dialect, "raw", entity.quarantine.redact)
     comment = "Redacts last of all, so that a new redaction reaches older rejects too."
-    return Stage.of("redacted", comment, projections, previous)
+    return Stage.of("redacted", comment, _replacing("raw", hidden, context), previous)
 
 
 def _raw_rows(pipeline: Pipeline, context: Context) -> list[Select]:

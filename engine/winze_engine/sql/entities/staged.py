@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from winze_engine.model import names
 from winze_engine.model.pipelines import OnField, Pipeline, Reference, Rule
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
@@ -98,7 +97,7 @@ class Staging:
         return Stage.of("routed", comment, self.routed_columns(), previous)
 
     def fired(self, rule: Rule) -> str:
-        return self.context.working(names.WORKING_PREFIX + "fired_" + rule.name)
+        return columns.fired(rule, self.context)
 
     def ranked_by(
         self, previous: str, peers: list[str], order: list[str], provisos: list[str]

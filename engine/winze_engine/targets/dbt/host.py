@@ -13,6 +13,7 @@ from winze_engine.sql.scalars.macros import PREFIX
 from winze_engine.syntax.yaml.positions import text_of
 from winze_engine.syntax.yaml.tree import Unparsable, read_documents
 from winze_engine.targets.artifacts import Artifact
+from winze_engine.targets.dbt.sources import SOURCE_NAME
 from winze_engine.targets.host import Clash, Host, Name, Project
 from winze_selectors import LAYERS
 
@@ -118,8 +119,8 @@ def _shared_clashes(project: Project, files: Mapping[str, Artifact]) -> Iterator
             yield path, f"winze builds a model named `{name}` too; rename one of the two"
     for name, path in _within(project, "source", *_HOLD_SOURCES):
         source, _, table = name.partition(".")
-        if source == "bronze" and f"models/bronze/{table.casefold()}.yml" in files:
-            help = f"to read this one, declare `{table}: {{source: [bronze, {table}]}}`"
+        if source == SOURCE_NAME and f"models/{source}/{table.casefold()}.yml" in files:
+            help = f"to read this one, declare `{table}: {{source: [{source}, {table}]}}`"
             yield path, f"winze declares the source `{name}` too; {help}"
 
 
