@@ -257,6 +257,40 @@ def test_an_entity_is_a_source_and_tables_go_where_they_are_told(runner):
         assert runner.warehouse.rows(kind) == [("VIEW",)]
 
 
+DOUBLING = """
+---
+manifest_version: 1
+ref: doubling
+version: 1
+kind: sql_model
+determinism: pure
+runtime_lock: none
+inputs: {given: {requires: [id, n]}}
+outputs: {doubled: {key: [id], produces: {id: {type: string}, n: {type: int}}}}
+body: SELECT id, n * 2 AS n FROM :given
+---
+steps_version: 1
+steps: [{use: doubling@1, inputs: {given: bronze.far}, outputs: {doubled: silver.doubled}}]
+"""
+
+
+@on_both_tools
+def test_a_source_may_be_in_another_database_or_be_a_steps_output(runner):
+    runner.warehouse.rows(f"ATTACH '{runner.folder}/raw.duckdb' AS raw")
+    runner.warehouse.load("t", ["id", "n:INT"], [("decoy", 0)], "shop")
+    runner.warehouse.load("t", ["id", "n:INT"], [("a", 1)], "raw.shop")
+    runner.deploy(
+        sources(far="database: raw, schema: shop, table: t", made="entity: doubled")
+        + DOUBLING
+        + entity("item", "n: {type: int}")
+        + mapping("made", "item", "n: {from: $.n}")
+    )
+    assert rows(runner) == {"a": 2}
+    runner.warehouse.load("t", ["id", "n:INT"], [("b", 5)], "raw.shop")
+    runner.run()
+    assert rows(runner) == {"b": 10}
+
+
 @on("dbt-duckdb", "dbt-postgres")
 def test_freshness_reads_a_time_in_any_form(runner):
     runner.warehouse.load(
