@@ -190,6 +190,25 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     # A raw row as text that ignores those, NULLs and the order of its columns.
     raw_content: str
 
+    # --- Archives
+    # From names and values of any type in turn, a BIGINT that only equal values are likely to share.
+    digest: str
+    # Texts as a list. Then, from the names and the texts of columns, a raw row.
+    list_of: str
+    raw_of: str
+    # A raw row, taken apart once so that the next two are quick.
+    raw_names: str
+    raw_values: str
+    # Those two and a name, in the case that the database asks of a column's. The first needs no values.
+    raw_has: str
+    raw_value: str
+    # A raw row, the name of a column that it lacks, and a text for that.
+    raw_plus: str
+    # Text as a JSON string.
+    json_string: str
+    # A time or its text as a date that is at most a day out, or NULL. It has to be quick.
+    rough_day: str
+
     # --- Set only on a target's copy, which calls macros
     # From a macro's name and arguments to a call of it, or to None to have it written out.
     spell_call: Callable[[str, Sequence[str]], str | None] | None = None

@@ -242,4 +242,14 @@ DUCKDB: Dialect = Dialect(
         f"  lambda _pair: _pair['value'] IS NOT NULL AND {_IS_OWN}\n"
         "))) AS TEXT)"
     ),
+    digest="CAST(HASH({0}) // 2 AS BIGINT)",
+    list_of="LIST_VALUE({0})",
+    raw_of="TO_JSON(MAP(LIST_VALUE({0}), LIST_VALUE({1})))",
+    raw_names="LIST_TRANSFORM(JSON_KEYS({0}), lambda _name: LOWER(_name))",
+    raw_values="MAP_VALUES(CAST({0} AS MAP(TEXT, TEXT)))",
+    raw_has="LIST_CONTAINS({0}, LOWER({1}))",
+    raw_value="{1}[LIST_POSITION({0}, LOWER({2}))]",
+    raw_plus="JSON_MERGE_PATCH({0}, JSON_OBJECT({1}, {2}))",
+    json_string="CAST(TO_JSON({0}) AS TEXT)",
+    rough_day="TRY_CAST({0} AS DATE)",
 )

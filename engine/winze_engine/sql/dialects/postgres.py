@@ -280,4 +280,17 @@ POSTGRES: Dialect = Dialect(
         f"(\n  SELECT COALESCE(CAST(JSONB_OBJECT_AGG(_name, _text) AS TEXT), '') {_ENTRIES}\n"
         f"  WHERE _text IS NOT NULL AND {_IS_OWN}\n)"
     ),
+    digest="HASHTEXTEXTENDED(CAST(ROW({0}) AS TEXT), 0)",
+    list_of="ARRAY[{0}]",
+    raw_of="JSONB_OBJECT(ARRAY[{0}], ARRAY[{1}])",
+    raw_names="{0}",
+    raw_values="{0}",
+    raw_has="JSONB_EXISTS({0}, {1})",
+    raw_value="({1} ->> {2})",
+    raw_plus="({0} || JSONB_BUILD_OBJECT({1}, {2}))",
+    json_string="CAST(TO_JSON({0}) AS TEXT)",
+    rough_day=(
+        f"CASE WHEN LEFT(CAST({{0}} AS TEXT), 10) ~ '{json_numbers.template(_ON_THE_CALENDAR)}'\n"
+        "  THEN CAST(LEFT(CAST({0} AS TEXT), 10) AS DATE) END"
+    ),
 )

@@ -269,4 +269,15 @@ SPARK: Dialect = Dialect(
         f"TO_JSON(SORT_ARRAY(MAP_ENTRIES(MAP_FILTER(\n  {_TEXTS},\n"
         f"  (_name, _text) -> _text IS NOT NULL AND {_IS_OWN}\n))))"
     ),
+    # XXHASH64 passes over a NULL, and takes no map.
+    digest=f"XXHASH64(TO_JSON(NAMED_STRUCT({{0}}), {_EXACTLY}))",
+    list_of="ARRAY({0})",
+    raw_of="TO_JSON(MAP_FROM_ARRAYS(ARRAY({0}), ARRAY({1})))",
+    raw_names=f"TRANSFORM(MAP_KEYS({_TEXTS}), _name -> LOWER(_name))",
+    raw_values=f"MAP_VALUES({_TEXTS})",
+    raw_has="ARRAY_CONTAINS({0}, LOWER({1}))",
+    raw_value="GET({1}, CAST(ARRAY_POSITION({0}, LOWER({2})) AS INT) - 1)",
+    raw_plus=f"TO_JSON(MAP_CONCAT({_TEXTS}, MAP({{1}}, {{2}})))",
+    json_string="REGEXP_EXTRACT(TO_JSON(ARRAY({0})), '(?s).(.*).', 1)",
+    rough_day="TRY_CAST(LEFT(CAST({0} AS STRING), 10) AS DATE)",
 )
