@@ -28,11 +28,11 @@ from winze_engine.lineage import queries
 from winze_engine.lineage.graph import Graph
 from winze_engine.model.externals import folder_of_owner, owner_of, wanted_folders
 from winze_engine.model.kinds import KINDS
+from winze_engine.model.privacy import Privacy
 from winze_engine.model.settings import settings_of
 from winze_engine.plan.changes import Change, changes_between, stray_renames
 from winze_engine.plan.differences import Versions
 from winze_engine.plan.impact import Impact
-from winze_engine.preview.privacy import Privacy
 from winze_engine.preview.questions import Question, question
 from winze_engine.preview.script import ScriptWriter
 from winze_engine.preview.versions import Version, version

@@ -12,9 +12,9 @@ from tests.support import EXAMPLES, codes, engine_of, files_in
 from winze_engine import Refused
 from winze_engine.model.dependencies import behind_source
 from winze_engine.model.kinds import KINDS, per_kind
+from winze_engine.model.privacy import Privacy
 from winze_engine.plan.changes import COMPARED
 from winze_engine.plan.differences import Versions
-from winze_engine.preview.privacy import Privacy
 from winze_engine.preview.script import ScriptWriter
 from winze_engine.sql import query
 from winze_engine.sql.checks import problems_query

@@ -7,9 +7,8 @@ from winze_daemon.sandbox import bronze
 from winze_daemon.sandbox.running import failure, run
 from winze_daemon.sandbox.sandbox import QueryError, Sandbox
 from winze_daemon.sandbox.showing import shown
-from winze_engine.preview import Listing, Version, quote_name
+from winze_engine.preview import MASK, Listing, Version, quote_name
 from winze_protocol.previews import (
-    MASK,
     Cell,
     ChangedColumn,
     ChangedValue,

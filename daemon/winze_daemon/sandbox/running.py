@@ -2,8 +2,8 @@
 
 from winze_daemon.sandbox.sandbox import QueryError, Sandbox
 from winze_engine import BadRequest
-from winze_engine.preview import Probe, Script
-from winze_protocol.previews import MASK, FailedAudit
+from winze_engine.preview import MASK, Probe, Script
+from winze_protocol.previews import FailedAudit
 
 _MOST_OFFENDERS = 10
 

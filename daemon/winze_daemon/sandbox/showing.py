@@ -7,8 +7,8 @@ from itertools import islice
 from winze_daemon.sandbox import bronze
 from winze_daemon.sandbox.running import failure, run
 from winze_daemon.sandbox.sandbox import QueryError, Sandbox
-from winze_engine.preview import Listing, Question, Verdicts, quote_name
-from winze_protocol.previews import MASK, BadRow, Cell, Column, Counts, Preview
+from winze_engine.preview import MASK, Listing, Question, Verdicts, quote_name
+from winze_protocol.previews import BadRow, Cell, Column, Counts, Preview
 
 _MAX_CELL = 2000
 # A failed cast stops the run, whatever the rules would have done with the row.

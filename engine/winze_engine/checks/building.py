@@ -9,6 +9,7 @@ from winze_engine.model.metrics.marts import QUALITY_MART
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.relationships import Coverage, Reconciliation
 from winze_engine.model.resolving import Findings
+from winze_engine.model.settings import settings_of
 from winze_engine.model.sources.sources import Source, TheirModel, source_named
 from winze_engine.model.steps.steps import Step, required_entity
 from winze_engine.model.values.column_types import type_at
@@ -44,6 +45,32 @@ def table_is_free(index: Index, built: Relation, place: Place, found: Findings) 
                 help += f"; to read this entity, write `entity: {built.owner}` in the source"
             found.add("name-clash", message, help, place)
             return
+
+
+def schema_is_not_the_archive(index: Index, schema: str | None, found: Findings) -> None:
+    """The archive holds private values in clear, so nothing that people query stands beside it."""
+    if schema and schema.casefold() == settings_of(index).schemas.archive.casefold():
+        message = f"the schema `{schema}` is kept for the archive"
+        help = "choose another, or set `schemas.archive` in winze.yaml"
+        found.add("name-clash", message, help, found.here.at("schema"))
+
+
+def former_name_is_free(index: Index, declared: Source, found: Findings) -> None:
+    """The rows that were archived under a name can belong to one source only."""
+    if declared.renamed_from is None:
+        return
+    former, place = declared.renamed_from.casefold(), found.here.at("renamed_from")
+    first_heir = index.linked("former_source", former)[0][1]
+    help = "name the source that this one replaces"
+    if former == declared.name.casefold():
+        found.add("bad-rename", "this is the source's own name, ignoring case", help, place)
+    elif users := index.linked("source", former) or index.linked("readers", former):
+        message = f"the model still has a source `{declared.renamed_from}`"
+        found.add("bad-rename", message, help, place, [("here", Place(*users[0]))])
+    elif first_heir != declared.name:
+        message = f"`{first_heir}` is renamed from `{declared.renamed_from}` too"
+        related = [("here", Place("source", first_heir, ("renamed_from",)))]
+        found.add("bad-rename", message, help, place, related)
 
 
 def source_is_not_built_here(index: Index, declared: Source, found: Findings) -> None:

@@ -4,10 +4,10 @@ from winze_engine.diagnostics import Place, suggest
 from winze_engine.incremental.index import Index
 from winze_engine.model.entities.entities import Entity
 from winze_engine.model.pipelines import Pipeline
+from winze_engine.model.privacy import overlap
 from winze_engine.model.relationships import Relationship, relationship
 from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.mappings import mapping
-from winze_engine.model.values.paths import Path
 from winze_engine.model.values.types import STRING
 from winze_engine.syntax.specs.entities import ExpressionRuleSpec, ReferentialRuleSpec
 
@@ -19,7 +19,7 @@ def redaction_spares_what_is_read(index: Index, pipeline: Pipeline, found: Findi
         at = [written.index(str(redacted))] if str(redacted) in written else []
         place = found.here.at("quarantine", "redact", *at)
         identifying = [path for m in pipeline.mappings for path in m.source.ingestion.paths]
-        if any(_overlap(path, redacted) for path in identifying):
+        if any(overlap(path, redacted) for path in identifying):
             message = f"`{redacted}` identifies the rejected row, so it cannot be redacted"
             found.add("redacted-path-read", message, "take it out of `redact`", place)
         tables = [m.source.columns for m in pipeline.mappings]
@@ -35,17 +35,12 @@ def redaction_spares_what_is_read(index: Index, pipeline: Pipeline, found: Findi
             for field, value in source.fields.items()
             for section in ["key" if field in pipeline.entity.key else "fields"]
             for path in value.paths
-            if _overlap(path, redacted)
+            if overlap(path, redacted)
         ]
         if readers:
             message = f"a mapping reads `{redacted}`, so a reject could not be replayed without it"
             help = "take it out of `redact`, or stop mapping it"
             found.add("redacted-path-read", message, help, place, readers)
-
-
-def _overlap(a: Path, b: Path) -> bool:
-    shared = min(len(a.steps), len(b.steps))
-    return a.column.lower() == b.column.lower() and a.steps[:shared] == b.steps[:shared]
 
 
 def quarantined_rows_have_a_table(index: Index, entity: Entity, found: Findings) -> None:

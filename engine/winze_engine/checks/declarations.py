@@ -17,7 +17,7 @@ from winze_engine.model.relationships import (
     Reconciliation,
 )
 from winze_engine.model.resolving import Findings
-from winze_engine.model.sources.sources import Source
+from winze_engine.model.sources.sources import InTable, Source
 from winze_engine.model.steps.steps import Step
 from winze_engine.syntax.specs.metrics import DateDimensionSpec
 from winze_selectors import Relation
@@ -26,6 +26,7 @@ from winze_selectors import Relation
 def _check_entity(index: Index, checked: Entity, found: Findings) -> None:
     building.name_is_free(index, "relation", checked.name, found.here, found)
     building.table_is_free(index, Relation.entity(checked.name), found.here, found)
+    building.schema_is_not_the_archive(index, checked.storage.schema, found)
     building.entity_is_fed(index, checked.name, found)
     if checked.fields:
         cleaning.quarantined_rows_have_a_table(index, checked, found)
@@ -51,6 +52,9 @@ def _link(built: Pipeline, found: Findings) -> Place:
 def _check_source(index: Index, checked: Source, found: Findings) -> None:
     building.name_is_free(index, "source", checked.name, found.here, found)
     building.source_is_not_built_here(index, checked, found)
+    building.former_name_is_free(index, checked, found)
+    if isinstance(checked.origin, InTable):
+        building.schema_is_not_the_archive(index, checked.origin.schema, found)
     if checked.entity:
         building.reads_built_entities(index, [checked.entity], found.here.at("entity"), found)
 
@@ -93,6 +97,7 @@ def _check_metric(index: Index, checked: Metric, found: Findings) -> None:
 def _check_mart(index: Index, checked: Mart, found: Findings) -> None:
     building.name_is_free(index, "gold", checked.table.name, found.here, found)
     building.table_is_free(index, checked.table, found.here, found)
+    building.schema_is_not_the_archive(index, checked.storage.schema, found)
     building.reads_built_entities(index, checked.entities_read, found.here, found)
 
 

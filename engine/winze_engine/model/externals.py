@@ -11,7 +11,7 @@ from winze_engine.model import names
 from winze_engine.model.resolving import Findings, resolver
 from winze_engine.model.settings import settings_of
 from winze_engine.syntax.documents import SETTINGS_FILE
-from winze_engine.syntax.specs.settings import Settings
+from winze_engine.syntax.specs.settings import SchemasSpec, Settings
 from winze_selectors import Ref
 
 
@@ -45,6 +45,12 @@ def settings(index: Index, name: str, spec: Settings, found: Findings) -> Settin
         found.attempt(found.here.at("database"), names.check_stored_name, spec.database)
     for layer, schema in structs.asdict(spec.schemas).items():
         found.attempt(found.here.at("schemas", layer), names.check_stored_name, schema)
+        if layer != "archive" and schema.casefold() == spec.schemas.archive.casefold():
+            message = f"`{schema}` cannot be both the archive's schema and the {layer} one"
+            # The one at fault is whichever was written.
+            key = layer if spec.schemas.archive == SchemasSpec().archive else "archive"
+            help = "give the archive a schema of its own"
+            found.add("name-clash", message, help, found.here.at("schemas", key))
     return spec
 
 

@@ -11,6 +11,8 @@ from winze_selectors import SUFFIXES
 SOURCE = "_source"
 LOAD_ID, INGESTED_AT, ROW_ID = "_load_id", "_ingested_at", "_source_row_id"
 INGESTION_COLUMNS = {LOAD_ID: STRING, INGESTED_AT: TIMESTAMP, ROW_ID: STRING}
+VALID_FROM, VALID_TO = "valid_from", "valid_to"
+VERSION_COLUMNS = {VALID_FROM: TIMESTAMP, VALID_TO: TIMESTAMP}
 FLAGS, QUALITY_OK, HAS_FLAGS = "_quality_flags", "_quality_ok", "has_quality_flags"
 DIRECT = "__direct"
 

@@ -63,7 +63,8 @@ class Pipeline(Struct, frozen=True):
     @property
     def added_columns(self) -> list[str]:
         """Those of the published table that are no field."""
-        added = [field + names.DIRECT for field in self.direct]
+        added = list(names.VERSION_COLUMNS) if self.entity.keeps_versions else []
+        added += [field + names.DIRECT for field in self.direct]
         if self.shows_source:
             added.append(names.SOURCE)
         if self.entity.tracks_rows:

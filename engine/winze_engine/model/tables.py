@@ -106,10 +106,15 @@ def _columns_read(spec: MappingDocument, here: Place) -> Iterator[tuple[str, Pla
     """As written, so that a mistake elsewhere in a field does not make its column unknown."""
     for section, fields in (("key", spec.key), ("fields", spec.fields)):
         for field, written in fields.items():
-            paths = written.path.values() if isinstance(written.path, dict) else [written.path]
-            for text in filter(None, [*paths, getattr(written, "direct", None)]):
+            for text in filter(None, [*_texts(written.path), getattr(written, "direct", None)]):
                 with suppress(Invalid):
                     yield parse_path(text).column, here.at(section, field, "from")
+
+
+def _texts(paths: str | tuple[str, ...] | dict[str, str] | None) -> list[str]:
+    if isinstance(paths, str):
+        return [paths]
+    return list(paths.values() if isinstance(paths, dict) else paths or ())
 
 
 def _entity(index: Index, name: str) -> KnownTable | None:

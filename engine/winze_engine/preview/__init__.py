@@ -1,6 +1,7 @@
 """The SQL that shows what a model makes of its samples. Running it is left to the caller."""
 
 from winze_engine.model.names import INGESTION_COLUMNS
+from winze_engine.model.privacy import MASK
 from winze_engine.model.values.paths import Members, Path
 from winze_engine.preview.drafts import Seen, draft, entity_name, is_addressable
 from winze_engine.preview.questions import Listing, Question, Verdicts
@@ -19,6 +20,7 @@ from winze_engine.preview.versions import Version
 
 __all__ = [
     "INGESTION_COLUMNS",
+    "MASK",
     "Listing",
     "Members",
     "Path",

@@ -6,12 +6,12 @@ from msgspec import Struct
 
 from winze_engine.diagnostics import nearest
 from winze_engine.model.names import INGESTED_AT, LOAD_ID, ROW_ID
+from winze_engine.model.privacy import overlap
 from winze_engine.model.sources.sources import Source
 from winze_engine.model.values.column_types import ANY, ColumnType
 from winze_engine.model.values.paths import Path
 from winze_engine.model.values.transforms import EPOCH_SECONDS, cast_chain
 from winze_engine.model.values.types import STRING
-from winze_engine.preview.privacy import overlap
 from winze_engine.sql.dialects import DUCKDB
 from winze_engine.sql.scalars import casts, reading
 from winze_engine.sql.scalars.chains import Scalar

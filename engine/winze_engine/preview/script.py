@@ -9,11 +9,11 @@ from winze_engine.model.dependencies import behind_source, declaration_of
 from winze_engine.model.entities.entities import Entity
 from winze_engine.model.metrics.marts import mart
 from winze_engine.model.pipelines import pipeline
+from winze_engine.model.privacy import Privacy
 from winze_engine.model.sources.mappings import Mapping
 from winze_engine.model.sources.sources import source_named
 from winze_engine.model.steps.steps import Step, find_entity, writer_of
 from winze_engine.model.values.paths import Path
-from winze_engine.preview.privacy import Privacy
 from winze_engine.preview.samples import Sample, sample_of
 from winze_engine.sql.checks import problems_query
 from winze_engine.sql.context import Context

@@ -8,8 +8,8 @@ from winze_engine.incremental.index import Index
 from winze_engine.model.dependencies import upstream_of
 from winze_engine.model.metrics.marts import mart
 from winze_engine.model.pipelines import pipeline
+from winze_engine.model.privacy import Privacy
 from winze_engine.model.steps.steps import step, writer_of
-from winze_engine.preview.privacy import Privacy
 from winze_engine.preview.questions import Listing, entity_listing, metric_listing
 from winze_engine.preview.script import Script, ScriptWriter
 

@@ -72,11 +72,6 @@ def _working(column: str) -> str:
     return names.WORKING_PREFIX + column.lstrip("_")
 
 
-def may_lack_id(source: Source) -> bool:
-    """Whether its rows may be known only by a hash."""
-    return all(path.column in source.optional for path in source.ingestion.row_id)
-
-
 def type_guards(sources: Iterable[Relation], context: Context) -> tuple[Check, ...]:
     """To run before a table that reads these sources, whose SQL takes their types on trust."""
     declared = (source_named(context.index, read.owner) for read in sources if read.is_source)

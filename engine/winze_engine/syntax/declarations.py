@@ -17,7 +17,7 @@ from winze_engine.syntax.specs.metrics import (
     MetricsDocument,
     TemplateSpec,
 )
-from winze_engine.syntax.specs.sources import SourcesDocument
+from winze_engine.syntax.specs.sources import SourcesDocument, SourceSpec
 from winze_engine.syntax.specs.steps import ManifestDocument, StepsDocument
 from winze_selectors import Relation
 
@@ -39,11 +39,21 @@ def _stored_as(table: str) -> Link:
     return "stored", table.casefold()
 
 
+def origin_link(source: SourceSpec) -> Link | None:
+    """Shared by the sources that name one dbt source, model or entity."""
+    origin = source.source, source.ref, source.entity
+    return ("origin", repr(origin)) if any(origin) else None
+
+
 def _source_declarations(document: SourcesDocument, at: Steps) -> Iterator[Declaration]:
     for name, source in document.sources.items():
         links = [("source", name.casefold()), _stored_as(source.table or name)]
         if source.ref is not None:
             links.append(("refs", ""))
+        if source.renamed_from is not None:
+            links.append(("former_source", source.renamed_from.casefold()))
+        if link := origin_link(source):
+            links.append(link)
         yield Declaration("source", name, source, (*at, "sources", name), tuple(links))
 
 
@@ -51,7 +61,7 @@ def _entity_declarations(document: EntityDocument, at: Steps) -> Iterator[Declar
     for name, entity in document.entities.items():
         links = [("relation", name.casefold()), _stored_as(entity.table or name)]
         links += [("canonical", f.canonical) for f in entity.fields.values() if f.canonical]
-        if entity.quarantine or entity.materialization != "full":
+        if entity.quarantine or entity.materialization != "full" or entity.scd == "type2":
             links.append(("history", ""))
         if entity.grants:
             links.append(("grants", ""))

@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from winze_engine.diagnostics import Invalid, Place, suggest
+from winze_engine.diagnostics import Invalid, Place, listed, suggest
 from winze_engine.incremental.index import Index
 from winze_engine.model import names
 from winze_engine.model.entities.catalog import CanonicalField, canonical_field
@@ -13,7 +13,7 @@ from winze_engine.model.entities.storage import DEFAULT_STORAGE, Storage, storag
 from winze_engine.model.expressions.expressions import Expression, parse_expression
 from winze_engine.model.resolving import Findings, read_hours, read_type, resolver
 from winze_engine.model.values.paths import Path, parse_path
-from winze_engine.model.values.types import BOOL, Type, parse_type
+from winze_engine.model.values.types import BOOL, STRING, Type, parse_type
 from winze_engine.syntax.specs.entities import (
     DedupeSpec,
     EntitySpec,
@@ -27,9 +27,13 @@ from winze_engine.syntax.specs.shared import (
     Disposition,
     GrantsSpec,
     Materialization,
+    Scd,
 )
 
 PRIVATE = ("pii", "secret")
+# What is known of a row in the archive, besides its own values.
+ARRIVAL_COLUMNS = {names.SOURCE: STRING, **names.INGESTION_COLUMNS}
+_ADDED_TYPES = ARRIVAL_COLUMNS | names.VERSION_COLUMNS
 
 
 class Field(Struct, frozen=True):
@@ -80,10 +84,25 @@ class Entity(Struct, frozen=True):
     expression_rules: tuple[ExpressionRule, ...] = ()
     referential_rules: tuple[ReferentialRuleSpec, ...] = ()
     storage: Storage = DEFAULT_STORAGE
+    scd: Scd = "type1"
+    # A row for which one is true leaves the archive for good.
+    erase: tuple[Expression, ...] = ()
+
+    @property
+    def keeps_versions(self) -> bool:
+        return self.scd == "type2"
+
+    @property
+    def versions_dated_by(self) -> str:
+        """The column that gives a version its `valid_from`."""
+        field = self.fields.get(self.dedupe[0]) if self.dedupe else None
+        if field and field.type and field.type.kind in ("date", "timestamp"):
+            return field.name
+        return names.INGESTED_AT
 
     @property
     def is_incremental(self) -> bool:
-        return self.materialization != "full"
+        return self.materialization != "full" or self.keeps_versions
 
     @property
     def tracks_rows(self) -> bool:
@@ -92,9 +111,7 @@ class Entity(Struct, frozen=True):
 
     def type_of(self, column: str) -> Type:
         """Only for a model without errors."""
-        type = (
-            self.fields[column].type if column in self.fields else names.INGESTION_COLUMNS[column]
-        )
+        type = self.fields[column].type if column in self.fields else _ADDED_TYPES[column]
         assert type
         return type
 
@@ -124,6 +141,10 @@ def entity(index: Index, name: str, spec: EntitySpec, found: Findings) -> Entity
             message = f"`{clash}` is a column that `dedupe` and `quarantine` add"
             found.add("reserved-name", message, "remove or rename it", here.key("fields", clash))
         columns |= names.INGESTION_COLUMNS
+    if spec.scd == "type2":
+        for clash in sorted(f for f in fields if f.lower() in names.VERSION_COLUMNS):
+            message = f"`{clash}` is a column that `scd: type2` adds"
+            found.add("reserved-name", message, "remove or rename it", here.key("fields", clash))
     if spec.materialization == "incremental_by_partition" and not spec.partition_by:
         message = "`incremental_by_partition` needs `partition_by`"
         help = "add `partition_by`, or use `incremental_by_key`"
@@ -144,6 +165,8 @@ def entity(index: Index, name: str, spec: EntitySpec, found: Findings) -> Entity
         _expression_rules(spec, columns, found),
         tuple(sorted(referential, key=repr)),
         storage_of(spec, found),
+        spec.scd,
+        _erasures(spec, bare, found),
     )
 
 
@@ -257,6 +280,32 @@ def _quarantine(spec: QuarantineSpec, found: Findings) -> Quarantine:
     hours = found.attempt(place.at("retention"), read_hours, spec.retention)
     paths = {found.attempt(place.at("redact", i), parse_path, p) for i, p in enumerate(spec.redact)}
     return Quarantine(hours or 0, tuple(sorted(filter(None, paths), key=str)))
+
+
+def _erasures(spec: EntitySpec, entity: Entity, found: Findings) -> tuple[Expression, ...]:
+    place = found.here.at("erase")
+    if spec.erase and spec.materialization == "full" and spec.scd == "type1":
+        message = f"`{entity.name}` is not incremental, so it holds only what its sources hold"
+        help = "remove `erase`, and delete the rows in the source"
+        found.add("misplaced-key", message, help, found.here.key("erase"))
+    read = {found.attempt(place.at(i), _erasure, text, entity) for i, text in enumerate(spec.erase)}
+    return tuple(sorted(filter(None, read), key=lambda expression: expression.text))
+
+
+def _erasure(text: str, entity: Entity) -> Expression:
+    columns = {field.name: field.type for field in entity.fields.values()} | ARRIVAL_COLUMNS
+    expression = parse_expression(text, columns)
+    allowed = [*entity.key, *ARRIVAL_COLUMNS]
+    help = f"write a condition on {listed(allowed)}"
+    if others := [column for column in expression.columns if column not in allowed]:
+        message = f"`{others[0]}` is outside the key, so this could erase only part of a history"
+        raise Invalid("bad-value", message, help)
+    if not expression.columns:
+        raise Invalid("bad-value", "this says the same of every row", help)
+    if expression.type not in (None, BOOL):
+        message = f"a condition must be true or false, and this is {expression.type}"
+        raise Invalid("type-mismatch", message, help)
+    return expression
 
 
 def _expression_rules(

@@ -41,18 +41,20 @@ Columns = dict[str, ColumnType] | None
 
 
 class Reading(Struct, frozen=True):
-    """A field read from one path through a chain of transforms."""
+    """A field read from a path through a chain of transforms."""
 
     path: Path
     chain: Chain
+    # Where `path` has no value, the first of these that has one.
+    fallbacks: tuple[Path, ...] = ()
 
     @property
     def paths(self) -> tuple[Path, ...]:
-        return (self.path,)
+        return (self.path, *self.fallbacks)
 
     @property
     def can_fail(self) -> bool:
-        return self.chain.can_fail or bool(self.path.steps)
+        return self.chain.can_fail or any(path.steps for path in self.paths)
 
 
 class Computation(Struct, frozen=True):
@@ -90,6 +92,8 @@ class Mapping(Struct, frozen=True):
     freshness: Freshness | None
     # No field was left out for a mistake, here or in what it refers to.
     is_whole: bool
+    # The columns that are NULL in an archived row that never had them.
+    older_rows_lack: tuple[str, ...] = ()
 
 
 @resolver("mapping")
@@ -126,6 +130,7 @@ def mapping(index: Index, name: str, spec: MappingDocument, found: Findings) -> 
         found.attempt(here.at("unmapped", i), parse_path, text)
         for i, text in enumerate(spec.unmapped)
     }
+    is_whole = fields.keys() == spec.key.keys() | spec.fields.keys()
     return Mapping(
         name,
         origin,
@@ -134,8 +139,37 @@ def mapping(index: Index, name: str, spec: MappingDocument, found: Findings) -> 
         rules,
         tuple(sorted(filter(None, unmapped), key=str)),
         _freshness(spec.freshness, origin, found) if spec.freshness else None,
-        fields.keys() == spec.key.keys() | spec.fields.keys(),
+        is_whole,
+        _older_rows_lack(spec, origin, fields, found) if is_whole else (),
     )
+
+
+def _older_rows_lack(
+    spec: MappingDocument, origin: Source, fields: dict[str, Reading | Computation], found: Findings
+) -> tuple[str, ...]:
+    of_fields = [path for value in fields.values() for path in value.paths]
+    read = {path.column for path in (*of_fields, *origin.ingestion.paths, *origin.deletion_paths)}
+    of_key = {path.column for name in spec.key for path in fields[name].paths}
+    columns = {
+        found.attempt(found.here.at("older_rows_lack", i), _lacked_column, text, read, of_key)
+        for i, text in enumerate(spec.older_rows_lack)
+    }
+    return tuple(sorted(filter(None, columns)))
+
+
+def _lacked_column(text: str, read: set[str], of_key: set[str]) -> str:
+    path = parse_path(text)
+    if path.steps:
+        message = f"`{path}` is no whole column, and a member that is missing is always NULL"
+        raise Invalid("bad-path", message, f"write `{Path(path.column)}`, or take it out")
+    if path.column in of_key:
+        message = f"the key is read from `{path}`, so older rows would have no key"
+        help = f'say where they have it, as in `from: ["{path}", "$.old_name"]`'
+        raise Invalid("bad-key", message, help)
+    if path.column not in read:
+        help = suggest(str(path), (str(Path(column)) for column in read - of_key), "take it out")
+        raise Invalid("unknown-column", f"this mapping does not read `{path}`", help)
+    return path.column
 
 
 def _check_case(index: Index, origin: Source, found: Findings) -> None:
@@ -194,17 +228,38 @@ def _field(
                 found.add("misplaced-key", message, "remove one of the two", place.key(key))
         if way != "path":
             return _computation(index, spec, field, columns, place, found)
-    if spec.path is None:
+    if spec.path is None or spec.path == ():
         found.add("missing-key", "missing the key `from`", "add `from: ...`", place)
         return None
-    if not isinstance(spec.path, str):
+    if isinstance(spec.path, dict):
         message = "only a recipe or a step takes a map of paths"
         found.add("wrong-shape", message, 'write one path, such as `"$.id"`', place.at("from"))
         return None
-    path = found.attempt(place.at("from"), known_path, spec.path, columns)
+    path, *fallbacks = _paths(spec.path, columns, place.at("from"), found)
     given = type_at(path, columns) if path else ANY
     chain = found.attempt(place, _chain, index, spec, field, given, place, found)
-    return Reading(path, chain) if path and chain else None
+    return Reading(path, chain, tuple(filter(None, fallbacks))) if path and chain else None
+
+
+def _paths(
+    written: str | tuple[str, ...], columns: Columns, place: Place, found: Findings
+) -> list[Path | None]:
+    if isinstance(written, str):
+        return [found.attempt(place, known_path, written, columns)]
+    paths = [found.attempt(place.at(0), known_path, written[0], columns)]
+    for i, text in enumerate(written[1:], 1):
+        paths.append(found.attempt(place.at(i), _fallback, text, paths, columns))
+    return paths
+
+
+def _fallback(text: str, earlier: list[Path | None], columns: Columns) -> Path:
+    """Its column may be one that only archived rows have."""
+    path = parse_path(text)
+    if path in earlier:
+        raise Invalid("bad-path", f"`{path}` is listed twice", "list it once")
+    if columns and path.column in columns:
+        type_at(path, columns)
+    return path
 
 
 def _chain(
@@ -266,7 +321,7 @@ def _computation(
     if derivation is None:
         return None
     paths = spec.path or {}
-    if isinstance(paths, str) or tuple(paths) != derivation.requires:
+    if not isinstance(paths, dict) or tuple(paths) != derivation.requires:
         message = f"`{name}` needs a path for each of {listed(derivation.requires)}"
         example = ", ".join(f'{alias}: "$.{alias}"' for alias in derivation.requires)
         found.add("recipe-inputs", message, f"write `from: {{{example}}}`", place.at("from"))

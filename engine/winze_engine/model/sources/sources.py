@@ -8,7 +8,7 @@ from winze_engine.diagnostics import Invalid
 from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
 from winze_engine.model import names
-from winze_engine.model.resolving import Findings, resolver
+from winze_engine.model.resolving import Findings, read_hours, resolver
 from winze_engine.model.sources.conditions import RowCondition, read_condition
 from winze_engine.model.sources.loaders import LOADERS, OWN_COLUMNS, Loader
 from winze_engine.model.steps.steps import required_entity
@@ -18,6 +18,7 @@ from winze_engine.model.values.transforms import Chain, cast_chain
 from winze_engine.model.values.types import DATE, STRING, TIMESTAMP
 from winze_engine.syntax.specs.sources import LoaderName, SourceSpec
 
+ABSENT = "absent"
 _TABLE_KEYS = ("database", "schema", "table")
 
 
@@ -79,6 +80,16 @@ class Source(Struct, frozen=True):
     # None unless it says, or is an entity. With the loader's, which need not be listed.
     columns: dict[str, ColumnType] | None = None
     description: str | None = None
+    renamed_from: str | None = None
+    # How long after a later row has arrived an earlier one may still come.
+    arrival_lag_hours: int | None = None
+    # It always holds every live row, so a key that it no longer has is deleted.
+    deletes_absent: bool = False
+
+    @property
+    def may_lack_id(self) -> bool:
+        """Whether its rows may be known only by a hash."""
+        return all(path.column in self.optional for path in self.ingestion.row_id)
 
     @property
     def has_deletions(self) -> bool:
@@ -125,23 +136,41 @@ def source(index: Index, name: str, spec: SourceSpec, found: Findings) -> Source
     if listed_columns is not None and loader:
         columns = dict.fromkeys(sorted(loader.columns), ANY) | listed_columns
     deleted_when = None
-    if spec.deleted_when is not None:
+    if spec.deleted_when not in (None, ABSENT):
         place = here.at("deleted_when")
         deleted_when = found.attempt(place, _deleted_when, spec.deleted_when, columns)
     marker, keeps_versions = _marker(loader, deleted_when)
     optional = [c for c in (loader.optional if loader else ()) if c not in (listed_columns or ())]
+    ingestion = _ingestion(spec, loader, columns, found)
+    if spec.renamed_from is not None:
+        found.attempt(here.at("renamed_from"), names.check_source_name, spec.renamed_from)
     return Source(
         name,
         origin,
         loader=spec.loader,
-        ingestion=_ingestion(spec, loader, columns, found),
+        ingestion=ingestion,
         marker=marker,
         deleted_when=deleted_when if deleted_when and deleted_when.inputs else None,
         keeps_versions=keeps_versions,
         optional=tuple(optional),
         columns=columns,
         description=spec.description,
+        renamed_from=spec.renamed_from,
+        arrival_lag_hours=found.attempt(here.at("arrival_lag"), _arrival_lag, spec, ingestion),
+        deletes_absent=spec.deleted_when == ABSENT,
     )
+
+
+def _arrival_lag(spec: SourceSpec, ingestion: Ingestion) -> int | None:
+    if spec.arrival_lag is None:
+        return None
+    if spec.deleted_when == ABSENT:
+        message = "`deleted_when: absent` has to read every row, and `arrival_lag` skips old ones"
+        raise Invalid("misplaced-key", message, "remove one of the two")
+    if ingestion.loaded_at is None:
+        message = "nothing says when a row of this source arrived"
+        raise Invalid("missing-key", message, "give the source a `loader` or `loaded_at`")
+    return read_hours(spec.arrival_lag)
 
 
 def _origin(name: str, spec: SourceSpec) -> Origin:
@@ -200,6 +229,8 @@ def _entity_columns(index: Index, name: str, found: Findings) -> dict[str, Colum
     if read is None or not read.fields:
         return None
     types = {field.name: field.type for field in read.fields.values()}
+    if read.keeps_versions:
+        types |= names.VERSION_COLUMNS
     if read.is_incremental or len(index.linked("mappings", name)) > 1:
         types[names.SOURCE] = STRING
     if read.tracks_rows:
@@ -269,9 +300,6 @@ def _time_path(text: str, columns: Mapping[str, ColumnType] | None) -> Path:
 
 
 def _deleted_when(text: str, columns: Mapping[str, ColumnType] | None) -> RowCondition:
-    if text == "absent":
-        help = "name the column that marks a deletion, as in `$.op = 'D'`"
-        raise Invalid("unsupported", "`deleted_when: absent` is not supported", help)
     condition = read_condition(text, columns)
     if not condition.inputs and str(condition) != "FALSE":
         message = "this says the same of every row"

@@ -10,7 +10,6 @@ from winze_engine.sql.entities.columns import OUTCOME
 from winze_engine.sql.entities.dedupe import DedupeOrder
 from winze_engine.sql.entities.ingestion import IS_HASH, has_arbitrary_id
 from winze_engine.sql.entities.rules import field_violation
-from winze_engine.sql.sources import may_lack_id
 from winze_engine.sql.tables import Check, check_name, compound_check_name
 from winze_engine.sql.text.layout import either, where
 from winze_selectors import Relation
@@ -218,7 +217,7 @@ def _ingestion_faults(source: Source) -> str:
     ingestion, faults = source.ingestion, []
     if ingestion.row_id:
         faults += ["COUNT(*) > 1", f"COUNT({names.ROW_ID}) = 0"]
-    has_own_columns = bool(ingestion.row_id) and may_lack_id(source)
+    has_own_columns = bool(ingestion.row_id) and source.may_lack_id
     for column, path in (
         (names.LOAD_ID, ingestion.load_id),
         (names.INGESTED_AT, ingestion.loaded_at),

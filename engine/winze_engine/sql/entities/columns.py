@@ -7,7 +7,6 @@ from winze_engine.model.pipelines import Pipeline, Rule
 from winze_engine.model.sources.sources import Source
 from winze_engine.model.values.types import STRING, Type
 from winze_engine.sql.context import Context
-from winze_engine.sql.sources import may_lack_id
 from winze_engine.sql.text.layout import case
 
 # The first column whose cast failed, among those that stop the run.
@@ -71,7 +70,7 @@ def stopping_casts(pipeline: Pipeline) -> list[str]:
 
 def keeps_raw(pipeline: Pipeline) -> bool:
     sources = (reader.source for reader in pipeline.mappings)
-    return pipeline.entity.quarantine is not None and any(map(may_lack_id, sources))
+    return pipeline.entity.quarantine is not None and any(s.may_lack_id for s in sources)
 
 
 def has_marks(pipeline: Pipeline) -> bool:

@@ -12,7 +12,7 @@ from winze_engine.sql.entities.columns import IS_DELETION, IS_MARKED, KEEPS_VERS
 from winze_engine.sql.entities.ingestion import has_arbitrary_id
 from winze_engine.sql.query import Stage
 from winze_engine.sql.scalars import casts, times
-from winze_engine.sql.sources import ID_SEPARATOR, may_lack_id
+from winze_engine.sql.sources import ID_SEPARATOR
 from winze_engine.sql.text.layout import case, named, window
 
 # A row's place among its key's versions, by the columns that `dedupe` names.
@@ -129,7 +129,7 @@ class DedupeOrder:
 
     def _has_named_ids(self) -> bool:
         """Whether a source has a `row_id`, which may be of any type."""
-        return any(s.ingestion.ids_are_ordered and not may_lack_id(s) for s in self._sources)
+        return any(s.ingestion.ids_are_ordered and not s.may_lack_id for s in self._sources)
 
     def _sortable_part(self, sql: str) -> list[str]:
         if not self._has_named_ids():

@@ -17,7 +17,7 @@ from winze_engine.sql.entities import columns
 from winze_engine.sql.scalars import raw_rows
 from winze_engine.sql.scalars.extraction import Extraction, reads_json
 from winze_engine.sql.scalars.scope import Value, any_of
-from winze_engine.sql.sources import NO_ID, SourceRows, may_lack_id
+from winze_engine.sql.sources import NO_ID, SourceRows
 from winze_engine.sql.text.layout import case
 
 IS_HASH = f"{names.ROW_ID} LIKE '{raw_rows.HASH_PREFIX}%'"
@@ -42,7 +42,7 @@ def ingestion_values(
     if ingestion.load_id:
         load_id = extraction.keep(names.LOAD_ID, rows.id_text(ingestion.load_id))
     values = {names.LOAD_ID: Value(load_id), names.INGESTED_AT: arrival}
-    if not may_lack_id(reader.source):
+    if not reader.source.may_lack_id:
         return values | {names.ROW_ID: Value(extraction.keep(names.ROW_ID, rows.own_id or ""))}
     raw = _raw_without_id(entity, reader, rows, extraction)
     row_id = raw_rows.row_hash(dialect, raw)
@@ -111,4 +111,4 @@ def has_arbitrary_id(source: Source) -> str:
     """Whether a row's id is random or a hash, and so cannot settle a tie."""
     if not source.ingestion.ids_are_ordered:
         return "TRUE"
-    return IS_HASH if may_lack_id(source) else "FALSE"
+    return IS_HASH if source.may_lack_id else "FALSE"

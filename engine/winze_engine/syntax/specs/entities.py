@@ -10,6 +10,7 @@ from winze_engine.syntax.specs.shared import (
     Disposition,
     GrantsSpec,
     Materialization,
+    Scd,
     Spec,
     StoredSpec,
 )
@@ -63,7 +64,8 @@ class EntitySpec(StoredSpec, frozen=True):
     owner: str | None = None
     partition_by: tuple[str, ...] = ()
     materialization: Materialization = "full"
-    scd: Literal["type1"] = "type1"
+    scd: Scd = "type1"
+    erase: tuple[str, ...] = ()
     grants: GrantsSpec | None = None
     dedupe: DedupeSpec | None = None
     quarantine: QuarantineSpec | None = None

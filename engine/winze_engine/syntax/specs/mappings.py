@@ -70,15 +70,15 @@ TransformSpec = str | dict[str, str | tuple[str, ...] | dict[str, str]]
 
 
 class KeyMappingSpec(Spec, frozen=True):
-    path: str = field(name="from")
+    path: str | tuple[str, ...] = field(name="from")
     transform: tuple[TransformSpec, ...] = ()
     zone_in: str | None = None
 
 
 class FieldMappingSpec(Spec, frozen=True):
-    """`from` is a path, or with `recipe` or `step` a path for each input."""
+    """`from` is a path or a list of them, or with `recipe` or `step` a path for each input."""
 
-    path: str | dict[str, str] | None = field(default=None, name="from")
+    path: str | tuple[str, ...] | dict[str, str] | None = field(default=None, name="from")
     transform: tuple[TransformSpec, ...] = ()
     zone_in: str | None = None
     recipe: str | None = None
@@ -100,4 +100,5 @@ class MappingDocument(Spec, frozen=True):
     key: dict[str, KeyMappingSpec]
     fields: dict[str, FieldMappingSpec] = {}
     unmapped: tuple[str, ...] = ()
+    older_rows_lack: tuple[str, ...] = ()
     freshness: FreshnessSpec | None = None

@@ -9,6 +9,7 @@ class SchemasSpec(Spec, frozen=True):
     bronze: str = "bronze"
     silver: str = "silver"
     gold: str = "gold"
+    archive: str = "winze_archive"
 
 
 class Settings(Spec, frozen=True):

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 Count = Annotated[int, Meta(ge=0)]
 Disposition = Literal["flag", "quarantine", "fail"]
 Materialization = Literal["full", "incremental_by_key", "incremental_by_partition"]
+Scd = Literal["type1", "type2"]
 Cardinality = Literal["many_to_one", "one_to_one", "one_to_many"]
 Classification = Literal["public", "internal", "pii", "secret"]
 

@@ -20,6 +20,8 @@ class SourceSpec(Spec, frozen=True):
     loaded_at: str | None = None
     row_id: str | tuple[str, ...] | None = None
     deleted_when: str | None = None
+    arrival_lag: str | None = None
+    renamed_from: str | None = None
     columns: dict[str, str] | None = None
     description: str | None = None
 

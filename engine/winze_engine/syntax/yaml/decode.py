@@ -16,10 +16,10 @@ from winze_engine.diagnostics import Place, Problem, Steps, listed, nearest, sug
 from winze_engine.syntax.yaml.tree import Null
 
 NOT_BUILT_KEYS = {
-    "arrival_lag", "as_of", "cumulative", "currency_in", "derived", "determines", "fx_rates",
+    "as_of", "cumulative", "currency_in", "derived", "determines", "fx_rates",
     "reading", "repair", "role_of", "rollups", "seeds",
 }  # fmt: skip
-NOT_BUILT_VALUES = {"locked", "nondeterministic", "repair", "type2"}
+NOT_BUILT_VALUES = {"locked", "nondeterministic", "repair"}
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _WHOLE_NUMBER = re.compile(r"[+-]?[0-9]{1,18}")
