@@ -127,7 +127,7 @@ class Runner:
         self.project = folder / self.target
 
     def compile(self, files):
-        for generated in ("audits", "macros", "models", "steps", "tests"):
+        for generated in ("audits", "macros", "materializations", "models", "steps", "tests"):
             shutil.rmtree(self.project / generated, ignore_errors=True)
         for path, content in compiled(files, self.target, self.warehouse.dialect).items():
             (self.project / path).parent.mkdir(parents=True, exist_ok=True)
@@ -257,7 +257,7 @@ def postgres_warehouse(postgres_cluster):
 def spark_warehouse(spark_session):
     warehouse = SparkWarehouse(spark_session)
     yield warehouse
-    for (schema,) in warehouse.rows("SHOW SCHEMAS LIKE 'bronze|raw|erp|*silver*|*gold*'"):
+    for (schema,) in warehouse.rows("SHOW SCHEMAS LIKE 'bronze|raw|erp|*silver*|*gold*|*archive*'"):
         warehouse.rows(f"DROP SCHEMA {schema} CASCADE")
 
 

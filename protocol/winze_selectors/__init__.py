@@ -1,6 +1,7 @@
 """The names by which the engine, the daemon and the clients refer to a model's objects."""
 
 from winze_selectors.relations import (
+    HELPER_SUFFIXES,
     LAYERS,
     MART_PREFIX,
     SUFFIXES,
@@ -24,6 +25,7 @@ from winze_selectors.selectors import (
 
 __all__ = [
     "ENDS",
+    "HELPER_SUFFIXES",
     "LAYERS",
     "MART_PREFIX",
     "SUFFIXES",

@@ -8,19 +8,26 @@ from winze_selectors.selectors import ENDS, Named, Ref, Selector, escape
 
 WAREHOUSE = "warehouse"
 
-Layer = Literal["bronze", "silver", "gold"]
-Helper = Literal["staged", "reject", "ledger"]
+Layer = Literal["bronze", "silver", "gold", "archive"]
+Helper = Literal["staged", "reject", "ledger", "arrivals", "mapped", "found", "opening"]
 Role = Literal["source", "entity", "mart", "calendar"] | Helper
 
+# Those that lineage shows.
 LAYERS: tuple[Layer, ...] = ("bronze", "silver", "gold")
 # What a helper table adds to the name of its entity.
 SUFFIXES = {"staged": "__staged", "reject": "__reject", "ledger": "__ledger"}
+# Those of an archive's tables, which leave such names free for an entity.
+HELPER_SUFFIXES = SUFFIXES | {
+    role: f"__{role}" for role in ("arrivals", "mapped", "found", "opening")
+}
+# The helper tables that hold rows as they were delivered.
+_RAW_HELPERS = ("ledger", "arrivals", "found")
 MART_PREFIX = "mart_"
 
 
 class Relation(Struct, frozen=True, order=True, cache_hash=True):
     layer: Layer
-    # The source, entity, mart or calendar whose table it is.
+    # The source, mapping, entity, mart or calendar whose table it is.
     owner: str
     role: Role
 
@@ -33,8 +40,8 @@ class Relation(Struct, frozen=True, order=True, cache_hash=True):
         return Relation("silver", name, "entity")
 
     @staticmethod
-    def helper(entity: str, role: Helper) -> "Relation":
-        return Relation("silver", entity, role)
+    def helper(owner: str, role: Helper) -> "Relation":
+        return Relation("archive" if role in _RAW_HELPERS else "silver", owner, role)
 
     @staticmethod
     def mart(name: str) -> "Relation":
@@ -67,7 +74,11 @@ class Relation(Struct, frozen=True, order=True, cache_hash=True):
     def name(self) -> str:
         if self.role == "mart":
             return MART_PREFIX + self.owner
-        return self.owner + SUFFIXES.get(self.role, "")
+        return self.owner.replace(".", "__") + HELPER_SUFFIXES.get(self.role, "")
+
+    @property
+    def is_helper(self) -> bool:
+        return self.role in HELPER_SUFFIXES
 
     @property
     def is_source(self) -> bool:

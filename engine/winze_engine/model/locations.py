@@ -48,8 +48,11 @@ def location_of(index: Index, relation: Relation) -> Location:
         origin = source_named(index, relation.owner).origin
         assert isinstance(origin, InTable)
         return Location(origin.database or database, origin.schema or schema, origin.table)
-    own_schema, own_table = _asked_for(index, _KINDS.get(relation.role, "entity"), relation.owner)
-    table = own_table + SUFFIXES.get(relation.role, "") if own_table else relation.name
+    if relation.layer == "archive":
+        return Location(database, schema, relation.name)
+    owner = relation.owner.partition(".")[0]
+    own_schema, own_table = _asked_for(index, _KINDS.get(relation.role, "entity"), owner)
+    table = own_table + relation.name.removeprefix(owner) if own_table else relation.name
     return Location(database, own_schema or schema, table)
 
 
@@ -74,7 +77,7 @@ def stored_at(index: Index, location: Location) -> list[Relation]:
             candidates.append(Relation.source(name.partition(".")[2]))
         elif wired := step(index, name):
             candidates += [read for read in wired.inputs.values() if read.is_source]
-    helpers: tuple[Helper, ...] = ("staged", "reject", "ledger")
+    helpers: tuple[Helper, ...] = ("staged", "reject")
     for role in helpers:
         if table.endswith(SUFFIXES[role]):
             owners = index.linked("stored", table.removesuffix(SUFFIXES[role]))

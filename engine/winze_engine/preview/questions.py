@@ -14,6 +14,7 @@ from winze_engine.model.values.transforms import cast_chain
 from winze_engine.model.values.types import STRING
 from winze_engine.preview.script import Script, ScriptWriter
 from winze_engine.sql.entities import columns
+from winze_engine.sql.entities.ingestion import former_columns
 from winze_engine.sql.entities.tables import staging_of
 from winze_engine.sql.serving.measures import aggregate
 from winze_engine.sql.text.layout import named, nested, select
@@ -139,9 +140,10 @@ def _verdicts(writer: ScriptWriter, built: Pipeline) -> Verdicts:
     raw: dict[tuple[str, str], dict[str, int]] = {}
     readers = []
     for reader in built.mappings:
-        extra = {}
+        extra, former = {}, former_columns(reader)
         for field, value in reader.fields.items():
-            for i, path in enumerate(value.paths):
+            # A sample need not have a column that only older rows had.
+            for i, path in enumerate(p for p in value.paths if p.column not in former):
                 position = positions.setdefault((field, i), len(positions))
                 raw.setdefault((reader.source.name, field), {})[str(path)] = position
                 extra[_raw_column(position)] = Reading(path, cast_chain(STRING))
@@ -149,10 +151,11 @@ def _verdicts(writer: ScriptWriter, built: Pipeline) -> Verdicts:
     texts = {name: Field(name, STRING) for name in map(_raw_column, positions.values())}
     entity = structs.replace(built.entity, fields=built.entity.fields | texts)
     widened = structs.replace(built, entity=entity, mappings=tuple(readers))
+    failed_cast = columns.failed_column(columns.FAILED_CAST, writer)
     verdict = [
         named(columns.OUTCOME if columns.has_outcome(built) else columns.KEPT, "outcome"),
         named(columns.FAILED_RULES if built.has_rules else "''", "rules"),
-        named(columns.FAILED_CAST if columns.stopping_casts(built) else "NULL", "failed_cast"),
+        named(failed_cast if columns.stopping_casts(built) else "NULL", "failed_cast"),
         named(names.SOURCE, "source"),
     ]
     details = [named(writer.text_of(entity.key), "row_key"), *texts]

@@ -16,12 +16,12 @@ from winze_engine.model.steps.steps import Step, find_entity, writer_of
 from winze_engine.model.values.paths import Path
 from winze_engine.preview.samples import Sample, sample_of
 from winze_engine.sql.checks import problems_query
-from winze_engine.sql.context import Context
+from winze_engine.sql.context import Context, Sql
 from winze_engine.sql.dialects import DUCKDB
+from winze_engine.sql.entities.ingestion import former_columns
 from winze_engine.sql.lowering import tables_of
 from winze_engine.sql.steps import staged_output
 from winze_engine.sql.tables import Check, Table
-from winze_engine.sql.text.layout import named, select
 from winze_selectors import Relation
 
 
@@ -54,6 +54,7 @@ class ScriptWriter(Context):
     """`prefix` goes before each schema, so that two versions of a model fit in one database."""
 
     run_time = "NOW()"
+    keeps_history = False
 
     def __init__(self, index: Index, privacy: Privacy, prefix: str = "") -> None:
         super().__init__(index, DUCKDB)
@@ -70,10 +71,9 @@ class ScriptWriter(Context):
     def spell(self, relation: Relation) -> str:
         return f'"{self._prefix}{relation.layer}"."{relation.name}"'
 
-    def published(self, table: Relation, columns: abc.Mapping[str, str], resettable: bool) -> str:
+    def slot(self, kind: str, default: str, *args: str | Sql | Relation) -> str:
         """A preview is always the first run."""
-        empty = [named(f"CAST(NULL AS {type})", self.id(name)) for name, type in columns.items()]
-        return f"({select(empty, 'WHERE FALSE')})"
+        return default
 
     def build(self, name: Relation) -> Table:
         """Adds the table, what it reads, and every check that could hold one of them back."""
@@ -155,11 +155,13 @@ class ScriptWriter(Context):
         if source.entity:
             return
         sample = self._sample(source.name)
-        sample.paths.update(path for field in reader.fields.values() for path in field.paths)
+        former = former_columns(reader)
+        read = (path for field in reader.fields.values() for path in field.paths)
+        sample.paths.update(path for path in read if path.column not in former)
         if source.deleted_when:
             own = source.deleted_when.inputs.values()
             sample.paths.update(path for path in own if path.column not in source.optional)
-        sample.tracks_rows |= entity.tracks_rows or source.marker is not None
+        sample.tracks_rows |= entity.reads_ingestion or source.marker is not None
 
     def _from_sample(self, step: Step, entity: str) -> list[Table]:
         """The sample is held to the step's contract, as the body of a SQL step is."""

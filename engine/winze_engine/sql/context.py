@@ -1,24 +1,34 @@
 """The little that the lowering needs to know of a target."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+
+from msgspec import Struct
 
 from winze_engine.incremental.index import Index
 from winze_engine.model.dependencies import behind_source
 from winze_engine.model.locations import Location, location_of
 from winze_engine.model.values.types import STRING, TIMESTAMP
 from winze_engine.sql.dialects.dialect import Dialect
-from winze_engine.sql.text.quoting import shorten
-from winze_selectors import SUFFIXES, Relation
+from winze_engine.sql.text.quoting import plain_stem, shorten
+from winze_selectors import HELPER_SUFFIXES, Relation
 
 # A hash, and a letter before it.
 _SHORTEST = 12
+
+
+class Sql(Struct, frozen=True):
+    """An argument of a slot that is SQL, where the others are text or a model."""
+
+    text: str
 
 
 class Context(ABC):
     """How one target's SQL refers to other tables and to the time of the run."""
 
     run_time: str
+    # A preview has no earlier runs, so it reads the sources themselves.
+    keeps_history = True
 
     def __init__(self, index: Index, dialect: Dialect) -> None:
         self.index, self.dialect = index, dialect
@@ -34,12 +44,8 @@ class Context(ABC):
         """Never asked for a source that is an entity."""
 
     @abstractmethod
-    def published(self, table: Relation, columns: Mapping[str, str], resettable: bool) -> str:
-        """The rows that the last run left in a table, with no dependency on it.
-
-        It has the columns and types asked for: no rows before the first run, and NULL in a column
-        that is new. A user who asks for a full refresh gets no rows if it is `resettable`.
-        """
+    def slot(self, kind: str, default: str, *args: str | Sql | Relation) -> str:
+        """A part of a query that only a run can know: see `entities/history/slots.py`."""
 
     def max_table_bytes(self, schema: str) -> int | None:
         limit = self.dialect.max_name_bytes
@@ -61,17 +67,23 @@ class Context(ABC):
 
     def location(self, relation: Relation) -> Location:
         found = location_of(self.index, relation)
-        return Location(
-            found.database, found.schema, self._fitted(found.table, found.schema, relation)
-        )
+        schema = self.schema_of(relation, found.schema)
+        return Location(found.database, schema, self._fitted(found.table, schema, relation))
+
+    def schema_of(self, relation: Relation, schema: str) -> str:
+        """Where the tool is to build a table that the model puts in that schema."""
+        return schema
 
     def _fitted(self, name: str, schema: str, relation: Relation) -> str:
         # People query every other table, so those names are refused when too long, never changed.
         room = self.max_table_bytes(schema)
-        if not room or relation.role not in ("staged", "ledger"):
+        if not relation.is_helper or relation.role == "reject":
             return name
-        suffix = SUFFIXES[relation.role]
-        return shorten(name.removesuffix(suffix), max(room - len(suffix), _SHORTEST)) + suffix
+        suffix = HELPER_SUFFIXES[relation.role]
+        stem = name.removesuffix(suffix)
+        if relation.role in ("arrivals", "mapped"):
+            stem = plain_stem(stem)
+        return shorten(stem, room and max(room - len(suffix), _SHORTEST)) + suffix
 
     def working(self, name: str) -> str:
         return self.id(shorten(name, self.dialect.max_name_bytes))

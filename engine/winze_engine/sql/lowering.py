@@ -12,7 +12,7 @@ from winze_engine.model.relationships import agreements_of
 from winze_engine.model.sources.sources import OurEntity, TheirModel, source_named
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities.agreements import agreement_check
-from winze_engine.sql.entities.tables import entity_tables
+from winze_engine.sql.entities.tables import arrivals_tables, entity_tables
 from winze_engine.sql.serving.marts import calendar_table, mart_table
 from winze_engine.sql.serving.quality_mart import quality_mart
 from winze_engine.sql.steps import step_tables
@@ -47,9 +47,10 @@ def _own_tables(key: Key, context: Context) -> list[Table]:
     kind, name = key
     if key == QUALITY:
         return list(filter(None, [quality_mart(context)]))
-    if kind not in _LOWERINGS:
-        return []
-    return _LOWERINGS[kind](KINDS[kind].resolver(context.index, name), context)
+    tables = arrivals_tables(key, context) if context.keeps_history else []
+    if kind in _LOWERINGS:
+        tables += _LOWERINGS[kind](KINDS[kind].resolver(context.index, name), context)
+    return tables
 
 
 _LOWERINGS: dict[str, Callable[[Any, Context], list[Table]]] = per_kind(

@@ -10,22 +10,28 @@ from winze_engine.model.values.types import STRING
 from winze_engine.sql.context import Context
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.scalars import reading, typed_columns
+from winze_engine.sql.scalars.extraction import Extraction
 from winze_engine.sql.tables import Check, compound_check_name
 from winze_engine.sql.text.layout import case, either, named, nested, select
+from winze_engine.sql.text.quoting import plain_stem, shorten
 from winze_selectors import Relation
 
 # The id of a row whose table has no column for one, although it might have had.
 NO_ID = "'(none)'"
 # Between the parts of a row's id.
 ID_SEPARATOR = "'|'"
+_LONGEST_NAME = 63
 
 
 class SourceRows:
     """A source as `src`. Any of `read` that the table may lack is there under a working name."""
 
-    def __init__(self, source: Source, read: Iterable[Path], context: Context) -> None:
+    def __init__(
+        self, source: Source, read: Iterable[Path], context: Context, former: Iterable[str] = ()
+    ) -> None:
+        """`former` are more columns that the table may lack, as they have been renamed."""
         self.source, self._context = source, context
-        self._optional = sorted({path.column for path in read} & set(source.optional))
+        self._optional = sorted({path.column for path in read} & set(source.optional) | set(former))
         self.types = source.columns or {}
 
     @property
@@ -36,15 +42,21 @@ class SourceRows:
         if not self._optional:
             return context.before_alias(relation)
         fallbacks = [
-            named(NO_ID if column == names.ROW_ID else context.dialect.cast("NULL", STRING), column)
+            named(
+                NO_ID if column == names.ROW_ID else context.dialect.cast("NULL", STRING),
+                context.id(column),
+            )
             for column in self._optional
         ]
         # A name means the table's own column if it has one, and otherwise the one outside.
-        found = [named(column, _working(column)) for column in self._optional]
+        found = [named(context.id(column), _working(column)) for column in self._optional]
         return (
             f"(SELECT {', '.join(fallbacks)}) AS if_absent,\n"
             f"  LATERAL (SELECT *, {', '.join(found)} FROM {context.ref(relation)})"
         )
+
+    def extraction(self) -> Extraction:
+        return Extraction(self._context.dialect, self.sql, self.types)
 
     def path(self, path: Path) -> Path:
         return Path(_working(path.column), path.steps) if path.column in self._optional else path
@@ -69,7 +81,7 @@ class SourceRows:
 
 
 def _working(column: str) -> str:
-    return names.WORKING_PREFIX + column.lstrip("_")
+    return shorten(names.WORKING_PREFIX + plain_stem(column).removeprefix("_"), _LONGEST_NAME)
 
 
 def type_guards(sources: Iterable[Relation], context: Context) -> tuple[Check, ...]:

@@ -38,6 +38,8 @@ class Check(Struct, frozen=True):
     also_reads: tuple[Relation, ...] = ()
     # It is about how a source is stored, of which a sample says nothing.
     needs_the_warehouse: bool = False
+    # SQL for what a stopped run says besides, where a preview would show the rows.
+    detail: str | None = None
 
     @property
     def reads(self) -> tuple[Relation, ...]:
@@ -45,13 +47,35 @@ class Check(Struct, frozen=True):
         return subject + self.also_reads
 
 
+class Keep(Struct, frozen=True):
+    """Its rows are the next batch of a table in the archive schema, which no tool manages."""
+
+    name: str
+    # What that table was called before its source was renamed.
+    former: str | None = None
+    # When either changes, the batch has every old row too, and takes the place of them all.
+    scrub: str = ""
+    redaction: str = ""
+    # Every batch does so.
+    replaces: bool = False
+    # To make a batch again, from tables that may be old, does no harm.
+    is_repeatable: bool = True
+
+
+class Patch(Struct, frozen=True):
+    """While its SQL and its inputs' old rows are the same, it takes only what those have gained."""
+
+    # With none, it is always built whole.
+    inputs: tuple[Relation, ...] = ()
+    # The columns by which new rows replace old ones. With none, they are added.
+    key: tuple[str, ...] = ()
+
+
 class Load(Enum):
     """How a table gets its rows."""
 
     # Its query's rows take the place of the old ones.
     REPLACE = auto()
-    # The same, but the next run reads them, and the sources may no longer hold them.
-    HISTORY = auto()
     # A Python step returns them, so it has no query.
     PYTHON = auto()
     # It holds none, and is its query.
@@ -70,7 +94,7 @@ class Table(Struct, frozen=True):
     guards: tuple[Check, ...] = ()
     # Tables to build first that the SELECT does not name.
     after: tuple[Relation, ...] = ()
-    load: Load = Load.REPLACE
+    load: Load | Keep | Patch = Load.REPLACE
     # A change to this rebuilds the table, although its SQL is the same.
     stamp: str | None = None
     owner: str | None = None

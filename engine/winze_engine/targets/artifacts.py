@@ -35,10 +35,10 @@ def sealed(path: str, body: str) -> Artifacts:
     return {path: Artifact(f"{comment} {_NOTICE} [{seal}]\n{body}")}
 
 
-def runtime_file(target: str, name: str) -> Artifacts:
-    """One of the fixed files in a target's `runtime/`, among the project's macros."""
+def runtime_file(target: str, name: str, folder: str = "macros") -> Artifacts:
+    """One of the fixed files in a target's `runtime/`, in a folder of the project."""
     source = files("winze_engine.targets").joinpath(f"{target}/runtime/{name}")
-    return sealed(f"macros/{name}", source.read_text(encoding="utf-8"))
+    return sealed(f"{folder}/{name}", source.read_text(encoding="utf-8"))
 
 
 def ownership(path: str, data: bytes) -> Literal["intact", "edited", "foreign"]:

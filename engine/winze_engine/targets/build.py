@@ -11,7 +11,9 @@ from winze_engine.targets.artifacts import Artifacts
 from winze_engine.targets.host import Clash, host_of
 from winze_engine.targets.selection import needed_by
 from winze_engine.targets.target import PROJECT, Target
-from winze_selectors import SUFFIXES
+from winze_selectors import HELPER_SUFFIXES
+
+_BUILDS_ROWS = tuple(f"{HELPER_SUFFIXES[role]}.sql" for role in ("mapped", "staged"))
 
 
 class Build:
@@ -59,7 +61,7 @@ class Build:
         files = self._target.files(self._index, self._selected(name)[0]) or {}
         order = sorted(
             files,
-            key=lambda path: (not path.startswith("model"), SUFFIXES["staged"] not in path, path),
+            key=lambda path: (not path.startswith("model"), not path.endswith(_BUILDS_ROWS), path),
         )
         return {path: files[path].content for path in order}
 

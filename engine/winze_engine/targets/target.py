@@ -1,18 +1,19 @@
 """What a target must provide."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
-from typing import ClassVar, Protocol
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar, Protocol
 
 from winze_engine.diagnostics import Problem
 from winze_engine.incremental.index import Index, Key
 from winze_engine.sql.context import Context
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.lowering import tables_of
-from winze_engine.sql.tables import Table
+from winze_engine.sql.tables import Patch, Table
 from winze_engine.targets.artifacts import Artifacts
 from winze_engine.targets.host import Clash, Host
 from winze_engine.targets.limits import limits_of
+from winze_selectors import Relation
 
 # Stands for the files that belong to no one declaration.
 PROJECT: Key = ("project", "")
@@ -55,3 +56,13 @@ class SqlTarget(Context):
         for table in tables_of(key, self):
             files |= self.table_files(table)
         return files or None
+
+
+def patch_options(table: Table, patch: Patch, name: Callable[[Relation], str]) -> dict[str, Any]:
+    """What both runtimes are told of a table that is patched."""
+    return {
+        "inputs": list(map(name, patch.inputs)),
+        "key": list(patch.key),
+        "reads_archive": any(read.layer == "archive" for read in patch.inputs),
+        "is_published": not table.relation.is_helper,
+    }

@@ -109,6 +109,11 @@ class Entity(Struct, frozen=True):
         """Whether it needs bronze's three ingestion columns."""
         return bool(self.dedupe or self.quarantine)
 
+    @property
+    def reads_ingestion(self) -> bool:
+        """An incremental entity orders its rows by those columns, even if it does not show them."""
+        return self.tracks_rows or self.is_incremental
+
     def type_of(self, column: str) -> Type:
         """Only for a model without errors."""
         type = self.fields[column].type if column in self.fields else _ADDED_TYPES[column]

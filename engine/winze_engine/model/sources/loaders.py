@@ -20,6 +20,8 @@ class Loader(Struct, frozen=True):
     marker: str | None = None
     # Set if it marks rows in place. The condition is that a mark may be a replaced version's.
     keeps_versions: str | None = None
+    # What tells a key's versions apart in a table that keeps them, and stays when one is marked.
+    version_id: tuple[str, ...] = ()
     # Those of its columns that only some tables have.
     optional: tuple[str, ...] = ()
 
@@ -34,6 +36,7 @@ LOADERS: dict[LoaderName, Loader] = {
         "_fivetran_synced",
         marker="$._fivetran_deleted IS TRUE OR $._fivetran_active IS FALSE",
         keeps_versions="$._fivetran_id IS NOT NULL OR $._fivetran_active IS FALSE",
+        version_id=("_fivetran_id", "_fivetran_start"),
         optional=("_fivetran_deleted", "_fivetran_active", "_fivetran_id"),
     ),
     "airbyte": Loader(

@@ -191,7 +191,7 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     raw_content: str
 
     # --- Archives
-    # From names and values of any type in turn, a BIGINT that only equal values are likely to share.
+    # From values of any type, a BIGINT that only equal values are likely to share.
     digest: str
     # Texts as a list. Then, from the names and the texts of columns, a raw row.
     list_of: str
@@ -199,7 +199,7 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     # A raw row, taken apart once so that the next two are quick.
     raw_names: str
     raw_values: str
-    # Those two and a name, in the case that the database asks of a column's. The first needs no values.
+    # The first of those, or both, and a name in the case that the database asks of a column's.
     raw_has: str
     raw_value: str
     # A raw row, the name of a column that it lacks, and a text for that.

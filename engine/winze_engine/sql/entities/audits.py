@@ -2,7 +2,9 @@
 
 from winze_engine.model import names
 from winze_engine.model.pipelines import Pipeline
+from winze_engine.model.privacy import MASK, private_columns
 from winze_engine.model.sources.sources import Source
+from winze_engine.model.values.types import STRING
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.branches import bronze_rows
@@ -15,6 +17,7 @@ from winze_engine.sql.text.layout import either, where
 from winze_selectors import Relation
 
 _ASSERTION_KEYS = {"range_min": "min", "range_max": "max", "in_set": "enum", "pattern": "regex"}
+_LONGEST_VALUE = 200
 
 
 class Audits:
@@ -23,12 +26,18 @@ class Audits:
         self.entity = pipeline.entity
         self.staged = Relation.helper(self.entity.name, "staged")
         self.key = tuple(map(context.id, self.entity.key))
-        self.key_text = context.text_of(self.entity.key)
+        private = private_columns(context.index, self.entity.name)
+        is_private = not private.isdisjoint(self.entity.key)
+        self.key_text = (
+            context.dialect.string(MASK) if is_private else context.text_of(self.entity.key)
+        )
         self.has_null_key = " OR ".join(f"{part} IS NULL" for part in self.key)
         self.row = f"' in ' || {names.SOURCE} || ', key (' || {self.key_text} || ')'"
+        self.row_id = f"COALESCE({names.ROW_ID}, 'NULL')"
+        if names.ROW_ID in private:
+            self.row_id = context.dialect.string(MASK)
         self.kept = columns.kept_only(pipeline)
-        # What holds of the rows that are in the sources now, and of those that claim their key.
-        self.arrived: list[str] = []
+        # What holds of the rows that claim their key.
         self.claiming = [f"{part} IS NOT NULL" for part in self.key]
         self.not_deleted = [f"{OUTCOME} <> {columns.DELETED}"] if pipeline.has_deletions else []
         if pipeline.has_deletions:
@@ -38,7 +47,7 @@ class Audits:
     def checks(self) -> list[Check]:
         checks = [self.casts()] if columns.stopping_casts(self.pipeline) else []
         if self.entity.tracks_rows:
-            if any(_ingestion_faults(m.source) != "FALSE" for m in self.pipeline.mappings):
+            if any(required_columns(m.source) for m in self.pipeline.mappings):
                 checks.append(self.ingestion_columns())
             checks.append(self.conservation())
         if any(rule.on_fail == "fail" for rule in self.pipeline.rules):
@@ -62,8 +71,9 @@ class Audits:
             self.staged,
             (),
             (f"WHERE {columns.FAILED_CAST} IS NOT NULL",),
-            f"'cannot read ' || {columns.FAILED_CAST} || {self.row}",
+            f"'cannot read ' || {columns.failed_column(columns.FAILED_CAST, self.context)} || {self.row}",
             explains=True,
+            detail=self.detail(columns.FAILED_CAST),
         )
 
     def blocking_rules(self) -> Check:
@@ -75,7 +85,17 @@ class Audits:
             (f"WHERE {OUTCOME} = {columns.BLOCKED}",),
             f"{columns.FAILED_RULES} || ' fired' || {self.row}",
             explains=True,
+            detail=self.detail(columns.UNREAD if columns.blocking_casts(self.pipeline) else None),
         )
+
+    def detail(self, cause: str | None = None) -> str:
+        """The value that could not be read, if the cause has it, and how many rows fail."""
+        count = self.context.dialect.cast("COUNT(*) OVER ()", STRING)
+        rows = f"'; rows that fail: ' || {count}"
+        if cause is None:
+            return rows
+        value = f"SUBSTRING({cause}, LENGTH({columns.failed_column(cause, self.context)}) + 2, {_LONGEST_VALUE})"
+        return f"COALESCE(': `' || NULLIF({value}, '') || '`', '') || {rows}"
 
     def source_collision(self) -> Check:
         return Check(
@@ -121,7 +141,7 @@ class Audits:
             self.staged,
             (),
             (
-                where(*unordered, *has_key, *self.not_deleted, *self.arrived),
+                where(*unordered, *has_key, *self.not_deleted),
                 f"GROUP BY {', '.join(order.tied_on())}",
                 f"HAVING {winners} > 0\n  AND {versions} > 1",
             ),
@@ -148,11 +168,10 @@ class Audits:
             self.staged,
             (identity, "COUNT(*) AS row_count"),
             (
-                where(*self.arrived),
                 f"GROUP BY {identity}",
                 f"HAVING {faults}",
             ),
-            f"'row ' || COALESCE({names.ROW_ID}, 'NULL') || ' of ' || {names.SOURCE} "
+            f"'row ' || {self.row_id} || ' of ' || {names.SOURCE} "
             "|| ' is repeated or lacks an ingestion column'",
         )
 
@@ -169,7 +188,7 @@ class Audits:
             self.staged,
             ("COUNT(*) AS accounted_for",),
             (
-                where(f"{OUTCOME} IN ({outcomes})", *self.arrived),
+                where(f"{OUTCOME} IN ({outcomes})"),
                 f"HAVING COUNT(*) <> {in_bronze}",
             ),
             "'bronze does not hold the ' || COUNT(*) || ' rows that are accounted for'",
@@ -193,11 +212,10 @@ class Audits:
         for field in self.pipeline.direct:
             pair = [self.context.id(field), self.context.id(field + names.DIRECT)]
             description = f"The recipe for {field} agrees with what the source holds directly."
-            checks.append(self._on_rows(field, "direct", description, pair, self.disagree(*pair)))
+            checks.append(
+                self._on_rows(field, "direct", description, pair, " IS DISTINCT FROM ".join(pair))
+            )
         return checks
-
-    def disagree(self, derived: str, direct: str) -> str:
-        return f"{derived} IS DISTINCT FROM {direct}"
 
     def _on_rows(
         self, field: str, test: str, description: str, shown: list[str], violation: str
@@ -212,19 +230,28 @@ class Audits:
         )
 
 
-def _ingestion_faults(source: Source) -> str:
-    """Over the rows that share an id. Only what a source is said to have must be there."""
-    ingestion, faults = source.ingestion, []
-    if ingestion.row_id:
-        faults += ["COUNT(*) > 1", f"COUNT({names.ROW_ID}) = 0"]
+def required_columns(source: Source) -> list[str]:
+    """Only what a source is said to have must be there."""
+    ingestion = source.ingestion
     has_own_columns = bool(ingestion.row_id) and source.may_lack_id
+    required = [names.ROW_ID] if ingestion.row_id else []
     for column, path in (
         (names.LOAD_ID, ingestion.load_id),
         (names.INGESTED_AT, ingestion.loaded_at),
     ):
         if path and (has_own_columns or path.column not in source.optional):
-            faults.append(f"COUNT({column}) = 0")
-    if has_own_columns:
-        # A table without ids is a plain one, which needs none of the three.
+            required.append(column)
+    return required
+
+
+def unless_plain(source: Source, faults: list[str]) -> str:
+    """A table that may have winze's own columns and has no ids is a plain one, which needs none."""
+    if source.ingestion.row_id and source.may_lack_id:
         return f"({either(faults)})\n  AND NOT COALESCE({IS_HASH}, FALSE)"
     return either(faults) or "FALSE"
+
+
+def _ingestion_faults(source: Source) -> str:
+    """Over the rows that share an id."""
+    faults = ["COUNT(*) > 1"] if source.ingestion.row_id else []
+    return unless_plain(source, faults + [f"COUNT({c}) = 0" for c in required_columns(source)])

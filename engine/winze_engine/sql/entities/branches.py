@@ -1,27 +1,46 @@
 """One arm of an entity's UNION ALL: a source's rows in the entity's columns and types."""
 
-from msgspec import Struct
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from msgspec import Struct, structs
 
 from winze_engine.model import names
 from winze_engine.model.pipelines import OnField, Pipeline
+from winze_engine.model.privacy import private_columns
 from winze_engine.model.sources.mappings import Mapping, Reading
 from winze_engine.model.values.transforms import cast_chain
 from winze_engine.model.values.types import STRING, VARIANT
 from winze_engine.sql.context import Context
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.entities import columns
-from winze_engine.sql.entities.ingestion import Deletion, deletion_of, ingestion_values, rows_of
+from winze_engine.sql.entities.ingestion import (
+    Deletion,
+    deletion_of,
+    ingestion_values,
+    raw_without_id,
+    rows_of,
+)
 from winze_engine.sql.query import Select, Stage
 from winze_engine.sql.scalars.extraction import Extraction
 from winze_engine.sql.scalars.scope import Value
+from winze_engine.sql.sources import SourceRows
 from winze_engine.sql.text.layout import case, either, named
+
+# A condition, and what to say of the rows that meet it.
+Cause = tuple[str, str]
 
 
 class Branch(Struct, frozen=True):
     stages: list[Stage]
     select: Select
-    # Over the last stage. None for an entity that tracks no rows.
-    row_id: str | None
+
+
+class RowValues(Struct, frozen=True):
+    """What a mapping makes of a row, over the last stage of an extraction."""
+
+    values: dict[str, Value]
+    deletion: Deletion
 
 
 def cast_markers(pipeline: Pipeline, context: Context) -> dict[str, str]:
@@ -38,29 +57,39 @@ def bronze_rows(pipeline: Pipeline, context: Context) -> str:
     return (" + " if len(counts) < 3 else "\n  + ").join(counts)
 
 
-def branch(pipeline: Pipeline, reader: Mapping, context: Context, *added: str) -> Branch:
+def branch(pipeline: Pipeline, reader: Mapping, context: Context) -> Branch:
     """The rows that the source holds now."""
     rows = rows_of(pipeline.entity, reader, context)
-    extraction = Extraction(context.dialect, rows.sql, rows.types)
-    values = field_values(pipeline, reader, extraction)
-    if pipeline.entity.tracks_rows:
-        values |= ingestion_values(pipeline.entity, reader, rows, extraction)
+    extraction = rows.extraction()
+    raw_row = partial(raw_without_id, pipeline.entity, reader, rows, extraction)
+    read = row_values(pipeline, reader, rows, extraction, raw_row)
+    stages = extraction.stages(reader.source.name)
+    return Branch(stages, Select(projections_of(pipeline, read, context), stages[-1].name))
+
+
+def row_values(
+    pipeline: Pipeline,
+    reader: Mapping,
+    rows: SourceRows,
+    extraction: Extraction,
+    raw_row: Callable[[], str],
+) -> RowValues:
+    values = field_values(pipeline, reader, rows, extraction)
+    if pipeline.entity.reads_ingestion:
+        values |= ingestion_values(reader, rows, extraction, raw_row)
     elif reader.source.marker and (loaded_at := reader.source.ingestion.loaded_at):
         # A table may lack the marker. Without this too it is not the loader's, and that must show.
         extraction.keep(names.WORKING_PREFIX + "loaded_at", rows.text(loaded_at))
     deletion = deletion_of(reader.source, extraction, rows.path)
-    values |= _without_defaults(pipeline, reader, values, deletion, extraction)
-    projections = projections_of(pipeline, values, deletion, context)
-    stages = extraction.stages(reader.source.name)
-    row_id = values[names.ROW_ID].sql if pipeline.entity.tracks_rows else None
-    return Branch(stages, Select([*projections, *added], stages[-1].name), row_id)
+    values |= _without_defaults(pipeline, reader, RowValues(values, deletion), rows, extraction)
+    return RowValues(values, deletion)
 
 
 def _without_defaults(
     pipeline: Pipeline,
     reader: Mapping,
-    values: dict[str, Value],
-    deletion: Deletion,
+    read: RowValues,
+    rows: SourceRows,
     extraction: Extraction,
 ) -> dict[str, Value]:
     """A deletion that lacks a value of the dedupe order must not be ranked by a default for it."""
@@ -69,19 +98,24 @@ def _without_defaults(
         field = reader.fields.get(name)
         if field is None or (isinstance(field, Reading) and field.chain.keeps_null):
             continue
-        given = (extraction.read(f"{name}__given", p, cast_chain(STRING)) for p in field.paths)
-        is_lacking = " AND ".join([deletion.is_deletion, *(f"{v.sql} IS NULL" for v in given)])
-        plain[name] = Value(case([(is_lacking, "NULL")], values[name].sql), values[name].failed)
+        paths = map(rows.path, field.paths)
+        given = (extraction.read(f"{name}__given", path, cast_chain(STRING)) for path in paths)
+        is_lacking = " AND ".join([read.deletion.is_deletion, *(f"{v.sql} IS NULL" for v in given)])
+        value = read.values[name]
+        plain[name] = structs.replace(value, sql=case([(is_lacking, "NULL")], value.sql))
     return plain
 
 
-def field_values(pipeline: Pipeline, reader: Mapping, extraction: Extraction) -> dict[str, Value]:
+def field_values(
+    pipeline: Pipeline, reader: Mapping, rows: SourceRows, extraction: Extraction
+) -> dict[str, Value]:
     assert reader.is_whole, f"a field of {reader.name} was dropped without a diagnostic"
     values = {names.SOURCE: Value(extraction.dialect.string(reader.source.name))}
     for name, field in reader.fields.items():
         if isinstance(field, Reading):
             is_key = name in pipeline.entity.key
-            values[name] = extraction.read(name, field.path, field.chain, is_key)
+            paths = list(map(rows.path, field.paths))
+            values[name] = extraction.read_first(name, paths, field.chain, is_key)
             continue
         values[name] = extraction.compute(name, field.recipe, field.inputs)
         if field.direct:
@@ -90,18 +124,18 @@ def field_values(pipeline: Pipeline, reader: Mapping, extraction: Extraction) ->
     return values
 
 
-def projections_of(
-    pipeline: Pipeline, values: dict[str, Value], deletion: Deletion, context: Context
-) -> list[str]:
+def projections_of(pipeline: Pipeline, read: RowValues, context: Context) -> list[str]:
     """The same columns for every source: the entity's, then the working ones."""
-    dialect = context.dialect
+    dialect, values, deletion = context.dialect, read.values, read.deletion
     projections = [
         named(values[name].sql if name in values else dialect.cast("NULL", type), context.id(name))
         for name, type in columns.row_columns(pipeline).items()
     ]
     if columns.stopping_casts(pipeline):
-        failed_cast = _failed_cast(pipeline, values, deletion, dialect)
-        projections.append(named(failed_cast, columns.FAILED_CAST))
+        projections.append(named(_failed_cast(pipeline, read, context), columns.FAILED_CAST))
+    if unread := columns.blocking_casts(pipeline):
+        causes = _causes(pipeline, unread, values, context)
+        projections.append(named(_first(causes, dialect), columns.UNREAD))
     # A source that does not map a column offers no evidence of a failed cast.
     for name, marker in cast_markers(pipeline, context).items():
         projections.append(named((name in values and values[name].failed) or "FALSE", marker))
@@ -116,25 +150,47 @@ def projections_of(
     return projections
 
 
-def _failed_cast(
-    pipeline: Pipeline, values: dict[str, Value], deletion: Deletion, dialect: Dialect
-) -> str:
-    """What stops the run at this row, if anything."""
-    entity = pipeline.entity
-    causes = [
-        (failed, dialect.string(name))
-        for name in columns.stopping_casts(pipeline)
-        if name in values and (failed := values[name].failed)
-    ]
-    if deletion.is_deletion != "FALSE":
-        # A deletion needs only its key and its time, and one marked in place is its own row.
-        fatal = [(deletion.failed, dialect.string(columns.DELETED_WHEN))] if deletion.failed else []
-        fatal += [cause for cause in causes if cause[1] == dialect.string(names.INGESTED_AT)]
-        if entity.dedupe or entity.is_incremental:
-            lacks_key = either([f"({values[part].sql}) IS NULL" for part in entity.key])
-            if deletion.is_marked != "FALSE":
-                lacks_key = f"({lacks_key}) AND NOT {deletion.is_marked}"
-            fatal.append((f"{deletion.is_deletion} AND ({lacks_key})", "'the key of a deletion'"))
-        others = [cause for cause in causes if cause not in fatal]
-        causes = [*fatal, (deletion.is_deletion, "NULL"), *others] if others else fatal
+def _causes(
+    pipeline: Pipeline, fallible: Iterable[str], values: dict[str, Value], context: Context
+) -> list[Cause]:
+    private, string = private_columns(context.index, pipeline.entity.name), context.dialect.string
+    causes = []
+    for name in fallible:
+        if name in values and (failed := values[name].failed):
+            cause, given = string(name), values[name].given
+            if given and name not in private:
+                cause = f"{string(name + columns.BEFORE_VALUE)} || COALESCE({given}, '')"
+            causes.append((failed, cause))
+    return causes
+
+
+def _first(causes: list[Cause], dialect: Dialect) -> str:
     return case(causes) if causes else dialect.cast("NULL", STRING)
+
+
+def _failed_cast(pipeline: Pipeline, read: RowValues, context: Context) -> str:
+    """What stops the run at this row, if anything."""
+    stopping, deletion = columns.stopping_casts(pipeline), read.deletion
+    if deletion.is_deletion == "FALSE":
+        return _first(_causes(pipeline, stopping, read.values, context), context.dialect)
+    causes = fatal_to_a_deletion(pipeline, read, context)
+    of_fields = [name for name in stopping if name != names.INGESTED_AT]
+    if others := _causes(pipeline, of_fields, read.values, context):
+        causes += [(deletion.is_deletion, "NULL"), *others]
+    return _first(causes, context.dialect)
+
+
+def fatal_to_a_deletion(pipeline: Pipeline, read: RowValues, context: Context) -> list[Cause]:
+    """A deletion needs only its key and its time, and one marked in place is its own row."""
+    entity, deletion = pipeline.entity, read.deletion
+    causes = []
+    if deletion.failed:
+        causes.append((deletion.failed, context.dialect.string(columns.DELETED_WHEN)))
+    if entity.reads_ingestion:
+        causes += _causes(pipeline, [names.INGESTED_AT], read.values, context)
+    if deletion.is_deletion != "FALSE" and (entity.dedupe or entity.is_incremental):
+        lacks_key = either([f"({read.values[part].sql}) IS NULL" for part in entity.key])
+        if deletion.is_marked != "FALSE":
+            lacks_key = f"({lacks_key}) AND NOT {deletion.is_marked}"
+        causes.append((f"{deletion.is_deletion} AND ({lacks_key})", "'the key of a deletion'"))
+    return causes

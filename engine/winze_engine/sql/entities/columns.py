@@ -3,14 +3,17 @@
 from collections.abc import Callable
 
 from winze_engine.model import names
-from winze_engine.model.pipelines import Pipeline, Rule
+from winze_engine.model.pipelines import OnField, Pipeline, Rule
 from winze_engine.model.sources.sources import Source
 from winze_engine.model.values.types import STRING, Type
 from winze_engine.sql.context import Context
 from winze_engine.sql.text.layout import case
 
-# The first column whose cast failed, among those that stop the run.
+# The first column whose cast failed, among those that stop the run. The second has the same for
+# those in which a rule stops it. Unless the value is private, it follows `BEFORE_VALUE`.
 FAILED_CAST = names.WORKING_PREFIX + "failed_cast"
+UNREAD = names.WORKING_PREFIX + "unread"
+BEFORE_VALUE = "="
 # Comma-separated names.
 FAILED_RULES = names.WORKING_PREFIX + "failed_rules"
 # How many rows bronze held, counted in the statement that read them.
@@ -28,11 +31,9 @@ IS_DUPLICATE = names.WORKING_PREFIX + "is_duplicate"
 OUTCOME = names.WORKING_PREFIX + "outcome"
 KEPT, REJECTED, DEDUPLICATED = "'kept'", "'rejected'", "'deduplicated'"
 BLOCKED, DELETED = "'blocked'", "'deleted'"
+# On a row that is published: whether no later version has taken its place.
+IS_CURRENT = names.WORKING_PREFIX + "is_current"
 
-
-# On an incremental entity, a row may also come from the reject table or from the entity itself.
-ORIGIN = names.WORKING_PREFIX + "origin"
-FROM_BRONZE, FROM_REJECTS, FROM_ENTITY = "'bronze'", "'reject'", "'entity'"
 # Stands where a column's name would, for a row of which that condition cannot be evaluated.
 DELETED_WHEN = "deleted_when"
 
@@ -54,7 +55,7 @@ def fired(rule: Rule, context: Context) -> str:
 
 def row_columns(pipeline: Pipeline) -> dict[str, Type]:
     """A row's values and where it came from."""
-    ingestion = names.INGESTION_COLUMNS if pipeline.entity.tracks_rows else {}
+    ingestion = names.INGESTION_COLUMNS if pipeline.entity.reads_ingestion else {}
     return value_columns(pipeline) | {names.SOURCE: STRING} | ingestion
 
 
@@ -63,20 +64,39 @@ def stopping_casts(pipeline: Pipeline) -> list[str]:
     entity = pipeline.entity
     columns = [c for c in pipeline.fallible if not pipeline.has_rules or c in entity.dedupe]
     always = [DELETED_WHEN] if pipeline.has_deletions else []
-    if entity.tracks_rows:
+    if entity.reads_ingestion:
         always.append(names.INGESTED_AT)
     return list(dict.fromkeys(columns + always))
 
 
+def blocking_casts(pipeline: Pipeline) -> list[str]:
+    """The other columns in which a failed cast stops the run, if a rule judges the row."""
+    return [
+        rule.subject.column
+        for rule in pipeline.rules
+        if isinstance(rule.subject, OnField) and rule.subject.rule.test == "coercible"
+        if rule.on_fail == "fail" and rule.subject.column not in pipeline.entity.dedupe
+    ]
+
+
+def failed_column(cause: str, context: Context) -> str:
+    """What stands before the value in `FAILED_CAST` or `UNREAD`."""
+    return context.dialect.split_part.format(cause, f"'{BEFORE_VALUE}'", 1)
+
+
 def keeps_raw(pipeline: Pipeline) -> bool:
+    """An incremental entity finds a reject's raw row in the archive."""
+    if pipeline.entity.is_incremental:
+        return False
     sources = (reader.source for reader in pipeline.mappings)
     return pipeline.entity.quarantine is not None and any(s.may_lack_id for s in sources)
 
 
 def has_marks(pipeline: Pipeline) -> bool:
     """Whether dedupe has to tell a deletion from a version that was marked when it was replaced."""
+    is_ordered = bool(pipeline.entity.dedupe) or pipeline.entity.is_incremental
     sources = (reader.source for reader in pipeline.mappings)
-    return bool(pipeline.entity.dedupe) and any(source.keeps_versions for source in sources)
+    return is_ordered and any(source.keeps_versions for source in sources)
 
 
 def per_source(pipeline: Pipeline, context: Context, sql: Callable[[Source], str]) -> str:
@@ -91,15 +111,12 @@ def per_source(pipeline: Pipeline, context: Context, sql: Callable[[Source], str
 
 def has_outcome(pipeline: Pipeline) -> bool:
     """Whether the staged table can hold rows that the entity will not."""
-    entity = pipeline.entity
-    return (
-        pipeline.has_rules or entity.tracks_rows or entity.is_incremental or pipeline.has_deletions
-    )
+    return pipeline.has_rules or pipeline.entity.reads_ingestion or pipeline.has_deletions
 
 
 def kept_only(pipeline: Pipeline) -> list[str]:
     return [f"{OUTCOME} = {KEPT}"] if has_outcome(pipeline) else []
 
 
-def arrivals_only(pipeline: Pipeline) -> list[str]:
-    return [f"{ORIGIN} = {FROM_BRONZE}"] if pipeline.entity.is_incremental else []
+def current_only(pipeline: Pipeline) -> list[str]:
+    return kept_only(pipeline) + ([IS_CURRENT] if pipeline.entity.keeps_versions else [])

@@ -1,7 +1,5 @@
 """Which version of a key is its latest."""
 
-from collections.abc import Sequence
-
 from winze_engine.model import names
 from winze_engine.model.pipelines import Pipeline
 from winze_engine.model.sources.sources import Source
@@ -16,11 +14,19 @@ from winze_engine.sql.sources import ID_SEPARATOR
 from winze_engine.sql.text.layout import case, named, window
 
 # A row's place among its key's versions, by the columns that `dedupe` names.
-_RANK = names.WORKING_PREFIX + "rank"
+RANK = names.WORKING_PREFIX + "rank"
 # The same, but a deletion that lacks those values has the place of the version that it deletes.
 _VERSION = names.WORKING_PREFIX + "version"
 # It was marked when a row that is still in the table replaced it, so it deletes nothing.
-_IS_REPLACED = names.WORKING_PREFIX + "is_replaced"
+IS_REPLACED = names.WORKING_PREFIX + "is_replaced"
+
+
+def descending(terms: list[str]) -> list[str]:
+    return [f"{term} DESC NULLS LAST" for term in dict.fromkeys(terms)]
+
+
+def any_row(condition: str, peers: list[str]) -> str:
+    return f"COUNT(CASE WHEN {condition} THEN 1 END) OVER {window(peers)} > 0"
 
 
 class DedupeOrder:
@@ -32,20 +38,19 @@ class DedupeOrder:
         self.peers = [*map(context.id, self._entity.key), names.SOURCE]
         self._named = [column for column in self._entity.dedupe if column != names.SOURCE]
 
-    def latest_first(self, *before_chance: str) -> list[str]:
-        """`before_chance` settles what would otherwise be left to an id that means nothing."""
-        terms = list(map(self.sortable, self._named))
-        if self._pipeline.has_deletions:
-            terms = [_VERSION]
-        if columns.has_marks(self._pipeline):
-            terms.insert(0, f"NOT {_IS_REPLACED}")
-        terms += self._arrival()
-        if self._pipeline.has_deletions or before_chance or self._has_named_ids():
+    def latest_first(self) -> list[str]:
+        terms = self._by_version() + self._arrival()
+        if self._pipeline.has_deletions or self._has_named_ids():
             terms += self._ordered_id()
         if self._pipeline.has_deletions:
             terms.append(IS_DELETION)
-        terms += [*before_chance, self.sortable(names.ROW_ID)]
-        return [f"{term} DESC NULLS LAST" for term in dict.fromkeys(terms)]
+        return descending([*terms, self.sortable(names.ROW_ID)])
+
+    def _by_version(self) -> list[str]:
+        terms = [f"NOT {IS_REPLACED}"] if columns.has_marks(self._pipeline) else []
+        if self._entity.dedupe and self._pipeline.has_deletions:
+            return [*terms, _VERSION]
+        return terms + list(map(self.sortable, self._named))
 
     def tied_on(self) -> list[str]:
         """What two rows share when only chance is left to choose between them."""
@@ -61,33 +66,32 @@ class DedupeOrder:
         if not (self._entity.dedupe and self._pipeline.has_deletions):
             return None
         order = [f"{self.sortable(column)} NULLS FIRST" for column in self._named]
-        rank = named(f"DENSE_RANK() OVER {window(self.peers, order or self.peers)}", _RANK)
+        rank = named(f"DENSERANK() OVER {window(self.peers, order or self.peers)}", RANK)
         return Stage.of("ordered", "The order of each key's versions.", ["*", rank], previous)
 
-    def placed(
-        self, previous: str, arrived: Sequence[str] = (), apart: Sequence[str] = ()
-    ) -> Stage | None:
-        """`arrived` holds for the rows that are in their source now. `apart` parts a key's rows."""
-        if not (self._entity.dedupe and self._pipeline.has_deletions):
-            return None
-        projections = ["*", named(self._version([*self.peers, *apart]), _VERSION)]
+    def placed(self, previous: str) -> Stage | None:
+        projections = []
+        if self._entity.dedupe and self._pipeline.has_deletions:
+            projections.append(named(self._version(self.peers), _VERSION))
         if columns.has_marks(self._pipeline):
-            is_live = " AND ".join([f"NOT {IS_DELETION}", *arrived])
-            live = f"COUNT(CASE WHEN {is_live} THEN 1 END) OVER"
-            any_version = f"{live} {window(self.peers)} > 0"
-            same_version = f"{live} {window([*self.peers, _RANK])} > 0"
-            replaced = case(
-                [(f"NOT {IS_MARKED}", "FALSE"), (KEEPS_VERSIONS, any_version)], same_version
-            )
-            projections.append(named(replaced, _IS_REPLACED))
+            projections.append(named(self._is_replaced(), IS_REPLACED))
         comment = "A deletion that holds little but its key follows the versions that came before."
-        return Stage.of("placed", comment, projections, previous)
+        return Stage.of("placed", comment, ["*", *projections], previous) if projections else None
+
+    def _is_replaced(self) -> str:
+        any_version = any_row(f"NOT {IS_DELETION}", self.peers)
+        same_version = any_row(f"NOT {IS_DELETION}", [*self.peers, RANK])
+        return case([(f"NOT {IS_MARKED}", "FALSE"), (KEEPS_VERSIONS, any_version)], same_version)
+
+    def _delivery(self) -> list[str]:
+        """The order in which rows came."""
+        return [*self._arrival(), *self._ordered_id()]
 
     def _version(self, peers: list[str]) -> str:
         if not self._named:
-            return _RANK
+            return RANK
         field, *tie_breaks = map(self._context.id, self._named)
-        delivery = [*self._arrival(), *self._ordered_id(), *map(self.sortable, self._named[1:])]
+        delivery = [*self._delivery(), *map(self.sortable, self._named[1:])]
         order = []
         for term in delivery:
             # A NULL is early, as everywhere else, but a deletion that does not say comes last.
@@ -96,10 +100,10 @@ class DedupeOrder:
         if tie_breaks:
             lacking.append((" OR ".join(f"{c} IS NULL" for c in tie_breaks), [*peers, field]))
         places = [
-            (f"{IS_DELETION} AND ({lacks})", f"MAX({_RANK}) OVER {window(among, order)}")
+            (f"{IS_DELETION} AND ({lacks})", f"MAX({RANK}) OVER {window(among, order)}")
             for lacks, among in lacking
         ]
-        return case(places, _RANK)
+        return case(places, RANK)
 
     def _arrival(self) -> list[str]:
         """An undeclared source goes straight from `tie_break` to its row ids."""

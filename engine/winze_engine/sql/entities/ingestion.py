@@ -25,12 +25,21 @@ IS_HASH = f"{names.ROW_ID} LIKE '{raw_rows.HASH_PREFIX}%'"
 
 def rows_of(entity: Entity, reader: Mapping, context: Context) -> SourceRows:
     source = reader.source
-    read = source.deletion_paths + (source.ingestion.paths if entity.tracks_rows else [])
-    return SourceRows(source, read, context)
+    read = source.deletion_paths + (source.ingestion.paths if entity.reads_ingestion else [])
+    return SourceRows(source, read, context, former_columns(reader))
+
+
+def former_columns(reader: Mapping) -> set[str]:
+    """Those that a field falls back on, and that nothing else needs."""
+    needed = [*reader.source.ingestion.paths, *reader.source.deletion_paths]
+    for field in reader.fields.values():
+        needed += [field.path] if isinstance(field, Reading) else field.paths
+    read = {path.column for field in reader.fields.values() for path in field.paths}
+    return read - {path.column for path in needed}
 
 
 def ingestion_values(
-    entity: Entity, reader: Mapping, rows: SourceRows, extraction: Extraction
+    reader: Mapping, rows: SourceRows, extraction: Extraction, raw_row: Callable[[], str]
 ) -> dict[str, Value]:
     """The three ingestion columns, and the raw row if it is needed to make one of them."""
     dialect, ingestion = extraction.dialect, reader.source.ingestion
@@ -44,7 +53,7 @@ def ingestion_values(
     values = {names.LOAD_ID: Value(load_id), names.INGESTED_AT: arrival}
     if not reader.source.may_lack_id:
         return values | {names.ROW_ID: Value(extraction.keep(names.ROW_ID, rows.own_id or ""))}
-    raw = _raw_without_id(entity, reader, rows, extraction)
+    raw = raw_row()
     row_id = raw_rows.row_hash(dialect, raw)
     if rows.own_id:
         own = extraction.keep(names.ROW_ID, rows.own_id)
@@ -52,7 +61,7 @@ def ingestion_values(
     return values | {names.ROW_ID: Value(row_id), columns.RAW: Value(raw)}
 
 
-def _raw_without_id(
+def raw_without_id(
     entity: Entity, reader: Mapping, rows: SourceRows, extraction: Extraction
 ) -> str:
     """Redacted, or its hash would let anyone who has the rest of the row guess the secret."""
@@ -71,8 +80,9 @@ def raw_row_of(reader: Mapping, dialect: Dialect) -> str:
     """The row `src`, with each column that the mapping reads in the form in which it does."""
     as_text: set[str] = set()
     as_json: set[str] = set()
+    former = former_columns(reader)
     for field in reader.fields.values():
-        for path in field.paths:
+        for path in (path for path in field.paths if path.column not in former):
             is_json = reads_json(path, field.chain) if isinstance(field, Reading) else path.steps
             (as_json if is_json else as_text).add(path.column)
     return raw_rows.raw_row(dialect, "src", as_text, as_json)

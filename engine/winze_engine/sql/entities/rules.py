@@ -9,8 +9,9 @@ from winze_engine.model.pipelines import NullKey, OnField, Pipeline, Reference, 
 from winze_engine.model.sources.mappings import Reading
 from winze_engine.model.values.types import Type
 from winze_engine.sql.context import Context
+from winze_engine.sql.entities.upcoming import upcoming
 from winze_engine.sql.scalars.expressions import render_expression
-from winze_engine.sql.text.layout import case
+from winze_engine.sql.text.layout import case, named, nested
 
 
 def field_violation(rule: FieldRule, column: str, type: Type, context: Context) -> str:
@@ -44,9 +45,30 @@ def expression_violation(rule: ExpressionRule, context: Context) -> str:
     return f"NOT ({holds.sql})" + (f" OR {holds.failed}" if holds.failed else "")
 
 
-def parent_key(reference: Reference, position: int, context: Context) -> str:
+def _parent_key(reference: Reference, position: int, context: Context) -> str:
     """The name under which a column of the parent is joined to the rows being judged."""
     return context.working(f"{names.WORKING_PREFIX}parent_{reference.relationship.name}_{position}")
+
+
+def referring_columns(reference: Reference, context: Context) -> list[str]:
+    return [context.id(ours) for ours, _ in reference.relationship.references]
+
+
+def parent_join(reference: Reference, ours: list[str], context: Context) -> str:
+    via = reference.relationship
+    theirs = [context.id(column) for _, column in via.references]
+    aliases = [_parent_key(reference, position, context) for position in range(len(theirs))]
+    keys = upcoming(
+        via.parent, list(map(named, theirs, aliases)), context, f"GROUP BY {', '.join(theirs)}"
+    )
+    on = " AND ".join(f"{column} = {alias}" for column, alias in zip(ours, aliases, strict=True))
+    return f"LEFT JOIN {nested(keys)} AS {context.working(f'{via.name}__parents')} ON {on}"
+
+
+def is_orphan(reference: Reference, ours: list[str], context: Context) -> str:
+    """After `parent_join`."""
+    given = [f"{column} IS NOT NULL" for column in ours]
+    return " AND ".join([*given, f"{_parent_key(reference, 0, context)} IS NULL"])
 
 
 def violation(rule: Rule, pipeline: Pipeline, context: Context) -> str:
@@ -57,8 +79,7 @@ def violation(rule: Rule, pipeline: Pipeline, context: Context) -> str:
     if isinstance(subject, ExpressionRule):
         return expression_violation(subject, context)
     if isinstance(subject, Reference):
-        given = [f"{context.id(ours)} IS NOT NULL" for ours, _ in subject.relationship.references]
-        return " AND ".join([*given, f"{parent_key(subject, 0, context)} IS NULL"])
+        return is_orphan(subject, referring_columns(subject, context), context)
     if isinstance(subject, NullKey):
         return " OR ".join(f"{context.id(part)} IS NULL" for part in pipeline.entity.key)
     assert_never(subject)

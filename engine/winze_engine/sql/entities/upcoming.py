@@ -12,11 +12,13 @@ from winze_selectors import Relation
 
 
 @query
-def _kept_only(index: Index, name: str) -> list[str]:
+def _current_only(index: Index, name: str) -> list[str]:
     built = pipeline(index, name)
-    return columns.kept_only(built) if built else []
+    return columns.current_only(built) if built else []
 
 
 def upcoming(name: str, projections: Sequence[str], context: Context, *clauses: str) -> str:
     staged = context.ref(Relation.helper(name, "staged"))
-    return select(projections, f"FROM {staged}", where(*_kept_only(context.index, name)), *clauses)
+    return select(
+        projections, f"FROM {staged}", where(*_current_only(context.index, name)), *clauses
+    )

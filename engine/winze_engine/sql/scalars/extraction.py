@@ -13,8 +13,8 @@ from msgspec import Struct, structs
 from winze_engine.model.expressions.expressions import Recipe
 from winze_engine.model.values.column_types import ANY, ColumnType
 from winze_engine.model.values.paths import Members, Path
-from winze_engine.model.values.transforms import AS_JSON, Chain
-from winze_engine.model.values.types import DATE, TIMESTAMP, VARIANT
+from winze_engine.model.values.transforms import AS_JSON, Chain, cast_chain
+from winze_engine.model.values.types import DATE, STRING, TIMESTAMP, VARIANT
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.query import Stage
 from winze_engine.sql.scalars import casts, numbers, reading, times
@@ -22,8 +22,9 @@ from winze_engine.sql.scalars.chains import Scalar, member, misfits, text_of
 from winze_engine.sql.scalars.expressions import lower_chain, lower_expression
 from winze_engine.sql.scalars.macros import Macro
 from winze_engine.sql.scalars.scope import Scope, Value, any_of
+from winze_engine.sql.scalars.texts import trim
 from winze_engine.sql.scalars.typed_columns import column_json, column_text, start_of
-from winze_engine.sql.text.layout import case, either
+from winze_engine.sql.text.layout import call, case, either
 from winze_engine.sql.text.quoting import is_plain, shorten
 
 # Control characters never appear in SQL that winze writes, so they can mark a template's blanks.
@@ -39,6 +40,7 @@ class _Template(Struct, frozen=True):
     layers: tuple[tuple[str, ...], ...]
     sql: str
     failures: tuple[str, ...]
+    given: str | None
 
 
 class _LayeredScope(Scope):
@@ -75,7 +77,12 @@ class _LayeredScope(Scope):
         if self._column and not self._layers:
             # Only the first layer can see the column.
             sql = self.bind("text", sql)
-        return _Template(tuple(map(tuple, self._layers)), sql, tuple(self.failures))
+        given = None
+        if "text" in self._depths:
+            given = f"{_OWNER}__text"
+        elif "value" in self._depths:
+            given = self.dialect.cast(f"{_OWNER}__value", STRING)
+        return _Template(tuple(map(tuple, self._layers)), sql, tuple(self.failures), given)
 
 
 class _Bound(Struct, frozen=True):
@@ -83,10 +90,11 @@ class _Bound(Struct, frozen=True):
     failures: list[str]
     # The number of layers that the value needs.
     depth: int
+    given: str | None = None
 
     @property
     def value(self) -> Value:
-        return Value(self.sql, any_of(self.failures))
+        return Value(self.sql, any_of(self.failures), self.given)
 
 
 class Extraction:
@@ -119,7 +127,31 @@ class Extraction:
                 lambda input: read[int(input[1])].sql, sql.replace(_OWNER, owner)
             )
 
-        return self._add(_recipe_template(self.dialect, recipe), fill, read).value
+        computed = self._add(_recipe_template(self.dialect, recipe), fill, read)
+        texts = [input.given for input in read if input.given]
+        given = call(self.dialect.concat_ws, ["', '", *texts]) if texts else None
+        return structs.replace(computed, given=given).value
+
+    def read_first(self, name: str, paths: Sequence[Path], chain: Chain, is_key: bool) -> Value:
+        """From the first of the paths that has more than blanks."""
+        values = [self.read(name, path, chain, is_key) for path in paths]
+        if len(values) == 1:
+            return values[0]
+        texts = [self.read(f"{name}__given", path, cast_chain(STRING)) for path in paths]
+        tests = [
+            either([f"{trim(self.dialect, t.sql)} <> ''", *filter(None, [t.failed])]) for t in texts
+        ]
+
+        def chosen(parts: list[str], otherwise: str | None = None) -> str:
+            return case(list(zip(tests, parts, strict=True)), otherwise)
+
+        sql = [value.sql for value in values]
+        failures = [value.failed or "FALSE" for value in values]
+        return Value(
+            chosen(sql, call("COALESCE", sql)),
+            chosen(failures) if any(value.failed for value in values) else None,
+            chosen([text.sql for text in texts]),
+        )
 
     def keep(self, name: str, sql: str) -> str:
         """Carries an expression over the bronze row, `src`, through the layers."""
@@ -159,17 +191,22 @@ class Extraction:
         document = self._documents[path.column]
         value = self._place(name, _member_template(self.dialect, chain, path.steps), document)
         if self._types.get(path.column, ANY).family in ("any", "struct", "list", "map"):
-            value.failures.append(self.is_miscased(path, reading.struct_in_lower_case))
+            value.failures.append(self._is_miscased(path))
         return value
 
-    def is_miscased(self, path: Path, lower: Macro) -> str:
-        """Whether a path that has been read is there only in another case, which SQL would ignore.
+    def locate(self, column: str, as_json: bool) -> tuple[str, ColumnType]:
+        """The column of `src` that holds a source's, and its type."""
+        return column, self._types.get(column, ANY)
 
-        `lower` gives its column as a document in lower case, or NULL where case is to count.
-        """
+    def struct_in_lower_case(self, column: str) -> str:
+        """As a document. NULL for a column of any other type, in which case counts."""
+        return reading.struct_in_lower_case(self.dialect, f"src.{self.dialect.identifier(column)}")
+
+    def _is_miscased(self, path: Path) -> str:
+        """Whether a path that has been read is there only in another case, which SQL ignores."""
         dialect = self.dialect
         if path.column not in self._lowered:
-            sql = lower(dialect, f"src.{dialect.identifier(path.column)}")
+            sql = self.struct_in_lower_case(path.column)
             self._lowered[path.column] = self.keep(f"{self._owner(path.column)}_lowered", sql)
         steps = tuple(step.lower() if isinstance(step, str) else step for step in path.steps)
         as_written = dialect.address(self._documents[path.column].sql, path.steps)
@@ -179,7 +216,8 @@ class Extraction:
     def _from_column(
         self, name: str, column: str, chain: Chain | None, is_key: bool = False
     ) -> _Bound:
-        dialect, type = self.dialect, self._types.get(column, ANY)
+        dialect = self.dialect
+        column, type = self.locate(column, as_json=chain is None or _starts_as_json(chain))
         # A quoted name may need escaping as a macro's argument, so it cannot be filled in later.
         blank = _INPUT if is_plain(column) else dialect.identifier(column)
         key_name = None
@@ -204,7 +242,8 @@ class Extraction:
             self._layers[depth] += map(fill, lines)
         failures = [failure for input in inputs for failure in input.failures]
         failures += map(fill, template.failures)
-        return _Bound(fill(template.sql), failures, start + len(template.layers))
+        given = template.given and fill(template.given)
+        return _Bound(fill(template.sql), failures, start + len(template.layers), given)
 
     def _owner(self, name: str) -> str:
         """The start of `<name>__<tag>`, made so that no such name needs quotes."""

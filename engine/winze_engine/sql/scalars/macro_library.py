@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from msgspec import structs
 
 from winze_engine.sql.dialects.dialect import Dialect
-from winze_engine.sql.scalars import casts, raw_rows, reading, texts, times
+from winze_engine.sql.scalars import archived_rows, casts, raw_rows, reading, texts, times
 from winze_engine.sql.scalars.macros import Macro
 
 MACROS = [
     value
-    for module in (reading, texts, casts, times, raw_rows)
+    for module in (reading, texts, casts, times, raw_rows, archived_rows)
     for value in vars(module).values()
     if isinstance(value, Macro) and value.expand.__module__ == module.__name__
 ]

@@ -13,6 +13,8 @@ class Value(Struct, frozen=True):
     sql: str
     # True when a cast or a calculation in the value failed, else false or NULL. It may be an AND.
     failed: str | None = None
+    # The text that it was read from, for a message about that failure.
+    given: str | None = None
 
 
 class Scope:

@@ -7,10 +7,9 @@ from winze_engine.model.pipelines import pipeline
 from winze_engine.model.values.types import INT, STRING
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
-from winze_engine.sql.entities.columns import arrivals_only
 from winze_engine.sql.query import Query, Stage
 from winze_engine.sql.tables import Column, Table
-from winze_engine.sql.text.layout import indent, named, where
+from winze_engine.sql.text.layout import indent, named
 from winze_selectors import Relation
 
 _WHOLE_ENTITY = "'(entity)'"
@@ -42,12 +41,12 @@ _COUNTS = {
 
 
 @query
-def _summary(index: Index, name: str) -> tuple[list[tuple[str, str]], list[str]] | None:
+def _summary(index: Index, name: str) -> list[tuple[str, str]] | None:
     """All that the mart needs of an entity, so that other edits to it leave the mart alone."""
     built = pipeline(index, name)
     if built is None or not built.has_rules:
         return None
-    return [(rule.name, rule.on_fail) for rule in built.rules], arrivals_only(built)
+    return [(rule.name, rule.on_fail) for rule in built.rules]
 
 
 def quality_mart(context: Context) -> Table | None:
@@ -57,11 +56,11 @@ def quality_mart(context: Context) -> Table | None:
         if (summary := _summary(index, entity)) is None:
             continue
         rules.append(f"({text(entity)}, {_WHOLE_ENTITY}, '')")
-        rules += [f"({text(entity)}, {text(rule)}, '{on_fail}')" for rule, on_fail in summary[0]]
+        rules += [f"({text(entity)}, {text(rule)}, '{on_fail}')" for rule, on_fail in summary]
         reads.append(Relation.helper(entity, "staged"))
         head = f"SELECT {text(entity)}, {columns.OUTCOME}, {columns.FAILED_RULES}, COUNT(*)"
-        clauses = [head, f"FROM {context.ref(reads[-1])}", where(*summary[1]), "GROUP BY 2, 3"]
-        verdicts.append("\n".join(filter(None, clauses)))
+        clauses = [head, f"FROM {context.ref(reads[-1])}", "GROUP BY 2, 3"]
+        verdicts.append("\n".join(clauses))
     if not rules:
         return None
     labels: dict[str, tuple[str, str | None]] = {

@@ -42,3 +42,11 @@ def shorten(name: str, max_bytes: int | None) -> str:
         return name
     start = encoded[: max_bytes - _HASH_LENGTH - 1].decode(errors="ignore")
     return f"{start}_{sha256(encoded).hexdigest()[:_HASH_LENGTH]}"
+
+
+def plain_stem(name: str) -> str:
+    """The start of a name that every tool takes as it is. Different names give different ones."""
+    if _PLAIN_NAME.fullmatch(name):
+        return name
+    plain = re.sub("^(?![a-z])|[^a-z0-9_]", "_", name.lower())
+    return f"{plain}_{sha256(name.encode()).hexdigest()[:_HASH_LENGTH]}"

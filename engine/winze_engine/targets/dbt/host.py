@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import PurePosixPath
 from posixpath import normpath
-from typing import Any
+from typing import Any, get_args
 
 from winze_engine.incremental.index import Index
 from winze_engine.model.locations import Location, stored_at
@@ -15,7 +15,7 @@ from winze_engine.syntax.yaml.tree import Unparsable, read_documents
 from winze_engine.targets.artifacts import Artifact
 from winze_engine.targets.dbt.sources import SOURCE_NAME
 from winze_engine.targets.host import Clash, Host, Name, Project
-from winze_selectors import LAYERS
+from winze_selectors import Layer
 
 PROJECT_FILE = "dbt_project.yml"
 
@@ -115,7 +115,7 @@ def _shared_clashes(project: Project, files: Mapping[str, Artifact]) -> Iterator
         *_within(project, "snapshot", "snapshot-paths", "model-paths"),
     ]
     for name, path in models:
-        if any(f"models/{layer}/{name}.sql" in files for layer in LAYERS):
+        if any(f"models/{layer}/{name}.sql" in files for layer in get_args(Layer)):
             yield path, f"winze builds a model named `{name}` too; rename one of the two"
     for name, path in _within(project, "source", *_HOLD_SOURCES):
         source, _, table = name.partition(".")

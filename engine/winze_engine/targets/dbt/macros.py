@@ -21,7 +21,7 @@ _SMALL_NUMBER = re.compile("0|[1-9][0-9]{0,8}")
 @cache
 def with_macro_calls(dialect: Dialect) -> Dialect:
     return calling(
-        dialect.plain, lambda name, args: f"{{{{ {call(name, list(map(_argument, args)))} }}}}"
+        dialect.plain, lambda name, args: f"{{{{ {call(name, list(map(as_jinja, args)))} }}}}"
     )
 
 
@@ -31,7 +31,7 @@ def macro_files(dialect: Dialect) -> Artifacts:
     return runtime_file("dbt", "winze_guard.sql") | sealed("macros/winze_values.sql", values)
 
 
-def _argument(sql: str) -> str:
+def as_jinja(sql: str) -> str:
     """SQL, which may hold calls, as a Jinja expression."""
     if _SMALL_NUMBER.fullmatch(sql):
         return sql

@@ -1,7 +1,9 @@
 """A dbt project."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, ClassVar
+
+from msgspec import structs
 
 from winze_engine.diagnostics import Place, Problem
 from winze_engine.incremental.index import Index, Key
@@ -12,18 +14,19 @@ from winze_engine.model.sources.mappings import mapping
 from winze_engine.model.sources.sources import DbtSource, OurEntity, TheirModel, source_named
 from winze_engine.model.steps.steps import step
 from winze_engine.sql.checks import audit_query, guard_query
+from winze_engine.sql.context import Sql
 from winze_engine.sql.dialects import Dialect
-from winze_engine.sql.tables import Load, Table
-from winze_engine.sql.text.layout import call, indent
+from winze_engine.sql.tables import Keep, Load, Patch, Table
+from winze_engine.sql.text.layout import call
 from winze_engine.targets.artifacts import Artifact, Artifacts, runtime_file, sealed
 from winze_engine.targets.dbt.host import clashes, names_its_schemas
-from winze_engine.targets.dbt.macros import macro_files, with_macro_calls
+from winze_engine.targets.dbt.macros import as_jinja, macro_files, with_macro_calls
 from winze_engine.targets.dbt.sources import SOURCE_NAME, source_files
 from winze_engine.targets.host import Clash, Host, host_of
 from winze_engine.targets.selection import needed_by
-from winze_engine.targets.target import SqlTarget
+from winze_engine.targets.target import SqlTarget, patch_options
 from winze_engine.targets.yaml_text import dump, without_jinja
-from winze_selectors import SUFFIXES, Relation
+from winze_selectors import Relation
 
 _PROJECT = """\
 # This file is yours: winze writes it only when it is missing.
@@ -63,17 +66,18 @@ class Dbt(SqlTarget):
     def clashes(self, host: Host, files: Artifacts) -> Iterable[Clash]:
         return clashes(self.index, host, files)
 
-    def published(self, table: Relation, columns: Mapping[str, str], resettable: bool) -> str:
-        typed = indent(",\n".join(f"{name!r}: {type!r}" for name, type in columns.items()))
-        options = ", resettable=true" if resettable else ""
-        return f"{{{{ winze_history({self.name_of(table)!r}, {{\n{typed}\n}}{options}) }}}}"
+    def slot(self, kind: str, default: str, *args: str | Sql | Relation) -> str:
+        texts = (self.name_of(a) if isinstance(a, Relation) else a for a in args)
+        arguments = [as_jinja(a.text) if isinstance(a, Sql) else repr(a) for a in texts]
+        return f"{{{{ winze_slot({', '.join([repr(kind), as_jinja(default), *arguments])}) }}}}"
 
     def project_files(self, index: Index) -> Artifacts:
         files = {"dbt_project.yml": Artifact(_PROJECT, users=True)} | macro_files(self.dialect)
         if not names_its_schemas(host_of(index)):
             files |= runtime_file("dbt", "generate_schema_name.sql")
         if index.linked("history", ""):
-            files |= runtime_file("dbt", "winze_history.sql")
+            for name in ("winze_slots.sql", "winze_keep.sql", "winze_patch.sql"):
+                files |= runtime_file("dbt", name)
         if index.linked("grants", "") and self.dialect.has_grants:
             files |= runtime_file("dbt", "winze_grants.sql")
         return files
@@ -128,19 +132,23 @@ class Dbt(SqlTarget):
 
     def _config(self, table: Table) -> dict[str, Any]:
         name, stored = self.name_of(table.relation), self.location(table.relation)
+        materialized, options = self._materialization(table)
+        is_refilled = isinstance(table.load, Patch) and bool(table.columns)
         config: dict[str, Any] = {
-            "materialized": "view" if table.load == Load.VIEW else "table",
+            "materialized": materialized,
             "database": stored.database,
             "schema": stored.schema,
             "alias": stored.table if stored.table != name else None,
             "tags": list(table.storage.tags),
-            "pre_hook": ["{{ winze_keep_history() }}"] if table.load == Load.HISTORY else [],
+            "pre_hook": ["{{ winze_keep_history() }}"] if is_refilled else [],
         }
         if table.guards:
             config["pre_hook"].append(f"{{{{ {name}__guard() }}}}")
         config = {key: value for key, value in config.items() if value}
-        if table.relation.role not in SUFFIXES:
+        if not table.relation.is_helper:
             config |= table.storage.config.get("dbt", {})
+        if options:
+            config["meta"] = {**(config.get("meta") or {}), "winze": options}
         if table.grants is not None and self.dialect.has_grants:
             # dbt pastes a role into GRANT as it stands.
             config["grants"] = {"select": list(map(self.id, table.grants))}
@@ -148,6 +156,15 @@ class Dbt(SqlTarget):
             usage = f"{{{{ winze_grant_usage({list(table.grants)!r}) }}}}"
             config["post_hook"] = [usage, *(theirs if isinstance(theirs, list) else [theirs])]
         return config
+
+    def _materialization(self, table: Table) -> tuple[str, dict[str, Any] | None]:
+        """With what it is told."""
+        match table.load:
+            case Keep() as keep:
+                return "winze_keep", structs.asdict(keep)
+            case Patch(inputs) as patch if inputs:
+                return "winze_patch", patch_options(table, patch, self.name_of)
+        return "view" if table.load == Load.VIEW else "table", None
 
     def _guard(self, table: Table) -> str:
         return (

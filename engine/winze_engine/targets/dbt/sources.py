@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from winze_engine.incremental.index import Index, Key
+from winze_engine.incremental.index import Key
+from winze_engine.model.archives import first_read_by
 from winze_engine.model.sources.mappings import Freshness, mapping
 from winze_engine.model.sources.sources import DbtSource, InTable, Source, source_named
-from winze_engine.model.steps.steps import step
 from winze_engine.sql.context import Context
 from winze_engine.sql.query import Query, Stage
 from winze_engine.sql.scalars.extraction import Extraction
@@ -19,29 +19,18 @@ SOURCE_NAME = "bronze"
 
 def source_files(key: Key, context: Context) -> Artifacts:
     """dbt takes each source table once, so the first declaration that reads one declares it."""
-    index, files = context.index, Artifacts()
-    for folded in {name.casefold() for name, _ in _sources_read(index, key)}:
-        readers = index.linked("readers", folded)
-        if readers[0] != key:
-            continue
-        reads = [read for reader in readers for read in _sources_read(index, reader)]
-        entries = [
-            _entry(
-                source_named(index, name), [w for read, w in reads if read == name and w], context
-            )
-            for name in sorted({name for name, _ in reads if name.casefold() == folded})
-        ]
-        if declared := list(filter(None, entries)):
-            text = dump({"version": 2, "sources": declared})
-            files |= sealed(f"models/{declared[0]['name']}/{folded}.yml", text)
+    index = context.index
+    entries: dict[str, list[dict[str, Any]]] = {}
+    for name in first_read_by(index, key):
+        readers = mapping.linked(index, "readers", name.casefold())
+        wishes = [m.freshness for m in readers if m.freshness and m.source.name == name]
+        if entry := _entry(source_named(index, name), wishes, context):
+            entries.setdefault(name.casefold(), []).append(entry)
+    files = Artifacts()
+    for folded, declared in entries.items():
+        text = dump({"version": 2, "sources": declared})
+        files |= sealed(f"models/{declared[0]['name']}/{folded}.yml", text)
     return files
-
-
-def _sources_read(index: Index, key: Key) -> list[tuple[str, Freshness | None]]:
-    if key[0] == "mapping" and (reader := mapping(index, key[1])):
-        return [(reader.source.name, reader.freshness)]
-    wired = step(index, key[1]) if key[0] == "step" else None
-    return [(t.name, None) for t in (wired.inputs.values() if wired else ()) if t.is_source]
 
 
 def _entry(source: Source, wishes: list[Freshness], context: Context) -> dict[str, Any] | None:

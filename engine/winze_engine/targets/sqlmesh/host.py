@@ -20,12 +20,15 @@ _NAME = r"""(?:"[^"]+"|`[^`]+`|\w+)"""
 _HEADER = re.compile(
     rf"""\b(MODEL|AUDIT)\s*\((?:[^;]*?,)??\s*name\s+({_NAME}(?:\.{_NAME})*)\s*[,)]""", re.I
 )
+_SCHEDULE = re.compile(r"""^[^#\n]*\b(cron|interval_unit)["']? *[:=]""", re.MULTILINE)
 _PYTHON_MODEL = re.compile(r"""@model\(\s*(?:name\s*=\s*)?["']([\w.]+)["']""")
 _PYTHON_MACRO = re.compile(rf"^def ({PREFIX}\w+)", re.MULTILINE)
 
 
 def names_in(path: str, data: bytes) -> Iterator[Name]:
     file = PurePosixPath(path)
+    if path in (*_CONFIG_FILES, "config.yaml") and _SCHEDULE.search(text_of(data)):
+        yield "sqlmesh_schedule", path
     if path in _CONFIG_FILES:
         yield "sqlmesh_config", path
     elif file.parts[0] == "macros" and file.suffix == ".py":
@@ -53,6 +56,10 @@ def _parts(name: str) -> list[str]:
 
 def has_a_config(host: Host) -> bool:
     return any(host.own.of_kind("sqlmesh_config"))
+
+
+def sets_a_schedule(host: Host) -> bool:
+    return any(host.own.of_kind("sqlmesh_schedule"))
 
 
 def models_named(host: Host, name: str) -> list[list[str]]:

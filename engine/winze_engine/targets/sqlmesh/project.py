@@ -1,26 +1,31 @@
 """A SQLMesh project."""
 
-from collections.abc import Callable, Iterable, Mapping
+import json
+from collections.abc import Callable, Iterable
 from typing import ClassVar
+
+from msgspec import structs
 
 from winze_engine.diagnostics import Place, Problem
 from winze_engine.incremental.index import Index, Key
+from winze_engine.model.locations import location_of
 from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.sources import DbtSource, TheirModel, source_named
 from winze_engine.model.steps.steps import step
 from winze_engine.sql.checks import audit_query, guard_query
+from winze_engine.sql.context import Sql
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.query import Query
 from winze_engine.sql.steps import staged_output
-from winze_engine.sql.tables import Check, Load, Table
+from winze_engine.sql.tables import Check, Keep, Load, Patch, Table
 from winze_engine.sql.text.layout import call, nested
 from winze_engine.targets.artifacts import Artifact, Artifacts, runtime_file, sealed
 from winze_engine.targets.host import Clash, Host, host_of
-from winze_engine.targets.sqlmesh.host import clashes, has_a_config, models_named
+from winze_engine.targets.sqlmesh.host import clashes, has_a_config, models_named, sets_a_schedule
 from winze_engine.targets.sqlmesh.macros import macro_files, with_macro_calls
 from winze_engine.targets.sqlmesh.python_steps import wrapper_file
-from winze_engine.targets.target import SqlTarget
-from winze_selectors import SUFFIXES, Relation
+from winze_engine.targets.target import SqlTarget, patch_options
+from winze_selectors import Relation
 
 _CONFIG = """\
 # This file is yours: winze writes it only when it is missing.
@@ -33,9 +38,8 @@ model_defaults:
 # The properties that name columns, and those that say when a model runs.
 _OF_COLUMNS = ("grain", "grains", "references", "clustered_by")
 _OF_SCHEDULES = ("cron", "cron_tz", "start", "end", "interval_unit", "allow_partials")
-_EMPTY_FIRST = """\
--- SQLMesh overwrites only the partitions that get rows, so one that is now empty would stay.
-@IF(@runtime_stage = 'evaluating', TRUNCATE TABLE @this_model)"""
+# With partial intervals, there is always one to run.
+_EVERY_RUN = {"cron": "* * * * * *", "interval_unit": "day", "allow_partials": True}
 
 
 class SQLMesh(SqlTarget):
@@ -67,9 +71,14 @@ class SQLMesh(SqlTarget):
             found.add("engine-limit", message, help, found.here.at("source"))
         return [*(super().refusals(index, key) or ()), *found.problems] or None
 
-    def published(self, table: Relation, columns: Mapping[str, str], resettable: bool) -> str:
-        typed = [f"{self.id(name)}::{type}" for name, type in columns.items()]
-        return call("@WINZE_HISTORY", [self._text(self.ref(table)), *typed])
+    def slot(self, kind: str, default: str, *args: str | Sql | Relation) -> str:
+        texts = (self.ref(a) if isinstance(a, Relation) else a for a in args)
+        arguments = [a.text if isinstance(a, Sql) else self._text(a) for a in texts]
+        return f"@WINZE_SLOT({', '.join([self._text(kind), default, *arguments])})"
+
+    def schema_of(self, relation: Relation, schema: str) -> str:
+        # `sqlmesh destroy` drops every schema that has a model.
+        return f"{schema}_next" if relation.layer == "archive" else schema
 
     def project_files(self, index: Index) -> Artifacts:
         files = macro_files(self.dialect)
@@ -78,7 +87,10 @@ class SQLMesh(SqlTarget):
         if index.linked("kind", "step"):
             files |= runtime_file("sqlmesh", "winze_steps.py")
         if index.linked("history", ""):
-            files |= runtime_file("sqlmesh", "winze_history.py")
+            files |= runtime_file("sqlmesh", "winze_slot.py")
+        # Always, since the janitor needs them for the tables of models that are gone.
+        for name in ("winze_tables.py", "winze_writes.py", "winze_kinds.py"):
+            files |= runtime_file("sqlmesh", name, "materializations")
         if index.linked("grants", "") and self.dialect.has_grants:
             files |= runtime_file("sqlmesh", "winze_grants.py")
         return files
@@ -107,25 +119,35 @@ class SQLMesh(SqlTarget):
         statements = [self._header(table)]
         if table.guards:
             statements.append("@WINZE_GUARD" + nested(guard_query(table.guards, self)))
-        if self._partitions(table):
-            statements.append(_EMPTY_FIRST)
         statements.append(query.sql)
-        name, afterwards = self._text(self.ref(table.relation)), []
-        if table.load == Load.HISTORY:
-            afterwards.append(f"@WINZE_RECORD({name})")
         if table.grants is not None and self.dialect.has_grants:
-            afterwards.append(call("@WINZE_GRANT", [name, *map(self._text, table.grants)]))
-        if afterwards:
-            on_promotion = "; ".join(
-                ["ON_VIRTUAL_UPDATE_BEGIN", *afterwards, "ON_VIRTUAL_UPDATE_END;"]
-            )
-            statements += [*afterwards, on_promotion]
+            name = self._text(self.ref(table.relation))
+            grant = call("@WINZE_GRANT", [name, *map(self._text, table.grants)])
+            statements += [grant, f"ON_VIRTUAL_UPDATE_BEGIN; {grant}; ON_VIRTUAL_UPDATE_END;"]
         return ";\n\n".join(statements) + "\n"
+
+    def _kind(self, table: Table) -> str:
+        options: dict[str, object]
+        match table.load:
+            case Load.VIEW:
+                return "VIEW"
+            case Keep() as keep:
+                kept = structs.replace(location_of(self.index, table.relation), table=keep.name)
+                name, options = "winze_keep", structs.asdict(keep) | {"own": kept.spelled(self.id)}
+            case Patch() as patch:
+                name, options = "winze_patch", patch_options(table, patch, self.ref)
+            case _ if self._partitions(table):
+                # SQLMesh overwrites only the partitions that get rows, and leaves the others.
+                name, options = "winze_replace", {}
+            case _:
+                return "FULL"
+        properties = f"materialization_properties ('options' = {self._text(json.dumps(options))})"
+        return "CUSTOM " + nested(f"materialization '{name}',\n{properties}")
 
     def _header(self, table: Table) -> str:
         properties = [
             f"name {self.ref(table.relation)}",
-            "kind VIEW" if table.load == Load.VIEW else "kind FULL",
+            f"kind {self._kind(table)}",
             f"dialect {self.dialect.name}",
             f"description {self._text(table.description)}",
             # The optimizer rewrites conditions whose order keeps a cast safe.
@@ -161,10 +183,12 @@ class SQLMesh(SqlTarget):
         if "cron" in config or "interval_unit" in config:
             # A daily model that reads an hourly one starts with it, and needs a whole day to build.
             config = {"start": "1 year ago"} | config
+        elif table.relation.role == "arrivals" or not sets_a_schedule(host_of(self.index)):
+            config = _EVERY_RUN | config
         return [
             f"{key} {self._value(value, self.id if key in _OF_COLUMNS else self._text)}"
             for key, value in config.items()
-            if value is not None and (key in _OF_SCHEDULES or table.relation.role not in SUFFIXES)
+            if value is not None and (key in _OF_SCHEDULES or not table.relation.is_helper)
         ]
 
     def _value(self, value: object, spell_text: Callable[[str], str]) -> str:

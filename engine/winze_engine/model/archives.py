@@ -1,0 +1,63 @@
+"""Which sources have an archive, and what is kept out of each."""
+
+from msgspec import Struct
+
+from winze_engine.incremental.index import Index, Key
+from winze_engine.incremental.memo import query
+from winze_engine.model.entities.entities import entity
+from winze_engine.model.pipelines import Pipeline, pipeline
+from winze_engine.model.privacy import overlap
+from winze_engine.model.sources.mappings import Mapping, mapping
+from winze_engine.model.sources.sources import Source
+from winze_engine.model.steps.steps import step
+from winze_engine.model.values.paths import Path
+
+
+class Archive(Struct, frozen=True):
+    source: Source
+    # The incremental entities that are built from it, each with its mapping.
+    readers: tuple[tuple[Pipeline, Mapping], ...]
+    # What any entity that reads the source redacts.
+    declared: tuple[Path, ...]
+    # Those of them that none of `readers` needs.
+    redact: tuple[Path, ...]
+
+
+@query
+def archive_of(index: Index, source: str) -> Archive | None:
+    readers, declared = [], set[Path]()
+    for reader in mapping.linked(index, "readers", source.casefold()):
+        target = entity(index, reader.entity) if reader.source.name == source else None
+        if target and target.quarantine:
+            declared.update(target.quarantine.redact)
+        if target and target.is_incremental and (built := pipeline(index, target.name)):
+            readers.append((built, reader))
+    if not readers:
+        return None
+    origin = readers[0][1].source
+    read = [
+        path for _, reader in readers for field in reader.fields.values() for path in field.paths
+    ]
+    read += origin.ingestion.paths + origin.deletion_paths
+    paths = tuple(sorted(declared, key=str))
+    unread = (path for path in paths if not any(overlap(path, other) for other in read))
+    return Archive(origin, tuple(readers), paths, tuple(unread))
+
+
+def sources_read(index: Index, key: Key) -> list[str]:
+    """By a mapping or a step."""
+    if key[0] == "mapping":
+        return [key[1].partition(".")[2]]
+    wired = step(index, key[1]) if key[0] == "step" else None
+    return [read.name for read in (wired.inputs.values() if wired else ()) if read.is_source]
+
+
+def first_read_by(index: Index, key: Key) -> list[str]:
+    """What is written once for a source is written by its first reader, whatever the case."""
+    found: set[str] = set()
+    for folded in {name.casefold() for name in sources_read(index, key)}:
+        readers = index.linked("readers", folded)
+        if readers[0] == key:
+            read = (name for reader in readers for name in sources_read(index, reader))
+            found.update(name for name in read if name.casefold() == folded)
+    return sorted(found)

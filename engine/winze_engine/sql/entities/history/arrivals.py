@@ -1,0 +1,254 @@
+"""The next batch of a source's archive: the rows that it has gained and lost since the last.
+
+Rows are compared by a digest of all their columns, so a change counts whatever the loader's clock
+says. Only the rows that are new are turned into text.
+"""
+
+from msgspec import structs
+
+from winze_engine.model.archives import Archive
+from winze_engine.model.entities.storage import Storage
+from winze_engine.model.values.types import DATE, STRING, VARIANT
+from winze_engine.sql.context import Context
+from winze_engine.sql.entities.history import archive, slots
+from winze_engine.sql.entities.history.archive import LEFT, RECOVERED, ROW, RUN
+from winze_engine.sql.entities.history.erasing import erased_stages, fingerprint, is_spared
+from winze_engine.sql.entities.history.lag import Window
+from winze_engine.sql.entities.history.mapped import archived_values
+from winze_engine.sql.entities.history.rows import ArchivedRows
+from winze_engine.sql.query import Query, Select, Stage
+from winze_engine.sql.scalars.raw_rows import redacted
+from winze_engine.sql.tables import Keep, Table
+from winze_engine.sql.text.layout import case, named, nested, select, union_all, where
+from winze_selectors import Relation
+
+_NO_REJECTS = "no_rejects"
+
+
+class Arrivals:
+    def __init__(self, kept: Archive, context: Context) -> None:
+        self.kept, self.source, self.context = kept, kept.source, context
+        self.dialect = context.dialect
+        self.relation = Relation.source(self.source.name)
+        self.window = Window(self.source, context)
+        self.within_columns = [path for path in kept.redact if path.steps]
+        self.skipped = {path.column.lower() for path in kept.redact if not path.steps}
+        self.notes_departures = not self.window.is_bounded
+        self.is_held = f"kind IN ({ROW}, {LEFT})"
+        if not (self.source.deletes_absent or self.window.is_bounded):
+            self.is_held += " AND batch >= (SELECT held_since FROM last_run)"
+
+    def table(self) -> Table:
+        source, context = self.source, self.context
+        stages = [archive.no_archive(context), self.last_run(), *self.delivered()]
+        stages += [self.changes(), self.candidates(), self.this_run()]
+        if self.notes_departures:
+            stages.append(self.departed())
+        stages += [*self.recovered(), self.arrived(), self.events()]
+        erasing = self.erasing()
+        stages += [stage for of_entity in erasing for stage in of_entity]
+        run = archive.event(
+            context,
+            kind=RUN,
+            notes=slots.notes(context),
+            held_since="held_since",
+            latest_day="latest_day",
+        )
+        spared = where(*(is_spared(of_entity[-1]) for of_entity in erasing))
+        stages.append(archive.with_run("events", [spared], Select(run, "this_run")))
+        erased = [stage.sql for of_entity in erasing for stage in of_entity]
+        return Table(
+            Relation.helper(source.name, "arrivals"),
+            f"What the last run added to the archive of {source.name}.",
+            Query(stages, (self.relation,)),
+            load=Keep(
+                archive.kept_name(source.name, "archive"),
+                source.renamed_from and archive.kept_name(source.renamed_from, "archive"),
+                fingerprint(self.kept.declared, erased),
+                fingerprint(self.kept.declared),
+            ),
+            storage=Storage(
+                tags=tuple(
+                    sorted({tag for p, _ in self.kept.readers for tag in p.entity.storage.tags})
+                )
+            ),
+        )
+
+    def each_column(self, *templates: str) -> str:
+        return slots.each_column(self.relation, self.skipped, templates, self.context)
+
+    def last_run(self) -> Stage:
+        latest = ["COALESCE(MAX(held_since), 0) AS held_since", "MAX(latest_day) AS latest_day"]
+        comment = "Where the last run left off."
+        return Stage.of(
+            "last_run", comment, latest, archive.kept(self.context), f"WHERE kind = {RUN}"
+        )
+
+    def as_texts(self) -> list[str]:
+        context = self.context
+        names, texts = (
+            self.each_column(slots.NAME),
+            self.each_column(archive.text_template(context)),
+        )
+        notes = archive.joined_notes(self.each_column(archive.note_template(context)), context)
+        day = self.window.day or self.dialect.cast("NULL", DATE)
+        return [
+            named(archive.raw_row(names, texts, context), "raw"),
+            named(notes, "notes"),
+            named(day, "arrival_day"),
+        ]
+
+    def delivered(self) -> list[Stage]:
+        """A digest of what is redacted would give it away, and only its text can lose a member."""
+        if not self.within_columns:
+            return []
+        texts = Stage.of(
+            "texts",
+            "Each row as text.",
+            self.as_texts(),
+            self.window.rows,
+            where(*self.window.conditions),
+        )
+        raw = named(redacted(self.dialect, "raw", self.within_columns), "raw")
+        return [
+            texts,
+            Stage.of(
+                "delivered", "Less what is redacted.", [raw, "notes", "arrival_day"], texts.name
+            ),
+        ]
+
+    def in_source(self, projections: list[str], *conditions: str) -> Select:
+        """With `digest` first."""
+        if self.within_columns:
+            return Select(
+                [named(self.digest(), "digest"), *projections], "delivered", [where(*conditions)]
+            )
+        clauses = [where(*self.window.conditions, *conditions)]
+        return Select([named(self.digest(), "digest"), *projections], self.window.rows, clauses)
+
+    def digest(self) -> str:
+        if self.within_columns:
+            return self.dialect.digest.format(self.dialect.cast("raw", STRING))
+        return self.dialect.digest.format(self.each_column(slots.NAME, slots.COLUMN))
+
+    def changes(self) -> Stage:
+        copies = case([(f"kind = {ROW}", "-1")], "1")
+        before = Select(["digest", copies], archive.kept(self.context), [f"WHERE {self.is_held}"])
+        both = nested(union_all(map(str, [self.in_source(["1 AS copies"]), before])))
+        return Stage.of(
+            "changes",
+            "How many more copies of each row the source has than it had.",
+            ["digest", "SUM(copies) AS copies"],
+            f"{both} AS now_and_before",
+            "GROUP BY digest",
+            "HAVING SUM(copies) <> 0",
+        )
+
+    def candidates(self) -> Stage:
+        is_new = f"{self.digest()} IN (SELECT digest FROM changes WHERE copies > 0)"
+        texts = ["raw", "notes", "arrival_day"] if self.within_columns else self.as_texts()
+        return Stage(
+            "candidates", "The rows of which it has more, as text.", [self.in_source(texts, is_new)]
+        )
+
+    def this_run(self) -> Stage:
+        held_since, latest_day = "held_since", "latest_day"
+        if self.window.is_bounded:
+            # A time in the future would make every true one look late.
+            is_past = f"arrival_day <= {self.dialect.cast(self.context.now, DATE)}"
+            latest_day = (
+                f"GREATEST(latest_day, (SELECT MAX(arrival_day) FROM candidates WHERE {is_past}))"
+            )
+        elif not self.source.deletes_absent:
+            gained = "(SELECT COALESCE(SUM(copies), 0) FROM changes WHERE copies > 0)"
+            is_all_new = f"(SELECT COUNT(*) FROM {self.window.rows})\n  = {gained}"
+            held_since = case([(is_all_new, slots.batch(self.context))], held_since)
+        comment = (
+            "Where this one does. If no row has stayed, it starts afresh and notes no departures."
+        )
+        projections = [named(held_since, "held_since"), named(latest_day, "latest_day")]
+        return Stage.of("this_run", comment, projections, "last_run")
+
+    def departed(self) -> Stage:
+        is_fewer = ["copies < 0"]
+        if not self.source.deletes_absent:
+            is_fewer.append(f"(SELECT held_since FROM this_run) < {slots.batch(self.context)}")
+        fewer = nested(select(["digest", "copies"], "FROM changes", where(*is_fewer)))
+        surplus = "ROW_NUMBER() OVER (PARTITION BY digest ORDER BY row_no) + MIN(copies)"
+        return Stage.of(
+            "departed",
+            "The rows of which it has fewer. Those with no `surplus` above 0 have left.",
+            ["digest", "row_no", named(surplus, "surplus")],
+            f"{archive.kept(self.context)} JOIN {fewer} AS fewer USING (digest)",
+            f"WHERE {self.is_held}",
+            "GROUP BY digest, row_no",
+            "HAVING COUNT(*) = 1",
+        )
+
+    def recovered(self) -> list[Stage]:
+        context, dialect, source = self.context, self.dialect, self.source
+        ours = f"source_relation IN ({dialect.strings(filter(None, (source.name, source.renamed_from)))})"
+        arms = []
+        for entity in (built.entity for built, _ in self.kept.readers if built.entity.quarantine):
+            name, text = (
+                archive.kept_name(entity.name, "rejects"),
+                [named(dialect.cast("raw", STRING), "raw")],
+            )
+            kept = slots.rejects(name, _NO_REJECTS, context)
+            table = slots.published(
+                Relation.helper(entity.name, "reject"), name, _NO_REJECTS, context
+            )
+            arms.append(Select(text, f"{kept} AS kept", [where(ours, "archived_as IS NULL")]))
+            arms.append(Select(text, f"{table} AS published", [where(ours)]))
+        if not arms:
+            return []
+        types = dict.fromkeys(("source_relation", "raw", "archived_as"), dialect.type_name(STRING))
+        comment = "Rejects from before there was an archive, which may be the only copies."
+        return [slots.no_rows(_NO_REJECTS, types), Stage("recovered", comment, arms)]
+
+    def arrived(self) -> Stage:
+        dialect, columns = self.dialect, ["digest", "raw", "notes"]
+        copy = "ROW_NUMBER() OVER (PARTITION BY digest ORDER BY digest) AS copy_no"
+        numbered = f"(SELECT *, {copy} FROM candidates) AS numbered JOIN changes USING (digest)"
+        arms = [Select([named(ROW, "kind"), *columns], numbered, ["WHERE copy_no <= copies"])]
+        if any(built.entity.quarantine for built, _ in self.kept.readers):
+            raw = redacted(dialect, "raw", self.kept.redact)
+            once = f"(SELECT DISTINCT {dialect.cast('raw', VARIANT)} AS raw FROM recovered) AS once"
+            arms.append(Select([RECOVERED, "0", raw, dialect.cast("NULL", STRING)], once))
+        return Stage("arrived", "The new rows.", arms)
+
+    def events(self) -> Stage:
+        context, dialect = self.context, self.dialect
+        as_they_are = {name: name for name in ("kind", "digest", "raw", "notes")}
+        arms = [
+            Select(archive.event(context, row_no=archive.row_no(context), **as_they_are), "arrived")
+        ]
+        # An old digest would give away what is redacted now. The source's rows then arrive again.
+        digest = case([(slots.redacts_anew(context), "0")], "digest")
+        if self.notes_departures:
+            left = archive.event(context, kind=LEFT, row_no="row_no", digest=digest)
+            arms.append(Select(left, "departed", ["WHERE surplus <= 0"]))
+        raw = "raw"
+        if self.kept.redact:
+            raw = case([("raw IS NOT NULL", redacted(dialect, "raw", self.kept.redact))])
+        old = [{"digest": digest, "raw": raw}.get(name, name) for name in archive.COLUMNS]
+        arms.append(
+            Select(old, archive.kept(context), [where(f"kind <> {RUN}", slots.replaces(context))])
+        )
+        comment = "What came and left. After a change to `redact` or `erase`, every old row too."
+        return Stage("events", comment, arms)
+
+    def erasing(self) -> list[list[Stage]]:
+        found = []
+        for built, reader in self.kept.readers:
+            if built.entity.erase:
+                key = {part: reader.fields[part] for part in built.entity.key}
+                rows = ArchivedRows(self.source, built.entity.name, self.context)
+                extraction = rows.extraction()
+                read = archived_values(
+                    built, structs.replace(reader, fields=key), rows, extraction, self.context
+                )
+                found.append(
+                    erased_stages(built, read.values, rows, extraction, "events", self.context)
+                )
+        return found

@@ -1,0 +1,42 @@
+"""The working columns of an incremental entity's mapped and staged tables."""
+
+from winze_engine.model.names import WORKING_PREFIX
+
+# The runtimes know these two: see `Patch`.
+BUILD, PATCH = WORKING_PREFIX + "build", WORKING_PREFIX + "patch"
+# The key as one text, which is never NULL. Rows that share it are judged together.
+KEY = WORKING_PREFIX + "key"
+
+# The run that archived the row, counted from 1. The two others came before any.
+BATCH = WORKING_PREFIX + "batch"
+OPENING_BATCH, RECOVERED_BATCH = "0", "-1"
+ROW_NO = WORKING_PREFIX + "row_no"
+ARCHIVED_AT = WORKING_PREFIX + "archived_at"
+# The run that found the row gone from its source, if one said so.
+LEFT_IN, LEFT_AT = WORKING_PREFIX + "left_in", WORKING_PREFIX + "left_at"
+# The last batch of its source that has had a say in the row.
+SEEN = WORKING_PREFIX + "seen"
+
+# A column that the mapping reads and the archived row never had.
+LACKS = WORKING_PREFIX + "lacks"
+# Stands before that column's name if it is a key, and a float that may have lost digits.
+INEXACT_MARK = "~"
+LACKS_INGESTION = WORKING_PREFIX + "lacks_ingestion"
+# Something that stops the run also leaves the row's key or its place among its versions unknown.
+IS_UNPLACED = WORKING_PREFIX + "is_unplaced"
+# What tells a key's versions apart in a table that keeps them.
+VERSION_ID = WORKING_PREFIX + "version_id"
+
+# The source has put another row in its very place, so it is no version at all.
+IS_CORRECTED = WORKING_PREFIX + "is_corrected"
+# Its loader has not marked it since.
+STANDS = WORKING_PREFIX + "stands"
+# Among its key's versions, with 1 for the latest.
+PLACE = WORKING_PREFIX + "place"
+DIGEST = WORKING_PREFIX + "digest"
+IS_LATEST = WORKING_PREFIX + "is_latest"
+IS_TIED = WORKING_PREFIX + "is_tied"
+COLLIDES = WORKING_PREFIX + "collides"
+
+# The `_source` of an opening row whose table did not say, where the entity has several.
+NO_SOURCE = "'(opening)'"

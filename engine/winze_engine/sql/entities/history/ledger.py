@@ -1,0 +1,128 @@
+"""An incremental entity's rejects, which are rows of its archives. Only their times are remembered."""
+
+from winze_engine.model import names
+from winze_engine.model.values.types import STRING
+from winze_engine.sql.entities.history import slots
+from winze_engine.sql.entities.history.archive import LEFT, ROW, RUN
+from winze_engine.sql.entities.history.columns import NO_SOURCE, ROW_NO
+from winze_engine.sql.entities.ledger import Ledger
+from winze_engine.sql.query import Select, Stage
+from winze_engine.sql.text.layout import named, where
+from winze_selectors import Relation
+
+# A reject that is past its retention, so that it does not come back as a new one.
+_EXPIRED = "'expired'"
+
+
+class ArchiveLedger(Ledger):
+    def reads(self) -> tuple[Relation, ...]:
+        sources = (
+            Relation.helper(reader.source.name, "arrivals") for reader in self.pipeline.mappings
+        )
+        return (*sources, Relation.helper(self.entity.name, "found"))
+
+    def rejected(self) -> list[Stage]:
+        dialect = self.dialect
+        archived_as = f"{names.SOURCE} || ':' || {dialect.cast(ROW_NO, STRING)}"
+        expired = where(
+            f"kind = {_EXPIRED}",
+            f"last_seen < {self.oldest_kept}",
+            "archived_as IN (SELECT archived_as FROM in_staged)",
+        )
+        not_expired = (
+            "NOT EXISTS (SELECT 1 FROM expired WHERE expired.archived_as = in_staged.archived_as)"
+        )
+        return [
+            self.in_staged(ROW_NO, named(archived_as, "archived_as")),
+            Stage.of(
+                "expired",
+                "Those that are past their retention.",
+                ["archived_as", "last_seen"],
+                self.kept,
+                expired,
+            ),
+            Stage.of("unexpired", "The others.", ["*"], "in_staged", where(not_expired)),
+            Stage.of(
+                "newly",
+                "Those whose rows the last run did not have.",
+                ["source_relation", ROW_NO],
+                "unexpired",
+                "WHERE NOT EXISTS (SELECT 1 FROM earlier WHERE earlier.archived_as = unexpired.archived_as)",
+            ),
+            self._raws(),
+            self._held(),
+            self.identified(
+                "rejected",
+                "With what tells them apart.",
+                "unexpired",
+                ROW_NO,
+                f"LEFT JOIN raws USING (source_relation, {ROW_NO})",
+                f"LEFT JOIN held USING (source_relation, {ROW_NO})",
+            ),
+        ]
+
+    def _raws(self) -> Stage:
+        sources = self.reads()[:-1]
+        is_ours = [
+            f"source_relation = {self.dialect.string(keeper.owner)} AND row_no = {ROW_NO}"
+            for keeper in sources
+        ]
+        arms = [
+            Select(
+                ["source_relation", ROW_NO, "raw"],
+                f"{slots.archive(keeper, self.context)} AS kept JOIN newly ON {on}",
+                [f"WHERE kind <> {LEFT}"],
+            )
+            for keeper, on in zip(self.reads(), [*is_ours, f"row_no = -{ROW_NO}"], strict=True)
+        ]
+        return Stage("raws", "Those rows as they were delivered.", arms)
+
+    def _held(self) -> Stage:
+        arms = []
+        for source in (reader.source for reader in self.pipeline.mappings):
+            kept = (
+                f"{slots.archive(Relation.helper(source.name, 'arrivals'), self.context)} AS kept"
+            )
+            is_recent = f"MIN(batch) >= (SELECT MAX(held_since) FROM {kept} WHERE kind = {RUN})"
+            if source.arrival_lag_hours:
+                # No run looks further back than that.
+                lag = self.dialect.interval.format(source.arrival_lag_hours, "HOUR")
+                is_recent = f"MIN(archived_at) >= {self.context.now} - {lag}"
+            name = self.dialect.string(source.name)
+            clauses = [
+                f"WHERE row_no IN (SELECT {ROW_NO} FROM unexpired WHERE source_relation = {name})",
+                "GROUP BY row_no",
+                f"HAVING COUNT(*) = 1 AND MIN(kind) = {ROW}\n  AND {is_recent}",
+            ]
+            arms.append(
+                Select(
+                    [named(name, "source_relation"), f"row_no AS {ROW_NO}", "TRUE AS is_held"],
+                    kept,
+                    clauses,
+                )
+            )
+        return Stage("held", "The rejects that their source still holds.", arms)
+
+    def settled(self) -> Stage:
+        identity = self.identity(names.SOURCE, self.key_values())
+        comment = "The earlier rejects that are still in an archive."
+        return Stage.of(
+            "settled",
+            comment,
+            [f"DISTINCT {identity} AS identity"],
+            self.from_staged,
+            where(self.shares_an_id()),
+        )
+
+    def remains(self) -> list[str]:
+        """One that is in no archive any more has been erased."""
+        sources = self.dialect.strings(reader.source.name for reader in self.pipeline.mappings)
+        is_archived = "rejected.identity IS NOT NULL OR settled.identity IS NOT NULL"
+        return [f"{is_archived}\n  OR earlier.source_relation NOT IN ({sources}, {NO_SOURCE})"]
+
+    def reminders(self) -> list[Select]:
+        is_expired = f"last_seen < {self.oldest_kept} AND resolved_at IS NULL"
+        both = f"(SELECT * FROM expired UNION ALL SELECT archived_as, last_seen FROM together WHERE {is_expired}) AS over_age"
+        return [
+            Select(self.row(kind=_EXPIRED, archived_as="archived_as", last_seen="last_seen"), both)
+        ]

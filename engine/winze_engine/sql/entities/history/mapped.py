@@ -1,0 +1,257 @@
+"""Every archived row of one source, in the entity's columns. Each is read once for each mapping."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct, structs
+
+from winze_engine.model import names
+from winze_engine.model.archives import archive_of
+from winze_engine.model.pipelines import Pipeline
+from winze_engine.model.sources.loaders import LOADERS
+from winze_engine.model.sources.mappings import Mapping, Reading
+from winze_engine.model.values.paths import Path
+from winze_engine.model.values.types import STRING
+from winze_engine.sql.context import Context
+from winze_engine.sql.entities import columns
+from winze_engine.sql.entities.audits import required_columns, unless_plain
+from winze_engine.sql.entities.branches import (
+    RowValues,
+    fatal_to_a_deletion,
+    projections_of,
+    row_values,
+)
+from winze_engine.sql.entities.history import archive, slots
+from winze_engine.sql.entities.history.columns import (
+    ARCHIVED_AT,
+    BATCH,
+    BUILD,
+    IS_UNPLACED,
+    KEY,
+    LACKS,
+    LACKS_INGESTION,
+    PATCH,
+    RECOVERED_BATCH,
+    ROW_NO,
+    VERSION_ID,
+)
+from winze_engine.sql.entities.history.rows import ArchivedRows
+from winze_engine.sql.entities.ingestion import raw_without_id, rows_of
+from winze_engine.sql.query import Query, Stage
+from winze_engine.sql.scalars import archived_rows, raw_rows
+from winze_engine.sql.scalars.extraction import Extraction
+from winze_engine.sql.scalars.scope import Value
+from winze_engine.sql.sources import type_guards
+from winze_engine.sql.tables import Check, Patch, Table, compound_check_name
+from winze_engine.sql.text.layout import call, case, either, named, where
+from winze_selectors import Relation
+
+
+class Provenance(Struct, frozen=True):
+    """What is known of a row besides its values. The defaults are a preview's."""
+
+    patch: str = "1"
+    batch: str = "1"
+    row_no: str = "0"
+    archived_at: str = "CAST('2000-01-01' AS TIMESTAMP)"
+    lacks: str | None = None
+    lacks_place: str | None = None
+    version_id: str | None = None
+
+
+def mapped_table(pipeline: Pipeline, reader: Mapping, context: Context) -> Table:
+    source, arrivals = reader.source, Relation.helper(reader.source.name, "arrivals")
+    rows = ArchivedRows(source, source.name, context)
+    extraction = rows.extraction()
+    read = archived_values(pipeline, reader, rows, extraction, context)
+    batch = case([(f"kind = {archive.RECOVERED}", RECOVERED_BATCH)], "batch")
+    provenance = structs.replace(
+        provenance_of(rows, extraction, batch, "row_no", _gaps(pipeline, reader, rows)),
+        version_id=_version_id(reader, rows, extraction),
+    )
+    stages = extraction.stages(source.name)
+    stages += final_stages(pipeline, reader, read, provenance, stages[-1].name, context)
+    is_new = where(
+        f"kind IN ({archive.ROW}, {archive.RECOVERED})", f"batch > {slots.since(context)}"
+    )
+    stages[:0] = rows.stages(f"{slots.archive(arrivals, context)} AS kept", is_new)
+    return Table(
+        Relation.helper(reader.name, "mapped"),
+        f"Every archived row of {source.name}, in the columns of {pipeline.entity.name}.",
+        Query(stages, (arrivals,)),
+        # These wait for the archive, so that they lose no row.
+        guards=(
+            *type_guards([Relation.source(source.name)], context),
+            *_has_columns(reader, context),
+        ),
+        load=Patch((arrivals,)),
+        storage=pipeline.entity.storage,
+    )
+
+
+def sampled_stages(pipeline: Pipeline, reader: Mapping, context: Context) -> list[Stage]:
+    """The same columns from the rows that the source holds, as if they were its first batch."""
+    rows = rows_of(pipeline.entity, reader, context)
+    extraction = rows.extraction()
+
+    def raw_row() -> str:
+        return raw_without_id(pipeline.entity, reader, rows, extraction)
+
+    read = row_values(pipeline, reader, rows, extraction, raw_row)
+    stages = extraction.stages(reader.source.name)
+    return stages + final_stages(pipeline, reader, read, Provenance(), stages[-1].name, context)
+
+
+def archived_values(
+    pipeline: Pipeline,
+    reader: Mapping,
+    rows: ArchivedRows,
+    extraction: Extraction,
+    context: Context,
+) -> RowValues:
+    def raw_row() -> str:
+        """Redacted, or its hash would let anyone who has the rest of the row guess the secret."""
+        kept, quarantine = archive_of(context.index, reader.source.name), pipeline.entity.quarantine
+        assert kept
+        spared = [
+            path for path in (quarantine.redact if quarantine else ()) if path not in kept.redact
+        ]
+        raw = raw_rows.redacted(context.dialect, "raw", spared)
+        return extraction.keep(columns.RAW, rows.restore(columns.RAW, raw))
+
+    read = row_values(pipeline, reader, rows, extraction, raw_row)
+    if any(path.column in reader.older_rows_lack for path in reader.source.ingestion.row_id):
+        row_id = [read.values[names.ROW_ID].sql, raw_rows.row_hash(context.dialect, raw_row())]
+        read.values[names.ROW_ID] = Value(call("COALESCE", row_id))
+    return read
+
+
+class Gap(Struct, frozen=True):
+    """A way in which an archived row may not have what the mapping reads."""
+
+    condition: str
+    column: str
+    # The row's key or its order depends on it.
+    is_placing: bool
+
+
+def _gaps(pipeline: Pipeline, reader: Mapping, rows: ArchivedRows) -> Iterator[Gap]:
+    entity, source = pipeline.entity, reader.source
+    needs = {(path.column,): True for path in (*source.ingestion.paths, *source.deletion_paths)}
+    for name, field in reader.fields.items():
+        read = [path.column for path in field.paths]
+        for choices in [tuple(read)] if isinstance(field, Reading) else [(c,) for c in read]:
+            needs[choices] = needs.get(choices) or name in (*entity.key, *entity.dedupe)
+    excused = {*source.optional, *reader.older_rows_lack}
+    for choices, is_placing in needs.items():
+        if excused.isdisjoint(choices):
+            yield Gap(rows.lacks_all(choices), str(Path(choices[0])), is_placing)
+    for path in (path for part in entity.key for path in reader.fields[part].paths):
+        type = (source.columns or {}).get(path.column)
+        if not path.steps and (type is None or type.family in ("any", "float")):
+            yield Gap(rows.has_note(archived_rows.INEXACT, path.column), f"{INEXACT_MARK}{path}", True)
+
+
+def provenance_of(
+    rows: ArchivedRows, extraction: Extraction, batch: str, row_no: str, gaps: Iterable[Gap]
+) -> Provenance:
+    def carried(name: str, sql: str) -> str:
+        return extraction.keep(name, rows.restore(name, sql))
+
+    ordered = sorted(gaps, key=lambda gap: not gap.is_placing)
+    provenance = Provenance(
+        carried(PATCH, "batch"),
+        carried(BATCH, batch),
+        carried(ROW_NO, row_no),
+        carried(ARCHIVED_AT, "archived_at"),
+    )
+    if not ordered:
+        return provenance
+    lacks = carried(
+        LACKS, case([(gap.condition, rows.dialect.string(gap.column)) for gap in ordered])
+    )
+    placing = rows.dialect.strings(gap.column for gap in ordered if gap.is_placing)
+    return structs.replace(
+        provenance, lacks=lacks, lacks_place=placing and f"{lacks} IN ({placing})"
+    )
+
+
+def _version_id(reader: Mapping, rows: ArchivedRows, extraction: Extraction) -> str | None:
+    if not (reader.source.loader and reader.source.keeps_versions):
+        return None
+    parts = [rows.text(Path(column)) for column in LOADERS[reader.source.loader].version_id]
+    return extraction.keep(VERSION_ID, call("COALESCE", parts))
+
+
+def final_stages(
+    pipeline: Pipeline,
+    reader: Mapping,
+    read: RowValues,
+    provenance: Provenance,
+    previous: str,
+    context: Context,
+    *clauses: str,
+) -> list[Stage]:
+    no_text = context.dialect.cast("NULL", STRING)
+    projections = [
+        *projections_of(pipeline, read, context),
+        named(provenance.patch, PATCH),
+        named(provenance.batch, BATCH),
+        named(provenance.row_no, ROW_NO),
+        named(provenance.archived_at, ARCHIVED_AT),
+        named(provenance.lacks or no_text, LACKS),
+        named(_is_unplaced(pipeline, read, provenance, context), IS_UNPLACED),
+    ]
+    if columns.has_marks(pipeline):
+        projections.append(named(provenance.version_id or no_text, VERSION_ID))
+    name = context.working(f"{reader.source.name}__mapped")
+    mapped = Stage.of(name, "The rows in the entity's columns.", projections, previous, *clauses)
+    added = [
+        named(context.text_of(pipeline.entity.key), KEY),
+        named(_lacks_ingestion(pipeline, reader), LACKS_INGESTION),
+        named(slots.build(context), BUILD),
+    ]
+    name, comment = context.working(f"{reader.source.name}__keyed"), "With the key as one text."
+    return [mapped, Stage.of(name, comment, ["*", *added], mapped.name)]
+
+
+def _is_unplaced(
+    pipeline: Pipeline, read: RowValues, provenance: Provenance, context: Context
+) -> str:
+    causes = [condition for condition, _ in fatal_to_a_deletion(pipeline, read, context)]
+    for name in pipeline.entity.dedupe:
+        if (
+            name in pipeline.entity.fields
+            and name in read.values
+            and (failed := read.values[name].failed)
+        ):
+            is_deletion = read.deletion.is_deletion
+            causes.append(failed if is_deletion == "FALSE" else f"NOT {is_deletion} AND {failed}")
+    causes += filter(None, [provenance.lacks_place])
+    return f"COALESCE({either(causes)}, FALSE)" if causes else "FALSE"
+
+
+def _lacks_ingestion(pipeline: Pipeline, reader: Mapping) -> str:
+    excused = any(path.column in reader.older_rows_lack for path in reader.source.ingestion.paths)
+    if excused or not pipeline.entity.tracks_rows:
+        return "FALSE"
+    return unless_plain(reader.source, [f"{c} IS NULL" for c in required_columns(reader.source)])
+
+
+def _has_columns(reader: Mapping, context: Context) -> list[Check]:
+    """Older rows may lack a column, but the source may not, or a misspelt name would be NULL."""
+    if not reader.older_rows_lack:
+        return []
+    source = Relation.source(reader.source.name)
+    read = ", ".join(f"src.{context.id(column)}" for column in reader.older_rows_lack)
+    return [
+        Check(
+            compound_check_name(reader.entity, reader.source.name, suffix="_newer_columns"),
+            "The source has the columns that older rows lack.",
+            f"(SELECT {read} FROM {context.before_alias(source)} AS src LIMIT 0) AS no_rows",
+            (),
+            (),
+            "''",
+            also_reads=(source,),
+            needs_the_warehouse=True,
+        )
+    ]

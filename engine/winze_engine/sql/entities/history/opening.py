@@ -1,0 +1,254 @@
+"""The rows that a first run finds in an entity's table, which have no raw form.
+
+They get an archive of their own, and are read from it as a source whose columns are the fields.
+"""
+
+from collections.abc import Callable, Iterable
+from itertools import takewhile
+
+from msgspec import structs
+
+from winze_engine.model import names
+from winze_engine.model.pipelines import OnField, Pipeline
+from winze_engine.model.sources.mappings import Mapping, Reading
+from winze_engine.model.sources.sources import InTable, Source
+from winze_engine.model.values.paths import Path
+from winze_engine.model.values.transforms import Call, Chain, cast_chain
+from winze_engine.model.values.types import STRING, Type
+from winze_engine.sql.context import Context
+from winze_engine.sql.entities import columns
+from winze_engine.sql.entities.branches import RowValues
+from winze_engine.sql.entities.history import archive, slots
+from winze_engine.sql.entities.history.archive import ROW, RUN, SHADOWED
+from winze_engine.sql.entities.history.columns import BATCH, NO_SOURCE, OPENING_BATCH
+from winze_engine.sql.entities.history.erasing import erased_stages, fingerprint, is_spared
+from winze_engine.sql.entities.history.mapped import Gap, final_stages, provenance_of
+from winze_engine.sql.entities.history.rows import ArchivedRows
+from winze_engine.sql.entities.ingestion import Deletion
+from winze_engine.sql.query import Query, Select, Stage
+from winze_engine.sql.scalars import raw_rows
+from winze_engine.sql.scalars.extraction import Extraction
+from winze_engine.sql.scalars.scope import Value, any_of
+from winze_engine.sql.tables import Keep, Patch, Table
+from winze_engine.sql.text.layout import call, case, named, where
+from winze_selectors import Relation
+
+_SOURCE = Source("opening", InTable(None, None, "opening"))
+# Text that has been through one of these is not changed by it again.
+_NORMALISERS = ("trim", "upper", "lower")
+
+
+class Opening:
+    def __init__(self, pipeline: Pipeline, context: Context) -> None:
+        self.pipeline, self.context = pipeline, context
+        self.entity, self.dialect = pipeline.entity, context.dialect
+        self.keeper = Relation.helper(self.entity.name, "found")
+        self.kept_name = archive.kept_name(self.entity.name, "opening_rows")
+
+    def found_table(self) -> Table:
+        context, entity = self.context, self.entity
+        mapped = tuple(Relation.helper(reader.name, "mapped") for reader in self.pipeline.mappings)
+        stages = [archive.no_archive(context), self._found(), *self._events(mapped)]
+        scrubbing = self._renamed(stages[-1].name)
+        events, spared = (scrubbing or stages)[-1].name, []
+        if entity.erase:
+            rows = ArchivedRows(_SOURCE, entity.name, context)
+            extraction = rows.extraction()
+            values = self._values(rows, extraction, [*entity.key, *names.INGESTION_COLUMNS])
+            scrubbing += erased_stages(self.pipeline, values, rows, extraction, events, context)
+            spared.append(is_spared(scrubbing[-1]))
+        run = Select(
+            archive.event(context, kind=RUN, notes=slots.notes(context)),
+            "(SELECT 1 AS one) AS once",
+        )
+        return Table(
+            self.keeper,
+            f"The rows that {entity.name} held before its sources were archived.",
+            Query([*stages, *scrubbing, archive.with_run(events, [where(*spared)], run)], mapped),
+            load=Keep(self.kept_name, scrub=fingerprint([stage.sql for stage in scrubbing])),
+            storage=entity.storage,
+        )
+
+    def opening_table(self) -> Table:
+        context, entity = self.context, self.entity
+        rows = ArchivedRows(_SOURCE, _SOURCE.name, context)
+        extraction = rows.extraction()
+        values = self._values(rows, extraction, columns.row_columns(self.pipeline))
+        self._keep_what_was_known(values, rows, extraction)
+        gaps = [Gap(rows.lacks_all([part.lower()]), part, True) for part in entity.key]
+        # Negative, so that no row of a source has it.
+        provenance = provenance_of(
+            rows, extraction, f"CAST({OPENING_BATCH} AS BIGINT)", "-row_no", gaps
+        )
+        reader = Mapping(_SOURCE.name, _SOURCE, entity.name, {}, {}, (), None, True)
+        stages = extraction.stages(_SOURCE.name)
+        is_mapped = f"WHERE {values[names.SOURCE].sql} IS NOT NULL"
+        read = RowValues(values, Deletion())
+        stages += final_stages(
+            self.pipeline, reader, read, provenance, stages[-1].name, context, is_mapped
+        )
+        is_new = where(f"kind = {ROW}", f"batch > {slots.since(context)}")
+        stages[:0] = rows.stages(f"{slots.archive(self.keeper, context)} AS kept", is_new)
+        return Table(
+            Relation.helper(entity.name, "opening"),
+            f"The opening rows of {entity.name}, in today's columns.",
+            Query(stages, (self.keeper,)),
+            load=Patch((self.keeper,)),
+            storage=entity.storage,
+        )
+
+    def _found(self) -> Stage:
+        context, table = self.context, Relation.entity(self.entity.name)
+
+        def each(template: str) -> str:
+            return slots.each_published_column(table, self.kept_name, template, context)
+
+        raw = archive.raw_row(
+            each(f"LOWER({slots.NAME})"), each(archive.text_template(context)), context
+        )
+        notes = archive.joined_notes(each(archive.note_template(context)), context)
+        published = slots.published(table, self.kept_name, archive.NO_ARCHIVE, context)
+        comment = "The entity's rows as text. There are none after the first run."
+        return Stage.of(
+            "found", comment, [named(raw, "raw"), named(notes, "notes")], f"{published} AS src"
+        )
+
+    def _events(self, mapped: tuple[Relation, ...]) -> list[Stage]:
+        """A row whose original is at hand must not come back when its key is mapped anew."""
+        context, dialect, entity = self.context, self.dialect, self.entity
+
+        def identity(text: Callable[[str], str], parts: Iterable[str]) -> str:
+            return call(dialect.concat_ws, ["'|'", *map(text, parts)])
+
+        def in_raw(column: str) -> str:
+            return raw_rows.raw_column(dialect, "raw", column.lower())
+
+        def in_mapped(column: str) -> str:
+            return dialect.cast(context.id(column), STRING)
+
+        by_id = list(names.INGESTION_COLUMNS) + ([names.SOURCE] if self.pipeline.is_merged else [])
+        by_key = [*entity.key, *(column for column in entity.dedupe if column in entity.fields)]
+        own = case(
+            [(f"{in_raw(names.ROW_ID)} IS NULL", identity(in_raw, by_key))], identity(in_raw, by_id)
+        )
+        is_original = where(f"{BATCH} > 0", "EXISTS (SELECT 1 FROM found)")
+        originals = [
+            Select(
+                [named(identity(in_mapped, parts), "original")],
+                f"{context.before_alias(table)} AS mapped",
+                [is_original],
+            )
+            for table in mapped
+            for parts in (by_id, by_key)
+        ]
+        kind = case([("original IS NULL", ROW)], SHADOWED)
+        judged = Stage.of(
+            "judged",
+            "Those that a source's archive has too are kept, and not read.",
+            [named(kind, "kind"), "raw", "notes"],
+            "found",
+            f"LEFT JOIN (SELECT DISTINCT original FROM originals) AS once ON original = {own}",
+        )
+        new = archive.event(
+            context, kind="kind", row_no=archive.row_no(context), raw="raw", notes="notes"
+        )
+        old = Select(
+            list(archive.COLUMNS),
+            archive.kept(context),
+            [where(f"kind <> {RUN}", slots.replaces(context))],
+        )
+        comment = "Those, or after a rename or a change to `redact` or `erase`, the same again."
+        return [
+            Stage("originals", "What tells the sources' rows apart.", originals),
+            judged,
+            Stage("events", comment, [Select(new, judged.name), old]),
+        ]
+
+    def _renamed(self, events: str) -> list[Stage]:
+        """A row gains the new name and keeps the old, so `renamed_from` may be taken out, or reverted."""
+        dialect, entity = self.dialect, self.entity
+
+        def text(column: str) -> str:
+            return raw_rows.raw_column(dialect, "raw", column.lower())
+
+        added = {f.name: text(f.renamed_from) for f in entity.fields.values() if f.renamed_from}
+        for source in (reader.source for reader in self.pipeline.mappings):
+            if former := source.renamed_from:
+                was = f"{text(names.SOURCE)} = {dialect.string(former)} OR {text(_alias(former))} = ''"
+                added[_alias(source.name)] = case([(was, "''")])
+        raws = []
+        for column, value in added.items():
+            name = dialect.string(column.lower())
+            has = dialect.raw_has.format(dialect.raw_names.format("raw"), name)
+            raws.append(case([(has, "raw")], dialect.raw_plus.format("raw", name, value)))
+        fields = {name.lower() for name in entity.fields}
+        redact = entity.quarantine.redact if entity.quarantine else ()
+        if unread := [path for path in redact if path.column.lower() not in fields]:
+            raws.append(raw_rows.redacted(dialect, "raw", unread))
+        stages: list[Stage] = []
+        for number, raw in enumerate(raws, 1):
+            projections = [named(raw, name) if name == "raw" else name for name in archive.COLUMNS]
+            comment = "Follows a rename or a redaction."
+            stages.append(Stage.of(f"amended_{number}", comment, projections, events))
+            events = stages[-1].name
+        return stages
+
+    def _values(
+        self, rows: ArchivedRows, extraction: Extraction, wanted: Iterable[str]
+    ) -> dict[str, Value]:
+        types = columns.row_columns(self.pipeline)
+        values = {
+            name: extraction.read(name, Path(name.lower()), self._chain(name, types[name]))
+            for name in wanted
+            if name != names.SOURCE
+        }
+        own = rows.text(Path(names.SOURCE))
+        sources = [reader.source.name for reader in self.pipeline.mappings]
+        choices = [
+            (f"{own} = {text} OR {rows.text(Path(_alias(source)))} = ''", text)
+            for source in sources
+            for text in [self.dialect.string(source)]
+        ]
+        choices.append((f"{own} IS NULL", NO_SOURCE if sources[1:] else choices[0][1]))
+        return values | {names.SOURCE: Value(extraction.keep(names.SOURCE, case(choices)))}
+
+    def _chain(self, name: str, type: Type) -> Chain:
+        """With the last transforms of a field that all its mappings end in, if those may be repeated."""
+        fields = (reader.fields.get(name) for reader in self.pipeline.mappings)
+        endings = {
+            _ending(field.chain) if isinstance(field, Reading) else () for field in fields if field
+        }
+        if type != STRING or len(endings) != 1:
+            return cast_chain(type)
+        return Chain(endings.pop(), STRING)
+
+    def _keep_what_was_known(
+        self, values: dict[str, Value], rows: ArchivedRows, extraction: Extraction
+    ) -> None:
+        """A value that could not be read is NULL now, and one path may have been added since."""
+        dialect = self.dialect
+        for rule in self.pipeline.rules:
+            subject = rule.subject
+            if (
+                isinstance(subject, OnField)
+                and subject.rule.test == "coercible"
+                and rule.on_fail == "flag"
+            ):
+                flags = extraction.keep(names.FLAGS, rows.text(Path(names.FLAGS)))
+                listed = dialect.string(f'"{rule.name}"')
+                was_flagged = f"POSITION({listed} IN {flags}) > 0"
+                value = values[subject.column]
+                failed = any_of(filter(None, [value.failed, was_flagged]))
+                values[subject.column] = structs.replace(value, failed=failed)
+        for field in self.pipeline.direct:
+            values[field + names.DIRECT] = values[field]
+
+
+def _ending(chain: Chain) -> tuple[Call, ...]:
+    last_first = takewhile(lambda call: call.name in _NORMALISERS, reversed(chain.calls))
+    return tuple(last_first)[::-1]
+
+
+def _alias(source: str) -> str:
+    """A column that is empty in the rows of a source that now has this name."""
+    return f"{names.SOURCE}:{source}".lower()

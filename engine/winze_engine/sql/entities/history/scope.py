@@ -1,0 +1,177 @@
+"""Which keys a run judges again. A key's rows decide its fate alone, but for two kinds of rule."""
+
+from winze_engine.model import names
+from winze_engine.model.pipelines import OnField, Pipeline, Reference
+from winze_engine.model.values.types import BOOL, INT, STRING, Type
+from winze_engine.sql.context import Context
+from winze_engine.sql.entities import columns
+from winze_engine.sql.entities.history import archive, slots
+from winze_engine.sql.entities.history.columns import (
+    ARCHIVED_AT,
+    BATCH,
+    IS_TIED,
+    KEY,
+    LEFT_AT,
+    LEFT_IN,
+    PATCH,
+    ROW_NO,
+    SEEN,
+)
+from winze_engine.sql.entities.rules import is_orphan, parent_join
+from winze_engine.sql.query import Select, Stage
+from winze_engine.sql.text.layout import case, named, nested, select, union_all, where
+from winze_selectors import Relation
+
+_NOT_STAGED = "not_staged"
+
+
+class Scope:
+    def __init__(self, pipeline: Pipeline, context: Context) -> None:
+        self.pipeline, self.context = pipeline, context
+        self.mapped = {m.source.name: Relation.helper(m.name, "mapped") for m in pipeline.mappings}
+        self.opening = Relation.helper(pipeline.entity.name, "opening")
+        self.inputs = (*self.mapped.values(), self.opening)
+        self.archives = {source: Relation.helper(source, "arrivals") for source in self.mapped}
+        self.previous = f"{slots.previous(_NOT_STAGED, context)} AS staged"
+        self.unique = {
+            rule.name: rule.subject.column
+            for rule in pipeline.rules
+            if rule.is_unique and isinstance(rule.subject, OnField)
+        }
+        self.keys = "affected" if self.unique else "changed"
+
+    def stages(self) -> list[Stage]:
+        """The last has all the rows of those keys."""
+        types = {names.SOURCE: STRING, KEY: STRING, SEEN: INT, IS_TIED: BOOL}
+        types |= {name: type for name, (_, type) in self.remembered().items()}
+        type_names = {name: self.context.dialect.type_name(type) for name, type in types.items()}
+        stages = [slots.no_rows(_NOT_STAGED, type_names), self._departures(), self._changed()]
+        if self.unique:
+            stages.append(self._affected())
+        stages.append(
+            Stage("in_scope", "Every row of those keys.", self._rows_of(self.keys, ["*"]))
+        )
+        stages += [self._still_claimed(rule) for rule in self.unique]
+        # A row that never was in an archive has left a source that always holds every row.
+        left = [
+            named(f"COALESCE(left_in, {case([(f'{BATCH} < 1', '0')])})", LEFT_IN),
+            named(f"COALESCE(left_at, {ARCHIVED_AT})", LEFT_AT),
+        ]
+        joined = f"LEFT JOIN departures ON left_source = {names.SOURCE} AND left_row = {ROW_NO}"
+        comment = "With the run that found each gone, if one said so."
+        return [*stages, Stage.of("merged", comment, ["in_scope.*", *left], "in_scope", joined)]
+
+    def remembered(self) -> dict[str, tuple[str, Type]]:
+        """The columns by which a later run finds the verdicts that other rows have changed."""
+        context, entity, kept = self.context, self.pipeline.entity, {}
+        for rule in self.pipeline.rules:
+            if isinstance(rule.subject, Reference):
+                kept[columns.fired(rule, context)] = (columns.fired(rule, context), BOOL)
+                for alias, (ours, _) in zip(
+                    self._references(rule.subject),
+                    rule.subject.relationship.references,
+                    strict=True,
+                ):
+                    kept[alias] = (context.id(ours), entity.type_of(ours))
+        for rule_name, column in self.unique.items():
+            claim = case([(columns.IS_CURRENT, context.id(column))])
+            kept[self._claim(rule_name)] = (claim, entity.type_of(column))
+        return kept
+
+    def claimed_elsewhere(self, rule: str) -> tuple[str, str]:
+        """A join, and the condition that a key which is not in scope has the row's value."""
+        stage, value = self._stage_name(rule), self._claim(rule) + "_elsewhere"
+        return (
+            f"LEFT JOIN {stage} ON {value} = {self.context.id(self.unique[rule])}",
+            f"{value} IS NOT NULL",
+        )
+
+    def _stage_name(self, rule: str) -> str:
+        return self.context.working(f"{rule.lower()}__claimed")
+
+    def _claim(self, rule: str) -> str:
+        return f"{names.WORKING_PREFIX}claims_{list(self.unique).index(rule)}"
+
+    def _references(self, reference: Reference) -> list[str]:
+        via = reference.relationship
+        return [
+            self.context.working(f"{names.WORKING_PREFIX}refers_{via.name}_{position}")
+            for position in range(len(via.references))
+        ]
+
+    def _table(self, relation: Relation) -> str:
+        return f"{self.context.before_alias(relation)} AS mapped"
+
+    def _rows_of(self, keys: str, projections: list[str]) -> list[Select | str]:
+        in_scope = f"WHERE {KEY} IN (SELECT {KEY} FROM {keys})"
+        return [Select(projections, self._table(table), [in_scope]) for table in self.inputs]
+
+    def _departures(self) -> Stage:
+        arms = [
+            Select(
+                [
+                    named(self.context.dialect.string(source), "left_source"),
+                    "row_no AS left_row, batch AS left_in, archived_at AS left_at",
+                ],
+                f"{slots.archive(keeper, self.context)} AS kept",
+                [f"WHERE kind = {archive.LEFT}"],
+            )
+            for source, keeper in self.archives.items()
+        ]
+        return Stage("departures", "The rows that were seen to leave.", arms)
+
+    def _changed(self) -> Stage:
+        context, arms = self.context, []
+        for reader in self.pipeline.mappings:
+            source, table = (
+                context.dialect.string(reader.source.name),
+                self._table(self.mapped[reader.source.name]),
+            )
+            seen = f"(SELECT COALESCE(MAX({SEEN}), 0) FROM {self.previous} WHERE {names.SOURCE} = {source})"
+            arms.append(Select([KEY], table, [f"WHERE {PATCH} > {seen}"]))
+            if reader.source.deletes_absent:
+                left = select(
+                    ["left_row"],
+                    "FROM departures",
+                    where(f"left_source = {source}", f"left_in > {seen}"),
+                )
+                arms.append(Select([KEY], table, [f"WHERE {ROW_NO} IN {nested(left)}"]))
+        arms.append(Select([KEY], self._table(self.opening), [f"WHERE {slots.since(context)} < 0"]))
+        # One of the rows may have left.
+        arms.append(Select([KEY], self.previous, [f"WHERE {IS_TIED}"]))
+        for rule in self.pipeline.rules:
+            if isinstance(rule.subject, Reference):
+                ours = self._references(rule.subject)
+                differs = (
+                    f"{columns.fired(rule, context)} <> ({is_orphan(rule.subject, ours, context)})"
+                )
+                arms.append(
+                    Select(
+                        [KEY],
+                        self.previous,
+                        [parent_join(rule.subject, ours, context), f"WHERE {differs}"],
+                    )
+                )
+        return Stage("changed", "The keys that have something new. At a whole build, all.", arms)
+
+    def _affected(self) -> Stage:
+        arms: list[Select | str] = [Select([KEY], "changed")]
+        for rule, column in self.unique.items():
+            values = union_all(map(str, self._rows_of("changed", [self.context.id(column)])))
+            arms.append(
+                Select([KEY], self.previous, [f"WHERE {self._claim(rule)} IN {nested(values)}"])
+            )
+        return Stage("affected", "Those, and the keys that share a unique value with one.", arms)
+
+    def _still_claimed(self, rule: str) -> Stage:
+        claim = self._claim(rule)
+        return Stage.of(
+            self._stage_name(rule),
+            "Their unique values that other keys have.",
+            [f"DISTINCT {claim} AS {claim}_elsewhere"],
+            self.previous,
+            where(
+                f"{claim} IN (SELECT {self.context.id(self.unique[rule])} FROM in_scope)",
+                f"NOT EXISTS (SELECT 1 FROM affected WHERE affected.{KEY} = staged.{KEY})",
+            ),
+        )

@@ -1,0 +1,94 @@
+"""The parts of a query that only a run can know, which each target's runtime fills in.
+
+Each has a default that makes the query right for a first run.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from winze_engine.model.values.types import STRING
+from winze_engine.sql.context import Context, Sql
+from winze_engine.sql.query import Stage
+from winze_engine.sql.text.layout import named, select
+from winze_selectors import Relation
+
+# In a template for `each_column`: the column, and its name as text.
+COLUMN, NAME = "src._winze_column", "'_winze_name'"
+
+
+def no_rows(name: str, types: Mapping[str, str]) -> Stage:
+    columns = [named(f"CAST(NULL AS {type})", column) for column, type in types.items()]
+    return Stage(
+        name, "Stands in for a table that is not there yet.", [select(columns, "WHERE FALSE")]
+    )
+
+
+def archive(keeper: Relation, context: Context) -> str:
+    """All that a `Keep` model has kept. In development that includes a batch that is not stored."""
+    return context.slot("archive", context.before_alias(keeper), keeper)
+
+
+def published(table: Relation, until: str, default: str, context: Context) -> str:
+    """Production's table, with no dependency on it, as long as the kept table `until` is missing."""
+    return context.slot("published", default, table, until)
+
+
+def rejects(name: str, default: str, context: Context) -> str:
+    """The kept table of that name, with no dependency on the model that writes it."""
+    return context.slot("rejects", default, name)
+
+
+def each_column(
+    source: Relation, skipped: Collection[str], templates: Sequence[str], context: Context
+) -> str:
+    """The templates, for each column that the source has now. `skipped` are in lower case."""
+    enclosed = f",{','.join(sorted(skipped))},"
+    return context.slot(
+        "each_column", "''", Sql(context.ref(source)), enclosed, *map(Sql, templates)
+    )
+
+
+def each_published_column(table: Relation, until: str, template: str, context: Context) -> str:
+    return context.slot("each_published_column", "''", table, until, Sql(template))
+
+
+# --- Of a `Keep` model
+
+
+def kept(default: str, context: Context) -> str:
+    """Its batches so far."""
+    return context.slot("kept", default)
+
+
+def batch(context: Context) -> str:
+    return f"CAST({context.slot('batch', '1')} AS BIGINT)"
+
+
+def notes(context: Context) -> str:
+    """What the runtime is to find in the batch's row of the kind `run`."""
+    return context.dialect.cast(context.slot("notes", "NULL"), STRING)
+
+
+def replaces(context: Context) -> str:
+    """Whether this batch takes the place of all the others."""
+    return context.slot("replaces", "FALSE")
+
+
+def redacts_anew(context: Context) -> str:
+    return context.slot("redacts_anew", "FALSE")
+
+
+# --- Of a `Patch` model
+
+
+def previous(default: str, context: Context) -> str:
+    """The table as it stands, if it is only being patched."""
+    return context.slot("previous", default)
+
+
+def since(context: Context) -> str:
+    """The last patch that it has, or -1."""
+    return context.slot("since", "-1")
+
+
+def build(context: Context) -> str:
+    return context.dialect.cast(context.slot("build", "''"), STRING)

@@ -1,0 +1,237 @@
+"""An incremental entity's staged table: every archived row, with what is to become of it."""
+
+from winze_engine.model import names
+from winze_engine.model.pipelines import Pipeline, Rule
+from winze_engine.model.values.types import INT
+from winze_engine.sql.context import Context
+from winze_engine.sql.entities import columns
+from winze_engine.sql.entities.columns import (
+    IS_CURRENT,
+    IS_DELETION,
+    IS_MARKED,
+    OUTCOME,
+)
+from winze_engine.sql.entities.dedupe import any_row
+from winze_engine.sql.entities.history import slots
+from winze_engine.sql.entities.history.columns import (
+    ARCHIVED_AT,
+    BATCH,
+    BUILD,
+    COLLIDES,
+    DIGEST,
+    IS_CORRECTED,
+    IS_LATEST,
+    IS_TIED,
+    IS_UNPLACED,
+    KEY,
+    LACKS,
+    LACKS_INGESTION,
+    LEFT_AT,
+    LEFT_IN,
+    NO_SOURCE,
+    OPENING_BATCH,
+    PATCH,
+    PLACE,
+    ROW_NO,
+    SEEN,
+    STANDS,
+    VERSION_ID,
+)
+from winze_engine.sql.entities.history.mapped import sampled_stages
+from winze_engine.sql.entities.history.order import HistoryOrder
+from winze_engine.sql.entities.history.scope import Scope
+from winze_engine.sql.entities.history.versions import IS_REPEATED, Versions
+from winze_engine.sql.entities.ingestion import IS_HASH
+from winze_engine.sql.entities.staged import NextStage, Route, Staging
+from winze_engine.sql.query import Query, Select, Stage
+from winze_engine.sql.text.layout import case, either, named, window
+
+_IS_TOP = names.WORKING_PREFIX + "is_top"
+
+
+class HistoryStaging(Staging):
+    order: HistoryOrder
+
+    def __init__(self, pipeline: Pipeline, context: Context) -> None:
+        super().__init__(pipeline, context)
+        self.order = HistoryOrder(pipeline, context)
+        self.scope = Scope(pipeline, context)
+        self.versions = Versions(pipeline, self.order, context)
+        self.is_deletion = [IS_DELETION] if pipeline.has_deletions else []
+        self.is_gone = [self.order.is_gone] if self.order.is_gone else []
+
+    def steps(self) -> list[NextStage]:
+        steps: list[NextStage] = [
+            self.judged,
+            self.corrected,
+            self.order.ordered,
+            self.order.placed,
+        ]
+        steps += [self.ranked, self.compared, self.settled]
+        if self.entity.keeps_versions:
+            versions, is_version = self.versions, f"NOT ({either(self.is_no_version())})"
+            steps += [versions.dated, versions.followed, versions.spanned]
+            steps.append(lambda previous: versions.parted(previous, is_version))
+        return [*steps, self.counted, self.routed, self.checked]
+
+    def query(self) -> Query:
+        if self.context.keeps_history:
+            reads = (*self.scope.inputs, *self.scope.archives.values())
+            return self.followed_by_steps(self.scope.stages(), reads)
+        arms = [sampled_stages(self.pipeline, m, self.context) for m in self.pipeline.mappings]
+        stayed = [named(self.dialect.cast("NULL", INT), LEFT_IN), named(ARCHIVED_AT, LEFT_AT)]
+        merged = self.merged([Select(["*", *stayed], arm[-1].name) for arm in arms])
+        stages = [stage for arm in arms for stage in arm]
+        return self.followed_by_steps([*stages, merged], self.pipeline.sources)
+
+    def corrected(self, previous: str) -> Stage:
+        of_key = [*self.key, names.SOURCE]
+
+        def is_followed(peers: list[str], by: str | None = None) -> str:
+            return f"{BATCH} < MAX({case([(by, BATCH)]) if by else BATCH}) OVER {window(peers)}"
+
+        # Where nothing tells rows apart but their values, only a reject is the same row again.
+        is_known = case([(IS_HASH, f"NOT ({self.has_key})")], f"{names.INGESTED_AT} IS NOT NULL")
+        is_live = f"NOT {IS_DELETION}" if self.is_deletion else None
+        causes = [f"{is_known}\n  AND {is_followed([*of_key, *names.INGESTION_COLUMNS], is_live)}"]
+        # Nobody could mend such a row in the archive, so mending it in the source has to do.
+        in_place = [m.source.name for m in self.pipeline.mappings if m.source.is_changed_in_place]
+        any_later = [f"{names.INGESTED_AT} IS NULL"]
+        if in_place:
+            any_later.append(f"{names.SOURCE} IN ({self.dialect.strings(in_place)})")
+        is_mended = case(
+            [(either(any_later), is_followed(of_key))], is_followed([*of_key, names.INGESTED_AT])
+        )
+        causes.append(f"({self.would_stop()}) AND {self.has_key}\n  AND {is_mended}")
+        causes += [
+            f"{gone} AND ({self.would_stop()} OR NOT ({self.has_key}))" for gone in self.is_gone
+        ]
+        if self.pipeline.is_merged:
+            has_source = any_row(f"{names.SOURCE} <> {NO_SOURCE}", self.key)
+            causes.append(f"{names.SOURCE} = {NO_SOURCE} AND {has_source}")
+        projections = ["*", named(f"COALESCE({either(causes)}, FALSE)", IS_CORRECTED)]
+        if columns.has_marks(self.pipeline):
+            is_marked_later = is_followed([*of_key, VERSION_ID], IS_MARKED)
+            projections.append(named(f"NOT COALESCE({is_marked_later}, FALSE)", STANDS))
+        return Stage.of(
+            "corrected", "Which rows their source has corrected in place.", projections, previous
+        )
+
+    def would_stop(self) -> str:
+        """Whether a row stops the run even if it is not the latest."""
+        causes = [IS_UNPLACED, LACKS_INGESTION]
+        if self.entity.keeps_versions:
+            causes += [f"{columns.FAILED_CAST} IS NOT NULL", f"{LACKS} IS NOT NULL"]
+            blocking = (r for r in self.pipeline.rules if r.on_fail == "fail" and not r.is_unique)
+            causes += map(self.fired, blocking)
+        return " OR ".join(causes)
+
+    def ranked(self, previous: str) -> Stage:
+        place = f"ROW_NUMBER() OVER {window(self.order.peers, self.order.latest_first())}"
+        values = [
+            *map(self.context.id, columns.value_columns(self.pipeline)),
+            self.has_failed_cast(),
+        ]
+        content = self.dialect.digest.format(", ".join(values))
+        if self.is_deletion:
+            content = case([(IS_DELETION, "0")], content)
+        comment = "Each row's place among its key's versions, and a digest of what it says."
+        return Stage.of(
+            "ranked", comment, ["*", named(place, PLACE), named(content, DIGEST)], previous
+        )
+
+    def compared(self, previous: str) -> Stage | None:
+        if self.entity.dedupe and not self.order.can_tie:
+            return None
+        together = self.order.tied_on()
+        projections = ["*", named(f"MIN({PLACE}) OVER {window(together)} = 1", _IS_TOP)]
+        if self.entity.dedupe:
+            first = (
+                f"FIRST_VALUE({DIGEST}) OVER (PARTITION BY {', '.join(together)} ORDER BY {PLACE})"
+            )
+            projections.append(named(f"{DIGEST} <> {first}", names.WORKING_PREFIX + "differs"))
+        return Stage.of(
+            "compared", "Which rows nothing sets apart from the latest.", projections, previous
+        )
+
+    def settled(self, previous: str) -> Stage:
+        is_first = f"{PLACE} = 1" if self.entity.dedupe else _IS_TOP
+        is_latest = f"NOT {IS_CORRECTED} AND ({is_first} OR NOT ({self.has_key}))"
+        is_current = " AND ".join(
+            [is_latest, *(f"NOT {c}" for c in self.is_deletion + self.is_gone)]
+        )
+        projections = ["*", named(is_latest, IS_LATEST), named(is_current, IS_CURRENT)]
+        return Stage.of("settled", "Which row stands for its key.", projections, previous)
+
+    def is_no_version(self) -> list[str]:
+        return [*self.is_deletion, IS_CORRECTED, f"{IS_REPEATED} AND {self.has_key}"]
+
+    def counted(self, previous: str) -> Stage | None:
+        stage = super().counted(previous)
+        if stage is None or not self.context.keeps_history:
+            return stage
+        [select] = stage.selects
+        assert isinstance(select, Select)
+        joins = [self.scope.claimed_elsewhere(rule)[0] for rule in self.scope.unique]
+        return Stage.of(stage.name, stage.comment, select.columns, previous, *joins)
+
+    def is_shared(self, rule: Rule, column: str) -> str:
+        shared = [f"COUNT(*) OVER {window([column, IS_CURRENT])} > 1"]
+        if self.context.keeps_history:
+            shared.append(self.scope.claimed_elsewhere(rule.name)[1])
+        return f"{IS_CURRENT} AND ({either(shared)})"
+
+    def routes_before_rules(self) -> list[Route]:
+        routes = [(is_deletion, columns.DELETED) for is_deletion in self.is_deletion]
+        if self.entity.keeps_versions:
+            return [*routes, (either(self.is_no_version()), columns.DEDUPLICATED)]
+        routes.append((f"NOT {IS_LATEST}", columns.DEDUPLICATED))
+        return routes + [(is_gone, columns.DELETED) for is_gone in self.is_gone]
+
+    def routed_columns(self) -> list[str]:
+        is_judged = (
+            f"NOT ({either(self.is_no_version())})" if self.entity.keeps_versions else IS_CURRENT
+        )
+        matters = f"NOT {IS_CORRECTED} AND {IS_UNPLACED} OR {is_judged}"
+        seen = case([(f"{BATCH} = {OPENING_BATCH}", "0")], PATCH)
+        if self.order.is_whole:
+            seen = f"GREATEST({seen}, {case([(self.order.is_whole, LEFT_IN)])})"
+        projections = self.versions.projections() if self.entity.keeps_versions else []
+        projections += [
+            *(named(case([(matters, fault)]), fault) for fault in (columns.FAILED_CAST, LACKS)),
+            named(f"{LACKS_INGESTION} AND NOT {IS_CORRECTED}", LACKS_INGESTION),
+            *(named(sql, name) for name, (sql, _) in self.scope.remembered().items()),
+            named(seen, SEEN),
+            KEY,
+            BATCH,
+            ROW_NO,
+            IS_CURRENT,
+        ]
+        if self.entity.dedupe:
+            projections.append(named(self.is_tied(), IS_TIED))
+        return projections
+
+    def is_tied(self) -> str:
+        if not self.order.can_tie:
+            return "FALSE"
+        conditions = [_IS_TOP, names.WORKING_PREFIX + "differs", self.order.by_chance, self.has_key]
+        excuses = [IS_CORRECTED, *self.is_deletion, *self.is_gone]
+        return f"COALESCE({' AND '.join([*conditions, *(f'NOT {c}' for c in excuses)])}, FALSE)"
+
+    def checked(self, previous: str) -> Stage:
+        """A check then costs a look at one column, and not a search of all the keys."""
+        claims, projections = f"{IS_CURRENT} AND {self.has_key}", ["*"]
+        if not self.entity.dedupe:
+            counts = (
+                f"<> {columns.DEDUPLICATED}" if self.entity.keeps_versions else f"= {columns.KEPT}"
+            )
+            rivals = case([(f"{claims} AND {OUTCOME} {counts}", "1")])
+            is_tied = f"COUNT({rivals}) OVER {window([*self.key, names.SOURCE])} > 1"
+            projections.append(named(f"{IS_CURRENT} AND {is_tied}", IS_TIED))
+        if self.pipeline.is_merged:
+            claimant = case([(claims, names.SOURCE)])
+            first, last = (f"{f}({claimant}) OVER {window(self.key)}" for f in ("MIN", "MAX"))
+            projections.append(named(f"{claims} AND {first} <> {last}", COLLIDES))
+        patch = self.dialect.cast(f"{slots.since(self.context)} + 1", INT)
+        projections += [named(patch, PATCH), named(slots.build(self.context), BUILD)]
+        return Stage.of("checked", "Which keys more than one row claims.", projections, previous)

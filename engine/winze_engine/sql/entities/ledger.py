@@ -1,0 +1,293 @@
+"""The next state of an entity's rejects, from its staged rows and the state that the last run left."""
+
+from abc import ABC, abstractmethod
+
+from winze_engine.model import names
+from winze_engine.model.pipelines import Pipeline
+from winze_engine.model.values.types import INT, STRING, TIMESTAMP, VARIANT
+from winze_engine.sql.context import Context
+from winze_engine.sql.entities import columns
+from winze_engine.sql.entities.history import archive, slots
+from winze_engine.sql.entities.history.archive import ROW, RUN
+from winze_engine.sql.entities.ingestion import IS_HASH, raw_row_of
+from winze_engine.sql.query import Query, Select, Stage
+from winze_engine.sql.scalars.raw_rows import raw_column, raw_own, redacted, row_hash
+from winze_engine.sql.sources import SourceRows
+from winze_engine.sql.tables import Check, Keep, Table
+from winze_engine.sql.text.layout import call, case, named, nested, select, union_all, where
+from winze_selectors import Relation
+
+# No type stands for a list of text.
+REJECT_COLUMNS = {
+    "reject_id": (STRING, None),
+    "source_relation": (STRING, None),
+    "mapping": (STRING, None),
+    "failed_rules": (None, "Every rule that fired when the row was last rejected."),
+    "key_values": (VARIANT, None),
+    "raw": (VARIANT, "The bronze row, less what is redacted, and with what is private masked."),
+    **{name: (type, None) for name, type in names.INGESTION_COLUMNS.items()},
+    "first_seen": (TIMESTAMP, "The run that first rejected the row."),
+    "last_seen": (TIMESTAMP, "The last run that rejected it from bronze."),
+    "resolved_at": (TIMESTAMP, "The run in which it passed or was superseded."),
+}
+NO_LEDGER = "no_ledger"
+# What a run carries over. The rest follows from these.
+_CARRIED = [name for name in REJECT_COLUMNS if name not in ("reject_id", "mapping")]
+_INGESTION = list(names.INGESTION_COLUMNS)
+
+
+def reject_types(context: Context) -> dict[str, str]:
+    dialect = context.dialect
+    return {
+        name: dialect.type_name(type) if type else dialect.text_list
+        for name, (type, _) in REJECT_COLUMNS.items()
+    }
+
+
+class Ledger(ABC):
+    """A reject is known by its `identity`, and by `copy_no` among the rejects that share one."""
+
+    def __init__(self, pipeline: Pipeline, context: Context) -> None:
+        assert pipeline.entity.quarantine
+        self.pipeline, self.context = pipeline, context
+        self.entity, self.dialect = pipeline.entity, context.dialect
+        self.redact = pipeline.entity.quarantine.redact
+        self.staged = Relation.helper(self.entity.name, "staged")
+        self.from_staged = f"{context.before_alias(self.staged)} AS staged"
+        self.kept_name = archive.kept_name(self.entity.name, "rejects")
+        self.kept = f"{slots.kept(NO_LEDGER, context)} AS kept"
+        hours = pipeline.entity.quarantine.retention_hours
+        self.oldest_kept = f"{context.now} - {self.dialect.interval.format(hours, 'HOUR')}"
+        text, self.no_text = self.dialect.type_name(STRING), self.dialect.cast("NULL", STRING)
+        # `archived_as` is an incremental entity's row in an archive.
+        self.types = {"kind": text, "batch": self.dialect.type_name(INT), "notes": text}
+        self.types |= reject_types(context) | {"archived_as": text}
+
+    @abstractmethod
+    def rejected(self) -> list[Stage]:
+        """The last is `rejected`. It has `is_held`, and may lack the `raw` of an earlier reject."""
+
+    @abstractmethod
+    def settled(self) -> Stage:
+        """The `identity` of each earlier reject that is resolved unless it is rejected again."""
+
+    @abstractmethod
+    def reads(self) -> tuple[Relation, ...]: ...
+
+    def remains(self) -> list[str]:
+        """What must hold of a reject, over the joins of `together`."""
+        return []
+
+    def reminders(self) -> list[Select]:
+        """Rows that are no rejects, and that the next run needs."""
+        return []
+
+    def table(self, guards: tuple[Check, ...]) -> Table:
+        stages = [slots.no_rows(NO_LEDGER, self.types), *self._earlier(), *self.rejected()]
+        stages += [self.settled(), self._together(), self._batch()]
+        return Table(
+            Relation.helper(self.entity.name, "ledger"),
+            f"The rejects of {self.entity.name}, before anything is masked.",
+            Query(stages, (self.staged, *self.reads())),
+            guards=guards,
+            load=Keep(self.kept_name, replaces=True, is_repeatable=self.entity.is_incremental),
+            storage=self.entity.storage,
+        )
+
+    def identity(self, source: str, key_values: str) -> str:
+        """An id may start again. The load and the time tell such rows apart, or else the key."""
+        cast = self.dialect.cast
+        is_undated = f"{names.INGESTED_AT} IS NULL AND NOT {IS_HASH}"
+        parts = [source, names.ROW_ID, names.LOAD_ID, cast(names.INGESTED_AT, STRING)]
+        return call(
+            self.dialect.concat_ws, ["'|'", *parts, case([(is_undated, cast(key_values, STRING))])]
+        )
+
+    def key_values(self) -> str:
+        dialect, id = self.dialect, self.context.id
+        pairs = (f"{dialect.string(p)}, {dialect.cast(id(p), STRING)}" for p in self.entity.key)
+        return dialect.cast(dialect.json_object.format(", ".join(pairs)), VARIANT)
+
+    def identified(self, name: str, comment: str, rows: str, order: str, *clauses: str) -> Stage:
+        identity = self.identity("source_relation", "key_values")
+        numbered = f"ROW_NUMBER() OVER (PARTITION BY identity ORDER BY {order})"
+        with_identity = nested(select(["*", named(identity, "identity")], f"FROM {rows}", *clauses))
+        return Stage.of(
+            name, comment, ["*", named(numbered, "copy_no")], f"{with_identity} AS identified"
+        )
+
+    def in_staged(self, *added: str) -> Stage:
+        return Stage.of(
+            "in_staged",
+            "The rows that this run rejects.",
+            [
+                named(names.SOURCE, "source_relation"),
+                named(self.dialect.split_list.format(columns.FAILED_RULES), "failed_rules"),
+                named(self.key_values(), "key_values"),
+                *_INGESTION,
+                *added,
+            ],
+            self.from_staged,
+            f"WHERE {columns.OUTCOME} = {columns.REJECTED}",
+        )
+
+    def shares_an_id(self) -> str:
+        """Of a staged row: a quick test that spares most of them their `identity`."""
+        return f"{names.ROW_ID} IN (SELECT {names.ROW_ID} FROM earlier)"
+
+    def _earlier(self) -> list[Stage]:
+        context, dialect = self.context, self.dialect
+        table = Relation.helper(self.entity.name, "reject")
+        published = slots.published(table, self.kept_name, NO_LEDGER, context)
+        carried = [dialect.cast(n, VARIANT) if n == "key_values" else n for n in _CARRIED]
+        arms = [
+            Select([*_CARRIED, "archived_as"], self.kept, [f"WHERE kind = {ROW}"]),
+            Select([*carried, self.no_text], f"{published} AS published"),
+        ]
+        stored = Stage("stored", "The rejects that the last run left.", arms)
+        values = {name: name for name in [*_CARRIED, "archived_as"]}
+        sources = [reader.source for reader in self.pipeline.mappings]
+        if renames := [
+            (f"source_relation = {dialect.string(s.renamed_from)}", dialect.string(s.name))
+            for s in sources
+            if s.renamed_from
+        ]:
+            values["source_relation"] = case(renames, "source_relation")
+        if self.redact and any(source.may_lack_id for source in sources):
+            hidden = row_hash(dialect, redacted(dialect, "raw", self.redact))
+            is_hashed = f"{IS_HASH} AND {raw_column(dialect, 'raw', names.ROW_ID)} IS NULL"
+            values[names.ROW_ID] = case([(is_hashed, hidden)], names.ROW_ID)
+        stages = [stored]
+        if any(name != sql for name, sql in values.items()):
+            comment = "Under today's names. An old hash would give away what is redacted today."
+            stages.append(
+                Stage.of("renamed", comment, [named(s, n) for n, s in values.items()], stored.name)
+            )
+        return [
+            *stages,
+            self.identified(
+                "earlier", "With what tells them apart.", stages[-1].name, "first_seen"
+            ),
+        ]
+
+    def _together(self) -> Stage:
+        now = self.context.now
+        latest = {n: f"COALESCE(rejected.{n}, earlier.{n})" for n in [*_CARRIED, "archived_as"]}
+        latest["first_seen"] = f"COALESCE(earlier.first_seen, {now})"
+        latest["last_seen"] = case([("is_held", now)], f"COALESCE(earlier.last_seen, {now})")
+        settled_at = case([("settled.identity IS NOT NULL", now)])
+        is_over = "rejected.identity IS NULL"
+        latest["resolved_at"] = case([(is_over, f"COALESCE(earlier.resolved_at, {settled_at})")])
+        return Stage.of(
+            "together",
+            "Old and new rejects.",
+            [named(sql, name) for name, sql in latest.items()],
+            "rejected",
+            "FULL JOIN earlier ON earlier.identity = rejected.identity AND earlier.copy_no = rejected.copy_no",
+            "LEFT JOIN settled ON settled.identity = earlier.identity",
+            where(*self.remains()),
+        )
+
+    def row(self, **values: str) -> list[str]:
+        values["batch"] = slots.batch(self.context)
+        return [
+            named(values.get(name) or f"CAST(NULL AS {type})", self.context.id(name))
+            for name, type in self.types.items()
+        ]
+
+    def _batch(self) -> Stage:
+        dialect = self.dialect
+        copy = f"ROW_NUMBER() OVER (PARTITION BY source_relation, {names.ROW_ID} ORDER BY first_seen, {names.INGESTED_AT}, {names.LOAD_ID})"
+        parts = ["':'", "source_relation", names.ROW_ID, dialect.cast(f"NULLIF({copy}, 1)", STRING)]
+        values = {name: name for name in [*_CARRIED, "archived_as"]} | {
+            "kind": ROW,
+            "reject_id": f"MD5({call(dialect.concat_ws, parts)})",
+            "mapping": f"{dialect.string(self.entity.name + '.')} || source_relation",
+            "raw": redacted(dialect, "raw", self.redact),
+        }
+        arms = [Select(self.row(**values), "together", [f"WHERE last_seen >= {self.oldest_kept}"])]
+        run = Select(
+            self.row(kind=RUN, notes=slots.notes(self.context)), "(SELECT 1 AS one) AS once"
+        )
+        comment = "Those that are within their retention. A new redaction reaches old ones too."
+        return Stage("batch", comment, [*arms, *self.reminders(), run])
+
+
+class BronzeLedger(Ledger):
+    """A full entity's, which may be the only place that still has a reject's row."""
+
+    def reads(self) -> tuple[Relation, ...]:
+        with_ids = (m.source for m in self.pipeline.mappings if m.source.ingestion.row_id)
+        return tuple(Relation.source(source.name) for source in with_ids)
+
+    def rejected(self) -> list[Stage]:
+        keeps_raw = columns.keeps_raw(self.pipeline)
+        stages = [self.in_staged(*([columns.RAW] if keeps_raw else []))]
+        raws, joins = [columns.RAW] if keeps_raw else [], []
+        if found_again := self._raw_rows():
+            stages.append(Stage("in_bronze", "Those rows as their sources hold them.", found_again))
+            raws.append("found")
+            joins.append(f"LEFT JOIN in_bronze USING (source_relation, {names.ROW_ID})")
+        raw = call("COALESCE", raws) if raws[1:] else raws[0]
+        own = raw_own(self.dialect, raw)
+        added = [
+            named(own, "raw"),
+            named(f"{raw} IS NOT NULL", "is_held"),
+            named(self.no_text, "archived_as"),
+        ]
+        stages.append(
+            Stage.of(
+                "with_raw", "Less winze's working columns.", ["*", *added], "in_staged", *joins
+            )
+        )
+        return [
+            *stages,
+            self.identified("rejected", "With what tells them apart.", "with_raw", names.ROW_ID),
+        ]
+
+    def _raw_rows(self) -> list[Select]:
+        """A row without an id of its own cannot be found again, so the staged table has kept it."""
+        dialect, arms = self.dialect, []
+        for reader in self.pipeline.mappings:
+            rows = SourceRows(reader.source, reader.source.ingestion.row_id, self.context)
+            if rows.own_id is None:
+                continue
+            projections = [
+                named(dialect.string(reader.source.name), "source_relation"),
+                named(rows.own_id, names.ROW_ID),
+                named(raw_row_of(reader, dialect), "found"),
+            ]
+            wanted = f"WHERE {rows.own_id} IN (SELECT {names.ROW_ID} FROM in_staged)"
+            arms.append(Select(projections, f"{rows.sql} AS src", [wanted]))
+        return arms
+
+    def settled(self) -> Stage:
+        dialect, key_values = self.dialect, self.key_values()
+        is_over = f"{columns.OUTCOME} <> {columns.BLOCKED}"
+        same_row = Select(
+            [named(self.identity(names.SOURCE, key_values), "identity")],
+            self.from_staged,
+            [where(is_over, self.shares_an_id())],
+        )
+        keys = select(
+            [
+                named(names.SOURCE, "source_relation"),
+                named(dialect.cast(key_values, STRING), "key_text"),
+                named(names.INGESTED_AT, "arrived"),
+            ],
+            f"FROM {self.from_staged}",
+            where(is_over, *(f"{self.context.id(part)} IS NOT NULL" for part in self.entity.key)),
+        )
+        same_key = Select(
+            ["identity"],
+            f"earlier JOIN {nested(keys)} AS later USING (source_relation)",
+            [
+                where(
+                    f"key_text = {dialect.cast('key_values', STRING)}",
+                    f"(arrived > {names.INGESTED_AT} OR {IS_HASH})",
+                )
+            ],
+        )
+        both = nested(union_all(map(str, [same_row, same_key])))
+        comment = "The earlier rejects that are judged again, or that a later row of their key supersedes."
+        return Stage.of("settled", comment, ["DISTINCT identity"], f"{both} AS superseded")

@@ -1,0 +1,46 @@
+"""The macros that put a source's row into an archive, and take its columns out again."""
+
+from winze_engine.sql.dialects.dialect import Dialect
+from winze_engine.sql.scalars import reading
+from winze_engine.sql.scalars.macros import Macro, case
+
+# What a column's text does not show, and a mapping needs to know. Each goes before the name.
+STRUCT, JSON_STRING, INEXACT = "struct:", "string:", "inexact:"
+
+
+@Macro
+def note(dialect: Dialect, column: str, name: str) -> str:
+    """A note of a struct, a string in JSON, or a float too large for a key. Otherwise NULL."""
+    json, text = reading.json(dialect, column), reading.text(dialect, column)
+    is_string = f"{reading.type_of(dialect, column)} IN ('json', 'jsonb', 'variant')"
+    kinds = [
+        (f"{column} IS NULL", "NULL"),
+        (dialect.has_struct.format(column), f"'{STRUCT}'"),
+        (f"{is_string} AND LEFT({json}, 1) = '\"' AND {text} <> {json}", f"'{JSON_STRING}'"),
+        (dialect.is_inexact.format(column), f"'{INEXACT}'"),
+    ]
+    return f"({case(kinds)} || LOWER({name}))"
+
+
+@Macro
+def has_note(dialect: Dialect, notes: str, wanted: str) -> str:
+    """Whether an archived row has that note."""
+    return f"(POSITION(',' || {wanted} || ',' IN ',' || COALESCE({notes}, '') || ',') > 0)"
+
+
+@Macro
+def raw_names(dialect: Dialect, raw: str) -> str:
+    """The names of a raw row's columns."""
+    return dialect.raw_names.format(raw)
+
+
+@Macro
+def raw_values(dialect: Dialect, raw: str) -> str:
+    """The texts of a raw row's columns."""
+    return dialect.raw_values.format(raw)
+
+
+@Macro
+def rough_day(dialect: Dialect, time: str) -> str:
+    """The day of a time or of its text, give or take one, or NULL."""
+    return dialect.rough_day.format(time)

@@ -1,0 +1,93 @@
+{# A slot is a part of a model's SQL that only a run can know, such as whether there is an archive
+   yet. It compiles to its default, between two comments, and winze's materializations fill it in.
+   A model's own text never holds a line end, so it cannot pass for one of those comments. #}
+{% macro winze_slot(kind, default) %}
+  {% set head = tojson([kind] + varargs | map('string') | list) %}
+  {% do return('\n-- winze: ' ~ head ~ '\n' ~ default ~ '\n-- winze: end\n') %}
+{% endmacro %}
+
+{# `known` has the SQL for some kinds of slot. The others are looked up, once each. #}
+{% macro winze_filled(sql, known) %}
+  {% set pieces = sql.split('\n-- winze: ') %}
+  {% set filled, looked_up = pieces[:1], {} %}
+  {% for piece in pieces[1:] %}
+    {% set head, _, default = piece.partition('\n') %}
+    {% if head != 'end' and head not in looked_up %}
+      {% set slot = fromjson(head) %}
+      {% set found = known[slot[0]] if slot[0] in known else winze_look_up(slot[0], slot[1:], known) %}
+      {% do looked_up.update({head: found}) %}
+    {% endif %}
+    {% do filled.append(default if looked_up.get(head) is none else looked_up[head]) %}
+  {% endfor %}
+  {% do return(filled | join) %}
+{% endmacro %}
+
+{% macro winze_look_up(kind, args, known) %}
+  {% if kind == 'archive' %}
+    {% do return(winze_archive(args[0]).rows) %}
+  {% elif kind == 'rejects' %}
+    {% set kept = winze_beside(this, args[0]) %}
+    {% do return(kept if winze_column_names(kept) else none) %}
+  {% elif kind == 'published' %}
+    {% do return(winze_published(args[0], args[1])) %}
+  {% elif kind == 'each_column' %}
+    {% do return(winze_each_column(winze_source_columns(args[0], known), args[1], args[2:])) %}
+  {% elif kind == 'each_published_column' %}
+    {% set table = winze_published(args[0], args[1]) %}
+    {% do return(winze_each_column(winze_column_names(table), '', args[2:]) if table else none) %}
+  {% endif %}
+  {% do exceptions.raise_compiler_error('winze knows no slot ' ~ kind) %}
+{% endmacro %}
+
+{# The templates, for each column whose name is not among the `skipped`, which commas enclose. #}
+{% macro winze_each_column(names, skipped, templates) %}
+  {% set items = [] %}
+  {% for name in names if ',' ~ name | lower ~ ',' not in skipped %}
+    {% set text, column = "'" ~ name | replace("'", "''") ~ "'", '"' ~ name | replace('"', '""') ~ '"' %}
+    {% for template in templates %}
+      {% do items.append(template | replace('_winze_column', column) | replace("'_winze_name'", text)) %}
+    {% endfor %}
+  {% endfor %}
+  {% do return(items | join(',\n')) %}
+{% endmacro %}
+
+{% macro winze_source_columns(source, known) %}
+  {% if 'source_columns' not in known %}
+    {# It may be an ephemeral model. #}
+    {% set ctes = model.extra_ctes | selectattr('sql') | map(attribute='sql') | join(',') %}
+    {% set rows = ('WITH ' ~ ctes if ctes else '') ~ ' SELECT * FROM ' ~ source ~ ' AS src LIMIT 0' %}
+    {% do known.update({'source_columns': run_query(rows).column_names}) %}
+  {% endif %}
+  {% do return(known.source_columns) %}
+{% endmacro %}
+
+{# A model's table, without a dependency on it, until `kept` has taken over its rows. #}
+{% macro winze_published(name, kept) %}
+  {% if not winze_column_names(winze_beside(this, kept)) %}
+    {% set node = graph.nodes['model.' ~ model.package_name ~ '.' ~ name] %}
+    {% do return(adapter.get_relation(node.database, node.schema, node.alias)) %}
+  {% endif %}
+  {% do return(none) %}
+{% endmacro %}
+
+{% macro winze_beside(relation, name) %}
+  {% do return(api.Relation.create(relation.database, relation.schema, name, type='table')) %}
+{% endmacro %}
+
+{% macro winze_table_of(name) %}
+  {% do return(winze_beside(ref(name), ref(name).identifier)) %}
+{% endmacro %}
+
+{# Empty for a table that is not there. dbt's cache does not know the tables that winze makes. #}
+{% macro winze_column_names(relation) %}
+  {% do return(adapter.get_columns_in_relation(relation) | map(attribute='name') | list) %}
+{% endmacro %}
+
+{% macro winze_execute(sql) %}
+  {% call statement('winze') %}{{ sql }}{% endcall %}
+{% endmacro %}
+
+{% macro winze_replace_this(sql) %}
+  {% do winze_execute('DROP TABLE IF EXISTS ' ~ this ~ ' CASCADE') %}
+  {% call statement('main') %}{{ get_create_table_as_sql(false, this, sql) }}{% endcall %}
+{% endmacro %}

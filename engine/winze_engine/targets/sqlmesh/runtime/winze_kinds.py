@@ -1,0 +1,199 @@
+"""The kinds of model that winze adds to SQLMesh. It needs them until its last such table is gone."""
+
+import inspect
+import json
+from hashlib import md5
+from uuid import uuid4
+
+from sqlglot import exp
+from sqlmesh import CustomMaterialization
+from sqlmesh.core.constants import PROD
+from sqlmesh.utils.errors import SQLMeshError
+
+from .winze_writes import Write
+
+# What a write needs of all that SQLMesh passes along.
+_RENDERED_WITH = ("snapshot", "snapshots", "deployability_index", "execution_time")
+# By table, the last plan that wrote it.
+_WRITTEN_BY = {}
+
+
+def is_production():
+    """SQLMesh tells a model nothing of the environment, but the scheduler that calls it knows."""
+    frame = inspect.currentframe()
+    while frame := frame.f_back:
+        if environment := frame.f_locals.get("environment_naming_info"):
+            return environment.name == PROD
+    raise SQLMeshError("winze cannot tell whether this version of SQLMesh is running production")
+
+
+class Replace(CustomMaterialization):
+    """A whole table that keeps its old rows until the new ones are written."""
+
+    NAME = "winze_replace"
+
+    def insert(self, table_name, query_or_df, model, is_first_insert, render_kwargs, **kwargs):
+        Write(self.adapter, table_name, model, render_kwargs).replace(query_or_df)
+
+
+class FollowsTheArchive:
+    """A promotion or a change in place would show old rows, so each writes the table again."""
+
+    def insert(self, table_name, query_or_df, model, is_first_insert, render_kwargs, **kwargs):
+        write = Write(self.adapter, table_name, model, render_kwargs, is_in_a_run=True)
+        self.write(write, is_production(), from_scratch=is_first_insert)
+        _WRITTEN_BY[table_name] = self.adapter.correlation_id
+
+    def promote(self, table_name, view_name, model, environment, **kwargs):
+        if environment == PROD and self.is_stale(table_name):
+            self.catch_up(self.outside_a_run(table_name, model, kwargs))
+        super().promote(table_name, view_name, model, environment, **kwargs)
+
+    def migrate(self, target_table_name, source_table_name, snapshot, **kwargs):
+        write = self.outside_a_run(
+            target_table_name, snapshot.model, kwargs | {"snapshot": snapshot}
+        )
+        if target_table_name != snapshot.table_name():
+            super().migrate(target_table_name, source_table_name, snapshot, **kwargs)
+        elif self.is_stale(target_table_name):
+            self.catch_up(write)
+
+    def is_stale(self, table_name):
+        return _WRITTEN_BY.get(table_name, "") != self.adapter.correlation_id
+
+    def outside_a_run(self, table_name, model, given):
+        render_kwargs = {key: given.get(key) for key in _RENDERED_WITH}
+        return Write(
+            self.adapter, table_name, model, render_kwargs | {"engine_adapter": self.adapter}
+        )
+
+    def catch_up(self, write):
+        self.adapter.execute(write.model.render_pre_statements(**write.render_kwargs))
+        self.write(write, is_production=True, from_scratch=False)
+        self.adapter.execute(write.model.render_post_statements(**write.render_kwargs))
+
+
+class Keep(FollowsTheArchive, CustomMaterialization):
+    """The model's table is the next batch of an archive, to which only production adds it."""
+
+    NAME = "winze_keep"
+
+    def write(self, write, is_production, from_scratch):
+        db, options = write.db, write.options
+        own, own_run = db.home(db.table(options["own"]))
+        former, former_run = (
+            db.home(write.kept(options["former"])) if options["former"] else (own, {})
+        )
+        home, last = (former, former_run) if former_run else (own, own_run)
+        stray = own_run if own.name != home.name else {}
+        # A promotion also sees the models that it is about to remove.
+        is_shared = last.get("own", options["own"]) != options["own"] and write.is_in_a_run
+        if is_shared and write.snapshot(last["model"]):
+            raise SQLMeshError(
+                f"{home.name} is the archive of {last['model']} and of {write.model.name}, as one "
+                "source was renamed from the other. Give the new source a name that was never used."
+            )
+        replaces = options["replaces"] or last.get("scrub") != options["scrub"] or bool(stray)
+        follows = [last.get("batch", 0), stray.get("batch", 0)]
+        notes = {key: options[key] for key in ("own", "scrub", "redaction")} | {
+            "model": write.model.name,
+            "home": home.name,
+            "follows": follows,
+            "replaces": replaces,
+            "build": uuid4().hex if replaces else last["build"],
+        }
+        kept = db.joined(home, last["batch"], own) if stray else db.sql(home)
+        query = write.query(
+            kept=kept if last else None,
+            batch=str(sum(follows) + 1),
+            notes=db.text(json.dumps(notes)),
+            replaces=str(replaces),
+            redacts_anew=str(last.get("redaction") != options["redaction"]),
+        )
+        write.replace(query)
+        if is_production:
+            db.store(write.table)
+
+    def catch_up(self, write):
+        # A development run made this batch, and production now shows its rows.
+        write.db.store(write.table)
+        if write.options["is_repeatable"] or not write.db.last_run(write.table):
+            super().catch_up(write)
+
+
+class Patch(FollowsTheArchive, CustomMaterialization):
+    """Built whole if its SQL or an input's old rows have changed, else from the inputs' new rows.
+
+    `_winze_build` names the whole build, and `_winze_patch` counts on from it. An entity has no
+    room for those two, so it has them in a table beside it.
+    """
+
+    NAME = "winze_patch"
+
+    def write(self, write, is_production, from_scratch):
+        db, options = write.db, write.options
+        inputs = [write.table_of(name) for name in options["inputs"]]
+        # Plain Spark tables cannot lose a row.
+        if not inputs or not self.adapter.SUPPORTS_TRANSACTIONS:
+            write.replace(write.query(previous=None, since=None, build=None))
+            return
+        builds = [
+            db.seen_through(table)[1] if options["reads_archive"] else progress(db, table)[0]
+            for table in inputs
+        ]
+        recipe = md5(f"{write.model.data_hash}{inputs}{builds}".encode()).hexdigest()
+        state = state_of(db, write.table) if options["is_published"] else write.table
+        build, since = progress(db, state)
+        if build.startswith(recipe) and not from_scratch and self.is_intact(write, state):
+            known = {"previous": db.sql(write.table), "since": str(since), "build": db.text(build)}
+            self.patch(write, write.query(**known), inputs[0], since)
+        else:
+            build = recipe + uuid4().hex
+            write.replace(write.query(previous=None, since=None, build=db.text(build)))
+        if options["is_published"]:
+            self.adapter.drop_table(state)
+            self.adapter.execute(
+                f"CREATE TABLE {db.sql(state)} AS SELECT CAST('{build}' AS TEXT) AS _winze_build, "
+                f"(SELECT COALESCE(MAX(_winze_patch), -1) FROM {db.sql(inputs[0])}) AS _winze_patch, "
+                f"(SELECT COUNT(*) FROM {db.sql(write.table)}) AS _winze_rows"
+            )
+
+    def patch(self, write, query, first_input, since):
+        db, key = write.db, ", ".join(write.options["key"])
+        rows = db.beside(write.table, write.table.name + "__next")
+        self.adapter.ctas(rows, query, exists=False)
+        if key:
+            changed = db.sql(rows)
+            if write.options["is_published"]:
+                # An entity also loses the keys that now have no row to publish.
+                changed = f"{db.sql(first_input)} WHERE _winze_patch > {since}"
+            self.adapter.execute(
+                f"DELETE FROM {db.sql(write.table)} WHERE ({key}) IN (SELECT {key} FROM {changed})"
+            )
+        db.append(write.table, exp.select("*").from_(rows))
+        self.adapter.drop_table(rows)
+
+    def is_intact(self, write, state):
+        """SQLMesh may have dropped the entity since, or made it anew."""
+        db = write.db
+        if state is write.table:
+            return True
+        count = f"SELECT COUNT(*) FROM {db.sql(write.table)}"
+        same = f"SELECT 1 FROM {db.sql(state)} WHERE _winze_rows = ({count})"
+        return db.exists(write.table) and bool(self.adapter.fetchone(same))
+
+    def delete(self, name, **kwargs):
+        super().delete(name, **kwargs)
+        table = exp.to_table(name)
+        self.adapter.drop_table(exp.table_(table.name + "__done", table.db, table.catalog or None))
+
+
+def state_of(db, table):
+    return db.beside(table, table.name + "__done")
+
+
+def progress(db, table):
+    name = db.sql(table)
+    latest = f"SELECT _winze_build, (SELECT MAX(_winze_patch) FROM {name}) FROM {name} LIMIT 1"
+    row = db.adapter.fetchone(latest) if "_winze_build" in db.columns(table) else None
+    return row or ("", None)

@@ -1,0 +1,117 @@
+"""Fills in the slots of a model's query, and writes its rows."""
+
+import json
+
+from sqlglot import exp
+from sqlmesh.core.dialect import normalize_model_name
+from sqlmesh.core.macros import RuntimeStage
+
+from .winze_tables import Archives
+
+
+class Write:
+    """One write of one model's table."""
+
+    def __init__(self, adapter, table_name, model, render_kwargs, is_in_a_run=False):
+        self.adapter, self.model, self.is_in_a_run = adapter, model, is_in_a_run
+        self.db = Archives(adapter)
+        self.table = self.db.table(table_name)
+        self.options = json.loads(model.custom_materialization_properties["options"])
+        self.render_kwargs = render_kwargs | {"runtime_stage": RuntimeStage.EVALUATING}
+
+    def query(self, **known):
+        """`known` has the SQL for some kinds of slot. The others are looked up, once each."""
+        found = {}
+
+        def fill(evaluator, kind, args):
+            if kind not in known and (kind, args) not in found:
+                found[kind, args] = getattr(self, f"slot_{kind}")(evaluator, *args)
+            return known[kind] if kind in known else found[kind, args]
+
+        return self.model.render_query_or_raise(**self.render_kwargs, winze_fill=fill)
+
+    def replace(self, query):
+        model = self.model
+        self.db.replace(
+            self.table,
+            query,
+            target_columns_to_types=model.columns_to_types_,
+            table_format=model.table_format,
+            storage_format=model.storage_format,
+            partitioned_by=model.partitioned_by,
+            clustered_by=model.clustered_by,
+            table_properties=model.render_physical_properties(**self.render_kwargs),
+            table_description=model.description,
+            column_descriptions=model.column_descriptions,
+        )
+
+    def snapshot(self, name):
+        fqn = normalize_model_name(name, self.model.default_catalog, self.model.dialect)
+        return self.render_kwargs["snapshots"].get(fqn)
+
+    def table_of(self, name):
+        snapshot = self.snapshot(name)
+        is_shared = self.render_kwargs["deployability_index"].is_representative(snapshot)
+        return self.db.table(snapshot.table_name(is_shared))
+
+    def kept(self, name):
+        """Beside the model's own."""
+        return self.db.beside(self.db.table(self.options["own"]), name)
+
+    def slot_archive(self, evaluator, model):
+        return self.db.seen_through(self.table_of(model.name))[0]
+
+    def slot_rejects(self, evaluator, name):
+        table = self.kept(name.name)
+        return self.db.sql(table) if self.db.exists(table) else None
+
+    def slot_published(self, evaluator, model, kept):
+        """Production's table, until `kept` has taken over its rows."""
+        table = None if self.db.exists(self.kept(kept.name)) else self.published(model.name)
+        return self.db.sql(table) if table else None
+
+    def published(self, name):
+        view = self.db.table(name)
+        # Format 1 logged which version held the history, as a revert could show an older one.
+        physical = self.snapshot(name).physical_schema if self.snapshot(name) else view.db
+        log = exp.table_(
+            f"winze_log__{view.name.lower()}", physical, view.catalog or None, quoted=True
+        )
+        promoted = (
+            f"SELECT stored_as FROM {self.db.sql(log)} GROUP BY stored_as HAVING MIN(build) = 0"
+        )
+        logged = (
+            self.adapter.fetchall(f"{promoted} ORDER BY MAX(build) DESC")
+            if self.db.exists(log)
+            else []
+        )
+        return next(
+            filter(self.db.exists, [*(self.db.beside(log, row[0]) for row in logged), view]), None
+        )
+
+    def slot_each_published_column(self, evaluator, model, kept, *templates):
+        table = self.slot_published(evaluator, model, kept)
+        return table and self.each_column(table, "", templates)
+
+    def slot_each_column(self, evaluator, source, skipped, *templates):
+        name = source.sql(self.adapter.dialect)
+        snapshot = self.snapshot(name)
+        if snapshot and snapshot.is_embedded:
+            rows = f"({snapshot.model.render_query_or_raise(**self.render_kwargs).sql(self.adapter.dialect)})"
+        else:
+            is_built = snapshot and not snapshot.is_symbolic
+            rows = self.db.sql(self.table_of(name)) if is_built else name
+        return self.each_column(rows, skipped.name, templates)
+
+    def each_column(self, rows, skipped, templates):
+        """The templates, for each column whose name is not among `skipped`, which commas enclose."""
+        dialect = self.adapter.dialect
+        names = self.adapter.fetchdf(f"SELECT * FROM {rows} AS src LIMIT 0").columns
+        return ", ".join(
+            template.sql(dialect)
+            .replace("_winze_column", exp.to_identifier(name, quoted=True).sql(dialect))
+            .replace("'_winze_name'", self.db.text(name))
+            for name in names
+            if f",{name.lower()}," not in skipped
+            for template in templates
+        )
