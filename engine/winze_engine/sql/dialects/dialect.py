@@ -11,12 +11,6 @@ from winze_engine.model.values.patterns import Pattern
 from winze_engine.model.values.types import STRING, Type
 from winze_engine.sql.text.quoting import quote_identifier, quote_string
 
-# Members to remove from a JSON object: each whole if it maps to nothing, else those within it.
-Removals = dict[str, "Removals"]
-
-# Stands for a value that could not be searched. No path leads into it, so a replay fails as well.
-REDACTED = "[redacted]"
-
 BLANKS = "' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160)"
 STANDARD_TYPES = {
     "string": "TEXT",
@@ -31,6 +25,26 @@ PLAIN_TIMES = {
     "date": _DATE,
     "timestamp": rf"{_DATE}[T ](?:[01][0-9]|2[0-3])(?::[0-5][0-9]){{2}}(?:\.[0-9]{{1,6}})?Z?",
 }
+
+
+class JsonEditing(Struct, frozen=True, kw_only=True):
+    """How to rewrite a JSON value member by member, so that its numbers keep their digits.
+
+    These nest once for each step of a path, and SQLMesh's parser has little stack: keep them flat.
+    """
+
+    # From what `json_document` gives to its value, and from a value to JSON text.
+    root: str
+    text: Callable[[str], str]
+    # JSON text that holds no number, as a value.
+    constant: str
+    is_object: str
+    # An object, which members it keeps, and what each of them becomes.
+    rebuilt: str
+    # What those two know of a member.
+    name: str
+    value: str
+    is_null: str
 
 
 class Dialect(Struct, frozen=True, kw_only=True, eq=False):
@@ -165,8 +179,7 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     address: Callable[[str, Members], tuple[str, str]]
     member_text: Callable[[str, str], str]
     member_json: Callable[[str, str], str]
-    # A document as JSON text. What is no object, where the removals expect one, is `REDACTED`.
-    json_without: Callable[[str, Removals], str]
+    json_editing: JsonEditing
     # Values as one, for COUNT(DISTINCT ...), which then minds no NULL among them.
     row: str
     # From names and values in turn.
@@ -183,8 +196,10 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     row_json: Callable[[str, Mapping[str, str]], str]
     # A raw row and a column's name; then, for the last, its new text.
     raw_text: str
-    raw_without: str
     raw_with: str
+    # A raw row and names in parentheses; then, for the last, the text of those that are not NULL.
+    raw_omitting: str
+    raw_masked: str
     # A raw row without winze's working columns.
     raw_own: str
     # A raw row as text that ignores those, NULLs and the order of its columns.

@@ -7,12 +7,11 @@ from winze_engine.sql.dialects import common, json_numbers
 from winze_engine.sql.dialects.dialect import (
     BLANKS,
     PLAIN_TIMES,
-    REDACTED,
     STANDARD_TYPES,
     Dialect,
-    Removals,
+    JsonEditing,
 )
-from winze_engine.sql.text.layout import call, case
+from winze_engine.sql.text.layout import call
 
 # Outside a string: a trailing comma, NaN or Infinity, all of which DuckDB's parser lets through.
 _LAX_JSON = rf'^(?:{json_numbers.STRING}|[^"])*(?:,\s*[\]}}]|(?i:nan|inf))'
@@ -51,11 +50,6 @@ def _member_json(document: str, path: str) -> str:
     return _unmarked(f"CAST({document} -> ({json_numbers.wrapped_path(path)}) AS TEXT)")
 
 
-def _json_without(document: str, removals: Removals) -> str:
-    patch = _merge_patch(document, (0,), removals)
-    return _unmarked(f"CAST(JSON_MERGE_PATCH({document} -> 0, {patch}) AS TEXT)")
-
-
 def _row_json(row_texts: str, texts: Mapping[str, str]) -> str:
     if texts:
         replacements = call(
@@ -78,22 +72,6 @@ def _step(member: str | int) -> str:
     if isinstance(member, int):
         return f"[{member}]"
     return f".{member}" if member.isidentifier() else f'."{member}"'
-
-
-def _merge_patch(document: str, at: Members, removals: Removals) -> str:
-    """A member that is null in the patch is removed."""
-    if not removals:
-        return "NULL"
-    members = [
-        f"{DUCKDB.string(name)}, {_merge_patch(document, (*at, name), within)}"
-        for name, within in removals.items()
-    ]
-    kind = f"JSON_TYPE({', '.join(_address(document, at))})"
-    patches = [
-        (f"{kind} = 'OBJECT'", call("JSON_OBJECT", members)),
-        (f"{kind} <> 'NULL'", f"TO_JSON('{REDACTED}')"),
-    ]
-    return case(patches, "CAST('null' AS JSON)")
 
 
 DUCKDB: Dialect = Dialect(
@@ -217,7 +195,23 @@ DUCKDB: Dialect = Dialect(
     address=_address,
     member_text=_member_text,
     member_json=_member_json,
-    json_without=_json_without,
+    json_editing=JsonEditing(
+        root="({0} -> 0)",
+        text=_unmarked,
+        constant="{0}",
+        is_object="JSON_TYPE({0}) = 'OBJECT'",
+        # As text, because a map refuses a name that comes twice.
+        rebuilt=(
+            "CONCAT('{{', LIST_AGGREGATE(LIST_TRANSFORM(\n"
+            "  LIST_FILTER(LIST_ZIP(JSON_KEYS({0}), CAST(JSON_EXTRACT({0}, '$.*') AS TEXT[])),\n"
+            "    lambda _member: {1}),\n"
+            "  lambda _member: TO_JSON(_member[1]) || ':' || {2}\n"
+            "), 'string_agg', ','), '}}')"
+        ),
+        name="_member[1]",
+        value="_member[2]",
+        is_null="COALESCE(_member[2], 'null') = 'null'",
+    ),
     row="ROW({0})",
     json_object="JSON_OBJECT({0})",
     let="LIST_TRANSFORM(\n  [{1}],\n  lambda {0}: {2}\n)[1]",
@@ -229,12 +223,19 @@ DUCKDB: Dialect = Dialect(
         f"LIST_FILTER(\n  {_PAIRS},\n"
         "  lambda _pair: LOWER(_pair['key']) = LOWER({1})\n)[-1]['value']"
     ),
-    raw_without=(
-        f"TO_JSON(MAP_FROM_ENTRIES(LIST_FILTER(\n  {_PAIRS},\n  lambda _pair: NOT {_IS_NAMED}\n)))"
-    ),
     raw_with=(
         f"TO_JSON(MAP_FROM_ENTRIES(LIST_TRANSFORM(\n  {_PAIRS},\n"
         f"  lambda _pair: ROW(_pair['key'], IF({_IS_NAMED}, {{2}}, _pair['value']))\n)))"
+    ),
+    raw_omitting=(
+        f"TO_JSON(MAP_FROM_ENTRIES(LIST_FILTER(\n  {_PAIRS},\n"
+        "  lambda _pair: LOWER(_pair['key']) NOT IN {1}\n)))"
+    ),
+    raw_masked=(
+        f"TO_JSON(MAP_FROM_ENTRIES(LIST_TRANSFORM({_PAIRS}, lambda _pair: ROW(\n"
+        "  _pair['key'],\n"
+        "  IF(_pair['value'] IS NOT NULL AND LOWER(_pair['key']) IN {1}, {2}, _pair['value'])\n"
+        "))))"
     ),
     raw_own=f"TO_JSON(MAP_FROM_ENTRIES(LIST_FILTER(\n  {_PAIRS},\n  lambda _pair: {_IS_OWN}\n)))",
     raw_content=(

@@ -9,10 +9,9 @@ from winze_engine.sql.dialects import common, json_numbers
 from winze_engine.sql.dialects.dialect import (
     BLANKS,
     PLAIN_TIMES,
-    REDACTED,
     STANDARD_TYPES,
     Dialect,
-    Removals,
+    JsonEditing,
 )
 from winze_engine.sql.text.layout import call, case, indent, listing
 
@@ -53,6 +52,8 @@ _IS_JSON = json_numbers.template(rf"""(
   SELECT BOOL_OR(_shape IN (CHR(1), CHR(2))) FROM _shapes
 )""").replace("<text>", "{0}")
 _COMPACT = rf"CAST(REGEXP_REPLACE({{0}}, '({json_numbers.STRING})|\s+', '\1', 'g') AS JSON)"
+_LOWER = "(LOWER(TRANSLATE({0}, 'İΣ', 'iσ') COLLATE \"und-x-icu\") COLLATE \"default\")"
+_LOWER_NAME = _LOWER.format("_name")
 _IS_OWN = "LEFT(_name, 7) <> '_winze_'"
 _ENTRIES = "FROM JSONB_EACH_TEXT({0}) AS columns_(_name, _text)"
 
@@ -86,32 +87,10 @@ def _member_json(document: str, path: str) -> str:
     return f"CAST({document} -> {path} AS TEXT)"
 
 
-def _json_without(document: str, removals: Removals) -> str:
-    return f"CAST({_without(document, removals)} AS TEXT)"
-
-
 def _row_json(row_texts: str, texts: Mapping[str, str]) -> str:
     names, values = list(map(POSTGRES.string, texts)), list(texts.values())
     arrays = [f"ARRAY[\n{indent(listing(items))}\n]" for items in (names, values)]
     return f"({row_texts} || {call('JSONB_OBJECT', arrays)})" if texts else row_texts
-
-
-def _without(json: str, removals: Removals) -> str:
-    # Member by member, because JSONB would respell the numbers that stay.
-    inner = "".join(
-        f"WHEN {POSTGRES.string(name)} THEN {_without('value', within)} "
-        for name, within in removals.items()
-        if within
-    )
-    value = f"CASE key {inner}ELSE value END" if inner else "value"
-    whole = POSTGRES.strings(name for name, within in removals.items() if not within)
-    others = f" WHERE key NOT IN ({whole})" if whole else ""
-    return (
-        f"CASE JSON_TYPEOF({json}) WHEN 'object' THEN "
-        f"(SELECT COALESCE(JSON_OBJECT_AGG(key, {value}), '{{}}') "
-        f"FROM JSON_EACH({json}){others}) WHEN 'null' THEN NULL "
-        f"ELSE CAST('\"{REDACTED}\"' AS JSON) END"
-    )
 
 
 def _replace_matches(sql: str, regex: str, replacement: str, every: bool) -> str:
@@ -149,7 +128,7 @@ POSTGRES: Dialect = Dialect(
         "  )\n"
         'END COLLATE "default")'
     ),
-    lower="(LOWER(TRANSLATE({0}, 'İΣ', 'iσ') COLLATE \"und-x-icu\") COLLATE \"default\")",
+    lower=_LOWER,
     in_code_point_order='({0} COLLATE "C")',
     is_not_nfc="NORMALIZE({0}) <> {0}",
     concat_ws="CONCAT_WS",
@@ -255,7 +234,18 @@ POSTGRES: Dialect = Dialect(
     address=_address,
     member_text=_member_text,
     member_json=_member_json,
-    json_without=_json_without,
+    json_editing=JsonEditing(
+        root="{0}",
+        text="CAST({0} AS TEXT)".format,
+        constant="CAST({0} AS JSON)",
+        is_object="JSON_TYPEOF({0}) = 'object'",
+        rebuilt=(
+            "(SELECT COALESCE(JSON_OBJECT_AGG(key, {2}), '{{}}')\nFROM JSON_EACH({0}) WHERE {1})"
+        ),
+        name="key",
+        value="value",
+        is_null="JSON_TYPEOF(value) = 'null'",
+    ),
     row="ROW({0})",
     json_object="JSONB_BUILD_OBJECT({0})",
     let="(\n  SELECT {2}\n  FROM (SELECT {1} AS {0} OFFSET 0) AS {0}_row\n)",
@@ -266,14 +256,22 @@ POSTGRES: Dialect = Dialect(
     row_json=_row_json,
     raw_text=(
         f"(COALESCE({{0}} -> {{1}}, (\n  SELECT TO_JSONB(MAX(_text)) {_ENTRIES}\n"
-        "  WHERE LOWER(_name) = LOWER({1})\n)) #>> '{{}}')"
-    ),
-    raw_without=(
-        f"(\n  SELECT JSONB_OBJECT_AGG(_name, _text) {_ENTRIES}\n  WHERE LOWER(_name) <> {{1}}\n)"
+        f"  WHERE {_LOWER_NAME} = {_LOWER.format('{1}')}\n"
+        ")) #>> '{{}}')"
     ),
     raw_with=(
-        "(\n  SELECT JSONB_OBJECT_AGG(_name, CASE LOWER(_name) WHEN {1} THEN {2} ELSE _text END)\n"
+        "(\n  SELECT JSONB_OBJECT_AGG(_name,\n"
+        f"    CASE {_LOWER_NAME} WHEN {{1}} THEN {{2}} ELSE _text END)\n"
         f"  {_ENTRIES}\n)"
+    ),
+    raw_omitting=(
+        f"(\n  SELECT JSONB_OBJECT_AGG(_name, _text) {_ENTRIES}\n"
+        f"  WHERE {_LOWER_NAME} NOT IN {{1}}\n)"
+    ),
+    raw_masked=(
+        "(SELECT JSONB_OBJECT_AGG(_name, CASE\n"
+        f"  WHEN _text IS NOT NULL AND {_LOWER_NAME} IN {{1}} THEN {{2}} ELSE _text\n"
+        f"END) {_ENTRIES})"
     ),
     raw_own=f"(\n  SELECT JSONB_OBJECT_AGG(_name, _text) {_ENTRIES}\n  WHERE {_IS_OWN}\n)",
     raw_content=(

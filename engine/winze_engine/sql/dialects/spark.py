@@ -9,10 +9,9 @@ from winze_engine.sql.dialects import common, json_numbers
 from winze_engine.sql.dialects.dialect import (
     BLANKS,
     PLAIN_TIMES,
-    REDACTED,
     STANDARD_TYPES,
     Dialect,
-    Removals,
+    JsonEditing,
 )
 from winze_engine.sql.text.layout import call, case
 
@@ -29,6 +28,8 @@ _FROM_EPOCH = (
     "(CAST('1970-01-01' AS TIMESTAMP_NTZ)\n"
     "  + MAKE_DT_INTERVAL(CAST({0} DIV 86400000000 AS INT), 0, 0, {0} % 86400000000 * 0.000001))"
 )
+_LOWER = "LOWER(TRANSLATE({0}, 'İΣ', 'iσ'))"
+_LOWER_NAME = _LOWER.format("_name")
 _IS_OWN = "LEFT(_name, 7) <> '_winze_'"
 _TEXTS = "FROM_JSON({0}, 'MAP<STRING, STRING>')"
 
@@ -68,11 +69,6 @@ def _member_json(document: str, path: str) -> str:
     return _unmarked(f"TO_JSON({member})")
 
 
-def _json_without(document: str, removals: Removals) -> str:
-    root = f"TRY_VARIANT_GET(TRY_PARSE_JSON({document}), '$[0]')"
-    return _unmarked(_without(root, removals))
-
-
 def _row_json(row_texts: str, texts: Mapping[str, str]) -> str:
     if texts:
         names = call("NOT IN ", [SPARK.string(name.lower()) for name in texts])
@@ -80,21 +76,6 @@ def _row_json(row_texts: str, texts: Mapping[str, str]) -> str:
         pairs = [f"{SPARK.string(name)}, {text}" for name, text in texts.items()]
         row_texts = call("MAP_CONCAT", [others, call("MAP", pairs)])
     return f"TO_JSON({row_texts})"
-
-
-def _without(variant: str, removals: Removals) -> str:
-    members = f"TRY_CAST({variant} AS MAP<STRING, VARIANT>)"
-    if whole := SPARK.strings(name for name, within in removals.items() if not within):
-        members = f"MAP_FILTER({members}, (_name, _member) -> _name NOT IN ({whole}))"
-    if inner := "".join(
-        f"WHEN {SPARK.string(name)} THEN TRY_PARSE_JSON({_without('_member', within)}) "
-        for name, within in removals.items()
-        if within
-    ):
-        value = f"CASE _name {inner}ELSE _member END"
-        members = f"TRANSFORM_VALUES({members}, (_name, _member) -> {value})"
-    no_object = f"CASE WHEN NOT IS_VARIANT_NULL({variant}) THEN '\"{REDACTED}\"' END"
-    return f"COALESCE(TO_JSON({members}), {no_object})"
 
 
 def _unmarked(sql: str) -> str:
@@ -129,7 +110,7 @@ SPARK: Dialect = Dialect(
         "  END), '')\n"
         "END"
     ),
-    lower="LOWER(TRANSLATE({0}, 'İΣ', 'iσ'))",
+    lower=_LOWER,
     in_code_point_order="{0}",
     concat_ws="CONCAT_WS",
     split_part="SPLIT_PART({0}, {1}, {2})",
@@ -246,7 +227,21 @@ SPARK: Dialect = Dialect(
     address=_address,
     member_text=_member_text,
     member_json=_member_json,
-    json_without=_json_without,
+    json_editing=JsonEditing(
+        root="TRY_VARIANT_GET(TRY_PARSE_JSON({0}), '$[0]')",
+        text=lambda value: _unmarked(f"TO_JSON({value})"),
+        constant="TRY_PARSE_JSON({0})",
+        is_object="TRY_CAST({0} AS MAP<STRING, VARIANT>) IS NOT NULL",
+        rebuilt=(
+            "TRY_PARSE_JSON(TO_JSON(TRANSFORM_VALUES(\n"
+            "  MAP_FILTER(TRY_CAST({0} AS MAP<STRING, VARIANT>), (_name, _member) -> {1}),\n"
+            "  (_name, _member) -> {2}\n"
+            ")))"
+        ),
+        name="_name",
+        value="_member",
+        is_null="(_member IS NULL OR IS_VARIANT_NULL(_member))",
+    ),
     row="STRUCT({0})",
     json_object="PARSE_JSON(TO_JSON(NAMED_STRUCT({0}), MAP('ignoreNullFields', 'false')))",
     let="TRANSFORM(\n  ARRAY({1}),\n  {0} -> {2}\n)[0]",
@@ -257,12 +252,16 @@ SPARK: Dialect = Dialect(
     row_json=_row_json,
     raw_text=(
         f"ARRAY_MAX(MAP_VALUES(MAP_FILTER(\n  {_TEXTS},\n"
-        "  (_name, _text) -> LOWER(_name) = LOWER({1})\n)))"
+        f"  (_name, _text) -> {_LOWER_NAME} = {_LOWER.format('{1}')}\n)))"
     ),
-    raw_without=f"TO_JSON(MAP_FILTER({_TEXTS}, (_name, _text) -> LOWER(_name) <> {{1}}))",
     raw_with=(
         f"TO_JSON(TRANSFORM_VALUES(\n  {_TEXTS},\n"
-        "  (_name, _text) -> IF(LOWER(_name) = {1}, {2}, _text)\n))"
+        f"  (_name, _text) -> IF({_LOWER_NAME} = {{1}}, {{2}}, _text)\n))"
+    ),
+    raw_omitting=f"TO_JSON(MAP_FILTER({_TEXTS}, (_name, _text) -> {_LOWER_NAME} NOT IN {{1}}))",
+    raw_masked=(
+        f"TO_JSON(TRANSFORM_VALUES(\n  {_TEXTS},\n"
+        f"  (_name, _text) -> IF(_text IS NOT NULL AND {_LOWER_NAME} IN {{1}}, {{2}}, _text)\n))"
     ),
     raw_own=f"TO_JSON(MAP_FILTER({_TEXTS}, (_name, _text) -> {_IS_OWN}))",
     raw_content=(

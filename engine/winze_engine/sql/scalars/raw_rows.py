@@ -3,16 +3,24 @@
 Every column is stored as its text, which is all that a mapping ever sees of it.
 """
 
-from collections.abc import Collection, Sequence
+import json
+from collections.abc import Collection, Iterable, Sequence
+from itertools import takewhile
 
 from winze_engine.diagnostics import Invalid
 from winze_engine.model.values.paths import Path
-from winze_engine.sql.dialects.dialect import REDACTED, Dialect, Removals
+from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.scalars import reading
-from winze_engine.sql.scalars.macros import Macro, case
+from winze_engine.sql.scalars.macros import Macro
 from winze_engine.sql.scalars.texts import trim
+from winze_engine.sql.text.layout import case
 
 HASH_PREFIX = "winze:"
+# Stands for a value that could not be searched. No path leads into it, so a replay fails as well.
+REDACTED = "[redacted]"
+
+# What to hide, by name in lower case: all of a value that maps to nothing, else that within it.
+_Hidden = dict[str, "_Hidden"]
 
 
 def raw_row(
@@ -36,19 +44,18 @@ def raw_column(dialect: Dialect, raw_sql: str, column: str) -> str:
 
 
 def redacted(dialect: Dialect, raw_sql: str, redact: Sequence[Path]) -> str:
-    """A raw row less the paths, whose columns match in any case. A second time changes nothing."""
-    dropped = {path.column.lower() for path in redact if not path.steps}
-    nested: dict[str, Removals] = {}
-    for path in sorted(redact, key=lambda path: (len(path.steps), str(path))):
-        if path.column.lower() not in dropped:
-            _add_removal(dialect, nested.setdefault(path.column.lower(), {}), path)
-    row = raw_sql
-    for column in sorted(dropped):
-        row = raw_without(dialect, row, dialect.string(column))
-    for column, removals in sorted(nested.items()):
-        kept = _without_members(dialect, raw_column(dialect, raw_sql, column), removals)
-        row = raw_with(dialect, row, dialect.string(column), kept)
-    return row
+    """A raw row less the paths, which match in any case. A second time changes nothing."""
+    for path in redact:
+        _refuse_array(dialect, path, redact)
+    return _hiding(dialect, raw_sql, _hidden(redact), REDACTED, removes=True)
+
+
+def masked(dialect: Dialect, raw_sql: str, paths: Sequence[Path], mask: str) -> str:
+    """A raw row with `mask` for each value at the paths, which match in any case. NULL stays.
+
+    Where a path meets an array, or anything else that is no object, all of that is masked.
+    """
+    return _hiding(dialect, raw_sql, _hidden(paths), mask, removes=False)
 
 
 @Macro
@@ -76,9 +83,15 @@ def raw_text(dialect: Dialect, raw: str, name: str) -> str:
 
 
 @Macro
-def raw_without(dialect: Dialect, raw: str, name: str) -> str:
-    """A raw row without the column, which is named in lower case."""
-    return dialect.raw_without.format(raw, name)
+def raw_omitting(dialect: Dialect, raw: str, names: str) -> str:
+    """A raw row without the columns, which are listed in lower case."""
+    return dialect.raw_omitting.format(raw, names)
+
+
+@Macro
+def raw_masked(dialect: Dialect, raw: str, names: str, mask: str) -> str:
+    """A raw row with a mask for each value in the columns, which are listed in lower case."""
+    return dialect.raw_masked.format(raw, names, mask)
 
 
 @Macro
@@ -87,22 +100,90 @@ def raw_with(dialect: Dialect, raw: str, name: str, text: str) -> str:
     return dialect.raw_with.format(raw, name, text)
 
 
-def _add_removal(dialect: Dialect, removals: Removals, path: Path) -> None:
-    """Shorter paths come first, so a member that is already removed whole is seen to be."""
-    for depth, member in enumerate(path.steps, 1):
-        if isinstance(member, int):
-            raise Invalid(
-                "unsupported",
-                f"`{path}` redacts inside an array, which is not supported on {dialect.name}",
-                f"redact the whole array, `{Path(path.column, path.steps[: depth - 1])}`",
-            )
-        if member in removals and not removals[member]:
-            return
-        removals = removals.setdefault(member, {})
+def _names(path: Path) -> tuple[str, ...]:
+    """Its column and members up to the first index, in lower case as `Dialect.lower` has it."""
+    members = takewhile(lambda step: isinstance(step, str), path.steps)
+    letters = str.maketrans("İΣ", "iσ")
+    return tuple(str(name).translate(letters).lower() for name in (path.column, *members))
 
 
-def _without_members(dialect: Dialect, text: str, removals: Removals) -> str:
-    kept = dialect.json_without("_document", removals)
-    kept = case([("_document IS NULL", f"'{REDACTED}'")], kept)
-    kept = dialect.let.format("_document", reading.parse_json(dialect, text), kept)
-    return case([(f"{trim(dialect, text)} <> ''", kept)])
+def _refuse_array(dialect: Dialect, path: Path, redact: Sequence[Path]) -> None:
+    names = _names(path)
+    array = Path(path.column, path.steps[: len(names) - 1])
+    whole = {_names(other) for other in redact if len(_names(other)) > len(other.steps)}
+    if not any(names[:end] in whole for end in range(1, len(names) + 1)):
+        raise Invalid(
+            "unsupported",
+            f"`{path}` redacts inside an array, which is not supported on {dialect.name}",
+            f"redact the whole array, `{array}`",
+        )
+
+
+def _hidden(paths: Iterable[Path]) -> _Hidden:
+    hidden: _Hidden = {}
+    # A path sorts before those inside it, which then find their value hidden whole.
+    for names in sorted(map(_names, paths)):
+        within = hidden
+        for name in names:
+            if within.get(name) == {}:
+                break
+            within = within.setdefault(name, {})
+    return hidden
+
+
+def _whole(dialect: Dialect, hidden: _Hidden) -> str | None:
+    """A list in SQL of the names whose values are hidden whole."""
+    names = [name for name, within in hidden.items() if not within]
+    return f"({dialect.strings(names)})" if names else None
+
+
+def _hiding(dialect: Dialect, raw_sql: str, hidden: _Hidden, stand_in: str, removes: bool) -> str:
+    """`stand_in` replaces what cannot be searched, and unless it `removes`, what is found too."""
+    row = raw_sql
+    if whole := _whole(dialect, hidden):
+        mask = dialect.string(stand_in)
+        row = (
+            raw_omitting(dialect, row, whole) if removes else raw_masked(dialect, row, whole, mask)
+        )
+    for column, members in hidden.items():
+        if members:
+            text = raw_column(dialect, raw_sql, column)
+            kept = _text_hiding(dialect, text, members, stand_in, removes)
+            row = raw_with(dialect, row, dialect.string(column), kept)
+    return row
+
+
+def _text_hiding(dialect: Dialect, text: str, hidden: _Hidden, stand_in: str, removes: bool) -> str:
+    editing = dialect.json_editing
+    constant = editing.constant.format(dialect.string(json.dumps(stand_in, ensure_ascii=False)))
+    kept = editing.text(_object_hiding(dialect, "_root", hidden, constant, removes))
+    kept = case([(editing.is_object.format("_root"), kept)], dialect.string(stand_in))
+    root = editing.root.format(reading.parse_json(dialect, text))
+    # A mapping reads these two as NULL.
+    has_value = f"{trim(dialect, text)} NOT IN ('', 'null')"
+    return case([(has_value, dialect.let.format("_root", root, kept))])
+
+
+def _object_hiding(
+    dialect: Dialect, value: str, hidden: _Hidden, stand_in_sql: str, removes: bool
+) -> str:
+    """It calls no macro, since it is the body of a lambda."""
+    editing = dialect.json_editing
+    name = dialect.lower.format(editing.name)
+    whole = _whole(dialect, hidden)
+    stays = f"{name} NOT IN {whole}" if whole and removes else "TRUE"
+    replaced = [member for member, within in hidden.items() if within or not removes]
+    if not replaced:
+        return editing.rebuilt.format(value, stays, editing.value)
+    branches = [
+        (f"{editing.is_null} OR {name} NOT IN ({dialect.strings(replaced)})", editing.value)
+    ]
+    branches += [
+        (
+            f"{name} = {dialect.string(member)} AND {editing.is_object.format(editing.value)}",
+            _object_hiding(dialect, editing.value, within, stand_in_sql, removes),
+        )
+        for member, within in hidden.items()
+        if within
+    ]
+    return editing.rebuilt.format(value, stays, case(branches, stand_in_sql))
