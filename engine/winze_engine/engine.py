@@ -35,7 +35,7 @@ from winze_engine.plan.differences import Versions
 from winze_engine.plan.impact import Impact
 from winze_engine.preview.questions import Question, question
 from winze_engine.preview.script import ScriptWriter
-from winze_engine.preview.versions import Version, version
+from winze_engine.preview.versions import Version, other_names, version
 from winze_engine.sql.dialects import DIALECTS
 from winze_engine.sql.dialects.duckdb import DUCKDB
 from winze_engine.syntax.documents import SETTINGS_FILE, Unreadable
@@ -239,8 +239,9 @@ class Engine:
         self._refuse_errors(self._preview_trials.refresh().values())
         old._refuse_errors(old._preview_trials.refresh().values(), BaseHasErrors)
         privacy = Privacy([] if reveal else [old.index, self.index])
-        before = version(old.index, privacy, "old_", samples)
-        return before, version(self.index, privacy, "new_", samples)
+        renamed = other_names(self.index)
+        before = version(old.index, privacy, "old_", samples, renamed)
+        return before, version(self.index, privacy, "new_", samples, renamed)
 
     def graph(self) -> Graph:
         self.load()

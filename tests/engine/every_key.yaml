@@ -192,3 +192,39 @@ mapping_version: 1
 source: orders_again
 target: code
 key: {code: {from: $.code}}
+---
+sources_version: 1
+sources:
+  crm: {renamed_from: old_crm, loaded_at: $.synced, arrival_lag: 3d}
+  roster: {deleted_when: absent}
+---
+spec_version: 1
+entities:
+  member:
+    grain: one row per member
+    key: [member_no]
+    scd: type2
+    erase: ["member_no = 'm42'"]
+    fields: {member_no: {type: string}, tier: {type: string}, mentor_no: {type: string}, joined: {type: date}}
+relationships:
+  - {name: mentored, from: member, to: member, via: {mentor_no: member_no}, cardinality: many_to_one}
+---
+mapping_version: 1
+source: crm
+target: member
+older_rows_lack: [$.mentor]
+key: {member_no: {from: [$.member, $.member_id]}}
+fields: {tier: {from: [$.tier, $.band]}, mentor_no: {from: $.mentor}, joined: {from: $.joined}}
+---
+mapping_version: 1
+source: roster
+target: member
+key: {member_no: {from: $.member}}
+---
+marts_version: 1
+marts:
+  members:
+    base: member
+    grain: member
+    reading: current
+    flatten: [{via: mentored, prefix: then_, as_of: joined}, {via: mentored, prefix: now_, reading: current}]

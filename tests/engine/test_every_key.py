@@ -15,7 +15,7 @@ from winze_engine.syntax.declarations import DOCUMENT_KINDS
 from winze_engine.syntax.specs.settings import Settings
 
 STACKS = [("sqlmesh", "spark"), ("sqlmesh", "postgres"), ("dbt", "postgres"), ("cube", "duckdb")]
-SETTINGS = {"database": "dw", "schemas": {"bronze": "b", "silver": "s", "gold": "g"}, "target": "dbt", "dialect": "duckdb"}  # fmt: skip
+SETTINGS = {"database": "dw", "schemas": {"bronze": "b", "silver": "s", "gold": "g", "archive": "a"}, "target": "dbt", "dialect": "duckdb"}  # fmt: skip
 CHOICES = [
     re.findall(r'"(\w+)"', words)
     for words in re.findall(r'"enum": \[(.*?)\]', json.dumps(json_schema()))
@@ -127,12 +127,15 @@ TOGETHER = {
     "DependsOnSpec.marts": ("metrics: [revenue], marts: [sales]", "metrics: [revenue], marts: [buyers]"),
     "DependsOnSpec.metrics": ("metrics: [revenue], marts", "metrics: [units], marts"),
     "EntitySpec.key": ("    key: [id]\n    fields:\n      id: {type: string}\n", "    key: [id, order_id]\n    fields:\n      id: {type: string}\n", "$.id}}\nfields:\n  order_id: {from: $.order}", "$.id}, order_id: {from: $.order}}\nfields:"),
+    "EntitySpec.scd": ("    scd: type2\n", "    materialization: incremental_by_key\n", "    reading: current\n", "", ", as_of: joined", "", ", reading: current", ""),
     "ExposureSpec.depends_on": ("{metrics: [revenue], marts: [sales]}", "{metrics: [order_total]}"),
     "FieldMappingSpec.recipe": ("{recipe: each, from: {total: $.total, n: $.n}, direct: $.price}", "{from: $.price}"),
     "FieldMappingSpec.step": ("{step: untax@1, from: {gross: $.total}, parameters: {rate: 0.2}}", "{from: $.total}"),
     "FieldSpec.canonical": ("renamed_from: number}", "renamed_from: number, canonical: person}"),
+    "FlattenSpec.as_of": ("as_of: joined", "reading: current"),
     "FlattenSpec.date": ("date: o_placed", "date: seen"),
     "FlattenSpec.prefix": ("prefix: o_", "prefix: p_", "o_placed", "p_placed"),
+    "FlattenSpec.reading": ("now_, reading: current", "now_, as_of: joined"),
     "FlattenSpec.role": ("role: sold", "role: at", "sold_day", "at_day"),
     "FlattenSpec.via": ("{via: of, prefix: o_}, {date: o_placed", "{date: seen"),
     "InputSpec.requires": ("requires: [code]", "requires: [id]"),
@@ -146,6 +149,7 @@ TOGETHER = {
     "MappingDocument.target": ("source: legacy\ntarget: code\nkey: {code:", "source: legacy\ntarget: line\nkey: {id:"),
     "MartSpec.base": ("{base: buyer, grain: buyer", "{base: order, grain: order"),
     "MartSpec.flatten": ("role: sold}", "role: sold}, {date: seen, role: seen}"),
+    "MartSpec.reading": ("{base: buyer, grain: buyer", "{base: member, grain: member, reading: current"),
     "MetricSpec.grain": ("{grain: order, agg: sum, expr: total}", "{grain: line, agg: sum, expr: net}"),
     "MetricSpec.requires": ("{grain: order, agg: sum, expr: total}", "{agg: sum, requires: [price]}"),
     "MetricSpec.template": ("template: sales", "grain: line, agg: count"),
@@ -183,7 +187,7 @@ CanonicalFieldSpec.currency CanonicalFieldSpec.entity CanonicalFieldSpec.id
 CanonicalFieldSpec.tax_basis CanonicalFieldSpec.unit CanonicalRelationshipSpec.cardinality
 CanonicalRelationshipSpec.from CanonicalRelationshipSpec.to CanonicalRelationshipSpec.via
 CatalogDocument.canonical_relationships CatalogDocument.vertical CoverageSpec.relationship
-DateDimensionSpec.grain DedupeSpec.keep EntityDocument.relationships EntitySpec.scd
+DateDimensionSpec.grain DedupeSpec.keep EntityDocument.relationships
 ExportsDocument.exports ExportsSpec.entities ExportsSpec.marts ExportsSpec.metrics ExportsSpec.name
 ExposureSpec.requires_evidence FieldSpec.required InputSpec.grain
 ManifestDocument.lineage MappingDocument.unmapped

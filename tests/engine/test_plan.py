@@ -109,7 +109,7 @@ def test_impact_is_column_by_column_and_scopes_follow_it():
     assert change == {
         "anchor": {"path": "model.yaml", "line": 51, "column": 3},
         "class": "restating",
-        "detail": "`total` is read from `$.sum`, not `$.total`",
+        "detail": "`total` is read from `$.sum`, not `$.total`, in its archived rows too",
         "id": "logical:mapping:order.orders",
         "subject": "mapping/order.orders",
     }

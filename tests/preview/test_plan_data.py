@@ -1,6 +1,7 @@
 import pytest
 
 from tests.preview.shop import HEADER, MAPPING, ORDER, SHOP
+from tests.targets.small_models import entity, mapping
 from winze_protocol.previews import ChangedColumn, ChangedValue, MovedRows
 
 MARKET = {
@@ -45,6 +46,25 @@ def test_a_rename_or_a_wider_type_moves_nothing(plan):
         "web.yaml": MAPPING.replace("domain:", "host:"),
     }
     assert plan(change).summary == ["No row or metric of the samples moves."]
+
+
+def test_a_renamed_source_keeps_its_sample(plan):
+    change = {
+        "web.yaml": MAPPING.replace("source: web", "source: shop"),
+        "sources.yaml": "sources_version: 1\nsources: {shop: {renamed_from: web}}",
+    }
+    assert plan(change).summary == ["No row or metric of the samples moves."]
+
+
+def test_versions_are_compared_by_their_key_and_start(open_model, write):
+    keys = "scd: type2, dedupe: {keep: latest_by, field: day}"
+    model = entity("member", "tier: {type: string}, day: {type: date}", keys)
+    model += mapping("crm", "member", "tier: {from: $.tier}, day: {from: $.day}")
+    old = {"m.yaml": model, "samples/crm.csv": "id,tier,day\n1,a,2024-01-01\n1,B,2024-01-02\n"}
+    new = old | {"m.yaml": model.replace("$.tier}", "$.tier, transform: [upper]}")}
+    [moved] = open_model(new).plan(path=write(old, "old"), data=True).data.entities
+    column = ChangedColumn("tier", 1, [ChangedValue("1, 2024-01-01 00:00:00", "a", "A")])
+    assert moved == MovedRows("member", 0, 0, 1, [column])
 
 
 def test_a_change_cannot_unmask_what_the_base_masks(plan):

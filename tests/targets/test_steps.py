@@ -150,6 +150,7 @@ RUNTIME = runpy.run_path(ROOT / "engine/winze_engine/targets/sqlmesh/runtime/win
 def run_returning(returned, type="int", required=False):
     columns = {"id": "int", "value": type}
     contract = {"key": ["id"], "columns": columns, "required": ["id", *["value"] * required]}
+    contract["masks"] = {}
     step = {"use": "s@1", "outputs": {"a": contract, "b": contract}}
     return RUNTIME["checked_outputs"](step, returned)
 

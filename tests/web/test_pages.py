@@ -5,6 +5,7 @@ from itertools import combinations
 import pytest
 
 from tests.daemon.support import socket_path
+from tests.engine.test_plan import MODEL
 from tests.support import EXAMPLES
 from tests.web.support import MARKUP_FILE, NET, VAT, Visitor, contents, serving
 from winze.launch import running_daemon
@@ -46,6 +47,20 @@ def test_a_source_has_its_pages(owner, sales):
     page = pages["/object?selector=source/legacy__orders"].text
     assert "erp.legacy__orders" in page and "&lt;b&gt;" in page and "order.legacy__orders" in page
     assert "/object?selector=source/typed" in owner.get("/search?q=rare").links
+
+
+def test_pages_show_archives_and_versions(owner, sales):
+    history = MODEL[MODEL.index("sources_version: 1\nsources:\n  crm:") :]
+    (sales / "members.yaml").write_text(history)
+    for selector, texts in {
+        "entity/member": ["valid_from to valid_to", "m42", "$.tier, else $.band"],
+        "source/crm": ["old_crm", "72h"],
+        "source/roster": ["absent"],
+        "mapping/member.crm": ["Older rows lack"],
+        "mart/members": ["as of joined", "Reading"],
+    }.items():
+        words = owner.get("/object", selector=selector).words
+        assert [text for text in texts if text not in words] == []
 
 
 def test_a_broken_model_still_has_its_pages(owner, sales):

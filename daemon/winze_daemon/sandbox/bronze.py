@@ -42,7 +42,8 @@ def load(sandbox: Sandbox, script: Script) -> tuple[list[MissingPath], list[str]
     notes = []
     sandbox.rows(f"CREATE SCHEMA {script.bronze_schema}")
     for name, source in _by_table(script.sources).items():
-        file = _only_sample(sandbox.folder, samples.get(name.casefold(), []))
+        files = samples.get(name.casefold()) or samples.get(source.other_name or "", [])
+        file = _only_sample(sandbox.folder, files)
         if file:
             read_sample(sandbox, file, "sample", file)
             if source.step:

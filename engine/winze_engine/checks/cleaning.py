@@ -20,7 +20,10 @@ def redaction_spares_what_is_read(index: Index, pipeline: Pipeline, found: Findi
         place = found.here.at("quarantine", "redact", *at)
         identifying = [path for m in pipeline.mappings for path in m.source.ingestion.paths]
         if any(overlap(path, redacted) for path in identifying):
-            message = f"`{redacted}` identifies the rejected row, so it cannot be redacted"
+            message = f"`{redacted}` dates or identifies a row, so it cannot be redacted"
+            found.add("redacted-path-read", message, "take it out of `redact`", place)
+        elif any(overlap(p, redacted) for m in pipeline.mappings for p in m.source.deletion_paths):
+            message = f"`{redacted}` says whether a row is a deletion, so it cannot be redacted"
             found.add("redacted-path-read", message, "take it out of `redact`", place)
         tables = [m.source.columns for m in pipeline.mappings]
         if all(columns is not None for columns in tables):

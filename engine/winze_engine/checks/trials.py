@@ -71,6 +71,8 @@ def _entity(dialect: Dialect, tried: Entity, spec: EntitySpec | StepSpec, found:
         if isinstance(rule, ExpressionRuleSpec) and rule.name in expressions:
             place = found.here.at("quality", i, "expr")
             found.attempt(place, try_expression, dialect, expressions[rule.name])
+    for condition in tried.erase:
+        found.attempt(found.here.at("erase"), try_expression, dialect, condition)
 
 
 def _step(dialect: Dialect, tried: Step, spec: StepSpec, found: Findings) -> None:

@@ -13,9 +13,10 @@ from winze_engine.editing.texts import lineage_name
 from winze_engine.incremental.index import Index
 from winze_engine.model import names
 from winze_engine.model.entities.catalog import canonical_field
+from winze_engine.model.entities.entities import ARRIVAL_COLUMNS
 from winze_engine.model.externals import libraries, owner_of
 from winze_engine.model.metrics.marts import mart
-from winze_engine.model.sources.sources import Source, source_named
+from winze_engine.model.sources.sources import ABSENT, Source, source_named
 from winze_engine.model.steps.steps import entity_names, find_entity
 from winze_engine.model.tables import known_table, schemas, table_names
 from winze_engine.model.values.paths import Path
@@ -172,10 +173,14 @@ def _named_values(index: Index, cursor: Cursor) -> Iterable[Choice]:
             return [*_of("type", PLAIN_TYPES), Choice("decimal(p,s)", "type", '"decimal(12,2)"')]
         case "mapping_version", ("source",):
             return _of("source", index.names("source"))
-        case "mapping_version", (_, _, "from" | "direct") | (_, _, "from", _) | ("unmapped",):
+        case "mapping_version", (_, _, "from" | "direct") | (_, _, "from", _) | (
+            "unmapped" | "older_rows_lack",
+        ):  # fmt: skip
             return _paths(source_named(index, top.get("source", "")))
-        case "sources_version", (_, name, "loaded_at" | "row_id" | "deleted_when"):
+        case "sources_version", (_, name, "loaded_at" | "row_id"):
             return _paths(source_named(index, name))
+        case "sources_version", (_, name, "deleted_when"):
+            return [*_paths(source_named(index, name)), *_of("value", [ABSENT])]
         case "sources_version", (_, _, "columns", _):
             return [*_of("type", _COLUMN_TYPES), Choice("decimal(p,s)", "type", '"decimal(18,2)"')]
         case "mapping_version", (*_, "transform"):
@@ -201,6 +206,10 @@ def _named_values(index: Index, cursor: Cursor) -> Iterable[Choice]:
         ):  # fmt: skip
             ingestion = names.INGESTION_COLUMNS if "dedupe" in steps else ()
             return [*_fields(index, name), *_of("field", ingestion)]
+        case "spec_version", ("entities", name, "erase"):
+            erasing = find_entity(index, name)
+            key = (f for f in _fields(index, name) if erasing and f.label in erasing.key)
+            return [*key, *_of("field", ARRIVAL_COLUMNS)]
         case "spec_version", ("relationships", "via", _):
             return _fields(index, cursor.maps[-2].get("to"))
         case "spec_version", ("relationships", "from"):
@@ -211,7 +220,7 @@ def _named_values(index: Index, cursor: Cursor) -> Iterable[Choice]:
             return _fields(index, cursor.maps[2].get("grain"))
         case "metrics_version" | "catalog_version", (*_, "requires"):
             return _of("canonical_field", index.names("canonical_field"))
-        case "marts_version", (_, name, *_, "date" | "measure" | "by" | "partition_by"):
+        case "marts_version", (_, name, *_, "date" | "as_of" | "measure" | "by" | "partition_by"):
             flattened = mart(index, name)
             return (
                 _of("field", flattened.columns)

@@ -99,11 +99,13 @@ def _entity(index: Index, spec: EntitySpec, here: Place) -> Iterator[Mention]:
         yield from (field(n, "dedupe", "tie_break", i) for i, n in enumerate(spec.dedupe.tie_break))
     for i, match in _partition_columns(spec.partition_by):
         yield Mention(field_symbol(here.name, match[0]), here.at("partition_by", i), match.span())
+    fields = {name: name for name in spec.fields}
+    for i, condition in enumerate(spec.erase):
+        yield from _in_sql(condition, fields, here.name, here.at("erase", i))
     for i, rule in enumerate(spec.quality):
         if isinstance(rule, ReferentialRuleSpec):
             yield Mention(f"relationship/{rule.via}", here.at("quality", i, "via"))
         else:
-            fields = {name: name for name in spec.fields}
             yield from _in_sql(rule.expr, fields, here.name, here.at("quality", i, "expr"))
 
 
@@ -132,6 +134,8 @@ def _source(index: Index, spec: SourceSpec, here: Place) -> Iterator[Mention]:
 def _paths_in(spec: KeyMappingSpec | FieldMappingSpec, place: Place) -> Iterator[tuple[str, Place]]:
     if isinstance(spec.path, str):
         yield spec.path, place.at("from")
+    elif isinstance(spec.path, tuple):
+        yield from ((text, place.at("from", i)) for i, text in enumerate(spec.path))
     elif spec.path:
         yield from ((text, place.at("from", alias)) for alias, text in spec.path.items())
     if isinstance(spec, FieldMappingSpec) and spec.direct:
@@ -153,6 +157,8 @@ def _mapping(index: Index, spec: MappingDocument, here: Place) -> Iterator[Menti
     yield Mention(f"entity/{spec.target}", here.at("target"))
     yield Mention(_source_symbol(index, spec.source), here.at("source"))
     origin = source_named(index, spec.source)
+    for i, text in enumerate(spec.older_rows_lack):
+        yield from _column_of(origin, text, here.at("older_rows_lack", i))
     target = entity(index, spec.target)
     for section, fields in (("key", spec.key), ("fields", spec.fields)):
         for name, written in fields.items():
@@ -269,6 +275,7 @@ def _mart(index: Index, spec: MartSpec, here: Place) -> Iterator[Mention]:
         if step.via:
             yield Mention(f"relationship/{step.via}", here.at("flatten", i, "via"))
         yield from _mart_column(resolved, step.date or "", here.at("flatten", i, "date"))
+        yield from _mart_column(resolved, step.as_of or "", here.at("flatten", i, "as_of"))
     for i, assertion in enumerate(spec.assertions):
         yield from _mart_column(resolved, assertion.measure, here.at("assert", i, "measure"))
         for position, name in enumerate(assertion.by):

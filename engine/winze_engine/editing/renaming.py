@@ -67,7 +67,8 @@ def _check_free(index: Index, symbol: str, new: str) -> None:
                 for f in (owner.fields if owner else ())
                 if owner and field_symbol(owner.name, f) != symbol
             )
-            is_taken = new.casefold() in map(str.casefold, others)
+            added = names.VERSION_COLUMNS if owner and owner.keeps_versions else ()
+            is_taken = new.casefold() in map(str.casefold, (*others, *added))
         else:
             is_taken = exists(index, parse_ref(symbol).with_column(new))
     except Invalid as invalid:

@@ -12,6 +12,7 @@ from winze_engine.model.declared import declared_mapping
 from winze_engine.model.entities.entities import Entity, ExpressionRule
 from winze_engine.model.kinds import per_kind
 from winze_engine.model.metrics.exposures import exposure
+from winze_engine.model.metrics.flattening import BASE
 from winze_engine.model.metrics.marts import mart, marts_serving
 from winze_engine.model.metrics.metrics import Simple, metric
 from winze_engine.model.pipelines import NullKey, OnField, Reference, pipeline
@@ -65,6 +66,9 @@ def _mapping_edges(index: Index, key: Key) -> Iterator[Edge]:
     target = find_entity(index, reader.entity)
     if target and target.tracks_rows:
         reads |= _ingestion_reads(reader.source)
+    if target and target.keeps_versions and target.versions_dated_by == names.INGESTED_AT:
+        arrival = _ingestion_reads(reader.source).get(names.INGESTED_AT, ())
+        reads |= dict.fromkeys(names.VERSION_COLUMNS, arrival)
     for position, (column, paths) in enumerate(reads.items()):
         inside: dict[str, list[str]] = {}
         for path in paths:
@@ -93,7 +97,8 @@ def _ingestion_reads(source: Source) -> dict[str, Iterable[Path]]:
 
 def _deciding(reader: Mapping, target: Entity | None) -> list[Path]:
     """What says which of a source's rows the entity has."""
-    settling = _ingestion_reads(reader.source).values() if target and target.dedupe else ()
+    takes_the_latest = target and (target.dedupe or target.is_incremental)
+    settling = _ingestion_reads(reader.source).values() if takes_the_latest else ()
     return [*reader.source.deletion_paths, *(path for paths in settling for path in paths)]
 
 
@@ -126,9 +131,9 @@ def _step(index: Index, name: str) -> Iterator[Flow]:
             continue
         read = list(wired.manifest.inputs[input])
         if given and wired.query:
-            read += _named_in(wired.query, given.fields)
+            read += _named_in(wired.query, _columns_of(given))
         elif given and not read:
-            read = list(given.fields)
+            read = _columns_of(given)
         columns += [table.column(column) for column in read]
         if not read:
             whole_tables.append(table.selector)
@@ -136,6 +141,10 @@ def _step(index: Index, name: str) -> Iterator[Flow]:
         silver = Relation.entity(output.name)
         yield from ((silver.column(column), columns) for column in output.fields)
         yield silver.selector, whole_tables
+
+
+def _columns_of(given: Entity) -> list[str]:
+    return [*given.fields, *(names.VERSION_COLUMNS if given.keeps_versions else ())]
 
 
 def _named_in(query: str, fields: Iterable[str]) -> list[str]:
@@ -183,6 +192,18 @@ def _exposure(index: Index, name: str) -> Iterator[Flow]:
     yield Named("exposure", name).as_end, sources
 
 
+def _versions(index: Index, name: str) -> Iterator[Flow]:
+    """Versions that are dated by their arrival have that edge from each mapping."""
+    built, silver = pipeline(index, name), Relation.entity(name)
+    if (
+        built
+        and built.entity.keeps_versions
+        and built.entity.versions_dated_by != names.INGESTED_AT
+    ):
+        dated_by = [silver.column(built.entity.versions_dated_by)]
+        yield from ((silver.column(column), dated_by) for column in names.VERSION_COLUMNS)
+
+
 def _rules(index: Index, name: str) -> Iterator[Flow]:
     built = pipeline(index, name)
     if built is None:
@@ -192,6 +213,9 @@ def _rules(index: Index, name: str) -> Iterator[Flow]:
     deciding = [silver.column(column) for column in entity.dedupe]
     if entity.dedupe or entity.is_incremental:
         deciding += key
+    if entity.keeps_versions:
+        # A change in any field is one more version.
+        deciding += map(silver.column, entity.fields)
     flagging: list[str] = []
     for rule in built.rules:
         match rule.subject:
@@ -222,10 +246,17 @@ def _joins(index: Index, name: str) -> Iterator[Flow]:
     if flattened is None:
         return
     keys: dict[str, list[str]] = {}
+    if flattened.reads_current:
+        keys[BASE] = [Relation.entity(flattened.base).column(names.VALID_TO)]
     for join in flattened.joins:
         here, there = Relation.entity(join.from_entity), Relation.entity(join.entity)
         pairs = ((here.column(a), there.column(b)) for a, b in join.pairs)
         keys[join.alias] = [*keys.get(join.from_alias, ()), *(c for pair in pairs for c in pair)]
+        if join.reads_current or join.as_of:
+            keys[join.alias] += map(there.column, names.VERSION_COLUMNS)
+        if moment := join.as_of:
+            dated_by = Relation.entity(moment.entity).column(moment.field)
+            keys[join.alias] += [*keys.get(moment.alias, ()), dated_by]
     for column in flattened.columns.values():
         yield flattened.table.column(column.name), keys.get(column.alias, ())
     # A date decides in which period a row counts.
@@ -250,7 +281,7 @@ _EDGES: dict[str, Edges] = per_kind(
         "mapping": _mapping_edges,
         "source": _flows(_source),
         "declared": _flows(_declared),
-        "entity": _flows(indirect=_rules),
+        "entity": _flows(_versions, indirect=_rules),
         "step": _flows(_step),
         "mart": _flows(_mart, indirect=_joins),
         "metric": _flows(_metric),

@@ -91,9 +91,8 @@ def private_paths(index: Index, source: str) -> tuple[Path, ...]:
 
 def _classified(index: Index, name: str) -> set[str]:
     found = find_entity(index, name)
-    return (
-        {f.name for f in found.fields.values() if f.classification in PRIVATE} if found else set()
-    )
+    fields = found.fields.values() if found else ()
+    return {field.name for field in fields if field.classification in PRIVATE}
 
 
 def _with_derived(

@@ -130,7 +130,8 @@ def _entity(index: Index, name: str) -> KnownTable | None:
     }
     built = pipeline(index, name)
     for added in built.added_columns if built else ():
-        columns[added] = columns.get(added.removesuffix(names.DIRECT), KnownColumn(place))
+        unwritten = KnownColumn(place, _spelled(names.VERSION_COLUMNS.get(added)))
+        columns[added] = columns.get(added.removesuffix(names.DIRECT), unwritten)
     return KnownTable(place, OrderedDict(columns))
 
 

@@ -17,6 +17,7 @@ from winze_engine.model.steps.steps import find_entity, step
 from winze_engine.model.tables import all_tables, built_table
 from winze_engine.plan import entities, mappings, serving, sources
 from winze_engine.plan.differences import CLASSES, Class, Difference, Versions, any_other
+from winze_engine.plan.history import has_archive
 from winze_engine.syntax.documents import SETTINGS_FILE
 from winze_selectors import Relation
 
@@ -96,7 +97,10 @@ def changes_between(versions: Versions, differing: Collection[Key]) -> list[Chan
 def _changes_of(versions: Versions, key: Key) -> Iterator[Change]:
     kind, name = key
     find = find_entity if kind == "entity" else KINDS[kind].resolver
-    old, new = find(versions.old, name), find(versions.new, name)
+    if (heir := _renamed(key, versions.source_now)) != name and find(versions.new, heir):
+        # It is reported under its new name.
+        return
+    old, new = find(versions.old, _renamed(key, versions.source_before)), find(versions.new, name)
     if old is None and new is None:
         return
     index = versions.old if new is None else versions.new
@@ -115,11 +119,21 @@ def _changes_of(versions: Versions, key: Key) -> Iterator[Change]:
             yield _change("field", f"{name}.{field}", found, owner.key("fields", field), is_removal)
 
 
+def _renamed(key: Key, name_of_source: Callable[[str], str]) -> str:
+    """A declaration's name in the other model, where its source may have another."""
+    kind, name = key
+    if kind == "mapping":
+        target, _, source = name.partition(".")
+        return f"{target}.{name_of_source(source)}"
+    return name_of_source(name) if kind == "source" else name
+
+
 def _source_differences(versions: Versions, name: str, is_removal: bool) -> Iterable[Difference]:
     """A source that was read before, and still is, has changed although its declaration is new."""
     both = versions.old, versions.new
-    old, new = (source_named(index, name) for index in both)
-    if not (old.is_declared and new.is_declared):
+    old = source_named(versions.old, versions.source_before(name))
+    new = source_named(versions.new, name)
+    if old.name == name and not (old.is_declared and new.is_declared):
         note = Difference("additive", "is no longer declared" if is_removal else "is new")
         if not all(index.linked("readers", name.casefold()) for index in both):
             return [note]
@@ -157,12 +171,18 @@ def _relocations(versions: Versions, key: str) -> Iterator[Difference]:
         detail = f"its {key} changed where {counted(len(read), 'source')} would be read from"
         yield Difference("restating", detail, (key,), read)
     if built := tuple(relation.selector for relation in moved if not relation.is_source):
-        detail = (
-            f"its {key} moved {counted(len(built), 'table')}, whose history and rejects stay "
-            "behind unless their tables are moved too"
-        )
+        detail = f"its {key} moved {counted(len(built), 'table')}"
         yield Difference("breaking", detail, (key,), built)
-    if not moved:
+    archives = [(s.database, s.schemas.archive) for s in map(settings_of, both)]
+    if archives[0] != archives[1] and has_archive(versions.old):
+        detail = (
+            f"its {key} moved the archive, whose history and rejects stay behind unless its "
+            "tables are moved too"
+        )
+        keepers = (name for _, name in versions.old.linked("history", ""))
+        rows = tuple(table for name in keepers for table in entities.rows_of(name))
+        yield Difference("breaking", detail, (key,), rows)
+    elif not moved:
         yield Difference("additive", f"its {key} changed, which moves no table", (key,))
 
 

@@ -11,6 +11,7 @@ from winze_engine.incremental.index import Index
 from winze_engine.model.entities.storage import Storage
 from winze_engine.model.expressions.expressions import Expression
 from winze_engine.model.locations import location_of
+from winze_engine.model.sources.sources import source_named
 from winze_engine.model.steps.steps import find_entity
 from winze_engine.model.values.nodes import Node
 from winze_engine.model.values.types import Type
@@ -56,6 +57,23 @@ class Versions:
 
     def name_now(self, entity: str, field: str) -> str:
         return self.renames(entity).get(field, field)
+
+    def source_before(self, name: str) -> str:
+        """What the old model calls a source of the new one."""
+        former = source_named(self.new, name).renamed_from
+        is_renamed = former and _has_source(self.old, former) and not _has_source(self.old, name)
+        return former if former and is_renamed else name
+
+    def source_now(self, name: str) -> str:
+        heirs = (heir for _, heir in self.new.linked("former_source", name.casefold()))
+        return next((heir for heir in heirs if self.source_before(heir) == name), name)
+
+    def relation_now(self, relation: Relation) -> Relation:
+        return Relation.source(self.source_now(relation.owner)) if relation.is_source else relation
+
+
+def _has_source(index: Index, name: str) -> bool:
+    return bool(index.specs("source", name) or index.linked("readers", name.casefold()))
 
 
 def formula(expression: Expression | None, name_of: Callable[[str], str] = str) -> object:
@@ -124,14 +142,12 @@ def retyped(noun: str, old: Type | None, new: Type | None, moves: Iterable[str])
 
 
 def storage_differences(
-    versions: Versions, relation: Relation, old: Storage, new: Storage, has_history: bool = False
+    versions: Versions, relation: Relation, old: Storage, new: Storage
 ) -> Iterator[Difference]:
     before, after = location_of(versions.old, relation), location_of(versions.new, relation)
     moves = (relation.selector,)
     if (old.schema, old.table) != (new.schema, new.table) and before != after:
         detail = f"is stored as `{after}`, not `{before}`"
-        if has_history:
-            detail += ", and its history and rejects stay behind unless their tables are moved too"
         yield Difference("breaking", detail, ("table" if new.table else "schema",), moves)
     yield from noted(old, new, "tags")
     if old.config != new.config:

@@ -19,6 +19,7 @@ from winze_engine.plan.differences import (
     retyped,
     storage_differences,
 )
+from winze_engine.plan.history import history_differences
 from winze_selectors import Relation
 
 
@@ -49,13 +50,7 @@ def entity_differences(versions: Versions, old: Entity, new: Entity) -> Iterator
     if now(old.dedupe) != new.dedupe:
         detail = became("dedupe order", old.dedupe, new.dedupe)
         yield Difference("restating", detail, ("dedupe",), rows)
-    if old.materialization != new.materialization:
-        detail = became("materialization", old.materialization, new.materialization)
-        if old.is_incremental and not new.is_incremental:
-            detail += ", which drops the rows that have left bronze"
-            yield Difference("restating", detail, ("materialization",), rows)
-        else:
-            yield Difference("additive", detail, ("materialization",))
+    yield from history_differences(versions, old, new)
     if old.quarantine and new.quarantine:
         both, keys = (old.quarantine, new.quarantine), ("retention_hours", "redact")
         for noticed in (*noted(*both, *keys), *any_other(*both, rows, *keys)):
@@ -68,9 +63,7 @@ def entity_differences(versions: Versions, old: Entity, new: Entity) -> Iterator
     notes = ("description", "owner", "grants", "partition_by")
     yield from noted(renamed, new, *notes)
     yield from _rule_differences(versions, old, new)
-    has_history = old.is_incremental or old.quarantine is not None
-    relation = Relation.entity(name)
-    yield from storage_differences(versions, relation, old.storage, new.storage, has_history)
+    yield from storage_differences(versions, Relation.entity(name), old.storage, new.storage)
     handled = (
         "storage",
         "grain",
@@ -78,6 +71,8 @@ def entity_differences(versions: Versions, old: Entity, new: Entity) -> Iterator
         "fields",
         "dedupe",
         "materialization",
+        "scd",
+        "erase",
         "quarantine",
         *notes,
     )

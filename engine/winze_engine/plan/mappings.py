@@ -25,6 +25,7 @@ from winze_engine.plan.differences import (
     shown,
 )
 from winze_engine.plan.entities import columns_of, moved_by_rule, rows_of
+from winze_engine.plan.history import redacted_by, redactions
 from winze_engine.syntax.lineage.parser import DeclaredMapping, DeclaredTable
 from winze_selectors import Ref, Relation
 
@@ -39,18 +40,23 @@ def source_added(versions: Versions, new: Mapping) -> Iterator[Difference]:
         detail += f", and the column `{names.SOURCE}` arrives"
     moves = rows_of(new.entity) if before else ()
     yield Difference("additive", detail, (), moves, names_metrics=True)
+    if now := find_entity(versions.new, new.entity):
+        for erased in redactions(versions, redacted_by(now), [new]):
+            yield structs.replace(erased, at=())
 
 
 def source_removed(versions: Versions, old: Mapping) -> Iterator[Difference]:
     left, rows = _sources(versions, old), rows_of(old.entity)
     detail = f"removes the source `{old.source.name}` from `{old.entity}`"
-    now = find_entity(versions.new, old.entity)
+    was = find_entity(versions.old, old.entity)
     if not left:
         yield Difference("breaking", detail + ", which is then not built", (), rows)
         return
-    if now and now.is_incremental:
-        detail += ", with its rows that have left bronze"
-    elif left == 1 and len(versions.old.linked("mappings", old.entity)) > 1:
+    if was and was.is_incremental:
+        detail += ", which hides its archived rows; a source that replaces it needs `renamed_from`"
+        yield Difference("breaking", detail, (), rows, names_metrics=True)
+        return
+    if left == 1 and len(versions.old.linked("mappings", old.entity)) > 1:
         detail += f", and the column `{names.SOURCE}` leaves"
     yield Difference("restating", detail, (), rows, names_metrics=True)
 
@@ -63,6 +69,9 @@ def mapping_differences(versions: Versions, old: Mapping, new: Mapping) -> Itera
     was, entity = find_entity(versions.old, new.entity), find_entity(versions.new, new.entity)
     assert was and entity
     old_names = {versions.name_now(entity.name, field): field for field in was.fields}
+    if old.source.name != new.source.name:
+        detail = f"follows its source, which is renamed from `{old.source.name}`"
+        yield Difference("rename", detail, ("source",), columns_of(entity.name, names.SOURCE))
     # A field that the entity has lost is reported there.
     for field in entity.fields:
         old_name = old_names.get(field, "")
@@ -79,15 +88,23 @@ def mapping_differences(versions: Versions, old: Mapping, new: Mapping) -> Itera
             elif after and _may_reject(entity, after):
                 detail += ", and rejects the rows in which it cannot be read"
                 yield Difference("additive", detail, at, rows_of(entity.name))
+            elif entity.keeps_versions:
+                detail += ", whose changes make more versions"
+                yield Difference("additive", detail, at, rows_of(entity.name))
             else:
                 yield Difference("additive", detail, at)
         rules = old.rules.get(old_name, ()), new.rules.get(field, ())
         if rules[0] != rules[1]:
             yield _rule_difference(entity, field, *rules, (*at, "quality"), is_new=not old_name)
+    for column in sorted(set(old.older_rows_lack) ^ set(new.older_rows_lack)):
+        when = "now" if column in new.older_rows_lack else "no longer"
+        detail = f"{when} reads `{column}` as NULL in the archived rows that never had it"
+        yield Difference("additive", detail, ("older_rows_lack",))
     notes = ("unmapped", "freshness")
     yield from noted(old, new, *notes)
     # Its source is compared once, for all that read it.
-    yield from any_other(old, new, rows_of(entity.name), "source", "fields", "rules", *notes)
+    handled = ("name", "source", "fields", "rules", "older_rows_lack", *notes)
+    yield from any_other(old, new, rows_of(entity.name), *handled)
 
 
 def _may_reject(entity: Entity, value: Value) -> bool:
@@ -101,6 +118,8 @@ def _value_differences(
         severity: Class = "breaking" if field in entity.key else "restating"
         subject = f"the key field `{field}`" if field in entity.key else f"`{field}`"
         moves = columns_of(entity.name, field)
+        if entity.is_incremental:
+            detail += ", in its archived rows too"
         yield Difference(severity, f"{subject} {detail}", at, moves, entity.name)
     elif (
         isinstance(old, Reading) and isinstance(new, Reading) and old.chain.calls != new.chain.calls
@@ -112,7 +131,7 @@ def _value_differences(
             severity, f"`{field}` uses `{new.way}` for `{old.way}`, with one formula", at
         )
     if type(old) is type(new):
-        handled = ("path", "chain", "way", "recipe", "inputs", "direct")
+        handled = ("path", "fallbacks", "chain", "way", "recipe", "inputs", "direct")
         for other in any_other(old, new, columns_of(entity.name, field), *handled):
             yield structs.replace(other, at=at)
     before, after = (
@@ -132,8 +151,9 @@ def _value_differences(
 
 def _what_changed(old: Value, new: Value) -> str | None:
     if isinstance(old, Reading) and isinstance(new, Reading):
-        if old.path != new.path:
-            return f"is read from `{new.path}`, not `{old.path}`"
+        if old.paths != new.paths:
+            before_paths, paths = (" or ".join(f"`{p}`" for p in v.paths) for v in (old, new))
+            return f"is read from {paths}, not {before_paths}"
         if not _gives_the_same(old.chain, new.chain):
             if _spelled(old.chain) == _spelled(new.chain):
                 return "passes through a macro step that now computes something else"
@@ -249,7 +269,9 @@ def declared_differences(
 
 
 def _now(versions: Versions, end: Ref) -> Ref:
-    """A mapping that only follows a field's new name has not changed."""
+    """A mapping that only follows a field's or a source's new name has not changed."""
+    if (relation := Relation.of(end)) and relation.is_source:
+        return structs.replace(end, table=versions.source_now(relation.owner))
     if end.column and Relation.of(end) == Relation.entity(end.table):
         return end.with_column(versions.name_now(end.table, end.column))
     return end

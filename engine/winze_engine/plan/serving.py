@@ -40,7 +40,8 @@ def step_differences(versions: Versions, old: Step, new: Step) -> Iterator[Diffe
             yield Difference("restating", became(noun, before, after), at or ("use",), outputs)
 
     yield from restated("version", old.use, new.use)
-    yield from restated("inputs", old.inputs, new.inputs, "inputs")
+    inputs = {name: versions.relation_now(table) for name, table in old.inputs.items()}
+    yield from restated("inputs", inputs, new.inputs, "inputs")
     tables = [{name: out.name for name, out in step.outputs.items()} for step in (old, new)]
     yield from restated("outputs", tables[0], tables[1], "outputs")
     for name in sorted(old.arguments.keys() | new.arguments.keys()):
@@ -161,20 +162,23 @@ def mart_differences(versions: Versions, old: Mart, new: Mart) -> Iterator[Diffe
             yield Difference("additive", detail, ("measures",))
         else:
             yield Difference("breaking", detail, ("measures",), (f"metric:{name}",))
-    if [j.relationship for j in old.joins] != [
-        j.relationship for j in new.joins
-    ] or old.roles.keys() != new.roles.keys():
+    joins = [[(j.relationship, j.reads_current) for j in mart.joins] for mart in (old, new)]
+    if joins[0] != joins[1] or old.roles.keys() != new.roles.keys():
         yield Difference("additive", "its `flatten` changed", ("flatten",))
     if old.assertions != new.assertions:
         yield Difference("additive", "its assertions changed", ("assert",))
     notes = ("description", "owner", "grants", "partition_by")
     yield from noted(old, new, *notes)
     yield from storage_differences(versions, new.table, old.storage, new.storage)
+    if old.reads_current != new.reads_current:
+        # It follows the base's `scd`, and the current versions are the rows without that.
+        detail = f"{'now' if new.reads_current else 'no longer'} chooses among its base's versions"
+        yield Difference("additive", detail, ("reading",))
     if old.is_view != new.is_view:
         detail = "is now a view" if new.is_view else "is now a table"
         yield Difference("additive", detail, ("materialization",))
     handled = ("storage", "is_view", "columns", "joins", "roles", "measures", "assertions", *notes)
-    yield from any_other(old, new, (new.table.selector,), *handled)
+    yield from any_other(old, new, (new.table.selector,), "reads_current", *handled)
 
 
 def _origin(mart: Mart, column: MartColumn, versions: Versions | None) -> object:
@@ -187,7 +191,7 @@ def _origin(mart: Mart, column: MartColumn, versions: Versions | None) -> object
     while alias != BASE:
         join = joins[alias]
         pairs = sorted((now(join.from_entity, a), now(join.entity, b)) for a, b in join.pairs)
-        way.append((join.entity, *pairs))
+        way.append((join.entity, *pairs, join.as_of and _origin(mart, join.as_of, versions)))
         alias = join.from_alias
     return now(column.entity, column.field), column.unit, *way
 

@@ -41,6 +41,8 @@ class Sample(Struct):
     tracks_rows: bool = False
     # The warehouse's table may lack them too, unless a mapping reads one.
     may_be_plain: bool = False
+    # Its name in the other version of the model, case-folded, under which its file may be.
+    other_name: str | None = None
 
     def absorb(self, other: "Sample") -> None:
         self.paths |= other.paths

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from winze_engine.incremental.index import Index
 from winze_engine.model.dependencies import upstream_of
 from winze_engine.model.metrics.marts import mart
+from winze_engine.model.names import VALID_FROM, VALID_TO
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.privacy import Privacy
 from winze_engine.model.steps.steps import step, writer_of
@@ -20,9 +21,21 @@ class Version(Struct, frozen=True):
     metrics: dict[str, Listing]
 
 
-def version(index: Index, privacy: Privacy, prefix: str, samples: Collection[str]) -> Version:
+def other_names(new: Index) -> dict[str, str]:
+    """Each renamed source's old name by its new one, and the other way round. All case-folded."""
+    heirs = {
+        former: new.linked("former_source", former)[0][1].casefold()
+        for former in new.link_names("former_source")
+    }
+    return heirs | {heir: former for former, heir in heirs.items()}
+
+
+def version(
+    index: Index, privacy: Privacy, prefix: str, samples: Collection[str], renamed: dict[str, str]
+) -> Version:
     """Every entity and metric that one of the samples reaches. Their names come case-folded."""
     writer = ScriptWriter(index, privacy, prefix)
+    samples = {*samples, *(renamed[name] for name in samples if name in renamed)}
     steps = filter(None, (step(index, name) for _, name in index.linked("kind", "step")))
     entities = [name for _, name in index.linked("kind", "entity") if pipeline(index, name)]
     entities += [output.name for wired in steps for output in wired.outputs.values()]
@@ -30,11 +43,24 @@ def version(index: Index, privacy: Privacy, prefix: str, samples: Collection[str
     reached = {name for name in entities if not fed.isdisjoint([name, *upstream_of(index, name)])}
     marts = filter(None, (mart(index, name) for _, name in index.linked("kind", "mart")))
     metrics = {name for served in marts if served.base in reached for name in served.measures}
-    return Version(
+    built = Version(
         writer.script,
-        {name: entity_listing(writer, name) for name in sorted(reached)},
+        {name: _comparable(writer, name) for name in sorted(reached)},
         {name: metric_listing(writer, name, None) for name in sorted(metrics)},
     )
+    for name, sample in built.script.sources.items():
+        sample.other_name = renamed.get(name.casefold())
+    return built
+
+
+def _comparable(writer: ScriptWriter, name: str) -> Listing:
+    """An entity's rows, with a key that tells each from the others."""
+    rows, built = entity_listing(writer, name), pipeline(writer.index, name)
+    if not (built and built.entity.keeps_versions):
+        return rows
+    # A version of no length never held, and shares its start with the next.
+    held = f"SELECT * FROM {rows.relation} WHERE {VALID_TO} IS NULL OR {VALID_TO} > {VALID_FROM}"
+    return structs.replace(rows, relation=f"({held})", key=(*built.entity.key, VALID_FROM))
 
 
 def _sources(index: Index, entity: str) -> list[str]:

@@ -7,6 +7,7 @@ from winze_engine.model.values.transforms import cast_chain
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.rules import expression_violation
+from winze_engine.sql.messages import masked_in, quoted
 from winze_engine.sql.query import Query, Stage, copy_of
 from winze_engine.sql.scalars.extraction import Extraction
 from winze_engine.sql.sources import type_guards
@@ -81,8 +82,12 @@ def staged_output(step: Step, output: Entity, context: Context) -> Table:
     )
 
 
+def _key_text(output: Entity, context: Context) -> str:
+    return quoted(output.key, masked_in(output.name, context), context)
+
+
 def _contract(output: Entity, staged: Relation, context: Context) -> list[Check]:
-    key, key_text = [*map(context.id, output.key)], context.text_of(output.key)
+    key, key_text = [*map(context.id, output.key)], _key_text(output, context)
     return [
         Check(
             check_name(output.name, "_contract"),
@@ -111,7 +116,7 @@ def _rule(rule: ExpressionRule, output: Entity, staged: Relation, context: Conte
         staged,
         tuple(map(context.id, dict.fromkeys((*output.key, *rule.expression.columns)))),
         (f"WHERE {expression_violation(rule, context)}",),
-        f"'broken at key (' || {context.text_of(output.key)} || ')'",
+        f"'broken at key (' || {_key_text(output, context)} || ')'",
     )
 
 
@@ -134,7 +139,7 @@ def _references(step: Step, name: str, context: Context) -> list[Check]:
                 f"{context.before_alias(Relation.helper(child.name, 'staged'))} AS child",
                 tuple(map(context.id, dict.fromkeys((*child.key, column)))),
                 (where(f"{ours} IS NOT NULL", f"NOT EXISTS {indent(nested(parents)).lstrip()}"),),
-                f"'key (' || {context.text_of(child.key)} || ') names no row of {parent.name}'",
+                f"'key (' || {_key_text(child, context)} || ') names no row of {parent.name}'",
                 also_reads=tuple(Relation.helper(o.name, "staged") for o in (child, parent)),
             )
         )

@@ -14,12 +14,21 @@ from winze_engine.model.entities.storage import Storage
 from winze_engine.model.expressions.expressions import spelled
 from winze_engine.model.kinds import per_kind
 from winze_engine.model.locations import location_of
+from winze_engine.model.metrics.flattening import Join
 from winze_engine.model.metrics.marts import Mart, marts_serving
 from winze_engine.model.metrics.metrics import Metric, Ratio, Simple
 from winze_engine.model.relationships import Coverage, Reconciliation, Relationship
 from winze_engine.model.sources.mappings import Computation, Mapping, Reading
-from winze_engine.model.sources.sources import DbtSource, InTable, OurEntity, Source, TheirModel
+from winze_engine.model.sources.sources import (
+    ABSENT,
+    DbtSource,
+    InTable,
+    OurEntity,
+    Source,
+    TheirModel,
+)
 from winze_engine.model.steps.steps import Step
+from winze_engine.model.values.paths import Path
 from winze_engine.syntax.lineage.parser import DeclaredMapping
 from winze_engine.views.plain import Plain, present
 from winze_selectors import Named, Relation
@@ -81,7 +90,9 @@ def _source(index: Index, source: Source) -> Plain:
         loaded_at=None if is_plain else _text(ingestion.loaded_at),
         row_id=None if is_plain else list(map(str, ingestion.row_id)),
         marker=_text(source.marker),
-        deleted_when=_text(source.deleted_when),
+        deleted_when=ABSENT if source.deletes_absent else _text(source.deleted_when),
+        arrival_lag_hours=source.arrival_lag_hours,
+        renamed_from=source.renamed_from,
         columns=[
             {"name": name, "type": str(type)}
             for name, type in (source.columns or {}).items()
@@ -109,6 +120,8 @@ def _entity(index: Index, entity: Entity) -> Plain:
         description=entity.description,
         owner=entity.owner,
         materialization=entity.materialization,
+        scd=entity.scd if entity.keeps_versions else None,
+        erase=[condition.text for condition in entity.erase],
         partition_by=list(map(str, entity.partition_by)),
         dedupe=list(entity.dedupe),
         quarantine=quarantine
@@ -129,7 +142,8 @@ def _mapped(value: Reading | Computation) -> Plain:
             )
             for call in value.chain.calls
         ]
-        return {"from": str(value.path), "transform": calls}
+        paths = list(map(str, value.paths))
+        return {"from": paths if value.fallbacks else paths[0], "transform": calls}
     inputs = {alias: str(path) for alias, path in value.inputs.items()}
     return {"from": inputs} | present(
         **{"step" if "@" in value.way else "recipe": value.way},
@@ -151,6 +165,7 @@ def _mapping(index: Index, mapping: Mapping) -> Plain:
         target=mapping.entity,
         fields=fields,
         unmapped=list(map(str, mapping.unmapped)),
+        older_rows_lack=[str(Path(column)) for column in mapping.older_rows_lack],
         freshness=freshness
         and {"warn_hours": freshness.warn_hours, "error_hours": freshness.error_hours},
     )
@@ -241,6 +256,15 @@ def _metric(index: Index, metric: Metric) -> Plain:
     )
 
 
+def _join(join: Join) -> Plain:
+    return present(
+        via=join.relationship,
+        entity=join.entity,
+        as_of=join.as_of and join.as_of.name,
+        reading="current" if join.reads_current else None,
+    )
+
+
 def _mart(index: Index, mart: Mart) -> Plain:
     columns = [
         present(name=c.name, type=_text(c.type), entity=c.entity, field=c.field, unit=c.unit)
@@ -250,7 +274,8 @@ def _mart(index: Index, mart: Mart) -> Plain:
         base=mart.base,
         table=str(mart.table),
         columns=columns,
-        joins=[{"via": join.relationship, "entity": join.entity} for join in mart.joins],
+        reading="current" if mart.reads_current else None,
+        joins=[_join(join) for join in mart.joins],
         date_roles=dict(mart.roles),
         measures=list(mart.measures),
         assertions=[present(**assertion) for assertion in _plain(mart.assertions)],

@@ -3,8 +3,8 @@ entities:
   item:  # error: name-clash
     grain: one row per item
     key: [id, id, idd, blob]  # error: bad-key # error: bad-key # error: unknown-field
-    scd: type2  # error: unsupported
-    arrival_lag: 1d  # error: unsupported
+    scd: type3  # error: bad-value
+    rollups: []  # error: unsupported
     materialization: incremental_by_partition  # error: missing-key
     grants: {select: ["a; b"]}  # error: bad-name
     fields:

@@ -15,7 +15,7 @@ sources:
   bare: {deleted_when: op = 'D'}  # error: unknown-column
   sum: {deleted_when: $.n + 1}  # error: type-mismatch
   always: {deleted_when: true}  # error: bad-value
-  absent: {deleted_when: absent}  # error: unsupported
+  absent: {deleted_when: absent}
   texty: {deleted_when: "$.op = '$.x' OR $['a b'].c[0] IS NULL"}
   dbts: {source: [app, orders]}  # error: engine-limit
   ours: {ref: item}  # error: name-clash

@@ -1,6 +1,6 @@
 """A mart's columns: its base entity's, those of each entity joined to it, and its date roles."""
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from winze_engine.diagnostics import Invalid, Place, listed, suggest
 from winze_engine.incremental.index import Index
@@ -41,7 +41,15 @@ class Join(Struct, frozen=True):
     from_entity: str
     # Columns of the table before it, each with the column that it names here.
     pairs: tuple[tuple[str, str], ...]
-    is_on_key: bool
+    # The joined entity's.
+    key: tuple[str, ...]
+    # Of an entity that keeps versions, it reads the current one or that of this column's time.
+    reads_current: bool = False
+    as_of: MartColumn | None = None
+
+    @property
+    def is_on_key(self) -> bool:
+        return set(self.key) <= {theirs for _, theirs in self.pairs}
 
 
 @query
@@ -96,6 +104,28 @@ def _read_from_entities(index: Index, name: str) -> dict[str, list[tuple[str, st
     return read
 
 
+def _version_key(step: FlattenSpec) -> str | None:
+    return "as_of" if step.as_of else "reading" if step.reading else None
+
+
+def _check_one_version(joined: Entity, step: FlattenSpec) -> None:
+    key = _version_key(step)
+    if joined.keeps_versions and key is None:
+        message = (
+            f"`{joined.name}` keeps versions, so a row would match each of them and every sum be "
+            "too large"
+        )
+        help = "add `as_of: <date column>` for the version of that time, or `reading: current`"
+        raise Invalid("fan-out", message, help, ("via",))
+    if key and not joined.keeps_versions:
+        message = f"`{joined.name}` has no versions for `{key}` to choose from"
+        help = "remove it, or give the entity `scd: type2`"
+        raise Invalid("misplaced-key", message, help, (key,))
+    if step.as_of and step.reading:
+        message = "a join reads either the current version or that of a time"
+        raise Invalid("misplaced-key", message, "remove one of the two", ("reading",))
+
+
 class Flattening:
     def __init__(self, index: Index, base: Entity, found: Findings) -> None:
         self.columns: dict[str, MartColumn] = {}
@@ -108,6 +138,7 @@ class Flattening:
         self._index, self._found = index, found
         self._aliases = {base.name: [BASE]}
         self._folded: set[str] = set()
+        self._steps: tuple[FlattenSpec, ...] = ()
         self._add_fields(base, BASE, "")
         is_merged, has_rules = _added_columns(index, base.name)
         if is_merged:
@@ -116,6 +147,7 @@ class Flattening:
             self._add(MartColumn(names.HAS_FLAGS, BOOL, BASE, base.name, names.QUALITY_OK))
 
     def apply(self, steps: tuple[FlattenSpec, ...], place: Place) -> None:
+        self._steps = steps
         # Joins first, so that a date role may stand before the join that brings its column.
         for i, step in sorted(enumerate(steps), key=lambda entry: entry[1].via is None):
             if self.is_complete or step.via is not None:
@@ -132,13 +164,16 @@ class Flattening:
         match step:
             case FlattenSpec(via=str(via), prefix=str(prefix), date=None, role=None):
                 over = relationship.required(self._index, via, place.at("via"), self._found)
-                return bool(over and over.is_sound and self._join(over, prefix))
+                return bool(over and over.is_sound and self._join(over, prefix, step))
             case FlattenSpec(via=None, prefix=None, date=str(date), role=str(role)):
+                if key := _version_key(step):
+                    message = f"`{key}` goes with a join, and this is a date role"
+                    raise Invalid("misplaced-key", message, "move it beside a `via`", (key,))
                 return self._date_role(date, role, place)
         help = "write `{via: <relationship>, prefix: ...}` or `{date: <column>, role: ...}`"
         raise Invalid("missing-key", "this is neither a join nor a date role", help)
 
-    def _join(self, over: Relationship, prefix: str) -> bool:
+    def _join(self, over: Relationship, prefix: str, step: FlattenSpec) -> bool:
         start, end, pairs = over.child, over.parent, over.references
         if over.cardinality == "one_to_one" and start not in self._aliases:
             start, end, pairs = end, start, [(theirs, ours) for ours, theirs in pairs]
@@ -159,18 +194,38 @@ class Flattening:
             raise Invalid("bad-join", message, "flatten it before the second one", ("via",))
         joined = find_entity(self._index, end)
         assert joined
-        is_on_key = set(joined.key) <= {theirs for _, theirs in pairs}
-        if not is_on_key and over.cardinality != "one_to_one":
+        alias = f"{end}_{len(self.joins) + 1}"
+        join = Join(alias, over.name, end, aliases[0], start, tuple(pairs), joined.key)
+        if not join.is_on_key and over.cardinality != "one_to_one":
             message = (
                 f"`{over.name}` does not join on the whole key of `{end}`, {listed(joined.key)}, "
                 "so a row could match several and every sum be too large"
             )
             raise Invalid("fan-out", message, "join on the whole key", ("via",))
-        alias = f"{end}_{len(self.joins) + 1}"
+        _check_one_version(joined, step)
+        if step.as_of and not self.is_complete and step.as_of not in self.columns:
+            return False
+        as_of = self._moment(step.as_of) if step.as_of else None
         self._add_fields(joined, alias, prefix)
-        self.joins.append(Join(alias, over.name, end, aliases[0], start, tuple(pairs), is_on_key))
+        self.joins.append(structs.replace(join, reads_current=bool(step.reading), as_of=as_of))
         self._aliases.setdefault(end, []).append(alias)
         return True
+
+    def _moment(self, name: str) -> MartColumn:
+        """A date role's columns are added after the joins, so here they come from their date."""
+        role, _, unit = name.rpartition("_")
+        dates = (self.columns.get(step.date or "") for step in self._steps if step.role == role)
+        if name not in self.columns and unit in DATE_UNITS and (date := next(dates, None)):
+            return MartColumn(name, DATE, date.alias, date.entity, date.field, unit)
+        if name not in self.columns:
+            message = f"the mart has no column `{name}` before this join"
+            help = suggest(name, self.columns, "flatten the entity that has it first")
+            raise Invalid("unknown-field", message, help, ("as_of",))
+        column = self.columns[name]
+        if column.type and column.type.kind not in ("date", "timestamp"):
+            message = f"`{name}` is not a date or timestamp field"
+            raise Invalid("type-mismatch", message, "name one that is", ("as_of",))
+        return column
 
     def _date_role(self, name: str, role: str, place: Place) -> bool:
         date = self.column(name)

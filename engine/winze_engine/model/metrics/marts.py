@@ -8,7 +8,7 @@ from msgspec import Struct
 from winze_engine.diagnostics import Invalid
 from winze_engine.incremental.index import Index
 from winze_engine.model import names
-from winze_engine.model.entities.entities import Partition, grants_of, partitions_of
+from winze_engine.model.entities.entities import Entity, Partition, grants_of, partitions_of
 from winze_engine.model.entities.storage import DEFAULT_STORAGE, Storage, storage_of
 from winze_engine.model.metrics.flattening import Flattening, Join, MartColumn
 from winze_engine.model.metrics.measures import Measure, measure_of
@@ -41,6 +41,8 @@ class Mart(Struct, frozen=True):
     partition_by: tuple[Partition, ...] = ()
     storage: Storage = DEFAULT_STORAGE
     is_view: bool = False
+    # Its base keeps versions, of which it has the current ones.
+    reads_current: bool = False
 
     @property
     def table(self) -> Relation:
@@ -67,6 +69,7 @@ def mart(index: Index, name: str, spec: MartSpec, found: Findings) -> Mart:
     if spec.grain != spec.base:
         message = f"the mart has a row for each `{spec.base}`, not for each `{spec.grain}`"
         found.add("mixed-grain", message, f"write `grain: {spec.base}`", here.at("grain"))
+    _check_reading(base, spec, found)
     flat = Flattening(index, base, found)
     flat.apply(spec.flatten, here.at("flatten"))
     if spec.measures and flat.is_complete and not flat.roles:
@@ -98,7 +101,18 @@ def mart(index: Index, name: str, spec: MartSpec, found: Findings) -> Mart:
         partitions_of(spec.partition_by, types, found) if flat.is_complete else (),
         storage_of(spec, found),
         spec.materialization == "view",
+        spec.reading == "current",
     )
+
+
+def _check_reading(base: Entity, spec: MartSpec, found: Findings) -> None:
+    if base.keeps_versions and not spec.reading:
+        message = f"`{base.name}` keeps versions, so each would be counted as a row of its own"
+        found.add("fan-out", message, "add `reading: current`", found.here.at("base"))
+    elif spec.reading and not base.keeps_versions:
+        message = f"`{base.name}` has no versions for `reading` to choose from"
+        help = "remove it, or give the entity `scd: type2`"
+        found.add("misplaced-key", message, help, found.here.at("reading"))
 
 
 def _ratios_of(index: Index, measured: set[str]) -> list[Ratio]:

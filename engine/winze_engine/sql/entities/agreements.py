@@ -3,6 +3,7 @@
 from winze_engine.model.relationships import Coverage, Reconciliation
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities.upcoming import upcoming
+from winze_engine.sql.messages import masked_in, quoted
 from winze_engine.sql.tables import Check, compound_check_name
 from winze_engine.sql.text.layout import named, nested, union_all
 from winze_selectors import Relation
@@ -24,11 +25,24 @@ def _numbered(read: list[str], context: Context) -> tuple[list[str], list[str]]:
     return [named(context.id(c), alias) for c, alias in zip(read, aliases, strict=True)], aliases
 
 
+def _quoted(sides: list[tuple[str, list[str]]], context: Context) -> str:
+    """The columns that `_numbered` names. Each is private if it is so on either side."""
+    masked = set()
+    for entity, read in sides:
+        _, aliases = _numbered(read, context)
+        private = masked_in(entity, context)
+        masked |= {alias for column, alias in zip(read, aliases, strict=True) if column in private}
+    return quoted(aliases, masked, context)
+
+
 def _coverage(coverage: Coverage, context: Context) -> Check:
     over = coverage.relationship
     assert over
-    children, aliases = _numbered([ours for ours, _ in over.references], context)
-    parents, _ = _numbered([theirs for _, theirs in over.references], context)
+    referring = [ours for ours, _ in over.references]
+    referred = [theirs for _, theirs in over.references]
+    children, aliases = _numbered(referring, context)
+    parents, _ = _numbered(referred, context)
+    key = _quoted([(over.child, referring), (over.parent, referred)], context)
     rows = union_all(
         [
             upcoming(over.parent, [*parents, "1 AS parents", "0 AS children"], context),
@@ -44,7 +58,7 @@ def _coverage(coverage: Coverage, context: Context) -> Check:
         f"{nested(rows)} AS both_ends",
         (*aliases, f"{count} AS children"),
         (f"GROUP BY {', '.join(aliases)}", f"HAVING SUM(parents) > 0 AND {count} < {coverage.min}"),
-        f"'{over.parent} (' || {context.text_of(aliases)} || ') has too few of {over.child}'",
+        f"'{over.parent} (' || {key} || ') has too few of {over.child}'",
         blocking=coverage.on_fail == "fail",
         also_reads=_staged(coverage.parties),
     )
@@ -61,7 +75,8 @@ def _reconcile(reconciliation: Reconciliation, context: Context) -> Check:
         arms.append(upcoming(side.entity, by + totals, context, grouping))
     # A group that one side lacks counts as zero there.
     left, right = "COALESCE(SUM(left_value), 0)", "COALESCE(SUM(right_value), 0)"
-    place = f"' at (' || {context.text_of(aliases)} || ')'" if aliases else "''"
+    groups = [(side.entity, list(side.by)) for side in reconciliation.sides]
+    place = f"' at (' || {_quoted(groups, context)} || ')'" if aliases else "''"
     return Check(
         compound_check_name(reconciliation.name, suffix="_reconcile"),
         " agrees with ".join(f"{s.entity}.{s.column}" for s in reconciliation.sides) + ".",

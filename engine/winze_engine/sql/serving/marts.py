@@ -3,11 +3,13 @@
 from msgspec import structs
 
 from winze_engine.model import names
-from winze_engine.model.metrics.flattening import BASE, DATE_UNITS, Join, MartColumn
+from winze_engine.model.metrics.flattening import BASE, DATE_UNITS, MartColumn
 from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.values.types import DATE
 from winze_engine.sql.context import Context
+from winze_engine.sql.messages import masked_in, quoted
 from winze_engine.sql.query import Query, Stage
+from winze_engine.sql.serving.joins import first_day, joins_once, left_join, value_of
 from winze_engine.sql.serving.measures import row_conditions, row_value
 from winze_engine.sql.tables import Check, Column, Load, Table, compound_check_name
 from winze_engine.sql.text.layout import named, nested, where
@@ -15,20 +17,16 @@ from winze_engine.syntax.specs.metrics import DateDimensionSpec, MartAssertSpec
 from winze_selectors import Relation
 
 
-def _first_day(unit: str, sql: str) -> str:
-    day = f"CAST({sql} AS DATE)"
-    return day if unit == "day" else f"CAST(DATE_TRUNC('{unit}', {day}) AS DATE)"
-
-
 def mart_table(mart: Mart, context: Context) -> Table:
-    joins = [_left_join(join, context) for join in mart.joins]
+    joins = [left_join(mart, join, context) for join in mart.joins]
+    current = where(f"{BASE}.{names.VALID_TO} IS NULL") if mart.reads_current else ""
     base = f"{context.before_alias(Relation.entity(mart.base))} AS {BASE}"
     projections = [_projection(column, context) for column in mart.columns.values()]
     reads = tuple(map(Relation.entity, mart.entities_read))
-    query = Query([Stage.of("", "", projections, base, *joins)], reads)
+    query = Query([Stage.of("", "", projections, base, *joins, current)], reads)
     assertions = [_assertion(mart, assertion, context) for assertion in mart.assertions]
     assertions += _computable(mart, context)
-    joined_once = [_joins_once(mart, join, context) for join in mart.joins if not join.is_on_key]
+    joined_once = [joins_once(mart, join, context) for join in mart.joins if not join.is_on_key]
     # A mart has no staged table, so its guard computes the rows that it is about to hold.
     upcoming = f"{nested(query.sql)} AS upcoming"
     guards = [
@@ -54,24 +52,10 @@ def mart_table(mart: Mart, context: Context) -> Table:
     )
 
 
-def _left_join(join: Join, context: Context) -> str:
-    here, there = context.working(join.from_alias), context.working(join.alias)
-    on = (f"{there}.{context.id(b)} = {here}.{context.id(a)}" for a, b in join.pairs)
-    table = context.before_alias(Relation.entity(join.entity))
-    return f"LEFT JOIN {table} AS {there} ON {' AND '.join(on)}"
-
-
 def _projection(column: MartColumn, context: Context) -> str:
-    sql = f"{context.working(column.alias)}.{context.id(column.field)}"
-    if column.field == names.QUALITY_OK:
-        sql = f"NOT {sql}"
-    elif column.unit:
-        sql = _first_day(column.unit, sql)
-    return (
-        sql
-        if column.name == column.field and not column.unit
-        else named(sql, context.id(column.name))
-    )
+    sql = value_of(column, context)
+    is_named = column.name == column.field and not column.unit
+    return sql if is_named else named(sql, context.id(column.name))
 
 
 def _computable(mart: Mart, context: Context) -> list[Check]:
@@ -98,23 +82,6 @@ def _computable(mart: Mart, context: Context) -> list[Check]:
     return list(checks.values())
 
 
-def _joins_once(mart: Mart, join: Join, context: Context) -> Check:
-    on = [theirs for _, theirs in join.pairs]
-    listed = ", ".join(map(context.id, on))
-    return Check(
-        compound_check_name(mart.table.name, join.alias, suffix="__one_to_one"),
-        f"{join.relationship} finds at most one row, as it claims.",
-        Relation.entity(join.entity),
-        (listed, "COUNT(*) AS row_count"),
-        (
-            "WHERE " + " AND ".join(f"{context.id(column)} IS NOT NULL" for column in on),
-            f"GROUP BY {listed}",
-            "HAVING COUNT(*) > 1",
-        ),
-        f"'(' || {context.text_of(on)} || ') is in several rows of {join.entity}'",
-    )
-
-
 def _assertion(mart: Mart, assertion: MartAssertSpec, context: Context) -> Check:
     column, type = context.id(assertion.measure), mart.type_of(assertion.measure)
     value = f"{assertion.agg.upper()}({column})"
@@ -132,7 +99,9 @@ def _assertion(mart: Mart, assertion: MartAssertSpec, context: Context) -> Check
         else:
             breaches.append(f"{value} {op} {context.dialect.literal(bound, type)}")
     by = [*map(context.id, assertion.by)]
-    place = f"' at (' || {context.text_of(assertion.by)} || ')'" if by else "''"
+    groups = (mart.columns[name] for name in assertion.by)
+    masked = [group.name for group in groups if group.field in masked_in(group.entity, context)]
+    place = f"' at (' || {quoted(assertion.by, masked, context)} || ')'" if by else "''"
     return Check(
         compound_check_name(mart.table.name, assertion.name, suffix="__assert"),
         f"The {assertion.agg} of {assertion.measure} is within its bounds.",
@@ -147,7 +116,7 @@ def _assertion(mart: Mart, assertion: MartAssertSpec, context: Context) -> Check
 def calendar_table(dates: DateDimensionSpec, context: Context) -> Table:
     span = f"{dates.start_year}-01-01", f"{dates.end_year}-12-31"
     days = context.dialect.calendar_days.format(*span)
-    periods = [named(_first_day(unit, "each_day"), f"date_{unit}") for unit in DATE_UNITS]
+    periods = [named(first_day(unit, "each_day"), f"date_{unit}") for unit in DATE_UNITS]
     return Table(
         Relation.calendar(dates.name),
         f"One row per day from {dates.start_year} to {dates.end_year}. Weeks start on Monday.",

@@ -110,6 +110,8 @@ class FlattenSpec(Spec, frozen=True):
     prefix: str | None = None
     date: str | None = None
     role: str | None = None
+    as_of: str | None = None
+    reading: Literal["current"] | None = None
 
 
 class MartAssertSpec(Spec, frozen=True):
@@ -125,6 +127,7 @@ class MartAssertSpec(Spec, frozen=True):
 class MartSpec(StoredSpec, frozen=True):
     base: str
     grain: str
+    reading: Literal["current"] | None = None
     measures: tuple[str, ...] = ()
     flatten: tuple[FlattenSpec, ...] = ()
     assertions: tuple[MartAssertSpec, ...] = field(default=(), name="assert")

@@ -16,8 +16,8 @@ from winze_engine.diagnostics import Place, Problem, Steps, listed, nearest, sug
 from winze_engine.syntax.yaml.tree import Null
 
 NOT_BUILT_KEYS = {
-    "as_of", "cumulative", "currency_in", "derived", "determines", "fx_rates",
-    "reading", "repair", "role_of", "rollups", "seeds",
+    "cumulative", "currency_in", "derived", "determines", "fx_rates", "repair", "role_of",
+    "rollups", "seeds",
 }  # fmt: skip
 NOT_BUILT_VALUES = {"locked", "nondeterministic", "repair"}
 

@@ -6,6 +6,8 @@ from typing import Any
 from winze_engine.incremental.index import Index
 from winze_engine.model.dependencies import behind_source
 from winze_engine.model.locations import has_location
+from winze_engine.model.names import VERSION_COLUMNS
+from winze_engine.model.privacy import MASK, private_columns
 from winze_engine.model.steps.steps import Step, find_entity, step_files_digest
 from winze_engine.sql.context import Context
 from winze_engine.sql.tables import Table
@@ -81,6 +83,8 @@ def _contract(index: Index, step: Step, context: Context) -> dict[str, Any]:
             # SQLMesh stores names in lower case on a database that ignores it.
             "spellings": [c for c in (entity.fields if entity else requires) if c != c.lower()],
         }
+        if entity and entity.keeps_versions:
+            inputs[name]["versions"] = list(VERSION_COLUMNS)
     return {
         "use": step.use,
         "runtime_lock": step.manifest.runtime_lock,
@@ -95,6 +99,7 @@ def _contract(index: Index, step: Step, context: Context) -> dict[str, Any]:
                 "key": list(output.key),
                 "columns": {column: str(field.type) for column, field in output.fields.items()},
                 "required": [field.name for field in output.fields.values() if field.required],
+                "masks": {c: MASK for c in output.key if c in private_columns(index, output.name)},
             }
             for name, output in step.outputs.items()
         },

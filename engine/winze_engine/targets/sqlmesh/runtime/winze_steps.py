@@ -75,8 +75,12 @@ def read_input(context, step, name):
         for column, type in zip(columns, types.values(), strict=True)
     ]
     # Each output runs the step again, and all of them must see the rows in one order.
-    key = [exp.column(column, quoted=True) for column in wiring["key"]]
-    rows = adapter.fetchall(exp.select(*projections).from_(table).order_by(*(key or projections)))
+    versions = wiring.get("versions", [])
+    order = [exp.column(column, quoted=True) for column in wiring["key"] + versions]
+    if versions or not order:
+        # Versions of no length can share their times, so only their values tell them apart.
+        order += projections
+    rows = adapter.fetchall(exp.select(*projections).from_(table).order_by(*order))
     return pd.DataFrame(
         {
             names.get(column.lower(), column): as_series([row[i] for row in rows], type)
@@ -135,16 +139,22 @@ def checked_output(step, name, frame):
             try:
                 columns[column].append(exact(value, type_name, column in contract["required"]))
             except (ValueError, ArithmeticError, TypeError) as error:
-                key = ", ".join(str(frame[part].iloc[row]) for part in contract["key"])
+                key = key_text(contract, [frame[part].iloc[row] for part in contract["key"]])
                 place = f"{where}, column `{column}`, row {row} (key {key})"
                 raise broken(step, f"{place}: {error}") from None
     first_rows = {}
     for row, key in enumerate(zip(*(columns[part] for part in contract["key"]), strict=True)):
         if first_rows.setdefault(key, row) != row:
             named = ", ".join(f"`{part}`" for part in contract["key"])
-            place = f"{where}, column {named}, row {row} (key {', '.join(map(str, key))})"
+            place = f"{where}, column {named}, row {row} (key {key_text(contract, key)})"
             raise broken(step, f"{place}: the key is not unique, row {first_rows[key]} has it too")
     return columns
+
+
+def key_text(contract, values):
+    """An error reaches the logs, so it does not show a private value."""
+    parts = zip(contract["key"], values, strict=True)
+    return ", ".join(contract["masks"].get(part, str(value)) for part, value in parts)
 
 
 def exact(value, type_name, is_required):

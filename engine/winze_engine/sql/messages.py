@@ -1,0 +1,21 @@
+"""The values that a check's message quotes. It reaches logs, so private ones are masked."""
+
+from collections.abc import Collection, Iterable
+
+from winze_engine.model.privacy import MASK, private_columns
+from winze_engine.model.values.types import STRING
+from winze_engine.sql.context import Context
+
+
+def masked_in(entity: str, context: Context) -> frozenset[str]:
+    return private_columns(context.index, entity)
+
+
+def quoted(columns: Iterable[str], masked: Collection[str], context: Context) -> str:
+    """SQL for the columns' values, with commas between them."""
+    dialect = context.dialect
+    texts = (
+        dialect.string(MASK) if column in masked else dialect.cast(context.id(column), STRING)
+        for column in columns
+    )
+    return f"{dialect.concat_ws}(', ', {', '.join(texts)})"

@@ -1,0 +1,202 @@
+"""What plan, lineage, the editor and merge know of archives and versions."""
+
+import pytest
+
+from tests.engine.test_editing import applied, labels, position
+from tests.engine.test_merge import edited, merged
+from tests.engine.test_plan import MODEL, classes, moved, plan
+from tests.support import codes, engine_of
+from tests.targets.small_models import entity, mapping
+from winze_engine import BadRequest
+
+KEPT = "materialization: incremental_by_key"
+QUARANTINE = "quarantine: {retention: 1d}"
+REDACTING = "quarantine: {retention: 1d, redact: [$.card]}"
+
+
+def orders(keys=KEPT, source="", name="shop", read="{from: $.n}"):
+    return (
+        f"sources_version: 1\nsources: {{{name}: {{{source}}}}}\n"
+        + entity("order", "n: {type: int}", keys)
+        + mapping(name, "order", f"n: {read}")
+    )
+
+
+def changes(old, new):
+    found = engine_of(new).plan(engine_of(old))["changes"]
+    return {change["subject"]: (change["class"], change["detail"]) for change in found}
+
+
+@pytest.mark.parametrize(
+    "old, new, severity, says",
+    [
+        (orders(), orders(""), "breaking", "hides the rows"),
+        (orders(""), orders(), "additive", "materialization"),
+        (orders("scd: type2"), orders(), "breaking", "hides all but the current"),
+        (orders("scd: type2"), orders(""), "breaking", "hides the rows"),
+        (orders(), orders("scd: type2, " + KEPT), "breaking", "`valid_to IS NULL`"),
+        (orders("scd: type2, " + KEPT), orders("scd: type2"), "additive", "materialization"),
+        (orders(), orders(KEPT + ", erase: [id = '1']"), "breaking", "`id = '1'` from the archive"),
+        (orders(KEPT + ", erase: [id = '1']"), orders(), "restating", "no longer erases"),
+        (orders(f"{KEPT}, {QUARANTINE}"), orders(f"{KEPT}, {REDACTING}"), "breaking", "erases those"),
+        (orders(), orders(f"{KEPT}, {REDACTING}"), "breaking", "erases those"),
+        (orders(f"{KEPT}, {REDACTING}"), orders(f"{KEPT}, {QUARANTINE}"), "additive", "redact"),
+        (orders(QUARANTINE), orders(REDACTING), "additive", "redact"),
+        (orders(), orders(source="deleted_when: absent"), "breaking", "hides their history"),
+        (orders(source="deleted_when: absent"), orders(), "restating", "no longer deletes"),
+        (orders(""), orders("", "deleted_when: absent"), "additive", "now deletes"),
+        (orders(), orders(source="loaded_at: $.at"), "restating", "dated and told apart"),
+        (orders(""), orders("", "loaded_at: $.at"), "additive", "dated and told apart"),
+        (orders(), orders(source="arrival_lag: 2d"), "additive", "`48h`"),
+        (orders(), orders(source="renamed_from: till"), "restating", "archived as `till`"),
+        (orders(source="renamed_from: till"), orders(), "additive", "former name"),
+        (orders(), orders(read="{from: [$.n, $.m]}"), "restating", "`$.n` or `$.m`, not `$.n`, in its archived"),
+        (orders(), orders() + "older_rows_lack: [$.n]", "additive", "`n` as NULL"),
+    ],
+    ids=lambda value: value if len(value) < 50 else "",
+)  # fmt: skip
+def test_a_change_says_what_it_does_to_history(old, new, severity, says):
+    [(found, detail)] = changes(old, new).values()
+    assert found == severity
+    assert says in detail
+
+
+def test_moving_a_table_loses_no_history_and_moving_the_archive_does():
+    def moving(settings, keys=KEPT):
+        [change] = changes(orders(keys), {"m.yaml": orders(keys), "winze.yaml": settings}).values()
+        return change[0], "history" in change[1]
+
+    assert changes(orders(), orders(KEPT + ", table: sale")) == {
+        "entity/order": ("breaking", "is stored as `silver.sale`, not `silver.order`")
+    }
+    assert moving("schemas: {silver: core}") == ("breaking", False)
+    assert moving("schemas: {archive: attic}") == moving("database: dw") == ("breaking", True)
+    assert moving("schemas: {archive: attic}", QUARANTINE) == ("breaking", True)
+    assert moving("schemas: {archive: attic}", "") == ("additive", False)
+    assert moving("database: dw", "") == ("breaking", False)
+
+
+@pytest.mark.parametrize(
+    "schemas", ["{archive: Gold}", "{silver: winze_archive}", "{archive: a.b}"]
+)
+def test_the_archive_has_a_schema_of_its_own(schemas):
+    expected = "bad-name" if "." in schemas else "name-clash"
+    assert codes({"m.yaml": orders(), "winze.yaml": f"schemas: {schemas}"}) == [expected]
+
+
+@pytest.mark.parametrize("table", ["", ", table: shop"])
+@pytest.mark.parametrize("is_declared", [True, False])
+def test_a_source_is_renamed_with_all_that_reads_it(table, is_declared):
+    def files(text, name):
+        step = (
+            "---\nmanifest_version: 1\nref: ids\nversion: 1\nkind: sql_model\ndeterminism: pure\n"
+            "runtime_lock: x\ninputs: {given: {}}\nbody: SELECT id FROM :given\n"
+            "outputs: {ids: {key: [id], produces: {id: {type: string}}}}\n---\nsteps_version: 1\n"
+            f"steps: [{{use: ids@1, inputs: {{given: bronze.{name}}}, outputs: {{ids: ids}}}}]"
+        )
+        return text + step
+
+    old = orders() if is_declared else orders().partition("---")[2]
+    found = changes(
+        files(old, "shop"), files(orders(source="renamed_from: shop" + table, name="web"), "web")
+    )
+    assert {subject: change[0] for subject, change in found.items()} == {
+        "source/web": "rename",
+        "mapping/order.web": "rename",
+    }
+
+
+def test_a_rename_hides_no_other_change():
+    found = changes(orders(), orders(KEPT, "renamed_from: shop, schema: x", "web", "{from: $.m}"))
+    assert [change[0] for change in found.values()] == ["restating", "restating"]
+    other = entity("other", "n: {type: int}")
+    renamed = orders(source="renamed_from: shop", name="web") + other + mapping("x", "other", "")
+    found = changes(orders() + other + mapping("shop", "other", ""), renamed)
+    assert "removes the source `shop`" in found["mapping/other.shop"][1]
+
+
+def test_a_source_that_leaves_an_incremental_entity_hides_its_rows():
+    severity, detail = changes(orders(), orders(name="web"))["mapping/order.shop"]
+    assert severity == "breaking"
+    assert "hides its archived rows" in detail and "`renamed_from`" in detail
+
+
+def test_a_new_reader_that_redacts_an_archived_source_is_breaking():
+    more = entity("copy", "n: {type: int}", REDACTING) + mapping("shop", "copy", "")
+    assert changes(orders(), orders() + more)["mapping/copy.shop"][0] == "breaking"
+    assert changes(orders(""), orders("") + more)["mapping/copy.shop"][0] == "additive"
+
+
+def test_a_join_that_reads_another_version_restates_its_columns():
+    found = plan("as_of: joined", "reading: current")
+    assert classes(found) == {"mart/members": "restating"}
+    assert "column:gold.mart_members.then_tier" in moved(found)
+    assert "column:gold.mart_members.now_tier" not in moved(found)
+
+
+def test_lineage_has_every_path_and_what_dates_a_version():
+    def upstream(text, column):
+        rows = engine_of(text).lineage(f"column:warehouse.silver.{column}", "upstream")["rows"]
+        return {row["object"].removeprefix("column:warehouse.") for row in rows}
+
+    assert upstream(MODEL, "member.tier") == {"bronze.crm.tier", "bronze.crm.band"}
+    assert upstream(MODEL, "member.valid_from") == {"bronze.crm.synced"}
+    dated = MODEL.replace("scd: type2", "scd: type2\n    dedupe: {keep: latest_by, field: joined}")
+    assert upstream(dated, "member.valid_to") == {"silver.member.joined", "bronze.crm.joined"}
+    assert "column:silver.member.valid_to" in moved(plan("$.band", "$.rank"))
+
+
+def test_each_key_is_described():
+    get = engine_of(MODEL).get
+    assert get("entity/member").items() >= {"scd": "type2", "erase": ["member_no = 'm42'"]}.items()
+    assert get("column:warehouse.silver.member.valid_to")["type"] == "timestamp"
+    assert get("source/crm").items() >= {"renamed_from": "old_crm", "arrival_lag_hours": 72}.items()
+    assert get("source/roster")["deleted_when"] == "absent"
+    reader = get("mapping/member.crm")
+    assert reader["older_rows_lack"] == ["$.mentor"]
+    assert reader["fields"][-1]["from"] == ["$.tier", "$.band"]
+    mart = get("mart/members")
+    assert [mart["reading"], mart["joins"][0]["as_of"], mart["joins"][1]["reading"]] == [
+        "current",
+        "joined",
+        "current",
+    ]
+
+
+def test_the_editor_completes_finds_and_renames():
+    text = MODEL.replace("arrival_lag: 3d", "columns: {synced: any, member: any, tier: any, band: any, mentor: any, joined: any}")  # fmt: skip
+    engine = engine_of(text)
+    editor = engine.editor()
+    for marked, expected in [
+        ('erase: ["me|mber_no', ["member_no"]),
+        ("as_of: joi|ned", ["joined", "then_joined", "now_joined"]),
+        ("deleted_when: ab|sent", ["absent"]),
+        ("older_rows_lack: [$.men|tor]", ["$.mentor"]),
+        ("[$.tier, $.b|and]", ["$.band"]),
+        ("    reading: c|urrent", ["current"]),
+    ]:
+        assert labels(engine, "model.yaml", text, marked) == expected
+    for marked, declared in [("$.b|and", " |band: any"), ("[$.men|tor]", " |mentor: any")]:
+        span = editor.definition("model.yaml", *position(text, marked))
+        assert (span.line, span.column) == position(text, declared)
+    assert "scd: `type2`" in editor.hover("model.yaml", *position(text, "target: mem|ber"))[0]
+    for field, expected in (
+        ("member_no", "erase: [\"other = 'm42'\"]"),
+        ("joined", "as_of: other"),
+    ):
+        renamed = applied(engine, editor.rename(f"field/member.{field}", "other"))["model.yaml"]
+        assert expected in renamed
+        assert set(classes(engine_of(renamed).plan(engine)).values()) == {"rename"}
+    with pytest.raises(BadRequest, match="is taken"):
+        editor.rename("field/member.joined", "valid_from")
+
+
+def test_two_branches_erase_other_keys_but_do_not_both_order_the_paths():
+    ours = [("'m42'\"", "'m42'\", member_no = 'a'"), ("[$.mentor]", "[$.mentor, $.tier]")]
+    theirs = [("'m42'\"", "'m42'\", member_no = 'b'"), ("[$.mentor]", "[$.mentor, $.joined]")]
+    text, conflicts = merged("model.yaml", MODEL, edited(MODEL, *ours), edited(MODEL, *theirs))
+    assert conflicts == []
+    assert len(engine_of(text).get("entity/member")["erase"]) == 3
+    assert len(engine_of(text).get("mapping/member.crm")["older_rows_lack"]) == 3
+    paths = (edited(MODEL, ("$.band]", f"$.band, $.{name}]")) for name in "ab")
+    assert merged("model.yaml", MODEL, *paths)[1] == ["mapping/member.crm.fields.tier.from"]
