@@ -22,6 +22,9 @@ os.environ |= {
 }
 
 
+_STATEMENT = "Executing SQL"
+
+
 class Stopped(Exception):
     """A run failed. The text is all that the tool reported."""
 
@@ -198,7 +201,8 @@ class SQLMesh(Runner):
             logger.removeHandler(handler)
         self.reported = "\n".join(reported)
         if has_failed:
-            raise Stopped(self.reported)
+            # The statements hold the text of every check's message, whichever one failed.
+            raise Stopped("\n".join(line for line in reported if not line.startswith(_STATEMENT)))
 
 
 class Dbt(Runner):
@@ -211,12 +215,12 @@ class Dbt(Runner):
 
     def run(self, days_later=1):
         """Plain `dbt run`, which runs no test. dbt's clock cannot be set, so the past is moved."""
-        catalog = "SELECT table_name FROM information_schema.tables WHERE table_schema = 'silver'"
-        for (table,) in self.warehouse.rows(catalog):
-            if table.endswith("__reject"):
+        catalog = "SELECT table_schema, table_name FROM information_schema.tables"
+        for schema, table in self.warehouse.rows(catalog):
+            if table.endswith(("__reject", "__rejects")) and days_later:
                 times = ("first_seen", "last_seen", "resolved_at")
                 earlier = ", ".join(f"{t} = {t} - INTERVAL '{days_later}' DAY" for t in times)
-                self.warehouse.rows(f'UPDATE silver."{table}" SET {earlier}')
+                self.warehouse.rows(f'UPDATE {schema}."{table}" SET {earlier}')
         self.invoke("run")
 
     def invoke(self, *command, target="prod"):

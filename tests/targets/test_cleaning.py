@@ -42,9 +42,9 @@ INGESTION = ["_load_id:INT", "_ingested_at:TIMESTAMP", "_source_row_id"]
 
 
 class Days:
-    def __init__(self, runner):
-        self.warehouse = runner.warehouse
-        self.north, self.south = {}, {}
+    def __init__(self, runner, keeps_history):
+        self.warehouse, self.keeps_history = runner.warehouse, keeps_history
+        self.north, self.south, self.ever = {}, {}, set()
 
     def load(self, load_id, north=(), south=(), gone=()):
         """Rows are keyed by their ids, which say what is special about them."""
@@ -53,6 +53,7 @@ class Days:
                 rows[row_id] = (*values, load_id, "2024-01-01 00:00:00", row_id)
             for row_id in gone:
                 rows.pop(row_id, None)
+        self.ever |= {*self.north, *self.south}
         north_rows = [("hush", *row) for row in self.north.values()]
         self.warehouse.load("north", ["secret", "id", "v", "size", "note", *INGESTION], north_rows)
         self.warehouse.load("south", ["doc", *INGESTION], list(self.south.values()))
@@ -76,10 +77,10 @@ class Days:
         return tuple(self.warehouse.rows(query)[0])
 
     def expect(self, entity, rejects, superseded):
-        """Each bronze row is in the entity, an open reject, or superseded: just one of those."""
+        """Each row that counts is in the entity, an open reject, or superseded: just one of those."""
         assert (self.entity(), self.rejects()) == (entity, rejects)
         held_back = [row_id for row_id, rules in rejects.items() if rules != "resolved"]
-        in_bronze = sorted([*self.north, *self.south])
+        in_bronze = sorted(self.ever if self.keeps_history else [*self.north, *self.south])
         assert sorted(r for r in [*entity, *held_back, *superseded] if r in in_bronze) == in_bronze
         evaluated, _, quarantined, deduplicated = self.counts("(entity)")
         assert (evaluated + deduplicated, deduplicated) == (len(in_bronze), len(superseded))
@@ -95,7 +96,7 @@ def doc(id, version, size):
 def test_every_bronze_row_is_accounted_for_day_after_day(runner, materialization):
     model = MODEL.replace("MATERIALIZATION", materialization)
     keeps_history = materialization != "full"
-    days = Days(runner)
+    days = Days(runner, keeps_history)
 
     days.load(
         9,
@@ -135,7 +136,7 @@ def test_every_bronze_row_is_accounted_for_day_after_day(runner, materialization
     entity = {"big": (70, "is_small"), "repeat": (6,)}
     entity |= {"a2": (2,), "unsized": (None,)} if keeps_history else {"late": (9,)}
     rejects["worded2"] = "size_coercible"
-    superseded = ["s1", "late"] if keeps_history else ["s1"]
+    superseded = ["s1", "late", "a1"] if keeps_history else ["s1"]
     days.expect(entity, rejects, superseded)
     [(first_seen, last_seen)] = runner.warehouse.rows(times)
     assert (last_seen - first_seen).days == 1
@@ -147,22 +148,28 @@ def test_every_bronze_row_is_accounted_for_day_after_day(runner, materialization
     assert (days.entity(), days.rejects()) == (entity, rejects)
 
     days.load(12, gone=["collision"])
+    days.ever.remove("collision")
     entity.pop("late", None)
+    if keeps_history:
+        erasing = "erase: [\"_source_row_id = 'collision'\"]\n    dedupe:"
+        model = model.replace("dedupe:", erasing)
     runner.deploy(
         model.replace("$.size, transform: [", "$.size, transform: [{enum_map: [many, 40]}, ")
     )
     entity["worded2"], rejects["worded2"] = (40,), "resolved"
     if keeps_history:
         entity["worded"], rejects["worded"] = (40,), "resolved"
-    days.expect(entity, rejects, ["s1"])
+    days.expect(entity, rejects, superseded)
 
     runner.run()
-    days.expect(entity, rejects, ["s1"])
+    days.expect(entity, rejects, superseded)
     [raw] = runner.warehouse.json(
         f"SELECT {runner.warehouse.json_text('raw')} FROM silver.stock__reject "
         "WHERE _source_row_id = 'worded'"
     )
     assert (raw["size"], "secret" in raw) == ("many", False)
 
-    runner.run(days_later=31)
-    days.expect(entity, {row_id: rejects[row_id] for row_id in ("negative", "keyless2")}, ["s1"])
+    for days_later in (31, 1):
+        runner.run(days_later)
+        assert days.entity() == entity
+        assert days.rejects() == {row_id: rejects[row_id] for row_id in ("negative", "keyless2")}

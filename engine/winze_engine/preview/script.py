@@ -75,6 +75,9 @@ class ScriptWriter(Context):
         """A preview is always the first run."""
         return default
 
+    def masked_in(self, entity: str) -> frozenset[str]:
+        return self.privacy.columns(self.index, entity)
+
     def build(self, name: Relation) -> Table:
         """Adds the table, what it reads, and every check that could hold one of them back."""
         self._add(name)

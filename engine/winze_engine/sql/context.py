@@ -8,6 +8,7 @@ from msgspec import Struct
 from winze_engine.incremental.index import Index
 from winze_engine.model.dependencies import behind_source
 from winze_engine.model.locations import Location, location_of
+from winze_engine.model.privacy import private_columns
 from winze_engine.model.values.types import STRING, TIMESTAMP
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.text.quoting import plain_stem, shorten
@@ -84,6 +85,10 @@ class Context(ABC):
         if relation.role in ("arrivals", "mapped"):
             stem = plain_stem(stem)
         return shorten(stem, room and max(room - len(suffix), _SHORTEST)) + suffix
+
+    def masked_in(self, entity: str) -> frozenset[str]:
+        """The columns whose values no message may show."""
+        return private_columns(self.index, entity)
 
     def working(self, name: str) -> str:
         return self.id(shorten(name, self.dialect.max_name_bytes))

@@ -33,12 +33,16 @@ def tables_of(key: Key, context: Context) -> list[Table]:
 
 
 def _after_guarded_models(table: Table, index: Index) -> Table:
-    """A guard can find a source that is a model only if its table depends on that itself."""
-    sources = {read for check in table.guards for read in check.reads if read.is_source}
+    """A guard can find a model only if its table depends on that itself."""
+    reads = {read for check in table.guards for read in check.reads}
     models = [
         read
-        for read in sorted(sources)
-        if isinstance(source_named(index, read.owner).origin, TheirModel | OurEntity)
+        for read in sorted(reads - {*table.after, *(table.query.reads if table.query else ())})
+        if read.role in ("mapped", "opening")
+        or (
+            read.is_source
+            and isinstance(source_named(index, read.owner).origin, TheirModel | OurEntity)
+        )
     ]
     return structs.replace(table, after=(*table.after, *models)) if models else table
 

@@ -2,13 +2,9 @@
 
 from collections.abc import Collection, Iterable
 
-from winze_engine.model.privacy import MASK, private_columns
+from winze_engine.model.privacy import MASK
 from winze_engine.model.values.types import STRING
 from winze_engine.sql.context import Context
-
-
-def masked_in(entity: str, context: Context) -> frozenset[str]:
-    return private_columns(context.index, entity)
 
 
 def quoted(columns: Iterable[str], masked: Collection[str], context: Context) -> str:

@@ -7,7 +7,7 @@ from winze_engine.model.values.transforms import cast_chain
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.rules import expression_violation
-from winze_engine.sql.messages import masked_in, quoted
+from winze_engine.sql.messages import quoted
 from winze_engine.sql.query import Query, Stage, copy_of
 from winze_engine.sql.scalars.extraction import Extraction
 from winze_engine.sql.sources import type_guards
@@ -83,7 +83,7 @@ def staged_output(step: Step, output: Entity, context: Context) -> Table:
 
 
 def _key_text(output: Entity, context: Context) -> str:
-    return quoted(output.key, masked_in(output.name, context), context)
+    return quoted(output.key, context.masked_in(output.name), context)
 
 
 def _contract(output: Entity, staged: Relation, context: Context) -> list[Check]:

@@ -3,7 +3,7 @@
 from winze_engine.model.relationships import Coverage, Reconciliation
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities.upcoming import upcoming
-from winze_engine.sql.messages import masked_in, quoted
+from winze_engine.sql.messages import quoted
 from winze_engine.sql.tables import Check, compound_check_name
 from winze_engine.sql.text.layout import named, nested, union_all
 from winze_selectors import Relation
@@ -30,7 +30,7 @@ def _quoted(sides: list[tuple[str, list[str]]], context: Context) -> str:
     masked = set()
     for entity, read in sides:
         _, aliases = _numbered(read, context)
-        private = masked_in(entity, context)
+        private = context.masked_in(entity)
         masked |= {alias for column, alias in zip(read, aliases, strict=True) if column in private}
     return quoted(aliases, masked, context)
 

@@ -2,7 +2,7 @@
 
 from winze_engine.model import names
 from winze_engine.model.pipelines import Pipeline
-from winze_engine.model.privacy import MASK, private_columns
+from winze_engine.model.privacy import MASK
 from winze_engine.model.sources.sources import Source
 from winze_engine.model.values.types import STRING
 from winze_engine.sql.context import Context
@@ -12,6 +12,7 @@ from winze_engine.sql.entities.columns import OUTCOME
 from winze_engine.sql.entities.dedupe import DedupeOrder
 from winze_engine.sql.entities.ingestion import IS_HASH, has_arbitrary_id
 from winze_engine.sql.entities.rules import field_violation
+from winze_engine.sql.messages import quoted
 from winze_engine.sql.tables import Check, check_name, compound_check_name
 from winze_engine.sql.text.layout import either, where
 from winze_selectors import Relation
@@ -26,11 +27,8 @@ class Audits:
         self.entity = pipeline.entity
         self.staged = Relation.helper(self.entity.name, "staged")
         self.key = tuple(map(context.id, self.entity.key))
-        private = private_columns(context.index, self.entity.name)
-        is_private = not private.isdisjoint(self.entity.key)
-        self.key_text = (
-            context.dialect.string(MASK) if is_private else context.text_of(self.entity.key)
-        )
+        private = context.masked_in(self.entity.name)
+        self.key_text = quoted(self.entity.key, private, context)
         self.has_null_key = " OR ".join(f"{part} IS NULL" for part in self.key)
         self.row = f"' in ' || {names.SOURCE} || ', key (' || {self.key_text} || ')'"
         self.row_id = f"COALESCE({names.ROW_ID}, 'NULL')"

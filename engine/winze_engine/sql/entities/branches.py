@@ -7,7 +7,6 @@ from msgspec import Struct, structs
 
 from winze_engine.model import names
 from winze_engine.model.pipelines import OnField, Pipeline
-from winze_engine.model.privacy import private_columns
 from winze_engine.model.sources.mappings import Mapping, Reading
 from winze_engine.model.values.transforms import cast_chain
 from winze_engine.model.values.types import STRING, VARIANT
@@ -153,7 +152,7 @@ def projections_of(pipeline: Pipeline, read: RowValues, context: Context) -> lis
 def _causes(
     pipeline: Pipeline, fallible: Iterable[str], values: dict[str, Value], context: Context
 ) -> list[Cause]:
-    private, string = private_columns(context.index, pipeline.entity.name), context.dialect.string
+    private, string = context.masked_in(pipeline.entity.name), context.dialect.string
     causes = []
     for name in fallible:
         if name in values and (failed := values[name].failed):

@@ -1,6 +1,8 @@
 """The reject table, and the ledger in the archive schema that remembers across runs for it."""
 
+from winze_engine.incremental.index import Index
 from winze_engine.model import names
+from winze_engine.model.entities.entities import Entity
 from winze_engine.model.pipelines import Pipeline
 from winze_engine.model.privacy import MASK, private_columns, private_paths
 from winze_engine.model.values.paths import Path
@@ -18,31 +20,22 @@ from winze_selectors import Relation
 
 def reject_table(pipeline: Pipeline, context: Context) -> Table:
     entity, dialect = pipeline.entity, context.dialect
-    ledger = Relation.helper(entity.name, "ledger")
+    ledger, types = Relation.helper(entity.name, "ledger"), reject_types(context)
     shown = {name: context.id(name) for name in REJECT_COLUMNS}
-    shown |= {"raw": _raw(pipeline, context), "key_values": _key_values(pipeline, context)}
-    types = reject_types(context)
+    if private := _private_paths(pipeline, context.index):
+        shown["raw"] = masked(dialect, "raw", private, MASK)
+        shown |= _masked_beside_raw(entity, context)
     conditions = [f"kind = {archive.ROW}"]
     if entity.is_incremental:
         # As with its rows, those of a source that it no longer reads wait for that to come back.
         sources = dialect.strings(reader.source.name for reader in pipeline.mappings)
         conditions.append(f"source_relation IN ({sources}, {NO_SOURCE})")
-    for name in private_columns(context.index, entity.name) & names.INGESTION_COLUMNS.keys():
-        is_text = names.INGESTION_COLUMNS[name] == STRING
-        shown[name] = dialect.string(MASK) if is_text else f"CAST(NULL AS {types[name]})"
-        if name == names.ROW_ID:
-            # It is a hash of that id.
-            shown["reject_id"] = (
-                f"MD5({dialect.cast('ROW_NUMBER() OVER (ORDER BY first_seen, reject_id)', STRING)})"
-            )
     projections = [named(sql, context.id(name)) for name, sql in shown.items()]
-    rows = Stage.of(
-        "", "", projections, f"{slots.archive(ledger, context)} AS ledger", where(*conditions)
-    )
+    rows = f"{slots.archive(ledger, context)} AS ledger"
     return Table(
         Relation.helper(entity.name, "reject"),
         f"The rows that were kept out of {entity.name}.",
-        Query([rows], (ledger,)),
+        Query([Stage.of("", "", projections, rows, where(*conditions))], (ledger,)),
         tuple(Column(name, types[name], doc) for name, (_, doc) in REJECT_COLUMNS.items()),
         load=Patch(),
         owner=entity.owner,
@@ -50,10 +43,9 @@ def reject_table(pipeline: Pipeline, context: Context) -> Table:
     )
 
 
-def _raw(pipeline: Pipeline, context: Context) -> str:
-    """One source's private paths are masked in all, since a source may be renamed or removed."""
-    index, entity = context.index, pipeline.entity
-    paths = set()
+def _private_paths(pipeline: Pipeline, index: Index) -> list[Path]:
+    """One source's are masked in all, since a source may be renamed or removed."""
+    entity, paths = pipeline.entity, set[Path]()
     for source in (reader.source for reader in pipeline.mappings):
         paths.update(private_paths(index, source.name.casefold()))
         paths.update(map(Path, private_columns(index, source.entity) if source.entity else ()))
@@ -64,16 +56,24 @@ def _raw(pipeline: Pipeline, context: Context) -> str:
         private = private_columns(index, entity.name)
         fields = [field for field in entity.fields.values() if field.name in private]
         paths.update(Path(name) for f in fields for name in filter(None, (f.name, f.renamed_from)))
-    return masked(context.dialect, "raw", sorted(paths, key=str), MASK)
+    return sorted(paths, key=str)
 
 
-def _key_values(pipeline: Pipeline, context: Context) -> str:
-    entity, dialect = pipeline.entity, context.dialect
-    private = private_columns(context.index, entity.name)
-    if private.isdisjoint(entity.key):
-        return "key_values"
-    pairs = (
-        f"{dialect.string(part)}, {dialect.string(MASK) if part in private else raw_column(dialect, 'key_values', part)}"
-        for part in entity.key
-    )
-    return dialect.cast(dialect.json_object.format(", ".join(pairs)), VARIANT)
+def _masked_beside_raw(entity: Entity, context: Context) -> dict[str, str]:
+    dialect, private = context.dialect, private_columns(context.index, entity.name)
+    mask, shown = dialect.string(MASK), {}
+    if not private.isdisjoint(entity.key):
+        values = {
+            p: mask if p in private else raw_column(dialect, "key_values", p) for p in entity.key
+        }
+        pairs = ", ".join(f"{dialect.string(part)}, {sql}" for part, sql in values.items())
+        shown["key_values"] = dialect.cast(dialect.json_object.format(pairs), VARIANT)
+    for name, type in names.INGESTION_COLUMNS.items():
+        if name in private:
+            shown[name] = mask if type == STRING else dialect.cast("NULL", type)
+    if names.ROW_ID in private:
+        # A hash of that id would confirm a guess at it.
+        number = "ROW_NUMBER() OVER (PARTITION BY first_seen ORDER BY reject_id)"
+        texts = [dialect.cast(sql, STRING) for sql in ("first_seen", number)]
+        shown["reject_id"] = f"MD5({' || '.join(texts)})"
+    return shown

@@ -6,7 +6,7 @@ from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.names import VALID_FROM, VALID_TO
 from winze_engine.model.values.types import DATE, TIMESTAMP
 from winze_engine.sql.context import Context
-from winze_engine.sql.messages import masked_in, quoted
+from winze_engine.sql.messages import quoted
 from winze_engine.sql.tables import Check, compound_check_name
 from winze_engine.sql.text.layout import named, nested, select, where, window
 from winze_selectors import Relation
@@ -68,7 +68,7 @@ def joins_once(mart: Mart, join: Join, context: Context) -> Check:
     listed, joined = ", ".join(map(context.id, on)), Relation.entity(join.entity)
     name = compound_check_name(mart.table.name, join.alias, suffix="__one_to_one")
     description = f"{join.relationship} finds at most one row, as it claims."
-    values = quoted(on, masked_in(join.entity, context), context)
+    values = quoted(on, context.masked_in(join.entity), context)
     message = f"'(' || {values} || ') is in several rows of {join.entity}'"
     can_match = [f"{context.id(column)} IS NOT NULL" for column in on]
     if join.reads_current:

@@ -7,7 +7,7 @@ from winze_engine.model.metrics.flattening import BASE, DATE_UNITS, MartColumn
 from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.values.types import DATE
 from winze_engine.sql.context import Context
-from winze_engine.sql.messages import masked_in, quoted
+from winze_engine.sql.messages import quoted
 from winze_engine.sql.query import Query, Stage
 from winze_engine.sql.serving.joins import first_day, joins_once, left_join, value_of
 from winze_engine.sql.serving.measures import row_conditions, row_value
@@ -100,7 +100,7 @@ def _assertion(mart: Mart, assertion: MartAssertSpec, context: Context) -> Check
             breaches.append(f"{value} {op} {context.dialect.literal(bound, type)}")
     by = [*map(context.id, assertion.by)]
     groups = (mart.columns[name] for name in assertion.by)
-    masked = [group.name for group in groups if group.field in masked_in(group.entity, context)]
+    masked = [group.name for group in groups if group.field in context.masked_in(group.entity)]
     place = f"' at (' || {quoted(assertion.by, masked, context)} || ')'" if by else "''"
     return Check(
         compound_check_name(mart.table.name, assertion.name, suffix="__assert"),

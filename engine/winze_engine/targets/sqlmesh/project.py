@@ -21,9 +21,10 @@ from winze_engine.sql.tables import Check, Keep, Load, Patch, Table
 from winze_engine.sql.text.layout import call, nested
 from winze_engine.targets.artifacts import Artifact, Artifacts, runtime_file, sealed
 from winze_engine.targets.host import Clash, Host, host_of
-from winze_engine.targets.sqlmesh.host import clashes, has_a_config, models_named, sets_a_schedule
+from winze_engine.targets.sqlmesh.host import clashes, has_a_config, models_named
 from winze_engine.targets.sqlmesh.macros import macro_files, with_macro_calls
 from winze_engine.targets.sqlmesh.python_steps import wrapper_file
+from winze_engine.targets.sqlmesh.schedules import SCHEDULE_KEYS, scheduled
 from winze_engine.targets.target import SqlTarget, patch_options
 from winze_selectors import Relation
 
@@ -35,11 +36,8 @@ model_defaults:
 """
 
 
-# The properties that name columns, and those that say when a model runs.
+# The properties that name columns.
 _OF_COLUMNS = ("grain", "grains", "references", "clustered_by")
-_OF_SCHEDULES = ("cron", "cron_tz", "start", "end", "interval_unit", "allow_partials")
-# With partial intervals, there is always one to run.
-_EVERY_RUN = {"cron": "* * * * * *", "interval_unit": "day", "allow_partials": True}
 
 
 class SQLMesh(SqlTarget):
@@ -179,16 +177,10 @@ class SQLMesh(SqlTarget):
 
     def _configured(self, table: Table) -> list[str]:
         """A helper table runs when its entity does, or the entity would publish old rows again."""
-        config = table.storage.config.get("sqlmesh", {})
-        if "cron" in config or "interval_unit" in config:
-            # A daily model that reads an hourly one starts with it, and needs a whole day to build.
-            config = {"start": "1 year ago"} | config
-        elif table.relation.role == "arrivals" or not sets_a_schedule(host_of(self.index)):
-            config = _EVERY_RUN | config
         return [
             f"{key} {self._value(value, self.id if key in _OF_COLUMNS else self._text)}"
-            for key, value in config.items()
-            if value is not None and (key in _OF_SCHEDULES or not table.relation.is_helper)
+            for key, value in scheduled(table, self.index).items()
+            if value is not None and (key in SCHEDULE_KEYS or not table.relation.is_helper)
         ]
 
     def _value(self, value: object, spell_text: Callable[[str], str]) -> str:

@@ -12,6 +12,7 @@ from winze_engine.model.steps.steps import Step, find_entity, step_files_digest
 from winze_engine.sql.context import Context
 from winze_engine.sql.tables import Table
 from winze_engine.targets.artifacts import Artifacts, sealed
+from winze_engine.targets.sqlmesh.schedules import scheduled
 from winze_selectors import Relation
 
 _WRAPPER = '''\
@@ -43,6 +44,7 @@ def wrapper_file(
     settings = {
         "name": context.ref(staged.relation),
         "kind": "FULL",
+        **scheduled(staged, index),
         "ignored_rules": "ALL",
         "dialect": context.dialect.name,
         "description": staged.description,

@@ -8,6 +8,7 @@ from winze_engine.sql.entities.dedupe import DedupeOrder
 from winze_engine.sql.entities.history.columns import (
     BATCH,
     COLLIDES,
+    INEXACT_MARK,
     IS_TIED,
     LACKS,
     LACKS_INGESTION,

@@ -25,6 +25,7 @@ from winze_engine.sql.entities.history.columns import (
     ARCHIVED_AT,
     BATCH,
     BUILD,
+    INEXACT_MARK,
     IS_UNPLACED,
     KEY,
     LACKS,
@@ -136,7 +137,9 @@ class Gap(Struct, frozen=True):
 
 def _gaps(pipeline: Pipeline, reader: Mapping, rows: ArchivedRows) -> Iterator[Gap]:
     entity, source = pipeline.entity, reader.source
-    needs = {(path.column,): True for path in (*source.ingestion.paths, *source.deletion_paths)}
+    needs: dict[tuple[str, ...], bool] = {
+        (path.column,): True for path in (*source.ingestion.paths, *source.deletion_paths)
+    }
     for name, field in reader.fields.items():
         read = [path.column for path in field.paths]
         for choices in [tuple(read)] if isinstance(field, Reading) else [(c,) for c in read]:
@@ -148,7 +151,9 @@ def _gaps(pipeline: Pipeline, reader: Mapping, rows: ArchivedRows) -> Iterator[G
     for path in (path for part in entity.key for path in reader.fields[part].paths):
         type = (source.columns or {}).get(path.column)
         if not path.steps and (type is None or type.family in ("any", "float")):
-            yield Gap(rows.has_note(archived_rows.INEXACT, path.column), f"{INEXACT_MARK}{path}", True)
+            yield Gap(
+                rows.has_note(archived_rows.INEXACT, path.column), f"{INEXACT_MARK}{path}", True
+            )
 
 
 def provenance_of(

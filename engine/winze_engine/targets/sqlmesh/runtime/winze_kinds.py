@@ -8,6 +8,7 @@ from uuid import uuid4
 from sqlglot import exp
 from sqlmesh import CustomMaterialization
 from sqlmesh.core.constants import PROD
+from sqlmesh.core.scheduler import Scheduler
 from sqlmesh.utils.errors import SQLMeshError
 
 from .winze_writes import Write
@@ -18,12 +19,17 @@ _RENDERED_WITH = ("snapshot", "snapshots", "deployability_index", "execution_tim
 _WRITTEN_BY = {}
 
 
-def is_production():
-    """SQLMesh tells a model nothing of the environment, but the scheduler that calls it knows."""
+def this_run():
+    """Whether it is production's, and the names of all its models.
+
+    SQLMesh tells a model neither, but the scheduler that calls it knows.
+    """
     frame = inspect.currentframe()
     while frame := frame.f_back:
-        if environment := frame.f_locals.get("environment_naming_info"):
-            return environment.name == PROD
+        scheduler = frame.f_locals.get("self")
+        if isinstance(scheduler, Scheduler) and "environment_naming_info" in frame.f_locals:
+            is_production = frame.f_locals["environment_naming_info"].name == PROD
+            return is_production, {snapshot.name for snapshot in scheduler.snapshots.values()}
     raise SQLMeshError("winze cannot tell whether this version of SQLMesh is running production")
 
 
@@ -40,8 +46,8 @@ class FollowsTheArchive:
     """A promotion or a change in place would show old rows, so each writes the table again."""
 
     def insert(self, table_name, query_or_df, model, is_first_insert, render_kwargs, **kwargs):
-        write = Write(self.adapter, table_name, model, render_kwargs, is_in_a_run=True)
-        self.write(write, is_production(), from_scratch=is_first_insert)
+        write = Write(self.adapter, table_name, model, render_kwargs)
+        self.write(write, *this_run(), from_scratch=is_first_insert)
         _WRITTEN_BY[table_name] = self.adapter.correlation_id
 
     def promote(self, table_name, view_name, model, environment, **kwargs):
@@ -69,7 +75,7 @@ class FollowsTheArchive:
 
     def catch_up(self, write):
         self.adapter.execute(write.model.render_pre_statements(**write.render_kwargs))
-        self.write(write, is_production=True, from_scratch=False)
+        self.write(write, is_production=True, models=(), from_scratch=False)
         self.adapter.execute(write.model.render_post_statements(**write.render_kwargs))
 
 
@@ -78,7 +84,7 @@ class Keep(FollowsTheArchive, CustomMaterialization):
 
     NAME = "winze_keep"
 
-    def write(self, write, is_production, from_scratch):
+    def write(self, write, is_production, models, from_scratch):
         db, options = write.db, write.options
         own, own_run = db.home(db.table(options["own"]))
         former, former_run = (
@@ -86,9 +92,7 @@ class Keep(FollowsTheArchive, CustomMaterialization):
         )
         home, last = (former, former_run) if former_run else (own, own_run)
         stray = own_run if own.name != home.name else {}
-        # A promotion also sees the models that it is about to remove.
-        is_shared = last.get("own", options["own"]) != options["own"] and write.is_in_a_run
-        if is_shared and write.snapshot(last["model"]):
+        if last and last["own"] != options["own"] and last["model"] in models:
             raise SQLMeshError(
                 f"{home.name} is the archive of {last['model']} and of {write.model.name}, as one "
                 "source was renamed from the other. Give the new source a name that was never used."
@@ -96,7 +100,7 @@ class Keep(FollowsTheArchive, CustomMaterialization):
         replaces = options["replaces"] or last.get("scrub") != options["scrub"] or bool(stray)
         follows = [last.get("batch", 0), stray.get("batch", 0)]
         notes = {key: options[key] for key in ("own", "scrub", "redaction")} | {
-            "model": write.model.name,
+            "model": write.model.fqn,
             "home": home.name,
             "follows": follows,
             "replaces": replaces,
@@ -130,7 +134,7 @@ class Patch(FollowsTheArchive, CustomMaterialization):
 
     NAME = "winze_patch"
 
-    def write(self, write, is_production, from_scratch):
+    def write(self, write, is_production, models, from_scratch):
         db, options = write.db, write.options
         inputs = [write.table_of(name) for name in options["inputs"]]
         # Plain Spark tables cannot lose a row.

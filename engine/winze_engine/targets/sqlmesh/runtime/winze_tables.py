@@ -4,6 +4,7 @@ import json
 from uuid import uuid4
 
 from sqlglot import exp
+from sqlmesh.core.dialect import schema_
 
 
 class Tables:
@@ -27,7 +28,7 @@ class Tables:
     def exists(self, table):
         def is_listed(name):
             return bool(
-                self.adapter.get_data_objects(exp.schema_(table.db, table.catalog or None), {name})
+                self.adapter.get_data_objects(schema_(table.db, table.catalog or None), {name})
             )
 
         if is_listed(table.name):
@@ -35,7 +36,7 @@ class Tables:
         if self.adapter.SUPPORTS_TRANSACTIONS or not is_listed(table.name + "__next"):
             return False
         # A run was killed in the middle of `replace`.
-        self.adapter.rename_table(self.beside(table, table.name + "__next"), table)
+        self.take_over(table)
         return True
 
     def columns(self, table):
@@ -62,7 +63,19 @@ class Tables:
         adapter.drop_table(following)
         adapter.ctas(following, query, **properties)
         adapter.drop_table(table, cascade=adapter.dialect == "postgres")
-        adapter.rename_table(following, table)
+        self.take_over(table)
+        if adapter.dialect == "spark" and properties.get("partitioned_by"):
+            # Not every catalog moves the partitions along with their table.
+            adapter.execute(
+                exp.Command(
+                    this="MSCK", expression=f"REPAIR TABLE {self.sql(table)} SYNC PARTITIONS"
+                )
+            )
+
+    def take_over(self, table):
+        following = self.beside(table, table.name + "__next")
+        # Spark takes no catalog in the new name.
+        self.adapter.rename_table(following, exp.table_(table.name, table.db, quoted=True))
 
     def append(self, table, query):
         self.adapter.execute(exp.insert(query, table))
@@ -126,4 +139,4 @@ class Archives(Tables):
             if self.adapter.dialect == "postgres":
                 # Two at once would fail, so models take turns.
                 self.adapter.execute("SELECT PG_ADVISORY_XACT_LOCK(HASHTEXT('winze archive'))")
-            self.adapter.create_schema(exp.schema_(table.db, table.catalog or None))
+            self.adapter.create_schema(schema_(table.db, table.catalog or None))

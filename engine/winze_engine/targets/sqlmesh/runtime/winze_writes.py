@@ -12,8 +12,8 @@ from .winze_tables import Archives
 class Write:
     """One write of one model's table."""
 
-    def __init__(self, adapter, table_name, model, render_kwargs, is_in_a_run=False):
-        self.adapter, self.model, self.is_in_a_run = adapter, model, is_in_a_run
+    def __init__(self, adapter, table_name, model, render_kwargs):
+        self.adapter, self.model = adapter, model
         self.db = Archives(adapter)
         self.table = self.db.table(table_name)
         self.options = json.loads(model.custom_materialization_properties["options"])
@@ -71,36 +71,30 @@ class Write:
         return self.db.sql(table) if table else None
 
     def published(self, name):
-        view = self.db.table(name)
-        # Format 1 logged which version held the history, as a revert could show an older one.
-        physical = self.snapshot(name).physical_schema if self.snapshot(name) else view.db
-        log = exp.table_(
-            f"winze_log__{view.name.lower()}", physical, view.catalog or None, quoted=True
-        )
-        promoted = (
-            f"SELECT stored_as FROM {self.db.sql(log)} GROUP BY stored_as HAVING MIN(build) = 0"
-        )
-        logged = (
-            self.adapter.fetchall(f"{promoted} ORDER BY MAX(build) DESC")
-            if self.db.exists(log)
-            else []
-        )
-        return next(
-            filter(self.db.exists, [*(self.db.beside(log, row[0]) for row in logged), view]), None
-        )
+        db, view = self.db, self.db.table(name)
+        # Format 1 logged which version held the history, since a revert could show an older one.
+        log = db.beside(view, f"winze_log__{view.name.lower()}")
+        log.set("db", exp.to_identifier(f"sqlmesh__{view.db}", quoted=True))
+        versions = []
+        if db.exists(log):
+            versions = self.adapter.fetchall(
+                f"SELECT stored_as FROM {db.sql(log)} GROUP BY stored_as "
+                "HAVING MIN(build) = 0 AND MAX(build) > 0 ORDER BY MAX(build) DESC"
+            )
+        return next(filter(db.exists, [*(db.beside(log, row[0]) for row in versions), view]), None)
 
     def slot_each_published_column(self, evaluator, model, kept, *templates):
         table = self.slot_published(evaluator, model, kept)
         return table and self.each_column(table, "", templates)
 
     def slot_each_column(self, evaluator, source, skipped, *templates):
-        name = source.sql(self.adapter.dialect)
+        rows = name = source.sql(self.adapter.dialect)
         snapshot = self.snapshot(name)
         if snapshot and snapshot.is_embedded:
-            rows = f"({snapshot.model.render_query_or_raise(**self.render_kwargs).sql(self.adapter.dialect)})"
-        else:
-            is_built = snapshot and not snapshot.is_symbolic
-            rows = self.db.sql(self.table_of(name)) if is_built else name
+            query = snapshot.model.render_query_or_raise(**self.render_kwargs)
+            rows = query.subquery().sql(self.adapter.dialect)
+        elif snapshot and not snapshot.is_symbolic:
+            rows = self.db.sql(self.table_of(name))
         return self.each_column(rows, skipped.name, templates)
 
     def each_column(self, rows, skipped, templates):
