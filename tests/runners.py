@@ -152,14 +152,23 @@ class SQLMesh(Runner):
 
     def plan(self, **options):
         self._context = None
+        self.today += timedelta(seconds=2)
         options |= {"auto_apply": True, "no_prompts": True, "execution_time": self.today}
         self._call(lambda context: context.plan(**options))
 
     def run(self, days_later=1, **options):
-        """`sqlmesh run`, on a later day so that every model is due."""
-        self.today += timedelta(days=days_later)
+        """`sqlmesh run`."""
+        self.today += timedelta(days=days_later, seconds=2)
         when = {"execution_time": self.today, "end": self.today, "skip_janitor": True}
         self._call(lambda context: context.run(**when, **options))
+
+    def develop(self, files):
+        self.deploy(files, environment="dev", include_unmodified=True)
+
+    def clean_up(self):
+        """The janitor, as it would be a week later."""
+        self._call(lambda context: context.invalidate_environment("dev"))
+        self._call(lambda context: context.run_janitor(ignore_ttl=True))
 
     def context(self):
         from sqlmesh import Context
@@ -212,6 +221,10 @@ class Dbt(Runner):
         """`dbt build`."""
         self.compile(files)
         self.invoke("build")
+
+    def develop(self, files):
+        self.compile(files)
+        self.invoke("build", target="dev")
 
     def run(self, days_later=1):
         """Plain `dbt run`, which runs no test. dbt's clock cannot be set, so the past is moved."""

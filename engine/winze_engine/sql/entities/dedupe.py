@@ -66,7 +66,7 @@ class DedupeOrder:
         if not (self._entity.dedupe and self._pipeline.has_deletions):
             return None
         order = [f"{self.sortable(column)} NULLS FIRST" for column in self._named]
-        rank = named(f"DENSERANK() OVER {window(self.peers, order or self.peers)}", RANK)
+        rank = named(f"DENSE_RANK() OVER {window(self.peers, order or self.peers)}", RANK)
         return Stage.of("ordered", "The order of each key's versions.", ["*", rank], previous)
 
     def placed(self, previous: str) -> Stage | None:
