@@ -144,6 +144,16 @@ class SQLMesh(Runner):
         super().__init__(warehouse, folder)
         self.today = datetime.now(UTC).replace(hour=12, minute=0, second=0, microsecond=0)
         self._context = None
+        self._settings = []
+
+    def configure(self, setting):
+        """A line for config.yaml."""
+        self._settings.append(f"{setting}\n")
+
+    def compile(self, files):
+        super().compile(files)
+        with (self.project / "config.yaml").open("a") as config:
+            config.writelines(self._settings)
 
     def deploy(self, files, **options):
         """`sqlmesh plan`, applied."""
