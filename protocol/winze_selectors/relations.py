@@ -74,7 +74,8 @@ class Relation(Struct, frozen=True, order=True, cache_hash=True):
     def name(self) -> str:
         if self.role == "mart":
             return MART_PREFIX + self.owner
-        return self.owner.replace(".", "__") + HELPER_SUFFIXES.get(self.role, "")
+        owner = self.owner.replace(".", "__") if self.role == "mapped" else self.owner
+        return owner + HELPER_SUFFIXES.get(self.role, "")
 
     @property
     def is_helper(self) -> bool:

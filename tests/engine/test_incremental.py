@@ -191,6 +191,9 @@ def test_an_edit_to_a_mapping_reruns_only_that_entity():
         mapping,
         ("pipeline", "a"),
         ("_summary", "a"),
+        ("archive_of", "shop_a"),
+        ("private_paths", "shop_a"),
+        ("private_columns", "a"),
         ("_digest", mapping),
         ("problems_of", mapping),
         ("_refusals", mapping),
@@ -255,7 +258,8 @@ def test_the_bytes_do_not_depend_on_file_names_or_order():
 def test_selecting_an_entity_leaves_the_others_out():
     build = engine_of(entity_files("a") | entity_files("b")).build()
     models = {path for path in build.selection(["a"]) if path.startswith("models/")}
-    assert models == {f"models/silver/a{s}.sql" for s in ("", "__staged", "__ledger", "__reject")}
+    names = ("silver/a", "silver/a__staged", "silver/a__reject", "archive/a__ledger")
+    assert models == {f"models/{name}.sql" for name in names}
     with pytest.raises(BadRequest, match="nothing named `c`"):
         build.selection(["c"])
 

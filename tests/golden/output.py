@@ -21,6 +21,7 @@ STACKS = {
     "febrl": [("sqlmesh", "duckdb")],
     "lineage/sales": ON_DUCKDB,
 }
+_FIXED = ("macros/winze_", "materializations/")
 
 
 def golden_files():
@@ -32,8 +33,8 @@ def golden_files():
             files[_name("every_key", stack)] = _text(client.open(every_key), stack)
         for example, stacks in STACKS.items():
             for stack in stacks:
-                # These macros depend on no model, and stand in the files of `every_key`.
-                text = _text(client.open(EXAMPLES / example), stack, skip=("macros/winze_",))
+                # These files depend on no model, and stand in the files of `every_key`.
+                text = _text(client.open(EXAMPLES / example), stack, skip=_FIXED)
                 files[_name(example, stack)] = text
     return files
 

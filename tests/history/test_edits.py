@@ -106,8 +106,8 @@ def test_development_adds_nothing_until_it_is_promoted(runner, suffix_target):
 
     deliver(runner, 4, ("c", 4))
     runner.develop(with_chain("lower"))
-    deliver(runner, 5)
     runner.plan()
+    deliver(runner, 5)
     runner.run()
     assert rows(runner) == {"a": 1, "b": 3, "c": 4}
 
@@ -172,8 +172,10 @@ def test_a_renamed_source_keeps_its_rows_however_late_that_is_declared(runner):
     reused = entity("other", "n: {type: int}", INCREMENTAL) + mapping("third", "other", N)
     deliver(runner, 7, ("foreign", 7), table="third")
     with pytest.raises(Stopped, match="a name that was never used"):
-        runner.deploy(thing(INCREMENTAL, source="first", declared="table: src") + reused)
-    runner.deploy(thing(INCREMENTAL, source="first", declared="table: src"))
+        runner.deploy(
+            thing(INCREMENTAL, QUARANTINE, source="first", declared="table: src") + reused
+        )
+    runner.deploy(thing(INCREMENTAL, QUARANTINE, source="first", declared="table: src"))
     assert "foreign" not in rows(runner)
 
 

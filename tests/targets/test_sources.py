@@ -439,11 +439,11 @@ def test_a_reject_that_has_left_its_source_is_judged_as_it_would_be_there(runner
     fivetran(runner, [("f", "junk", 1, T1, False)])
     runner.deploy(model(5, "false"))
     runner.warehouse.load("t", columns, [])
-    airbyte(runner, [("a", None, None, T2, T2), ("a", 6, 6, T3, None)])
+    airbyte(runner, [("a", None, None, T2, T2), ("a", 6, 100, T3, None)])
     fivetran(runner, [("f", 7, 1, T2, False)])
     runner.deploy(model(0, "$.n = 2"))
     assert rows(runner) == {"json": 1, "a": 6, "f": 7}
-    assert [key for key, is_open in rejects(runner) if is_open] == ["a", "struct"]
+    assert [key for key, is_open in rejects(runner) if is_open] == ["struct"]
 
 
 @on("dbt-duckdb", "sqlmesh-spark")

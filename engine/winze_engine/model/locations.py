@@ -52,7 +52,9 @@ def location_of(index: Index, relation: Relation) -> Location:
         return Location(database, schema, relation.name)
     owner = relation.owner.partition(".")[0]
     own_schema, own_table = _asked_for(index, _KINDS.get(relation.role, "entity"), owner)
-    table = own_table + relation.name.removeprefix(owner) if own_table else relation.name
+    table = own_table or relation.name
+    if own_table and relation.is_helper:
+        table += relation.name.removeprefix(owner)
     return Location(database, own_schema or schema, table)
 
 

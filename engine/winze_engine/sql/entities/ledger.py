@@ -1,4 +1,4 @@
-"""The next state of an entity's rejects, from its staged rows and the state that the last run left."""
+"""The next state of an entity's rejects, from its staged rows and what the last run left."""
 
 from abc import ABC, abstractmethod
 
@@ -9,12 +9,11 @@ from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.history import archive, slots
 from winze_engine.sql.entities.history.archive import ROW, RUN
-from winze_engine.sql.entities.ingestion import IS_HASH, raw_row_of
+from winze_engine.sql.entities.ingestion import IS_HASH
 from winze_engine.sql.query import Query, Select, Stage
-from winze_engine.sql.scalars.raw_rows import raw_column, raw_own, redacted, row_hash
-from winze_engine.sql.sources import SourceRows
+from winze_engine.sql.scalars.raw_rows import raw_column, redacted, row_hash
 from winze_engine.sql.tables import Check, Keep, Table
-from winze_engine.sql.text.layout import call, case, named, nested, select, union_all, where
+from winze_engine.sql.text.layout import case, named, nested, select, where
 from winze_selectors import Relation
 
 # No type stands for a list of text.
@@ -32,7 +31,8 @@ REJECT_COLUMNS = {
 }
 NO_LEDGER = "no_ledger"
 # What a run carries over. The rest follows from these.
-_CARRIED = [name for name in REJECT_COLUMNS if name not in ("reject_id", "mapping")]
+_COPIED = [name for name in REJECT_COLUMNS if name not in ("reject_id", "mapping")]
+_CARRIED = [*_COPIED, "archived_as"]
 _INGESTION = list(names.INGESTION_COLUMNS)
 
 
@@ -98,22 +98,21 @@ class Ledger(ABC):
         """An id may start again. The load and the time tell such rows apart, or else the key."""
         cast = self.dialect.cast
         is_undated = f"{names.INGESTED_AT} IS NULL AND NOT {IS_HASH}"
-        parts = [source, names.ROW_ID, names.LOAD_ID, cast(names.INGESTED_AT, STRING)]
-        return call(
-            self.dialect.concat_ws, ["'|'", *parts, case([(is_undated, cast(key_values, STRING))])]
-        )
+        parts = ", ".join([source, names.ROW_ID, names.LOAD_ID, cast(names.INGESTED_AT, STRING)])
+        key = case([(is_undated, cast(key_values, STRING))])
+        return f"{self.dialect.concat_ws}('|', {parts},\n  {key})"
 
     def key_values(self) -> str:
         dialect, id = self.dialect, self.context.id
         pairs = (f"{dialect.string(p)}, {dialect.cast(id(p), STRING)}" for p in self.entity.key)
         return dialect.cast(dialect.json_object.format(", ".join(pairs)), VARIANT)
 
-    def identified(self, name: str, comment: str, rows: str, order: str, *clauses: str) -> Stage:
-        identity = self.identity("source_relation", "key_values")
-        numbered = f"ROW_NUMBER() OVER (PARTITION BY identity ORDER BY {order})"
-        with_identity = nested(select(["*", named(identity, "identity")], f"FROM {rows}", *clauses))
+    def identified(self, name: str, rows: str, order: str, *clauses: str) -> Stage:
+        identity = named(self.identity("source_relation", "key_values"), "identity")
+        copy_no = f"ROW_NUMBER() OVER (PARTITION BY identity ORDER BY {order}) AS copy_no"
+        rows = nested(select([f"*, {identity}"], f"FROM {rows}", *clauses))
         return Stage.of(
-            name, comment, ["*", named(numbered, "copy_no")], f"{with_identity} AS identified"
+            name, "With what tells them apart.", [f"*, {copy_no}"], f"{rows} AS identified"
         )
 
     def in_staged(self, *added: str) -> Stage:
@@ -139,13 +138,13 @@ class Ledger(ABC):
         context, dialect = self.context, self.dialect
         table = Relation.helper(self.entity.name, "reject")
         published = slots.published(table, self.kept_name, NO_LEDGER, context)
-        carried = [dialect.cast(n, VARIANT) if n == "key_values" else n for n in _CARRIED]
+        carried = [dialect.cast(n, VARIANT) if n == "key_values" else n for n in _COPIED]
         arms = [
-            Select([*_CARRIED, "archived_as"], self.kept, [f"WHERE kind = {ROW}"]),
+            Select(_CARRIED, self.kept, [f"WHERE kind = {ROW}"]),
             Select([*carried, self.no_text], f"{published} AS published"),
         ]
         stored = Stage("stored", "The rejects that the last run left.", arms)
-        values = {name: name for name in [*_CARRIED, "archived_as"]}
+        values = {name: name for name in _CARRIED}
         sources = [reader.source for reader in self.pipeline.mappings]
         if renames := [
             (f"source_relation = {dialect.string(s.renamed_from)}", dialect.string(s.name))
@@ -165,14 +164,12 @@ class Ledger(ABC):
             )
         return [
             *stages,
-            self.identified(
-                "earlier", "With what tells them apart.", stages[-1].name, "first_seen"
-            ),
+            self.identified("earlier", stages[-1].name, "first_seen"),
         ]
 
     def _together(self) -> Stage:
         now = self.context.now
-        latest = {n: f"COALESCE(rejected.{n}, earlier.{n})" for n in [*_CARRIED, "archived_as"]}
+        latest = {n: f"COALESCE(rejected.{n}, earlier.{n})" for n in _CARRIED}
         latest["first_seen"] = f"COALESCE(earlier.first_seen, {now})"
         latest["last_seen"] = case([("is_held", now)], f"COALESCE(earlier.last_seen, {now})")
         settled_at = case([("settled.identity IS NOT NULL", now)])
@@ -197,97 +194,16 @@ class Ledger(ABC):
 
     def _batch(self) -> Stage:
         dialect = self.dialect
-        copy = f"ROW_NUMBER() OVER (PARTITION BY source_relation, {names.ROW_ID} ORDER BY first_seen, {names.INGESTED_AT}, {names.LOAD_ID})"
-        parts = ["':'", "source_relation", names.ROW_ID, dialect.cast(f"NULLIF({copy}, 1)", STRING)]
-        values = {name: name for name in [*_CARRIED, "archived_as"]} | {
+        order = f"first_seen, {names.INGESTED_AT}, {names.LOAD_ID}"
+        copy = f"ROW_NUMBER() OVER (PARTITION BY source_relation, {names.ROW_ID} ORDER BY {order})"
+        number = dialect.cast(f"NULLIF({copy}, 1)", STRING)
+        values = {name: name for name in _CARRIED} | {
             "kind": ROW,
-            "reject_id": f"MD5({call(dialect.concat_ws, parts)})",
+            "reject_id": f"MD5({dialect.concat_ws}(':', source_relation, {names.ROW_ID},\n  {number}))",
             "mapping": f"{dialect.string(self.entity.name + '.')} || source_relation",
             "raw": redacted(dialect, "raw", self.redact),
         }
         arms = [Select(self.row(**values), "together", [f"WHERE last_seen >= {self.oldest_kept}"])]
-        run = Select(
-            self.row(kind=RUN, notes=slots.notes(self.context)), "(SELECT 1 AS one) AS once"
-        )
+        run = Select(self.row(kind=RUN, notes=slots.notes(self.context)), archive.ONE_ROW)
         comment = "Those that are within their retention. A new redaction reaches old ones too."
         return Stage("batch", comment, [*arms, *self.reminders(), run])
-
-
-class BronzeLedger(Ledger):
-    """A full entity's, which may be the only place that still has a reject's row."""
-
-    def reads(self) -> tuple[Relation, ...]:
-        with_ids = (m.source for m in self.pipeline.mappings if m.source.ingestion.row_id)
-        return tuple(Relation.source(source.name) for source in with_ids)
-
-    def rejected(self) -> list[Stage]:
-        keeps_raw = columns.keeps_raw(self.pipeline)
-        stages = [self.in_staged(*([columns.RAW] if keeps_raw else []))]
-        raws, joins = [columns.RAW] if keeps_raw else [], []
-        if found_again := self._raw_rows():
-            stages.append(Stage("in_bronze", "Those rows as their sources hold them.", found_again))
-            raws.append("found")
-            joins.append(f"LEFT JOIN in_bronze USING (source_relation, {names.ROW_ID})")
-        raw = call("COALESCE", raws) if raws[1:] else raws[0]
-        own = raw_own(self.dialect, raw)
-        added = [
-            named(own, "raw"),
-            named(f"{raw} IS NOT NULL", "is_held"),
-            named(self.no_text, "archived_as"),
-        ]
-        stages.append(
-            Stage.of(
-                "with_raw", "Less winze's working columns.", ["*", *added], "in_staged", *joins
-            )
-        )
-        return [
-            *stages,
-            self.identified("rejected", "With what tells them apart.", "with_raw", names.ROW_ID),
-        ]
-
-    def _raw_rows(self) -> list[Select]:
-        """A row without an id of its own cannot be found again, so the staged table has kept it."""
-        dialect, arms = self.dialect, []
-        for reader in self.pipeline.mappings:
-            rows = SourceRows(reader.source, reader.source.ingestion.row_id, self.context)
-            if rows.own_id is None:
-                continue
-            projections = [
-                named(dialect.string(reader.source.name), "source_relation"),
-                named(rows.own_id, names.ROW_ID),
-                named(raw_row_of(reader, dialect), "found"),
-            ]
-            wanted = f"WHERE {rows.own_id} IN (SELECT {names.ROW_ID} FROM in_staged)"
-            arms.append(Select(projections, f"{rows.sql} AS src", [wanted]))
-        return arms
-
-    def settled(self) -> Stage:
-        dialect, key_values = self.dialect, self.key_values()
-        is_over = f"{columns.OUTCOME} <> {columns.BLOCKED}"
-        same_row = Select(
-            [named(self.identity(names.SOURCE, key_values), "identity")],
-            self.from_staged,
-            [where(is_over, self.shares_an_id())],
-        )
-        keys = select(
-            [
-                named(names.SOURCE, "source_relation"),
-                named(dialect.cast(key_values, STRING), "key_text"),
-                named(names.INGESTED_AT, "arrived"),
-            ],
-            f"FROM {self.from_staged}",
-            where(is_over, *(f"{self.context.id(part)} IS NOT NULL" for part in self.entity.key)),
-        )
-        same_key = Select(
-            ["identity"],
-            f"earlier JOIN {nested(keys)} AS later USING (source_relation)",
-            [
-                where(
-                    f"key_text = {dialect.cast('key_values', STRING)}",
-                    f"(arrived > {names.INGESTED_AT} OR {IS_HASH})",
-                )
-            ],
-        )
-        both = nested(union_all(map(str, [same_row, same_key])))
-        comment = "The earlier rejects that are judged again, or that a later row of their key supersedes."
-        return Stage.of("settled", comment, ["DISTINCT identity"], f"{both} AS superseded")

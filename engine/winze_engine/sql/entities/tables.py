@@ -10,6 +10,7 @@ from winze_engine.model.values.types import BOOL, STRING
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.audits import Audits
+from winze_engine.sql.entities.bronze_ledger import BronzeLedger
 from winze_engine.sql.entities.history import slots
 from winze_engine.sql.entities.history.arrivals import Arrivals
 from winze_engine.sql.entities.history.audits import HistoryAudits
@@ -20,7 +21,6 @@ from winze_engine.sql.entities.history.mapped import mapped_table
 from winze_engine.sql.entities.history.opening import Opening
 from winze_engine.sql.entities.history.scope import Scope
 from winze_engine.sql.entities.history.staged import HistoryStaging
-from winze_engine.sql.entities.ledger import BronzeLedger
 from winze_engine.sql.entities.rejects import reject_table
 from winze_engine.sql.entities.staged import Staging
 from winze_engine.sql.query import copy_of

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 _WIDTH = 88
-_BARE = re.compile(r"""["`]?\w+["`]?((::| )[A-Z][A-Z_0-9(), <>\[\]]*)?""")
+_TYPE = r"[A-Z][A-Z_0-9(), <>\[\]]*"
+_BARE = re.compile(rf"""(CAST\(NULL AS {_TYPE}\) AS )?["`]?\w+["`]?((::| ){_TYPE})?""")
 
 
 def indent(sql: str, by: str = "  ") -> str:
@@ -13,7 +14,7 @@ def indent(sql: str, by: str = "  ") -> str:
 
 
 def listing(items: Sequence[str]) -> str:
-    """An item to a line, except that bare names and types share theirs."""
+    """An item to a line, except that bare names, types and NULLs share theirs."""
     lines: list[str] = []
     has_room = False
     for item in items:

@@ -140,7 +140,7 @@ class SQLMesh(SqlTarget):
             case _:
                 return "FULL"
         properties = f"materialization_properties ('options' = {self._text(json.dumps(options))})"
-        return "CUSTOM " + nested(f"materialization '{name}',\n{properties}")
+        return f"CUSTOM (materialization '{name}',\n  {properties})"
 
     def _header(self, table: Table) -> str:
         properties = [
@@ -177,11 +177,14 @@ class SQLMesh(SqlTarget):
 
     def _configured(self, table: Table) -> list[str]:
         """A helper table runs when its entity does, or the entity would publish old rows again."""
-        return [
-            f"{key} {self._value(value, self.id if key in _OF_COLUMNS else self._text)}"
+        properties = {
+            key: f"{key} {self._value(value, self.id if key in _OF_COLUMNS else self._text)}"
             for key, value in scheduled(table, self.index).items()
-            if value is not None and (key in SCHEDULE_KEYS or not table.relation.is_helper)
-        ]
+            if value is not None
+        }
+        schedule = [properties.pop(key) for key in SCHEDULE_KEYS if key in properties]
+        others = [] if table.relation.is_helper else list(properties.values())
+        return [", ".join(schedule), *others] if schedule else others
 
     def _value(self, value: object, spell_text: Callable[[str], str]) -> str:
         match value:

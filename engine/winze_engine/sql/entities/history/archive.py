@@ -27,6 +27,7 @@ EVENT_COLUMNS = {
 # Only a run has these: the first batch whose rows the source may still hold, and its newest day.
 COLUMNS = EVENT_COLUMNS | {"held_since": INT, "latest_day": DATE}
 NO_ARCHIVE = "no_archive"
+ONE_ROW = "(SELECT 1 AS one) AS once"
 
 _ROWS_IN_A_BATCH = 2**32
 # With room for a suffix, and for the one that a rewrite adds.

@@ -53,7 +53,6 @@ class ArchiveLedger(Ledger):
             self._held(),
             self.identified(
                 "rejected",
-                "With what tells them apart.",
                 "unexpired",
                 ROW_NO,
                 f"LEFT JOIN raws USING (source_relation, {ROW_NO})",

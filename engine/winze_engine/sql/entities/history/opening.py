@@ -59,7 +59,7 @@ class Opening:
             spared.append(is_spared(scrubbing[-1]))
         run = Select(
             archive.event(context, kind=RUN, notes=slots.notes(context)),
-            "(SELECT 1 AS one) AS once",
+            archive.ONE_ROW,
         )
         return Table(
             self.keeper,
