@@ -8,7 +8,7 @@ export DO_NOT_TRACK := 1
 export DBT_SEND_ANONYMOUS_USAGE_STATS := false
 export SQLMESH__DISABLE_ANONYMIZED_ANALYTICS := true
 
-.PHONY: demo febrl test test-all test-latest golden soak lint bench vsix
+.PHONY: demo febrl test test-all test-latest golden soak soak-history lint bench vsix
 
 demo: .venv/demo.installed
 	$(BIN)/python examples/demo.py
@@ -37,6 +37,9 @@ golden: .venv/test.installed
 
 soak: .venv/test.installed
 	$(BIN)/python -m tests.daemon.soak
+
+soak-history: .venv/all.installed
+	WINZE_SEEDS=1-20 WINZE_STEPS=24 $(BIN)/pytest --numprocesses 2 tests/history/test_sequences.py
 
 lint: .venv/all.installed
 	$(BIN)/ruff check .

@@ -40,7 +40,12 @@ FIRST = {
     "rooms": [("r1", "east"), ("r2", "east"), ("r3", ""), ("r4", None), ("r5", ' "O\'Hara" ')],
 }
 SECOND = {
-    "desk": [booking("changed", 2, 4), booking("mended", 1, 2), booking("outdated", 2, 1), booking(None, 2, 1)],
+    "desk": [
+        booking("changed", 2, 4),
+        booking("mended", 1, 2),
+        booking("outdated", 2, 1),
+        booking(None, 2, 1),
+    ],
     "portal": [booking("free", 2, 1, "gratis")],
     "guests": [("Ann", 30), ("Cy", 9)],
     "rooms": [("r2", "west")],
@@ -66,7 +71,9 @@ def load(runner, number, **rows):
         if source != "rooms":
             columns = [*columns, *INGESTION]
             delivery = (f"load{number}", f"2024-04-{number:02}T00:00:00Z")
-            own = [(*row, *delivery, ROW_IDS.get(row[0], f"{number}-{n}")) for n, row in enumerate(own)]
+            own = [
+                (*row, *delivery, ROW_IDS.get(row[0], f"{number}-{n}")) for n, row in enumerate(own)
+            ]
         runner.warehouse.load(source, columns, own)
 
 

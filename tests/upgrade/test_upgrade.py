@@ -12,9 +12,7 @@ from tests.upgrade.hotel import MODEL, booking, by, contents, load, rejected_key
 
 pytestmark = pytest.mark.slow
 
-FIXED = MODEL.replace(
-    "$.nights, transform: [", '$.nights, transform: [{strip_suffix: " nights"}, '
-)
+FIXED = MODEL.replace("$.nights, transform: [", '$.nights, transform: [{strip_suffix: " nights"}, ')
 RENAMED = FIXED.replace("  price: {", "  total: {").replace("  wing: {", "  area: {")
 RENAMING = RENAMED.replace("total: {type", "total: {renamed_from: price, type").replace(
     "area: {type", "area: {renamed_from: wing, type"
@@ -143,7 +141,9 @@ def test_an_upgrade_by_a_plan_that_rebuilds_nothing(runner, option):
 def test_an_upgrade_where_production_has_no_views(runner, monkeypatch):
     monkeypatch.setenv("SQLMESH__VIRTUAL_ENVIRONMENT_MODE", "dev_only")
     hotel.build_with_release(runner)
-    kinds = "SELECT DISTINCT table_type FROM information_schema.tables WHERE table_schema = 'silver'"
+    kinds = (
+        "SELECT DISTINCT table_type FROM information_schema.tables WHERE table_schema = 'silver'"
+    )
     assert runner.warehouse.rows(kinds) == [("BASE TABLE",)]
     kept = hotel.to_be_kept(runner)
     runner.deploy(MODEL)

@@ -46,7 +46,7 @@ class Context(ABC):
 
     @abstractmethod
     def slot(self, kind: str, default: str, *args: str | Sql | Relation) -> str:
-        """A part of a query that only a run can know: see `entities/history/slots.py`."""
+        """A part of a query that only a run can know: see `keeping/slots.py`."""
 
     def max_table_bytes(self, schema: str) -> int | None:
         limit = self.dialect.max_name_bytes

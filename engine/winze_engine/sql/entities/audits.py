@@ -63,13 +63,14 @@ class Audits:
         return [] if self.entity.quarantine else [self.key_not_null()]
 
     def casts(self) -> Check:
+        column = columns.failed_column(columns.FAILED_CAST, self.context)
         return Check(
             check_name(self.entity.name, "_casts"),
             "Every value can be read as its field's type.",
             self.staged,
             (),
             (f"WHERE {columns.FAILED_CAST} IS NOT NULL",),
-            f"'cannot read ' || {columns.failed_column(columns.FAILED_CAST, self.context)} || {self.row}",
+            f"'cannot read ' || {column} || {self.row}",
             explains=True,
             detail=self.detail(columns.FAILED_CAST),
         )
@@ -92,7 +93,8 @@ class Audits:
         rows = f"'; rows that fail: ' || {count}"
         if cause is None:
             return rows
-        value = f"SUBSTRING({cause}, LENGTH({columns.failed_column(cause, self.context)}) + 2, {_LONGEST_VALUE})"
+        column = columns.failed_column(cause, self.context)
+        value = f"SUBSTRING({cause}, LENGTH({column}) + 2, {_LONGEST_VALUE})"
         return f"COALESCE(': `' || NULLIF({value}, '') || '`', '') || {rows}"
 
     def source_collision(self) -> Check:

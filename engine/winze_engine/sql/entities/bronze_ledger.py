@@ -86,5 +86,5 @@ class BronzeLedger(Ledger):
             ],
         )
         both = nested(union_all(map(str, [same_row, same_key])))
-        comment = "The earlier rejects that are judged again, or that a later row of their key supersedes."
+        comment = "The earlier rejects that are judged again, or whose key has a later row."
         return Stage.of("settled", comment, ["DISTINCT identity"], f"{both} AS superseded")

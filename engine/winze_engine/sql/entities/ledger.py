@@ -7,9 +7,9 @@ from winze_engine.model.pipelines import Pipeline
 from winze_engine.model.values.types import INT, STRING, TIMESTAMP, VARIANT
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
-from winze_engine.sql.entities.history import archive, slots
-from winze_engine.sql.entities.history.archive import ROW, RUN
 from winze_engine.sql.entities.ingestion import IS_HASH
+from winze_engine.sql.keeping import archive, slots
+from winze_engine.sql.keeping.archive import ROW, RUN
 from winze_engine.sql.query import Query, Select, Stage
 from winze_engine.sql.scalars.raw_rows import raw_column, redacted, row_hash
 from winze_engine.sql.tables import Check, Keep, Table
@@ -180,7 +180,8 @@ class Ledger(ABC):
             "Old and new rejects.",
             [named(sql, name) for name, sql in latest.items()],
             "rejected",
-            "FULL JOIN earlier ON earlier.identity = rejected.identity AND earlier.copy_no = rejected.copy_no",
+            "FULL JOIN earlier ON earlier.identity = rejected.identity",
+            "  AND earlier.copy_no = rejected.copy_no",
             "LEFT JOIN settled ON settled.identity = earlier.identity",
             where(*self.remains()),
         )
@@ -197,9 +198,10 @@ class Ledger(ABC):
         order = f"first_seen, {names.INGESTED_AT}, {names.LOAD_ID}"
         copy = f"ROW_NUMBER() OVER (PARTITION BY source_relation, {names.ROW_ID} ORDER BY {order})"
         number = dialect.cast(f"NULLIF({copy}, 1)", STRING)
+        parts = f"':', source_relation, {names.ROW_ID},\n  {number}"
         values = {name: name for name in _CARRIED} | {
             "kind": ROW,
-            "reject_id": f"MD5({dialect.concat_ws}(':', source_relation, {names.ROW_ID},\n  {number}))",
+            "reject_id": f"MD5({dialect.concat_ws}({parts}))",
             "mapping": f"{dialect.string(self.entity.name + '.')} || source_relation",
             "raw": redacted(dialect, "raw", self.redact),
         }

@@ -8,9 +8,9 @@ from winze_engine.model.privacy import MASK, private_columns, private_paths
 from winze_engine.model.values.paths import Path
 from winze_engine.model.values.types import STRING, VARIANT
 from winze_engine.sql.context import Context
-from winze_engine.sql.entities.history import archive, slots
 from winze_engine.sql.entities.history.columns import NO_SOURCE
 from winze_engine.sql.entities.ledger import REJECT_COLUMNS, reject_types
+from winze_engine.sql.keeping import archive, slots
 from winze_engine.sql.query import Query, Stage
 from winze_engine.sql.scalars.raw_rows import masked, raw_column
 from winze_engine.sql.tables import Column, Patch, Table

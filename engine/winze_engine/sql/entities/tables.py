@@ -11,7 +11,6 @@ from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.audits import Audits
 from winze_engine.sql.entities.bronze_ledger import BronzeLedger
-from winze_engine.sql.entities.history import slots
 from winze_engine.sql.entities.history.arrivals import Arrivals
 from winze_engine.sql.entities.history.audits import HistoryAudits
 from winze_engine.sql.entities.history.columns import KEY, PATCH
@@ -23,6 +22,7 @@ from winze_engine.sql.entities.history.scope import Scope
 from winze_engine.sql.entities.history.staged import HistoryStaging
 from winze_engine.sql.entities.rejects import reject_table
 from winze_engine.sql.entities.staged import Staging
+from winze_engine.sql.keeping import slots
 from winze_engine.sql.query import copy_of
 from winze_engine.sql.sources import type_guards
 from winze_engine.sql.tables import Column, Patch, Table

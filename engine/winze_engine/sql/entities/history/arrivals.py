@@ -10,12 +10,12 @@ from winze_engine.model.archives import Archive
 from winze_engine.model.entities.storage import Storage
 from winze_engine.model.values.types import DATE, STRING, VARIANT
 from winze_engine.sql.context import Context
-from winze_engine.sql.entities.history import archive, slots
-from winze_engine.sql.entities.history.archive import LEFT, RECOVERED, ROW, RUN
 from winze_engine.sql.entities.history.erasing import erased_stages, fingerprint, is_spared
 from winze_engine.sql.entities.history.lag import Window
 from winze_engine.sql.entities.history.mapped import archived_values
 from winze_engine.sql.entities.history.rows import ArchivedRows
+from winze_engine.sql.keeping import archive, slots
+from winze_engine.sql.keeping.archive import LEFT, RECOVERED, ROW, RUN
 from winze_engine.sql.query import Query, Select, Stage
 from winze_engine.sql.scalars.raw_rows import redacted
 from winze_engine.sql.tables import Keep, Table
@@ -187,7 +187,8 @@ class Arrivals:
 
     def recovered(self) -> list[Stage]:
         context, dialect, source = self.context, self.dialect, self.source
-        ours = f"source_relation IN ({dialect.strings(filter(None, (source.name, source.renamed_from)))})"
+        its_names = dialect.strings(filter(None, (source.name, source.renamed_from)))
+        ours = f"source_relation IN ({its_names})"
         arms = []
         for entity in (built.entity for built, _ in self.kept.readers if built.entity.quarantine):
             name, text = (

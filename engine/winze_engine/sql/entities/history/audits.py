@@ -28,16 +28,17 @@ class HistoryAudits(Audits):
     def archived_columns(self) -> Check:
         remedies = (
             f"' never had ' || {LACKS} || '. If it had another name, write `from: [' || {LACKS}\n"
-            f"  || ', $.<that name>]`; if it is new, add `older_rows_lack: [' || {LACKS} || ']` to the mapping'"
+            f"  || ', $.<that name>]`;'\n"
+            f"  || ' if it is new, add `older_rows_lack: [' || {LACKS} || ']` to the mapping'"
         )
         problems = [
             (
                 f"LEFT({LACKS}, 1) = '{INEXACT_MARK}'",
-                f"' has in ' || SUBSTRING({LACKS}, 2) || ' a float too large to hold a key exactly'",
+                f"': ' || SUBSTRING({LACKS}, 2) || ' is a float too large to hold a key exactly'",
             ),
             (
                 f"{BATCH} = {OPENING_BATCH}",
-                f"' was found in the table without ' || {LACKS} || '; give that field a `renamed_from`'",
+                f"' was in the table without ' || {LACKS} || '; give that a `renamed_from`'",
             ),
         ]
         return Check(

@@ -5,9 +5,9 @@ from hashlib import sha256
 
 from winze_engine.model.pipelines import Pipeline
 from winze_engine.sql.context import Context
-from winze_engine.sql.entities.history import archive
 from winze_engine.sql.entities.history.columns import ROW_NO
 from winze_engine.sql.entities.history.rows import ArchivedRows
+from winze_engine.sql.keeping import archive
 from winze_engine.sql.query import Stage
 from winze_engine.sql.scalars.expressions import render_expression
 from winze_engine.sql.scalars.extraction import Extraction

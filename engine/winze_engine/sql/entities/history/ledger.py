@@ -1,11 +1,11 @@
-"""An incremental entity's rejects, which are rows of its archives. Only their times are remembered."""
+"""An incremental entity's rejects, which are rows of its archives."""
 
 from winze_engine.model import names
 from winze_engine.model.values.types import STRING
-from winze_engine.sql.entities.history import slots
-from winze_engine.sql.entities.history.archive import LEFT, ROW, RUN
 from winze_engine.sql.entities.history.columns import NO_SOURCE, ROW_NO
 from winze_engine.sql.entities.ledger import Ledger
+from winze_engine.sql.keeping import slots
+from winze_engine.sql.keeping.archive import LEFT, ROW, RUN
 from winze_engine.sql.query import Select, Stage
 from winze_engine.sql.text.layout import named, where
 from winze_selectors import Relation
@@ -29,9 +29,6 @@ class ArchiveLedger(Ledger):
             f"last_seen < {self.oldest_kept}",
             "archived_as IN (SELECT archived_as FROM in_staged)",
         )
-        not_expired = (
-            "NOT EXISTS (SELECT 1 FROM expired WHERE expired.archived_as = in_staged.archived_as)"
-        )
         return [
             self.in_staged(ROW_NO, named(archived_as, "archived_as")),
             Stage.of(
@@ -41,13 +38,19 @@ class ArchiveLedger(Ledger):
                 self.kept,
                 expired,
             ),
-            Stage.of("unexpired", "The others.", ["*"], "in_staged", where(not_expired)),
+            Stage.of(
+                "unexpired",
+                "The others.",
+                ["*"],
+                "in_staged",
+                where(_is_not_in("expired", "in_staged")),
+            ),
             Stage.of(
                 "newly",
                 "Those whose rows the last run did not have.",
                 ["source_relation", ROW_NO],
                 "unexpired",
-                "WHERE NOT EXISTS (SELECT 1 FROM earlier WHERE earlier.archived_as = unexpired.archived_as)",
+                where(_is_not_in("earlier", "unexpired")),
             ),
             self._raws(),
             self._held(),
@@ -121,7 +124,12 @@ class ArchiveLedger(Ledger):
 
     def reminders(self) -> list[Select]:
         is_expired = f"last_seen < {self.oldest_kept} AND resolved_at IS NULL"
-        both = f"(SELECT * FROM expired UNION ALL SELECT archived_as, last_seen FROM together WHERE {is_expired}) AS over_age"
+        newly = f"SELECT archived_as, last_seen FROM together WHERE {is_expired}"
+        both = f"(SELECT * FROM expired UNION ALL {newly}) AS over_age"
         return [
             Select(self.row(kind=_EXPIRED, archived_as="archived_as", last_seen="last_seen"), both)
         ]
+
+
+def _is_not_in(stage: str, own: str) -> str:
+    return f"NOT EXISTS (SELECT 1 FROM {stage} WHERE {stage}.archived_as = {own}.archived_as)"

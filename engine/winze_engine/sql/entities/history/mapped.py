@@ -20,7 +20,6 @@ from winze_engine.sql.entities.branches import (
     projections_of,
     row_values,
 )
-from winze_engine.sql.entities.history import archive, slots
 from winze_engine.sql.entities.history.columns import (
     ARCHIVED_AT,
     BATCH,
@@ -37,6 +36,7 @@ from winze_engine.sql.entities.history.columns import (
 )
 from winze_engine.sql.entities.history.rows import ArchivedRows
 from winze_engine.sql.entities.ingestion import raw_without_id, rows_of
+from winze_engine.sql.keeping import archive, slots
 from winze_engine.sql.query import Query, Stage
 from winze_engine.sql.scalars import archived_rows, raw_rows
 from winze_engine.sql.scalars.extraction import Extraction

@@ -18,13 +18,13 @@ from winze_engine.model.values.types import STRING, Type
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.branches import RowValues
-from winze_engine.sql.entities.history import archive, slots
-from winze_engine.sql.entities.history.archive import ROW, RUN, SHADOWED
 from winze_engine.sql.entities.history.columns import BATCH, NO_SOURCE, OPENING_BATCH
 from winze_engine.sql.entities.history.erasing import erased_stages, fingerprint, is_spared
 from winze_engine.sql.entities.history.mapped import Gap, final_stages, provenance_of
 from winze_engine.sql.entities.history.rows import ArchivedRows
 from winze_engine.sql.entities.ingestion import Deletion
+from winze_engine.sql.keeping import archive, slots
+from winze_engine.sql.keeping.archive import ROW, RUN, SHADOWED
 from winze_engine.sql.query import Query, Select, Stage
 from winze_engine.sql.scalars import raw_rows
 from winze_engine.sql.scalars.extraction import Extraction
@@ -165,7 +165,7 @@ class Opening:
         ]
 
     def _renamed(self, events: str) -> list[Stage]:
-        """A row gains the new name and keeps the old, so `renamed_from` may be taken out, or reverted."""
+        """A row gains the new name and keeps the old, so `renamed_from` may go, or be reverted."""
         dialect, entity = self.dialect, self.entity
 
         def text(column: str) -> str:
@@ -174,7 +174,8 @@ class Opening:
         added = {f.name: text(f.renamed_from) for f in entity.fields.values() if f.renamed_from}
         for source in (reader.source for reader in self.pipeline.mappings):
             if former := source.renamed_from:
-                was = f"{text(names.SOURCE)} = {dialect.string(former)} OR {text(_alias(former))} = ''"
+                was = f"{text(names.SOURCE)} = {dialect.string(former)}"
+                was += f" OR {text(_alias(former))} = ''"
                 added[_alias(source.name)] = case([(was, "''")])
         raws = []
         for column, value in added.items():
@@ -213,7 +214,7 @@ class Opening:
         return values | {names.SOURCE: Value(extraction.keep(names.SOURCE, case(choices)))}
 
     def _chain(self, name: str, type: Type) -> Chain:
-        """With the last transforms of a field that all its mappings end in, if those may be repeated."""
+        """With the transforms that all its mappings end in, if those may be repeated."""
         fields = (reader.fields.get(name) for reader in self.pipeline.mappings)
         endings = {
             _ending(field.chain) if isinstance(field, Reading) else () for field in fields if field

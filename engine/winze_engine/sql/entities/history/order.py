@@ -1,4 +1,4 @@
-"""Which of a key's archived rows is the latest, whenever each came and whether or not it has left."""
+"""Which of a key's archived rows is the latest, whenever each came."""
 
 from winze_engine.model import names
 from winze_engine.model.pipelines import Pipeline
@@ -72,7 +72,7 @@ class HistoryOrder(DedupeOrder):
         return [without_a_clock, *super()._delivery()]
 
     def _is_replaced(self) -> str:
-        """In a table that keeps versions, a row that was marked later gives way as its mark does."""
+        """Where a table keeps versions, a row that was marked later gives way as its mark does."""
         any_version = any_row(f"NOT {IS_DELETION} AND {STANDS}", self.peers)
         together = [*self.peers, BATCH, *([RANK] if self._entity.dedupe else [])]
         return case(

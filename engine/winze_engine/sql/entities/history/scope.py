@@ -5,7 +5,6 @@ from winze_engine.model.pipelines import OnField, Pipeline, Reference
 from winze_engine.model.values.types import BOOL, INT, STRING, Type
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
-from winze_engine.sql.entities.history import archive, slots
 from winze_engine.sql.entities.history.columns import (
     ARCHIVED_AT,
     BATCH,
@@ -18,6 +17,7 @@ from winze_engine.sql.entities.history.columns import (
     SEEN,
 )
 from winze_engine.sql.entities.rules import is_orphan, parent_join
+from winze_engine.sql.keeping import archive, slots
 from winze_engine.sql.query import Select, Stage
 from winze_engine.sql.text.layout import case, named, nested, select, union_all, where
 from winze_selectors import Relation
@@ -127,7 +127,8 @@ class Scope:
                 context.dialect.string(reader.source.name),
                 self._table(self.mapped[reader.source.name]),
             )
-            seen = f"(SELECT COALESCE(MAX({SEEN}), 0) FROM {self.previous} WHERE {names.SOURCE} = {source})"
+            its_rows = f"{self.previous} WHERE {names.SOURCE} = {source}"
+            seen = f"(SELECT COALESCE(MAX({SEEN}), 0) FROM {its_rows})"
             arms.append(Select([KEY], table, [f"WHERE {PATCH} > {seen}"]))
             if reader.source.deletes_absent:
                 left = select(

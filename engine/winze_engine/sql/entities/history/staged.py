@@ -12,7 +12,6 @@ from winze_engine.sql.entities.columns import (
     OUTCOME,
 )
 from winze_engine.sql.entities.dedupe import any_row
-from winze_engine.sql.entities.history import slots
 from winze_engine.sql.entities.history.columns import (
     ARCHIVED_AT,
     BATCH,
@@ -43,6 +42,7 @@ from winze_engine.sql.entities.history.scope import Scope
 from winze_engine.sql.entities.history.versions import IS_REPEATED, Versions
 from winze_engine.sql.entities.ingestion import IS_HASH
 from winze_engine.sql.entities.staged import NextStage, Route, Staging
+from winze_engine.sql.keeping import slots
 from winze_engine.sql.query import Query, Select, Stage
 from winze_engine.sql.text.layout import case, either, named, window
 

@@ -44,13 +44,15 @@ class Versions:
         return f"{function} OVER ({self._oldest_first}{frame and ' ' + frame})"
 
     def dated(self, previous: str) -> Stage:
-        """A deletion, or a row that comes back after one, may still have the time of the last version."""
+        """A deletion, or a row that comes after one, may still have the last version's time."""
         gaps = []
         if self._pipeline.has_deletions:
             gaps += [IS_DELETION, self._over(f"LAG({IS_DELETION})")]
         repeats = f"{DIGEST} = {self._over(f'LAG({DIGEST})')}"
         if self._order.is_whole:
-            was_gone = f"{self._order.is_whole} AND {self._over(f'LAG({LEFT_IN})')} < {BATCH} AND {self._over(f'LAG({BATCH})')} > 0"
+            # Of a row that was never archived, nothing says when it left.
+            left_in = self._over(f"LAG(NULLIF({LEFT_IN}, 0))")
+            was_gone = f"{self._order.is_whole} AND {left_in} < {BATCH}"
             gaps.append(was_gone)
             repeats += f"\n  AND NOT COALESCE({was_gone}, FALSE)"
         start = self._time
@@ -94,7 +96,8 @@ class Versions:
             return None
         key = ", ".join(map(self._context.id, self._pipeline.entity.key))
         order = f"{IS_CURRENT}, {_FROM}, {names.SOURCE}, {PLACE} DESC"
-        cap = f"MIN({case([(is_version, _FROM)])}) OVER (PARTITION BY {key} ORDER BY {order} {_LATER})"
+        start = case([(is_version, _FROM)])
+        cap = f"MIN({start}) OVER (PARTITION BY {key} ORDER BY {order} {_LATER})"
         comment = "A key that has moved to another source has one version at a time there too."
         return Stage.of("parted", comment, ["*", named(cap, _CAP)], previous)
 

@@ -1,4 +1,4 @@
-"""The kinds of model that winze adds to SQLMesh. It needs them until its last such table is gone."""
+"""The kinds of model that winze adds to SQLMesh."""
 
 import inspect
 import json
@@ -158,8 +158,9 @@ class Patch(FollowsTheArchive, CustomMaterialization):
             self.adapter.drop_table(state)
             self.adapter.execute(
                 f"CREATE TABLE {db.sql(state)} AS SELECT CAST('{build}' AS TEXT) AS _winze_build, "
-                f"(SELECT COALESCE(MAX(_winze_patch), -1) FROM {db.sql(inputs[0])}) AS _winze_patch, "
-                f"(SELECT COUNT(*) FROM {db.sql(write.table)}) AS _winze_rows"
+                f"COALESCE(MAX(_winze_patch), -1) AS _winze_patch, "
+                f"(SELECT COUNT(*) FROM {db.sql(write.table)}) AS _winze_rows "
+                f"FROM {db.sql(inputs[0])}"
             )
 
     def patch(self, write, query, first_input, since):

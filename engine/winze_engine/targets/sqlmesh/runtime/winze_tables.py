@@ -105,7 +105,7 @@ class Archives(Tables):
         )
 
     def seen_through(self, latest):
-        """What a model has kept, with its batch if that is not stored, and a name for those rows."""
+        """What a model has kept, with its batch if that is not stored, and its `build`."""
         run = self.last_run(latest)
         home = self.beside(self.table(run["own"]), run["home"]) if run else None
         stored = self.last_run(home) if run else {}

@@ -98,7 +98,7 @@ class Write:
         return self.each_column(rows, skipped.name, templates)
 
     def each_column(self, rows, skipped, templates):
-        """The templates, for each column whose name is not among `skipped`, which commas enclose."""
+        """The templates, for each column that is not among `skipped`, which commas enclose."""
         dialect = self.adapter.dialect
         names = self.adapter.fetchdf(f"SELECT * FROM {rows} AS src LIMIT 0").columns
         return ", ".join(

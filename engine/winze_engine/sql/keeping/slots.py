@@ -28,7 +28,7 @@ def archive(keeper: Relation, context: Context) -> str:
 
 
 def published(table: Relation, until: str, default: str, context: Context) -> str:
-    """Production's table, with no dependency on it, as long as the kept table `until` is missing."""
+    """Production's table, with no dependency on it, while the kept table `until` is missing."""
     return context.slot("published", default, table, until)
 
 

@@ -2,7 +2,7 @@
 
 from winze_engine.model.values.types import DATE, INT, STRING, TIMESTAMP, VARIANT
 from winze_engine.sql.context import Context
-from winze_engine.sql.entities.history import slots
+from winze_engine.sql.keeping import slots
 from winze_engine.sql.query import Select, Stage
 from winze_engine.sql.scalars import archived_rows, reading
 from winze_engine.sql.text.layout import named
