@@ -128,7 +128,7 @@ def by(key, rows):
 
 
 def contents(runner):
-    """Each table's rows by their key. A reject's times that a run may set are left out."""
+    """Each table's rows by their key. A run may move `last_seen` of what the sources still hold."""
     keys = {"booking": "ref", "room": "code", "guest": "name"}
     tables = {t: by(keys.get(t, "reject_id"), rows_of(runner, t)) for t in TABLES}
     for rejects in (tables["booking__reject"], tables["guest__reject"]):

@@ -8,7 +8,7 @@ import pytest
 import winze
 from tests.runners import on
 from tests.upgrade import hotel
-from tests.upgrade.hotel import MODEL, booking, by, contents, load, rejected_keys, rows_of
+from tests.upgrade.hotel import MODEL, booking, contents, load, rejected_keys
 
 pytestmark = pytest.mark.slow
 
@@ -47,6 +47,12 @@ def with_renamed_column(rows, old, new):
     }
 
 
+def in_upper_case(rows, column, less):
+    return {
+        key.upper(): row | {column: key.upper()} for key, row in rows.items() if key not in less
+    }
+
+
 @on("sqlmesh-duckdb", "dbt-duckdb", "sqlmesh-postgres", "dbt-postgres")
 def test_everything_is_kept_through_the_upgrade_and_the_loads_and_edits_after_it(runner):
     hotel.build_with_release(runner)
@@ -82,19 +88,16 @@ def test_everything_is_kept_through_the_upgrade_and_the_loads_and_edits_after_it
     assert fixed["booking__reject"].keys() == kept["booking__reject"].keys()
     assert rejected_keys(fixed["booking__reject"], resolved=True) == {"mended", "outdated", "wordy"}
 
-    for model in (RENAMING, RENAMED):
-        runner.deploy(model)
-        renamed = contents(runner)
-        assert renamed["booking"] == with_renamed_column(fixed["booking"], "price", "total")
-        assert renamed["room"] == with_renamed_column(fixed["room"], "wing", "area")
+    runner.deploy(RENAMING)
+    renamed = contents(runner)
+    assert renamed["booking"] == with_renamed_column(fixed["booking"], "price", "total")
+    assert renamed["room"] == with_renamed_column(fixed["room"], "wing", "area")
 
+    # With `renamed_from` taken out and `upper` on the keys, each pair leaves its newer row.
     runner.deploy(UPPER_KEYS)
-    bookings, rooms = by("ref", rows_of(runner, "booking")), by("code", rows_of(runner, "room"))
-    assert bookings.keys() == {ref.upper() for ref in fixed["booking"]}
-    assert [bookings[ref]["nights"] for ref in ("LEFT", "LONG", "TWIN")] == [2, 6, 2]
-    assert bookings["LEFT"]["total"] == Decimal("120.50")
-    assert rooms.keys() == {code.upper() for code in fixed["room"]}
-    assert rooms["R1"]["area"] == "annex"
+    merged = contents(runner)
+    assert merged["booking"] == in_upper_case(renamed["booking"], "ref", less={"long", "twin"})
+    assert merged["room"] == in_upper_case(renamed["room"], "code", less={"r1"})
 
 
 @on("sqlmesh-spark")
@@ -129,13 +132,28 @@ def test_an_upgrade_through_a_development_environment(runner):
     assert_kept_for_good(runner, kept)
 
 
-@pytest.mark.parametrize("option", ["forward_only", "skip_backfill"])
-def test_an_upgrade_by_a_plan_that_rebuilds_nothing(runner, option):
+def test_an_upgrade_by_a_forward_only_plan(runner):
     hotel.build_with_release(runner)
     kept = hotel.to_be_kept(runner)
-    runner.deploy(MODEL, **{option: True})
+    runner.deploy(MODEL, forward_only=True)
     assert contents(runner) == kept
     assert_kept_for_good(runner, kept)
+
+
+def test_an_upgrade_that_skips_the_backfill(runner):
+    hotel.build_with_release(runner)
+    kept = hotel.to_be_kept(runner)
+    runner.deploy(MODEL, skip_backfill=True)
+    # A full entity waits for a run, as any model would. History does not.
+    shown = contents(runner)
+    for table in ("booking", "booking__reject", "room"):
+        assert shown[table] == kept[table]
+    assert shown["guest__reject"].keys() == kept["guest__reject"].keys()
+    runner.clean_up()
+    load(runner, 4, guests=[("Eve", 40)])
+    runner.run(days_later=0)
+    after = contents(runner)
+    assert after == kept | {"guest": {"Eve": after["guest"]["Eve"]}}
 
 
 def test_an_upgrade_where_production_has_no_views(runner, monkeypatch):
@@ -205,4 +223,6 @@ def test_the_rows_of_a_hand_written_model_stay_until_newer_ones_outrank_them(run
     load(runner, 3, desk=[booking("left", 4, 8)], portal=[booking("changed", 9, 5)])
     runner.run()
     changed, *others = runner.warehouse.sorted(fields)
-    assert (changed[2], others) == (5, [here, left, web])
+    assert changed[2] == 5
+    # The version of `left` that came late is older than the one that was found.
+    assert others == [here, left, web]

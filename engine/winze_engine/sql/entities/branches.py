@@ -123,11 +123,16 @@ def field_values(
     return values
 
 
-def projections_of(pipeline: Pipeline, read: RowValues, context: Context) -> list[str]:
+def projections_of(
+    pipeline: Pipeline, read: RowValues, context: Context, source_as: str = names.SOURCE
+) -> list[str]:
     """The same columns for every source: the entity's, then the working ones."""
     dialect, values, deletion = context.dialect, read.values, read.deletion
     projections = [
-        named(values[name].sql if name in values else dialect.cast("NULL", type), context.id(name))
+        named(
+            values[name].sql if name in values else dialect.cast("NULL", type),
+            source_as if name == names.SOURCE else context.id(name),
+        )
         for name, type in columns.row_columns(pipeline).items()
     ]
     if columns.stopping_casts(pipeline):

@@ -125,22 +125,25 @@ class SQLMesh(SqlTarget):
         return ";\n\n".join(statements) + "\n"
 
     def _kind(self, table: Table) -> str:
-        options: dict[str, object]
         match table.load:
             case Load.VIEW:
                 return "VIEW"
             case Keep() as keep:
-                kept = structs.replace(location_of(self.index, table.relation), table=keep.name)
-                name, options = "winze_keep", structs.asdict(keep) | {"own": kept.spelled(self.id)}
+                return self._custom("winze_keep", self._keep_options(table.relation, keep))
             case Patch() as patch:
-                name, options = "winze_patch", patch_options(table, patch, self.ref)
-            case _ if self._partitions(table):
-                # SQLMesh overwrites only the partitions that get rows, and leaves the others.
-                name, options = "winze_replace", {}
-            case _:
-                return "FULL"
+                return self._custom("winze_patch", patch_options(table, patch, self.ref))
+        # SQLMesh overwrites only the partitions that get rows, and leaves the others.
+        return self._custom("winze_replace", {}) if self._partitions(table) else "FULL"
+
+    def _custom(self, name: str, options: dict[str, object]) -> str:
         properties = f"materialization_properties ('options' = {self._text(json.dumps(options))})"
         return f"CUSTOM (materialization '{name}',\n  {properties})"
+
+    def _keep_options(self, relation: Relation, keep: Keep) -> dict[str, object]:
+        kept = structs.replace(location_of(self.index, relation), table=keep.name)
+        # Format 1 had a ledger beside its entity. Left as a table, that would stop the janitor.
+        obsolete = relation.role == "ledger" and self.ref(structs.replace(relation, layer="silver"))
+        return structs.asdict(keep) | {"own": kept.spelled(self.id), "obsolete": obsolete}
 
     def _header(self, table: Table) -> str:
         properties = [

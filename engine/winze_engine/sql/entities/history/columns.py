@@ -38,5 +38,6 @@ IS_LATEST = WORKING_PREFIX + "is_latest"
 IS_TIED = WORKING_PREFIX + "is_tied"
 COLLIDES = WORKING_PREFIX + "collides"
 
-# The `_source` of an opening row whose table did not say, where the entity has several.
+# The row's source. An opening row may not say, and takes that of its key's other rows, if any.
+CAME_FROM = WORKING_PREFIX + "came_from"
 NO_SOURCE = "'(opening)'"

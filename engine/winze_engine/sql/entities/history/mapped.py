@@ -24,6 +24,7 @@ from winze_engine.sql.entities.history.columns import (
     ARCHIVED_AT,
     BATCH,
     BUILD,
+    CAME_FROM,
     INEXACT_MARK,
     IS_UNPLACED,
     KEY,
@@ -198,7 +199,7 @@ def final_stages(
 ) -> list[Stage]:
     no_text = context.dialect.cast("NULL", STRING)
     projections = [
-        *projections_of(pipeline, read, context),
+        *projections_of(pipeline, read, context, source_as=CAME_FROM),
         named(provenance.patch, PATCH),
         named(provenance.batch, BATCH),
         named(provenance.row_no, ROW_NO),

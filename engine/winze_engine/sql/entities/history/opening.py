@@ -18,7 +18,7 @@ from winze_engine.model.values.types import STRING, Type
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.branches import RowValues
-from winze_engine.sql.entities.history.columns import BATCH, NO_SOURCE, OPENING_BATCH
+from winze_engine.sql.entities.history.columns import BATCH, CAME_FROM, NO_SOURCE, OPENING_BATCH
 from winze_engine.sql.entities.history.erasing import erased_stages, fingerprint, is_spared
 from winze_engine.sql.entities.history.mapped import Gap, final_stages, provenance_of
 from winze_engine.sql.entities.history.rows import ArchivedRows
@@ -124,7 +124,7 @@ class Opening:
             return raw_rows.raw_column(dialect, "raw", column.lower())
 
         def in_mapped(column: str) -> str:
-            return dialect.cast(context.id(column), STRING)
+            return dialect.cast(CAME_FROM if column == names.SOURCE else context.id(column), STRING)
 
         by_id = list(names.INGESTION_COLUMNS) + ([names.SOURCE] if self.pipeline.is_merged else [])
         by_key = [*entity.key, *(column for column in entity.dedupe if column in entity.fields)]

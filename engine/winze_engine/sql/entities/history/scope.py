@@ -8,10 +8,12 @@ from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.history.columns import (
     ARCHIVED_AT,
     BATCH,
+    CAME_FROM,
     IS_TIED,
     KEY,
     LEFT_AT,
     LEFT_IN,
+    NO_SOURCE,
     PATCH,
     ROW_NO,
     SEEN,
@@ -19,7 +21,7 @@ from winze_engine.sql.entities.history.columns import (
 from winze_engine.sql.entities.rules import is_orphan, parent_join
 from winze_engine.sql.keeping import archive, slots
 from winze_engine.sql.query import Select, Stage
-from winze_engine.sql.text.layout import case, named, nested, select, union_all, where
+from winze_engine.sql.text.layout import case, named, nested, select, union_all, where, window
 from winze_selectors import Relation
 
 _NOT_STAGED = "not_staged"
@@ -54,10 +56,11 @@ class Scope:
         stages += [self._still_claimed(rule) for rule in self.unique]
         # A row that never was in an archive has left a source that always holds every row.
         left = [
+            named(self._source(), names.SOURCE),
             named(f"COALESCE(left_in, {case([(f'{BATCH} < 1', '0')])})", LEFT_IN),
             named(f"COALESCE(left_at, {ARCHIVED_AT})", LEFT_AT),
         ]
-        joined = f"LEFT JOIN departures ON left_source = {names.SOURCE} AND left_row = {ROW_NO}"
+        joined = f"LEFT JOIN departures ON left_source = {CAME_FROM} AND left_row = {ROW_NO}"
         comment = "With the run that found each gone, if one said so."
         return [*stages, Stage.of("merged", comment, ["in_scope.*", *left], "in_scope", joined)]
 
@@ -85,6 +88,13 @@ class Scope:
             f"LEFT JOIN {stage} ON {value} = {self.context.id(self.unique[rule])}",
             f"{value} IS NOT NULL",
         )
+
+    def _source(self) -> str:
+        if not self.pipeline.is_merged:
+            return CAME_FROM
+        key = [self.context.id(part) for part in self.pipeline.entity.key]
+        known = f"NULLIF({CAME_FROM}, {NO_SOURCE})"
+        return f"COALESCE({known}, MIN({known}) OVER {window(key)}, {NO_SOURCE})"
 
     def _stage_name(self, rule: str) -> str:
         return self.context.working(f"{rule.lower()}__claimed")

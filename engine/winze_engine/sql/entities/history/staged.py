@@ -11,11 +11,11 @@ from winze_engine.sql.entities.columns import (
     IS_MARKED,
     OUTCOME,
 )
-from winze_engine.sql.entities.dedupe import any_row
 from winze_engine.sql.entities.history.columns import (
     ARCHIVED_AT,
     BATCH,
     BUILD,
+    CAME_FROM,
     COLLIDES,
     DIGEST,
     IS_CORRECTED,
@@ -27,7 +27,6 @@ from winze_engine.sql.entities.history.columns import (
     LACKS_INGESTION,
     LEFT_AT,
     LEFT_IN,
-    NO_SOURCE,
     OPENING_BATCH,
     PATCH,
     PLACE,
@@ -79,7 +78,11 @@ class HistoryStaging(Staging):
             reads = (*self.scope.inputs, *self.scope.archives.values())
             return self.followed_by_steps(self.scope.stages(), reads)
         arms = [sampled_stages(self.pipeline, m, self.context) for m in self.pipeline.mappings]
-        stayed = [named(self.dialect.cast("NULL", INT), LEFT_IN), named(ARCHIVED_AT, LEFT_AT)]
+        stayed = [
+            named(CAME_FROM, names.SOURCE),
+            named(self.dialect.cast("NULL", INT), LEFT_IN),
+            named(ARCHIVED_AT, LEFT_AT),
+        ]
         merged = self.merged([Select(["*", *stayed], arm[-1].name) for arm in arms])
         stages = [stage for arm in arms for stage in arm]
         return self.followed_by_steps([*stages, merged], self.pipeline.sources)
@@ -106,9 +109,6 @@ class HistoryStaging(Staging):
         causes += [
             f"{gone} AND ({self.would_stop()} OR NOT ({self.has_key}))" for gone in self.is_gone
         ]
-        if self.pipeline.is_merged:
-            has_source = any_row(f"{names.SOURCE} <> {NO_SOURCE}", self.key)
-            causes.append(f"{names.SOURCE} = {NO_SOURCE} AND {has_source}")
         projections = ["*", named(f"COALESCE({either(causes)}, FALSE)", IS_CORRECTED)]
         if columns.has_marks(self.pipeline):
             is_marked_later = is_followed([*of_key, VERSION_ID], IS_MARKED)

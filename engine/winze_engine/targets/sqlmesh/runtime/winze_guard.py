@@ -9,7 +9,9 @@ def winze_guard(evaluator, problems: exp.Query):
 
     Audits run after a write. This runs before it, so the table keeps its last good rows.
     """
-    if evaluator.runtime_stage not in ("creating", "evaluating"):
+    # A plan also creates tables that it leaves empty, and then names no snapshot.
+    is_first_write = evaluator.runtime_stage == "creating" and "snapshot" in evaluator.locals
+    if evaluator.runtime_stage != "evaluating" and not is_first_write:
         return
     found = evaluator.engine_adapter.fetchone(over_stored_tables(evaluator, problems))
     if found:

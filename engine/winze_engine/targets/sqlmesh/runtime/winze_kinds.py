@@ -50,6 +50,22 @@ class FollowsTheArchive:
         self.write(write, *this_run(), from_scratch=is_first_insert)
         _WRITTEN_BY[table_name] = self.adapter.correlation_id
 
+    def create(self, table_name, model, is_table_deployable, render_kwargs, **kwargs):
+        super().create(table_name, model, is_table_deployable, render_kwargs, **kwargs)
+        # Where production has no views, the tables that read this one change before a backfill.
+        is_live = is_table_deployable and not model.virtual_environment_mode.is_full
+        if is_live and not model.columns_to_types_:
+            self.catch_up(self.outside_a_run(table_name, model, render_kwargs | kwargs))
+
+    def delete(self, name, **kwargs):
+        """Outside its own schemas another version may use the table, and SQLMesh would stop."""
+        table = exp.to_table(name)
+        if table.db == kwargs["physical_schema"]:
+            super().delete(name, **kwargs)
+            self.adapter.drop_table(
+                exp.table_(table.name + "__done", table.db, table.catalog or None)
+            )
+
     def promote(self, table_name, view_name, model, environment, **kwargs):
         if environment == PROD and self.is_stale(table_name):
             self.catch_up(self.outside_a_run(table_name, model, kwargs))
@@ -117,6 +133,8 @@ class Keep(FollowsTheArchive, CustomMaterialization):
         write.replace(query)
         if is_production:
             db.store(write.table)
+            if not last and options["obsolete"]:
+                db.drop_if_a_table(db.table(options["obsolete"]))
 
     def catch_up(self, write):
         # A development run made this batch, and production now shows its rows.
@@ -186,11 +204,6 @@ class Patch(FollowsTheArchive, CustomMaterialization):
         count = f"SELECT COUNT(*) FROM {db.sql(write.table)}"
         same = f"SELECT 1 FROM {db.sql(state)} WHERE _winze_rows = ({count})"
         return db.exists(write.table) and bool(self.adapter.fetchone(same))
-
-    def delete(self, name, **kwargs):
-        super().delete(name, **kwargs)
-        table = exp.to_table(name)
-        self.adapter.drop_table(exp.table_(table.name + "__done", table.db, table.catalog or None))
 
 
 def state_of(db, table):

@@ -39,6 +39,11 @@ class Tables:
         self.take_over(table)
         return True
 
+    def drop_if_a_table(self, table):
+        found = self.adapter.get_data_object(table)
+        if found and found.type.is_table:
+            self.adapter.drop_table(table)
+
     def columns(self, table):
         return list(self.adapter.columns(table)) if self.exists(table) else []
 

@@ -75,13 +75,12 @@ class Write:
         # Format 1 logged which version held the history, since a revert could show an older one.
         log = db.beside(view, f"winze_log__{view.name.lower()}")
         log.set("db", exp.to_identifier(f"sqlmesh__{view.db}", quoted=True))
-        versions = []
-        if db.exists(log):
-            versions = self.adapter.fetchall(
-                f"SELECT stored_as FROM {db.sql(log)} GROUP BY stored_as "
-                "HAVING MIN(build) = 0 AND MAX(build) > 0 ORDER BY MAX(build) DESC"
-            )
-        return next(filter(db.exists, [*(db.beside(log, row[0]) for row in versions), view]), None)
+        builds = f"SELECT MAX(build), MIN(build), stored_as FROM {db.sql(log)} GROUP BY stored_as"
+        logged = self.adapter.fetchall(builds) if db.exists(log) else []
+        # A build has a rising number, and a promotion has 0.
+        latest_first = sorted(map(tuple, logged), reverse=True)
+        used = [db.beside(log, name) for last, first, name in latest_first if last and not first]
+        return next(filter(db.exists, [*used, view]), None)
 
     def slot_each_published_column(self, evaluator, model, kept, *templates):
         table = self.slot_published(evaluator, model, kept)
