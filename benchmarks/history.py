@@ -1,6 +1,7 @@
 """A small load on a long history, against a dbt `merge` written by hand and a shorter history."""
 
 import json
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from pathlib import Path
 from statistics import median
 
 import duckdb
+from msgspec import Struct
 
 import winze
 from benchmarks.measure import Ratio, timed
@@ -16,6 +18,8 @@ ROWS = 3_000_000
 FEWER_ROWS = 300_000
 NEW_ROWS = 1_000
 RUNS = 3
+# Over which the first load arrived.
+DAYS = 1000
 BAD_ROWS = 4
 
 # The entity's type, the rest of its mapping, the type of the plain cast, and a value from the
@@ -55,26 +59,53 @@ FIELDS = {
 COLUMNS = KEY | FIELDS
 
 
+class Case(Struct, frozen=True):
+    what: str
+    truncates: bool = False
+    has_lag: bool = False
+
+    @property
+    def reads_every_row(self) -> bool:
+        return not (self.truncates or self.has_lag)
+
+
+CASES = [
+    Case("from a loader that truncates", truncates=True),
+    Case("from one that appends, with arrival_lag", has_lag=True),
+    Case("from one that appends"),
+]
+
+
 def run(scratch: Path) -> Iterator[Ratio]:
-    (scratch / "model").mkdir()
-    (scratch / "model/orders.yaml").write_text(_model())
-    for loader, truncates in (("truncates", True), ("appends", False)):
-        long, short, by_hand = (scratch / loader / name for name in ("long", "short", "by_hand"))
+    for number, case in enumerate(CASES):
+        folder = scratch / str(number)
+        model, long, short, by_hand = (folder / n for n in ("model", "long", "short", "by_hand"))
+        model.mkdir(parents=True)
+        (model / "orders.yaml").write_text(_model() + (_with_lag() if case.has_lag else ""))
         with winze.connect(shared=False) as client:
             for project in (long, short):
-                client.open(scratch / "model").compile(project, target="dbt", dialect="duckdb")
-        _write_by_hand(by_hand, truncates)
+                client.open(model).compile(project, target="dbt", dialect="duckdb")
+        _write_by_hand(by_hand, case.truncates)
         sizes = {long: ROWS, short: FEWER_ROWS, by_hand: ROWS}
         seconds: dict[Path, list[float]] = {project: [] for project in sizes}
         for load in range(RUNS + 1):
             for project, rows in sizes.items():
-                _deliver(project, rows, load, truncates)
+                _deliver(project, rows, load, case.truncates)
                 seconds[project].append(timed(_dbt_run, project))
         assert _digest(long) == _digest(by_hand)
         took = {project: median(times[1:]) for project, times in seconds.items()}
-        what = f"dbt run of {NEW_ROWS:,} rows on {ROWS:,}, from a loader that {loader}"
+        what = f"dbt run of {NEW_ROWS:,} rows on {ROWS:,}, {case.what}"
         yield Ratio(f"{what} / a hand-written merge", took[long], took[by_hand], limit=2)
-        yield Ratio(f"{what} / the same on {FEWER_ROWS:,}", took[long], took[short], limit=1.3)
+        # To look through a source costs what that source holds.
+        limit = 1.5 if case.reads_every_row else 1.3
+        yield Ratio(f"{what} / the same on {FEWER_ROWS:,}", took[long], took[short], limit=limit)
+        shutil.rmtree(folder)
+
+
+def _with_lag() -> str:
+    columns = dict.fromkeys([*COLUMNS, "card", "_load_id", "_source_row_id"], "text")
+    source = {"arrival_lag": "3d", "columns": columns | {"_ingested_at": "timestamp"}}
+    return "---\n" + json.dumps({"sources_version": 1, "sources": {"shop": source}})
 
 
 def _warehouse(project: Path) -> str:
@@ -96,7 +127,8 @@ def _deliver(project: Path, rows: int, load: int, truncates: bool) -> None:
           {texts},
           CAST(4000000000000000 + id AS TEXT) AS card,
           'load-' || load AS _load_id,
-          TIMESTAMP '2024-01-02' + TO_DAYS(load) AS _ingested_at,
+          TIMESTAMP '2024-01-02' + TO_DAYS(IF(load > 0, load, (id - {rows}) * {DAYS} // {rows}))
+            AS _ingested_at,
           load || '-' || id AS _source_row_id
         FROM ({keys}), (SELECT {load} AS load)
     """

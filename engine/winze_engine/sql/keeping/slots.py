@@ -3,7 +3,7 @@
 Each has a default that makes the query right for a first run.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 
 from winze_engine.model.values.types import STRING
 from winze_engine.sql.context import Context, Sql
@@ -37,14 +37,10 @@ def rejects(name: str, default: str, context: Context) -> str:
     return context.slot("rejects", default, name)
 
 
-def each_column(
-    source: Relation, skipped: Collection[str], templates: Sequence[str], context: Context
-) -> str:
-    """The templates, for each column that the source has now. `skipped` are in lower case."""
+def each_column(source: Relation, skipped: Collection[str], template: str, context: Context) -> str:
+    """The template, for each column that the source has now. `skipped` are in lower case."""
     enclosed = f",{','.join(sorted(skipped))},"
-    return context.slot(
-        "each_column", "''", Sql(context.ref(source)), enclosed, *map(Sql, templates)
-    )
+    return context.slot("each_column", "''", Sql(context.ref(source)), enclosed, Sql(template))
 
 
 def each_published_column(table: Relation, until: str, template: str, context: Context) -> str:
@@ -66,6 +62,11 @@ def batch(context: Context) -> str:
 def notes(context: Context) -> str:
     """What the runtime is to find in the batch's row of the kind `run`."""
     return context.dialect.cast(context.slot("notes", "NULL"), STRING)
+
+
+def latest_day(context: Context) -> str:
+    """That of its last run, as text. As a constant it lets a database skip older blocks."""
+    return context.slot("latest_day", "'1000-01-01'")
 
 
 def replaces(context: Context) -> str:

@@ -10,8 +10,8 @@ from winze_engine.model.archives import Archive
 from winze_engine.model.entities.storage import Storage
 from winze_engine.model.values.types import DATE, STRING, VARIANT
 from winze_engine.sql.context import Context
+from winze_engine.sql.entities.history.delivery import Delivery
 from winze_engine.sql.entities.history.erasing import erased_stages, fingerprint, is_spared
-from winze_engine.sql.entities.history.lag import Window
 from winze_engine.sql.entities.history.mapped import archived_values
 from winze_engine.sql.entities.history.rows import ArchivedRows
 from winze_engine.sql.keeping import archive, slots
@@ -19,10 +19,13 @@ from winze_engine.sql.keeping.archive import LEFT, RECOVERED, ROW, RUN
 from winze_engine.sql.query import Query, Select, Stage
 from winze_engine.sql.scalars.raw_rows import redacted
 from winze_engine.sql.tables import Keep, Table
-from winze_engine.sql.text.layout import case, named, nested, select, union_all, where
+from winze_engine.sql.text.layout import case, named, nested, select, where
 from winze_selectors import Relation
 
 _NO_REJECTS = "no_rejects"
+_BUCKETS = 16384
+# A prime, small enough for a sum of millions to fit in 64 bits.
+_CHECKSUM_MODULUS = 2**40 - 87
 
 
 class Arrivals:
@@ -30,18 +33,18 @@ class Arrivals:
         self.kept, self.source, self.context = kept, kept.source, context
         self.dialect = context.dialect
         self.relation = Relation.source(self.source.name)
-        self.window = Window(self.source, context)
-        self.within_columns = [path for path in kept.redact if path.steps]
-        self.skipped = {path.column.lower() for path in kept.redact if not path.steps}
-        self.notes_departures = not self.window.is_bounded
+        self.delivery = Delivery(kept, context)
+        self.notes_departures = not self.delivery.is_bounded
+        self.may_start_afresh = self.notes_departures and not self.source.deletes_absent
         self.is_held = f"kind IN ({ROW}, {LEFT})"
-        if not (self.source.deletes_absent or self.window.is_bounded):
+        if self.may_start_afresh:
             self.is_held += " AND batch >= (SELECT held_since FROM last_run)"
 
     def table(self) -> Table:
         source, context = self.source, self.context
-        stages = [archive.no_archive(context), self.last_run(), *self.delivered()]
-        stages += [self.changes(), self.candidates(), self.this_run()]
+        stages = [archive.no_archive(context), self.last_run(), *self.delivery.stages()]
+        candidates = self.delivery.as_text("SELECT digest FROM changes WHERE copies > 0")
+        stages += [*self.changes(), *candidates, self.this_run()]
         if self.notes_departures:
             stages.append(self.departed())
         stages += [*self.recovered(), self.arrived(), self.events()]
@@ -74,9 +77,6 @@ class Arrivals:
             ),
         )
 
-    def each_column(self, *templates: str) -> str:
-        return slots.each_column(self.relation, self.skipped, templates, self.context)
-
     def last_run(self) -> Stage:
         latest = ["COALESCE(MAX(held_since), 0) AS held_since", "MAX(latest_day) AS latest_day"]
         comment = "Where the last run left off."
@@ -84,94 +84,53 @@ class Arrivals:
             "last_run", comment, latest, archive.kept(self.context), f"WHERE kind = {RUN}"
         )
 
-    def as_texts(self) -> list[str]:
-        context = self.context
-        names, texts = (
-            self.each_column(slots.NAME),
-            self.each_column(archive.text_template(context)),
-        )
-        notes = archive.joined_notes(self.each_column(archive.note_template(context)), context)
-        day = self.window.day or self.dialect.cast("NULL", DATE)
-        return [
-            named(archive.raw_row(names, texts, context), "raw"),
-            named(notes, "notes"),
-            named(day, "arrival_day"),
-        ]
-
-    def delivered(self) -> list[Stage]:
-        """A digest of what is redacted would give it away, and only its text can lose a member."""
-        if not self.within_columns:
-            return []
-        texts = Stage.of(
-            "texts",
-            "Each row as text.",
-            self.as_texts(),
-            self.window.rows,
-            where(*self.window.conditions),
-        )
-        raw = named(redacted(self.dialect, "raw", self.within_columns), "raw")
-        return [
-            texts,
-            Stage.of(
-                "delivered", "Less what is redacted.", [raw, "notes", "arrival_day"], texts.name
-            ),
-        ]
-
-    def in_source(self, projections: list[str], *conditions: str) -> Select:
-        """With `digest` first."""
-        if self.within_columns:
-            return Select(
-                [named(self.digest(), "digest"), *projections], "delivered", [where(*conditions)]
-            )
-        clauses = [where(*self.window.conditions, *conditions)]
-        return Select([named(self.digest(), "digest"), *projections], self.window.rows, clauses)
-
-    def digest(self) -> str:
-        if self.within_columns:
-            return self.dialect.digest.format(self.dialect.cast("raw", STRING))
-        return self.dialect.digest.format(self.each_column(slots.NAME, slots.COLUMN))
-
-    def changes(self) -> Stage:
+    def changes(self) -> list[Stage]:
+        now = Stage("held", "Each row that the source has.", [self.delivery.digests()])
+        is_held = [self.is_held]
+        if not self.notes_departures:
+            is_held.append("digest IN (SELECT digest FROM held)")
         copies = case([(f"kind = {ROW}", "-1")], "1")
-        before = Select(["digest", copies], archive.kept(self.context), [f"WHERE {self.is_held}"])
-        both = nested(union_all(map(str, [self.in_source(["1 AS copies"]), before])))
-        return Stage.of(
+        before = Select(["digest", copies], archive.kept(self.context), [where(*is_held)])
+        tally = Stage(
+            "tally", "And each that it had.", [Select(["digest", "1 AS copies"], now.name), before]
+        )
+        # To group millions of rows by their digests would take several times as long.
+        bucket = f"digest % {_BUCKETS}"
+        differs = f"HAVING SUM(copies * (digest % {_CHECKSUM_MODULUS} + 1)) <> 0"
+        comment = "The parts of the source that are not as they were."
+        buckets = Stage.of(
+            "buckets", comment, [f"{bucket} AS bucket"], tally.name, "GROUP BY 1", differs
+        )
+        changes = Stage.of(
             "changes",
-            "How many more copies of each row the source has than it had.",
+            "How many more copies of each row it has than it had.",
             ["digest", "SUM(copies) AS copies"],
-            f"{both} AS now_and_before",
+            tally.name,
+            f"WHERE {bucket} IN (SELECT bucket FROM buckets)",
             "GROUP BY digest",
             "HAVING SUM(copies) <> 0",
         )
-
-    def candidates(self) -> Stage:
-        is_new = f"{self.digest()} IN (SELECT digest FROM changes WHERE copies > 0)"
-        texts = ["raw", "notes", "arrival_day"] if self.within_columns else self.as_texts()
-        return Stage(
-            "candidates", "The rows of which it has more, as text.", [self.in_source(texts, is_new)]
-        )
+        return [now, tally, buckets, changes]
 
     def this_run(self) -> Stage:
-        held_since, latest_day = "held_since", "latest_day"
-        if self.window.is_bounded:
-            # A time in the future would make every true one look late.
-            is_past = f"arrival_day <= {self.dialect.cast(self.context.now, DATE)}"
-            latest_day = (
-                f"GREATEST(latest_day, (SELECT MAX(arrival_day) FROM candidates WHERE {is_past}))"
-            )
-        elif not self.source.deletes_absent:
+        held_since, context = "held_since", self.context
+        if self.may_start_afresh:
             gained = "(SELECT COALESCE(SUM(copies), 0) FROM changes WHERE copies > 0)"
-            is_all_new = f"(SELECT COUNT(*) FROM {self.window.rows})\n  = {gained}"
-            held_since = case([(is_all_new, slots.batch(self.context))], held_since)
-        comment = (
-            "Where this one does. If no row has stayed, it starts afresh and notes no departures."
-        )
-        projections = [named(held_since, "held_since"), named(latest_day, "latest_day")]
+            is_all_new = f"(SELECT COUNT(*) FROM {context.ref(self.relation)})\n  = {gained}"
+            held_since = case([(is_all_new, slots.batch(context))], held_since)
+        # A time in the future would make every true one look late.
+        is_past = f"arrival_day <= {self.dialect.cast(context.now, DATE)}"
+        newest = f"(SELECT MAX(arrival_day) FROM candidates WHERE {is_past})"
+        projections = [
+            named(held_since, "held_since"),
+            f"GREATEST(latest_day, {newest}) AS latest_day",
+        ]
+        comment = "Where this one does. If no row has stayed, it notes no departures."
         return Stage.of("this_run", comment, projections, "last_run")
 
     def departed(self) -> Stage:
         is_fewer = ["copies < 0"]
-        if not self.source.deletes_absent:
+        if self.may_start_afresh:
             is_fewer.append(f"(SELECT held_since FROM this_run) < {slots.batch(self.context)}")
         fewer = nested(select(["digest", "copies"], "FROM changes", where(*is_fewer)))
         surplus = "ROW_NUMBER() OVER (PARTITION BY digest ORDER BY row_no) + MIN(copies)"

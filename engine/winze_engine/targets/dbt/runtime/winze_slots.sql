@@ -25,28 +25,30 @@
 {% macro winze_look_up(kind, args, known) %}
   {% if kind == 'archive' %}
     {% do return(winze_archive(args[0]).rows) %}
+  {% elif kind == 'latest_day' %}
+    {% set latest = 'SELECT MAX(latest_day) FROM ' ~ known.kept ~ " AS kept WHERE kind = 'run'" %}
+    {% set day = run_query(latest)[0][0] if known.kept %}
+    {% do return("'" ~ day ~ "'" if day else none) %}
   {% elif kind == 'rejects' %}
     {% set kept = winze_beside(this, args[0]) %}
     {% do return(kept if winze_column_names(kept) else none) %}
   {% elif kind == 'published' %}
     {% do return(winze_published(args[0], args[1])) %}
   {% elif kind == 'each_column' %}
-    {% do return(winze_each_column(winze_source_columns(args[0], known), args[1], args[2:])) %}
+    {% do return(winze_each_column(winze_source_columns(args[0], known), args[1], args[2])) %}
   {% elif kind == 'each_published_column' %}
     {% set table = winze_published(args[0], args[1]) %}
-    {% do return(winze_each_column(winze_column_names(table), '', args[2:]) if table else none) %}
+    {% do return(winze_each_column(winze_column_names(table), '', args[2]) if table else none) %}
   {% endif %}
   {% do exceptions.raise_compiler_error('winze knows no slot ' ~ kind) %}
 {% endmacro %}
 
-{# The templates, for each column whose name is not among the `skipped`, which commas enclose. #}
-{% macro winze_each_column(names, skipped, templates) %}
+{# The template, for each column whose name is not among the `skipped`, which commas enclose. #}
+{% macro winze_each_column(names, skipped, template) %}
   {% set items = [] %}
   {% for name in names if ',' ~ name | lower ~ ',' not in skipped %}
     {% set text, column = "'" ~ name | replace("'", "''") ~ "'", '"' ~ name | replace('"', '""') ~ '"' %}
-    {% for template in templates %}
-      {% do items.append(template | replace('_winze_column', column) | replace("'_winze_name'", text)) %}
-    {% endfor %}
+    {% do items.append(template | replace('_winze_column', column) | replace("'_winze_name'", text)) %}
   {% endfor %}
   {% do return(items | join(',\n')) %}
 {% endmacro %}

@@ -21,7 +21,7 @@ class Write:
 
     def query(self, **known):
         """`known` has the SQL for some kinds of slot. The others are looked up, once each."""
-        found = {}
+        found, self.known = {}, known
 
         def fill(evaluator, kind, args):
             if kind not in known and (kind, args) not in found:
@@ -61,6 +61,11 @@ class Write:
     def slot_archive(self, evaluator, model):
         return self.db.seen_through(self.table_of(model.name))[0]
 
+    def slot_latest_day(self, evaluator):
+        latest = f"SELECT MAX(latest_day) FROM {self.known['kept']} AS kept WHERE kind = 'run'"
+        day = self.known["kept"] and self.adapter.fetchone(latest)[0]
+        return day and self.db.text(str(day))
+
     def slot_rejects(self, evaluator, name):
         table = self.kept(name.name)
         return self.db.sql(table) if self.db.exists(table) else None
@@ -82,11 +87,11 @@ class Write:
         used = [db.beside(log, name) for last, first, name in latest_first if last and not first]
         return next(filter(db.exists, [*used, view]), None)
 
-    def slot_each_published_column(self, evaluator, model, kept, *templates):
+    def slot_each_published_column(self, evaluator, model, kept, template):
         table = self.slot_published(evaluator, model, kept)
-        return table and self.each_column(table, "", templates)
+        return table and self.each_column(table, "", template)
 
-    def slot_each_column(self, evaluator, source, skipped, *templates):
+    def slot_each_column(self, evaluator, source, skipped, template):
         rows = name = source.sql(self.adapter.dialect)
         snapshot = self.snapshot(name)
         if snapshot and snapshot.is_embedded:
@@ -94,10 +99,10 @@ class Write:
             rows = query.subquery().sql(self.adapter.dialect)
         elif snapshot and not snapshot.is_symbolic:
             rows = self.db.sql(self.table_of(name))
-        return self.each_column(rows, skipped.name, templates)
+        return self.each_column(rows, skipped.name, template)
 
-    def each_column(self, rows, skipped, templates):
-        """The templates, for each column that is not among `skipped`, which commas enclose."""
+    def each_column(self, rows, skipped, template):
+        """The template, for each column that is not among `skipped`, which commas enclose."""
         dialect = self.adapter.dialect
         names = self.adapter.fetchdf(f"SELECT * FROM {rows} AS src LIMIT 0").columns
         return ", ".join(
@@ -106,5 +111,4 @@ class Write:
             .replace("'_winze_name'", self.db.text(name))
             for name in names
             if f",{name.lower()}," not in skipped
-            for template in templates
         )
