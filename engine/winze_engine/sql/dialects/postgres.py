@@ -284,7 +284,8 @@ POSTGRES: Dialect = Dialect(
     raw_names="{0}",
     raw_values="{0}",
     raw_has="JSONB_EXISTS({0}, {1})",
-    raw_value="({1} ->> {2})",
+    # sqlglot would read what follows `->>` as a path.
+    raw_value="JSONB_OBJECT_FIELD_TEXT({1}, {2})",
     raw_plus="({0} || JSONB_BUILD_OBJECT({1}, {2}))",
     json_string="CAST(TO_JSON({0}) AS TEXT)",
     rough_day=(

@@ -57,7 +57,7 @@
   {% if 'source_columns' not in known %}
     {# It may be an ephemeral model. #}
     {% set ctes = model.extra_ctes | selectattr('sql') | map(attribute='sql') | join(',') %}
-    {% set rows = ('WITH ' ~ ctes if ctes else '') ~ ' SELECT * FROM ' ~ source ~ ' AS src LIMIT 0' %}
+    {% set rows = ('WITH ' ~ ctes if ctes else '') ~ ' SELECT * FROM ' ~ source ~ ' LIMIT 0' %}
     {% do known.update({'source_columns': run_query(rows).column_names}) %}
   {% endif %}
   {% do return(known.source_columns) %}
