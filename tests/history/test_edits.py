@@ -351,3 +351,15 @@ def test_no_grant_reaches_the_archive(runner):
     granted = "SELECT table_schema, table_name FROM information_schema.table_privileges WHERE grantee = 'PUBLIC'"
     tables = runner.warehouse.rows(granted)
     assert ("silver", "thing") in tables and "winze_archive" not in dict(tables)
+
+
+@on("sqlmesh-postgres")
+def test_the_longest_names_fit_through_a_change_in_place(runner):
+    source, name = "Source with a long name-" + "s" * 39, "e" * 24
+    runner.warehouse.load("src", ["id", "n"], [("a", 1)])
+    model = thing(INCREMENTAL, QUARANTINE, source=source, declared="table: src").replace(
+        "thing", name
+    )
+    runner.deploy(model)
+    runner.deploy(model.replace("[to_int]", "[to_int, {multiply: 2}, to_int]"), forward_only=True)
+    assert rows(runner, table=name) == {"a": 2}

@@ -74,6 +74,9 @@ def _entity_limits(target: Entity, context: Context, found: Findings) -> None:
     name = target.name
     longest = Relation.helper(name, "reject") if target.quarantine else Relation.entity(name)
     _table_fits(longest, found.here, context, found)
+    if target.quarantine or target.is_incremental:
+        # It is cut to fit, but a long name for the archive's schema may leave it no room.
+        _table_fits(Relation.helper(name, "arrivals"), found.here, context, found)
     for field in target.fields:
         place = found.here.key("fields", field)
         name_fits(field, context.dialect.max_name_bytes, place, context, found)

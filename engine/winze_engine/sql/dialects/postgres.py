@@ -255,7 +255,7 @@ POSTGRES: Dialect = Dialect(
     ),
     row_json=_row_json,
     raw_text=(
-        f"(COALESCE({{0}} -> {{1}}, (\n  SELECT TO_JSONB(MAX(_text)) {_ENTRIES}\n"
+        f"(COALESCE(JSONB_OBJECT_FIELD({{0}}, {{1}}), (\n  SELECT TO_JSONB(MAX(_text)) {_ENTRIES}\n"
         f"  WHERE {_LOWER_NAME} = {_LOWER.format('{1}')}\n"
         ")) #>> '{{}}')"
     ),
@@ -283,8 +283,8 @@ POSTGRES: Dialect = Dialect(
     raw_of="JSONB_OBJECT(ARRAY[{0}], ARRAY[{1}])",
     raw_names="{0}",
     raw_values="{0}",
-    raw_has="JSONB_EXISTS({0}, {1})",
-    # sqlglot would read what follows `->>` as a path.
+    # sqlglot would read a name after `?` or `->>` as a path.
+    raw_has="(JSONB_OBJECT_FIELD({0}, {1}) IS NOT NULL)",
     raw_value="JSONB_OBJECT_FIELD_TEXT({1}, {2})",
     raw_plus="({0} || JSONB_BUILD_OBJECT({1}, {2}))",
     json_string="CAST(TO_JSON({0}) AS TEXT)",

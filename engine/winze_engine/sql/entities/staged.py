@@ -98,7 +98,12 @@ class Staging:
             for column in [self.context.id(rule.subject.column)]
         ]
         comment = "Which rows share a value that must be unique."
-        return Stage.of("counted", comment, ["*", *verdicts], previous) if verdicts else None
+        if not verdicts:
+            return None
+        return Stage.of("counted", comment, ["*", *verdicts], previous, *self.joins_for_unique())
+
+    def joins_for_unique(self) -> list[str]:
+        return []
 
     def routed(self, previous: str) -> Stage | None:
         if not columns.has_outcome(self.pipeline):

@@ -75,8 +75,10 @@ class SQLMesh(SqlTarget):
         return f"@WINZE_SLOT({', '.join([self._text(kind), default, *arguments])})"
 
     def schema_of(self, relation: Relation, schema: str) -> str:
-        # `sqlmesh destroy` drops every schema that has a model.
-        return f"{schema}_next" if relation.layer == "archive" else schema
+        if relation.layer != "archive":
+            return schema
+        # `sqlmesh destroy` drops every schema that has a model. Its name counts towards a table's.
+        return f"{schema.removesuffix('_archive')}_next"
 
     def project_files(self, index: Index) -> Artifacts:
         files = macro_files(self.dialect)

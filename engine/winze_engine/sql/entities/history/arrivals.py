@@ -60,6 +60,7 @@ class Arrivals:
         spared = where(*(is_spared(of_entity[-1]) for of_entity in erasing))
         stages.append(archive.with_run("events", [spared], Select(run, "this_run")))
         erased = [stage.sql for of_entity in erasing for stage in of_entity]
+        tags = {tag for built, _ in self.kept.readers for tag in built.entity.storage.tags}
         return Table(
             Relation.helper(source.name, "arrivals"),
             f"What the last run added to the archive of {source.name}.",
@@ -70,11 +71,8 @@ class Arrivals:
                 fingerprint(self.kept.declared, erased),
                 fingerprint(self.kept.declared),
             ),
-            storage=Storage(
-                tags=tuple(
-                    sorted({tag for p, _ in self.kept.readers for tag in p.entity.storage.tags})
-                )
-            ),
+            # To select an entity by its tag also loads its sources.
+            storage=Storage(tags=tuple(sorted(tags))),
         )
 
     def last_run(self) -> Stage:
@@ -148,12 +146,9 @@ class Arrivals:
         context, dialect, source = self.context, self.dialect, self.source
         its_names = dialect.strings(filter(None, (source.name, source.renamed_from)))
         ours = f"source_relation IN ({its_names})"
-        arms = []
+        arms, text = [], [named(dialect.cast("raw", STRING), "raw")]
         for entity in (built.entity for built, _ in self.kept.readers if built.entity.quarantine):
-            name, text = (
-                archive.kept_name(entity.name, "rejects"),
-                [named(dialect.cast("raw", STRING), "raw")],
-            )
+            name = archive.kept_name(entity.name, "rejects")
             kept = slots.rejects(name, _NO_REJECTS, context)
             table = slots.published(
                 Relation.helper(entity.name, "reject"), name, _NO_REJECTS, context

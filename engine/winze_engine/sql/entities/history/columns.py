@@ -34,6 +34,8 @@ STANDS = WORKING_PREFIX + "stands"
 # Among its key's versions, with 1 for the latest.
 PLACE = WORKING_PREFIX + "place"
 DIGEST = WORKING_PREFIX + "digest"
+# Only chance sets it apart from the latest row. The second says that it has other values.
+IS_TOP, DIFFERS = WORKING_PREFIX + "is_top", WORKING_PREFIX + "differs"
 IS_LATEST = WORKING_PREFIX + "is_latest"
 IS_TIED = WORKING_PREFIX + "is_tied"
 COLLIDES = WORKING_PREFIX + "collides"

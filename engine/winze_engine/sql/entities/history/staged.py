@@ -17,10 +17,12 @@ from winze_engine.sql.entities.history.columns import (
     BUILD,
     CAME_FROM,
     COLLIDES,
+    DIFFERS,
     DIGEST,
     IS_CORRECTED,
     IS_LATEST,
     IS_TIED,
+    IS_TOP,
     IS_UNPLACED,
     KEY,
     LACKS,
@@ -44,8 +46,6 @@ from winze_engine.sql.entities.staged import NextStage, Route, Staging
 from winze_engine.sql.keeping import slots
 from winze_engine.sql.query import Query, Select, Stage
 from winze_engine.sql.text.layout import case, either, named, window
-
-_IS_TOP = names.WORKING_PREFIX + "is_top"
 
 
 class HistoryStaging(Staging):
@@ -144,18 +144,18 @@ class HistoryStaging(Staging):
         if self.entity.dedupe and not self.order.can_tie:
             return None
         together = self.order.tied_on()
-        projections = ["*", named(f"MIN({PLACE}) OVER {window(together)} = 1", _IS_TOP)]
+        projections = ["*", named(f"MIN({PLACE}) OVER {window(together)} = 1", IS_TOP)]
         if self.entity.dedupe:
             first = (
                 f"FIRST_VALUE({DIGEST}) OVER (PARTITION BY {', '.join(together)} ORDER BY {PLACE})"
             )
-            projections.append(named(f"{DIGEST} <> {first}", names.WORKING_PREFIX + "differs"))
+            projections.append(named(f"{DIGEST} <> {first}", DIFFERS))
         return Stage.of(
             "compared", "Which rows nothing sets apart from the latest.", projections, previous
         )
 
     def settled(self, previous: str) -> Stage:
-        is_first = f"{PLACE} = 1" if self.entity.dedupe else _IS_TOP
+        is_first = f"{PLACE} = 1" if self.entity.dedupe else IS_TOP
         is_latest = f"NOT {IS_CORRECTED} AND ({is_first} OR NOT ({self.has_key}))"
         is_current = " AND ".join(
             [is_latest, *(f"NOT {c}" for c in self.is_deletion + self.is_gone)]
@@ -166,14 +166,9 @@ class HistoryStaging(Staging):
     def is_no_version(self) -> list[str]:
         return [*self.is_deletion, IS_CORRECTED, f"{IS_REPEATED} AND {self.has_key}"]
 
-    def counted(self, previous: str) -> Stage | None:
-        stage = super().counted(previous)
-        if stage is None or not self.context.keeps_history:
-            return stage
-        [select] = stage.selects
-        assert isinstance(select, Select)
-        joins = [self.scope.claimed_elsewhere(rule)[0] for rule in self.scope.unique]
-        return Stage.of(stage.name, stage.comment, select.columns, previous, *joins)
+    def joins_for_unique(self) -> list[str]:
+        rules = self.scope.unique if self.context.keeps_history else ()
+        return [self.scope.claimed_elsewhere(rule)[0] for rule in rules]
 
     def is_shared(self, rule: Rule, column: str) -> str:
         shared = [f"COUNT(*) OVER {window([column, IS_CURRENT])} > 1"]
@@ -214,7 +209,7 @@ class HistoryStaging(Staging):
     def is_tied(self) -> str:
         if not self.order.can_tie:
             return "FALSE"
-        conditions = [_IS_TOP, names.WORKING_PREFIX + "differs", self.order.by_chance, self.has_key]
+        conditions = [IS_TOP, DIFFERS, self.order.by_chance, self.has_key]
         excuses = [IS_CORRECTED, *self.is_deletion, *self.is_gone]
         return f"COALESCE({' AND '.join([*conditions, *(f'NOT {c}' for c in excuses)])}, FALSE)"
 

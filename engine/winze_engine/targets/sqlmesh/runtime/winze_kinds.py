@@ -2,6 +2,8 @@
 
 import inspect
 import json
+from collections.abc import Collection
+from dataclasses import dataclass
 from hashlib import md5
 from uuid import uuid4
 
@@ -11,6 +13,7 @@ from sqlmesh.core.constants import PROD
 from sqlmesh.core.scheduler import Scheduler
 from sqlmesh.utils.errors import SQLMeshError
 
+from .winze_tables import beside
 from .winze_writes import Write
 
 # What a write needs of all that SQLMesh passes along.
@@ -19,17 +22,25 @@ _RENDERED_WITH = ("snapshot", "snapshots", "deployability_index", "execution_tim
 _WRITTEN_BY = {}
 
 
-def this_run():
-    """Whether it is production's, and the names of all its models.
+@dataclass
+class Occasion:
+    """Why a table is written. The defaults are for a deployment that SQLMesh does without a run."""
 
-    SQLMesh tells a model neither, but the scheduler that calls it knows.
-    """
+    is_production: bool = True
+    # The names of all the run's models.
+    models: Collection[str] = ()
+    from_scratch: bool = False
+
+
+def this_run(from_scratch):
+    """SQLMesh tells a model nothing of its environment, but the scheduler that calls it knows."""
     frame = inspect.currentframe()
     while frame := frame.f_back:
         scheduler = frame.f_locals.get("self")
         if isinstance(scheduler, Scheduler) and "environment_naming_info" in frame.f_locals:
             is_production = frame.f_locals["environment_naming_info"].name == PROD
-            return is_production, {snapshot.name for snapshot in scheduler.snapshots.values()}
+            models = {snapshot.name for snapshot in scheduler.snapshots.values()}
+            return Occasion(is_production, models, from_scratch)
     raise SQLMeshError("winze cannot tell whether this version of SQLMesh is running production")
 
 
@@ -47,7 +58,7 @@ class FollowsTheArchive:
 
     def insert(self, table_name, query_or_df, model, is_first_insert, render_kwargs, **kwargs):
         write = Write(self.adapter, table_name, model, render_kwargs)
-        self.write(write, *this_run(), from_scratch=is_first_insert)
+        self.write(write, this_run(from_scratch=is_first_insert))
         _WRITTEN_BY[table_name] = self.adapter.correlation_id
 
     def create(self, table_name, model, is_table_deployable, render_kwargs, **kwargs):
@@ -62,9 +73,7 @@ class FollowsTheArchive:
         table = exp.to_table(name)
         if table.db == kwargs["physical_schema"]:
             super().delete(name, **kwargs)
-            self.adapter.drop_table(
-                exp.table_(table.name + "__done", table.db, table.catalog or None)
-            )
+            self.adapter.drop_table(state_of(table))
 
     def promote(self, table_name, view_name, model, environment, **kwargs):
         if environment == PROD and self.is_stale(table_name):
@@ -72,13 +81,11 @@ class FollowsTheArchive:
         super().promote(table_name, view_name, model, environment, **kwargs)
 
     def migrate(self, target_table_name, source_table_name, snapshot, **kwargs):
-        write = self.outside_a_run(
-            target_table_name, snapshot.model, kwargs | {"snapshot": snapshot}
-        )
         if target_table_name != snapshot.table_name():
             super().migrate(target_table_name, source_table_name, snapshot, **kwargs)
         elif self.is_stale(target_table_name):
-            self.catch_up(write)
+            given = kwargs | {"snapshot": snapshot}
+            self.catch_up(self.outside_a_run(target_table_name, snapshot.model, given))
 
     def is_stale(self, table_name):
         return _WRITTEN_BY.get(table_name, "") != self.adapter.correlation_id
@@ -91,7 +98,7 @@ class FollowsTheArchive:
 
     def catch_up(self, write):
         self.adapter.execute(write.model.render_pre_statements(**write.render_kwargs))
-        self.write(write, is_production=True, models=(), from_scratch=False)
+        self.write(write, Occasion())
         self.adapter.execute(write.model.render_post_statements(**write.render_kwargs))
 
 
@@ -100,15 +107,14 @@ class Keep(FollowsTheArchive, CustomMaterialization):
 
     NAME = "winze_keep"
 
-    def write(self, write, is_production, models, from_scratch):
+    def write(self, write, occasion):
         db, options = write.db, write.options
         own, own_run = db.home(db.table(options["own"]))
-        former, former_run = (
-            db.home(write.kept(options["former"])) if options["former"] else (own, {})
-        )
-        home, last = (former, former_run) if former_run else (own, own_run)
+        home, last = db.home(write.kept(options["former"] or options["name"]))
+        if not last:
+            home, last = own, own_run
         stray = own_run if own.name != home.name else {}
-        if last and last["own"] != options["own"] and last["model"] in models:
+        if last and last["own"] != options["own"] and last["model"] in occasion.models:
             raise SQLMeshError(
                 f"{home.name} is the archive of {last['model']} and of {write.model.name}, as one "
                 "source was renamed from the other. Give the new source a name that was never used."
@@ -131,7 +137,7 @@ class Keep(FollowsTheArchive, CustomMaterialization):
             redacts_anew=str(last.get("redaction") != options["redaction"]),
         )
         write.replace(query)
-        if is_production:
+        if occasion.is_production:
             db.store(write.table)
             if not last and options["obsolete"]:
                 db.drop_if_a_table(db.table(options["obsolete"]))
@@ -152,7 +158,7 @@ class Patch(FollowsTheArchive, CustomMaterialization):
 
     NAME = "winze_patch"
 
-    def write(self, write, is_production, models, from_scratch):
+    def write(self, write, occasion):
         db, options = write.db, write.options
         inputs = [write.table_of(name) for name in options["inputs"]]
         # Plain Spark tables cannot lose a row.
@@ -164,9 +170,10 @@ class Patch(FollowsTheArchive, CustomMaterialization):
             for table in inputs
         ]
         recipe = md5(f"{write.model.data_hash}{inputs}{builds}".encode()).hexdigest()
-        state = state_of(db, write.table) if options["is_published"] else write.table
+        state = state_of(write.table) if options["is_published"] else write.table
         build, since = progress(db, state)
-        if build.startswith(recipe) and not from_scratch and self.is_intact(write, state):
+        may_patch = build.startswith(recipe) and not occasion.from_scratch
+        if may_patch and self.is_intact(write, state):
             known = {"previous": db.sql(write.table), "since": str(since), "build": db.text(build)}
             self.patch(write, write.query(**known), inputs[0], since)
         else:
@@ -183,7 +190,7 @@ class Patch(FollowsTheArchive, CustomMaterialization):
 
     def patch(self, write, query, first_input, since):
         db, key = write.db, ", ".join(write.options["key"])
-        rows = db.beside(write.table, write.table.name + "__next")
+        rows = beside(write.table, write.table.name + "__next")
         self.adapter.ctas(rows, query, exists=False)
         if key:
             changed = db.sql(rows)
@@ -206,8 +213,8 @@ class Patch(FollowsTheArchive, CustomMaterialization):
         return db.exists(write.table) and bool(self.adapter.fetchone(same))
 
 
-def state_of(db, table):
-    return db.beside(table, table.name + "__done")
+def state_of(table):
+    return beside(table, table.name + "__done")
 
 
 def progress(db, table):

@@ -7,6 +7,10 @@ from sqlglot import exp
 from sqlmesh.core.dialect import schema_
 
 
+def beside(table, name):
+    return exp.table_(name, table.db, table.catalog or None, quoted=True)
+
+
 class Tables:
     """The warehouse, in plain SQL."""
 
@@ -21,9 +25,6 @@ class Tables:
 
     def table(self, name):
         return exp.to_table(name, dialect=self.adapter.dialect)
-
-    def beside(self, table, name):
-        return exp.table_(name, table.db, table.catalog or None, quoted=True)
 
     def exists(self, table):
         def is_listed(name):
@@ -49,7 +50,7 @@ class Tables:
 
     def replace(self, table, query, **properties):
         """The old rows stay until the new ones are written, with or without transactions."""
-        adapter, following = self.adapter, self.beside(table, table.name + "__next")
+        adapter, following = self.adapter, beside(table, table.name + "__next")
         exists = self.exists(table)
         if exists and adapter.dialect == "postgres":
             # To drop it would drop the views on it.
@@ -78,7 +79,7 @@ class Tables:
             )
 
     def take_over(self, table):
-        following = self.beside(table, table.name + "__next")
+        following = beside(table, table.name + "__next")
         # Spark takes no catalog in the new name.
         self.adapter.rename_table(following, exp.table_(table.name, table.db, quoted=True))
 
@@ -98,7 +99,7 @@ class Archives(Tables):
         """Where the rows are that go by a name. After a rename, its own table only says where."""
         run = self.last_run(table)
         if run and run["home"] != table.name:
-            return self.home(self.beside(table, run["home"]))
+            return self.home(beside(table, run["home"]))
         return table, run
 
     def joined(self, first, batches, second):
@@ -112,7 +113,7 @@ class Archives(Tables):
     def seen_through(self, latest):
         """What a model has kept, with its batch if that is not stored, and its `build`."""
         run = self.last_run(latest)
-        home = self.beside(self.table(run["own"]), run["home"]) if run else None
+        home = beside(self.table(run["own"]), run["home"]) if run else None
         stored = self.last_run(home) if run else {}
         if stored and stored["batch"] >= run["batch"]:
             return self.sql(home), stored["build"]
@@ -127,7 +128,7 @@ class Archives(Tables):
         if not run:
             return
         own = self.table(run["own"])
-        home = self.beside(own, run["home"])
+        home = beside(own, run["home"])
         stray, stray_run = self.home(own)
         found = [self.last_run(home), stray_run if stray.name != home.name else {}]
         if [before.get("batch", 0) for before in found] != run["follows"]:

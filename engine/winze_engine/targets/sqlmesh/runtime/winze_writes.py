@@ -6,7 +6,7 @@ from sqlglot import exp
 from sqlmesh.core.dialect import normalize_model_name
 from sqlmesh.core.macros import RuntimeStage
 
-from .winze_tables import Archives
+from .winze_tables import Archives, beside
 
 
 class Write:
@@ -56,7 +56,7 @@ class Write:
 
     def kept(self, name):
         """Beside the model's own."""
-        return self.db.beside(self.db.table(self.options["own"]), name)
+        return beside(self.db.table(self.options["own"]), name)
 
     def slot_archive(self, evaluator, model):
         return self.db.seen_through(self.table_of(model.name))[0]
@@ -78,13 +78,13 @@ class Write:
     def published(self, name):
         db, view = self.db, self.db.table(name)
         # Format 1 logged which version held the history, since a revert could show an older one.
-        log = db.beside(view, f"winze_log__{view.name.lower()}")
+        log = beside(view, f"winze_log__{view.name.lower()}")
         log.set("db", exp.to_identifier(f"sqlmesh__{view.db}", quoted=True))
         builds = f"SELECT MAX(build), MIN(build), stored_as FROM {db.sql(log)} GROUP BY stored_as"
         logged = self.adapter.fetchall(builds) if db.exists(log) else []
         # A build has a rising number, and a promotion has 0.
         latest_first = sorted(map(tuple, logged), reverse=True)
-        used = [db.beside(log, name) for last, first, name in latest_first if last and not first]
+        used = [beside(log, name) for last, first, name in latest_first if last and not first]
         return next(filter(db.exists, [*used, view]), None)
 
     def slot_each_published_column(self, evaluator, model, kept, template):
