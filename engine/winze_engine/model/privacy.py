@@ -104,6 +104,8 @@ def _with_derived(
         hidden = list(paths_of(reader.source.name.casefold()))
         if upstream := reader.source.entity:
             hidden += map(Path, columns_of(upstream))
+        if not hidden:
+            continue
         private |= _private_ingestion(reader.source, hidden)
         for field, value in reader.fields.items():
             if any(overlap(path, other) for path in value.paths for other in hidden):

@@ -1,6 +1,7 @@
 """DuckDB's SQL."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 from winze_engine.model.values.paths import Members
 from winze_engine.sql.dialects import common, json_numbers
@@ -39,7 +40,12 @@ def _read_decimal(text: str, precision: str, scale: str) -> str:
 
 
 def _address(document: str, members: Members) -> tuple[str, str]:
-    return document, DUCKDB.string("$" + "".join(map(_step, members)))
+    return document, _path(members)
+
+
+@lru_cache(maxsize=16384)
+def _path(members: Members) -> str:
+    return DUCKDB.string("$" + "".join(map(_step, members)))
 
 
 def _member_text(document: str, path: str) -> str:

@@ -134,9 +134,9 @@ class Extraction:
 
     def read_first(self, name: str, paths: Sequence[Path], chain: Chain, is_key: bool) -> Value:
         """From the first of the paths that has more than blanks."""
+        if len(paths) == 1:
+            return self.read(name, paths[0], chain, is_key)
         values = [self.read(name, path, chain, is_key) for path in paths]
-        if len(values) == 1:
-            return values[0]
         texts = [self.read(f"{name}__given", path, cast_chain(STRING)) for path in paths]
         tests = [
             either([f"{trim(self.dialect, t.sql)} <> ''", *filter(None, [t.failed])]) for t in texts

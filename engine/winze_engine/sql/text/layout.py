@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 _WIDTH = 88
 _TYPE = r"[A-Z][A-Z_0-9(), <>\[\]]*"
@@ -13,12 +14,17 @@ def indent(sql: str, by: str = "  ") -> str:
     return by + sql.replace("\n", "\n" + by)
 
 
+@lru_cache(maxsize=16384)
+def _is_bare(item: str) -> bool:
+    return _BARE.fullmatch(item) is not None
+
+
 def listing(items: Sequence[str]) -> str:
     """An item to a line, except that bare names, types and NULLs share theirs."""
     lines: list[str] = []
     has_room = False
     for item in items:
-        is_bare = _BARE.fullmatch(item) is not None
+        is_bare = len(item) < _WIDTH and _is_bare(item)
         if is_bare and has_room and len(lines[-1]) + len(item) < _WIDTH:
             lines[-1] += ", " + item
         else:
