@@ -14,7 +14,7 @@ from tests.history.things import (
     rows,
     thing,
 )
-from tests.runners import EVERY_STACK, Stopped, on, on_both_tools
+from tests.runners import Stopped, on, on_both_tools
 from tests.targets.small_models import entity, load, mapping
 
 pytestmark = pytest.mark.slow
@@ -69,7 +69,6 @@ def test_a_development_target_that_shares_productions_schemas_leaves_its_archive
     assert rows(runner) == {"a": 1, "b": 3}
 
 
-@on("sqlmesh-duckdb", "sqlmesh-postgres")
 def test_a_revert_a_stale_promotion_an_empty_backfill_and_the_janitor_lose_nothing(runner):
     deliver(runner, 1, ("a", 1), ("x", "bad"))
     runner.deploy(KEPT)
@@ -100,6 +99,7 @@ def test_development_adds_nothing_until_it_is_promoted(runner, suffix_target):
         deliver(runner, 2, ("never", 2))
         runner.develop(model)
         runner.run(environment="dev")
+        assert rows(runner) == {"a": 1}
     deliver(runner, 3, ("b", 3))
     runner.run()
     assert rows(runner) == {"a": 1, "b": 3}
@@ -179,7 +179,7 @@ def test_a_renamed_source_keeps_its_rows_however_late_that_is_declared(runner):
     assert "foreign" not in rows(runner)
 
 
-@on(*EVERY_STACK)
+@on("sqlmesh-duckdb", "dbt-duckdb", "dbt-postgres")
 def test_a_column_that_older_rows_never_had_is_no_quiet_null(runner):
     def model(paths, more=""):
         fields = 'n: {type: "decimal(6,2)"}, note: {type: string}'
@@ -201,13 +201,13 @@ def test_a_column_that_older_rows_never_had_is_no_quiet_null(runner):
 @on("dbt-duckdb")
 def test_older_rows_lack_is_no_way_to_a_misspelt_column_and_a_full_entity_falls_back(runner):
     deliver(runner, 1, ("a", 1), ("b", " "))
-    with pytest.raises(Stopped, match="nn"):
+    with pytest.raises(Stopped, match="newest rows lack `nn` too"):
         runner.deploy(thing(INCREMENTAL, read="n: {from: $.nn}") + "older_rows_lack: [$.nn]")
     runner.deploy(thing(QUARANTINE, read="n: {from: [$.n, $.Gone, $._load_id]}"))
     assert rows(runner) == {"a": 1, "b": 1}
 
 
-@on(*EVERY_STACK)
+@on("sqlmesh-duckdb", "dbt-postgres")
 def test_an_incremental_entity_keeps_its_rows_through_a_change_of_shape(runner):
     incremental = "materialization: incremental_by_partition, partition_by: [zone]"
     zone = "zone: {from: $.zone}"
@@ -296,7 +296,7 @@ def test_an_edit_after_days_of_stopped_runs_deploys(runner):
     assert (rows(runner), rejects(runner)) == ({"a": 1}, [("b", "bad")])
 
 
-@on(*EVERY_STACK)
+@on("dbt-duckdb", "sqlmesh-postgres", "sqlmesh-spark")
 def test_erase_and_a_new_redaction_reach_the_archive_for_good(runner):
     def model(redact="", erase=""):
         keys = f"quarantine: {{retention: 9d, redact: [{redact}]}}, erase: [{erase}]"

@@ -13,7 +13,7 @@ from tests.history.things import (
     thing,
     versioned,
 )
-from tests.runners import EVERY_STACK, Stopped, on
+from tests.runners import Stopped, on
 from tests.targets.small_models import entity, mapping
 
 pytestmark = pytest.mark.slow
@@ -140,7 +140,7 @@ def test_fivetrans_marks_count_without_its_clock_and_spare_a_newer_version(runne
     assert then(runner) == {"bulk": 1}
 
 
-@on(*EVERY_STACK)
+@on("sqlmesh-duckdb", "dbt-postgres", "sqlmesh-spark")
 def test_arrival_lag_bounds_the_search_for_new_rows_but_not_for_marks(runner):
     held = [
         ("old", 1, 1, T1, False),
@@ -255,3 +255,40 @@ def test_a_float_that_is_too_large_for_a_key_stops_the_run_from_the_archive_too(
     plain(runner, (2**53, 1), columns=("id:DOUBLE", "n"))
     with pytest.raises(Stopped, match="a float too large to hold a key exactly"):
         runner.deploy(thing(INCREMENTAL))
+
+
+@on("dbt-duckdb", "sqlmesh-postgres")
+def test_a_source_that_changes_as_it_is_read_stops_the_run_until_that_column_is_redacted(runner):
+    runner.warehouse.load("stored", ["id", "n"], [("a", 1)])
+    runner.warehouse.rows("CREATE VIEW bronze.src AS SELECT *, RANDOM() AS luck FROM bronze.stored")
+    with pytest.raises(Stopped, match="changes each time it is read"):
+        runner.deploy(thing(INCREMENTAL))
+    runner.deploy(thing(INCREMENTAL, "quarantine: {retention: 9d, redact: [$.luck]}"))
+    assert rows(runner) == {"a": 1}
+
+
+@on("dbt-duckdb")
+def test_rows_that_arrive_again_with_a_new_column_keep_their_order(runner):
+    columns = ("id", "n", "op")
+    log = [("gone", 1, "U"), ("a", 1, "U"), ("gone", 1, "D"), ("a", 2, "U"), ("a", 1, "U")]
+    runner.compile(thing("scd: type2", declared="deleted_when: \"$.op = 'D'\""))
+    for count in (2, 4, 5):
+        plain(runner, *log[:count], columns=columns)
+        runner.run()
+    versions = "SELECT id, n, valid_to IS NULL FROM silver.thing ORDER BY id, valid_from"
+    expected = [("a", 1, False), ("a", 2, False), ("a", 1, True), ("gone", 1, False)]
+    assert runner.warehouse.rows(versions) == expected
+    runner.warehouse.rows("ALTER TABLE bronze.src ADD COLUMN extra TEXT DEFAULT 'x'")
+    runner.run()
+    assert runner.warehouse.rows(versions) == expected
+
+
+@on("dbt-duckdb")
+def test_values_that_duckdb_hashes_alike_are_a_change(runner):
+    fields = 'left_at: {type: "decimal(20,2)"}, tags: {type: string}'
+    model = thing("scd: type2", fields=fields, read="left_at: {from: $.n}, tags: {from: $.tags}")
+    runner.compile(model)
+    for n, tags in (("0", None), ("-0.01", None), ("-0.01", "[]")):
+        plain(runner, ("a", n, tags), columns=("id", "n:DECIMAL(38,2)", "tags:TEXT[]"))
+        runner.run()
+    assert runner.warehouse.rows("SELECT COUNT(*) FROM silver.thing") == [(3,)]

@@ -45,3 +45,13 @@ def test_a_failed_cast_shows_its_value_unless_that_is_private_and_counts_the_row
         runner.deploy(model(keys))
     logs = [path.read_text() for path in runner.project.glob("logs/*")]
     assert "hush" not in str([stopped.value, logs, getattr(runner, "reported", "")])
+
+
+@on("dbt-duckdb")
+def test_a_masked_value_stays_so_when_its_mapping_moves_to_another_column(runner):
+    deliver(runner, 1, ("a", "bad", None, "hush"), columns=COLUMNS)
+    runner.deploy(model(QUARANTINE))
+    deliver(runner, 2, columns=("id", "n", "doc", "code"))
+    runner.deploy(model(QUARANTINE).replace("$.pin", "$.code"))
+    [raw] = runner.warehouse.json("SELECT raw FROM silver.thing__reject")
+    assert raw["pin"] == MASK

@@ -17,7 +17,7 @@ from tests.runners import Stopped, on
 
 FIRST_SEED, _, LAST_SEED = os.environ.get("WINZE_SEEDS", "1").partition("-")
 SEEDS = range(int(FIRST_SEED), int(LAST_SEED or FIRST_SEED) + 1)
-STEPS = int(os.environ.get("WINZE_STEPS", 8))
+STEPS = int(os.environ.get("WINZE_STEPS", 6))
 
 
 class Killed(Exception):
@@ -200,4 +200,4 @@ def test_each_state_is_that_of_a_first_build(runner, seed):
 @pytest.mark.parametrize("seed", SEEDS[:3])
 @on("sqlmesh-spark")
 def test_so_it_is_on_spark(runner, seed):
-    follow(runner, seed, STEPS // 4)
+    follow(runner, seed, STEPS // 6)

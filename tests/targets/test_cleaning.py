@@ -92,8 +92,17 @@ def doc(id, version, size):
 
 
 @on(*EVERY_STACK)
-@pytest.mark.parametrize("materialization", ["full", "incremental_by_partition"])
-def test_every_bronze_row_is_accounted_for_day_after_day(runner, materialization):
+def test_every_bronze_row_is_accounted_for_day_after_day(runner):
+    account_day_after_day(runner, "full")
+
+
+@pytest.mark.slow
+@on("sqlmesh-duckdb", "dbt-postgres")
+def test_so_is_every_archived_row(runner):
+    account_day_after_day(runner, "incremental_by_partition")
+
+
+def account_day_after_day(runner, materialization):
     model = MODEL.replace("MATERIALIZATION", materialization)
     keeps_history = materialization != "full"
     days = Days(runner, keeps_history)

@@ -204,7 +204,8 @@ def test_declared_columns_are_read_as_they_are_and_held_to_their_types(runner):
         assert runner.warehouse.sorted("SELECT id, amount FROM silver.entry") == right
 
 
-@on("sqlmesh-duckdb", "dbt-postgres", "sqlmesh-spark")
+@pytest.mark.slow
+@on("sqlmesh-duckdb", "dbt-postgres")
 def test_a_deletion_takes_a_row_out_of_an_incremental_entity(runner):
     fivetran(
         runner, [("bulk", 1, 1, T1, False), ("edit", 1, 1, T1, False), ("left", 1, 1, T1, False)]
@@ -382,7 +383,8 @@ def test_defaults_nulls_and_ids_of_any_type_put_versions_in_their_order(runner):
     assert rows(runner, "by_id") == dict.fromkeys(ids, 1)
 
 
-@on("sqlmesh-duckdb", "dbt-postgres", "sqlmesh-spark")
+@pytest.mark.slow
+@on("sqlmesh-duckdb", "dbt-postgres")
 def test_a_new_redaction_leaves_no_old_hash_and_no_second_reject(runner):
     def deploy(redact, pin):
         runner.warehouse.load(

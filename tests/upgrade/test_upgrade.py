@@ -1,12 +1,13 @@
 """A warehouse that winze 0.1.0 built keeps every row and reject when it is deployed again."""
 
+import shutil
 from datetime import datetime
 from decimal import Decimal
 
 import pytest
 
 import winze
-from tests.runners import on
+from tests.runners import Stopped, on
 from tests.upgrade import hotel
 from tests.upgrade.hotel import MODEL, booking, contents, load, rejected_keys
 
@@ -226,3 +227,45 @@ def test_the_rows_of_a_hand_written_model_stay_until_newer_ones_outrank_them(run
     assert changed[2] == 5
     # The version of `left` that came late is older than the one that was found.
     assert others == [here, left, web]
+
+
+def rooms(runner):
+    return [code for (code,) in runner.warehouse.sorted("SELECT code FROM silver.room")]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("attempt", ["stopped", "in_development"])
+def test_what_the_release_loads_after_a_first_attempt_is_kept(runner, attempt):
+    hotel.load(runner, 1, rooms=[("r1", "east")])
+    hotel.deploy_release(runner)
+    if attempt == "stopped":
+        hotel.load(runner, 2, guests=[("g", 1)])
+        runner.warehouse.rows("UPDATE bronze.guests SET _load_id = NULL")
+        with pytest.raises(Stopped):
+            runner.deploy(hotel.MODEL)
+    else:
+        runner.develop(hotel.MODEL)
+    hotel.load(runner, 3, rooms=[("r3", "east")], desk=[hotel.booking("bad", 3, "x")])
+    runner.run()
+    hotel.load(runner, 4, rooms=[("r4", "east")])
+    runner.run()
+    if attempt == "in_development":
+        runner.run(days_later=0, environment="dev")
+    runner.deploy(hotel.MODEL)
+    assert rooms(runner) == ["r1", "r3", "r4"]
+    assert runner.warehouse.rows("SELECT COUNT(*) FROM silver.booking__reject") == [(1,)]
+
+
+@pytest.mark.slow
+@on("dbt-duckdb")
+def test_what_the_release_loads_after_a_rollback_is_kept(runner):
+    for day in (1, 2):
+        shutil.rmtree(runner.project, ignore_errors=True)
+        hotel.load(
+            runner, day, rooms=[(f"r{day}", "east")], desk=[hotel.booking(f"b{day}", 1, "x")]
+        )
+        hotel.deploy_release(runner)
+        hotel.load(runner, 9)
+        runner.deploy(hotel.MODEL)
+    assert rooms(runner) == ["r1", "r2"]
+    assert runner.warehouse.rows("SELECT COUNT(*) FROM silver.booking__reject") == [(2,)]

@@ -60,6 +60,8 @@ class Keep(Struct, frozen=True):
     replaces: bool = False
     # To make a batch again, from tables that may be old, does no harm.
     is_repeatable: bool = True
+    # The entity whose table it takes the rows of.
+    opens: str | None = None
 
 
 class Patch(Struct, frozen=True):

@@ -4,12 +4,14 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, Protocol
 
+from msgspec import structs
+
 from winze_engine.diagnostics import Problem
 from winze_engine.incremental.index import Index, Key
 from winze_engine.sql.context import Context
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.lowering import tables_of
-from winze_engine.sql.tables import Patch, Table
+from winze_engine.sql.tables import Keep, Patch, Table
 from winze_engine.targets.artifacts import Artifacts
 from winze_engine.targets.host import Clash, Host
 from winze_engine.targets.limits import limits_of
@@ -66,3 +68,9 @@ def patch_options(table: Table, patch: Patch, name: Callable[[Relation], str]) -
         "reads_archive": any(read.layer == "archive" for read in patch.inputs),
         "is_published": not table.relation.is_helper,
     }
+
+
+def keep_options(keep: Keep, name: Callable[[Relation], str]) -> dict[str, Any]:
+    """Its staged table shows what has built an entity."""
+    tables = keep.opens and (Relation.entity(keep.opens), Relation.helper(keep.opens, "staged"))
+    return structs.asdict(keep) | {"opens": list(map(name, tables or ()))}

@@ -206,8 +206,10 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     raw_content: str
 
     # --- Archives
-    # From values of any type, a BIGINT that only equal values are likely to share.
+    # From texts, a BIGINT that only equal values are likely to share.
     digest: str
+    # A column of any type as what `digest` takes in place of a text.
+    digestible: str
     # Texts as a list. Then, from the names and the texts of columns, a raw row.
     list_of: str
     raw_of: str

@@ -250,6 +250,14 @@ DUCKDB: Dialect = Dialect(
         "))) AS TEXT)"
     ),
     digest="CAST(HASH({0}) // 2 AS BIGINT)",
+    # Its own hash of any other type is the same for values such as `[]` and NULL.
+    digestible=(
+        "CASE\n"
+        "  WHEN REGEXP_MATCHES(TYPEOF({0}), '^(VARCHAR|BIGINT|INTEGER|DATE|TIMESTAMP[A-Z ]*)$')\n"
+        "    THEN HASH({0})\n"
+        "  ELSE HASH(CAST({0} AS TEXT))\n"
+        "END"
+    ),
     list_of="LIST_VALUE({0})",
     raw_of="TO_JSON(MAP(LIST_VALUE({0}), LIST_VALUE({1})))",
     raw_names="LIST_TRANSFORM(JSON_KEYS({0}), lambda _name: LOWER(_name))",

@@ -279,6 +279,7 @@ POSTGRES: Dialect = Dialect(
         f"  WHERE _text IS NOT NULL AND {_IS_OWN}\n)"
     ),
     digest="HASHTEXTEXTENDED(CAST(ROW({0}) AS TEXT), 0)",
+    digestible="{0}",
     list_of="ARRAY[{0}]",
     raw_of="JSONB_OBJECT(ARRAY[{0}], ARRAY[{1}])",
     raw_names="{0}",

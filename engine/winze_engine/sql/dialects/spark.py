@@ -270,6 +270,7 @@ SPARK: Dialect = Dialect(
     ),
     # XXHASH64 passes over a NULL, and takes no map.
     digest=f"XXHASH64(TO_JSON(STRUCT({{0}}), {_EXACTLY}))",
+    digestible="{0}",
     list_of="ARRAY({0})",
     raw_of="TO_JSON(MAP_FROM_ARRAYS(ARRAY({0}), ARRAY({1})))",
     raw_names=f"TRANSFORM(MAP_KEYS({_TEXTS}), _name -> LOWER(_name))",

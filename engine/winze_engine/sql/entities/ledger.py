@@ -2,8 +2,11 @@
 
 from abc import ABC, abstractmethod
 
+from winze_engine.incremental.index import Index
 from winze_engine.model import names
 from winze_engine.model.pipelines import Pipeline
+from winze_engine.model.privacy import MASK, private_columns, private_paths
+from winze_engine.model.values.paths import Path
 from winze_engine.model.values.types import INT, STRING, TIMESTAMP, VARIANT
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
@@ -11,7 +14,7 @@ from winze_engine.sql.entities.ingestion import IS_HASH
 from winze_engine.sql.keeping import archive, slots
 from winze_engine.sql.keeping.archive import ROW, RUN
 from winze_engine.sql.query import Query, Select, Stage
-from winze_engine.sql.scalars.raw_rows import raw_column, redacted, row_hash
+from winze_engine.sql.scalars.raw_rows import masked, raw_column, redacted, row_hash
 from winze_engine.sql.tables import Check, Keep, Table
 from winze_engine.sql.text.layout import case, named, nested, select, where
 from winze_selectors import Relation
@@ -62,6 +65,8 @@ class Ledger(ABC):
         # `archived_as` is an incremental entity's row in an archive.
         self.types = {"kind": text, "batch": self.dialect.type_name(INT), "notes": text}
         self.types |= reject_types(context) | {"archived_as": text}
+        # `raw` with every mask that it has ever had, since a mapping may cease to name a path.
+        self.types["shown"] = self.types["raw"]
 
     @abstractmethod
     def rejected(self) -> list[Stage]:
@@ -136,15 +141,14 @@ class Ledger(ABC):
 
     def _earlier(self) -> list[Stage]:
         context, dialect = self.context, self.dialect
-        table = Relation.helper(self.entity.name, "reject")
-        published = slots.published(table, self.kept_name, NO_LEDGER, context)
+        published = slots.old_rejects(self.entity.name, self.kept_name, NO_LEDGER, context)
         carried = [dialect.cast(n, VARIANT) if n == "key_values" else n for n in _COPIED]
         arms = [
-            Select(_CARRIED, self.kept, [f"WHERE kind = {ROW}"]),
-            Select([*carried, self.no_text], f"{published} AS published"),
+            Select([*_CARRIED, "shown"], self.kept, [f"WHERE kind = {ROW}"]),
+            Select([*carried, self.no_text, "raw"], f"{published} AS published"),
         ]
         stored = Stage("stored", "The rejects that the last run left.", arms)
-        values = {name: name for name in _CARRIED}
+        values = {name: name for name in [*_CARRIED, "shown"]}
         sources = [reader.source for reader in self.pipeline.mappings]
         if renames := [
             (f"source_relation = {dialect.string(s.renamed_from)}", dialect.string(s.name))
@@ -170,6 +174,7 @@ class Ledger(ABC):
     def _together(self) -> Stage:
         now = self.context.now
         latest = {n: f"COALESCE(rejected.{n}, earlier.{n})" for n in _CARRIED}
+        latest["shown"] = "COALESCE(rejected.raw, earlier.shown)"
         latest["first_seen"] = f"COALESCE(earlier.first_seen, {now})"
         latest["last_seen"] = case([("is_held", now)], f"COALESCE(earlier.last_seen, {now})")
         settled_at = case([("settled.identity IS NOT NULL", now)])
@@ -195,6 +200,7 @@ class Ledger(ABC):
 
     def _batch(self) -> Stage:
         dialect = self.dialect
+        private = masked_paths(self.pipeline, self.context.index)
         order = f"first_seen, {names.INGESTED_AT}, {names.LOAD_ID}"
         copy = f"ROW_NUMBER() OVER (PARTITION BY source_relation, {names.ROW_ID} ORDER BY {order})"
         number = dialect.cast(f"NULLIF({copy}, 1)", STRING)
@@ -204,8 +210,25 @@ class Ledger(ABC):
             "reject_id": f"MD5({dialect.concat_ws}({parts}))",
             "mapping": f"{dialect.string(self.entity.name + '.')} || source_relation",
             "raw": redacted(dialect, "raw", self.redact),
+            "shown": redacted(dialect, masked(dialect, "shown", private, MASK), self.redact),
         }
         arms = [Select(self.row(**values), "together", [f"WHERE last_seen >= {self.oldest_kept}"])]
         run = Select(self.row(kind=RUN, notes=slots.notes(self.context)), archive.ONE_ROW)
         comment = "Those that are within their retention. A new redaction reaches old ones too."
         return Stage("batch", comment, [*arms, *self.reminders(), run])
+
+
+def masked_paths(pipeline: Pipeline, index: Index) -> list[Path]:
+    """One source's are masked in all, since a source may be renamed or removed."""
+    entity, paths = pipeline.entity, set[Path]()
+    for source in (reader.source for reader in pipeline.mappings):
+        paths.update(private_paths(index, source.name.casefold()))
+        paths.update(map(Path, private_columns(index, source.entity) if source.entity else ()))
+    assert entity.quarantine
+    paths -= set(entity.quarantine.redact)
+    if entity.is_incremental:
+        # An opening row has the fields' own names.
+        private = private_columns(index, entity.name)
+        fields = [field for field in entity.fields.values() if field.name in private]
+        paths.update(Path(name) for f in fields for name in filter(None, (f.name, f.renamed_from)))
+    return sorted(paths, key=str)

@@ -1,18 +1,16 @@
 """The reject table, and the ledger in the archive schema that remembers across runs for it."""
 
-from winze_engine.incremental.index import Index
 from winze_engine.model import names
 from winze_engine.model.entities.entities import Entity
 from winze_engine.model.pipelines import Pipeline
-from winze_engine.model.privacy import MASK, private_columns, private_paths
-from winze_engine.model.values.paths import Path
+from winze_engine.model.privacy import MASK, private_columns
 from winze_engine.model.values.types import STRING, VARIANT
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities.history.columns import NO_SOURCE
-from winze_engine.sql.entities.ledger import REJECT_COLUMNS, reject_types
+from winze_engine.sql.entities.ledger import REJECT_COLUMNS, masked_paths, reject_types
 from winze_engine.sql.keeping import archive, slots
 from winze_engine.sql.query import Query, Stage
-from winze_engine.sql.scalars.raw_rows import masked, raw_column
+from winze_engine.sql.scalars.raw_rows import raw_column
 from winze_engine.sql.tables import Column, Patch, Table
 from winze_engine.sql.text.layout import named, where
 from winze_selectors import Relation
@@ -22,8 +20,8 @@ def reject_table(pipeline: Pipeline, context: Context) -> Table:
     entity, dialect = pipeline.entity, context.dialect
     ledger, types = Relation.helper(entity.name, "ledger"), reject_types(context)
     shown = {name: context.id(name) for name in REJECT_COLUMNS}
-    if private := _private_paths(pipeline, context.index):
-        shown["raw"] = masked(dialect, "raw", private, MASK)
+    shown["raw"] = "shown"
+    if masked_paths(pipeline, context.index):
         shown |= _masked_beside_raw(entity, context)
     conditions = [f"kind = {archive.ROW}"]
     if entity.is_incremental:
@@ -41,22 +39,6 @@ def reject_table(pipeline: Pipeline, context: Context) -> Table:
         owner=entity.owner,
         storage=entity.storage,
     )
-
-
-def _private_paths(pipeline: Pipeline, index: Index) -> list[Path]:
-    """One source's are masked in all, since a source may be renamed or removed."""
-    entity, paths = pipeline.entity, set[Path]()
-    for source in (reader.source for reader in pipeline.mappings):
-        paths.update(private_paths(index, source.name.casefold()))
-        paths.update(map(Path, private_columns(index, source.entity) if source.entity else ()))
-    assert entity.quarantine
-    paths -= set(entity.quarantine.redact)
-    if entity.is_incremental:
-        # An opening row has the fields' own names.
-        private = private_columns(index, entity.name)
-        fields = [field for field in entity.fields.values() if field.name in private]
-        paths.update(Path(name) for f in fields for name in filter(None, (f.name, f.renamed_from)))
-    return sorted(paths, key=str)
 
 
 def _masked_beside_raw(entity: Entity, context: Context) -> dict[str, str]:

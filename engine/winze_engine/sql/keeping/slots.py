@@ -27,9 +27,9 @@ def archive(keeper: Relation, context: Context) -> str:
     return context.slot("archive", context.before_alias(keeper), keeper)
 
 
-def published(table: Relation, until: str, default: str, context: Context) -> str:
-    """Production's table, with no dependency on it, while the kept table `until` is missing."""
-    return context.slot("published", default, table, until)
+def old_rejects(entity: str, kept_name: str, default: str, context: Context) -> str:
+    """The rejects that only a table of format 1 has, with no dependency on that."""
+    return context.slot("old_rejects", default, Relation.helper(entity, "reject"), kept_name)
 
 
 def rejects(name: str, default: str, context: Context) -> str:
@@ -43,16 +43,21 @@ def each_column(source: Relation, skipped: Collection[str], template: str, conte
     return context.slot("each_column", "''", Sql(context.ref(source)), enclosed, Sql(template))
 
 
-def each_published_column(table: Relation, until: str, template: str, context: Context) -> str:
-    return context.slot("each_published_column", "''", table, until, Sql(template))
-
-
 # --- Of a `Keep` model
 
 
 def kept(default: str, context: Context) -> str:
     """Its batches so far."""
     return context.slot("kept", default)
+
+
+def opened(default: str, context: Context) -> str:
+    """The table that it `opens`, as long as something other than an archive gives that its rows."""
+    return context.slot("opened", default)
+
+
+def each_opened_column(template: str, context: Context) -> str:
+    return context.slot("each_opened_column", "''", Sql(template))
 
 
 def batch(context: Context) -> str:

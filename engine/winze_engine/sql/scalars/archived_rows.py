@@ -23,6 +23,12 @@ def note(dialect: Dialect, column: str, name: str) -> str:
 
 
 @Macro
+def digestible(dialect: Dialect, column: str) -> str:
+    """A column in a form whose hash tells its values apart."""
+    return dialect.digestible.format(column)
+
+
+@Macro
 def has_note(dialect: Dialect, notes: str, wanted: str) -> str:
     """Whether an archived row has that note."""
     return f"(POSITION(',' || {wanted} || ',' IN ',' || COALESCE({notes}, '') || ',') > 0)"

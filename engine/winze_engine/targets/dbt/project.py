@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
-from msgspec import structs
-
 from winze_engine.diagnostics import Place, Problem
 from winze_engine.incremental.index import Index, Key
 from winze_engine.model.metrics.exposures import exposure
@@ -24,7 +22,7 @@ from winze_engine.targets.dbt.macros import as_jinja, macro_files, with_macro_ca
 from winze_engine.targets.dbt.sources import SOURCE_NAME, source_files
 from winze_engine.targets.host import Clash, Host, host_of
 from winze_engine.targets.selection import needed_by
-from winze_engine.targets.target import SqlTarget, patch_options
+from winze_engine.targets.target import SqlTarget, keep_options, patch_options
 from winze_engine.targets.yaml_text import dump, without_jinja
 from winze_selectors import Relation
 
@@ -161,7 +159,11 @@ class Dbt(SqlTarget):
         """With what it is told."""
         match table.load:
             case Keep() as keep:
-                return "winze_keep", structs.asdict(keep)
+                is_ledger = table.relation.role == "ledger"
+                rejects = is_ledger and self.name_of(
+                    Relation.helper(table.relation.owner, "reject")
+                )
+                return "winze_keep", keep_options(keep, self.name_of) | {"rejects": rejects}
             case Patch(inputs) as patch if inputs:
                 return "winze_patch", patch_options(table, patch, self.name_of)
         return "view" if table.load == Load.VIEW else "table", None

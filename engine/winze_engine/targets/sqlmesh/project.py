@@ -25,7 +25,7 @@ from winze_engine.targets.sqlmesh.host import clashes, has_a_config, models_name
 from winze_engine.targets.sqlmesh.macros import macro_files, with_macro_calls
 from winze_engine.targets.sqlmesh.python_steps import wrapper_file
 from winze_engine.targets.sqlmesh.schedules import SCHEDULE_KEYS, scheduled
-from winze_engine.targets.target import SqlTarget, patch_options
+from winze_engine.targets.target import SqlTarget, keep_options, patch_options
 from winze_selectors import Relation
 
 _CONFIG = """\
@@ -145,7 +145,7 @@ class SQLMesh(SqlTarget):
         kept = structs.replace(location_of(self.index, relation), table=keep.name)
         # Format 1 had a ledger beside its entity. Left as a table, that would stop the janitor.
         obsolete = relation.role == "ledger" and self.ref(structs.replace(relation, layer="silver"))
-        return structs.asdict(keep) | {"own": kept.spelled(self.id), "obsolete": obsolete}
+        return keep_options(keep, self.ref) | {"own": kept.spelled(self.id), "obsolete": obsolete}
 
     def _header(self, table: Table) -> str:
         properties = [

@@ -124,7 +124,17 @@ class Arrivals:
             f"GREATEST(latest_day, {newest}) AS latest_day",
         ]
         comment = "Where this one does. If no row has stayed, it notes no departures."
-        return Stage.of("this_run", comment, projections, "last_run")
+        return Stage.of("this_run", comment, projections, "last_run", self.is_steady())
+
+    def is_steady(self) -> str:
+        """The source is read twice, and a row that is not the same both times would be lost."""
+        lost = "SELECT digest FROM changes WHERE copies > 0 EXCEPT SELECT digest FROM candidates"
+        message = self.dialect.string(
+            f"{self.source.name} has a column that changes each time it is read, such as a random "
+            "id. Store it in a table, or `redact` that column. Rows that changed: "
+        )
+        stop = self.dialect.stop.format(f"{message} || {self.dialect.cast('COUNT(*)', STRING)}")
+        return f"WHERE (SELECT {case([('COUNT(*) = 0', 'TRUE')], stop)}\n  FROM ({lost}) AS lost)"
 
     def departed(self) -> Stage:
         is_fewer = ["copies < 0"]
@@ -150,9 +160,7 @@ class Arrivals:
         for entity in (built.entity for built, _ in self.kept.readers if built.entity.quarantine):
             name = archive.kept_name(entity.name, "rejects")
             kept = slots.rejects(name, _NO_REJECTS, context)
-            table = slots.published(
-                Relation.helper(entity.name, "reject"), name, _NO_REJECTS, context
-            )
+            table = slots.old_rejects(entity.name, name, _NO_REJECTS, context)
             arms.append(Select(text, f"{kept} AS kept", [where(ours, "archived_as IS NULL")]))
             arms.append(Select(text, f"{table} AS published", [where(ours)]))
         if not arms:

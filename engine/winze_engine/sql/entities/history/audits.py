@@ -69,11 +69,18 @@ class HistoryAudits(Audits):
 
     def key_unique(self) -> Check:
         is_incomplete = " AND ".join([f"({self.has_null_key})", *self.kept])
-        return self._flagged(super().key_unique(), IS_TIED, is_incomplete)
+        check = self._flagged(super().key_unique(), IS_TIED, is_incomplete)
+        return structs.replace(check, detail=f"{check.detail}\n  || {self._for_a_null_key()}")
 
     def key_not_null(self) -> Check:
         is_incomplete = " AND ".join([f"({self.has_null_key})", *self.kept])
-        return self._flagged(super().key_not_null(), is_incomplete)
+        return structs.replace(
+            self._flagged(super().key_not_null(), is_incomplete), detail=self._for_a_null_key()
+        )
+
+    def _for_a_null_key(self) -> str:
+        erase = f'erase: ["{self.entity.key[0]} IS NULL"]'
+        return self.context.dialect.string(f". For a NULL key, add `quarantine` or `{erase}`")
 
     def dedupe_tie(self, order: DedupeOrder) -> Check:
         return self._flagged(super().dedupe_tie(order), IS_TIED)

@@ -14,6 +14,10 @@ ROW_NO = WORKING_PREFIX + "row_no"
 ARCHIVED_AT = WORKING_PREFIX + "archived_at"
 # The run that found the row gone from its source, if one said so.
 LEFT_IN, LEFT_AT = WORKING_PREFIX + "left_in", WORKING_PREFIX + "left_at"
+# The end that an opening row had in a table of versions.
+ENDED_AT = WORKING_PREFIX + "ended_at"
+# The first batch that had a row just like it.
+FIRST_IN = WORKING_PREFIX + "first_in"
 # The last batch of its source that has had a say in the row.
 SEEN = WORKING_PREFIX + "seen"
 

@@ -95,7 +95,8 @@ class Delivery:
             return digest.format(self._dialect.cast("raw", STRING))
         # With the names, so that a row whose columns are renamed arrives again.
         names = digest.format(self._each_column(slots.NAME))
-        return digest.format(f"{self._each_column(slots.COLUMN)},\n  {names}")
+        values = self._each_column(archived_rows.digestible(self._dialect, slots.COLUMN))
+        return digest.format(f"{values}, {names}")
 
     def _as_texts(self) -> list[str]:
         context = self._context

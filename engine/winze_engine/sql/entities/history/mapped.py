@@ -10,7 +10,7 @@ from winze_engine.model.pipelines import Pipeline
 from winze_engine.model.sources.loaders import LOADERS
 from winze_engine.model.sources.mappings import Mapping, Reading
 from winze_engine.model.values.paths import Path
-from winze_engine.model.values.types import STRING
+from winze_engine.model.values.types import STRING, TIMESTAMP
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.audits import required_columns, unless_plain
@@ -25,6 +25,7 @@ from winze_engine.sql.entities.history.columns import (
     BATCH,
     BUILD,
     CAME_FROM,
+    ENDED_AT,
     INEXACT_MARK,
     IS_UNPLACED,
     KEY,
@@ -47,6 +48,8 @@ from winze_engine.sql.tables import Check, Patch, Table, compound_check_name
 from winze_engine.sql.text.layout import call, case, either, named, where
 from winze_selectors import Relation
 
+_NO_COLUMN = "'(no such column)'"
+
 
 class Provenance(Struct, frozen=True):
     """What is known of a row besides its values. The defaults are a preview's."""
@@ -58,6 +61,7 @@ class Provenance(Struct, frozen=True):
     lacks: str | None = None
     lacks_place: str | None = None
     version_id: str | None = None
+    ended_at: str | None = None
 
 
 def mapped_table(pipeline: Pipeline, reader: Mapping, context: Context) -> Table:
@@ -209,6 +213,9 @@ def final_stages(
     ]
     if columns.has_marks(pipeline):
         projections.append(named(provenance.version_id or no_text, VERSION_ID))
+    if pipeline.entity.keeps_versions:
+        never = context.dialect.cast("NULL", TIMESTAMP)
+        projections.append(named(provenance.ended_at or never, ENDED_AT))
     name = context.working(f"{reader.source.name}__mapped")
     mapped = Stage.of(name, "The rows in the entity's columns.", projections, previous, *clauses)
     added = [
@@ -247,16 +254,27 @@ def _has_columns(reader: Mapping, context: Context) -> list[Check]:
     """Older rows may lack a column, but the source may not, or a misspelt name would be NULL."""
     if not reader.older_rows_lack:
         return []
-    source = Relation.source(reader.source.name)
-    read = ", ".join(f"src.{context.id(column)}" for column in reader.older_rows_lack)
+    source, dialect = Relation.source(reader.source.name), context.dialect
+    lacked = {context.id(column): column for column in reader.older_rows_lack}
+    # A name means the table's own column if it has one, and otherwise the one outside.
+    outside = ", ".join(named(_NO_COLUMN, column) for column in lacked)
+    missing = case(
+        [
+            (f"{dialect.cast(sql, STRING)} = {_NO_COLUMN}", dialect.string(name))
+            for sql, name in lacked.items()
+        ]
+    )
+    one_row = f"(SELECT * FROM {context.ref(source)} LIMIT 1) AS src"
+    remedy = "mend its name or, if the source has dropped it, read a view that has it as NULL"
     return [
         Check(
             compound_check_name(reader.entity, reader.source.name, suffix="_newer_columns"),
             "The source has the columns that older rows lack.",
-            f"(SELECT {read} FROM {context.before_alias(source)} AS src LIMIT 0) AS no_rows",
+            f"(SELECT {outside}) AS if_absent,\n"
+            f"  LATERAL (SELECT {missing} AS _lost FROM {one_row}) AS lost",
             (),
-            (),
-            "''",
+            ("WHERE _lost IS NOT NULL",),
+            f"'the newest rows lack `' || _lost || '` too; {remedy}'",
             also_reads=(source,),
             needs_the_warehouse=True,
         )

@@ -3,7 +3,8 @@
 They get an archive of their own, and are read from it as a source whose columns are the fields.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from functools import partial
 from itertools import takewhile
 
 from msgspec import structs
@@ -14,7 +15,7 @@ from winze_engine.model.sources.mappings import Mapping, Reading
 from winze_engine.model.sources.sources import InTable, Source
 from winze_engine.model.values.paths import Path
 from winze_engine.model.values.transforms import Call, Chain, cast_chain
-from winze_engine.model.values.types import STRING, Type
+from winze_engine.model.values.types import STRING, TIMESTAMP, Type
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.branches import RowValues
@@ -42,6 +43,8 @@ class Opening:
     def __init__(self, pipeline: Pipeline, context: Context) -> None:
         self.pipeline, self.context = pipeline, context
         self.entity, self.dialect = pipeline.entity, context.dialect
+        fields = {name.lower() for name in self.entity.fields}
+        self._reads_versions = fields.isdisjoint(names.VERSION_COLUMNS)
         self.keeper = Relation.helper(self.entity.name, "found")
         self.kept_name = archive.kept_name(self.entity.name, "opening_rows")
 
@@ -61,11 +64,12 @@ class Opening:
             archive.event(context, kind=RUN, notes=slots.notes(context)),
             archive.ONE_ROW,
         )
+        scrub = fingerprint([stage.sql for stage in scrubbing])
         return Table(
             self.keeper,
             f"The rows that {entity.name} held before its sources were archived.",
             Query([*stages, *scrubbing, archive.with_run(events, [where(*spared)], run)], mapped),
-            load=Keep(self.kept_name, scrub=fingerprint([stage.sql for stage in scrubbing])),
+            load=Keep(self.kept_name, scrub=scrub, opens=entity.name),
             storage=entity.storage,
         )
 
@@ -81,8 +85,13 @@ class Opening:
             rows, extraction, f"CAST({OPENING_BATCH} AS BIGINT)", "-row_no", gaps
         )
         reader = Mapping(_SOURCE.name, _SOURCE, entity.name, {}, {}, (), None, True)
-        stages = extraction.stages(_SOURCE.name)
-        is_mapped = f"WHERE {values[names.SOURCE].sql} IS NOT NULL"
+        conditions = [f"{values[names.SOURCE].sql} IS NOT NULL"]
+        ended_at = self._with_versions(values, extraction)
+        if entity.keeps_versions:
+            provenance = structs.replace(provenance, ended_at=ended_at)
+        elif ended_at:
+            conditions.append(f"{ended_at} IS NULL")
+        stages, is_mapped = extraction.stages(_SOURCE.name), where(*conditions)
         read = RowValues(values, Deletion())
         stages += final_stages(
             self.pipeline, reader, read, provenance, stages[-1].name, context, is_mapped
@@ -98,71 +107,92 @@ class Opening:
         )
 
     def _found(self) -> Stage:
-        context, table = self.context, Relation.entity(self.entity.name)
-
-        def each(template: str) -> str:
-            return slots.each_published_column(table, self.kept_name, template, context)
-
-        raw = archive.raw_row(
-            each(f"LOWER({slots.NAME})"), each(archive.text_template(context)), context
-        )
+        context = self.context
+        each = partial(slots.each_opened_column, context=context)
+        texts = each(archive.text_template(context))
+        raw = archive.raw_row(each(f"LOWER({slots.NAME})"), texts, context)
         notes = archive.joined_notes(each(archive.note_template(context)), context)
-        published = slots.published(table, self.kept_name, archive.NO_ARCHIVE, context)
-        comment = "The entity's rows as text. There are none after the first run."
-        return Stage.of(
-            "found", comment, [named(raw, "raw"), named(notes, "notes")], f"{published} AS src"
-        )
+        table = f"{slots.opened(archive.NO_ARCHIVE, context)} AS src"
+        comment = "The entity's rows as text. There are none once the archive gives it its rows."
+        return Stage.of("found", comment, [named(raw, "raw"), named(notes, "notes")], table)
 
     def _events(self, mapped: tuple[Relation, ...]) -> list[Stage]:
-        """A row whose original is at hand must not come back when its key is mapped anew."""
-        context, dialect, entity = self.context, self.dialect, self.entity
-
-        def identity(text: Callable[[str], str], parts: Iterable[str]) -> str:
-            return call(dialect.concat_ws, ["'|'", *map(text, parts)])
-
-        def in_raw(column: str) -> str:
-            return raw_rows.raw_column(dialect, "raw", column.lower())
-
-        def in_mapped(column: str) -> str:
-            return dialect.cast(CAME_FROM if column == names.SOURCE else context.id(column), STRING)
-
-        by_id = list(names.INGESTION_COLUMNS) + ([names.SOURCE] if self.pipeline.is_merged else [])
-        by_key = [*entity.key, *(column for column in entity.dedupe if column in entity.fields)]
-        own = case(
-            [(f"{in_raw(names.ROW_ID)} IS NULL", identity(in_raw, by_key))], identity(in_raw, by_id)
-        )
-        is_original = where(f"{BATCH} > 0", "EXISTS (SELECT 1 FROM found)")
-        originals = [
-            Select(
-                [named(identity(in_mapped, parts), "original")],
-                f"{context.before_alias(table)} AS mapped",
-                [is_original],
-            )
-            for table in mapped
-            for parts in (by_id, by_key)
-        ]
-        kind = case([("original IS NULL", ROW)], SHADOWED)
+        context = self.context
+        originals, own = self._originals(mapped)
         judged = Stage.of(
             "judged",
             "Those that a source's archive has too are kept, and not read.",
-            [named(kind, "kind"), "raw", "notes"],
+            [named(case([("original IS NULL", ROW)], SHADOWED), "kind"), "raw", "notes"],
             "found",
             f"LEFT JOIN (SELECT DISTINCT original FROM originals) AS once ON original = {own}",
         )
         new = archive.event(
             context, kind="kind", row_no=archive.row_no(context), raw="raw", notes="notes"
         )
-        old = Select(
-            list(archive.COLUMNS),
-            archive.kept(context),
-            [where(f"kind <> {RUN}", slots.replaces(context))],
-        )
-        comment = "Those, or after a rename or a change to `redact` or `erase`, the same again."
-        return [
-            Stage("originals", "What tells the sources' rows apart.", originals),
-            judged,
-            Stage("events", comment, [Select(new, judged.name), old]),
+        ours, theirs = (self._in_raw(self.entity.key, f"{of}.raw") for of in ("kept", "found"))
+        is_not_found = f"NOT EXISTS (SELECT 1 FROM found WHERE {theirs}\n    = {ours})"
+        stays = where(f"kind <> {RUN}", slots.replaces(context), is_not_found)
+        old = Select(list(archive.COLUMNS), archive.kept(context), [stays])
+        comment = "Those, and the earlier ones too if this batch takes their place."
+        return [originals, judged, Stage("events", comment, [Select(new, judged.name), old])]
+
+    def _in_raw(self, parts: Iterable[str], raw: str = "raw") -> str:
+        texts = (raw_rows.raw_column(self.dialect, raw, part.lower()) for part in parts)
+        return call(self.dialect.concat_ws, ["'|'", *texts])
+
+    def _originals(self, mapped: tuple[Relation, ...]) -> tuple[Stage, str]:
+        """A row whose original is at hand must not come back when its key is mapped anew.
+
+        Gives a text for each original, and what a found row's would be.
+        """
+        context, dialect, entity = self.context, self.dialect, self.entity
+
+        def has(column: str) -> str:
+            return f"{raw_rows.raw_column(dialect, 'raw', column)} IS NOT NULL"
+
+        def in_mapped(parts: list[str]) -> str:
+            read = (CAME_FROM if part == names.SOURCE else context.id(part) for part in parts)
+            texts = ", ".join(dialect.cast(column, STRING) for column in read)
+            return f"{dialect.concat_ws}('|', {texts})"
+
+        # Without a time, an id may be one that has started again.
+        by_id = list(names.INGESTION_COLUMNS) + ([names.SOURCE] if self.pipeline.is_merged else [])
+        by_key = [*entity.key, *(column for column in entity.dedupe if column in entity.fields)]
+        by_time = [*by_key, names.INGESTED_AT]
+        choices = [
+            (f"{has(names.INGESTED_AT)} AND {has(names.ROW_ID)}", self._in_raw(by_id)),
+            (has(names.INGESTED_AT), self._in_raw(by_time)),
         ]
+        if self._reads_versions:
+            # No original says since when it has held.
+            choices.insert(0, (has(names.VALID_FROM), "NULL"))
+        is_original = f"WHERE {BATCH} > 0 AND EXISTS (SELECT 1 FROM found)"
+        arms = [
+            Select(
+                [named(in_mapped(parts), "original")],
+                f"{context.before_alias(table)} AS mapped",
+                [is_original],
+            )
+            for table in mapped
+            for parts in (by_id, by_time, by_key)
+        ]
+        return Stage("originals", "What tells the sources' rows apart.", arms), case(
+            choices, self._in_raw(by_key)
+        )
+
+    def _with_versions(self, values: dict[str, Value], extraction: Extraction) -> str | None:
+        """A table of versions says when each began, which stands for its arrival. Gives its end."""
+        if not self._reads_versions:
+            return None
+        chain = cast_chain(TIMESTAMP)
+        start, end = (
+            extraction.read(name, Path(name), chain).sql for name in names.VERSION_COLUMNS
+        )
+        arrival = values[names.INGESTED_AT]
+        values[names.INGESTED_AT] = structs.replace(
+            arrival, sql=f"COALESCE({arrival.sql}, {start})"
+        )
+        return end
 
     def _renamed(self, events: str) -> list[Stage]:
         """A row gains the new name and keeps the old, so `renamed_from` may go, or be reverted."""

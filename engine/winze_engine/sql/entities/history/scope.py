@@ -57,10 +57,11 @@ class Scope:
         # A row that never was in an archive has left a source that always holds every row.
         left = [
             named(self._source(), names.SOURCE),
-            named(f"COALESCE(left_in, {case([(f'{BATCH} < 1', '0')])})", LEFT_IN),
-            named(f"COALESCE(left_at, {ARCHIVED_AT})", LEFT_AT),
+            named(f"COALESCE(_winze_gone_in, {case([(f'{BATCH} < 1', '0')])})", LEFT_IN),
+            named(f"COALESCE(_winze_gone_at, {ARCHIVED_AT})", LEFT_AT),
         ]
-        joined = f"LEFT JOIN departures ON left_source = {CAME_FROM} AND left_row = {ROW_NO}"
+        is_its = f"_winze_gone_source = {CAME_FROM} AND _winze_gone_row = {ROW_NO}"
+        joined = f"LEFT JOIN departures ON {is_its}"
         comment = "With the run that found each gone, if one said so."
         return [*stages, Stage.of("merged", comment, ["in_scope.*", *left], "in_scope", joined)]
 
@@ -120,8 +121,9 @@ class Scope:
         arms = [
             Select(
                 [
-                    named(self.context.dialect.string(source), "left_source"),
-                    "row_no AS left_row, batch AS left_in, archived_at AS left_at",
+                    named(self.context.dialect.string(source), "_winze_gone_source"),
+                    "row_no AS _winze_gone_row, batch AS _winze_gone_in",
+                    "archived_at AS _winze_gone_at",
                 ],
                 f"{slots.archive(keeper, self.context)} AS kept",
                 [f"WHERE kind = {archive.LEFT}"],
@@ -142,9 +144,9 @@ class Scope:
             arms.append(Select([KEY], table, [f"WHERE {PATCH} > {seen}"]))
             if reader.source.deletes_absent:
                 left = select(
-                    ["left_row"],
+                    ["_winze_gone_row"],
                     "FROM departures",
-                    where(f"left_source = {source}", f"left_in > {seen}"),
+                    where(f"_winze_gone_source = {source}", f"_winze_gone_in > {seen}"),
                 )
                 arms.append(Select([KEY], table, [f"WHERE {ROW_NO} IN {nested(left)}"]))
         arms.append(Select([KEY], self._table(self.opening), [f"WHERE {slots.since(context)} < 0"]))

@@ -2,7 +2,7 @@
 
 from winze_engine.model import names
 from winze_engine.model.pipelines import Pipeline, Rule
-from winze_engine.model.values.types import INT
+from winze_engine.model.values.types import INT, STRING
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.columns import (
@@ -19,6 +19,8 @@ from winze_engine.sql.entities.history.columns import (
     COLLIDES,
     DIFFERS,
     DIGEST,
+    ENDED_AT,
+    FIRST_IN,
     IS_CORRECTED,
     IS_LATEST,
     IS_TIED,
@@ -47,6 +49,8 @@ from winze_engine.sql.keeping import slots
 from winze_engine.sql.query import Query, Select, Stage
 from winze_engine.sql.text.layout import case, either, named, window
 
+_COPY = names.WORKING_PREFIX + "copy"
+
 
 class HistoryStaging(Staging):
     order: HistoryOrder
@@ -62,6 +66,8 @@ class HistoryStaging(Staging):
     def steps(self) -> list[NextStage]:
         steps: list[NextStage] = [
             self.judged,
+            self.digested,
+            self.traced,
             self.corrected,
             self.order.ordered,
             self.order.placed,
@@ -87,6 +93,30 @@ class HistoryStaging(Staging):
         stages = [stage for arm in arms for stage in arm]
         return self.followed_by_steps([*stages, merged], self.pipeline.sources)
 
+    def digested(self, previous: str) -> Stage:
+        values = [
+            *map(self.context.id, columns.value_columns(self.pipeline)),
+            self.has_failed_cast(),
+        ]
+        content = self.dialect.digest.format(
+            ", ".join(self.dialect.cast(v, STRING) for v in values)
+        )
+        if self.is_deletion:
+            content = case([(IS_DELETION, "0")], content)
+        return Stage.of(
+            "digested", "A digest of what each row says.", ["*", named(content, DIGEST)], previous
+        )
+
+    def traced(self, previous: str) -> Stage:
+        """When its columns change, all that a source holds arrives again, in one batch."""
+        alike = [*self.key, names.SOURCE, DIGEST, case([(f"NOT {IS_HASH}", names.ROW_ID)])]
+        copy = f"ROW_NUMBER() OVER (PARTITION BY {', '.join(alike)}, {BATCH} ORDER BY {ROW_NO})"
+        first = f"MIN({BATCH}) OVER {window([*alike, _COPY])}"
+        rows = f"(SELECT *, {copy} AS {_COPY}\n  FROM {previous}) AS numbered"
+        return Stage.of(
+            "traced", "When each row was first seen.", ["*", named(first, FIRST_IN)], rows
+        )
+
     def corrected(self, previous: str) -> Stage:
         of_key = [*self.key, names.SOURCE]
 
@@ -109,6 +139,16 @@ class HistoryStaging(Staging):
         causes += [
             f"{gone} AND ({self.would_stop()} OR NOT ({self.has_key}))" for gone in self.is_gone
         ]
+        # With no clock, only the batch that it first came in says that it is an old row.
+        newest = f"MAX({FIRST_IN}) OVER {window([*of_key, BATCH])}"
+        is_echo = [
+            f"{names.INGESTED_AT} IS NULL",
+            self.has_key,
+            f"{FIRST_IN} BETWEEN 1 AND {newest} - 1",
+        ]
+        if self.order.is_whole:
+            is_echo.append(f"NOT {self.order.is_whole}")
+        causes.append(" AND ".join(is_echo))
         projections = ["*", named(f"COALESCE({either(causes)}, FALSE)", IS_CORRECTED)]
         if columns.has_marks(self.pipeline):
             is_marked_later = is_followed([*of_key, VERSION_ID], IS_MARKED)
@@ -128,17 +168,8 @@ class HistoryStaging(Staging):
 
     def ranked(self, previous: str) -> Stage:
         place = f"ROW_NUMBER() OVER {window(self.order.peers, self.order.latest_first())}"
-        values = [
-            *map(self.context.id, columns.value_columns(self.pipeline)),
-            self.has_failed_cast(),
-        ]
-        content = self.dialect.digest.format(", ".join(values))
-        if self.is_deletion:
-            content = case([(IS_DELETION, "0")], content)
-        comment = "Each row's place among its key's versions, and a digest of what it says."
-        return Stage.of(
-            "ranked", comment, ["*", named(place, PLACE), named(content, DIGEST)], previous
-        )
+        comment = "Each row's place among its key's versions."
+        return Stage.of("ranked", comment, ["*", named(place, PLACE)], previous)
 
     def compared(self, previous: str) -> Stage | None:
         if self.entity.dedupe and not self.order.can_tie:
@@ -160,6 +191,8 @@ class HistoryStaging(Staging):
         is_current = " AND ".join(
             [is_latest, *(f"NOT {c}" for c in self.is_deletion + self.is_gone)]
         )
+        if self.entity.keeps_versions:
+            is_current += f" AND {ENDED_AT} IS NULL"
         projections = ["*", named(is_latest, IS_LATEST), named(is_current, IS_CURRENT)]
         return Stage.of("settled", "Which row stands for its key.", projections, previous)
 

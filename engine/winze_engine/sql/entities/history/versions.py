@@ -11,6 +11,7 @@ from winze_engine.sql.entities.history.columns import (
     ARCHIVED_AT,
     BATCH,
     DIGEST,
+    ENDED_AT,
     LEFT_AT,
     LEFT_IN,
     PLACE,
@@ -82,7 +83,7 @@ class Versions:
     def spanned(self, previous: str) -> Stage:
         own = case([(f"NOT {_REPEATS}", f"LEAST({_START}, {_NEXT_START})")])
         start = self._over(f"MAX({own})", "ROWS UNBOUNDED PRECEDING")
-        end = _NEXT_START
+        end = f"LEAST({_NEXT_START}, {case([(f'{ENDED_AT} < {start}', start)], ENDED_AT)})"
         if is_gone := self._order.is_gone:
             stays_gone = f"{is_gone} AND COALESCE({LEFT_IN} < {self._over(f'LEAD({BATCH})')}, TRUE)"
             end = case([(stays_gone, f"LEAST(GREATEST({LEFT_AT}, {start}), {end})")], end)

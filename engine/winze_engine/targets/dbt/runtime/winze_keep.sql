@@ -8,7 +8,8 @@
   {% set last = home.run or {'batch': 0} %}
   {% do winze_refuse_a_second_writer(options, last) %}
 
-  {% set replaces = options.replaces or last.scrub != options.scrub or stray is defined %}
+  {% set opened = winze_opened(options.opens[0], options.opens[1], not home.run) if options.opens else none %}
+  {% set replaces = options.replaces or last.scrub != options.scrub or stray is defined or opened is not none %}
   {% set notes = {
     'home': home.name, 'writer': options.name, 'model': model.name, 'target': target.name,
     'scrub': options.scrub, 'redaction': options.redaction, 'replaces': replaces,
@@ -18,6 +19,7 @@
   {% do run_hooks(pre_hooks, inside_transaction=true) %}
   {% do winze_replace_this(winze_filled(sql, {
     'kept': winze_joined(home, stray) if stray else home.table if home.run else none,
+    'opened': opened,
     'batch': last.batch + (stray.run.batch if stray else 0) + 1,
     'notes': "'" ~ tojson(notes) | replace("'", "''") ~ "'",
     'replaces': replaces,
@@ -28,6 +30,8 @@
     {% do exceptions.warn(home.table ~ ' belongs to the target `prod`, so this run adds nothing to it') %}
   {% elif not (flags.EMPTY or invocation_args_dict.get('sample')) %}
     {% do winze_store(home.table, 'SELECT * FROM ' ~ this, replaces) %}
+    {% set obsolete = winze_old_ledger(options.rejects) if options.rejects %}
+    {% do winze_execute('DROP TABLE ' ~ obsolete) if obsolete %}
     {% if home.name != options.name and own.name != home.name %}
       {# Whatever the source is called from now on, it finds these rows. #}
       {% do winze_store(own.table, 'SELECT * FROM ' ~ this ~ " WHERE kind = 'run'", true) %}

@@ -32,13 +32,12 @@
   {% elif kind == 'rejects' %}
     {% set kept = winze_beside(this, args[0]) %}
     {% do return(kept if winze_column_names(kept) else none) %}
-  {% elif kind == 'published' %}
-    {% do return(winze_published(args[0], args[1])) %}
+  {% elif kind == 'old_rejects' %}
+    {% do return(winze_old_rejects(args[0], winze_beside(this, args[1]))) %}
   {% elif kind == 'each_column' %}
     {% do return(winze_each_column(winze_source_columns(args[0], known), args[1], args[2])) %}
-  {% elif kind == 'each_published_column' %}
-    {% set table = winze_published(args[0], args[1]) %}
-    {% do return(winze_each_column(winze_column_names(table), '', args[2]) if table else none) %}
+  {% elif kind == 'each_opened_column' %}
+    {% do return(winze_each_column(winze_column_names(known.opened), '', args[0]) if known.opened else none) %}
   {% endif %}
   {% do exceptions.raise_compiler_error('winze knows no slot ' ~ kind) %}
 {% endmacro %}
@@ -63,13 +62,33 @@
   {% do return(known.source_columns) %}
 {% endmacro %}
 
-{# A model's table, without a dependency on it, until `kept` has taken over its rows. #}
-{% macro winze_published(name, kept) %}
-  {% if not winze_column_names(winze_beside(this, kept)) %}
-    {% set node = graph.nodes['model.' ~ model.package_name ~ '.' ~ name] %}
-    {% do return(adapter.get_relation(node.database, node.schema, node.alias)) %}
+{# A model's table, without a dependency on it. #}
+{% macro winze_published(name) %}
+  {% set node = graph.nodes['model.' ~ model.package_name ~ '.' ~ name] %}
+  {% do return(adapter.get_relation(node.database, node.schema, node.alias)) %}
+{% endmacro %}
+
+{# An entity's table at a first run, and again if format 1 has built it since. #}
+{% macro winze_opened(entity, staged, is_first) %}
+  {% set table = winze_published(staged) %}
+  {% do return(winze_published(entity) if is_first or table and '_winze_origin' in winze_column_names(table) else none) %}
+{% endmacro %}
+
+{# Format 1 had one beside each reject table, and is in use for as long as that is there. #}
+{% macro winze_old_ledger(rejects) %}
+  {% set table = winze_published(rejects) %}
+  {% set ledger = winze_beside(table, table.identifier | replace('__reject', '__ledger')) if table %}
+  {% set columns = winze_column_names(ledger) if table and ledger.identifier != table.identifier else [] %}
+  {% do return(ledger if 'reject_id' in columns and 'kind' not in columns else none) %}
+{% endmacro %}
+
+{% macro winze_old_rejects(name, kept) %}
+  {% if not winze_column_names(kept) %}
+    {% do return(winze_published(name)) %}
   {% endif %}
-  {% do return(none) %}
+  {% set same = 'kept.reject_id = old_one.reject_id AND kept._load_id = old_one._load_id' %}
+  {% set is_new = 'NOT EXISTS (SELECT 1 FROM ' ~ kept ~ ' AS kept WHERE ' ~ same ~ ')' %}
+  {% do return('(SELECT * FROM ' ~ winze_published(name) ~ ' AS old_one WHERE ' ~ is_new ~ ')' if winze_old_ledger(name) else none) %}
 {% endmacro %}
 
 {% macro winze_beside(relation, name) %}
@@ -90,6 +109,8 @@
 {% endmacro %}
 
 {% macro winze_replace_this(sql) %}
-  {% do winze_execute('DROP TABLE IF EXISTS ' ~ this ~ ' CASCADE') %}
+  {# `dbt clone` leaves a view. #}
+  {% set existing = load_cached_relation(this) %}
+  {% do winze_execute('DROP ' ~ ('VIEW' if existing and existing.is_view else 'TABLE') ~ ' IF EXISTS ' ~ this ~ ' CASCADE') %}
   {% call statement('main') %}{{ get_create_table_as_sql(false, this, sql) }}{% endcall %}
 {% endmacro %}

@@ -113,24 +113,33 @@ class Keep(FollowsTheArchive, CustomMaterialization):
         home, last = db.home(write.kept(options["former"] or options["name"]))
         if not last:
             home, last = own, own_run
+        if not occasion.is_production and last.get("table") == write.table.name:
+            # Production shares this table, and must not show rows that it has not archived.
+            return
         stray = own_run if own.name != home.name else {}
         if last and last["own"] != options["own"] and last["model"] in occasion.models:
             raise SQLMeshError(
                 f"{home.name} is the archive of {last['model']} and of {write.model.name}, as one "
                 "source was renamed from the other. Give the new source a name that was never used."
             )
-        replaces = options["replaces"] or last.get("scrub") != options["scrub"] or bool(stray)
+        # A first deployment may have been stopped, and production gone on as it was.
+        opened, has_switched = write.opened(last)
+        is_scrubbed = last.get("scrub") == options["scrub"]
+        replaces = bool(options["replaces"] or not is_scrubbed or stray or opened)
         follows = [last.get("batch", 0), stray.get("batch", 0)]
         notes = {key: options[key] for key in ("own", "scrub", "redaction")} | {
             "model": write.model.fqn,
             "home": home.name,
             "follows": follows,
+            "table": write.table.name,
+            "has_switched": has_switched,
             "replaces": replaces,
             "build": uuid4().hex if replaces else last["build"],
         }
         kept = db.joined(home, last["batch"], own) if stray else db.sql(home)
         query = write.query(
             kept=kept if last else None,
+            opened=opened,
             batch=str(sum(follows) + 1),
             notes=db.text(json.dumps(notes)),
             replaces=str(replaces),
@@ -139,13 +148,16 @@ class Keep(FollowsTheArchive, CustomMaterialization):
         write.replace(query)
         if occasion.is_production:
             db.store(write.table)
-            if not last and options["obsolete"]:
+            if options["obsolete"]:
                 db.drop_if_a_table(db.table(options["obsolete"]))
 
     def catch_up(self, write):
-        # A development run made this batch, and production now shows its rows.
-        write.db.store(write.table)
-        if write.options["is_repeatable"] or not write.db.last_run(write.table):
+        db, options = write.db, write.options
+        is_upgrade = options["obsolete"] and db.exists(db.table(options["obsolete"]))
+        if not (options["opens"] or is_upgrade):
+            # A development run made this batch, and production now shows its rows.
+            db.store(write.table)
+        if options["is_repeatable"] or is_upgrade or not db.last_run(write.table):
             super().catch_up(write)
 
 

@@ -70,10 +70,28 @@ class Write:
         table = self.kept(name.name)
         return self.db.sql(table) if self.db.exists(table) else None
 
-    def slot_published(self, evaluator, model, kept):
-        """Production's table, until `kept` has taken over its rows."""
-        table = None if self.db.exists(self.kept(kept.name)) else self.published(model.name)
-        return self.db.sql(table) if table else None
+    def slot_old_rejects(self, evaluator, model, kept):
+        """Format 1 is in use for as long as its ledger is there."""
+        db, view, kept = self.db, self.db.table(model.name), self.kept(kept.name)
+        ledger = beside(view, view.name.removesuffix("__reject") + "__ledger")
+        is_kept = db.exists(kept)
+        table = self.published(model.name) if not is_kept or db.exists(ledger) else None
+        if not (table and is_kept):
+            return table and db.sql(table)
+        same = "kept.reject_id = old_one.reject_id AND kept._load_id = old_one._load_id"
+        is_new = f"NOT EXISTS (SELECT 1 FROM {db.sql(kept)} AS kept WHERE {same})"
+        return f"(SELECT * FROM {db.sql(table)} AS old_one WHERE {is_new})"
+
+    def opened(self, last):
+        """The table whose rows are opening rows, and whether an archive has ever built it."""
+        if not self.options["opens"]:
+            return None, True
+        entity, staged = self.options["opens"]
+        columns = self.db.columns(self.db.table(staged))
+        has_switched = last.get("has_switched") or "_winze_build" in columns
+        is_format_1 = "_winze_origin" in columns
+        table = self.published(entity) if not (last and has_switched) or is_format_1 else None
+        return table and self.db.sql(table), has_switched
 
     def published(self, name):
         db, view = self.db, self.db.table(name)
@@ -87,9 +105,8 @@ class Write:
         used = [beside(log, name) for last, first, name in latest_first if last and not first]
         return next(filter(db.exists, [*used, view]), None)
 
-    def slot_each_published_column(self, evaluator, model, kept, template):
-        table = self.slot_published(evaluator, model, kept)
-        return table and self.each_column(table, "", template)
+    def slot_each_opened_column(self, evaluator, template):
+        return self.known["opened"] and self.each_column(self.known["opened"], "", template)
 
     def slot_each_column(self, evaluator, source, skipped, template):
         rows = name = source.sql(self.adapter.dialect)

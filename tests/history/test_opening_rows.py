@@ -1,0 +1,45 @@
+"""The rows that a first run finds in a table that was written by hand."""
+
+from datetime import datetime
+
+import pytest
+
+from tests.history.things import INCREMENTAL, QUARANTINE, deliver, rows, thing
+from tests.runners import on
+
+pytestmark = pytest.mark.slow
+
+
+def by_hand(runner, columns, *values):
+    runner.warehouse.load("thing", ["id", "n:BIGINT", *columns], values, "silver")
+
+
+@on("dbt-duckdb")
+def test_an_id_that_has_started_again_is_not_an_opening_rows_original(runner):
+    by_hand(runner, ["_source_row_id"], ("a", 1, "1"))
+    runner.warehouse.load("src", ["id", "n", "seq"], [("b", 2, 1)])
+    runner.deploy(thing(INCREMENTAL, QUARANTINE, declared="row_id: $.seq"))
+    assert rows(runner) == {"a": 1, "b": 2}
+
+
+@on("dbt-duckdb")
+def test_an_older_row_in_the_source_does_not_outrank_an_opening_row(runner):
+    by_hand(runner, ["_ingested_at:TIMESTAMP"], ("a", 9, "2024-02-01"))
+    deliver(runner, 1, ("a", 1))
+    runner.deploy(thing(INCREMENTAL))
+    assert rows(runner) == {"a": 9}
+
+
+@on("dbt-duckdb")
+@pytest.mark.parametrize("scd", ["type1", "type2"])
+def test_a_table_of_versions_keeps_its_dates_and_a_key_that_it_closed_stays_closed(runner, scd):
+    y20, y21, y24 = (datetime(year, 1, 1) for year in (2020, 2021, 2024))
+    found = [("a", 1, y20, y21), ("a", 2, y21, None), ("b", 1, y20, y21), ("c", 1, y20, None)]
+    by_hand(runner, ["valid_from:TIMESTAMP", "valid_to:TIMESTAMP"], *found)
+    deliver(runner, 1, ("a", 2), ("c", 2))
+    runner.deploy(thing(INCREMENTAL, f"scd: {scd}"))
+    if scd == "type1":
+        assert rows(runner) == {"a": 2, "c": 2}
+    else:
+        versions = runner.warehouse.sorted("SELECT id, n, valid_from, valid_to FROM silver.thing")
+        assert versions == [*found[:3], ("c", 1, y20, y24), ("c", 2, y24, None)]
