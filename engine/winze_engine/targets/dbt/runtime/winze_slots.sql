@@ -99,9 +99,13 @@
   {% do return(winze_beside(ref(name), ref(name).identifier)) %}
 {% endmacro %}
 
-{# Empty for a table that is not there. dbt's cache does not know the tables that winze makes. #}
+{# Empty for a table that is not there. dbt's cache does not know the tables that winze makes, and
+   dbt-duckdb silently rolls back the transaction when it is asked about a missing one. #}
 {% macro winze_column_names(relation) %}
-  {% do return(adapter.get_columns_in_relation(relation) | map(attribute='name') | list) %}
+  {% set name = [relation.database, relation.schema, relation.identifier] | join('.') | replace("'", "''") %}
+  {% set is_it = "LOWER(CONCAT_WS('.', table_catalog, table_schema, table_name)) = LOWER('" ~ name ~ "')" %}
+  {% set is_there = run_query('SELECT 1 FROM information_schema.tables WHERE ' ~ is_it) | length > 0 %}
+  {% do return(adapter.get_columns_in_relation(relation) | map(attribute='name') | list if is_there else []) %}
 {% endmacro %}
 
 {% macro winze_execute(sql) %}
