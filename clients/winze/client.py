@@ -20,6 +20,7 @@ StrPath = str | os.PathLike[str]
 class Query(TypedDict, total=False):
     direction: str | None
     level: str | None
+    direct_only: bool
     max_depth: int | None
 
 
@@ -149,7 +150,12 @@ class Model:
         return msgspec.convert(result, r.Rendered)
 
     def preview(
-        self, selector: str, *, by: str | None = None, limit: int = 50, reveal: bool = False
+        self,
+        selector: str,
+        *,
+        by: str | Sequence[str] | None = None,
+        limit: int = 50,
+        reveal: bool = False,
     ) -> p.Preview:
         result = self._call("preview", selector=selector, by=by, limit=limit, reveal=reveal)
         return msgspec.convert(result, p.Preview)

@@ -42,6 +42,14 @@ class Place(Struct, frozen=True):
         return Place(self.kind, self.name, self.steps + steps, True, self.twin)
 
 
+class Cause(Struct, frozen=True):
+    """Where in a library or a sibling model the real mistake may be."""
+
+    folder: str
+    # The kind and name of the declaration that is broken, or that is missing.
+    declaration: tuple[str, str]
+
+
 class Problem(Struct, frozen=True):
     """A diagnostic as queries hold it: without positions."""
 
@@ -55,6 +63,7 @@ class Problem(Struct, frozen=True):
     missing: tuple[str, str] | None = None
     # A declaration, and a name that was looked for inside it in vain.
     sought: tuple[Place, str] | None = None
+    causes: tuple[Cause, ...] = ()
 
 
 class Span(Struct, frozen=True, order=True):

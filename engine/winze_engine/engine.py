@@ -1,12 +1,13 @@
 """One open model: file texts in, answers out."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache, partial
 from hashlib import blake2b
 from itertools import islice
 
 import msgspec
 
+from winze_engine.checks.causes import with_their_causes
 from winze_engine.checks.declarations import problems_of
 from winze_engine.checks.locating import Reporter
 from winze_engine.checks.trials import trials_of
@@ -14,7 +15,6 @@ from winze_engine.diagnostics import (
     BadRequest,
     BaseHasErrors,
     Diagnostic,
-    Invalid,
     Place,
     Problem,
     Refused,
@@ -26,7 +26,8 @@ from winze_engine.incremental.fingerprints import DIGEST_BYTES, Fingerprints
 from winze_engine.incremental.index import Index, Key
 from winze_engine.lineage import queries
 from winze_engine.lineage.graph import Graph
-from winze_engine.model.externals import folder_of_owner, owner_of, wanted_folders
+from winze_engine.lineage.roots import known_object, owning_model
+from winze_engine.model.externals import folder_of_owner, wanted_folders
 from winze_engine.model.kinds import KINDS
 from winze_engine.model.privacy import Privacy
 from winze_engine.model.settings import settings_of
@@ -87,10 +88,14 @@ class Engine:
         self._editor: Editor | None = None
         self._graph: Graph | None = None
         self._externals: dict[str, Engine] = {}
+        # Until any file changes, since even a comment moves their lines.
+        self._errors: list[Diagnostic] | None = None
 
     def update(self, files: Mapping[str, bytes | Unreadable | None]) -> None:
         """None deletes a file. Nothing is parsed until the next question."""
         self.index.update(files)
+        if files:
+            self._errors = None
 
     def load(self, progress: Callable[[int, int], None] | None = None) -> None:
         self.index.load(progress)
@@ -107,7 +112,7 @@ class Engine:
         wanted = wanted_folders(self.index)
         for folder in self._externals.keys() - wanted:
             del self._externals[folder]
-            self.index.set_external(folder, None)
+            self._set_external(folder, None)
         return wanted
 
     def update_external(self, folder: str, files: Mapping[str, bytes | Unreadable | None]) -> None:
@@ -118,13 +123,13 @@ class Engine:
         )
         if is_new or any(other.index.texts.get(path) != data for path, data in files.items()):
             other.update(files)
-            self.index.set_external(folder, other.index)
+            self._set_external(folder, other.index)
 
     def refuse_external(self, folder: str, reason: str) -> None:
         """The reason follows the path in a message, as "does not exist" does."""
         if self.index.external(folder) != reason:
             self._externals.pop(folder, None)
-            self.index.set_external(folder, reason)
+            self._set_external(folder, reason)
 
     def diagnostics(self) -> list[Diagnostic]:
         """With what the model's default target and dialect refuse."""
@@ -133,6 +138,13 @@ class Engine:
         except BadRequest as error:
             place = Place("settings", SETTINGS_FILE, ("dialect",))
             return self._diagnostics([[Problem("engine-limit", str(error), "change one", place)]])
+
+    def errors(self) -> list[Diagnostic]:
+        """Those for which an answer may lack something. What only a target refuses is not one."""
+        self.load()
+        if self._errors is None:
+            self._errors = [found for found in self._diagnostics([]) if found.severity == "error"]
+        return self._errors
 
     def fingerprint(self) -> str:
         self.load()
@@ -155,8 +167,8 @@ class Engine:
 
     def get(self, selector: str) -> Plain:
         self.load()
-        if selector.startswith(("table:", "column:")):
-            selector = queries.local_object(self.index, selector)
+        if selector.startswith(("table:", "column:", "library:", "model:")):
+            selector = known_object(self.index, selector)
         try:
             wanted = parse(selector)
         except BadSelector as error:
@@ -203,8 +215,9 @@ class Engine:
         direction: str | None = None,
         level: str | None = None,
         max_depth: int | None = None,
+        direct_only: bool = False,
     ) -> Plain:
-        return queries.run(self.graph(), selector, direction, level, max_depth)
+        return queries.run(self.graph(), selector, direction, level, max_depth, direct_only)
 
     def plan(self, base: "Engine | None") -> Plain:
         """What would change from `base`. Without one, everything is deployed for the first time."""
@@ -224,11 +237,13 @@ class Engine:
         changes = changes_between(Versions(old.index, self.index), differing)
         return Impact(cache(old.graph), cache(self.graph)).plan(changes, anchor)
 
-    def preview(self, selector: str, by: str | None, reveal: bool) -> Question:
+    def preview(self, selector: str, by: str | Sequence[str] | None, reveal: bool) -> Question:
         self.load()
         self._refuse_errors(self._preview_trials.refresh().values())
         privacy = Privacy([] if reveal else [self.index])
-        return question(ScriptWriter(self.index, privacy), selector, by)
+        return question(
+            ScriptWriter(self.index, privacy), selector, [by] if isinstance(by, str) else by or ()
+        )
 
     def versions(
         self, base: "Engine | None", samples: Collection[str], reveal: bool
@@ -261,6 +276,10 @@ class Engine:
             self._refuse_errors([clashes])
         return build
 
+    def _set_external(self, folder: str, other: Index | str | None) -> None:
+        self.index.set_external(folder, other)
+        self._errors = None
+
     def _build(self, target: str | None, dialect: str | None) -> Build:
         self.load()
         settings = settings_of(self.index)
@@ -285,18 +304,13 @@ class Engine:
 
     def _diagnostics(self, refusals: Iterable[list[Problem]]) -> list[Diagnostic]:
         groups = [*self._problems.refresh().values(), *refusals]
-        return self.reporter.diagnostics(problem for group in groups for problem in group)
+        problems = [problem for group in groups for problem in group]
+        reporters = {folder: other.reporter for folder, other in self._externals.items()}
+        return with_their_causes(self.reporter, problems, reporters)
 
     def _get_external(self, reference: Ref) -> Plain:
-        try:
-            owner = owner_of(self.index, reference)
-        except Invalid as invalid:
-            raise BadRequest(f"{invalid.message}: {invalid.help}") from None
-        if owner is None:
-            raise BadRequest(f"the library `{reference.library}` cannot be read")
         folder = folder_of_owner(self.index, reference)
-        queries.local_object(owner, str(reference.local))
-        described, place = table_or_column(owner, reference)
+        described, place = table_or_column(owning_model(self.index, reference), reference)
         anchor = self.external_anchor(folder, place)
         origin = present(library=reference.library, model=reference.model)
         return described | origin | {"read_only": True, "anchor": anchor}

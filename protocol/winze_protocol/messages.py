@@ -58,6 +58,7 @@ class LineageParams(ModelParams, frozen=True):
     direction: str | None = None
     level: str | None = None
     max_depth: int | None = None
+    direct_only: bool = False
 
 
 class DrawParams(LineageParams, frozen=True, kw_only=True):
@@ -113,8 +114,11 @@ class Checked(Struct, frozen=True):
     diagnostics: list[Diagnostic]
 
 
-class Listed(Struct, frozen=True):
+class Listed(Struct, frozen=True, omit_defaults=True):
+    """While the model has `errors`, something may be missing."""
+
     items: list[JsonObject]
+    errors: list[Diagnostic] = []
 
 
 class Found(Struct, frozen=True):
@@ -136,7 +140,10 @@ class Compiled(Struct, frozen=True, omit_defaults=True):
 
 
 class LineageRow(Struct, frozen=True, omit_defaults=True):
-    """`via` lists the objects one step nearer the root, and `paths` what is read inside JSON."""
+    """`via` lists the objects one step nearer the root, and `paths` what is read inside JSON.
+
+    No value flows between the root and an `indirect` object. `through` says what a step is instead.
+    """
 
     direction: Literal["upstream", "downstream"]
     depth: int
@@ -144,10 +151,12 @@ class LineageRow(Struct, frozen=True, omit_defaults=True):
     mapping: str
     via: list[str]
     paths: list[str] = []
+    indirect: bool = False
+    through: list[str] = []
 
 
-class Lineage(Struct, frozen=True):
-    """`truncated` says that `max_depth` hid something."""
+class Lineage(Struct, frozen=True, omit_defaults=True):
+    """`truncated` says that `max_depth` hid something. With `errors`, rows may be missing."""
 
     root: str
     direction: Literal["upstream", "downstream", "both"]
@@ -155,15 +164,18 @@ class Lineage(Struct, frozen=True):
     rows: list[LineageRow]
     truncated: bool
     version: int
+    errors: list[Diagnostic] = []
 
 
-class Drawing(Struct, frozen=True):
+class Drawing(Struct, frozen=True, omit_defaults=True):
     text: str
+    errors: list[Diagnostic] = []
 
 
-class Report(Struct, frozen=True):
+class Report(Struct, frozen=True, omit_defaults=True):
     media_type: str
     base64: str
+    errors: list[Diagnostic] = []
 
 
 class Formatted(Struct, frozen=True):

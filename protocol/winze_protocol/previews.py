@@ -14,7 +14,7 @@ class PreviewParams(ModelParams, frozen=True):
     """`selector` is the name of an entity, mart or metric, with `entity/` and so on if need be."""
 
     selector: str
-    by: str | None = None
+    by: str | list[str] | None = None
     limit: int = 50
     reveal: bool = False
 

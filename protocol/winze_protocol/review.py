@@ -61,6 +61,7 @@ class Exposure(Struct, frozen=True, omit_defaults=True):
     kind: str
     owner: str | None = None
     url: str | None = None
+    removed: bool = False
 
 
 class Plan(Struct, frozen=True, omit_defaults=True):

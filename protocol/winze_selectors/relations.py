@@ -59,6 +59,8 @@ class Relation(Struct, frozen=True, order=True, cache_hash=True):
         match ref.schema:
             case "bronze":
                 return Relation.source(ref.table)
+            case "silver" if ref.table.endswith(SUFFIXES["reject"]):
+                return Relation.helper(ref.table.removesuffix(SUFFIXES["reject"]), "reject")
             case "silver":
                 return Relation.entity(ref.table)
             case "gold" if ref.table.startswith(MART_PREFIX):

@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import pty
@@ -7,12 +8,15 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
+import openpyxl
+import pypdf
 import pytest
 
 import winze
 from tests.daemon.report_readers import READERS, Page, table_of
 from tests.support import EXAMPLES
 from winze.cli import main
+from winze_daemon.render.lineage import DRAWINGS
 from winze_protocol.canonical import canonical_json
 
 SALES = str(EXAMPLES / "lineage/sales")
@@ -42,6 +46,7 @@ def client():
 @pytest.mark.parametrize(
     ("root", "reached"),
     [
+        (TOTAL, {"column:warehouse.bronze.webshop__orders.body"}),
         (ROOT, {"library:common:table:common.public.country", "exposure:weekly_sales"}),
         ("exposure:weekly_sales", {"column:legacy.dbo.Order Header.net"}),
         ("table:crm.public.contact", {"model:sources/erp:table:erp.dbo.party"}),
@@ -83,6 +88,48 @@ def test_a_script_gets_what_the_cli_shows(run, client, format):
     assert printed == client.open(SALES).draw(format, TOTAL)
 
 
+def test_only_values_can_be_asked_for(run):
+    placed = "column:warehouse.silver.order.placed_on"
+    assert (
+        "metric:revenue  [mart/orders]  (indirect: date)"
+        in run("lineage", SALES, placed)[1].decode()
+    )
+    assert b"revenue" not in run("lineage", SALES, placed, "--direct-only")[1]
+    assert (
+        b"revenue"
+        not in run("report", SALES, "lineage.csv", f"selector={placed}", "direct_only=true")[1]
+    )
+
+
+def text_in(report, data):
+    if report == "lineage.pdf":
+        return pypdf.PdfReader(io.BytesIO(data)).pages[0].extract_text()
+    if report == "lineage.xlsx":
+        return str(
+            [cell.value for row in openpyxl.load_workbook(io.BytesIO(data)).active for cell in row]
+        )
+    return data.decode()
+
+
+def test_every_answer_says_that_the_model_has_errors_and_where(run, sales):
+    path = sales / "orders.yaml"
+    path.write_text(path.read_text().replace("total: {from: $.body", "totl: {from: $.body"))
+    asked = [("list", "entities"), ("get", "entity/order"), ("export",), ("lineage", TOTAL)]
+    for command, *words in [*asked, ("report", "lineage.csv", f"selector={TOTAL}")]:
+        assert "orders.yaml:32" in run(command, "sales", *words)[2]
+        assert json.loads(run(command, "sales", *words, "--json")[1])["errors"][0]["line"] == 32
+    texts = [
+        text_in(name, run("report", "sales", name, f"selector={TOTAL}")[1]) for name in READERS
+    ]
+    texts += [run("lineage", "sales", TOTAL, "--format", form)[1].decode() for form in DRAWINGS]
+    for text in texts:
+        assert "has errors" in text and re.search("orders.yaml(:|#58;)32", text)
+
+    path.write_text("spec_version: 1\nentities: [\n")
+    for words in (("get", "sales", "entity/order"), ("lineage", "sales", TOTAL)):
+        assert re.search("the model has errors, at .*`orders.yaml:2`", run(*words)[2])
+
+
 def test_an_svg_links_local_objects(client):
     drawing = client.open(SALES).draw("svg", "table:crm.public.contact", link_prefix="/at?s=")
     links = [attributes["href"] for tag, attributes in Page(drawing).tags if tag == "a"]
@@ -95,7 +142,9 @@ def test_an_svg_links_local_objects(client):
     ("command", "status", "message"),
     [
         ("lineage table:warehouse.silver.ordr", 1, f"did you mean `{ROOT}`?"),
-        ("lineage library:common:table:common.public.country", 1, "must be local"),
+        ("lineage library:common:table:common.public.country --upstream", 1, "its own model"),
+        (f"lineage {ROOT} --level table --level column", 2, "--level is given twice"),
+        (f"report lineage.csv selector={ROOT} direct_only=1", 2, "true or false"),
         (f"lineage {ROOT} --max-depth 0", 1, "from 1 to 1000"),
         (f"lineage {ROOT} --upstream --both", 2, "not allowed with"),
         (f"report lineage.doc selector={ROOT}", 1, "only `lineage.html`"),

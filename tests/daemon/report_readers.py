@@ -10,7 +10,7 @@ import openpyxl
 import pypdf
 from markdown_it import MarkdownIt
 
-HEADER = ["Direction", "Depth", "Object", "Mapping"]
+HEADER = ["Direction", "Depth", "Object", "Mapping", "Path", "Indirect"]
 
 
 class Page(HTMLParser):
@@ -47,14 +47,15 @@ def read_markdown(data):
 
 
 def read_text(data):
-    header, _, *lines = data.decode().splitlines()[3:]
-    return [re.split(" {2,}", line) for line in (header, *lines)]
+    header, rule, *lines = data.decode().partition("\n\n")[2].splitlines()
+    spans = [dashes.span() for dashes in re.finditer("-+", rule)]
+    return [[line[start:end].strip() for start, end in spans] for line in (header, *lines)]
 
 
 def read_workbook(data):
     sheet = openpyxl.load_workbook(io.BytesIO(data)).active
     assert {cell.data_type for row in sheet for cell in row} <= {"s", "n"}
-    return [[str(cell.value) for cell in row] for row in sheet]
+    return [[str(cell.value or "") for cell in row] for row in sheet]
 
 
 def read_pdf(data):
@@ -102,4 +103,7 @@ READERS = {
 
 
 def table_of(rows):
-    return [HEADER, *([r.direction, str(r.depth), r.object, r.mapping] for r in rows)]
+    def marks(row):
+        return ", ".join(row.paths), ", ".join(row.through) or ("yes" if row.indirect else "")
+
+    return [HEADER, *([r.direction, str(r.depth), r.object, r.mapping, *marks(r)] for r in rows)]

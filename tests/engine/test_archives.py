@@ -136,7 +136,9 @@ def test_a_join_that_reads_another_version_restates_its_columns():
 
 def test_lineage_has_every_path_and_what_dates_a_version():
     def upstream(text, column):
-        rows = engine_of(text).lineage(f"column:warehouse.silver.{column}", "upstream")["rows"]
+        rows = engine_of(text).lineage(
+            f"column:warehouse.silver.{column}", "upstream", direct_only=True
+        )["rows"]
         return {row["object"].removeprefix("column:warehouse.") for row in rows}
 
     assert upstream(MODEL, "member.tier") == {"bronze.crm.tier", "bronze.crm.band"}

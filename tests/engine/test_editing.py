@@ -1,5 +1,8 @@
 """What an editor asks. In a text, `|` is the cursor."""
 
+import itertools
+import re
+
 import pytest
 
 from tests.engine.test_lineage import SALES, sales
@@ -144,15 +147,53 @@ def test_every_field_can_be_renamed_and_the_plan_calls_it_a_rename():
     block_style = block_style.replace(
         "expr: quantity < 50", 'expr: "\\"quantity\\" < 50 OR note = \'quantity\'"'
     )
+    block_style = block_style.replace(
+        "filter: [{dimension: note,",
+        "filter: [{dimension: o_total, op: gt, values: [0]}, {dimension: note,",
+    )
+    block_style = block_style.replace("partition_by: [sold_day]", "partition_by: [o_placed]")
     base = engine_of(block_style)
-    for entity in ("order", "line"):
+    for entity in ("order", "line", "member"):
         for field in base.get(f"entity/{entity}")["fields"]:
             if field["name"] == "code":
                 continue
             edits = base.editor().rename(f"field/{entity}.{field['name']}", "fresh")
-            found = classes(engine_of(applied(base, edits)).plan(base))
-            assert found[f"field/{entity}.fresh"] == "rename"
-            assert set(found.values()) <= {"rename", "additive"}, field
+            found = engine_of(applied(base, edits)).plan(base)
+            assert classes(found)[f"field/{entity}.fresh"] == "rename"
+            for change in found["changes"]:
+                for detail in change["detail"].split("; "):
+                    assert re.fullmatch(r"is renamed from \S+|\S+ is now \S+", detail), (
+                        field,
+                        change,
+                    )
+
+
+@pytest.mark.parametrize("names", ["b c", "b c d", "b day", "b day c"])
+def test_a_field_may_be_renamed_again_whichever_name_was_deployed(names):
+    versions = [SHOP]
+    for old, new in itertools.pairwise(["day", *names.split()]):
+        engine = engine_of(versions[-1])
+        versions.append(
+            versions[-1] | applied(engine, engine.editor().rename(f"field/order.{old}", new))
+        )
+    for name, files in zip(["day", *names.split()], versions, strict=True):
+        found = classes(engine_of(versions[-1]).plan(engine_of(files)))
+        assert set(found.values()) <= {"rename", "additive"}
+        assert (found.get(f"field/order.{new}") == "rename") == (name != new)
+
+
+@pytest.mark.parametrize(
+    "written", ["'a'", "[a, 'b']", "[a, b,]", "\n            - a\n            - 'b'  # Why."]
+)
+def test_a_former_name_joins_the_others_however_they_are_written(written):
+    field = f"day:\n            type: date\n            renamed_from: {written}"
+    engine = engine_of(SHOP | {"order.yaml": ORDER.replace("day: {type: date}", field)})
+    engine.update(encoded(applied(engine, engine.editor().rename("field/order.day", "z"))))
+    assert engine.get("entity/order")["fields"][-1]["renamed_from"] == [
+        "a",
+        *("b" if "b" in written else ""),
+        "day",
+    ]
 
 
 def test_a_rename_leaves_sql_words_that_are_spelled_like_the_field():

@@ -20,7 +20,7 @@ def sales(**changed):
 
 
 def rows(engine, selector, *options):
-    found = engine.lineage(selector, *options)["rows"]
+    found = engine.lineage(selector, *options, direct_only=True)["rows"]
     return [
         (row["depth"], row["mapping"], row["object"].replace("warehouse.", "")) for row in found
     ]
@@ -41,7 +41,7 @@ def test_one_query_runs_from_a_legacy_column_to_a_dashboard():
 def test_every_source_of_a_field_is_shown_with_its_json_path():
     root = "column:warehouse.silver.order.total"
     row = {"depth": 1, "direction": "upstream", "via": [root]}
-    assert sales().lineage(root, "upstream", None, 1) == {
+    assert sales().lineage(root, "upstream", None, 1, direct_only=True) == {
         "direction": "upstream",
         "level": "column",
         "root": root,
@@ -91,6 +91,9 @@ def test_a_wide_deduplicated_entity_has_an_edge_for_each_column():
     )
     found = engine.lineage("table:warehouse.silver.e", "upstream", "column")["rows"]
     assert sum(len(row["via"]) for row in found) == 200
+    for direction, count in (("upstream", 4), ("downstream", 1)):
+        found = engine.lineage("column:warehouse.silver.e.c1", direction)["rows"]
+        assert sum(len(row["via"]) for row in found) <= count
 
 
 def test_what_lies_downstream_of_a_private_field_says_so():
@@ -117,7 +120,10 @@ def test_what_lies_downstream_of_a_private_field_says_so():
         ("order.total", "did you mean `column:warehouse.silver.order.total`"),
         ("mart/orders", "did you mean `table:warehouse.gold.mart_orders`"),
         ("metric:revnue", "did you mean `metric:revenue`"),
-        ("library:common:table:common.public.country", "a root must be local"),
+        (
+            "library:common:table:common.public.contry",
+            "did you mean `library:common:table:common.public.country`",
+        ),
     ],
 )
 def test_a_wrong_root_gets_the_nearest_right_one(selector, message):
@@ -136,10 +142,50 @@ def test_an_external_object_can_be_read_and_a_change_there_is_seen():
     engine.update_external(
         "../common", {"countries.lineage": None, "tidy_code.yaml": macro + b"x: 1"}
     )
-    assert [found.code for found in engine.diagnostics()] == ["unknown-object", "broken-library"]
+    assert [found.code for found in engine.diagnostics()] == ["unknown-key", "unknown-object"]
     engine.refuse_external("../common", "does not exist")
     [found] = engine.diagnostics()
     assert (found.span.path, found.message) == ("winze.yaml", "`../common` does not exist")
+
+
+def test_what_a_librarys_or_a_siblings_column_feeds():
+    engine = sales()
+    code = "library:common:column:common.public.country.code"
+    assert rows(engine, code)[-1] == (3, "mart/orders", "column:gold.mart_orders.country")
+    assert rows(engine, "model:./sources/erp:table:erp.dbo.party") == [(1, "contact_email", "table:crm.public.contact")]  # fmt: skip
+    with pytest.raises(BadRequest, match="only its own model"):
+        engine.lineage(code, "upstream")
+
+
+@pytest.mark.parametrize(
+    "folder, path, before, after, line, needed_in",
+    [
+        ("../common", "countries.lineage", "column code", "colum code", 4, "legacy.lineage"),
+        ("../common", "countries.lineage", "table country", "tabel country", 3, "legacy.lineage"),
+        ("../common", "tidy_code.yaml", "{code: string}", "{code: strng}", 7, "orders.yaml"),
+        ("../common", "tidy_code.yaml", "ref: tidy_code", "ref: tidy_code: x", 2, "orders.yaml"),
+        ("sources/erp", "erp.lineage", "column mail", "colum mail", 5, "legacy.lineage"),
+    ],
+)
+def test_an_error_in_another_models_file_is_shown_there(
+    folder, path, before, after, line, needed_in
+):
+    engine = sales()
+    assert engine.errors() == []
+    engine.update_external(
+        folder, encoded({path: (SALES / folder / path).read_text().replace(before, after)})
+    )
+    [found] = engine.errors()
+    assert (found.span.path, found.span.line) == (f"{folder}/{path}", line)
+    assert (found.related[-1].span.path, after in found.source_line) == (needed_in, True)
+
+
+def test_a_librarys_error_that_nothing_here_needs_is_not_ours():
+    engine = sales(
+        **{"orders.yaml": (SALES / "orders.yaml").read_text().replace("tidy_code@1", "nosuch@1")}
+    )
+    engine.update_external("../common", {"other.lineage": b"target {"})
+    assert [found.span.path for found in engine.errors()] == ["orders.yaml"]
 
 
 def test_a_lineage_file_may_add_to_bronze_and_not_to_what_the_specs_build():
@@ -218,8 +264,23 @@ def test_a_query_equals_a_naive_search_on_a_random_graph_with_cycles(seed):
                 naive_rows(mappings, starts, direction, level == "table", max_depth)
                 for direction in ("upstream", "downstream")
             )
-            result = engine.lineage(selector_of(root), "both", level, max_depth)
+            result = engine.lineage(selector_of(root), "both", level, max_depth, direct_only=True)
             assert (result["rows"], result["truncated"]) == (up[0] + down[0], up[1] or down[1])
+            whole = engine.lineage(selector_of(root), "both", level, max_depth)["rows"]
+            assert [row for row in whole if "indirect" not in row] == result["rows"]
+        assert_lineage_is_reach(engine, selector_of(root))
+
+
+def assert_lineage_is_reach(engine, root):
+    graph = engine.graph()
+    starts = {root, *graph.columns_of(root)}
+    for direction in ("upstream", "downstream"):
+        found = engine.lineage(root, direction, "column")["rows"]
+        objects = {row["object"] for row in found}
+        objects |= {column for table in objects for column in graph.columns_of(table)}
+        assert objects - starts == graph.reach([root], direction).keys() - starts
+        depths = {(start, 0) for start in starts} | {(row["object"], row["depth"]) for row in found}
+        assert all((nearer, row["depth"] - 1) in depths for row in found for nearer in row["via"])
 
 
 def test_a_lattice_a_thousand_deep_costs_its_edges():

@@ -206,6 +206,58 @@ def test_a_declared_mapping_reaches_the_dashboard(before, after, severity, moves
     assert ("exposure:weekly_sales" in moved(found)) == moves
 
 
+@pytest.mark.parametrize(
+    "folder, path, before, after, mapping, severity",
+    [
+        ("../common", "countries.lineage", "code string", "code int", "export_country", "breaking"),
+        ("sources/erp", "erp.lineage", "(200)", "(20)", "contact_email", "breaking"),
+        ("sources/erp", "erp.lineage", "(200)", "(300)", "contact_email", "widening"),
+        ("sources/erp", "erp.lineage", "id int", "id date", None, None),
+    ],
+)
+def test_a_column_of_another_model_is_retyped(folder, path, before, after, mapping, severity):
+    old, new = sales(), sales()
+    new.update_external(
+        folder,
+        {path: (SALES / folder / path).read_bytes().replace(before.encode(), after.encode())},
+    )
+    found = new.plan(old)
+    assert classes(found) == ({f"mapping/{mapping}": severity} if mapping else {})
+    assert (new.fingerprint() == old.fingerprint()) == (mapping is None)
+    assert bool(moved(found)) == (severity == "breaking")
+
+
+def test_the_owner_of_a_dashboard_that_is_removed_or_reads_a_renamed_column_is_named():
+    board = {
+        "name": "board",
+        "kind": "dashboard",
+        "owner": "finance",
+        "url": "https://bi.example/1",
+    }
+    renamed = plan(
+        "      net: {type", "      less: {renamed_from: net, type", "  net: {step", "  less: {step"
+    )
+    assert (renamed["exposures"], renamed["downstream_impact"]) == ([board], [])
+    assert plan("  board: {", "  #")["exposures"] == [board | {"removed": True}]
+
+
+def test_a_source_system_is_not_backfilled():
+    text = (SALES / "legacy.lineage").read_text().replace("vat money", "vat int")
+    assert sales(**{"legacy.lineage": text}).plan(sales())["backfill_scope"] == [
+        f"table:warehouse.{table}"
+        for table in ("bronze.legacy__orders", "gold.mart_orders", "silver.order")
+    ]
+
+
+@pytest.mark.parametrize(
+    "left", ["", "target warehouse { schema bronze { table webshop__orders { } } }"]
+)
+def test_a_bronze_table_that_is_still_read_loses_nothing_with_its_declaration(left):
+    declared = "target warehouse { schema bronze { table webshop__orders { column body json } } }"
+    found = sales(**{"bronze.lineage": left}).plan(sales(**{"bronze.lineage": declared}))
+    assert (list(classes(found).values()), moved(found)) == (["additive"], set())
+
+
 def test_an_edit_to_a_steps_python_restates_it():
     files = files_in(EXAMPLES / "identity")
     found = engine_of(files | {"steps/match.py": "def resolve(): ..."}).plan(engine_of(files))

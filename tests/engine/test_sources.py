@@ -48,7 +48,9 @@ def test_a_schema_in_the_settings_moves_the_tables_in_it(settings, severity, tab
 def test_lineage_runs_through_an_entity_that_is_a_source():
     engine = engine_of(MODEL.replace("renamed_from: number", "classification: pii"))
     code = "column:warehouse.silver.code.code"
-    assert {row["object"] for row in engine.lineage(code, "upstream")["rows"]} == {
+    assert {
+        row["object"] for row in engine.lineage(code, "upstream", direct_only=True)["rows"]
+    } == {
         f"column:warehouse.{table}.code"
         for table in ("bronze.legacy", "bronze.orders_again", "silver.order", "bronze.orders")
     }
@@ -56,7 +58,9 @@ def test_lineage_runs_through_an_entity_that_is_a_source():
         "column:warehouse.silver.order.code"
     ]
     assert engine.get("column:warehouse.bronze.lines.total")["type"] == "decimal(12,2)"
-    [row] = engine.lineage("column:warehouse.silver.line._ingested_at", "upstream")["rows"]
+    [row] = engine.lineage(
+        "column:warehouse.silver.line._ingested_at", "upstream", direct_only=True
+    )["rows"]
     assert row["object"] == "column:warehouse.bronze.lines.at"
 
 

@@ -4,6 +4,7 @@ import jsonschema
 import pytest
 import yaml
 
+from tests.engine.test_plan import MODEL
 from tests.support import EXAMPLES, codes, compiled, engine_of, files_in
 from winze_engine import json_schema, ownership
 
@@ -52,11 +53,30 @@ def test_it_compiles_as_the_clean_file_does(data):
     assert engine_of({"model.yaml": data}).fingerprint() == engine_of(CLEAN).fingerprint()
 
 
-@pytest.mark.parametrize("word", ["no", "on", "010", "1.10", "2024-01-01", "NULL", "1e3"])
+@pytest.mark.parametrize("word", ["no", "on", "010", "1.10", "2024-01-01", "1e3"])
 def test_a_plain_scalar_is_the_text_as_typed(word):
     engine = engine_of(CLEAN.replace("[trim]", f"[{{nullif: {word}}}]"))
     [field, _] = engine.get("mapping/item.shop")["fields"]
     assert field["transform"] == [{"name": "nullif", "args": [word]}]
+
+
+@pytest.mark.parametrize("null", ["null", "NULL", "~"])
+@pytest.mark.parametrize(
+    "before, after",
+    [
+        ("op: eq, values: [b]", "op: in, values: [b, %s]"),
+        ("{rule: in_enum, on_fail: flag}", "{rule: in_set, values: [b, %s], on_fail: flag}"),
+        ("renamed_from: number}", "renamed_from: number, assert: {enum: [a, %s]}}"),
+        ("[trim]", "[{nullif: %s}]"),
+        ("{enum_map: [a, b]}", "{enum_map: [%s, b]}"),
+        ("[trim]", "[{step: tag@1, parameters: {mark: %s}}]"),
+    ],
+)
+def test_a_bare_null_is_never_taken_for_a_value_of_text(null, before, after):
+    assert before in MODEL
+    [found] = engine_of(MODEL.replace(before, after % null)).diagnostics()
+    assert f"an unquoted `{null}`" in found.message and null in found.source_line
+    assert engine_of(MODEL.replace(before, after % f'"{null}"')).diagnostics() == []
 
 
 def test_the_schema_accepts_the_examples_and_refuses_a_typo():

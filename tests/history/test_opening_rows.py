@@ -43,3 +43,12 @@ def test_a_table_of_versions_keeps_its_dates_and_a_key_that_it_closed_stays_clos
     else:
         versions = runner.warehouse.sorted("SELECT id, n, valid_from, valid_to FROM silver.thing")
         assert versions == [*found[:3], ("c", 1, y20, y24), ("c", 2, y24, None)]
+
+
+@on("dbt-duckdb")
+def test_a_field_is_read_from_the_latest_of_its_former_names_that_the_table_had(runner):
+    by_hand(runner, ["oldest"], ("a", 1, "7"))
+    deliver(runner, 1)
+    fields = "m: {type: int, renamed_from: [oldest, n, never_deployed]}"
+    runner.deploy(thing(INCREMENTAL, fields=fields, read="m: {from: $.n}"))
+    assert rows(runner, "m") == {"a": 1}

@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from tests.runners import EVERY_STACK, Stopped, on, on_both_tools
-from tests.support import compiled, engine_of
+from tests.support import EXAMPLES, compiled, engine_of, files_in
 from tests.targets.small_models import entity, flags, load, mapping
 from winze_engine import BadRequest, Refused
 
@@ -288,3 +288,14 @@ def test_a_small_cleaned_entity_stays_reviewable(target):
     shared = compiled(entity("unfed", "", "quarantine: {retention: 90d}"), target)
     own = [text for path, text in files.items() if path.endswith(".sql") and path not in shared]
     assert sum(text.count("\n") for text in own) <= 520
+
+
+@pytest.mark.parametrize("target", ["sqlmesh", "dbt"])
+def test_no_file_of_an_incremental_entity_is_long(target):
+    files = compiled(files_in(EXAMPLES / "cleaning"), target)
+    lengths = [
+        text.count("\n")
+        for path, text in files.items()
+        if "booking" in path and path.endswith(".sql")
+    ]
+    assert len(lengths) > 5 and max(lengths) <= 200

@@ -19,7 +19,8 @@ from winze.cli import (
     web,
 )
 from winze.cli.diagnostics import report_error
-from winze.cli.invocation import REFUSED, Invocation
+from winze.cli.invocation import REFUSED, Commands, Invocation
+from winze.cli.options import CommandParser
 from winze.errors import RpcError, WinzeError
 
 _COMMANDS = (
@@ -59,7 +60,9 @@ def build_parser() -> argparse.ArgumentParser:
         prog="winze", description="Check a model of entities and mappings, and compile it."
     )
     parser.add_argument("--version", action=_PrintVersion, nargs=0, help="show winze's version")
-    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    commands: Commands = parser.add_subparsers(
+        metavar="COMMAND", required=True, parser_class=CommandParser
+    )
     for module in _COMMANDS:
         module.add_commands(commands)
     return parser

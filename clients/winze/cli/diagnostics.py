@@ -31,6 +31,11 @@ def report_error(error: RpcError, model: Path, out: Path | None) -> None:
     terminal.error(error.message)
 
 
+def report_lacking(errors: list[Json], model: Path) -> None:
+    report(errors, model, sys.stderr)
+    terminal.note("the model has errors, so this answer may lack something")
+
+
 def summary(diagnostics: list[Json]) -> str:
     severities = [diagnostic["severity"] for diagnostic in diagnostics]
     counts = [counted(severities.count(name), name) for name in sorted(set(severities))]
@@ -73,7 +78,7 @@ def _lines(diagnostic: Json, model: Path, stream: TextIO) -> list[str]:
 
 def _place(span: Json, model: Path) -> str:
     position = "" if span["path"] == "." else f":{span['line']}:{span['column']}"
-    return shown_path(model / span["path"]) + position
+    return shown_path(Path(os.path.normpath(model / span["path"]))) + position
 
 
 def _excerpt(diagnostic: Json) -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from winze.cli import terminal
+from winze.cli.diagnostics import report_lacking
 from winze.connection import Connection, Json
 from winze.errors import ConnectionLost, WinzeError
 from winze.launch import open_connection
@@ -37,6 +38,14 @@ class Invocation:
         """Call a method on the model that the command line names."""
         self.model = Path(self.call("model.open", path=self.folder())["model"])
         return self.call(method, **params)
+
+    def read(self, method: str, **params: object) -> Any:
+        """Like `ask`, for a method that answers even while the model has errors."""
+        result = self.ask(method, **params)
+        errors = result.get("errors") if self.args.json else result.pop("errors", None)
+        if errors:
+            report_lacking(errors, self.model)
+        return result
 
     def watch(self, **params: object) -> Iterator[Json]:
         """The model's state now and after each change. Outlives the daemon that it began with."""

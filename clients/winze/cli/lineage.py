@@ -15,9 +15,10 @@ _DIRECTIONS = {
     "both": "the default",
 }
 _REPORT_USAGE = (
-    "%(prog)s [DIR] REPORT selector=OBJECT [direction=...] [level=...] [max_depth=N] [--out FILE]"
+    "%(prog)s [DIR] REPORT selector=OBJECT [direction=...] [level=...] [max_depth=N] "
+    "[direct_only=true] [--out FILE]"
 )
-_SETTINGS = ("selector", "direction", "level", "max_depth")
+_SETTINGS = ("selector", "direction", "level", "max_depth", "direct_only")
 
 
 def add_commands(commands: Commands) -> None:
@@ -30,6 +31,7 @@ def add_commands(commands: Commands) -> None:
         ways.add_argument(f"--{way}", dest="direction", action="store_const", const=way, help=help)
     parser.add_argument("--level", choices=["table", "column"], help="default: the object's")
     parser.add_argument("--max-depth", metavar="N", type=int, help="from 1 to 1000")
+    parser.add_argument("--direct-only", action="store_true", help="follow values alone")
     parser.add_argument("--format", choices=["tree", "mermaid", "dot", "svg"], help="default: tree")
 
     parser = add_command(commands, "report", report, "write lineage as a file", takes_model=False)
@@ -44,9 +46,9 @@ def lineage(invocation: Invocation) -> int:
     args = invocation.args
     query = {name: getattr(args, name) for name in _SETTINGS}
     if args.json and not args.format:
-        terminal.print_json(invocation.ask("lineage.run", **query))
+        terminal.print_json(invocation.read("lineage.run", **query))
         return DONE
-    result = invocation.ask("lineage.draw", format=args.format or "tree", **query)
+    result = invocation.read("lineage.draw", format=args.format or "tree", **query)
     if args.json:
         terminal.print_json(result)
     else:
@@ -63,7 +65,7 @@ def report(invocation: Invocation) -> int:
         args.parser.error("expected a report such as lineage.csv, then selector=OBJECT")
     args.dir = path_argument(names[0]) if len(names) == 2 else None
     query = _query(args.words[len(names) :], args.parser)
-    result = invocation.ask("report.run", report=wire_text(names[-1]), **query)
+    result = invocation.read("report.run", report=wire_text(names[-1]), **query)
     content = binascii.a2b_base64(result["base64"])
     if args.json:
         terminal.print_json(result)
@@ -82,6 +84,11 @@ def _query(words: list[str], parser: argparse.ArgumentParser) -> dict[str, objec
         name, _, value = word.partition("=")
         if name not in _SETTINGS or name in query:
             parser.error(f"unexpected {word!r}; set each of {', '.join(_SETTINGS)} at most once")
+        if name == "direct_only":
+            if value not in ("true", "false"):
+                parser.error(f"{name} is true or false, not {value!r}")
+            query[name] = value == "true"
+            continue
         try:
             query[name] = int(value) if name == "max_depth" else wire_text(value)
         except ValueError:

@@ -34,7 +34,12 @@ def add_commands(commands: Commands) -> None:
 
     parser = add_command(commands, "preview", preview, "run the model over its samples")
     parser.add_argument("name", metavar="NAME", help="an entity, mart or metric")
-    parser.add_argument("--by", metavar="DIMENSION", help="a column of the metric's mart")
+    parser.add_argument(
+        "--by",
+        metavar="DIMENSION",
+        action="append",
+        help="a column of the metric's mart; may be repeated",
+    )
     parser.add_argument("--rejects", action="store_true", help="show only the bad rows")
     parser.add_argument("--limit", metavar="N", type=int, default=50, help="rows (default: 50)")
     parser.add_argument("--reveal", action="store_true", help="do not mask private values")
@@ -57,7 +62,7 @@ def init(invocation: Invocation) -> int:
 
 def preview(invocation: Invocation) -> int:
     args = invocation.args
-    by = args.by and wire_text(args.by)
+    by = args.by and list(map(wire_text, args.by))
     shown = invocation.ask(
         "preview", selector=wire_text(args.name), by=by, limit=args.limit, reveal=args.reveal
     )

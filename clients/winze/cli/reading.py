@@ -19,7 +19,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def list_objects(invocation: Invocation) -> int:
-    result = invocation.ask("model.list", kind=invocation.args.kind)
+    result = invocation.read("model.list", kind=invocation.args.kind)
     if invocation.args.json:
         terminal.print_json(result)
     else:
@@ -32,11 +32,11 @@ def list_objects(invocation: Invocation) -> int:
 
 
 def get(invocation: Invocation) -> int:
-    return _show(invocation, invocation.ask("model.get", selector=invocation.args.selector))
+    return _show(invocation, invocation.read("model.get", selector=invocation.args.selector))
 
 
 def export(invocation: Invocation) -> int:
-    return _show(invocation, invocation.ask("model.export"))
+    return _show(invocation, invocation.read("model.export"))
 
 
 def schema(invocation: Invocation) -> int:

@@ -2,6 +2,8 @@
 
 import os
 from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
@@ -17,8 +19,12 @@ from winze_daemon.subscription import Subscription
 from winze_daemon.wire import wire_diagnostics
 from winze_daemon.workspace.formatting import format_model
 from winze_engine import BadRequest, Engine, format_lineage, json_schema
+from winze_engine.diagnostics import listed
 from winze_protocol import messages as m
 from winze_protocol.openrpc import openrpc_document
+
+# Of those that come with an answer. `model.check` has them all.
+_MOST_ERRORS = 20
 
 
 @handles("model.open")
@@ -40,7 +46,8 @@ def check(session: Session, params: m.ModelParams) -> Job:
 
 @handles("model.list")
 def list_objects(session: Session, params: m.ListParams) -> Job:
-    return session.view(params).ask(lambda engine: m.Listed(engine.list_objects(params.kind)))
+    view = session.view(params)
+    return view.ask(lambda engine: m.Listed(engine.list_objects(params.kind), _errors(engine)))
 
 
 @handles("model.find")
@@ -51,12 +58,16 @@ def find(session: Session, params: m.FindParams) -> Job:
 
 @handles("model.get")
 def get(session: Session, params: m.GetParams) -> Job:
-    return session.view(params).ask(lambda engine: engine.get(params.selector))
+    def describe(engine: Engine) -> m.JsonObject:
+        with _blaming_errors(engine):
+            return _with_errors(engine.get(params.selector), engine)
+
+    return session.view(params).ask(describe)
 
 
 @handles("model.export")
 def export(session: Session, params: m.ModelParams) -> Job:
-    return session.view(params).ask(lambda engine: engine.export())
+    return session.view(params).ask(lambda engine: _with_errors(engine.export(), engine))
 
 
 @handles("model.subscribe")
@@ -104,7 +115,12 @@ def draw_lineage(session: Session, params: m.DrawParams) -> Job:
         if params.format != "svg":
             raise BadRequest("only an `svg` has links, so only it takes a `link_prefix`")
         draw = partial(svg.draw, link=partial(_local_link, prefix))
-    return session.view(params).ask(lambda engine: m.Drawing(draw(_lineage(engine, params))))
+
+    def drawn(engine: Engine) -> m.Drawing:
+        lineage = _lineage(engine, params)
+        return m.Drawing(draw(lineage), lineage.errors)
+
+    return session.view(params).ask(drawn)
 
 
 @handles("report.run")
@@ -112,7 +128,8 @@ def run_report(session: Session, params: m.ReportParams) -> Job:
     kind = choose(REPORTS, params.report, "report")
 
     def write(engine: Engine) -> m.Report:
-        return m.Report(kind.media_type, b64encode(kind.write(_lineage(engine, params))).decode())
+        lineage = _lineage(engine, params)
+        return m.Report(kind.media_type, b64encode(kind.write(lineage)).decode(), lineage.errors)
 
     return session.view(params).ask(write)
 
@@ -153,8 +170,31 @@ def discover(session: Session, params: m.Params) -> m.JsonObject:
 
 
 def _lineage(engine: Engine, query: m.LineageParams) -> m.Lineage:
-    found = engine.lineage(query.selector, query.direction, query.level, query.max_depth)
-    return msgspec.convert(found, m.Lineage)
+    options = query.direction, query.level, query.max_depth, query.direct_only
+    with _blaming_errors(engine):
+        found = msgspec.convert(engine.lineage(query.selector, *options), m.Lineage)
+    return msgspec.structs.replace(found, errors=_errors(engine))
+
+
+def _errors(engine: Engine) -> list[m.Diagnostic]:
+    return wire_diagnostics(engine.errors()[:_MOST_ERRORS])
+
+
+def _with_errors(answer: m.JsonObject, engine: Engine) -> m.JsonObject:
+    return answer | {"errors": errors} if (errors := _errors(engine)) else answer
+
+
+@contextmanager
+def _blaming_errors(engine: Engine) -> Iterator[None]:
+    """What is asked for may only seem not to be there."""
+    try:
+        yield
+    except BadRequest as refusal:
+        if not (errors := engine.errors()):
+            raise
+        first_lines = {error.span.path: error.span.line for error in reversed(errors)}
+        places = listed((f"{path}:{line}" for path, line in sorted(first_lines.items())), most=5)
+        raise BadRequest(f"{refusal} (the model has errors, at {places})") from None
 
 
 def _local_link(prefix: str, selector: str) -> str | None:

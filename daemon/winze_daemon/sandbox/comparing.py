@@ -35,12 +35,16 @@ def compare(sandbox: Sandbox, old: Version, new: Version) -> Moves:
         remarks += [f"no row of the sample for `{gap.source}` has `{gap.path}`" for gap in missing]
         notes += [remark for remark in remarks if remark not in notes]
     sandbox.seal()
-    stops = [
-        f"{which} would stop at the audit `{audit.name}`, which {_counted(audit.count)} would fail."
-        for which, version in (("The base", old), ("With this change a run", new))
-        for audit in run(sandbox, version.script)
-        if audit.blocking
-    ]
+    stops, without_figure = [], old.without_figure | new.without_figure
+    for which, version in (("The base", old), ("With this change a run", new)):
+        for audit in (audit for audit in run(sandbox, version.script) if audit.blocking):
+            failing = _counted(audit.count)
+            if metric := version.script.metric_probes.get(audit.name):
+                without_figure[metric] = f"it cannot be computed for {failing}"
+            else:
+                stops.append(
+                    f"{which} would stop at the audit `{audit.name}`, which {failing} would fail."
+                )
     if stops:
         # The warehouse would never hold those rows, so no figure from them is true.
         return Moves([*stops, "Nothing was compared."], [], [], notes)
@@ -49,9 +53,10 @@ def compare(sandbox: Sandbox, old: Version, new: Version) -> Moves:
         for name in sorted(old.entities.keys() | new.entities.keys())
         if (moved := _moved_rows(sandbox, name, old.entities.get(name), new.entities.get(name)))
     ]
+    notes += [f"`{name}` was not compared: {why}" for name, why in without_figure.items()]
     described = [
         _moved_metric(sandbox, name, old.metrics.get(name), new.metrics.get(name))
-        for name in sorted(old.metrics.keys() | new.metrics.keys())
+        for name in sorted((old.metrics.keys() | new.metrics.keys()) - without_figure.keys())
     ]
     metrics = [metric for metric, _ in described]
     summary = [sentence for metric, sentence in described if metric.moves]
@@ -78,7 +83,7 @@ def _moved_rows(
 
 
 def _earlier_name(column: str, old: Listing, new: Listing) -> str | None:
-    names = (column, new.renamed_from.get(column))
+    names = (column, *new.former_names.get(column, ()))
     return next((name for name in names if name in old.columns), None)
 
 

@@ -85,6 +85,7 @@ def _check_step(index: Index, checked: Step, found: Findings) -> None:
 def _check_metric(index: Index, checked: Metric, found: Findings) -> None:
     if not checked.is_sound or checked.missing:
         return
+    metrics.filters_fit_their_fields(index, checked, found)
     match checked:
         case Simple():
             metrics.a_balance_is_not_additive(index, checked, found)

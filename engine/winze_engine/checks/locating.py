@@ -14,8 +14,9 @@ from winze_engine.diagnostics import (
     nearest,
     noun_of,
 )
-from winze_engine.incremental.index import Index
+from winze_engine.incremental.index import Index, Key
 from winze_engine.incremental.memo import query
+from winze_engine.model.kinds import KINDS
 from winze_engine.model.steps.steps import entity_names
 from winze_engine.model.tables import nearest_object
 from winze_engine.syntax.documents import is_lineage_file
@@ -54,13 +55,18 @@ class Reporter:
         meant = _nearest_declared(self._index, *problem.missing) if problem.missing else None
         return f"did you mean `{meant}`?" if meant else problem.help
 
-    def diagnostics(self, problems: Iterable[Problem]) -> list[Diagnostic]:
+    def diagnostics(
+        self, problems: Iterable[Problem], located: Iterable[Diagnostic]
+    ) -> list[Diagnostic]:
         index = self._index
-        found = [*self._of_files(), *map(self._located, self._of_twins())]
-        unread = self._unread_words()
+        found = [*located, *self._of_files(index.faulty_files)]
+        found += map(self._located, self._of_twins(index.declared_twice))
+        unread = self._unread_words(index.faulty_files)
         around_damage = self._around_damage()
         genuine = [
-            p for p in problems if not (self._follows(p, around_damage) or _hidden(p, unread))
+            p
+            for p in problems
+            if not (self._follows(p, around_damage) or _is_hidden(p.missing, unread))
         ]
         missing = sorted({problem.missing for problem in genuine if problem.missing})
         searched = set(missing[:_MOST_SUGGESTIONS])
@@ -75,8 +81,20 @@ class Reporter:
             return [Diagnostic("no-model", "error", "this folder holds no model", help, Span("."))]
         return sorted(set(found), key=lambda d: (d.span, d.code, d.message, d.help))
 
-    def _of_files(self) -> Iterator[Diagnostic]:
-        for path in self._index.faulty_files:
+    def errors_behind(self, key: Key) -> list[Diagnostic]:
+        """Why one declaration cannot be used, or may seem not to be there."""
+        index, (kind, name) = self._index, key
+        if key not in index.sites:
+            hiding = (p for p in index.faulty_files if _is_hidden(key, self._unread_words([p])))
+            return list(self._of_files(hiding))
+        files = index.faulty_files & {site.path for site in index.sites[key]}
+        problems = [] if files else KINDS[kind].resolver.problems(index, name)
+        problems = [*problems, *self._of_twins(index.declared_twice & {key})]
+        found = [*self._of_files(files), *map(self._located, problems)]
+        return [diagnostic for diagnostic in found if diagnostic.severity == "error"]
+
+    def _of_files(self, paths: Iterable[str]) -> Iterator[Diagnostic]:
+        for path in paths:
             parsed = self._index.files[path]
             yield from map(self._located, parsed.problems)
             for flaw in parsed.flaws:
@@ -86,8 +104,8 @@ class Reporter:
                     flaw.code, "error", flaw.message, flaw.help, flaw.span, related, line
                 )
 
-    def _of_twins(self) -> Iterator[Problem]:
-        for kind, name in self._index.declared_twice:
+    def _of_twins(self, keys: Iterable[Key]) -> Iterator[Problem]:
+        for kind, name in keys:
             first, *others = self._index.sites[kind, name]
             code = "duplicate-name"
             steps: Steps = ()
@@ -102,10 +120,10 @@ class Reporter:
             for twin in range(1, len(others) + 1):
                 yield Problem(code, message, help, Place(kind, name, steps, twin=twin), related)
 
-    def _unread_words(self) -> set[str] | None:
+    def _unread_words(self, paths: Iterable[str]) -> set[str] | None:
         """The words of the files that could be read only in part. None when they could be any."""
         words: set[str] = set()
-        for path in self._index.faulty_files:
+        for path in paths:
             words |= self._index.files[path].skipped
             if self._index.files[path].is_incomplete:
                 data = self._index.texts[path]
@@ -183,10 +201,10 @@ class Reporter:
         return positions
 
 
-def _hidden(problem: Problem, unread: set[str] | None) -> bool:
+def _is_hidden(missing: Key | None, unread: set[str] | None) -> bool:
     """Whether what seems to be missing may only be in a file that has its own error."""
-    if problem.missing is None:
+    if missing is None:
         return False
-    kind, name = problem.missing
+    kind, name = missing
     own_name = unquote(name.rpartition(".")[2]) if kind == "table" else name
     return unread is None or (bool(unread) and set(re.findall(r"\w+", own_name)) <= unread)

@@ -4,12 +4,21 @@ from decimal import Decimal
 
 from winze_engine.diagnostics import listed
 from winze_engine.incremental.index import Index
-from winze_engine.model.metrics.metrics import Ratio, Simple, metric
+from winze_engine.model.metrics.filters import condition_of
+from winze_engine.model.metrics.metrics import Metric, Ratio, Simple, metric
 from winze_engine.model.pipelines import OnField, pipeline
 from winze_engine.model.resolving import Findings
 from winze_engine.model.steps.steps import find_entity
 from winze_engine.model.values.literals import plain_number
 from winze_engine.syntax.specs.metrics import FilterSpec
+
+
+def filters_fit_their_fields(index: Index, checked: Metric, found: Findings) -> None:
+    """A filter on a column that only a mart has is checked by that mart."""
+    grain = find_entity(index, checked.grain or "")
+    for spec in checked.filters:
+        if grain and (field := grain.fields.get(spec.dimension)):
+            condition_of(index, checked.name, spec, field.type, found)
 
 
 def a_balance_is_not_additive(index: Index, checked: Simple, found: Findings) -> None:

@@ -42,7 +42,7 @@ def as_markdown(title: str, described: dict[str, Any], graph: Graph, vertex: str
             lift(source)
             for start in starts
             for source, edge, _ in graph.neighbours(start, "upstream")
-            if not edge.is_indirect
+            if edge.through is None
         }
         reached = set(map(lift, graph.reach(starts, "downstream"))) - {vertex}
         # Dashboards and metrics first, since those are what people ask about.

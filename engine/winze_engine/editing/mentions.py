@@ -315,6 +315,8 @@ def _endpoint(index: Index, end: Ref, place: Place) -> Iterator[Mention]:
             if end.column:
                 field = end.column.removesuffix(names.DIRECT)
                 yield Mention(field_symbol(name, field), at_column, (0, len(field)))
+        case Relation(role="reject", owner=name) if find_entity(index, name):
+            yield Mention(f"entity/{name}", at_table, (0, len(name)))
         case Relation(role="mart", owner=name) if flattened := mart(index, name):
             yield Mention(f"mart/{name}", at_table, (len(MART_PREFIX), len(end.table)))
             yield from _mart_column(flattened, end.column or "", at_column)

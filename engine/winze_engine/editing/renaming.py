@@ -47,7 +47,7 @@ def rename_edits(navigator: Navigator, symbol: str, new: str) -> list[Edit]:
     if symbol.startswith("field/"):
         owner = symbol.removeprefix("field/").partition(".")[0]
         _check_meaning_is_kept(index, owner, old, new)
-        edits.append(_record_old_name(navigator, Place("entity", owner, ("fields", old)), old))
+        edits.append(_record_old_name(navigator, owner, old))
     return sorted(edits)
 
 
@@ -95,10 +95,19 @@ def _check_meaning_is_kept(index: Index, owner: str, old: str, new: str) -> None
                 raise BadRequest(f"the SQL of the step `{name}` names `{old}`: rename it by hand")
 
 
-def _record_old_name(navigator: Navigator, field: Place, old: str) -> Edit:
-    reporter = navigator.reporter
-    if reporter.value(field.at("renamed_from")):
-        return Edit(reporter.span(field.at("renamed_from")), old)
+def _record_old_name(navigator: Navigator, owner: str, old: str) -> Edit:
+    """Earlier names stay, since nothing here tells which of them has been deployed."""
+    reporter, field = navigator.reporter, Place("entity", owner, ("fields", old))
+    written = navigator.index.specs("entity", owner)[0].fields[old].renamed_from
+    if isinstance(written, str):
+        return Edit(reporter.span(field.at("renamed_from")), f"[{written}, {old}]")
+    if written:
+        last = reporter.span(field.at("renamed_from", len(written) - 1))
+        text = Text(last.path, navigator.index.texts.get(last.path))
+        before = text.line(last.line)[: last.column - 1]
+        if re.fullmatch(r" *- +", before):
+            return Edit(_end_of_line(text, last.end_line), text.line_end + before + old)
+        return Edit(at_end(last), f", {old}")
     key, type = reporter.span(field.key("type")), reporter.span(field.at("type"))
     name = reporter.span(field.key())
     if key < name:
@@ -109,6 +118,10 @@ def _record_old_name(navigator: Navigator, field: Place, old: str) -> Edit:
         raise BadRequest(f"`{old}` shares its definition through an anchor: write it out first")
     if re.match(r"\s*:\s*\{", between):
         return Edit(at_end(type), f", renamed_from: {old}")
-    column = len(text.line(type.end_line)) + 1
-    line_end = Span(key.path, type.end_line, column, type.end_line, column)
+    line_end = _end_of_line(text, type.end_line)
     return Edit(line_end, f"{text.line_end}{' ' * (key.column - 1)}renamed_from: {old}")
+
+
+def _end_of_line(text: Text, line: int) -> Span:
+    column = len(text.line(line)) + 1
+    return Span(text.path, line, column, line, column)

@@ -1,12 +1,14 @@
 """Every edge by its two ends, kept current from the declarations that changed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
 from winze_engine.incremental.index import Index, Key
-from winze_engine.lineage.edges import Edge, edges_of
+from winze_engine.lineage.edge import Edge
+from winze_engine.lineage.edges import edges_of
+from winze_engine.model.externals import readable_owner
 from winze_engine.model.tables import known_table
-from winze_selectors import escape, parse_ref, table_of
+from winze_selectors import parse_ref, table_of
 
 Direction = Literal["upstream", "downstream"]
 
@@ -30,38 +32,47 @@ class Graph:
         return ((source, edge, i) for edge in edges for i, source in enumerate(edge.sources))
 
     def columns_of(self, selector: str) -> list[str]:
-        """None for anything but a local table."""
-        table = known_table(self.index, parse_ref(selector)) if selector[:6] == "table:" else None
-        return [
-            f"column:{selector[6:]}.{escape(column)}" for column in (table.columns if table else ())
-        ]
+        """None for anything but a table."""
+        if selector.startswith(("column:", "metric:", "exposure:")):
+            return []
+        reference = parse_ref(selector)
+        owner = None if reference.column else readable_owner(self.index, reference)
+        table = known_table(owner, reference.local) if owner else None
+        return [str(reference.with_column(column)) for column in (table.columns if table else ())]
+
+    def ends_of(self, selector: str) -> list[str]:
+        """Whose edges concern an object: a table stands for its columns, and a column is in one."""
+        return list(dict.fromkeys([selector, table_of(selector), *self.columns_of(selector)]))
 
     def reach(
-        self, roots: Iterable[str], direction: Direction, with_indirect: bool = False
+        self,
+        roots: Iterable[str],
+        direction: Direction,
+        follows: Callable[[Edge], bool] = lambda edge: True,
     ) -> dict[str, str]:
-        """All that a value can come from or go to, each with the mapping that first led there.
+        """All that lies that way, each with the mapping that first led there.
 
-        Unlike a query it mixes levels: a mapping of tables may carry any of their columns.
+        These are the objects of a query at column level, and the columns of the tables among them.
         """
         reached: dict[str, str] = {}
         frontier = sorted(roots)
-        seen = set(frontier)
+        expanded: set[str] = set()
         while frontier:
             self.index.checkpoint()
+            ends = {end for selector in frontier for end in self.ends_of(selector)} - expanded
+            expanded |= ends
             found = sorted(
                 (edge.mapping, other)
-                for selector in frontier
-                for end in {selector, table_of(selector)}
+                for end in ends
                 for other, edge, _ in self.neighbours(end, direction)
-                if with_indirect or not edge.is_indirect
+                if follows(edge)
             )
             frontier = []
             for mapping, other in found:
-                for selector in [other, *self.columns_of(other)] if other not in reached else ():
-                    reached.setdefault(selector, mapping)
-                    if selector not in seen:
-                        frontier.append(selector)
-                    seen.add(selector)
+                if other not in reached:
+                    frontier.append(other)
+                    for selector in (other, *self.columns_of(other)):
+                        reached.setdefault(selector, mapping)
         return reached
 
     def _apply(self, key: Key, old: tuple[Edge, ...] | None, new: tuple[Edge, ...] | None) -> None:

@@ -1,15 +1,17 @@
 """Where an object comes from and where it goes, as rows."""
 
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from msgspec import Struct
 
-from winze_engine.diagnostics import BadRequest, nearest, suggest
-from winze_engine.incremental.index import Index
+from winze_engine.diagnostics import BadRequest, suggest
+from winze_engine.lineage.edge import Edge, Influence
 from winze_engine.lineage.graph import Direction, Graph
+from winze_engine.lineage.roots import known_object
 from winze_engine.model.entities.entities import PRIVATE
-from winze_engine.model.tables import exists, is_source, known_table, nearest_object
-from winze_selectors import ENDS, WAREHOUSE, BadSelector, Ref, Relation, parse, parse_ref, table_of
+from winze_engine.model.tables import is_source, known_table
+from winze_selectors import Ref, parse, table_of
 
 MAX_DEPTH = 1000
 
@@ -21,125 +23,160 @@ _DIRECTIONS: dict[str, tuple[Direction, ...]] = {
 _LEVELS = ("table", "column")
 
 
+class _Step(Struct, frozen=True):
+    nearer: str
+    further: str
+    edge: Edge
+    # Which of the edge's sources it starts or ends at.
+    position: int
+    through: Influence | None = None
+
+
 class _Row(Struct):
     depth: int
     # Which input of which edge of its mapping it first is.
     order: tuple[int, int]
-    via: set[str]
-    paths: set[str]
+    is_indirect: bool
+    via: set[str] = set()
+    paths: set[str] = set()
+    through: set[str] = set()
 
 
 def run(
-    graph: Graph, selector: str, direction: str | None, level: str | None, max_depth: int | None
+    graph: Graph,
+    selector: str,
+    direction: str | None,
+    level: str | None,
+    max_depth: int | None,
+    direct_only: bool,
 ) -> dict[str, Any]:
-    root = local_object(graph.index, selector)
+    root = known_object(graph.index, selector)
+    found = parse(root)
     direction = "both" if direction is None else direction
     if level is None:
-        level = "table" if root.startswith("table:") else "column"
+        level = found.kind if isinstance(found, Ref) else "column"
     for noun, given, known in (("direction", direction, _DIRECTIONS), ("level", level, _LEVELS)):
         if given not in known:
             raise BadRequest(f"there is no {noun} `{given}`: {suggest(given, known)}")
     if max_depth is not None and not 1 <= max_depth <= MAX_DEPTH:
         raise BadRequest(f"the depth is from 1 to {MAX_DEPTH}, not {max_depth}")
-    starts = [table_of(root)] if level == "table" else graph.columns_of(root) or [root]
-    if level == "column":
-        starts = [start for start in starts if not start.startswith("table:")]
-    rows, is_truncated = [], False
-    for way in _DIRECTIONS[direction]:
-        found, has_more = _search(graph, starts, way, level == "table", max_depth)
-        is_truncated |= has_more
-        for (mapping, other), row in sorted(
-            found.items(), key=lambda item: (item[1].depth, item[0][0], item[1].order)
+    if isinstance(found, Ref) and not found.is_local:
+        if direction == "upstream":
+            raise BadRequest(f"only its own model knows what feeds `{root}`: ask that one")
+        direction = "downstream"
+    searches = [
+        _Search(graph, root, way, level == "table", max_depth) for way in _DIRECTIONS[direction]
+    ]
+    for search in searches:
+        search.follow_values()
+        if not direct_only:
+            search.follow_the_rest()
+    return {
+        "direction": direction,
+        "level": level,
+        "root": root,
+        "rows": [row for search in searches for row in search.rows()],
+        "truncated": any(search.is_truncated for search in searches),
+        "version": 1,
+    }
+
+
+class _Search:
+    """Breadth first, so each object is expanded once, at its least depth.
+
+    Values are followed first. What only an indirect edge leads to is then added around them, and
+    so never changes a direct row.
+    """
+
+    def __init__(
+        self, graph: Graph, root: str, direction: Direction, by_table: bool, max_depth: int | None
+    ) -> None:
+        self._graph, self._root, self._direction = graph, root, direction
+        self._by_table, self._max_depth = by_table, max_depth
+        starts = [table_of(root)] if by_table else graph.columns_of(root) or [root]
+        self._at_depth = [starts]
+        self._seen = {root, *starts}
+        self._rows: dict[tuple[str, str], _Row] = {}
+        self.is_truncated = False
+
+    def follow_values(self) -> None:
+        def steps(nearer: str) -> Iterator[_Step]:
+            if self._by_table:
+                ends = self._graph.ends_of(nearer)
+            else:
+                ends = [] if nearer.startswith("table:") else [nearer]
+            return (s for end in ends for s in self._steps(nearer, end) if s.through is None)
+
+        self._spread(steps, is_indirect=False)
+
+    def follow_the_rest(self) -> None:
+        direct = frozenset(self._seen)
+        # A table's edges are followed from one of its columns, or each would meet every other.
+        expanded: set[str] = set()
+
+        def steps(nearer: str) -> Iterator[_Step]:
+            for end in self._graph.ends_of(nearer):
+                if end not in expanded:
+                    expanded.add(end)
+                    start = end if end == self._root and not self._by_table else nearer
+                    yield from (s for s in self._steps(start, end) if s.further not in direct)
+
+        self._spread(steps, is_indirect=True)
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        for (mapping, further), row in sorted(
+            self._rows.items(), key=lambda item: (item[1].depth, item[0][0], item[1].order)
         ):
-            described = {"depth": row.depth, "direction": way, "mapping": mapping, "object": other}
-            paths = {"paths": sorted(row.paths)} if row.paths else {}
-            rows.append(described | {"via": sorted(row.via)} | paths)
-    asked = {"direction": direction, "level": level, "root": root}
-    return asked | {"rows": rows, "truncated": is_truncated, "version": 1}
+            described = {"depth": row.depth, "direction": self._direction, "mapping": mapping}
+            optional = {"paths": sorted(row.paths), "through": sorted(row.through)}
+            yield {
+                **described,
+                "object": further,
+                "via": sorted(row.via),
+                **{key: values for key, values in optional.items() if values},
+                **({"indirect": True} if row.is_indirect else {}),
+            }
 
+    def _steps(self, nearer: str, end: str) -> Iterator[_Step]:
+        for further, edge, position in self._graph.neighbours(end, self._direction):
+            if self._by_table:
+                yield _Step(nearer, table_of(further), edge, position, edge.through)
+            else:
+                maps_tables = edge.through is None and edge.target.startswith("table:")
+                yield _Step(
+                    nearer, further, edge, position, "table" if maps_tables else edge.through
+                )
 
-def _search(
-    graph: Graph, starts: list[str], direction: Direction, by_table: bool, max_depth: int | None
-) -> tuple[dict[tuple[str, str], _Row], bool]:
-    """Breadth first, so each object is expanded once, at its least depth."""
-    rows: dict[tuple[str, str], _Row] = {}
-    seen, frontier, depth = set(starts), starts, 0
-    while frontier:
-        graph.index.checkpoint()
-        depth += 1
-        previous, frontier = frontier, []
-        for nearer in previous:
-            for end in [nearer, *graph.columns_of(nearer)] if by_table else [nearer]:
-                for other, edge, position in graph.neighbours(end, direction):
-                    if edge.is_indirect:
-                        continue
-                    other = table_of(other) if by_table else other
-                    order = edge.position, position
-                    row = rows.get((edge.mapping, other))
-                    if row is None and max_depth is not None and depth > max_depth:
-                        return rows, True
-                    if row is None:
-                        row = rows[edge.mapping, other] = _Row(depth, order, set(), set())
-                    if row.depth == depth:
-                        row.order = min(row.order, order)
-                        row.via.add(nearer)
-                        row.paths.update(
-                            edge.paths[position] if edge.paths and not by_table else ()
-                        )
-                    if other not in seen:
-                        seen.add(other)
-                        frontier.append(other)
-    return rows, False
+    def _spread(self, steps: Callable[[str], Iterator[_Step]], is_indirect: bool) -> None:
+        # The list grows as the search goes.
+        for depth, objects in enumerate(self._at_depth, 1):
+            self._graph.index.checkpoint()
+            for step in (step for nearer in objects for step in steps(nearer)):
+                is_new = (step.edge.mapping, step.further) not in self._rows
+                if is_new and self._max_depth is not None and depth > self._max_depth:
+                    self.is_truncated = True
+                    return
+                self._take(step, depth, is_indirect)
 
-
-def local_object(index: Index, selector: str) -> str:
-    """The selector in its one spelling, if it names something of this model."""
-    kind, _, name = selector.partition(":")
-    if kind in ENDS:
-        if index.specs(kind, name):
-            return selector
-        meant = nearest(name, index.names(kind))
-        raise _unknown(selector, meant and f"{kind}:{meant}")
-    try:
-        reference = parse_ref(selector)
-    except BadSelector as error:
-        if guess := _guess(index, selector):
-            raise BadRequest(f"`{selector}` is not a selector: did you mean `{guess}`?") from None
-        raise BadRequest(str(error)) from None
-    if not reference.is_local:
-        message = f"`{selector}` is in a library or another model, and a root must be local"
-        raise BadRequest(f"{message}: ask that model, or start from what it feeds here")
-    if not exists(index, reference):
-        raise _unknown(selector, nearest_object(index, reference))
-    return str(reference)
-
-
-def _unknown(selector: str, meant: object) -> BadRequest:
-    help = f"did you mean `{meant}`?" if meant else "`winze list` shows the tables and metrics"
-    return BadRequest(f"the model has no `{selector}`: {help}")
-
-
-def _guess(index: Index, text: str) -> object:
-    """What was meant by a name with parts left out, a wrong prefix, or a dot left unescaped."""
-    prefix, _, rest = text.replace("/", ":", 1).rpartition(":")
-    for kind in ENDS:
-        if index.specs(kind, rest) and prefix in (kind, ""):
-            return f"{kind}:{rest}"
-    built = Relation.mart(rest) if prefix == "mart" else Relation.entity(rest)
-    for start in ([], [WAREHOUSE], [WAREHOUSE, built.layer]):
-        whole = [*start, *built.name.split(".")]
-        if len(whole) < 3 or not all(whole):
-            continue
-        reference = Ref(whole[0], whole[1], whole[2], ".".join(whole[3:]) or None)
-        if meant := nearest_object(index, reference):
-            return meant
-    return None
+    def _take(self, step: _Step, depth: int, is_indirect: bool) -> None:
+        edge, order = step.edge, (step.edge.position, step.position)
+        row = self._rows.setdefault((edge.mapping, step.further), _Row(depth, order, is_indirect))
+        if row.depth == depth:
+            row.order = min(row.order, order)
+            row.via.add(step.nearer)
+            row.paths.update(edge.paths[step.position] if edge.paths and not self._by_table else ())
+            row.through.update([step.through] if step.through else ())
+        if step.further not in self._seen:
+            self._seen.add(step.further)
+            if depth == len(self._at_depth):
+                self._at_depth.append([])
+            self._at_depth[depth].append(step.further)
 
 
 def private_sources(graph: Graph, selector: str) -> list[dict[str, str]]:
     """The `pii` and `secret` fields that the object is downstream of."""
     found = []
-    for source in sorted(graph.reach([selector, *graph.columns_of(selector)], "upstream")):
+    for source in sorted(graph.reach([selector], "upstream", _may_disclose)):
         reference = parse(source)
         if isinstance(reference, Ref) and reference.is_local and not is_source(reference):
             table = known_table(graph.index, reference.with_column(None))
@@ -147,3 +184,8 @@ def private_sources(graph: Graph, selector: str) -> list[dict[str, str]]:
             if column and column.classification in PRIVATE:
                 found.append({"object": source, "classification": column.classification})
     return found
+
+
+def _may_disclose(edge: Edge) -> bool:
+    """A figure for the rows with one value tells of that value."""
+    return edge.through in (None, "filter")

@@ -1,12 +1,14 @@
 """What `.lineage` files declare, held to the rest of the model."""
 
+from collections.abc import Iterator
+
 from msgspec import structs
 
-from winze_engine.diagnostics import Place, Problem, suggest
+from winze_engine.diagnostics import Cause, Place, Problem, suggest
 from winze_engine.incremental.index import Index
 from winze_engine.model.externals import folder_of_owner, owner_of
 from winze_engine.model.resolving import Findings, resolver
-from winze_engine.model.tables import built_table, is_source, known_table, nearest_object
+from winze_engine.model.tables import built_table, known_table, may_be_declared, nearest_object
 from winze_engine.syntax.lineage.parser import DeclaredMapping, DeclaredTable, Input
 from winze_selectors import Ref
 
@@ -16,7 +18,7 @@ _IMPLIED = ("source", "step", "mart", "metric", "exposure")
 
 @resolver("table")
 def declared_table(index: Index, name: str, spec: DeclaredTable, found: Findings) -> DeclaredTable:
-    if not is_source(spec.table) and (built := built_table(index, spec.table)):
+    if not may_be_declared(spec.table) and (built := built_table(index, spec.table)):
         message = f"the specs build `{name}`, so they alone say which columns it has"
         related = [("built here", built.place)]
         found.add("duplicate-name", message, "remove this table", found.here, related)
@@ -53,7 +55,17 @@ def declared_mapping(
             )
             related = [("the first", here.at("source", first, "as"))]
             found.add("duplicate-name", message, "rename one", place, related)
-    return structs.replace(spec, target=target, inputs=tuple(filter(None, inputs)))
+    resolved = tuple(filter(None, inputs))
+    types = dict(pair for given in resolved for pair in _external_types(index, given.source))
+    return structs.replace(spec, target=target, inputs=resolved, external_types=types)
+
+
+def _external_types(index: Index, source: Ref) -> Iterator[tuple[str, str | None]]:
+    owner = None if source.is_local else owner_of(index, source)
+    table = known_table(owner, source.local.with_column(None)) if owner else None
+    for name, column in table.columns.items() if table else ():
+        if source.column in (None, name):
+            yield str(source.with_column(name)), column.type
 
 
 def _check_name(index: Index, name: str, found: Findings) -> None:
@@ -110,8 +122,10 @@ def _is_there(index: Index, reference: Ref, place: Place, found: Findings) -> bo
         missing = "table", name
     if reference.is_local:
         problem = structs.replace(problem, missing=missing)
-    elif owner.faulty_files:
-        help = f"mend `{folder_of_owner(index, reference)}/{min(owner.faulty_files)}` first"
-        problem = structs.replace(problem, help=help)
+    else:
+        # Its table may be there, in a file that lost a column to a mistake.
+        declaration = (table.place.kind, table.place.name) if table else missing
+        cause = Cause(folder_of_owner(index, reference), declaration)
+        problem = structs.replace(problem, causes=(cause,))
     found.problems.append(problem)
     return False

@@ -79,6 +79,11 @@ def owner_of(index: Index, reference: Ref) -> Index | None:
     return known[reference.library]
 
 
+def readable_owner(index: Index, reference: Ref) -> Index | None:
+    unreported = Findings(Place("settings", SETTINGS_FILE))
+    return unreported.attempt(unreported.here, owner_of, index, reference)
+
+
 def folder_of_owner(index: Index, reference: Ref) -> str:
     return normpath(reference.model or settings_of(index).libraries[reference.library or ""])
 

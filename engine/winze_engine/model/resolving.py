@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, Generic, TypeVar
 
-from winze_engine.diagnostics import Invalid, Place, Problem, Severity, noun_of, suggest
+from winze_engine.diagnostics import Cause, Invalid, Place, Problem, Severity, noun_of, suggest
 from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
 from winze_engine.model.values.types import PLAIN_TYPES, Type, parse_type
@@ -38,10 +38,11 @@ class Findings:
             self.add(invalid.code, invalid.message, invalid.help, at)
             return None
 
-    def missing(self, kind: str, name: str, place: Place) -> None:
+    def missing(self, kind: str, name: str, place: Place, causes: tuple[Cause, ...] = ()) -> None:
         message = f"there is no {noun_of(kind)} `{name}`"
         help = "declare it, or name one that exists"
-        self.problems.append(Problem("unknown-name", message, help, place, missing=(kind, name)))
+        problem = Problem("unknown-name", message, help, place, missing=(kind, name), causes=causes)
+        self.problems.append(problem)
 
 
 class Resolver(Generic[T]):

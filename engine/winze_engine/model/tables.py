@@ -11,6 +11,12 @@ from winze_engine.diagnostics import Invalid, Place, nearest
 from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
 from winze_engine.model import names
+from winze_engine.model.accounting import (
+    QUALITY_COLUMNS,
+    QUALITY_MART,
+    REJECT_COLUMNS,
+    counted_entities,
+)
 from winze_engine.model.dependencies import declaration_of
 from winze_engine.model.metrics.flattening import DATE_UNITS
 from winze_engine.model.metrics.marts import mart
@@ -41,7 +47,7 @@ class KnownTable(Struct, frozen=True):
 def known_table(index: Index, table: Ref) -> KnownTable | None:
     built = built_table(index, table)
     declared: DeclaredTable | None = index.spec("table", table.table_name)
-    if declared is None or (built and not is_source(table)):
+    if declared is None or (built and not may_be_declared(table)):
         return built
     place = Place("table", table.table_name)
     columns = {name: KnownColumn(place.at(name), type) for name, type in declared.columns.items()}
@@ -55,6 +61,10 @@ def built_table(index: Index, table: Ref) -> KnownTable | None:
             return _source(index, name)
         case Relation(role="entity", owner=name):
             return _entity(index, name)
+        case Relation(role="reject", owner=name):
+            return _rejects(index, name)
+        case relation if relation == QUALITY_MART:
+            return _quality_mart(index)
         case Relation(role="mart", owner=name):
             return _calendar(index, table.table) or _mart(index, name)
         case Relation(role="calendar", owner=name):
@@ -65,6 +75,14 @@ def built_table(index: Index, table: Ref) -> KnownTable | None:
 def is_source(table: Ref) -> bool:
     relation = Relation.of(table)
     return relation is not None and relation.is_source
+
+
+def may_be_declared(table: Ref) -> bool:
+    """Whether a `.lineage` file may describe it, although the specs know it too."""
+    relation = Relation.of(table)
+    return relation is not None and (
+        relation.role in ("source", "reject") or relation == QUALITY_MART
+    )
 
 
 def _source(index: Index, source: str) -> KnownTable | None:
@@ -135,6 +153,24 @@ def _entity(index: Index, name: str) -> KnownTable | None:
     return KnownTable(place, OrderedDict(columns))
 
 
+def _rejects(index: Index, name: str) -> KnownTable | None:
+    built = pipeline(index, name)
+    if not (built and built.entity.quarantine):
+        return None
+    place = Place("entity", name).key("quarantine")
+    types = {column: type for column, (type, _) in REJECT_COLUMNS.items()}
+    return KnownTable(place, {c: KnownColumn(place, _spelled(type)) for c, type in types.items()})
+
+
+def _quality_mart(index: Index) -> KnownTable | None:
+    """Nothing declares it, so it has the place of the first entity that it counts."""
+    counted = counted_entities(index)
+    if not counted:
+        return None
+    place = Place("entity", counted[0])
+    return KnownTable(place, {c: KnownColumn(place, str(t)) for c, t in QUALITY_COLUMNS.items()})
+
+
 def _calendar(index: Index, name: str) -> KnownTable | None:
     if not index.specs("date_dimension", name):
         return None
@@ -176,10 +212,16 @@ def table_names(index: Index, target: str, schema: str) -> list[str]:
         found.update(table.name for table in read if table.is_source)
     elif (target, schema) == (WAREHOUSE, "silver"):
         found.update(entity_names(index))
+        found.update(
+            Relation.helper(name, "reject").name
+            for _, name in index.linked("history", "")
+            if index.specs("entity", name)[0].quarantine
+        )
     elif (target, schema) == (WAREHOUSE, "gold"):
         found.update(
             index.names("date_dimension"),
             (Relation.mart(name).name for name in index.names("mart")),
+            [QUALITY_MART.name] if index.linked("rules", "") else [],
         )
     return sorted(found)
 

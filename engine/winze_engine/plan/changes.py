@@ -8,14 +8,14 @@ from msgspec import Struct, structs
 from winze_engine.diagnostics import Place, Problem, counted
 from winze_engine.incremental.index import Index, Key
 from winze_engine.model.dependencies import declaration_of
-from winze_engine.model.entities.entities import entity
+from winze_engine.model.entities.entities import Field, entity
 from winze_engine.model.kinds import KINDS, per_kind
 from winze_engine.model.locations import has_location, location_of
 from winze_engine.model.settings import settings_of
 from winze_engine.model.sources.sources import source_named
 from winze_engine.model.steps.steps import find_entity, step
 from winze_engine.model.tables import all_tables, built_table
-from winze_engine.plan import entities, mappings, serving, sources
+from winze_engine.plan import declared, entities, mappings, marts, serving, sources
 from winze_engine.plan.differences import CLASSES, Class, Difference, Versions, any_other
 from winze_engine.plan.history import has_archive
 from winze_engine.syntax.documents import SETTINGS_FILE
@@ -48,14 +48,16 @@ COMPARED = per_kind(
     {
         "source": _Kind("source", sources.source_differences),
         "entity": _Kind("entity", entities.entity_differences, lambda e: entities.rows_of(e.name)),
-        "table": _Kind("table", mappings.table_differences, lambda t: [str(t.table)]),
+        "table": _Kind("table", declared.table_differences, lambda t: [str(t.table)]),
         "relationship": _Kind("relationship", entities.relationship_differences),
         "mapping": _Kind("mapping", mappings.mapping_differences),
-        "declared": _Kind("mapping", mappings.declared_differences, lambda m: [str(m.target)]),
+        "declared": _Kind("mapping", declared.declared_differences, lambda m: [str(m.target)]),
         "step": _Kind("step", serving.step_differences),
         "metric": _Kind("metric", serving.metric_differences, lambda m: [f"metric:{m.name}"]),
-        "mart": _Kind("mart", serving.mart_differences, lambda m: [m.table.selector]),
-        "exposure": _Kind("exposure", serving.exposure_differences),
+        "mart": _Kind("mart", marts.mart_differences, lambda m: [m.table.selector]),
+        "exposure": _Kind(
+            "exposure", serving.exposure_differences, lambda e: [f"exposure:{e.name}"]
+        ),
         "coverage": _Kind("coverage", entities.audit_differences),
         "reconcile": _Kind("reconcile", entities.audit_differences),
         "canonical_field": _Kind("canonical_field", serving.catalog_differences),
@@ -197,6 +199,8 @@ def _differences(versions: Versions, kind: str, old: Any, new: Any) -> Iterable[
         # A new mapping into something that was there is one more source of its values.
         moves = (str(new.target),) if kind == "declared" else ()
         return [Difference("additive", "is new", (), moves)]
+    if kind == "table" and built_table(versions.new, old.table):
+        return [Difference("additive", "is no longer declared, and still known from the specs")]
     if kind in ("coverage", "reconcile"):
         return [Difference("additive", "is no longer checked")]
     return [Difference("breaking", "is removed", (), tuple(COMPARED[kind].objects(old)))]
@@ -215,19 +219,20 @@ def stray_renames(old: Index, new: Index, differing: Iterable[Key]) -> Iterator[
     for kind, name in sorted(differing):
         now = entity(new, name) if kind == "entity" else None
         was = find_entity(old, name) if now else None
-        before = was.fields if was else {}
         for field in now.fields.values() if now else ():
-            former, twin = field.renamed_from, before.get(field.name)
-            if former is None or (twin and twin.renamed_from == former):
-                continue
             place = Place(kind, name, ("fields", field.name, "renamed_from"))
-            if former not in before:
-                message = f"the base's `{name}` has no field `{former}` to rename"
-                yield Problem(
-                    "bad-rename", message, "name a field that it has, or remove this", place
-                )
-            elif twin:
-                message = f"the base's `{name}` has both `{former}` and `{field.name}`"
-                yield Problem(
-                    "bad-rename", message, f"remove `{field.name}` in a change before", place
-                )
+            yield from _stray_rename(field, was.fields if was else {}, place)
+
+
+def _stray_rename(field: Field, before: dict[str, Field], place: Place) -> Iterator[Problem]:
+    twin = before.get(field.name)
+    if set(field.renamed_from) <= set(twin.renamed_from if twin else ()):
+        return
+    found = [name for name in dict.fromkeys([*field.former_names, field.name]) if name in before]
+    if before.keys().isdisjoint(field.renamed_from):
+        wanted = " or ".join(f"`{name}`" for name in field.renamed_from)
+        message = f"the base's `{place.name}` has no field {wanted} to rename"
+        yield Problem("bad-rename", message, "name a field that it has, or remove this", place)
+    elif found[1:]:
+        message = f"the base's `{place.name}` has both `{found[0]}` and `{found[1]}`"
+        yield Problem("bad-rename", message, f"remove `{found[1]}` in a change before", place)

@@ -35,6 +35,8 @@ class Difference(Struct, frozen=True):
     replays: str | None = None
     # Nothing else says why a change this mild moves numbers, so its detail lists the metrics.
     names_metrics: bool = False
+    # Objects that keep their values, and whose readers must still be told.
+    concerns: tuple[str, ...] = ()
 
 
 class Versions:
@@ -49,9 +51,10 @@ class Versions:
         if entity not in self._renames:
             old, new = find_entity(self.old, entity), find_entity(self.new, entity)
             self._renames[entity] = {
-                field.renamed_from: field.name
+                former[0]: field.name
                 for field in (new.fields.values() if new else ())
-                if old and field.renamed_from in old.fields and field.name not in old.fields
+                if old and field.name not in old.fields
+                if (former := [name for name in field.former_names if name in old.fields])
             }
         return self._renames[entity]
 

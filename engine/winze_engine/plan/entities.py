@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from winze_engine.model import names
+from winze_engine.model.accounting import QUALITY_MART
 from winze_engine.model.entities.entities import Entity, Field
-from winze_engine.model.relationships import Coverage, Reconciliation, Relationship
+from winze_engine.model.relationships import Coverage, Reconciliation, Relationship, Side
 from winze_engine.model.steps.steps import find_entity, writer_of
 from winze_engine.plan.differences import (
     Class,
@@ -32,9 +33,13 @@ def columns_of(entity: str, *columns: str) -> tuple[str, ...]:
 
 
 def moved_by_rule(entity: str, *outcomes: str) -> tuple[str, ...]:
-    if set(outcomes) <= {"flag", "fail"}:
-        return columns_of(entity, names.FLAGS, names.QUALITY_OK) if "flag" in outcomes else ()
-    return rows_of(entity)
+    moves = [QUALITY_MART.selector] if outcomes else []
+    if not set(outcomes) <= {"flag", "fail"}:
+        moves += rows_of(entity)
+    elif "flag" in outcomes:
+        moves += columns_of(entity, names.FLAGS, names.QUALITY_OK)
+        moves.append(Relation.helper(entity, "reject").column("failed_rules"))
+    return tuple(moves)
 
 
 def entity_differences(versions: Versions, old: Entity, new: Entity) -> Iterator[Difference]:
@@ -53,8 +58,9 @@ def entity_differences(versions: Versions, old: Entity, new: Entity) -> Iterator
     yield from history_differences(versions, old, new)
     if old.quarantine and new.quarantine:
         both, keys = (old.quarantine, new.quarantine), ("retention_hours", "redact")
+        rejects = Relation.helper(name, "reject").selector
         for noticed in (*noted(*both, *keys), *any_other(*both, rows, *keys)):
-            yield structs.replace(noticed, at=("quarantine",))
+            yield structs.replace(noticed, at=("quarantine",), moves=(*noticed.moves, rejects))
     elif old.quarantine or new.quarantine:
         detail = "now quarantines bad rows" if new.quarantine else "no longer quarantines bad rows"
         yield Difference("restating", detail, ("quarantine",), rows)
@@ -115,7 +121,7 @@ def field_differences(entity: str, old: Field | None, new: Field | None) -> Iter
         yield Difference("breaking" if new.required else "additive", detail)
         return
     if old.name != new.name:
-        yield Difference("rename", f"is renamed from `{old.name}`")
+        yield Difference("rename", f"is renamed from `{old.name}`", concerns=column)
     else:
         yield from noted(old, new, "renamed_from")
     if old.type != new.type:
@@ -134,10 +140,6 @@ def field_differences(entity: str, old: Field | None, new: Field | None) -> Iter
 def relationship_differences(
     versions: Versions, old: Relationship, new: Relationship
 ) -> Iterator[Difference]:
-    via = {
-        versions.name_now(old.from_entity, ours): versions.name_now(old.to_entity, theirs)
-        for ours, theirs in old.via.items()
-    }
     child = find_entity(versions.new, new.child)
     outcomes = [
         rule.on_missing
@@ -149,7 +151,7 @@ def relationship_differences(
     for key, before, after in (
         ("from", old.from_entity, new.from_entity),
         ("to", old.to_entity, new.to_entity),
-        ("via", via, new.via),
+        ("via", _via_now(versions, old), new.via),
         ("cardinality", old.cardinality, new.cardinality),
     ):
         if before == after:
@@ -168,7 +170,24 @@ def audit_differences(
     versions: Versions, old: Coverage | Reconciliation, new: Coverage | Reconciliation
 ) -> Iterator[Difference]:
     keys = ("relationship", "min", "sides", "tolerance", "on_fail")
+    if isinstance(old, Reconciliation):
+        old = structs.replace(old, sides=tuple(_side_now(versions, side) for side in old.sides))
+    elif old.relationship:
+        over = structs.replace(old.relationship, via=_via_now(versions, old.relationship))
+        old = structs.replace(old, relationship=over)
     if any(getattr(old, key, None) != getattr(new, key, None) for key in keys):
         yield Difference("additive", "checks something else, or in another way")
     rows = tuple(table for party in new.parties for table in rows_of(party))
     yield from any_other(old, new, rows, *keys)
+
+
+def _via_now(versions: Versions, old: Relationship) -> dict[str, str]:
+    return {
+        versions.name_now(old.from_entity, ours): versions.name_now(old.to_entity, theirs)
+        for ours, theirs in old.via.items()
+    }
+
+
+def _side_now(versions: Versions, old: Side) -> Side:
+    column, *by = (versions.name_now(old.entity, name) for name in (old.column, *old.by))
+    return structs.replace(old, column=column, by=tuple(by))

@@ -6,11 +6,11 @@ from winze_engine.lineage.graph import Graph
 from winze_engine.model.metrics.exposures import exposure
 from winze_engine.model.pipelines import Reference, pipeline
 from winze_engine.model.steps.steps import find_entity
-from winze_engine.model.tables import exists, is_source
+from winze_engine.model.tables import built_table, exists, is_source
 from winze_engine.plan.changes import Change
 from winze_engine.plan.differences import Difference
 from winze_engine.plan.entities import rows_of
-from winze_engine.views.plain import Plain
+from winze_engine.views.plain import Plain, present
 from winze_selectors import Named, Ref, Relation, parse, table_of
 
 _MOST_DETAILS = 8
@@ -27,15 +27,15 @@ class Impact:
         restated = self._moved(
             [(c, one) for c, one in found if one.severity in ("restating", "breaking")]
         )
-        tables = {table_of(s) for s, why in restated.items() if not _is_only_read(s, why)}
+        tables = {table_of(s) for s, why in restated.items() if self._is_rebuilt(s, why)}
         plan = {
             "changes": [self._described(change) | anchor(change) for change in changes],
-            "backfill_scope": sorted(table for table in tables if table.startswith("table:")),
+            "backfill_scope": sorted(tables),
             "replay_scope": self._replays([one for _, one in found], moved),
             "downstream_impact": [{"object": o, "reason": why} for o, why in sorted(moved.items())],
             "version": 1,
         }
-        readers = [self._reader(name) for name in _named("exposure", moved)]
+        readers = self._readers(changes, moved)
         return plan | {"exposures": readers} if readers else plan
 
     def _moved(self, found: list[tuple[Change, Difference]]) -> dict[str, str]:
@@ -51,7 +51,7 @@ class Impact:
         moved: dict[str, str] = {}
         for graph in [self._new(), *([self._old()] if is_lossy else [])]:
             starts = {c: why for table, why in own.items() for c in graph.columns_of(table)} | own
-            reached = graph.reach(starts, "downstream", with_indirect=True)
+            reached = graph.reach(starts, "downstream")
             moved = {o: f"mapping {name}" for o, name in reached.items()} | starts | moved
         return {selector: why for selector, why in moved.items() if self._exists(selector)}
 
@@ -101,18 +101,30 @@ class Impact:
         entities = (find_entity(index, name) for name in sorted(names))
         return [rows_of(entity.name)[0] for entity in entities if entity and entity.quarantine]
 
-    def _reader(self, name: str) -> Plain:
-        reader = exposure(self._new().index, name)
-        assert reader
-        url = {"url": reader.url} if reader.url else {}
-        return {"name": name, "kind": reader.kind, "owner": reader.owner} | url
+    def _readers(self, changes: list[Change], moved: Iterable[str]) -> list[Plain]:
+        """Whose numbers move, who reads a column that is renamed, and whose exposure is gone."""
+        renamed = {s for change in changes for one in change.differences for s in one.concerns}
+        told = [*moved, *(self._new().reach(renamed, "downstream") if renamed else ())]
+        readers = [_reader(self._new(), name) for name in _named("exposure", set(told))]
+        gone = (change for change in changes if change.kind == "exposure" and change.is_removal)
+        return readers + [_reader(self._old(), change.name) | {"removed": True} for change in gone]
+
+    def _is_rebuilt(self, selector: str, reason: str) -> bool:
+        """Not so a source system's table, or a source that has moved or stands for an entity."""
+        found, graph = parse(selector), self._new()
+        if not isinstance(found, Ref):
+            return False
+        if not is_source(found) and built_table(graph.index, found.with_column(None)):
+            return True
+        if reason.startswith(("source ", "settings ", "mapping source/", "table ")):
+            return False
+        return any(any(graph.neighbours(end, "upstream")) for end in graph.ends_of(selector))
 
 
-def _is_only_read(selector: str, reason: str) -> bool:
-    """A source that is now found elsewhere, or stands for an entity, is no table to rebuild."""
-    found = parse(selector)
-    is_as_declared = reason.startswith(("source ", "settings ", "mapping source/"))
-    return is_as_declared and isinstance(found, Ref) and is_source(found)
+def _reader(graph: Graph, name: str) -> Plain:
+    reader = exposure(graph.index, name)
+    assert reader
+    return present(name=name, kind=reader.kind, owner=reader.owner, url=reader.url)
 
 
 def _named(kind: str, selectors: Iterable[str]) -> list[str]:

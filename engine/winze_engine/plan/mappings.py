@@ -1,6 +1,5 @@
-"""How a mapping differs, whether it is written in YAML or declared in a `.lineage` file."""
+"""How a mapping differs."""
 
-import re
 from collections.abc import Iterator
 from decimal import Decimal
 
@@ -13,7 +12,6 @@ from winze_engine.model.entities.rules import FieldRule
 from winze_engine.model.sources.mappings import Computation, Mapping, Reading
 from winze_engine.model.steps.steps import find_entity
 from winze_engine.model.values.transforms import Call, Chain
-from winze_engine.model.values.types import parse_type
 from winze_engine.plan.differences import (
     Class,
     Difference,
@@ -26,8 +24,6 @@ from winze_engine.plan.differences import (
 )
 from winze_engine.plan.entities import columns_of, moved_by_rule, rows_of
 from winze_engine.plan.history import redacted_by, redactions
-from winze_engine.syntax.lineage.parser import DeclaredMapping, DeclaredTable
-from winze_selectors import Ref, Relation
 
 Value = Reading | Computation
 
@@ -234,72 +230,3 @@ def _is_as_strict(new: FieldRule, old: FieldRule) -> bool:
         low, high = new.values[0], old.values[0]
     are_numbers = "-" not in low[1:] + high[1:]
     return Decimal(low) <= Decimal(high) if are_numbers else low <= high
-
-
-def declared_differences(
-    versions: Versions, old: DeclaredMapping, new: DeclaredMapping
-) -> Iterator[Difference]:
-    target = (str(new.target),)
-    inputs = (structs.replace(given, source=_now(versions, given.source)) for given in old.inputs)
-    old = structs.replace(
-        old, target=old.target and _now(versions, old.target), inputs=tuple(inputs)
-    )
-    if old.target != new.target:
-        detail = became("target", old.target, new.target)
-        yield Difference("breaking", detail, (), (str(old.target), *target))
-    if old.inputs != new.inputs:
-        before, after = (
-            tuple(f"{i.source} as {i.alias}" if i.alias else str(i.source) for i in inputs)
-            for inputs in (old.inputs, new.inputs)
-        )
-        is_reordered = sorted(before) == sorted(after)
-        detail = (
-            "its inputs are in another order" if is_reordered else became("inputs", before, after)
-        )
-        yield Difference("restating", detail, (), target)
-    for key in ("expression", "filter"):
-        if getattr(old, key) != getattr(new, key):
-            yield Difference(
-                "restating", became(key, getattr(old, key), getattr(new, key)), (), target
-            )
-    for noticed in noted(old, new, "notes", "properties"):
-        yield Difference("additive", noticed.detail)
-    handled = ("target", "inputs", "expression", "filter", "notes", "properties")
-    yield from any_other(old, new, target, *handled)
-
-
-def _now(versions: Versions, end: Ref) -> Ref:
-    """A mapping that only follows a field's or a source's new name has not changed."""
-    if (relation := Relation.of(end)) and relation.is_source:
-        return structs.replace(end, table=versions.source_now(relation.owner))
-    if end.column and Relation.of(end) == Relation.entity(end.table):
-        return end.with_column(versions.name_now(end.table, end.column))
-    return end
-
-
-def table_differences(
-    versions: Versions, old: DeclaredTable, new: DeclaredTable
-) -> Iterator[Difference]:
-    yield from any_other(old, new, (str(new.table),), "columns")
-    for column in sorted(old.columns.keys() | new.columns.keys()):
-        before, after = old.columns.get(column), new.columns.get(column)
-        moves = (str(new.table.with_column(column)),)
-        if before is None:
-            yield Difference("additive", f"gains the column `{column}`", (column,))
-        elif after is None:
-            yield Difference("breaking", f"loses the column `{column}`", (), moves)
-        elif before.lower().split() != after.lower().split():
-            detail = f"`{column}` changes from {before} to {after}"
-            if _holds(after, before):
-                yield Difference("widening", detail, (column,))
-            else:
-                yield Difference("breaking", detail, (column,), moves)
-
-
-def _holds(new: str, old: str) -> bool:
-    """Of declared types, which are a database's own."""
-    types = parse_type(new.lower()), parse_type(old.lower())
-    if types[0] and types[1]:
-        return types[0].holds(types[1])
-    now, was = (re.fullmatch(r"(n?varchar)\((\d+)\)", text.lower()) for text in (new, old))
-    return bool(now and was and now[1] == was[1] and int(now[2]) >= int(was[2]))

@@ -5,25 +5,20 @@ from typing import assert_never
 
 from msgspec import structs
 
-from winze_engine.model import names
 from winze_engine.model.entities.catalog import CanonicalField
 from winze_engine.model.metrics.exposures import Exposure
-from winze_engine.model.metrics.flattening import BASE, MartColumn
-from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.metrics.metrics import Metric, Ratio, Simple
 from winze_engine.model.steps.steps import Step, step_files_digest
 from winze_engine.plan.differences import (
-    Class,
     Difference,
     Versions,
     any_other,
     became,
     formula,
     noted,
-    retyped,
-    storage_differences,
 )
 from winze_engine.plan.entities import rows_of
+from winze_engine.plan.marts import dimension_now
 from winze_engine.syntax.specs.metrics import DateDimensionSpec, FilterSpec
 from winze_selectors import Named, Relation
 
@@ -88,7 +83,8 @@ def metric_differences(versions: Versions, old: Metric, new: Metric) -> Iterator
     elif old.grain != new.grain:
         yield Difference("breaking", became("grain", old.grain, new.grain), ("grain",), moves)
     filters = (
-        structs.replace(f, dimension=versions.name_now(grain, f.dimension)) for f in old.filters
+        structs.replace(f, dimension=dimension_now(versions, new.name, grain, f.dimension))
+        for f in old.filters
     )
     if _conditions(filters) != _conditions(new.filters):
         yield Difference("restating", "its filter changed", ("filter",), moves)
@@ -121,79 +117,15 @@ def _aggregate_differences(
         yield Difference("restating", became("aggregate", old.agg, new.agg), ("agg",), moves)
     balance = old.semi_additive
     if balance:
-        balance = structs.replace(balance, over=versions.name_now(grain, balance.over))
+        balance = structs.replace(
+            balance, over=dimension_now(versions, new.name, grain, balance.over)
+        )
     if balance != new.semi_additive:
         yield Difference("restating", "its `semi_additive` changed", ("semi_additive",), moves)
 
 
 def _conditions(filters: Iterable[FilterSpec]) -> set[object]:
     return {(f.dimension, f.op, frozenset(f.values)) for f in filters}
-
-
-def mart_differences(versions: Versions, old: Mart, new: Mart) -> Iterator[Difference]:
-    if old.base != new.base:
-        rows = (new.table.selector,)
-        yield Difference("breaking", became("base", old.base, new.base), ("base",), rows)
-        return
-    old_origins = {name: _origin(old, column, versions) for name, column in old.columns.items()}
-    new_origins = {name: _origin(new, column, None) for name, column in new.columns.items()}
-    arrived = {new_origins[name]: name for name in new.columns if name not in old.columns}
-    now = {}
-    for name, column in old.columns.items():
-        is_renamed = column.field in versions.renames(column.entity) and name not in new.columns
-        now[name] = arrived.pop(old_origins[name], name) if is_renamed else name
-        moves = (new.table.column(now[name]),)
-        if now[name] not in new.columns:
-            # These two come and go with the sources and the rules, whose changes say so.
-            severity: Class = "restating" if name in (names.SOURCE, names.HAS_FLAGS) else "breaking"
-            yield Difference(severity, f"loses the column `{name}`", (), moves)
-            continue
-        if now[name] != name:
-            yield Difference("rename", f"`{name}` is now `{now[name]}`")
-        if old_origins[name] != new_origins[now[name]]:
-            yield Difference("restating", f"`{name}` comes from elsewhere", ("flatten",), moves)
-        if column.type != (type := new.columns[now[name]].type):
-            yield retyped(f"`{name}`", column.type, type, moves)
-    for name in sorted(new.columns.keys() - now.values()):
-        yield Difference("additive", f"gains the column `{name}`")
-    for name in sorted(old.measures.keys() ^ new.measures.keys()):
-        detail = f"{'now' if name in new.measures else 'no longer'} serves `{name}`"
-        if name in new.measures:
-            yield Difference("additive", detail, ("measures",))
-        else:
-            yield Difference("breaking", detail, ("measures",), (f"metric:{name}",))
-    joins = [[(j.relationship, j.reads_current) for j in mart.joins] for mart in (old, new)]
-    if joins[0] != joins[1] or old.roles.keys() != new.roles.keys():
-        yield Difference("additive", "its `flatten` changed", ("flatten",))
-    if old.assertions != new.assertions:
-        yield Difference("additive", "its assertions changed", ("assert",))
-    notes = ("description", "owner", "grants", "partition_by")
-    yield from noted(old, new, *notes)
-    yield from storage_differences(versions, new.table, old.storage, new.storage)
-    if old.reads_current != new.reads_current:
-        # It follows the base's `scd`, and the current versions are the rows without that.
-        detail = f"{'now' if new.reads_current else 'no longer'} chooses among its base's versions"
-        yield Difference("additive", detail, ("reading",))
-    if old.is_view != new.is_view:
-        detail = "is now a view" if new.is_view else "is now a table"
-        yield Difference("additive", detail, ("materialization",))
-    handled = ("storage", "is_view", "columns", "joins", "roles", "measures", "assertions", *notes)
-    yield from any_other(old, new, (new.table.selector,), "reads_current", *handled)
-
-
-def _origin(mart: Mart, column: MartColumn, versions: Versions | None) -> object:
-    """The field that it holds and the joins that lead there, in today's names."""
-
-    def now(entity: str, field: str) -> str:
-        return versions.name_now(entity, field) if versions else field
-
-    joins, alias, way = {join.alias: join for join in mart.joins}, column.alias, []
-    while alias != BASE:
-        join = joins[alias]
-        pairs = sorted((now(join.from_entity, a), now(join.entity, b)) for a, b in join.pairs)
-        way.append((join.entity, *pairs, join.as_of and _origin(mart, join.as_of, versions)))
-        alias = join.from_alias
-    return now(column.entity, column.field), column.unit, *way
 
 
 def exposure_differences(versions: Versions, old: Exposure, new: Exposure) -> Iterator[Difference]:

@@ -4,7 +4,8 @@ from winze_engine.model.names import INGESTION_COLUMNS
 from winze_engine.model.privacy import MASK
 from winze_engine.model.values.paths import Members, Path
 from winze_engine.preview.drafts import Seen, draft, entity_name, is_addressable
-from winze_engine.preview.questions import Listing, Question, Verdicts
+from winze_engine.preview.listings import Listing
+from winze_engine.preview.questions import Question, Verdicts
 from winze_engine.preview.samples import (
     Sample,
     as_declared,

@@ -1,39 +1,27 @@
 """What to ask once a script has run: an object's rows, and what became of an entity's sources."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct, structs
 
 from winze_engine.diagnostics import BadRequest, suggest
 from winze_engine.model import names
 from winze_engine.model.entities.entities import ExpressionRule, Field
-from winze_engine.model.metrics.marts import Mart, mart, marts_serving
-from winze_engine.model.metrics.measures import SimpleMeasure
+from winze_engine.model.metrics.marts import mart
 from winze_engine.model.pipelines import OnField, Pipeline, Reference, Rule, pipeline
 from winze_engine.model.sources.mappings import Reading
-from winze_engine.model.steps.steps import find_entity, writer_of
+from winze_engine.model.steps.steps import find_entity
 from winze_engine.model.values.transforms import cast_chain
 from winze_engine.model.values.types import STRING
+from winze_engine.preview.listings import Listing, entity_listing, mart_listing, metric_listing
 from winze_engine.preview.script import Script, ScriptWriter
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.ingestion import former_columns
 from winze_engine.sql.entities.tables import staging_of
-from winze_engine.sql.serving.measures import aggregate
 from winze_engine.sql.text.layout import named, nested, select
 from winze_selectors import Relation
 
 _KINDS = ("entity", "mart", "metric")
-
-
-class Listing(Struct, frozen=True):
-    """Rows to show. `relation` can follow FROM."""
-
-    relation: str
-    columns: tuple[str, ...]
-    key: tuple[str, ...]
-    private: frozenset[str]
-    # The earlier name of each field that has one.
-    renamed_from: dict[str, str] = {}
-    # A least or greatest value, which is that of some row.
-    picks_a_row: bool = False
 
 
 class Verdicts(Struct, frozen=True):
@@ -56,53 +44,16 @@ class Question(Struct, frozen=True):
     verdicts: Verdicts | None = None
 
 
-def question(writer: ScriptWriter, selector: str, by: str | None) -> Question:
+def question(writer: ScriptWriter, selector: str, by: Sequence[str]) -> Question:
     kind, name = _object(writer, selector)
     if kind == "metric":
         return Question(kind, name, writer.script, metric_listing(writer, name, by))
-    if by is not None:
+    if by:
         raise BadRequest(f"only a metric is shown by a dimension, and `{name}` is not one")
     if served := kind == "mart" and mart(writer.index, name):
-        return Question(kind, name, writer.script, _mart_listing(writer, served))
+        return Question(kind, name, writer.script, mart_listing(writer, served))
     listing, built = entity_listing(writer, name), pipeline(writer.index, name)
     return Question(kind, name, writer.script, listing, _verdicts(writer, built) if built else None)
-
-
-def entity_listing(writer: ScriptWriter, name: str) -> Listing:
-    index, entity = writer.index, find_entity(writer.index, name)
-    if not (entity and (pipeline(index, name) or writer_of(index, name))):
-        raise BadRequest(f"`{name}` has no rows, because no mapping has it as its `target`")
-    table = writer.build(Relation.entity(name))
-    return Listing(
-        writer.ref(table.relation),
-        tuple(column.name for column in table.columns),
-        entity.key,
-        writer.privacy.columns(index, name),
-        {field.name: field.renamed_from for field in entity.fields.values() if field.renamed_from},
-    )
-
-
-def metric_listing(writer: ScriptWriter, name: str, by: str | None) -> Listing:
-    marts = marts_serving(writer.index, name)
-    if not marts:
-        raise BadRequest(f"no mart serves `{name}`: add it to a mart's `measures`")
-    served = next((m for m in marts if by is None or by in m.columns), None)
-    if served is None:
-        help = suggest(by or "", [column for m in marts for column in m.columns])
-        raise BadRequest(f"`{name}` has no dimension `{by}`: {help}")
-    rows, measure = _mart_listing(writer, served), served.measures[name]
-    figure = aggregate(served, measure, writer.dialect, lambda column: f"mart.{writer.id(column)}")
-    shown = {name: figure}
-    private = {name} if writer.privacy.masks_measure(writer.index, served, measure) else set()
-    key: tuple[str, ...] = ()
-    if by is not None:
-        key = (f"{by}_value" if by == name else by,)
-        shown = {key[0]: f"mart.{writer.id(by)}"} | shown
-        private.update(key if by in rows.private else ())
-    projections = [named(sql, writer.id(column)) for column, sql in shown.items()]
-    sql = select(projections, f"FROM {rows.relation} AS mart", "GROUP BY 1" if key else "")
-    picks_a_row = isinstance(measure, SimpleMeasure) and measure.metric.agg in ("min", "max")
-    return Listing(nested(sql), tuple(shown), key, frozenset(private), picks_a_row=picks_a_row)
 
 
 def _object(writer: ScriptWriter, selector: str) -> tuple[str, str]:
@@ -121,17 +72,6 @@ def _object(writer: ScriptWriter, selector: str) -> tuple[str, str]:
         choices = " or ".join(f"`{kind}/{name}`" for kind in kinds)
         raise BadRequest(f"`{name}` names more than one thing: write {choices}")
     return kinds[0], name
-
-
-def _mart_listing(writer: ScriptWriter, served: Mart) -> Listing:
-    table, base = writer.build(served.table), find_entity(writer.index, served.base)
-    assert base
-    return Listing(
-        writer.ref(table.relation),
-        tuple(column.name for column in table.columns),
-        tuple(part for part in base.key if part in served.columns),
-        writer.privacy.mart_columns(writer.index, served),
-    )
 
 
 def _verdicts(writer: ScriptWriter, built: Pipeline) -> Verdicts:

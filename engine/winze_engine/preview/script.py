@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 from winze_engine.incremental.index import Index
 from winze_engine.model.dependencies import behind_source, declaration_of
 from winze_engine.model.entities.entities import Entity
-from winze_engine.model.metrics.marts import mart
+from winze_engine.model.metrics.marts import Mart, mart
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.privacy import Privacy
 from winze_engine.model.sources.mappings import Mapping
@@ -20,6 +20,7 @@ from winze_engine.sql.context import Context, Sql
 from winze_engine.sql.dialects import DUCKDB
 from winze_engine.sql.entities.ingestion import former_columns
 from winze_engine.sql.lowering import tables_of
+from winze_engine.sql.serving.marts import mart_table
 from winze_engine.sql.steps import staged_output
 from winze_engine.sql.tables import Check, Table
 from winze_selectors import Relation
@@ -48,6 +49,8 @@ class Script(Struct):
     sources: dict[str, Sample] = {}
     statements: list[Statement] = []
     probes: list[Probe] = []
+    # The probes that no warehouse runs, each with the metric that is wrong if it fails.
+    metric_probes: dict[str, str] = {}
 
 
 class ScriptWriter(Context):
@@ -61,6 +64,7 @@ class ScriptWriter(Context):
         self.privacy, self._prefix = privacy, prefix
         self.script = Script(f"{prefix}bronze")
         self._lowered: dict[Relation, Table] = {}
+        self._stand_ins: dict[Relation, Mart] = {}
         self._is_private: dict[Relation, bool] = {}
         self._unprobed: list[tuple[Check, Relation]] = []
         self._probed: set[Check] = set()
@@ -84,6 +88,14 @@ class ScriptWriter(Context):
         while self._unprobed:
             self._probe(*self._unprobed.pop(0))
         return self._lowered[name]
+
+    def build_stand_in(self, served: Mart) -> str:
+        """A mart that the model does not have, with its checks. Gives what can follow FROM."""
+        # No real mart's name starts with a digit.
+        table = mart_table(structs.replace(served, name=f"0_{served.name}"), self)
+        self._lowered[table.relation], self._stand_ins[table.relation] = table, served
+        self.script.metric_probes |= {check.name: served.name for check in table.audits}
+        return self.ref(self.build(table.relation).relation)
 
     def _add(self, name: Relation) -> bool:
         """Whether anything private goes into the table."""
@@ -125,7 +137,7 @@ class ScriptWriter(Context):
     def _private_columns(self, table: Relation) -> frozenset[str]:
         if table.role != "mart":
             return self.privacy.columns(self.index, table.owner)
-        served = mart(self.index, table.owner)
+        served = self._stand_ins.get(table) or mart(self.index, table.owner)
         return self.privacy.mart_columns(self.index, served) if served else frozenset()
 
     def _lower(self, name: Relation) -> Table:

@@ -4,21 +4,24 @@ from collections.abc import Collection
 
 from msgspec import Struct, structs
 
+from winze_engine.diagnostics import BadRequest
 from winze_engine.incremental.index import Index
 from winze_engine.model.dependencies import upstream_of
-from winze_engine.model.metrics.marts import mart
+from winze_engine.model.metrics.metrics import metric
 from winze_engine.model.names import VALID_FROM, VALID_TO
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.privacy import Privacy
 from winze_engine.model.steps.steps import step, writer_of
-from winze_engine.preview.questions import Listing, entity_listing, metric_listing
+from winze_engine.preview.listings import Listing, entity_listing, metric_listing
 from winze_engine.preview.script import Script, ScriptWriter
 
 
 class Version(Struct, frozen=True):
     script: Script
     entities: dict[str, Listing]
-    metrics: dict[str, Listing]
+    metrics: dict[str, Listing] = {}
+    # Why a metric cannot be computed.
+    without_figure: dict[str, str] = {}
 
 
 def other_names(new: Index) -> dict[str, str]:
@@ -41,16 +44,25 @@ def version(
     entities += [output.name for wired in steps for output in wired.outputs.values()]
     fed = {name for name in entities if any(s.casefold() in samples for s in _sources(index, name))}
     reached = {name for name in entities if not fed.isdisjoint([name, *upstream_of(index, name)])}
-    marts = filter(None, (mart(index, name) for _, name in index.linked("kind", "mart")))
-    metrics = {name for served in marts if served.base in reached for name in served.measures}
-    built = Version(
-        writer.script,
-        {name: _comparable(writer, name) for name in sorted(reached)},
-        {name: metric_listing(writer, name, None) for name in sorted(metrics)},
-    )
+    built = Version(writer.script, {name: _comparable(writer, name) for name in sorted(reached)})
+    for name in index.names("metric"):
+        if not reached.isdisjoint(_grains(index, name)):
+            try:
+                built.metrics[name] = metric_listing(writer, name, ())
+            except BadRequest as reason:
+                built.without_figure[name] = str(reason)
     for name, sample in built.script.sources.items():
         sample.other_name = renamed.get(name.casefold())
     return built
+
+
+def _grains(index: Index, name: str) -> set[str]:
+    found = metric(index, name)
+    if found is None or found.missing:
+        return set()
+    return (
+        {found.grain} if found.grain else {g for c in found.components() for g in _grains(index, c)}
+    )
 
 
 def _comparable(writer: ScriptWriter, name: str) -> Listing:

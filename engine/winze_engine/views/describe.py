@@ -45,13 +45,14 @@ def _rule(rule: FieldRule) -> Plain:
 
 
 def _field(field: Field) -> Plain:
+    former = list(field.renamed_from)
     return present(
         name=field.name,
         type=_text(field.type),
         required=field.required,
         description=field.description,
         canonical=field.canonical,
-        renamed_from=field.renamed_from,
+        renamed_from=former[0] if len(former) == 1 else former,
         classification=field.classification,
         assertions=[_rule(rule) for rule in field.assertions],
     )

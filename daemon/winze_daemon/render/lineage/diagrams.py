@@ -2,7 +2,7 @@
 
 import re
 
-from winze_daemon.render.lineage.wording import label, starts, visible
+from winze_daemon.render.lineage.wording import error_label, label, starts, visible
 from winze_protocol.messages import Lineage
 
 # Mermaid reads a label as Markdown and as HTML, so all but the plainest text becomes a code.
@@ -14,7 +14,10 @@ def mermaid(lineage: Lineage) -> str:
     lines = ["flowchart LR"]
     for selector, id in ids.items():
         lines.append(f'  {id}["{"<br>".join(map(_mermaid_text, _lines(selector)))}"]')
-    lines += [f'  {tail} -->|"{_mermaid_text(name)}"| {head}' for tail, head, name in arrows]
+    for tail, head, name, is_indirect in arrows:
+        lines.append(f'  {tail} {"-.->" if is_indirect else "-->"}|"{_mermaid_text(name)}"| {head}')
+    if errors := error_label(lineage):
+        lines.append(f'  errors["{"<br>".join(map(_mermaid_text, errors))}"]')
     lines += [f"  style {ids[start]} stroke-width:3px" for start in starts(lineage)]
     return "\n".join(lines) + "\n"
 
@@ -23,13 +26,17 @@ def dot(lineage: Lineage) -> str:
     ids, arrows = _graph(lineage)
     lines = ["digraph lineage {", "  rankdir=LR", "  node [shape=box, style=rounded]"]
     lines += [f"  {id} [label={_dot_text(*_lines(selector))}]" for selector, id in ids.items()]
-    lines += [f"  {tail} -> {head} [label={_dot_text(name)}]" for tail, head, name in arrows]
+    for tail, head, name, is_indirect in arrows:
+        style = ", style=dotted" if is_indirect else ""
+        lines.append(f"  {tail} -> {head} [label={_dot_text(name)}{style}]")
+    if errors := error_label(lineage):
+        lines.append(f"  label={_dot_text(*errors)}")
     lines += [f"  {ids[start]} [penwidth=3]" for start in starts(lineage)]
     return "\n".join([*lines, "}"]) + "\n"
 
 
-def _graph(lineage: Lineage) -> tuple[dict[str, str], list[tuple[str, str, str]]]:
-    """Each object's id, and each arrow's tail, head and mapping."""
+def _graph(lineage: Lineage) -> tuple[dict[str, str], list[tuple[str, str, str, bool]]]:
+    """Each object's id, and each arrow's tail, head and mapping, and whether it is indirect."""
     objects = dict.fromkeys([*starts(lineage), *(row.object for row in lineage.rows)])
     ids = {selector: f"n{number}" for number, selector in enumerate(objects)}
     arrows = []
@@ -38,7 +45,7 @@ def _graph(lineage: Lineage) -> tuple[dict[str, str], list[tuple[str, str, str]]
             tail, head = (
                 (row.object, nearer) if row.direction == "upstream" else (nearer, row.object)
             )
-            arrows.append((ids[tail], ids[head], visible(row.mapping)))
+            arrows.append((ids[tail], ids[head], visible(row.mapping), row.indirect))
     return ids, list(dict.fromkeys(arrows))
 
 

@@ -30,27 +30,32 @@ class Folded(Struct, frozen=True):
     links: dict[tuple[Node, Node], list[str]]
     # How many objects each fold stands for.
     hidden: dict[Node, int]
+    indirect: set[Node]
 
 
 def fold(lineage: Lineage) -> Folded:
     hidden: dict[Node, int] = defaultdict(int)
     centre = _nodes_at(CENTRE, 0, dict.fromkeys(starts(lineage), True), hidden)
     links: dict[tuple[Node, Node], dict[str, None]] = defaultdict(dict)
+    indirect: set[Node] = set()
     for side, direction in ((UPSTREAM, "upstream"), (DOWNSTREAM, "downstream")):
         rows = [row for row in lineage.rows if row.direction == direction]
         nodes = _nodes(side, rows, centre, hidden)
+        boxes = (nodes[row.object] for row in rows if row.indirect)
+        indirect.update(node for node in boxes if node.kind == "object")
         for (near, far), mapping in _links(side, rows, nodes):
             is_reversed = side == UPSTREAM and near.side == far.side == CENTRE
             links[(far, near) if is_reversed else (near, far)][mapping] = None
     named = {ends: list(mappings) for ends, mappings in links.items()}
-    return Folded(list(dict.fromkeys(centre.values())), named, dict(hidden))
+    return Folded(list(dict.fromkeys(centre.values())), named, dict(hidden), indirect)
 
 
 def _nodes(
     side: int, rows: list[LineageRow], centre: dict[str, Node], hidden: dict[Node, int]
 ) -> dict[str, Node]:
     by_depth = defaultdict(list)
-    for row in rows:
+    # Where there is no room for all, values come first.
+    for row in sorted(rows, key=lambda row: (row.depth, row.indirect)):
         by_depth[row.depth].append(row)
     nodes = dict(centre)
     for depth, arrivals in by_depth.items():

@@ -5,7 +5,7 @@ from pathlib import Path
 from string import Template
 
 from winze_daemon.render.lineage import svg
-from winze_daemon.render.lineage.wording import COLUMNS, cells, summary, title, visible
+from winze_daemon.render.lineage.wording import COLUMNS, cells, error_lines, summary, title, visible
 from winze_protocol.messages import Lineage
 
 
@@ -20,6 +20,7 @@ def write(lineage: Lineage) -> bytes:
         title=escape(title(lineage)),
         root=escape(visible(lineage.root)),
         summary=summary(lineage),
+        errors="".join(f'<p class="error">{escape(line)}</p>\n' for line in error_lines(lineage)),
         drawing=svg.draw(lineage, anchors.get),
         legend="".join(f'<li style="--key: {c}">{kind}</li>' for kind, c in svg.COLOURS.items()),
         columns="".join(f'<th scope="col">{name}</th>' for name in COLUMNS),

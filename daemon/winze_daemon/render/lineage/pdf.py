@@ -5,16 +5,25 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import chain, zip_longest
 
-from winze_daemon.render.lineage.wording import COLUMNS, cells, spelt, summary, title, visible
+from winze_daemon.render.lineage.wording import (
+    COLUMNS,
+    cells,
+    error_lines,
+    spelt,
+    summary,
+    title,
+    visible,
+)
 from winze_protocol.messages import Lineage
 
 # In points, on A4.
 _MARGIN, _TOP, _BOTTOM, _FOOT = 48, 56, 786, 812
-_WIDTHS = (72, 42, 249, 136)
+_WIDTHS = (64, 37, 178, 102, 68, 50)
 _WIDTH = sum(_WIDTHS)
 _PADDING, _LEADING = 6, 12
 
 _INK, _MUTED, _ACCENT, _RULE, _BAND = "#1B1F2A", "#626A7C", "#3F4FC4", "#DFE2EA", "#EEF0FB"
+_ALARM = "#B3261E"
 _FONTS = {"": "SourceSansPro-Regular.ttf", "B": "SourceSansPro-Semibold.ttf"}
 # The real date would make the bytes differ on every run.
 _CREATED = datetime(2000, 1, 1, tzinfo=UTC)
@@ -27,6 +36,8 @@ def write(lineage: Lineage) -> bytes:
     document.paragraph("LINEAGE", "B", 9, _ACCENT)
     document.paragraph(visible(lineage.root), "B", 17, _INK)
     document.paragraph(summary(lineage), "", 10.5, _MUTED)
+    for line in error_lines(lineage):
+        document.paragraph(line, "B", 9.5, _ALARM)
     rows = [[*map(str, row)] for row in cells(lineage)]
     if any(document.in_font(text) != text for text in chain([title(lineage)], *rows)):
         document.paragraph(_SPELT_NOTE, "", 8.5, _MUTED)

@@ -13,13 +13,13 @@ from msgspec import Struct
 
 from winze_daemon.render.lineage.folding import CENTRE, MOST_DEPTHS, Folded, Node, fold
 from winze_daemon.render.lineage.layout import Box, Layout, Line, Point, lay_out
-from winze_daemon.render.lineage.wording import label, title, visible, width
+from winze_daemon.render.lineage.wording import error_label, label, title, visible, width
 from winze_protocol.messages import Lineage
 
 # The address of an object's own page, if it has one.
 Link = Callable[[str], str | None]
 
-_LOCAL, _OTHER = "#6474e5", "#8a93a6"
+_LOCAL, _OTHER, _ALARM = "#6474e5", "#8a93a6", "#d6453d"
 COLOURS = {
     "table or column": _LOCAL,
     "metric": "#16a085",
@@ -49,14 +49,21 @@ def draw(lineage: Lineage, link: Link = lambda selector: None) -> str:
     graph = fold(lineage)
     texts = _texts(graph)
     layout = lay_out(graph, lambda node: _size(texts[node]))
-    across, down = round(layout.width), round(layout.height)
+    errors = error_label(lineage)
+    across = round(max([layout.width, *(_size([_Text(line, is_name=True)])[0] for line in errors)]))
+    down = round(layout.height) + _LEADING * len(errors)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" class="lineage" width="{across}" '
         f'height="{down}" viewBox="0 0 {across} {down}" font-family="{_FONT}" '
         f'fill="currentColor" role="group" aria-label="{escape(title(lineage))}">',
         _ARROWHEAD,
-        *(_line(line, layout) for line in layout.lines),
+        *(_line(line, layout, graph.indirect) for line in layout.lines),
         *(_node(node, box, texts[node], link) for node, box in layout.boxes.items()),
+        *(
+            f'<text x="{_PADDING}" y="{layout.height + number * _LEADING + 8:.0f}" font-size="13" '
+            f'font-weight="700" fill="{_ALARM}">{escape(line)}</text>'
+            for number, line in enumerate(errors)
+        ),
         "</svg>",
     ]
     return "\n".join(parts) + "\n"
@@ -72,6 +79,7 @@ def _texts(graph: Folded) -> dict[Node, list[_Text]]:
             parts = label(node.name)
             above = [_Text(_clipped(text)) for text in (parts.origin, parts.place) if text]
             below = [] if node.side == CENTRE else [_Text(_by(*mappings[node]))]
+            below += [_Text("indirect")] if node in graph.indirect else []
             texts[node] = [*above, _Text(_clipped(parts.name), is_name=True), *below]
         elif node.kind == "fold":
             where = f"at depth {node.depth}{' or more' if node.depth > MOST_DEPTHS else ''}"
@@ -119,7 +127,8 @@ def _node(node: Node, box: Box, texts: list[_Text], link: Link) -> str:
     return f'<a href="{escape(address)}">{group}</a>' if address else group
 
 
-def _line(line: Line, layout: Layout) -> str:
+def _line(line: Line, layout: Layout, indirect: set[Node]) -> str:
+    dashes = "0" if indirect.isdisjoint((line.source, line.target)) else "1 3"
     if line.points:
         path = "M{:.0f} {:.0f}".format(*line.points[0])
         for (x0, y0), (x1, y1) in pairwise(line.points):
@@ -133,7 +142,7 @@ def _line(line: Line, layout: Layout) -> str:
         path += f"{x1:.0f} {target.y:.0f}"
     return (
         f'<path class="arrow" d="{path}" fill="none" stroke="currentColor" stroke-width="1.25" '
-        f'opacity="0.45" stroke-dasharray="{0 if line.points else "4 3"}" '
+        f'opacity="0.45" stroke-dasharray="{dashes if line.points else "4 3"}" '
         f'marker-end="url(#winze-arrow)"><title>{escape(_some(line.mappings))}</title></path>'
     )
 

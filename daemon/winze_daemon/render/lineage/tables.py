@@ -3,36 +3,62 @@
 import csv
 import io
 import re
+from collections.abc import Sequence
 
-from winze_daemon.render.lineage.wording import COLUMNS, cells, summary, title, visible, width
+from winze_daemon.render.lineage.wording import (
+    COLUMNS,
+    HAS_ERRORS,
+    cells,
+    error_cells,
+    error_lines,
+    summary,
+    title,
+    visible,
+    width,
+)
 from winze_protocol.messages import Lineage
 
 
 def write_csv(lineage: Lineage) -> bytes:
     text = io.StringIO()
-    rows = ((*row[:2], *map(_not_a_formula, row[2:])) for row in cells(lineage))
+    errors = [
+        ("error", "", place, f"{HAS_ERRORS} {why}", "", "") for place, why in error_cells(lineage)
+    ]
+    rows = ((*row[:2], *map(_not_a_formula, row[2:])) for row in [*errors, *cells(lineage)])
     csv.writer(text).writerows([COLUMNS, *rows])
     return text.getvalue().encode("utf-8-sig")  # Without the mark, Excel garbles accents.
 
 
 def write_markdown(lineage: Lineage) -> bytes:
-    rows = [COLUMNS, ("---", "--:", "---", "---")]
-    for direction, depth, *names in cells(lineage):
-        object, mapping = (_code(name).replace("|", r"\|") for name in names)
-        rows.append((direction, str(depth), object, mapping))
-    heading = f"# Lineage of {_code(visible(lineage.root))}"
-    return _lines(heading, "", summary(lineage), "", *(f"| {' | '.join(row)} |" for row in rows))
+    rows: list[Sequence[str]] = [COLUMNS, ("---", "--:", "---", "---", "---", "---")]
+    for direction, depth, *names, influence in cells(lineage):
+        spans = (name and _code(name).replace("|", r"\|") for name in names)
+        rows.append((direction, str(depth), *spans, influence))
+    head = [f"# Lineage of {_code(visible(lineage.root))}", "", summary(lineage), ""]
+    if errors := error_cells(lineage):
+        head += [
+            f"**{HAS_ERRORS}**",
+            "",
+            *(f"- {_code(at)}: {_code(why)}" for at, why in errors),
+            "",
+        ]
+    return _lines(*head, *(f"| {' | '.join(row)} |" for row in rows))
 
 
 def write_text(lineage: Lineage) -> bytes:
     rows = [COLUMNS, *([*map(str, row)] for row in cells(lineage))]
     widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * count for count in widths])
-    table = (
-        f"{way:<{widths[0]}}  {depth:>{widths[1]}}  {name}{' ' * (widths[2] - width(name))}  {by}"
-        for way, depth, name, by in rows
-    )
-    return _lines(title(lineage), summary(lineage), "", *table)
+
+    def aligned(way: str, depth: str, *others: str) -> str:
+        texts = (way, depth.rjust(widths[1]), *others)
+        padded = (
+            text + " " * (room - width(text)) for text, room in zip(texts, widths, strict=True)
+        )
+        return "  ".join(padded).rstrip()
+
+    table = (aligned(*row) for row in rows)
+    return _lines(title(lineage), summary(lineage), *error_lines(lineage), "", *table)
 
 
 def _not_a_formula(name: str) -> str:

@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Iterator
 
-from winze_daemon.render.lineage.wording import directions, summary, visible
+from winze_daemon.render.lineage.wording import directions, error_lines, summary, visible
 from winze_protocol.messages import Lineage, LineageRow
 
 # A deeper branch starts again at the margin, so that a long chain stays on the screen.
@@ -15,7 +15,7 @@ def draw(lineage: Lineage) -> str:
     for direction in directions(lineage):
         if rows := [row for row in lineage.rows if row.direction == direction]:
             lines += _Forest(rows).lines(direction)
-    return "\n".join(map(visible, [*lines, summary(lineage)])) + "\n"
+    return "\n".join(map(visible, [*lines, summary(lineage), *error_lines(lineage)])) + "\n"
 
 
 class _Forest:
@@ -47,6 +47,8 @@ class _Forest:
             twig, stem = ("└─ ", "   ") if row is rows[-1] else ("├─ ", "│  ")
             paths = f" at {', '.join(row.paths)}" if row.paths else ""
             line = f"{indent}{twig}{row.object}{paths}  [{row.mapping}]"
+            if row.indirect:
+                line += f"  (indirect: {', '.join(row.through)})" if row.through else "  (indirect)"
             further = self._below.get(row.object)
             if not further:
                 yield line

@@ -4,10 +4,11 @@ import unicodedata
 
 from msgspec import Struct
 
-from winze_protocol.messages import Lineage
+from winze_protocol.messages import Lineage, LineageRow
 from winze_selectors import Named, parse
 
-COLUMNS = ("Direction", "Depth", "Object", "Mapping")
+COLUMNS = ("Direction", "Depth", "Object", "Mapping", "Path", "Indirect")
+HAS_ERRORS = "The model has errors, so rows may be missing."
 
 
 class Label(Struct, frozen=True):
@@ -30,8 +31,36 @@ def label(selector: str) -> Label:
     return Label(found.kind, visible(name), visible(".".join(place)), visible(origin))
 
 
-def cells(lineage: Lineage) -> list[tuple[str, int, str, str]]:
-    return [(r.direction, r.depth, visible(r.object), visible(r.mapping)) for r in lineage.rows]
+def cells(lineage: Lineage) -> list[tuple[str, int, str, str, str, str]]:
+    return [
+        (r.direction, r.depth, visible(r.object), visible(r.mapping), paths(r), influence(r))
+        for r in lineage.rows
+    ]
+
+
+def paths(row: LineageRow) -> str:
+    return visible(", ".join(row.paths))
+
+
+def influence(row: LineageRow) -> str:
+    """Empty for a direct row. `yes` is for one that lies beyond an indirect step."""
+    return ", ".join(row.through) or ("yes" if row.indirect else "")
+
+
+def error_cells(lineage: Lineage) -> list[tuple[str, str]]:
+    return [(visible(f"{e.path}:{e.line}"), visible(e.message)) for e in lineage.errors]
+
+
+def error_lines(lineage: Lineage) -> list[str]:
+    """Empty for a sound model."""
+    lines = [f"{place}: {message}" for place, message in error_cells(lineage)]
+    return [HAS_ERRORS, *lines] if lines else []
+
+
+def error_label(lineage: Lineage) -> list[str]:
+    """The same in short, for a box in a drawing."""
+    places = list(dict.fromkeys(place for place, _ in error_cells(lineage)))
+    return [HAS_ERRORS, *places[:3]] if places else []
 
 
 def title(lineage: Lineage) -> str:
@@ -39,12 +68,17 @@ def title(lineage: Lineage) -> str:
 
 
 def summary(lineage: Lineage) -> str:
-    counts = [
-        f"{counted(len({row.object for row in lineage.rows if row.direction == way}))} {way}"
-        for way in directions(lineage)
-    ]
+    counts = [_count(lineage, way) for way in directions(lineage)]
     cut = " More lies beyond the max depth." if lineage.truncated else ""
     return f"{' and '.join(counts)}, at {lineage.level} level.{cut}"
+
+
+def _count(lineage: Lineage, direction: str) -> str:
+    objects = {row.object: row.indirect for row in lineage.rows if row.direction == direction}
+    indirect = sum(objects.values())
+    return f"{counted(len(objects))} {direction}" + (
+        f" ({indirect:,} indirect)" if indirect else ""
+    )
 
 
 def starts(lineage: Lineage) -> list[str]:

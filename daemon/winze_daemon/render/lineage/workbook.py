@@ -4,7 +4,7 @@ import io
 from datetime import datetime
 from typing import Any
 
-from winze_daemon.render.lineage.wording import COLUMNS, cells, summary, title, width
+from winze_daemon.render.lineage.wording import COLUMNS, cells, error_lines, summary, title, width
 from winze_engine import BadRequest
 from winze_protocol.messages import Lineage
 
@@ -35,8 +35,10 @@ def write(lineage: Lineage) -> bytes:
 
         about = book.add_worksheet("Query")
         about.set_column(0, 0, _WIDEST_COLUMN)
-        for number, line in enumerate((title(lineage), summary(lineage))):
+        for number, line in enumerate((title(lineage), summary(lineage), *error_lines(lineage))):
             _put(about, number, 0, line)
+        if lineage.errors:
+            about.activate()
     return file.getvalue()
 
 

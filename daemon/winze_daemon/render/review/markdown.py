@@ -55,7 +55,8 @@ def _change(change: Change) -> str:
 
 def _exposure(exposure: Exposure) -> str:
     owner = f"owned by {_code(exposure.owner)}" if exposure.owner else "with no owner"
-    return f"{_code(exposure.name)}: {_prose(exposure.kind)} {owner}"
+    fate = ", which is removed" if exposure.removed else ""
+    return f"{_code(exposure.name)}: {_prose(exposure.kind)} {owner}{fate}"
 
 
 def _impact(impact: Impact) -> str:

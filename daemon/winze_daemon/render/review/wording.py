@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from winze_daemon.render.lineage.wording import counted, visible
 from winze_engine import CLASSES
 from winze_protocol.previews import Moves
-from winze_protocol.review import Change, Plan
+from winze_protocol.review import Change, Exposure, Plan
 
 
 def headline(plan: Plan, is_first: bool) -> str:
@@ -37,6 +37,13 @@ def _moves(moves: Moves) -> Iterator[str]:
     yield from (f"note: {note}" for note in moves.notes)
 
 
+def _exposure(exposure: Exposure) -> str:
+    facts = [exposure.kind, f"owned by {exposure.owner}" if exposure.owner else "no owner"]
+    if exposure.removed:
+        facts.append("removed")
+    return f"{exposure.name}  ({', '.join(facts)})"
+
+
 def plan_text(plan: Plan, is_first: bool) -> str:
     lines = [headline(plan, is_first)]
     for change in gravest_first(plan):
@@ -47,10 +54,7 @@ def plan_text(plan: Plan, is_first: bool) -> str:
         "Backfill": plan.backfill_scope,
         "Replay the rejects of": plan.replay_scope,
         "Values can move in": [f"{one.object}  ({one.reason})" for one in plan.downstream_impact],
-        "Exposures": [
-            f"{one.name}  ({one.kind}, {f'owned by {one.owner}' if one.owner else 'no owner'})"
-            for one in plan.exposures
-        ],
+        "Exposures": list(map(_exposure, plan.exposures)),
     }
     for title, items in sections.items():
         if items:

@@ -43,9 +43,15 @@ class Field(Struct, frozen=True):
     required: bool = False
     description: str | None = None
     canonical: str | None = None
-    renamed_from: str | None = None
+    # The oldest first. Its own name is among them if it has gone back to that.
+    renamed_from: tuple[str, ...] = ()
     classification: Classification | None = None
     assertions: tuple[FieldRule, ...] = ()
+
+    @property
+    def former_names(self) -> list[str]:
+        """The latest first."""
+        return [name for name in reversed(self.renamed_from) if name != self.name]
 
 
 class Partition(Struct, frozen=True):
@@ -191,7 +197,7 @@ def _field(index: Index, name: str, spec: FieldSpec, place: Place, found: Findin
         spec.required,
         description,
         spec.canonical,
-        spec.renamed_from,
+        (spec.renamed_from,) if isinstance(spec.renamed_from, str) else spec.renamed_from,
         spec.classification,
         assertions,
     )
@@ -223,14 +229,13 @@ def check_key(entity: Entity, place: Place, found: Findings) -> None:
 def _check_renames(entity: Entity, found: Findings) -> None:
     taken = set(entity.fields)
     for field in entity.fields.values():
-        if field.renamed_from is None:
-            continue
         place = found.here.at("fields", field.name, "renamed_from")
-        found.attempt(place, names.check_field_name, field.renamed_from)
-        if field.renamed_from in taken:
-            message = f"another field has, or is renamed from, the name `{field.renamed_from}`"
-            found.add("bad-rename", message, "name the field that this one replaces", place)
-        taken.add(field.renamed_from)
+        for former in dict.fromkeys(field.former_names or field.renamed_from):
+            found.attempt(place, names.check_field_name, former)
+            if former in taken:
+                message = f"another field has, or is renamed from, the name `{former}`"
+                found.add("bad-rename", message, "name the field that this one replaces", place)
+            taken.add(former)
 
 
 def known_column(name: str, columns: dict[str, Type | None]) -> Type | None:

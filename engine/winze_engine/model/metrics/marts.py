@@ -5,16 +5,16 @@ from decimal import Decimal
 
 from msgspec import Struct
 
-from winze_engine.diagnostics import Invalid
+from winze_engine.diagnostics import Invalid, Place, listed
 from winze_engine.incremental.index import Index
 from winze_engine.model import names
 from winze_engine.model.entities.entities import Entity, Partition, grants_of, partitions_of
 from winze_engine.model.entities.storage import DEFAULT_STORAGE, Storage, storage_of
 from winze_engine.model.metrics.flattening import Flattening, Join, MartColumn
 from winze_engine.model.metrics.measures import Measure, measure_of
-from winze_engine.model.metrics.metrics import Ratio, metric
+from winze_engine.model.metrics.metrics import Metric, Ratio, metric
 from winze_engine.model.resolving import Findings, resolver
-from winze_engine.model.steps.steps import required_entity
+from winze_engine.model.steps.steps import find_entity, required_entity
 from winze_engine.model.values.literals import parse_literal, plain_number
 from winze_engine.model.values.types import INT, Type
 from winze_engine.syntax.specs.metrics import (
@@ -23,8 +23,6 @@ from winze_engine.syntax.specs.metrics import (
     MartSpec,
 )
 from winze_selectors import Relation
-
-QUALITY_MART = Relation.mart("data_quality")
 
 
 class Mart(Struct, frozen=True):
@@ -80,10 +78,14 @@ def mart(index: Index, name: str, spec: MartSpec, found: Findings) -> Mart:
     for i, measured in enumerate(spec.measures):
         place = here.at("measures", i)
         wanted = metric.required(index, measured, place, found)
-        if wanted and (bound := found.attempt(place, measure_of, index, wanted, spec.base, flat)):
+        if wanted and (
+            bound := found.attempt(place, measure_of, index, wanted, spec.base, flat, found)
+        ):
             measures[measured] = bound
     for ratio in _ratios_of(index, set(measures)):
-        if bound := found.attempt(here.at("measures"), measure_of, index, ratio, spec.base, flat):
+        if bound := found.attempt(
+            here.at("measures"), measure_of, index, ratio, spec.base, flat, found
+        ):
             measures[ratio.name] = bound
     types = {column.name: column.type for column in flat.columns.values()}
     return Mart(
@@ -173,6 +175,23 @@ def marts_serving(index: Index, name: str) -> list[Mart]:
     listed_as = [name, *(served.components() if served else ())]
     marts = {m.name: m for measure in listed_as for m in mart.linked(index, "measure", measure)}
     return [found for _, found in sorted(marts.items()) if name in found.measures]
+
+
+def stand_in_mart(index: Index, wanted: Metric) -> Mart:
+    """One with only the metric's own entity. Raises Invalid if the metric needs more than that."""
+    if wanted.missing:
+        raise Invalid("unreachable-metric", f"nothing supplies {listed(wanted.missing)}", "map it")
+    base, found = find_entity(index, wanted.grain or ""), Findings(Place("metric", wanted.name))
+    if base is None:
+        raise Invalid("mixed-grain", "its parts are of two entities", "ask for each part")
+    flat = Flattening(index, base, found)
+    measure = measure_of(index, wanted, base.name, flat, found)
+    if measure is None:
+        raise Invalid("bad-value", found.problems[0].message, found.problems[0].help)
+    measures = {wanted.name: measure}
+    return Mart(
+        wanted.name, base.name, flat.columns, measures=measures, reads_current=base.keeps_versions
+    )
 
 
 @resolver("date_dimension")

@@ -6,18 +6,11 @@ from msgspec import Struct
 
 from winze_engine.diagnostics import Invalid, listed
 from winze_engine.incremental.index import Index
+from winze_engine.model.metrics.filters import Condition, condition_of
 from winze_engine.model.metrics.flattening import Flattening, MartColumn
 from winze_engine.model.metrics.metrics import Metric, Ratio, Simple, metric
-from winze_engine.model.values.literals import parse_literal
-from winze_engine.model.values.types import BOOL, DATE
-from winze_engine.syntax.specs.metrics import FilterSpec
-
-
-class Condition(Struct, frozen=True):
-    column: str
-    # A filter's operator, or `is_not_null`.
-    op: str
-    values: tuple[str, ...]
+from winze_engine.model.resolving import Findings
+from winze_engine.model.values.types import DATE
 
 
 class SimpleMeasure(Struct, frozen=True):
@@ -53,7 +46,12 @@ Measure = SimpleMeasure | RatioMeasure
 
 
 def measure_of(
-    index: Index, wanted: Metric, base: str, flat: Flattening, outer: tuple[Condition, ...] = ()
+    index: Index,
+    wanted: Metric,
+    base: str,
+    flat: Flattening,
+    found: Findings,
+    outer: tuple[Condition, ...] = (),
 ) -> Measure | None:
     if not wanted.is_sound:
         return None
@@ -69,17 +67,28 @@ def measure_of(
         raise Invalid("mixed-grain", message, f"measure it in a mart based on `{wanted.grain}`")
     if not flat.is_complete:
         return None
-    conditions = (*outer, *(_condition(spec, flat) for spec in wanted.filters))
+    own = [
+        condition_of(index, wanted.name, spec, flat.column(spec.dimension).type, found)
+        for spec in wanted.filters
+    ]
+    if None in own:
+        return None
+    conditions = (*outer, *filter(None, own))
     match wanted:
         case Simple(semi_additive=balance):
             return SimpleMeasure(wanted, conditions, _time(balance.over, flat) if balance else None)
         case Ratio():
-            return _ratio(index, wanted, base, flat, conditions)
+            return _ratio(index, wanted, base, flat, found, conditions)
     assert_never(wanted)
 
 
 def _ratio(
-    index: Index, wanted: Ratio, base: str, flat: Flattening, conditions: tuple[Condition, ...]
+    index: Index,
+    wanted: Ratio,
+    base: str,
+    flat: Flattening,
+    found: Findings,
+    conditions: tuple[Condition, ...],
 ) -> RatioMeasure | None:
     above, below = metric(index, wanted.numerator), metric(index, wanted.denominator)
     if not (isinstance(above, Simple) and isinstance(below, Simple)):
@@ -88,8 +97,8 @@ def _ratio(
         # A NULL adds as little to the denominator as a zero does.
         read = [f for f in below.fields.values() if f not in (c.column for c in conditions)]
         conditions += tuple(Condition(field, "is_not_null", ()) for field in read)
-    numerator = measure_of(index, above, base, flat, conditions)
-    denominator = measure_of(index, below, base, flat, conditions)
+    numerator = measure_of(index, above, base, flat, found, conditions)
+    denominator = measure_of(index, below, base, flat, found, conditions)
     if isinstance(numerator, SimpleMeasure) and isinstance(denominator, SimpleMeasure):
         return RatioMeasure(wanted, conditions, numerator, denominator)
     return None
@@ -111,14 +120,3 @@ def _time(name: str, flat: Flattening) -> str:
 
 def _is_time(column: MartColumn) -> bool:
     return column.type is None or column.type.kind in ("date", "timestamp")
-
-
-def _condition(spec: FilterSpec, flat: Flattening) -> Condition:
-    type = flat.column(spec.dimension).type
-    if spec.op == "is_null":
-        is_null = all(parse_literal(str(value), BOOL) == "true" for value in spec.values)
-        return Condition(spec.dimension, "is_null" if is_null else "is_not_null", ())
-    if type and type.kind == "variant":
-        raise Invalid("type-mismatch", "variants cannot be compared", "filter on a part of it")
-    values = {parse_literal(str(value), type) for value in spec.values} if type else set()
-    return Condition(spec.dimension, spec.op, tuple(sorted(values)))

@@ -296,9 +296,8 @@ def _call(written: TransformSpec, position: int) -> Call:
     if isinstance(args, dict):
         raise Invalid("wrong-shape", "arguments have no names", "list them in brackets", at)
     args = (args,) if isinstance(args, str) else args
-    results = args if name == "coalesce" else args[1::2] if name == "enum_map" else ()
-    if null := next((arg for arg in results if isinstance(arg, Null)), None):
-        help = f'write `"{null}"` for the text, or use `nullif` to make a value NULL'
+    if null := next((arg for arg in args if isinstance(arg, Null)), None):
+        help = f'write `"{null}"` for the text; `nullif` makes a NULL, and `coalesce` replaces one'
         raise Invalid("bad-argument", f"an unquoted `{null}` could mean NULL or text", help, at)
     return Call(name, tuple(map(str, args)))
 

@@ -6,12 +6,13 @@ from decimal import Decimal
 
 from msgspec import Struct
 
-from winze_engine.diagnostics import Invalid, Place, listed, suggest
+from winze_engine.diagnostics import Cause, Invalid, Place, Problem, listed, suggest
 from winze_engine.incremental.index import Index
 from winze_engine.model import names
 from winze_engine.model.entities.entities import Entity, Field, check_key
-from winze_engine.model.externals import libraries
+from winze_engine.model.externals import folder_of, libraries
 from winze_engine.model.resolving import Findings, read_type, resolver
+from winze_engine.model.settings import settings_of
 from winze_engine.model.values.literals import number_type, parse_literal, plain_number
 from winze_engine.model.values.types import Type
 from winze_engine.syntax.specs.steps import ManifestDocument, OutputSpec, ParameterSpec, StepKind
@@ -221,14 +222,21 @@ def _borrowed(index: Index, use: str, place: Place, found: Findings) -> StepMani
         raise Invalid("duplicate-name", message, "keep one of them")
     if not (holders and (library := known[holders[0]])):
         if all(known.values()):
-            found.missing("manifest", use, place)
+            found.missing("manifest", use, place, _in_libraries(index, known, use))
         return None
     borrowed = manifest(library, use)
     file = library.sites["manifest", use][0].path
     if not (borrowed and borrowed.is_sound) or file in library.faulty_files:
         message = f"`{use}` has errors, in `{file}` of the library `{holders[0]}`"
-        raise Invalid("broken-library", message, "run `winze check` on the library")
+        help, causes = "run `winze check` on the library", _in_libraries(index, holders, use)
+        found.problems.append(Problem("broken-library", message, help, place, causes=causes))
+        return None
     return borrowed
+
+
+def _in_libraries(index: Index, aliases: Iterable[str], use: str) -> tuple[Cause, ...]:
+    paths = settings_of(index).libraries
+    return tuple(Cause(folder_of(paths[alias], True), ("manifest", use)) for alias in aliases)
 
 
 def arguments_for(

@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 
 from winze_engine.incremental.index import Index
 from winze_engine.model import names
+from winze_engine.model.accounting import REJECT_COLUMNS
 from winze_engine.model.pipelines import Pipeline
 from winze_engine.model.privacy import MASK, private_columns, private_paths
 from winze_engine.model.values.paths import Path
-from winze_engine.model.values.types import INT, STRING, TIMESTAMP, VARIANT
+from winze_engine.model.values.types import INT, STRING, VARIANT
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.ingestion import IS_HASH
@@ -19,19 +20,6 @@ from winze_engine.sql.tables import Check, Keep, Table
 from winze_engine.sql.text.layout import case, named, nested, select, where
 from winze_selectors import Relation
 
-# No type stands for a list of text.
-REJECT_COLUMNS = {
-    "reject_id": (STRING, None),
-    "source_relation": (STRING, None),
-    "mapping": (STRING, None),
-    "failed_rules": (None, "Every rule that fired when the row was last rejected."),
-    "key_values": (VARIANT, None),
-    "raw": (VARIANT, "The bronze row, less what is redacted, and with what is private masked."),
-    **{name: (type, None) for name, type in names.INGESTION_COLUMNS.items()},
-    "first_seen": (TIMESTAMP, "The run that first rejected the row."),
-    "last_seen": (TIMESTAMP, "The last run that rejected it from bronze."),
-    "resolved_at": (TIMESTAMP, "The run in which it passed or was superseded."),
-}
 NO_LEDGER = "no_ledger"
 # What a run carries over. The rest follows from these.
 _COPIED = [name for name in REJECT_COLUMNS if name not in ("reject_id", "mapping")]
@@ -230,5 +218,5 @@ def masked_paths(pipeline: Pipeline, index: Index) -> list[Path]:
         # An opening row has the fields' own names.
         private = private_columns(index, entity.name)
         fields = [field for field in entity.fields.values() if field.name in private]
-        paths.update(Path(name) for f in fields for name in filter(None, (f.name, f.renamed_from)))
+        paths.update(Path(name) for f in fields for name in (f.name, *f.former_names))
     return sorted(paths, key=str)

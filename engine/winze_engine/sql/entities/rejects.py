@@ -1,13 +1,14 @@
 """The reject table, and the ledger in the archive schema that remembers across runs for it."""
 
 from winze_engine.model import names
+from winze_engine.model.accounting import REJECT_COLUMNS
 from winze_engine.model.entities.entities import Entity
 from winze_engine.model.pipelines import Pipeline
 from winze_engine.model.privacy import MASK, private_columns
 from winze_engine.model.values.types import STRING, VARIANT
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities.history.columns import NO_SOURCE
-from winze_engine.sql.entities.ledger import REJECT_COLUMNS, masked_paths, reject_types
+from winze_engine.sql.entities.ledger import masked_paths, reject_types
 from winze_engine.sql.keeping import archive, slots
 from winze_engine.sql.query import Query, Stage
 from winze_engine.sql.scalars.raw_rows import raw_column

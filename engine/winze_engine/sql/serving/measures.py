@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import assert_never
 
+from winze_engine.model.metrics.filters import Condition
 from winze_engine.model.metrics.marts import Mart
-from winze_engine.model.metrics.measures import Condition, Measure, RatioMeasure, SimpleMeasure
+from winze_engine.model.metrics.measures import Measure, RatioMeasure, SimpleMeasure
 from winze_engine.model.values.types import STRING
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.scalars.expressions import render_expression

@@ -2,9 +2,9 @@
 
 from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
-from winze_engine.model.metrics.marts import QUALITY_MART
+from winze_engine.model.accounting import QUALITY_COLUMNS, QUALITY_MART, counted_entities
 from winze_engine.model.pipelines import pipeline
-from winze_engine.model.values.types import INT, STRING
+from winze_engine.model.values.types import INT
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.query import Query, Stage
@@ -41,20 +41,17 @@ _COUNTS = {
 
 
 @query
-def _summary(index: Index, name: str) -> list[tuple[str, str]] | None:
+def _summary(index: Index, name: str) -> list[tuple[str, str]]:
     """All that the mart needs of an entity, so that other edits to it leave the mart alone."""
     built = pipeline(index, name)
-    if built is None or not built.has_rules:
-        return None
-    return [(rule.name, rule.on_fail) for rule in built.rules]
+    return [(rule.name, rule.on_fail) for rule in built.rules] if built else []
 
 
 def quality_mart(context: Context) -> Table | None:
     index, text = context.index, context.dialect.string
     rules, verdicts, reads = [], [], []
-    for entity in sorted({name.partition(".")[0] for _, name in index.linked("rules", "")}):
-        if (summary := _summary(index, entity)) is None:
-            continue
+    for entity in counted_entities(index):
+        summary = _summary(index, entity)
         rules.append(f"({text(entity)}, {_WHOLE_ENTITY}, '')")
         rules += [f"({text(entity)}, {text(rule)}, '{on_fail}')" for rule, on_fail in summary]
         reads.append(Relation.helper(entity, "staged"))
@@ -94,9 +91,8 @@ def quality_mart(context: Context) -> Table | None:
         final,
     ]
     described = [
-        Column(name, context.dialect.type_name(type), description)
-        for group, type in ((labels, STRING), (_COUNTS, INT))
-        for name, (_, description) in group.items()
+        Column(name, context.dialect.type_name(QUALITY_COLUMNS[name]), description)
+        for name, (_, description) in (labels | _COUNTS).items()
     ]
     description = (
         "Rows evaluated, failed, quarantined, deduplicated and deleted, by entity and rule."

@@ -44,6 +44,8 @@ class DeclaredMapping(Struct, frozen=True):
     properties: dict[str, str] = {}
     # A line of it could not be read, so what it seems to lack may be there.
     is_partial: bool = False
+    # Once it is resolved: the type of each column that it reads in a library or a sibling model.
+    external_types: dict[str, str | None] = {}
 
 
 class Mistake(Struct, frozen=True):

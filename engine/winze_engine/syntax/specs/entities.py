@@ -7,6 +7,7 @@ from msgspec import Meta, field
 from winze_engine.syntax.specs.shared import (
     Cardinality,
     Classification,
+    Constant,
     Disposition,
     GrantsSpec,
     Materialization,
@@ -20,7 +21,7 @@ class AssertSpec(Spec, frozen=True):
     min: str | None = None
     max: str | None = None
     not_null: bool = False
-    enum: tuple[str, ...] | None = None
+    enum: tuple[Constant, ...] | None = None
     regex: str | None = None
 
 
@@ -29,7 +30,7 @@ class FieldSpec(Spec, frozen=True):
     required: bool = False
     description: str | None = None
     canonical: str | None = None
-    renamed_from: str | None = None
+    renamed_from: str | tuple[str, ...] = ()
     classification: Classification | None = None
     assertions: AssertSpec | None = field(default=None, name="assert")
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import field
 
-from winze_engine.syntax.specs.shared import Count, Disposition, Spec
+from winze_engine.syntax.specs.shared import Constant, Count, Disposition, Spec
 
 
 class FieldRuleSpec(Spec, frozen=True, tag_field="rule"):
@@ -38,7 +38,7 @@ class InEnumSpec(FieldRuleSpec, frozen=True, tag="in_enum"):
 
 
 class InSetSpec(FieldRuleSpec, frozen=True, tag="in_set"):
-    values: tuple[str, ...]
+    values: tuple[Constant, ...]
 
 
 class UniqueSpec(FieldRuleSpec, frozen=True, tag="unique"):
@@ -66,7 +66,7 @@ AnyFieldRule = (
     | NormalizeSpec
     | CharsetSpec
 )
-TransformSpec = str | dict[str, str | tuple[str, ...] | dict[str, str]]
+TransformSpec = str | dict[str, str | tuple[str, ...] | dict[str, Constant]]
 
 
 class KeyMappingSpec(Spec, frozen=True):
@@ -84,7 +84,7 @@ class FieldMappingSpec(Spec, frozen=True):
     recipe: str | None = None
     direct: str | None = None
     step: str | None = None
-    parameters: dict[str, str] = {}
+    parameters: dict[str, Constant] = {}
     quality: tuple[AnyFieldRule, ...] = ()
 
 

@@ -6,6 +6,7 @@ from msgspec import Meta, field
 
 from winze_engine.syntax.specs.shared import (
     Cardinality,
+    Constant,
     Count,
     GrantsSpec,
     Materialization,
@@ -47,7 +48,7 @@ class CanonicalRelationshipSpec(Spec, frozen=True):
 class FilterSpec(Spec, frozen=True):
     dimension: str
     op: Operator
-    values: tuple[str, ...] = ()
+    values: tuple[Constant, ...] = ()
 
 
 class RatioSpec(Spec, frozen=True):

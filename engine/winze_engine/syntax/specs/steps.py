@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from winze_engine.syntax.specs.entities import ExpressionRuleSpec
-from winze_engine.syntax.specs.shared import Classification, Spec
+from winze_engine.syntax.specs.shared import Classification, Constant, Spec
 
 StepKind = Literal["python_model", "sql_model", "sql_macro"]
 
@@ -57,7 +57,7 @@ class StepSpec(Spec, frozen=True):
     outputs: dict[str, str]
     id: str | None = None
     inputs: dict[str, str] = {}
-    parameters: dict[str, str] = {}
+    parameters: dict[str, Constant] = {}
     seed: int | None = None
     canonical: dict[str, dict[str, str]] = {}
     quality: tuple[ExpressionRuleSpec, ...] = ()

@@ -66,6 +66,8 @@ def _decoder_of(spec: type) -> Decoder:
 
 def _decoder(info: inspect.Type) -> Decoder:
     match info:
+        case inspect.Metadata(extra={"constant": True}):
+            return _constant
         case inspect.Metadata():
             return _decoder(info.type)
         case inspect.AnyType():
@@ -103,6 +105,13 @@ def _text(value: Any, at: Steps, report: Report) -> str:
     help = "write a value; text that starts with `[`, `{` or `#` needs quotes"
     _wrong_shape("text", help, value, at, report)
     return ""
+
+
+def _constant(value: Any, at: Steps, report: Report) -> str:
+    if type(value) is Null and value:
+        help = f'write `"{value}"` for the text; `is_null` and `not_null` test for NULL'
+        report.damage("bad-value", f"an unquoted `{value}` could mean NULL or text", help, at)
+    return _text(value, at, report)
 
 
 def _anything(value: Any, at: Steps, report: Report) -> Any:

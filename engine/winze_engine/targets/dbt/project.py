@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 from winze_engine.diagnostics import Place, Problem
 from winze_engine.incremental.index import Index, Key
+from winze_engine.model.accounting import QUALITY_MART
 from winze_engine.model.metrics.exposures import exposure
-from winze_engine.model.metrics.marts import QUALITY_MART
 from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.mappings import mapping
 from winze_engine.model.sources.sources import DbtSource, OurEntity, TheirModel, source_named

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 
 from winze_engine.incremental.index import Index
+from winze_engine.model.accounting import QUALITY_MART
 from winze_engine.model.locations import Location, location_of, stored_at
-from winze_engine.model.metrics.marts import QUALITY_MART
 from winze_engine.model.sources.sources import TheirModel, source_named
 from winze_engine.sql.scalars.macros import PREFIX
 from winze_engine.syntax.yaml.positions import text_of

@@ -201,7 +201,17 @@ class Opening:
         def text(column: str) -> str:
             return raw_rows.raw_column(dialect, "raw", column.lower())
 
-        added = {f.name: text(f.renamed_from) for f in entity.fields.values() if f.renamed_from}
+        def has(column: str) -> str:
+            return dialect.raw_has.format(
+                dialect.raw_names.format("raw"), dialect.string(column.lower())
+            )
+
+        added = {}
+        for field in entity.fields.values():
+            if field.former_names:
+                *later, oldest = field.former_names
+                choices = [(has(name), text(name)) for name in later]
+                added[field.name] = case(choices, text(oldest)) if choices else text(oldest)
         for source in (reader.source for reader in self.pipeline.mappings):
             if former := source.renamed_from:
                 was = f"{text(names.SOURCE)} = {dialect.string(former)}"
@@ -210,8 +220,7 @@ class Opening:
         raws = []
         for column, value in added.items():
             name = dialect.string(column.lower())
-            has = dialect.raw_has.format(dialect.raw_names.format("raw"), name)
-            raws.append(case([(has, "raw")], dialect.raw_plus.format("raw", name, value)))
+            raws.append(case([(has(column), "raw")], dialect.raw_plus.format("raw", name, value)))
         fields = {name.lower() for name in entity.fields}
         redact = entity.quarantine.redact if entity.quarantine else ()
         if unread := [path for path in redact if path.column.lower() not in fields]:

@@ -1,0 +1,35 @@
+"""What the graph is made of. Objects are named by their selectors."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+# How sources move a target to which they give no value. `table` is a mapping of whole tables,
+# seen from a column.
+Influence = Literal[
+    "date", "dedupe", "deletion", "filter", "join", "key", "rule", "table", "version"
+]
+
+
+class Edge(Struct, frozen=True):
+    """One that leads from columns to a table says which rows that table has."""
+
+    mapping: str
+    # Its place among the edges of its mapping.
+    position: int
+    target: str
+    sources: tuple[str, ...]
+    # None if the target's value is made from the sources.
+    through: Influence | None = None
+    # For each source, the paths that reach into its JSON. Empty if none do.
+    paths: tuple[tuple[str, ...], ...] = ()
+
+
+class Flow(NamedTuple):
+    """An edge, before it is known whose it is."""
+
+    target: str
+    sources: Iterable[str]
+    through: Influence | None = None
+    paths: tuple[tuple[str, ...], ...] = ()

@@ -1,0 +1,107 @@
+"""How a mart differs."""
+
+from collections.abc import Iterator
+
+from msgspec import structs
+
+from winze_engine.model import names
+from winze_engine.model.metrics.flattening import BASE, MartColumn
+from winze_engine.model.metrics.marts import Mart, mart, marts_serving
+from winze_engine.plan.differences import (
+    Class,
+    Difference,
+    Versions,
+    any_other,
+    became,
+    noted,
+    retyped,
+    storage_differences,
+)
+
+
+def mart_differences(versions: Versions, old: Mart, new: Mart) -> Iterator[Difference]:
+    if old.base != new.base:
+        rows = (new.table.selector,)
+        yield Difference("breaking", became("base", old.base, new.base), ("base",), rows)
+        return
+    now = _columns_now(versions, old, new)
+    for name, column in old.columns.items():
+        moves = (new.table.column(now[name]),)
+        if now[name] not in new.columns:
+            # These two come and go with the sources and the rules, whose changes say so.
+            severity: Class = "restating" if name in (names.SOURCE, names.HAS_FLAGS) else "breaking"
+            yield Difference(severity, f"loses the column `{name}`", (), moves)
+            continue
+        if now[name] != name:
+            yield Difference("rename", f"`{name}` is now `{now[name]}`", concerns=moves)
+        if _origin(old, column, versions) != _origin(new, new.columns[now[name]], None):
+            yield Difference("restating", f"`{name}` comes from elsewhere", ("flatten",), moves)
+        if column.type != (type := new.columns[now[name]].type):
+            yield retyped(f"`{name}`", column.type, type, moves)
+    for name in sorted(new.columns.keys() - now.values()):
+        yield Difference("additive", f"gains the column `{name}`")
+    for name in sorted(old.measures.keys() ^ new.measures.keys()):
+        detail = f"{'now' if name in new.measures else 'no longer'} serves `{name}`"
+        if name in new.measures:
+            yield Difference("additive", detail, ("measures",))
+        else:
+            yield Difference("breaking", detail, ("measures",), (f"metric:{name}",))
+    joins = [[(j.relationship, j.reads_current) for j in mart.joins] for mart in (old, new)]
+    if joins[0] != joins[1] or old.roles.keys() != new.roles.keys():
+        yield Difference("additive", "its `flatten` changed", ("flatten",))
+    assertions = tuple(
+        structs.replace(a, measure=now[a.measure], by=tuple(sorted(now[c] for c in a.by)))
+        for a in old.assertions
+    )
+    if assertions != new.assertions:
+        yield Difference("additive", "its assertions changed", ("assert",))
+    notes = ("description", "owner", "grants", "partition_by")
+    layout = tuple(structs.replace(p, column=now[p.column]) for p in old.partition_by)
+    yield from noted(structs.replace(old, partition_by=layout), new, *notes)
+    yield from storage_differences(versions, new.table, old.storage, new.storage)
+    if old.reads_current != new.reads_current:
+        # It follows the base's `scd`, and the current versions are the rows without that.
+        detail = f"{'now' if new.reads_current else 'no longer'} chooses among its base's versions"
+        yield Difference("additive", detail, ("reading",))
+    if old.is_view != new.is_view:
+        detail = "is now a view" if new.is_view else "is now a table"
+        yield Difference("additive", detail, ("materialization",))
+    handled = ("storage", "is_view", "columns", "joins", "roles", "measures", "assertions", *notes)
+    yield from any_other(old, new, (new.table.selector,), "reads_current", *handled)
+
+
+def _origin(mart: Mart, column: MartColumn, versions: Versions | None) -> object:
+    """The field that it holds and the joins that lead there, in today's names."""
+
+    def now(entity: str, field: str) -> str:
+        return versions.name_now(entity, field) if versions else field
+
+    joins, alias, way = {join.alias: join for join in mart.joins}, column.alias, []
+    while alias != BASE:
+        join = joins[alias]
+        pairs = sorted((now(join.from_entity, a), now(join.entity, b)) for a, b in join.pairs)
+        way.append((join.entity, *pairs, join.as_of and _origin(mart, join.as_of, versions)))
+        alias = join.from_alias
+    return now(column.entity, column.field), column.unit, *way
+
+
+def _columns_now(versions: Versions, old: Mart, new: Mart) -> dict[str, str]:
+    """What each old column is called now: it follows its field's name."""
+    arrived = {
+        _origin(new, column, None): name
+        for name, column in new.columns.items()
+        if name not in old.columns
+    }
+    now = {}
+    for name, column in old.columns.items():
+        is_renamed = column.field in versions.renames(column.entity) and name not in new.columns
+        now[name] = arrived.pop(_origin(old, column, versions), name) if is_renamed else name
+    return now
+
+
+def dimension_now(versions: Versions, metric: str, grain: str, name: str) -> str:
+    """A metric's dimension is a field of its grain, or another column of its marts."""
+    for old in marts_serving(versions.old, metric):
+        if name in old.columns and (new := mart(versions.new, old.name)):
+            return _columns_now(versions, old, new)[name]
+    return versions.name_now(grain, name)
