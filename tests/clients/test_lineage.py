@@ -127,7 +127,7 @@ def test_every_answer_says_that_the_model_has_errors_and_where(run, sales):
 
     path.write_text("spec_version: 1\nentities: [\n")
     for words in (("get", "sales", "entity/order"), ("lineage", "sales", TOTAL)):
-        assert re.search("the model has errors, at .*`orders.yaml:2`", run(*words)[2])
+        assert re.search("the model has errors, at .*`orders.yaml:3`", run(*words)[2])
 
 
 def test_an_svg_links_local_objects(client):

@@ -26,6 +26,12 @@ def test_a_date_reaches_the_dashboard():
     assert (found["metric:revenue"], found["exposure:weekly_sales"]) == ("date", "*")
 
 
+def test_one_json_column_may_hold_both_a_value_and_its_date():
+    found = sales().lineage("metric:revenue", "upstream")["rows"]
+    body = [(row["paths"], "indirect" in row) for row in found if row["object"].endswith(".body")]
+    assert body == [(["$.body.total"], False), (["$.body.placed"], True)]
+
+
 @pytest.mark.parametrize(
     "column, further, through",
     [

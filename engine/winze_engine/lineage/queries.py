@@ -29,14 +29,14 @@ class _Step(Struct, frozen=True):
     edge: Edge
     # Which of the edge's sources it starts or ends at.
     position: int
-    through: Influence | None = None
+    paths: tuple[str, ...]
+    through: Influence | None
 
 
 class _Row(Struct):
     depth: int
     # Which input of which edge of its mapping it first is.
     order: tuple[int, int]
-    is_indirect: bool
     via: set[str] = set()
     paths: set[str] = set()
     through: set[str] = set()
@@ -96,7 +96,8 @@ class _Search:
         starts = [table_of(root)] if by_table else graph.columns_of(root) or [root]
         self._at_depth = [starts]
         self._seen = {root, *starts}
-        self._rows: dict[tuple[str, str], _Row] = {}
+        # By whether it is indirect, its mapping and its object.
+        self._rows: dict[tuple[bool, str, str], _Row] = {}
         self.is_truncated = False
 
     def follow_values(self) -> None:
@@ -110,7 +111,16 @@ class _Search:
         self._spread(steps, is_indirect=False)
 
     def follow_the_rest(self) -> None:
-        direct = frozenset(self._seen)
+        # Another part of one column's JSON is another dependency.
+        direct: dict[str, set[str]] = {selector: set() for selector in self._seen}
+        for (_, _, further), row in self._rows.items():
+            direct[further] |= row.paths
+
+        def is_new(step: _Step) -> bool:
+            if step.further not in direct:
+                return True
+            return self._direction == "upstream" and not direct[step.further].issuperset(step.paths)
+
         # A table's edges are followed from one of its columns, or each would meet every other.
         expanded: set[str] = set()
 
@@ -119,13 +129,13 @@ class _Search:
                 if end not in expanded:
                     expanded.add(end)
                     start = end if end == self._root and not self._by_table else nearer
-                    yield from (s for s in self._steps(start, end) if s.further not in direct)
+                    yield from filter(is_new, self._steps(start, end))
 
         self._spread(steps, is_indirect=True)
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        for (mapping, further), row in sorted(
-            self._rows.items(), key=lambda item: (item[1].depth, item[0][0], item[1].order)
+        for (is_indirect, mapping, further), row in sorted(
+            self._rows.items(), key=lambda item: (item[1].depth, item[0][:2], item[1].order)
         ):
             described = {"depth": row.depth, "direction": self._direction, "mapping": mapping}
             optional = {"paths": sorted(row.paths), "through": sorted(row.through)}
@@ -134,37 +144,40 @@ class _Search:
                 "object": further,
                 "via": sorted(row.via),
                 **{key: values for key, values in optional.items() if values},
-                **({"indirect": True} if row.is_indirect else {}),
+                **({"indirect": True} if is_indirect else {}),
             }
 
     def _steps(self, nearer: str, end: str) -> Iterator[_Step]:
         for further, edge, position in self._graph.neighbours(end, self._direction):
             if self._by_table:
-                yield _Step(nearer, table_of(further), edge, position, edge.through)
+                yield _Step(nearer, table_of(further), edge, position, (), edge.through)
+            elif edge.through is None and edge.target.startswith("table:"):
+                yield _Step(nearer, further, edge, position, (), "table")
             else:
-                maps_tables = edge.through is None and edge.target.startswith("table:")
-                yield _Step(
-                    nearer, further, edge, position, "table" if maps_tables else edge.through
-                )
+                paths = edge.paths[position] if edge.paths else ()
+                yield _Step(nearer, further, edge, position, paths, edge.through)
 
     def _spread(self, steps: Callable[[str], Iterator[_Step]], is_indirect: bool) -> None:
         # The list grows as the search goes.
         for depth, objects in enumerate(self._at_depth, 1):
             self._graph.index.checkpoint()
             for step in (step for nearer in objects for step in steps(nearer)):
-                is_new = (step.edge.mapping, step.further) not in self._rows
+                is_new = (is_indirect, step.edge.mapping, step.further) not in self._rows
                 if is_new and self._max_depth is not None and depth > self._max_depth:
                     self.is_truncated = True
                     return
                 self._take(step, depth, is_indirect)
 
     def _take(self, step: _Step, depth: int, is_indirect: bool) -> None:
-        edge, order = step.edge, (step.edge.position, step.position)
-        row = self._rows.setdefault((edge.mapping, step.further), _Row(depth, order, is_indirect))
+        key, order = (
+            (is_indirect, step.edge.mapping, step.further),
+            (step.edge.position, step.position),
+        )
+        row = self._rows.setdefault(key, _Row(depth, order))
+        row.paths.update(step.paths)
         if row.depth == depth:
             row.order = min(row.order, order)
             row.via.add(step.nearer)
-            row.paths.update(edge.paths[step.position] if edge.paths and not self._by_table else ())
             row.through.update([step.through] if step.through else ())
         if step.further not in self._seen:
             self._seen.add(step.further)

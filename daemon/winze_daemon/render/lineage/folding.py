@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from winze_daemon.render.lineage.wording import starts
+from winze_daemon.render.lineage.wording import only_indirect, starts
 from winze_protocol.messages import Lineage, LineageRow
 
 MOST_AT_A_DEPTH = 12
@@ -41,7 +41,7 @@ def fold(lineage: Lineage) -> Folded:
     for side, direction in ((UPSTREAM, "upstream"), (DOWNSTREAM, "downstream")):
         rows = [row for row in lineage.rows if row.direction == direction]
         nodes = _nodes(side, rows, centre, hidden)
-        boxes = (nodes[row.object] for row in rows if row.indirect)
+        boxes = (nodes[selector] for selector in only_indirect(rows))
         indirect.update(node for node in boxes if node.kind == "object")
         for (near, far), mapping in _links(side, rows, nodes):
             is_reversed = side == UPSTREAM and near.side == far.side == CENTRE
@@ -54,8 +54,7 @@ def _nodes(
     side: int, rows: list[LineageRow], centre: dict[str, Node], hidden: dict[Node, int]
 ) -> dict[str, Node]:
     by_depth = defaultdict(list)
-    # Where there is no room for all, values come first.
-    for row in sorted(rows, key=lambda row: (row.depth, row.indirect)):
+    for row in rows:
         by_depth[row.depth].append(row)
     nodes = dict(centre)
     for depth, arrivals in by_depth.items():

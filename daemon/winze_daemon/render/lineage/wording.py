@@ -74,11 +74,15 @@ def summary(lineage: Lineage) -> str:
 
 
 def _count(lineage: Lineage, direction: str) -> str:
-    objects = {row.object: row.indirect for row in lineage.rows if row.direction == direction}
-    indirect = sum(objects.values())
+    rows = [row for row in lineage.rows if row.direction == direction]
+    objects, indirect = {row.object for row in rows}, len(only_indirect(rows))
     return f"{counted(len(objects))} {direction}" + (
         f" ({indirect:,} indirect)" if indirect else ""
     )
+
+
+def only_indirect(rows: list[LineageRow]) -> set[str]:
+    return {row.object for row in rows} - {row.object for row in rows if not row.indirect}
 
 
 def starts(lineage: Lineage) -> list[str]:
