@@ -43,7 +43,9 @@ def _mapping(dialect: Dialect, tried: Mapping, spec: MappingDocument, found: Fin
 
 def _source(dialect: Dialect, tried: Source, spec: SourceSpec, found: Findings) -> None:
     if tried.deleted_when:
-        found.attempt(found.here.at("deleted_when"), try_recipe, dialect, tried.deleted_when.recipe)
+        # The search for new rows has it in a filter, where its parts cannot be named.
+        condition = tried.deleted_when.recipe.expression
+        found.attempt(found.here.at("deleted_when"), try_expression, dialect, condition)
 
 
 def _mart(dialect: Dialect, tried: Mart, spec: MartSpec, found: Findings) -> None:
