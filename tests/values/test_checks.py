@@ -193,7 +193,7 @@ def test_spelling_is_no_change_to_an_expression():
     expression = parse_expression("ifnull(TOTAL,0)/qty  between 1 and (2.0) -- why", COLUMNS)
     assert expression == parse_expression("COALESCE(total, 0) / qty BETWEEN 1 AND 2", COLUMNS)
     assert (expression.columns, expression.type) == (("qty", "total"), BOOL)
-    assert syntax_tree(expression).op == "and"
+    assert syntax_tree(expression).op == "between"
 
 
 @pytest.mark.parametrize("name", ["select", "case", "end", "when", "from", "date", "left", "in"])

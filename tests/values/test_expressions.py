@@ -49,6 +49,16 @@ EXPRESSIONS = {
     "i / NULLIF(zero, 0)": None,
     "CASE WHEN zero <> 0 THEN i / zero WHEN none > 0 THEN 1 / zero ELSE d END = d": True,
     "CASE i WHEN 7 THEN 1 / zero END": FAILS,
+    "CASE i / 2 WHEN 1 THEN 1 / zero WHEN 3.5 THEN 2 WHEN 1 / zero THEN 3 END = 2": True,
+    "CASE i WHEN 1 THEN 1 WHEN 1 / zero THEN 2 WHEN 7 THEN 3 END": FAILS,
+    "CASE end WHEN '2024-01-31' THEN 'last' WHEN at THEN s END": "last",
+    "CASE none WHEN 1 THEN 1 ELSE 1 / zero END": FAILS,
+    "i <= 7 AND i BETWEEN 8 AND 1 / zero": False,
+    "i BETWEEN 7 AND 1 / zero": FAILS,
+    "end NOT BETWEEN '2024-02-01' AND at": True,
+    "none > 0 OR i = 0 OR i / zero > 1 OR order": FAILS,
+    "GREATEST(end, NULL, DATE '2023-01-01')": "2024-01-31",
+    "LEAST('b', blank, 'é', 'Z', 'a') || GREATEST(order, NULL, FALSE)": "Ztrue",
     "zero = 0 OR i / zero > 1": True,
     "zero <> 0 AND i / zero > 1": False,
     "IF(order, ABS(d), NULL)": "2.50",
@@ -162,6 +172,16 @@ def test_recipes(database):
         [FAILS, FAILS, FAILS, "x", None],
         [None, None, None, "", None],
     ]
+
+
+def test_a_recipe_so_deep_that_its_parts_are_named(database):
+    sql = "a"
+    for n in range(25):
+        sql = f"CASE {sql} WHEN {n} THEN {n + 1} WHEN -1 THEN a / b ELSE 99 END"
+    whole = parse_type("int")
+    recipe = check_recipe(sql, ("a", "b"), {"a": whole, "b": whole}, whole)
+    table = create_table(database, ["a", "b"], [["0", "0"], ["5", "0"], ["-1", "0"], ["-1", "-1"]])
+    assert compute(database, table, [recipe]) == [[25], [99], [FAILS], [25]]
 
 
 def test_generated_arithmetic(database, seed=5):

@@ -31,7 +31,7 @@ __all__ = [
     "syntax_tree",
 ]
 
-_ORDERING = ("<", "<=", ">", ">=", "greatest", "least")
+_ORDERING = ("<", "<=", ">", ">=", "between", "greatest", "least")
 
 
 class Expression(Struct, frozen=True, cache_hash=True):
@@ -151,7 +151,10 @@ def _expression(tree: Node) -> Expression:
 def spelled(node: Node) -> str:
     if node.op in NAMED_FUNCTIONS:
         return f"{node.op.upper()}({', '.join(map(spelled, node.args))})"
-    args = [spelled(arg) if _is_closed(arg) else f"({spelled(arg)})" for arg in node.args]
+    bare = list(map(spelled, node.args))
+    args = [
+        sql if _is_closed(arg) else f"({sql})" for arg, sql in zip(node.args, bare, strict=True)
+    ]
     match node.op:
         case "column":
             is_word = re.fullmatch(r"(?!(null|true|false|not)$)[a-z_][a-z0-9_]*", node.text)
@@ -162,22 +165,29 @@ def spelled(node: Node) -> str:
         case "constant" | "null":
             return (node.text or node.op).upper()
         case "cast":
-            return f"CAST({spelled(node.args[0])} AS {str(node.type).upper()})"
+            return f"CAST({bare[0]} AS {str(node.type).upper()})"
         case "interval":
             return f"INTERVAL '{node.args[0].text}' {node.text.upper()}"
         case "case":
-            *pairs, default = map(spelled, node.args)
-            whens = (f"WHEN {a} THEN {b}" for a, b in zip(pairs[::2], pairs[1::2], strict=True))
-            return f"CASE {' '.join(whens)} ELSE {default} END"
+            return f"CASE {_branches(*bare)} END"
+        case "case of":
+            return f"CASE {args[0]} {_branches(*bare[1:])} END"
+        case "between":
+            return f"{args[0]} BETWEEN {args[1]} AND {args[2]}"
         case "in":
             return f"{args[0]} IN ({', '.join(args[1:])})"
         case "is null":
             return f"{args[0]} IS NULL"
         case "not" | "negative":
-            return f"NOT {args[0]}" if node.op == "not" else f"-({spelled(node.args[0])})"
+            return f"NOT {args[0]}" if node.op == "not" else f"-({bare[0]})"
     return f" {node.op.upper()} ".join(args)
 
 
+def _branches(*parts: str) -> str:
+    whens = (f"WHEN {a} THEN {b}" for a, b in zip(parts[:-1:2], parts[1::2], strict=True))
+    return f"{' '.join(whens)} ELSE {parts[-1]}"
+
+
 def _is_closed(node: Node) -> bool:
-    closed = ("column", "constant", "null", "cast", "interval", "case")
+    closed = ("column", "constant", "null", "cast", "interval", "case", "case of")
     return node.op in closed or node.op in NAMED_FUNCTIONS

@@ -29,6 +29,7 @@ OPERATORS: dict[str, Signature] = {
     "not": Signature("bool", "bool"),
     "negative": Signature("number", "number"),
     "is null": Signature("any", "bool"),
+    "between": Signature("same same same", "bool"),
     "in": Signature("same same*", "bool"),
     "||": Signature("any any", "string"),
     "like": _TEXT_TEST,

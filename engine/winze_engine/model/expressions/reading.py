@@ -8,6 +8,7 @@ from typing import NoReturn
 from sqlglot import exp
 from sqlglot.dialects.dialect import Dialect
 from sqlglot.errors import ParseError, SqlglotError
+from sqlglot.parser import Parser
 from sqlglot.tokenizer_core import Token, TokenType
 
 from winze_engine.diagnostics import Invalid, suggest
@@ -18,6 +19,8 @@ from winze_engine.model.values.types import BOOL, INT, PLAIN_TYPES, STRING, Type
 
 MAX_TOKENS = 5000
 MAX_DEPTH = 60
+# sqlglot tries some words as a type and then as a function, which doubles with each level.
+_MOST_NODES_FOR_A_TOKEN = 10
 
 # sqlglot reshapes the functions that it knows; under this prefix it leaves them as written.
 _PREFIX = "function:"
@@ -66,17 +69,19 @@ def read_expression(text: str, columns: Collection[str]) -> Node:
             for token in _retag(tokens, columns)
         ):
             _refuse("an expression cannot hold a query", "read other rows in a SQL step")
-        statements = dialect.parser().parse_into(exp.Condition, tokens, text)
-    except SqlglotError as error:
+        parser = dialect.parser(max_nodes=_MOST_NODES_FOR_A_TOKEN * len(tokens))
+        statements = parser.parse_into(exp.Condition, tokens, text)
+        if len(statements) != 1 or statements[0] is None:
+            _refuse("this is not one expression", "write one, such as `total / quantity`")
+        return _Reader(columns).node(statements[0], 0)
+    # sqlglot itself trips over some nonsense, such as `XOR(a)`.
+    except (SqlglotError, LookupError, AttributeError) as error:
         details = error.errors if isinstance(error, ParseError) else []
         near = details[0].get("highlight") if details else None
         message = f"cannot read the SQL at `{near}`" if near else "cannot read the SQL"
         _refuse(message, "write one SQL expression")
     except RecursionError:
         _refuse("the expression is nested too deeply", "split it up")
-    if len(statements) != 1 or statements[0] is None:
-        _refuse("this is not one expression", "write one, such as `total / quantity`")
-    return _Reader(columns).node(statements[0], 0)
 
 
 def _refuse(message: str, help: str) -> NoReturn:
@@ -98,6 +103,9 @@ def _retag(tokens: list[Token], columns: Collection[str]) -> list[Token]:
         elif after == TokenType.L_PAREN:
             if word not in _OWN_SYNTAX and (word in NAMED_FUNCTIONS or word in SYNONYMS):
                 token.token_type, token.text = TokenType.VAR, _PREFIX + word
+            elif token.token_type in Parser.STRUCT_TYPE_TOKENS:
+                # As a type it would be tried in two ways at each level, with no node to count.
+                token.token_type = TokenType.VAR
         elif word in names and not _is_syntax(token, before, after):
             token.token_type = TokenType.IDENTIFIER
     return tokens
@@ -117,6 +125,9 @@ def _is_syntax(token: Token, before: Token | None, after: TokenType | None) -> b
 class _Reader:
     def __init__(self, columns: Collection[str]) -> None:
         self.columns = columns
+        self.in_any_case: dict[str, list[str]] = {}
+        for column in columns:
+            self.in_any_case.setdefault(column.lower(), []).append(column)
 
     def node(self, tree: exp.Expr, depth: int) -> Node:
         if depth > MAX_DEPTH:
@@ -130,9 +141,8 @@ class _Reader:
 
         left, right = tree.args.get("this"), tree.args.get("expression")
         if tree.args.get("negate"):
-            positive = tree.copy()
-            positive.set("negate", None)
-            return call("not", positive)
+            tree.set("negate", None)
+            return call("not", tree)
         match tree:
             case exp.Paren():
                 return self.node(tree.this, depth + 1)
@@ -159,10 +169,7 @@ class _Reader:
             case exp.NullSafeEQ() | exp.Is(expression=exp.Boolean()):
                 return call("not", call("is distinct from", left, right))
             case exp.Between() if not tree.args.get("symmetric"):
-                value = self.node(tree.this, depth + 1)
-                return call(
-                    "and", call(">=", value, tree.args["low"]), call("<=", value, tree.args["high"])
-                )
+                return call("between", left, tree.args["low"], tree.args["high"])
             case exp.In() if tree.expressions:
                 return call("in", left, *tree.expressions)
             case exp.Like():
@@ -173,14 +180,10 @@ class _Reader:
                 return call("case", left, tree.args["true"], tree.args.get("false") or exp.Null())
             case exp.Case():
                 pairs = [
-                    part
-                    for branch in tree.args["ifs"]
-                    for part in (
-                        call("=", left, branch.this) if left else branch.this,
-                        branch.args["true"],
-                    )
+                    part for when in tree.args["ifs"] for part in (when.this, when.args["true"])
                 ]
-                return call("case", *pairs, tree.args.get("default") or exp.Null())
+                default = tree.args.get("default") or exp.Null()
+                return call("case of" if left else "case", left, *pairs, default)
             case exp.Cast() if not isinstance(tree, exp.TryCast) and not tree.args.get("format"):
                 return Node("cast", call("cast", left).args, type=_type(tree.to))
             case exp.Interval():
@@ -203,7 +206,7 @@ class _Reader:
         name = tree.name
         if isinstance(tree, exp.Dot) or tree.table:
             _refuse(f"`{tree.sql()}` is a qualified name", f"write `{name}` alone")
-        folded = [column for column in sorted(self.columns) if column.lower() == name.lower()]
+        folded = self.in_any_case.get(name.lower(), [])
         if name not in self.columns and len(folded) != 1:
             help = suggest(name, self.columns) if self.columns else "it has no columns to read"
             raise Invalid("unknown-column", f"there is no column `{name}`", help)

@@ -26,6 +26,7 @@ from winze_engine.model.values.types import (
 _TIMES = (DATE, TIMESTAMP)
 _DEFAULTS = {**PLAIN_TYPES, "number": INFERRED_NUMBER, "time": TIMESTAMP}
 _MAX_SCALE = 30
+_MOST_PASSES = 20
 _NEVER_EMPTY = ("lpad", "rpad", "split_part", "trim", "ltrim", "rtrim")
 # The values that a constant argument can have, by function and position.
 _RANGES = {
@@ -40,7 +41,7 @@ _RANGES = {
 def assign_types(tree: Node, columns: Mapping[str, Type | None], wanted: Type | None) -> Node:
     """The tree with its types. One pass may learn of a column what the next one needs."""
     types = dict(columns)
-    while True:
+    for _ in range(_MOST_PASSES):
         before = dict(types)
         typer = _Typer(types)
         typed = typer.typed(tree)
@@ -48,17 +49,19 @@ def assign_types(tree: Node, columns: Mapping[str, Type | None], wanted: Type | 
             typed = typer.coerced(typed, wanted)
         if types == before:
             return typed
+    _mismatch("too many inputs take their types from each other", "declare them under `types`")
 
 
 def _mismatch(message: str, help: str = "add a CAST, or declare the column's type") -> NoReturn:
     raise Invalid("type-mismatch", message, help)
 
 
-def _results(node: Node) -> Sequence[Node]:
-    """The arguments of which one becomes the node's value."""
-    if node.op == "case":
-        return (*node.args[1::2], node.args[-1])
-    return node.args if node.op in FUNCTIONS and FUNCTIONS[node.op].result == "same" else ()
+def _results(node: Node) -> Sequence[int]:
+    """The positions of the arguments of which one becomes the node's value."""
+    count = len(node.args)
+    if node.op in ("case", "case of"):
+        return (*range(1 if node.op == "case" else 2, count, 2), count - 1)
+    return range(count) if node.op in FUNCTIONS and FUNCTIONS[node.op].result == "same" else ()
 
 
 class _Typer:
@@ -81,12 +84,21 @@ class _Typer:
             return self.cast(args[0], node.type or STRING)
         if node.op == "case":
             args[:-1:2] = [self.required(arg, "bool", "WHEN") for arg in args[:-1:2]]
-            results, type = self.unified([*args[1::2], args[-1]], "CASE")
-            args[1::2], args[-1] = results[:-1], results[-1]
-            return Node("case", tuple(args), type=type)
+            return self.case(args)
+        if node.op == "case of":
+            subject, *branches = args
+            compared = self.call("case", [subject, *branches[:-1:2]], FUNCTIONS["in"])
+            subject, *branches[:-1:2] = compared.args
+            case = self.case(branches)
+            return Node(node.op, (subject, *case.args), type=case.type)
         if node.op in ("+", "-") and args[0].type == DATE:
             return self.date_arithmetic(node.op, *args)
         return self.call(node.op, args, FUNCTIONS[node.op])
+
+    def case(self, args: list[Node]) -> Node:
+        results, type = self.unified([*args[1::2], args[-1]], "CASE")
+        args[1::2], args[-1] = results[:-1], results[-1]
+        return Node("case", tuple(args), type=type)
 
     def cast(self, arg: Node, type: Type) -> Node:
         if arg.op == "null":
@@ -150,8 +162,9 @@ class _Typer:
             type = INFERRED_NUMBER
         if node.op == "column":
             type = self.columns[node.text] = self.columns[node.text] or type
-        results = _results(node)
-        args = (self.coerced(arg, type, exactly) if arg in results else arg for arg in node.args)
+        args = list(node.args)
+        for position in _results(node):
+            args[position] = self.coerced(args[position], type, exactly)
         return replace(node, args=tuple(args), type=type)
 
     def unified(self, nodes: list[Node], user: str) -> tuple[list[Node], Type | None]:

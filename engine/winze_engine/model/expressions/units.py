@@ -36,6 +36,8 @@ def unit_of(node: Node, columns: Mapping[str, Unit]) -> Unit:
         return _scaled(node, *units)
     if node.op in _KEEP_THE_UNIT:
         return units[0]
+    if node.op == "case of":
+        return reduce(partial(_summed, "CASE"), [*units[2::2], units[-1]])
     if node.op in ("case", "coalesce", "greatest", "least"):
         return reduce(partial(_summed, node.op.upper()), units)
     return Unit()

@@ -8,10 +8,11 @@ from winze_engine.model.values.types import Type
 
 
 class Node(Struct, frozen=True, cache_hash=True):
-    """`op` is `column`, `constant`, `null`, `cast`, `case`, `in`, `interval` or in `FUNCTIONS`.
+    """`op` is `column`, `constant`, `null`, `cast`, `case`, `case of`, `interval` or in `FUNCTIONS`.
 
     `text` is a column's name, a constant, or a unit of time. The arguments of `case` are pairs of
-    condition and result, then the default. The type is None where nothing says what it is.
+    condition and result, then the default; `case of` starts with the value that it compares. The
+    type is None where nothing says what it is. No node is shared, or a walk could take for ever.
     """
 
     op: str

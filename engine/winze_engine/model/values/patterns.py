@@ -46,6 +46,7 @@ def parse_pattern(text: str) -> Pattern:
     return Pattern(tuple(_spell_branches(whole).split(_END)))
 
 
+@lru_cache(maxsize=4096)
 def check_capture(text: str, number: int) -> None:
     """Refuses a pattern from which databases could extract different text.
 

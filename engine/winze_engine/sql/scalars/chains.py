@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from winze_engine.model.values.paths import Members, parse_members
+from winze_engine.model.values.paths import MAX_STEPS, Members, parse_members
 from winze_engine.model.values.patterns import captures_empty_text, parse_pattern
 from winze_engine.model.values.transforms import INFERRED_NUMBER, QUOTIENT_SCALE, Call, cast_chain
 from winze_engine.model.values.types import (
@@ -96,7 +96,10 @@ def text_of(scope: Scope, value: Operand) -> str:
 
 def _source(scope: Scope, value: Operand) -> tuple[str, Members]:
     assert isinstance(value, Scalar)
-    return value.source or (casts.strict(scope, "json", reading.parse_json, value.sql), ())
+    # Each step's test spells the path up to it, so a very long one starts afresh.
+    if value.source and len(value.source[1]) <= MAX_STEPS:
+        return value.source
+    return (casts.strict(scope, "json", reading.parse_json, value.sql), ())
 
 
 def _json_text(scope: Scope, value: Operand) -> str:

@@ -4,8 +4,10 @@ A failure counts only on the path that is evaluated: an untaken branch of CASE, 
 of COALESCE, and the right of a settled AND or OR cannot fail.
 """
 
-from collections.abc import Mapping, Sequence
-from functools import partial, reduce
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+from msgspec.structs import replace
 
 from winze_engine.model.expressions.expressions import Expression
 from winze_engine.model.expressions.functions import COMPARISONS
@@ -16,7 +18,11 @@ from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.scalars import functions, numbers
 from winze_engine.sql.scalars.chains import Operand, Scalar, as_type, cast, transform
 from winze_engine.sql.scalars.numbers import Exact, Number
+from winze_engine.sql.scalars.routes import Route
 from winze_engine.sql.scalars.scope import Scope, Value, any_of, first_true
+
+# A longer part gets a name. What repeats a part then adds a bounded length, however deep it is.
+_LONGEST_PART = 1000
 
 
 def render_expression(
@@ -37,6 +43,7 @@ def lower_expression(scope: Scope, tree: Node, column_sql: Mapping[str, str], ty
 def lower_chain(scope: Scope, chain: Chain, value: Operand) -> str:
     """An expression of exactly the chain's type."""
     for call in chain.calls:
+        value = _short(scope, value)
         value = _step(scope, value, call.step) if call.step else transform(scope, value, call)
     return as_type(scope, value, chain.type)
 
@@ -52,6 +59,9 @@ class _Lowering:
         self.scope, self.dialect, self.column_sql = scope, scope.dialect, column_sql
 
     def value(self, node: Node) -> Operand:
+        return _short(self.scope, self.operation(node))
+
+    def operation(self, node: Node) -> Operand:
         scope, type = self.scope, node.type or STRING
         match node.op:
             case "column":
@@ -69,7 +79,12 @@ class _Lowering:
             case "cast":
                 return cast(scope, self.value(node.args[0]), type)
             case "case":
-                return self.case(node.args, type)
+                return self.case(node.args, type, _sql)
+            case "case of":
+                equals = partial(self.equals, self.value(node.args[0]))
+                return self.case(node.args[1:], type, equals)
+            case "between":
+                return Scalar(self.between(*node.args), type)
             case "coalesce":
                 return self.coalesce(node.args, type)
             case "and" | "or":
@@ -94,37 +109,43 @@ class _Lowering:
                 return self.extreme(node.op.upper(), args, type)
         return functions.call(scope, node, args)
 
-    def unless(self, settled: Sequence[str], node: Node) -> Operand:
-        """A part that is evaluated unless one of the `settled` conditions is true."""
-        outer, self.scope.failures = self.scope.failures, []
-        value = self.value(node)
-        failed, self.scope.failures = any_of(self.scope.failures), outer
-        if failed and settled:
-            failed = f"CASE WHEN {' OR '.join(settled)} THEN FALSE ELSE {failed} END"
-        if failed:
-            self.scope.failures.append(failed)
-        return value
-
     def connected(self, connective: str, nodes: Sequence[Node]) -> str:
-        terms: list[str] = []
+        route, terms = Route(self.scope), []
         for node in nodes:
-            settled = terms if connective == "OR" else [f"NOT {term}" for term in terms]
-            terms.append(_sql(self.unless(settled, node)))
+            with route.step():
+                terms.append(_sql(self.value(node)))
+            route.ends_if(terms[-1] if connective == "OR" else f"NOT {terms[-1]}")
+        route.record()
         return f"({f' {connective} '.join(terms)})"
 
-    def case(self, nodes: Sequence[Node], type: Type) -> Operand:
-        conditions: list[str] = []
-        results: list[Operand] = []
-        for condition, result in zip(nodes[:-1:2], nodes[1::2], strict=True):
-            sql = _sql(self.unless(conditions, condition))
-            results.append(self.unless([*conditions, f"NOT COALESCE({sql}, FALSE)"], result))
-            conditions.append(sql)
-        return self.choose(conditions, [*results, self.unless(conditions, nodes[-1])], type)
+    def between(self, subject: Node, low: Node, high: Node) -> str:
+        value, route = self.value(subject), Route(self.scope)
+        above = self.compare(value, ">=", self.value(low))
+        route.ends_if(f"NOT {above}")
+        with route.step():
+            below = self.compare(value, "<=", self.value(high))
+        route.record()
+        return f"({above} AND {below})"
+
+    def case(self, nodes: Sequence[Node], type: Type, test: Callable[[Operand], str]) -> Operand:
+        route, conditions, results = Route(self.scope), [], []
+        for when, then in zip(nodes[:-1:2], nodes[1::2], strict=True):
+            with route.step():
+                conditions.append(test(self.value(when)))
+            with route.branch(conditions[-1]):
+                results.append(self.value(then))
+        with route.step():
+            results.append(self.value(nodes[-1]))
+        route.record()
+        return self.choose(conditions, results, type)
 
     def coalesce(self, nodes: Sequence[Node], type: Type) -> Operand:
-        values: list[Operand] = []
+        route, values = Route(self.scope), []
         for node in nodes:
-            values.append(self.unless(list(map(_is_present, values)), node))
+            with route.step():
+                values.append(self.value(node))
+            route.ends_if(_is_present(values[-1]))
+        route.record()
         if type.is_number:
             return numbers.coalesce(self.scope, _numbers(values))
         return Scalar(f"COALESCE({', '.join(map(_sql, values))})", type)
@@ -139,6 +160,10 @@ class _Lowering:
             return numbers.compare(self.scope, left, operator, right)
         first = _sql(left) if operator in ("=", "<>") else self.sortable(left)
         return f"({first} {operator} {_sql(right)})"
+
+    def equals(self, subject: Operand, choice: Operand) -> str:
+        """For one of many choices. A scope that cannot name the subject hears of each repeat."""
+        return self.compare(_short(self.scope, subject), "=", choice)
 
     def sortable(self, value: Operand) -> str:
         if isinstance(value, Scalar) and value.type == STRING:
@@ -155,7 +180,7 @@ class _Lowering:
         ):
             return f"({sql[0]} IN ({', '.join(sql[1:])}))"
         value = self.bound(value)
-        return f"({' OR '.join(self.compare(value, '=', choice) for choice in choices)})"
+        return f"({' OR '.join(self.equals(value, choice) for choice in choices)})"
 
     def nullif(self, value: Operand, absent: Operand, type: Type) -> Operand:
         if isinstance(value, Scalar):
@@ -170,11 +195,19 @@ class _Lowering:
             wins = self.compare(left, ">" if function == "GREATEST" else "<", right)
             return self.choose([f"COALESCE({wins}, {_is_present(left)})"], [left, right], type)
 
+        def best(values: Sequence[Operand]) -> Operand:
+            """By halves, since each round repeats the winners of the last."""
+            half = (len(values) + 1) // 2
+            return better(best(values[:half]), best(values[half:])) if values[1:] else values[0]
+
         if values[1:] and type.is_number and numbers.common_type(_numbers(values)):
             return numbers.choose(
                 self.scope, _numbers(values), lambda all: f"{function}({', '.join(all)})"
             )
-        return reduce(better, values)
+        # A collation would stay on the result.
+        if values[1:] and not type.is_number and self.sortable(values[0]) == _sql(values[0]):
+            return Scalar(f"{function}({', '.join(map(_sql, values))})", type)
+        return best(values)
 
     def calendar(self, node: Node, type: Type) -> Operand:
         start, change = self.value(node.args[0]), node.args[1]
@@ -196,6 +229,14 @@ class _Lowering:
         if isinstance(value, Scalar):
             return Scalar(self.scope.bind("value", value.sql), value.type)
         return numbers.bound(self.scope, value)
+
+
+def _short(scope: Scope, value: Operand) -> Operand:
+    if isinstance(value, numbers.Ratio):
+        is_long = len(value.top.sql) + len(value.bottom.sql) > _LONGEST_PART
+        return numbers.bound(scope, value) if is_long else value
+    is_long = len(value.sql) > _LONGEST_PART
+    return replace(value, sql=scope.bind("part", value.sql)) if is_long else value
 
 
 def _held(scope: Scope, sql: str, type: Type) -> Operand:

@@ -5,6 +5,7 @@ names are filled in for every field that uses it.
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
@@ -53,14 +54,16 @@ class _LayeredScope(Scope):
         self._layers: list[list[str]] = []
         self._depths: dict[str, int] = {}
         self._names: dict[str, str] = {}
+        self._uses: Counter[str] = Counter()
 
     def bind(self, tag: str, sql: str) -> str:
         if _BINDING.fullmatch(sql) or _RECIPE_INPUT.fullmatch(sql):
             return sql
         if sql not in self._names:
             depth = max((self._depths[used] + 1 for used in _BINDING.findall(sql)), default=0)
-            if tag in self._depths:
-                tag += str(sum(other.rstrip("0123456789") == tag for other in self._depths) + 1)
+            self._uses[tag] += 1
+            if self._uses[tag] > 1:
+                tag += str(self._uses[tag])
             self._depths[tag] = depth
             self._names[sql] = f"{_OWNER}__{tag}"
             if depth == len(self._layers):

@@ -16,7 +16,8 @@ from winze_engine.sql.scalars.chains import Scalar
 from winze_engine.sql.scalars.expressions import lower_chain, lower_expression
 from winze_engine.sql.scalars.scope import Scope
 
-_LONGEST_REPEATED = 100_000
+# Where parts cannot be named, an expression's SQL may be this long, and this much for a character.
+_ROOM, _ROOM_FOR_A_CHARACTER = 100_000, 500
 
 
 class _Naming(Scope):
@@ -25,11 +26,22 @@ class _Naming(Scope):
 
 
 class _Repeating(Scope):
+    """Gives up once it has handled ten times the SQL that there is room for."""
+
+    def __init__(self, dialect: Dialect, room: int) -> None:
+        super().__init__(dialect)
+        self._patience = 10 * room
+
     def bind(self, tag: str, sql: str) -> str:
-        if len(sql) > _LONGEST_REPEATED:
-            message = "the expression nests too much to be written out exactly"
-            raise Invalid("unsupported", message, "compute a part of it as a field of its own")
+        self._patience -= len(sql)
+        if self._patience < 0:
+            raise _too_long()
         return sql
+
+
+def _too_long() -> Invalid:
+    message = "the expression nests too much to be written out"
+    return Invalid("unsupported", message, "compute a part of it as a field of its own")
 
 
 @lru_cache(maxsize=16384)
@@ -47,7 +59,11 @@ def try_recipe(dialect: Dialect, recipe: Recipe) -> None:
 @lru_cache(maxsize=4096)
 def try_expression(dialect: Dialect, expression: Expression) -> None:
     tree = expression.tree
-    lower_expression(_Repeating(dialect), tree, _columns(tree), tree.type or STRING)
+    room = _ROOM + _ROOM_FOR_A_CHARACTER * len(expression.text)
+    scope = _Repeating(dialect, room)
+    sql = lower_expression(scope, tree, _columns(tree), tree.type or STRING)
+    if sum(map(len, [sql, *scope.failures])) > room:
+        raise _too_long()
 
 
 def _columns(tree: Node) -> dict[str, str]:
