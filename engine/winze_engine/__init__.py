@@ -1,5 +1,6 @@
 """The compiler. Its answers are a function of the file texts that it is given, and nothing else."""
 
+from winze_engine.cancelling import cancellable, checkpoint, with_checkpoints
 from winze_engine.diagnostics import BadRequest, BaseHasErrors, Diagnostic, Refused
 from winze_engine.editing.declaring import Rejected
 from winze_engine.editing.editor import Editor
@@ -7,15 +8,17 @@ from winze_engine.engine import Engine
 from winze_engine.merge.three_way import Merged, merge_file
 from winze_engine.plan.differences import CLASSES
 from winze_engine.syntax.documents import (
-    MAX_FILE_BYTES,
     SETTINGS_FILE,
     Unreadable,
     format_lineage,
     is_lineage_file,
     is_model_file,
+    is_spec,
+    is_yaml_file,
     json_schema,
     read_settings,
 )
+from winze_engine.syntax.limits import MAX_FILE_BYTES
 from winze_engine.syntax.specs.settings import Settings
 from winze_engine.targets.artifacts import Artifact, ownership
 from winze_engine.targets.build import Build
@@ -42,13 +45,18 @@ __all__ = [
     "Rejected",
     "Settings",
     "Unreadable",
+    "cancellable",
+    "checkpoint",
     "format_lineage",
     "is_lineage_file",
     "is_model_file",
     "is_project_file",
+    "is_spec",
+    "is_yaml_file",
     "json_schema",
     "merge_file",
     "names_in",
     "ownership",
     "read_settings",
+    "with_checkpoints",
 ]

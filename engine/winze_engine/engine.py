@@ -74,10 +74,10 @@ def _change(key: Key, old: int | None, new: int | None) -> Plain:
 
 
 class Engine:
-    """Not for two threads. Raising from `checkpoint` cancels a question and harms nothing."""
+    """Not for two threads. Cancelling a question harms nothing."""
 
-    def __init__(self, checkpoint: Callable[[], None] = lambda: None) -> None:
-        self.index = Index(checkpoint)
+    def __init__(self) -> None:
+        self.index = Index()
         self.reporter = Reporter(self.index)
         self._problems = self.index.for_each_declaration(problems_of)
         self._fingerprints = Fingerprints(self.index, _digest)
@@ -113,9 +113,7 @@ class Engine:
     def update_external(self, folder: str, files: Mapping[str, bytes | Unreadable | None]) -> None:
         """Like `update`. A folder that was refused or not wanted in between starts empty again."""
         is_new = folder not in self._externals
-        other = self._externals[folder] = self._externals.get(folder) or Engine(
-            self.index.checkpoint
-        )
+        other = self._externals[folder] = self._externals.get(folder) or Engine()
         if is_new or any(other.index.texts.get(path) != data for path, data in files.items()):
             other.update(files)
             self.index.set_external(folder, other.index)

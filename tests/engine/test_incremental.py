@@ -9,7 +9,7 @@ from hashlib import sha256
 import pytest
 
 from tests.support import EXAMPLES, ROOT, compiled, encoded, engine_of, files_in
-from winze_engine import BadRequest, Engine, Refused
+from winze_engine import BadRequest, Engine, Refused, cancellable
 from winze_engine.views.objects import LISTED
 
 LEGACY = """\
@@ -131,13 +131,14 @@ def test_a_question_cancelled_at_any_point_leaves_the_engine_right():
 
     rng = random.Random(1)
     files = every_example()
-    engine, cancelled = Engine(checkpoint), 0
+    engine, cancelled = Engine(), 0
     for version in (files, {path: text.replace("sku", "code") for path, text in files.items()}):
         engine.update(encoded(version))
         limit = cancelled + 60
         while True:
             try:
-                given = answers(engine)
+                with cancellable(checkpoint):
+                    given = answers(engine)
                 break
             except Cancelled:
                 cancelled += 1

@@ -9,7 +9,9 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
+from winze_engine.cancelling import checkpoint
 from winze_engine.incremental.memo import Family, Memo
+from winze_engine.incremental.size import Size
 from winze_engine.syntax.declarations import Declaration, Link
 from winze_engine.syntax.documents import ParsedFile, Unreadable, parse_file
 
@@ -26,8 +28,8 @@ class Site(Struct, frozen=True):
 
 
 class Index(Memo):
-    def __init__(self, checkpoint: Callable[[], None]) -> None:
-        super().__init__(checkpoint)
+    def __init__(self) -> None:
+        super().__init__()
         self.texts: dict[str, bytes | Unreadable] = {}
         self.files: dict[str, ParsedFile] = {}
         self.faulty_files: set[str] = set()
@@ -39,7 +41,9 @@ class Index(Memo):
         self._externals: dict[str, Index | str] = {}
         self._given: dict[str, Any] = {}
         self._unparsed: set[str] = set()
+        # Parsed, and not yet declared.
         self._parsed: dict[str, ParsedFile | None] = {}
+        self._size = Size()
 
     def specs(self, kind: str, name: str) -> tuple[Any, ...]:
         """One spec, unless the name is not declared or is declared twice."""
@@ -103,18 +107,32 @@ class Index(Memo):
             else:
                 self.texts[path] = data
             self._unparsed.add(path)
+            self._size.note_text(path, data)
 
     def load(self, progress: Callable[[int, int], None] | None = None) -> None:
         paths = sorted(self._unparsed)
         for done, path in enumerate(paths, 1):
-            self.checkpoint()
+            checkpoint()
+            if self._size.refusal():
+                break
             data = self.texts.get(path)
-            self._parsed[path] = None if data is None else parse_file(path, data)
+            parsed = self._parsed[path] = None if data is None else parse_file(path, data)
+            self._size.note_parsed(path, parsed or _NOTHING)
             self._unparsed.remove(path)
             if progress:
                 progress(done, len(paths))
-        changed, self._parsed, self._unparsed = self._parsed, {}, set()
-        self._replace(changed)
+        if refusal := self._size.refusal():
+            self._set_aside(refusal)
+        else:
+            changed, self._parsed, self._unparsed = self._parsed, {}, set()
+            self._replace(changed)
+
+    def _set_aside(self, refusal: Unreadable) -> None:
+        """Nothing is declared until the model is small enough. Its first file says why."""
+        self._parsed = {**self.files, **self._parsed}
+        first = min(self.texts)
+        self._parsed.setdefault(first, None)  # So that the refusal is never taken for its text.
+        self._replace({**dict.fromkeys(self.files), first: parse_file(first, refusal)})
 
     def _replace(self, changed: dict[str, ParsedFile | None]) -> None:
         """All at once, so that a declaration which only moves is never seen to be gone."""

@@ -8,6 +8,8 @@ from collections.abc import Callable, Hashable
 from functools import wraps
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
+from winze_engine.cancelling import checkpoint
+
 _CLEAN, _SUSPECT, _DIRTY = range(3)
 _RECENT = 10_000
 _UNSET: Any = object()
@@ -29,8 +31,9 @@ class _Node:
 
 
 class Memo:
-    def __init__(self, checkpoint: Callable[[], None] = lambda: None) -> None:
-        self.checkpoint = checkpoint
+    checkpoint = staticmethod(checkpoint)
+
+    def __init__(self) -> None:
         # Told the name and arguments of each query that runs.
         self.trace: Callable[[str, tuple[Any, ...]], None] | None = None
         self._nodes: dict[tuple[Any, ...], _Node] = {}
@@ -94,7 +97,7 @@ class Memo:
 
     def _run(self, node: _Node) -> None:
         assert node.compute
-        self.checkpoint()
+        checkpoint()
         if self.trace:
             self.trace(node.compute.__name__, node.key[1:])
         reads: dict[_Node, None] = {}

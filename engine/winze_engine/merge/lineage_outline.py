@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 
+from winze_engine.cancelling import checkpoint
 from winze_engine.merge.outline import Block, Entry, Kin, Leaf, filled, name_of
 from winze_engine.syntax.lineage.parser import TOKEN, Parser
 
@@ -45,6 +46,7 @@ class _Reader:
         entries = []
         blocks_seen: Counter[str] = Counter()
         while self._waiting and self._waiting[-1][0][0] != "}":
+            checkpoint()
             tokens = self._waiting.pop()
             keyword = tokens[0][0]
             while keyword == "source" and self._waiting[-1][0][0] == "source":

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from winze_engine.cancelling import checkpoint
 from winze_engine.merge.outline import Block, Entry, Leaf, Names, comments_in, essence, render
 from winze_engine.merge.renames import aligned
 from winze_engine.merge.values import merged_value
@@ -52,6 +53,7 @@ class Merger:
     def _entry(
         self, base: Entry | None, ours: Entry, theirs: Entry, at: Names, must_agree: bool
     ) -> Entry:
+        checkpoint()
         return Entry(
             lead=self._spacing(base.lead if base else None, ours.lead, theirs.lead, at),
             part=self._part(base.part if base else None, ours.part, theirs.part, at, must_agree),

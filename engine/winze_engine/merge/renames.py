@@ -6,6 +6,7 @@ from itertools import product
 
 from msgspec.structs import replace
 
+from winze_engine.cancelling import checkpoint
 from winze_engine.merge.outline import Block, Entry, render
 
 
@@ -58,6 +59,7 @@ def _related(old: dict[str, Entry], new: dict[str, Entry]) -> Iterable[tuple[str
 
 
 def _unlikeness(a: Entry, b: Entry) -> tuple[int, int]:
+    checkpoint()
     assert a.kin and b.kin
     words = set(render(a.part).split()) ^ set(render(b.part).split())
     return -len(set(a.kin.traits) & set(b.kin.traits)), len(words)

@@ -3,16 +3,19 @@
 from codecs import BOM_UTF8
 from difflib import SequenceMatcher
 from pathlib import PurePosixPath
+from typing import Any
 
 from msgspec import Struct
 
+from winze_engine.cancelling import checkpoint
 from winze_engine.merge.lineage_outline import lineage_outline
 from winze_engine.merge.merger import Merger, changed
 from winze_engine.merge.outline import Block, Leaf, Names, render
 from winze_engine.merge.renames import declared
 from winze_engine.merge.values import misread, value_of
 from winze_engine.merge.yaml_outline import SECTIONS, kinds_of, yaml_outline
-from winze_engine.syntax.documents import MAX_FILE_BYTES, SETTINGS_FILE, is_lineage_file
+from winze_engine.syntax.documents import SETTINGS_FILE, is_lineage_file
+from winze_engine.syntax.limits import MAX_FILE_BYTES
 
 
 class Merged(Struct, frozen=True):
@@ -93,12 +96,20 @@ def _outlines(path: str, texts: list[str]) -> list[Block] | None:
     return whole if len(whole) == len(texts) else None
 
 
+class _Lines(list[str]):
+    """A comparison of many lines is slow, and can be cancelled whenever it reads one."""
+
+    def __getitem__(self, index: Any) -> Any:
+        checkpoint()
+        return super().__getitem__(index)
+
+
 def _with_markers(ours: str, theirs: str, size: int) -> str:
     if ours == theirs:
         return ours
     a, b = ([line + "\n" for line in text.split("\n")[:-1]] for text in (ours, theirs))
     lines: list[str] = []
-    for tag, a_start, a_end, b_start, b_end in SequenceMatcher(None, a, b).get_opcodes():
+    for tag, a_start, a_end, b_start, b_end in SequenceMatcher(None, _Lines(a), b).get_opcodes():
         if tag == "equal":
             lines += a[a_start:a_end]
         else:

@@ -9,6 +9,7 @@ import yaml
 from msgspec import Struct
 from msgspec.structs import replace
 
+from winze_engine.cancelling import checkpoint
 from winze_engine.merge.outline import Block, Entry, Kin, Leaf, Style, filled, name_of
 from winze_engine.syntax.declarations import DOCUMENT_KINDS
 from winze_engine.syntax.yaml.positions import LINE_END
@@ -120,6 +121,7 @@ class _Reader:
 
     def part(self, node: _Node, key: str, ends_its_line: bool) -> Leaf | Block:
         """From where reading has got to, which is the start of the node's key or dash."""
+        checkpoint()
         start = self._offset
         names = _names(node, key)
         block = self._block(node, key, names, ends_its_line) if names else None

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from winze_engine.diagnostics import Problem, Span, Steps, nearest
 from winze_engine.syntax.declarations import DOCUMENT_KINDS, Declaration, DocumentKind
+from winze_engine.syntax.limits import MAX_FILE_BYTES
 from winze_engine.syntax.lineage.files import LineageFile
 from winze_engine.syntax.specs.settings import Settings
 from winze_engine.syntax.yaml.decode import Report, decode
@@ -15,7 +16,6 @@ from winze_engine.syntax.yaml.positions import text_of
 from winze_engine.syntax.yaml.tree import Flaw, Unparsable, read_documents
 
 SETTINGS_FILE = "winze.yaml"
-MAX_FILE_BYTES = 64 * 1024 * 1024
 
 
 class Unreadable(Struct, frozen=True):
@@ -43,7 +43,11 @@ class ParsedFile(Struct, frozen=True):
 
 
 def is_model_file(path: str) -> bool:
-    return path.lower().endswith((".yaml", ".yml")) or is_lineage_file(path) or _is_step_file(path)
+    return is_yaml_file(path) or is_lineage_file(path) or _is_step_file(path)
+
+
+def is_yaml_file(path: str) -> bool:
+    return path.lower().endswith((".yaml", ".yml"))
 
 
 def is_lineage_file(path: str) -> bool:
@@ -74,6 +78,12 @@ def parse_file(path: str, data: bytes | Unreadable) -> ParsedFile:
         declarations, skipped = tuple(file.parsed.declarations), frozenset(file.parsed.skipped)
         return ParsedFile(declarations, flaws=tuple(file.flaws()), skipped=skipped)
     return _parse_step_file(path, data) if _is_step_file(path) else _parse_yaml(path, data)
+
+
+def is_spec(name: str, data: bytes) -> bool:
+    """Whether a YAML file is a model's, even a broken one, and not another tool's."""
+    parsed = _parse_yaml(name, data)
+    return name == SETTINGS_FILE or bool(parsed.declarations) or parsed.is_incomplete
 
 
 def _parse_step_file(path: str, data: bytes) -> ParsedFile:

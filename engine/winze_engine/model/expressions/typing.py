@@ -49,7 +49,8 @@ def assign_types(tree: Node, columns: Mapping[str, Type | None], wanted: Type | 
             typed = typer.coerced(typed, wanted)
         if types == before:
             return typed
-    _mismatch("too many inputs take their types from each other", "declare them under `types`")
+    message = "too many inputs take their types from each other"
+    raise Invalid("type-mismatch", message, "declare them under `types`")
 
 
 def _mismatch(message: str, help: str = "add a CAST, or declare the column's type") -> NoReturn:

@@ -8,7 +8,7 @@ from winze_engine.model.values.types import Type
 
 
 class Node(Struct, frozen=True, cache_hash=True):
-    """`op` is `column`, `constant`, `null`, `cast`, `case`, `case of`, `interval` or in `FUNCTIONS`.
+    """`op` is `column`, `constant`, `null`, `cast`, `case`, `case of`, `interval` or a function.
 
     `text` is a column's name, a constant, or a unit of time. The arguments of `case` are pairs of
     condition and result, then the default; `case of` starts with the value that it compares. The

@@ -4,6 +4,7 @@ import json
 from bisect import bisect_right
 from functools import cached_property
 
+from winze_engine.cancelling import checkpoint
 from winze_engine.diagnostics import Span, Steps
 from winze_engine.syntax.lineage.parser import TOKEN, WORD, Parser, tokens_of
 from winze_engine.syntax.yaml.positions import text_of
@@ -64,6 +65,7 @@ class LineageFile:
 
         def end_statement() -> None:
             nonlocal depth
+            checkpoint()
             if statement:
                 depth -= statement[0] == "}"
                 # Comments from inside a statement that ran over several lines go above it.

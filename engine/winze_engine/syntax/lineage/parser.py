@@ -12,6 +12,7 @@ from typing import NoReturn
 
 from msgspec import Struct
 
+from winze_engine.cancelling import checkpoint
 from winze_engine.diagnostics import Steps, listed, suggest
 from winze_engine.syntax.declarations import Declaration
 from winze_selectors import Ref, escape
@@ -193,6 +194,7 @@ class Parser:
         opened: int | None,
     ) -> None:
         while len(self.mistakes) < _MOST_MISTAKES:
+            checkpoint()
             start = self._next = self._upcoming()
             token = self._tokens[start]
             if opened is not None and (not token or self._starts_outer(token, outer)):

@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 
 from msgspec import inspect
 
+from winze_engine.cancelling import checkpoint
 from winze_engine.diagnostics import Place, Problem, Steps, listed, nearest, suggest
 from winze_engine.syntax.yaml.tree import Null
 
@@ -204,6 +205,7 @@ def _struct(info: inspect.StructType) -> Decoder:
     required = [key for key, (_, _, is_required) in fields.items() if is_required]
 
     def read(value: Any, at: Steps, report: Report) -> Any:
+        checkpoint()
         entries = _entries(value, at, report)
         values = {}
         unknown = 0

@@ -1,5 +1,6 @@
 """YAML as dicts, lists and text. No scalar is interpreted: its place decides what it means."""
 
+import io
 import re
 from collections.abc import Iterator
 from sys import intern
@@ -8,6 +9,7 @@ from typing import Any
 import yaml
 from msgspec import Struct
 
+from winze_engine.cancelling import checkpoint
 from winze_engine.diagnostics import Span
 
 MAX_DEPTH = 100
@@ -55,8 +57,16 @@ def span_of(path: str, marked: Any) -> Span:
     return Span(path, start.line + 1, start.column + 1, end.line + 1, end.column + 1)
 
 
+class _Chunks(io.BytesIO):
+    """The parser comes back every few kilobytes, which is when it can be cancelled."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        checkpoint()
+        return super().read(size)
+
+
 def events(data: bytes) -> Iterator[Any]:
-    return iter(yaml.CSafeLoader(data).get_event, None)
+    return iter(yaml.CSafeLoader(_Chunks(data)).get_event, None)
 
 
 def read_documents(path: str, data: bytes) -> Iterator[Document]:
