@@ -1,5 +1,6 @@
 """Finds the model's objects by kind and by selector."""
 
+from winze_engine.cancelling import with_checkpoints
 from winze_engine.diagnostics import BadRequest, Place, suggest
 from winze_engine.incremental.index import Index
 from winze_engine.model.kinds import KINDS
@@ -16,8 +17,8 @@ _NAMED_KINDS = [kind for kind in LISTED.values() if kind != "table"]
 
 def objects_of(index: Index, kind: str) -> list[Plain]:
     if kind == "table":
-        return [table_or_column(index, table)[0] for table in all_tables(index)]
-    found = (_named(index, kind, name) for name in _names(index, kind))
+        return [table_or_column(index, table)[0] for table in with_checkpoints(all_tables(index))]
+    found = (_named(index, kind, name) for name in with_checkpoints(_names(index, kind)))
     return [described for described, _ in filter(None, found)]
 
 

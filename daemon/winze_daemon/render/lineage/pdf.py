@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from itertools import chain, zip_longest
 
 from winze_daemon.render.lineage.wording import COLUMNS, cells, spelt, summary, title, visible
+from winze_engine import with_checkpoints
 from winze_protocol.messages import Lineage
 
 # In points, on A4.
@@ -28,7 +29,9 @@ def write(lineage: Lineage) -> bytes:
     document.paragraph(visible(lineage.root), "B", 17, _INK)
     document.paragraph(summary(lineage), "", 10.5, _MUTED)
     rows = [[*map(str, row)] for row in cells(lineage)]
-    if any(document.in_font(text) != text for text in chain([title(lineage)], *rows)):
+    if any(
+        document.in_font(text) != text for text in with_checkpoints(chain([title(lineage)], *rows))
+    ):
         document.paragraph(_SPELT_NOTE, "", 8.5, _MUTED)
     document.table(rows)
     return bytes(document.pdf.output())
@@ -41,6 +44,8 @@ class _Document:
         from fpdf import FPDF
 
         self.pdf = FPDF(unit="pt", format="A4")
+        # Or fpdf2 2.8.1 puts the number of pages in place of `{nb}` in a name.
+        self.pdf.alias_nb_pages("")
         self.pdf.set_title(title)
         self.pdf.set_creation_date(_CREATED)
         for style, name in _FONTS.items():
@@ -61,7 +66,7 @@ class _Document:
     def table(self, rows: list[list[str]]) -> None:
         self._y += 12
         self._head()
-        for row in rows:
+        for row in with_checkpoints(rows):
             wrapped = (
                 self._wrapped(t, w - 2 * _PADDING) for t, w in zip(row, _WIDTHS, strict=True)
             )

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from winze_daemon.render.lineage.wording import COLUMNS, cells, summary, title, width
-from winze_engine import BadRequest
+from winze_engine import BadRequest, with_checkpoints
 from winze_protocol.messages import Lineage
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -24,7 +24,7 @@ def write(lineage: Lineage) -> bytes:
         heading = book.add_format({"bold": True, "font_color": "white", "bg_color": "#3F4FC4"})
         sheet = book.add_worksheet("Lineage")
         sheet.write_row(0, 0, COLUMNS, heading)
-        for number, row in enumerate(rows, 1):
+        for number, row in enumerate(with_checkpoints(rows), 1):
             for column, value in enumerate(row):
                 _put(sheet, number, column, value)
         for column, values in enumerate(zip(COLUMNS, *rows, strict=True)):
