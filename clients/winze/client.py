@@ -89,6 +89,9 @@ class Client:
         result = self.call("merge", path=path, marker_size=marker_size, **texts)
         return msgspec.convert(result, r.Merged)
 
+    def merge_files(self, path: StrPath) -> r.YamlFiles:
+        return msgspec.convert(self.call("merge.files", path=_absolute(path)), r.YamlFiles)
+
     def schema(self) -> m.JsonObject:
         return msgspec.convert(self.call("schema"), m.JsonObject)
 

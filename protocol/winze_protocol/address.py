@@ -33,6 +33,14 @@ def build_hash() -> str:
     return f"{zlib.crc32(os.fsencode(repr(sorted(stamps)))):08x}"
 
 
+def is_upgraded(build: str) -> bool:
+    """Whether the installed code is no longer that of `build`."""
+    try:
+        return build_hash() != build
+    except FileNotFoundError:  # It is being replaced right now.
+        return True
+
+
 def _stamps(folder: str) -> list[str]:
     stamps = []
     for entry in list(os.scandir(folder)):

@@ -38,6 +38,7 @@ METHODS = {
         Method("plan.render", r.RenderPlanParams, r.Rendered, "A plan, for people or for CI."),
         Method("check.render", r.RenderCheckParams, r.Rendered, "Every diagnostic, for CI."),
         Method("merge", r.MergeParams, r.Merged, "Merge three versions of a file by name."),
+        Method("merge.files", r.RepositoryParams, r.YamlFiles, "Which YAML files are specs."),
         Method("preview", p.PreviewParams, p.Preview, "The rows that the samples give."),
         Method("init", p.InitParams, p.Initialized, "Write a new model."),
         Method("format", m.FormatParams, m.Formatted, "Format the model's .lineage files."),

@@ -98,3 +98,14 @@ class Merged(Struct, frozen=True):
 
     text: str | None
     conflicts: list[str]
+
+
+class RepositoryParams(Params, frozen=True):
+    path: str
+
+
+class YamlFiles(Struct, frozen=True):
+    """Those that Git does not ignore, by their paths from the folder that was named."""
+
+    specs: list[str]
+    others: list[str]
