@@ -9,6 +9,7 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from winze_daemon.render.lineage.wording import visible
+from winze_daemon.render.review.rules import CLASSES, CODES
 from winze_daemon.render.review.wording import gravest_first
 from winze_protocol.messages import Diagnostic, JsonObject, Span
 from winze_protocol.review import Plan
@@ -17,10 +18,18 @@ Level = Literal["error", "warning", "note"]
 
 _LEVELS: dict[str, Level] = {"breaking": "error", "restating": "warning"}
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
+_CHECK_HELP = "The message ends with the fix. Run `winze check` to see it beside its line."
+_PLAN_HELP = "Run `winze plan` to see what needs a backfill, and which dashboards can move."
+
+
+class Rule(Struct, frozen=True, order=True):
+    id: str
+    meaning: str
+    help: str
 
 
 class Annotation(Struct, frozen=True):
-    rule: str
+    rule: Rule
     level: Level
     message: str
     span: Span
@@ -32,7 +41,10 @@ def of_diagnostics(diagnostics: list[Diagnostic]) -> list[Annotation]:
         lines = [found.message, *notes, found.help and f"help: {found.help}"]
         return "\n".join(visible(line) for line in lines if line)
 
-    return [Annotation(found.code, found.severity, message(found), found) for found in diagnostics]
+    return [
+        Annotation(Rule(d.code, CODES[d.code], _CHECK_HELP), d.severity, message(d), d)
+        for d in diagnostics
+    ]
 
 
 def of_plan(plan: Plan) -> list[Annotation]:
@@ -44,7 +56,8 @@ def of_plan(plan: Plan) -> list[Annotation]:
         span = Span(change.anchor.path, *start, *start)
         message = visible(f"{change.subject}: {change.detail}")
         level = _LEVELS.get(change.class_, "note")
-        annotations.append(Annotation(change.class_, level, message, span))
+        rule = Rule(change.class_, CLASSES[change.class_], _PLAN_HELP)
+        annotations.append(Annotation(rule, level, message, span))
     return annotations
 
 
@@ -53,7 +66,7 @@ def github(annotations: list[Annotation], folder: str) -> str:
 
 
 def sarif(annotations: list[Annotation], folder: str) -> str:
-    rules = [{"id": rule} for rule in sorted({annotation.rule for annotation in annotations})]
+    rules = list(map(_descriptor, sorted({annotation.rule for annotation in annotations})))
     run = {
         "tool": {"driver": {"name": "winze", "rules": rules}},
         "columnKind": "unicodeCodePoints",
@@ -72,13 +85,28 @@ def _command(annotation: Annotation, folder: str) -> str:
     properties = {"file": _path(span, folder), "line": span.line, "endLine": span.end_line}
     if span.line == span.end_line:  # GitHub takes columns only within one line.
         properties |= {"col": span.column, "endColumn": span.end_column}
-    properties["title"] = f"winze {annotation.rule}"
+    properties["title"] = f"winze {annotation.rule.id}"
     listed = ",".join(f"{key}={_escaped(str(value), ':,')}" for key, value in properties.items())
     return f"::{_COMMANDS[annotation.level]} {listed}::{_escaped(annotation.message)}\n"
 
 
 def _escaped(text: str, also: str = "") -> str:
     return text.translate({ord(c): f"%{ord(c):02X}" for c in f"%\r\n{also}"})
+
+
+def _descriptor(rule: Rule) -> JsonObject:
+    """GitHub requires all of these."""
+    return {
+        "id": rule.id,
+        "shortDescription": _text(rule.meaning),
+        "fullDescription": _text(f"{rule.id}: {rule.meaning}"),
+        "help": _text(f"{rule.meaning} {rule.help}"),
+    }
+
+
+def _text(text: str) -> JsonObject:
+    """SARIF reads `{0}` as a placeholder, and `[text](target)` as a link."""
+    return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "] (")}
 
 
 def _result(annotation: Annotation, folder: str) -> JsonObject:
@@ -93,10 +121,9 @@ def _result(annotation: Annotation, folder: str) -> JsonObject:
         },
     }
     return {
-        "ruleId": annotation.rule,
+        "ruleId": annotation.rule.id,
         "level": annotation.level,
-        # SARIF reads `[text](target)` as a link.
-        "message": {"text": annotation.message.replace("](", "] (")},
+        "message": _text(annotation.message),
         "locations": [{"physicalLocation": location}],
     }
 
