@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from winze_daemon.listening import AlreadyServed, Listening
-from winze_protocol.address import default_socket
+from winze_protocol.address import build_hash, default_socket
 
 
 def main() -> None:
@@ -50,6 +50,7 @@ def _detach(log: Path) -> None:
 
 
 def _serve(listening: Listening | None, idle_seconds: float) -> None:
+    build = build_hash()  # Before the code is loaded, so that no upgrade falls in between.
     # Imported only now, so that a daemon that loses the race for the socket costs little.
     import anyio
 
@@ -59,9 +60,9 @@ def _serve(listening: Listening | None, idle_seconds: float) -> None:
     # Loading makes millions of objects that stay, and the default collects after every 700.
     gc.set_threshold(100_000, 20, 20)
     if listening:
-        anyio.run(lambda: Server().serve_socket(listening, idle_seconds))
+        anyio.run(lambda: Server(build).serve_socket(listening, idle_seconds))
     else:
-        anyio.run(lambda: Server().serve_stdio())
+        anyio.run(lambda: Server(build).serve_stdio())
 
 
 if __name__ == "__main__":

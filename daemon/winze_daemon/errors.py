@@ -49,6 +49,9 @@ def describe(error: Exception) -> Error:
             return Error(codes.STALE, str(error), now)
         case Rejected():
             return Error(codes.REJECTED, str(error), {"errors": msgspec.to_builtins(error.errors)})
+        case MemoryError():
+            message = "winze ran out of memory: give it more, or split the model into siblings"
+            return Error(codes.OUT_OF_MEMORY, message)
         case OSError():
             where = f"{error.filename}: " if error.filename else ""
             return Error(codes.FILE_ERROR, f"{where}{error.strerror or error}")

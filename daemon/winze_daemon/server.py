@@ -1,5 +1,6 @@
 """The daemon's life: serving clients until it is stopped or idle."""
 
+import asyncio
 import logging
 import signal
 import time
@@ -14,15 +15,20 @@ from winze_daemon.rpc.connection import Connection
 from winze_daemon.rpc.stdio import StdioStream
 from winze_daemon.session import Session
 from winze_daemon.workspace.models import Models
+from winze_protocol.address import is_upgraded
 
 # How long requests that are under way get to finish, once the daemon is told to stop.
 _GRACE_SECONDS = 5
+# How long they then get to notice that they are cancelled, and to end the processes they started.
+_CANCELLING_SECONDS = 2
 
 log = logging.getLogger(__name__)
 
 
 class Server:
-    def __init__(self) -> None:
+    def __init__(self, build: str) -> None:
+        self._build = build
+        self._loop = asyncio.get_running_loop()
         self._models = Models()
         self._connections: set[Connection] = set()
         self._last_seen = time.monotonic()
@@ -51,10 +57,15 @@ class Server:
 
     async def serve_client(self, stream: ByteStream) -> None:
         connection = Connection(stream)
-        session = Session(self._models, connection.notify, self._stopping.set)
+
+        def stop() -> None:
+            connection.hold_open()
+            self._stopping.set()
+
+        session = Session(self._models, connection.notify, stop, self._retire_if_upgraded)
         self._connections.add(connection)
-        if self._stopping.is_set():
-            connection.finish()
+        if self._stopping.is_set() or self._retire_if_upgraded():
+            connection.finish(0)
         try:
             async with stream:
                 await connection.serve(partial(handle, session))
@@ -64,6 +75,13 @@ class Server:
             session.end()
             self._connections.remove(connection)
             self._last_seen = time.monotonic()
+
+    def _retire_if_upgraded(self) -> bool:
+        """For any thread. Clients that connect again then start a daemon of the new code."""
+        if upgraded := is_upgraded(self._build):
+            log.warning("stopping, since winze has been upgraded")
+            self._loop.call_soon_threadsafe(self._stopping.set)
+        return upgraded
 
     async def _accept(self, listener: SocketListener, clients: TaskGroup) -> None:
         while True:
@@ -92,5 +110,5 @@ class Server:
 
     def _finish(self, clients: TaskGroup) -> None:
         for connection in self._connections:
-            connection.finish()
-        clients.cancel_scope.deadline = anyio.current_time() + _GRACE_SECONDS
+            connection.finish(_GRACE_SECONDS)
+        clients.cancel_scope.deadline = anyio.current_time() + _GRACE_SECONDS + _CANCELLING_SECONDS

@@ -34,8 +34,15 @@ class View:
 
 
 class Session:
-    def __init__(self, models: Models, notify: Notify, stop_daemon: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        models: Models,
+        notify: Notify,
+        stop_daemon: Callable[[], None],
+        retire_if_upgraded: Callable[[], bool],
+    ) -> None:
         self.models, self.notify, self.stop_daemon = models, notify, stop_daemon
+        self.retire_if_upgraded = retire_if_upgraded
         self._views: dict[str, View] = {}  # The last opened is last.
 
     def open(self, root: Path) -> View:
@@ -49,6 +56,11 @@ class Session:
             which = "no model is" if name is None else f"`{name}` is not"
             raise BadRequest(f"{which} open on this connection; call `model.open` first")
         return self._views[name]
+
+    def refuse_if_upgraded(self) -> None:
+        """Before a compile, which would put the old code's output in place of the new code's."""
+        if self.retire_if_upgraded():
+            raise BadRequest("winze has been upgraded since this daemon started: connect again")
 
     def close(self, view: View, *, keep_warm: bool) -> None:
         view.set_listener(None)

@@ -23,9 +23,11 @@ class Subscription:
         out: Path | None,
         overlays: Callable[[], Overlays],
         notify: Notify,
+        retire_if_upgraded: Callable[[], bool],
     ) -> None:
         self._model, self._params, self._out = model, params, out
         self._overlays, self._notify = overlays, notify
+        self._retire_if_upgraded = retire_if_upgraded
         self._saves_told: int | None = None
         # Its own record, since another client's overlays may want other libraries.
         self._readings_told: Mapping[str, Reading] = {}
@@ -41,7 +43,8 @@ class Subscription:
         if self._saves_told is None:
             return
         saves = workspace.saves()
-        if saves != self._saves_told or not workspace.is_current(self._readings_told):
+        is_told = saves == self._saves_told and workspace.is_current(self._readings_told)
+        if not (is_told or self._retire_if_upgraded()):
             self._saves_told = saves
             state = self._update(workspace, reported=(BadRequest, OutputConflict, OSError))
             self._notify("model.changed", state)

@@ -4,20 +4,25 @@ import asyncio
 import json
 import socket
 import threading
+import time
 
 import pytest
 from anyio.abc import UNIXSocketStream
 
-from tests.daemon.support import PATIENCE, Peer, request
+from tests.daemon.support import PATIENCE, Peer, request, save, spec
+from winze_daemon.disk.lock import locked
 from winze_daemon.handlers import HANDLERS
 from winze_daemon.rpc import connection, job
 from winze_daemon.server import Server
+from winze_daemon.workspace.workspace import Workspace
+from winze_engine import checkpoint
 from winze_protocol import codes
+from winze_protocol.address import build_hash
 
 
 @pytest.fixture
 async def join():
-    server, peers, tasks = Server(), [], []
+    server, peers, tasks = Server(build_hash()), [], []
 
     async def join():
         ours, theirs = socket.socketpair()
@@ -73,6 +78,105 @@ async def test_long_work_reports_blocks_no_other_model_and_can_be_cancelled(
     reply = await peer.receive()
     assert (reply["id"], reply["error"]["code"]) == ("running", codes.CANCELLED)
     assert await peer.entities(model=str(model)) == ["apple", "pear"]
+
+
+class Endless:
+    """Work that only a cancel ends."""
+
+    def __init__(self):
+        self.started, self.cancelled = threading.Event(), threading.Event()
+
+    def __call__(self, *_):
+        self.started.set()
+        deadline = time.monotonic() + PATIENCE
+        try:
+            while time.monotonic() < deadline:
+                checkpoint()
+                time.sleep(0.001)
+        except Exception:
+            self.cancelled.set()
+            raise
+
+
+async def happens(event):
+    return await asyncio.to_thread(event.wait, PATIENCE)
+
+
+async def test_a_client_that_goes_away_cancels_its_requests(join, model, export_runs):
+    export_runs(work := Endless())
+    leaving, staying = await join(), await join()
+    await leaving.call("model.open", path=str(model))
+    leaving.send(request(1, "model.export"))
+    assert await happens(work.started)
+    leaving.writer.close()
+    assert await happens(work.cancelled)
+    await staying.call("model.open", path=str(model))
+
+
+async def test_a_client_that_only_stops_sending_is_answered(join, model, export_runs):
+    export_runs(lambda _: (time.sleep(0.2), checkpoint(), "done")[-1])
+    peer = await join()
+    await peer.call("model.open", path=str(model))
+    peer.send(request(1, "model.export"))
+    peer.writer.write_eof()
+    assert (await peer.receive())["result"] == "done"
+
+
+async def test_a_subscriber_that_goes_away_cancels_its_update(join, model, tmp_path, monkeypatch):
+    peer = await join()
+    await peer.call("model.open", path=str(model))
+    await peer.call("model.subscribe", out=str(tmp_path / "out"))
+    monkeypatch.setattr(Workspace, "write", work := Endless())
+    save(model / "plum.yaml", spec("plum"))
+    assert await happens(work.started)
+    peer.writer.close()
+    assert await happens(work.cancelled)
+
+
+async def test_a_request_that_needs_no_model_can_be_cancelled(join, monkeypatch):
+    monkeypatch.setattr("winze_daemon.handlers.review.merge_file", work := Endless())
+    peer = await join()
+    peer.send(request(1, "merge", path="a.yaml", base="", ours="", theirs=""))
+    assert await happens(work.started)
+    peer.send(cancel(1))
+    assert (await peer.receive())["error"]["code"] == codes.CANCELLED
+
+
+async def test_a_compile_that_waits_for_its_turn_can_be_cancelled(join, model, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    peer = await join()
+    await peer.call("model.open", path=str(model))
+    await peer.call("compile")
+    with locked(out):
+        peer.send(request(1, "compile", out=str(out)))
+        await asyncio.sleep(0.1)
+        peer.send(cancel(1))
+        assert (await peer.receive())["error"]["code"] == codes.CANCELLED
+    assert (await peer.call("compile", out=str(out)))["written"]
+
+
+async def test_a_plan_that_waits_for_git_can_be_cancelled(join, model, tmp_path, monkeypatch):
+    (tmp_path / ".git").mkdir()
+    save(tmp_path / "bin/git", f"#!/bin/sh\n: > '{tmp_path}/started'\nexec sleep 600\n")
+    (tmp_path / "bin/git").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
+    peer = await join()
+    await peer.call("model.open", path=str(model))
+    peer.send(request(1, "plan", base={"ref": "main"}))
+    async with asyncio.timeout(PATIENCE):
+        while not (tmp_path / "started").exists():
+            await asyncio.sleep(0.01)
+    peer.send(cancel(1))
+    assert (await peer.receive())["error"]["code"] == codes.CANCELLED
+
+
+async def test_a_lack_of_memory_is_no_bug_and_the_model_is_read_again(join, model, export_runs):
+    export_runs(lambda _: bytes(1 << 60))
+    peer = await join()
+    await peer.call("model.open", path=str(model))
+    error = await peer.error("model.export")
+    assert (error["code"], "out of memory" in error["message"]) == (codes.OUT_OF_MEMORY, True)
+    assert await peer.entities() == ["apple", "pear"]
 
 
 @pytest.mark.parametrize("bug", [lambda _: 1 / 0, lambda _: object()])

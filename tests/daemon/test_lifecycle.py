@@ -1,15 +1,23 @@
+import json
 import os
+import shutil
 import signal
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
 import winze
-from tests.daemon.support import PATIENCE, socket_path
-from winze.launch import DAEMON_COMMAND
+import winze_selectors
+from tests.daemon.support import PATIENCE, on_linux, request, save, socket_path, spec
+from winze.launch import DAEMON_COMMAND, running_daemon
+from winze_daemon.disk.lock import locked
 from winze_daemon.workspace.models import Models
+from winze_protocol.framing import frame
 
 
 @pytest.fixture
@@ -49,6 +57,66 @@ def test_a_terminated_daemon_removes_its_socket(path):
     while path.exists() and time.monotonic() < deadline:
         time.sleep(0.01)
     assert not path.exists()
+
+
+@on_linux
+@pytest.mark.slow
+def test_a_busy_daemon_has_ended_when_it_is_said_to_be_stopped(path, model, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    with winze.connect(path) as client, locked(out):
+        pid, busy = client.status().pid, running_daemon(path)
+        busy.call("model.open", path=str(model))
+        busy.peer.sendall(frame(json.dumps(request(0, "compile", out=str(out))).encode()))
+        busy.call("daemon.status")
+        client.shutdown()
+        # A process gives up its memory, and with it its command line, before its sockets.
+        with suppress(FileNotFoundError, ProcessLookupError):
+            assert Path(f"/proc/{pid}/cmdline").read_bytes() == b""
+        assert b"-32800" in busy.peer.recv(1000)
+        busy.close()
+
+
+@pytest.fixture
+def upgrade(tmp_path, monkeypatch):
+    """Changes the code of the daemons that this test starts."""
+    package = tmp_path / "site/winze_selectors"
+    shutil.copytree(Path(winze_selectors.__file__).parent, package)
+    monkeypatch.setenv("PYTHONPATH", str(package.parent), prepend=os.pathsep)
+    return (package / "added.py").touch
+
+
+def test_after_an_upgrade_a_watch_goes_on_with_a_new_daemon(path, model, tmp_path, upgrade):
+    command = [sys.executable, "-m", "winze", "compile", model, "--out", tmp_path / "out"]
+    environment = {**os.environ, "WINZE_SOCKET": str(path), "CI": ""}
+    with subprocess.Popen(
+        [*command, "--watch", "--json"], stdout=subprocess.PIPE, env=environment
+    ) as watch:
+        try:
+            states = map(json.loads, watch.stdout)
+            assert next(states)["written"]
+            with winze.connect(path) as old:
+                upgrade()
+                save(model / "plum.yaml", spec("plum"))
+                assert "models/silver/plum.sql" in next(states)["written"]
+                with pytest.raises(winze.ConnectionLost):
+                    old.status()
+        finally:
+            watch.kill()
+
+
+def test_after_an_upgrade_an_old_daemon_compiles_nothing(path, model, tmp_path, upgrade):
+    with winze.connect(path) as client:
+        opened = client.open(model)
+        upgrade()
+        with pytest.raises(winze.RpcError, match="upgraded"):
+            opened.compile(tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_after_an_upgrade_a_named_socket_gets_a_new_daemon(path, upgrade):
+    old = pid_at(path)
+    upgrade()
+    assert pid_at(path) != old
 
 
 def test_an_idle_daemon_exits(path):

@@ -1,4 +1,5 @@
 import shutil
+import subprocess
 
 import msgspec
 import pytest
@@ -38,7 +39,9 @@ async def test_results_have_the_types_in_the_method_table(peer, model):
         "plan.render": {"format": "text"},
         "check.render": {"format": "sarif"},
         "merge": {"path": "a.lineage", "base": "", "ours": "", "theirs": ""},
+        "merge.files": {"path": str(model)},
     }
+    subprocess.run(["git", "init", "--quiet", model], check=True)
     # These need a place in a file or a mapping to save, and have tests of their own.
     apart = ("editor.", "mapping.", "model.close", "daemon.shutdown")
     for name in [*(n for n in METHODS if not n.startswith(apart)), "model.close"]:

@@ -92,6 +92,36 @@ def test_a_write_through_another_name_is_seen(folder, model, tmp_path, link):
     assert read(folder)["linked.yaml"] == b"two"
 
 
+@pytest.mark.parametrize("was_saved_again", [False, True])
+@pytest.mark.parametrize("keeps_link", [False, True])
+def test_a_write_through_a_hard_link_made_later_is_seen(
+    folder, model, tmp_path, either_way, was_saved_again, keeps_link
+):
+    folder.refresh()
+    if was_saved_again:
+        save(model / "apple.yaml", "one")
+        folder.refresh()
+    (tmp_path / "outside").hardlink_to(model / "apple.yaml")
+    (tmp_path / "outside").write_text("two")
+    if not keeps_link:
+        (tmp_path / "outside").unlink()
+    assert read(folder)["apple.yaml"] == b"two"
+
+
+@on_linux
+def test_a_file_for_which_no_watch_is_left_is_looked_at_each_time(
+    folder, model, tmp_path, monkeypatch
+):
+    def refuse(*_):
+        raise OSError("no watches left")
+
+    monkeypatch.setattr(tree.Journal, "watch_file", refuse)
+    folder.refresh()
+    (tmp_path / "outside").hardlink_to(model / "apple.yaml")
+    (tmp_path / "outside").write_text("two")
+    assert read(folder)["apple.yaml"] == b"two"
+
+
 def test_a_link_to_a_folder_elsewhere_is_not_passed_over(folder, model, tmp_path, either_way):
     folder.refresh()
     for name in ("more", "samples"):

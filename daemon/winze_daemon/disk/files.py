@@ -13,8 +13,8 @@ from winze_engine import MAX_FILE_BYTES
 OUTPUT_MARKER = ".winze-output"
 
 
-def read_file(location: str, *, follow_links: bool) -> bytes:
-    """Raises OSError for anything but a regular file of a size that the engine accepts."""
+def read_file(location: str, *, follow_links: bool, most: int = MAX_FILE_BYTES) -> bytes:
+    """Raises OSError for anything but a regular file of at most `most` bytes."""
     # Without O_NONBLOCK, opening a named pipe would wait for a writer.
     flags = os.O_RDONLY | os.O_NONBLOCK | (0 if follow_links else os.O_NOFOLLOW)
     descriptor = os.open(location, flags)
@@ -22,7 +22,7 @@ def read_file(location: str, *, follow_links: bool) -> bytes:
         found = os.fstat(descriptor)
         if not stat.S_ISREG(found.st_mode):
             raise OSError(errno.EINVAL, "not a regular file", location)
-        if found.st_size > MAX_FILE_BYTES:
+        if found.st_size > most:
             raise OSError(errno.EFBIG, os.strerror(errno.EFBIG), location)
         with open(descriptor, "rb", buffering=0, closefd=False) as file:
             return file.readall()

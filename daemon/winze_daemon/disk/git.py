@@ -3,15 +3,18 @@
 import io
 import os
 import subprocess
+import tempfile
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from posixpath import dirname, join, split
 from typing import NamedTuple
 
-from winze_engine import BadRequest
+from winze_engine import BadRequest, checkpoint
 
 _LINK, _SUBMODULE = "120000", "160000"
 _MOST_LINKS = 40
+_SECONDS_BETWEEN_CHECKPOINTS = 0.05
 # A daemon that a hook or a merge started has these set, for that one repository.
 _LOCAL_VARIABLES = {
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
@@ -41,6 +44,12 @@ def commit_named(repository: Path, ref: str) -> str:
             "or clone the whole history (`fetch-depth: 0` in GitHub Actions)"
         )
     raise BadRequest(f"Git knows no commit `{ref}`: check its spelling, or fetch it")
+
+
+def working_files(folder: Path) -> list[str]:
+    """Tracked or not, but for those that Git ignores."""
+    listing = _git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    return sorted(set(listing.decode("utf-8", "surrogateescape").split("\0")[:-1]))
 
 
 class Blob(NamedTuple):
@@ -108,14 +117,30 @@ class Commit:
 
 def _git(repository: Path, *arguments: str, feed: str = "") -> bytes:
     environment = {name: os.environ[name] for name in os.environ.keys() - _LOCAL_VARIABLES}
-    done = subprocess.run(
-        ["git", "--no-replace-objects", "-C", repository, *arguments],
-        input=feed.encode(),
-        capture_output=True,
-        env=environment | {"GIT_TERMINAL_PROMPT": "0"},
-        check=False,
-    )
-    if done.returncode:
-        complaint = " ".join(done.stderr.decode(errors="replace").split())
-        raise BadRequest(f"Git cannot read the base: {complaint}")
-    return done.stdout
+    # From a file, since `communicate` sends no more input once it has timed out.
+    with tempfile.TemporaryFile() as requests:
+        requests.write(feed.encode())
+        requests.seek(0)
+        with subprocess.Popen(
+            ["git", "--no-replace-objects", "-C", repository, *arguments],
+            stdin=requests,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=environment | {"GIT_TERMINAL_PROMPT": "0"},
+        ) as process:
+            output, errors = _unless_cancelled(process)
+    if process.returncode:
+        complaint = " ".join(errors.decode(errors="replace").split())
+        raise BadRequest(f"Git cannot read the repository: {complaint}")
+    return output
+
+
+def _unless_cancelled(process: "subprocess.Popen[bytes]") -> tuple[bytes, bytes]:
+    """A partial clone fetches what it lacks, which can take any time."""
+    try:
+        while True:
+            with suppress(subprocess.TimeoutExpired):
+                return process.communicate(timeout=_SECONDS_BETWEEN_CHECKPOINTS)
+            checkpoint()
+    finally:
+        process.kill()

@@ -17,6 +17,7 @@ from typing import NamedTuple
 # From <sys/inotify.h>. Opening and reading are left out, or the daemon would hear itself.
 _MODIFY, _ATTRIB, _CLOSE_WRITE, _MOVED_FROM, _MOVED_TO = 0x2, 0x4, 0x8, 0x40, 0x80
 _CREATE, _DELETE, _DELETE_SELF, _MOVE_SELF, _IS_DIR = 0x100, 0x200, 0x400, 0x800, 0x40000000
+_DONT_FOLLOW, _MASK_ADD, _IGNORED = 0x2000000, 0x20000000, 0x8000
 _WRITES = _MODIFY | _ATTRIB | _CLOSE_WRITE
 _NAMES = _MOVED_FROM | _MOVED_TO | _CREATE | _DELETE | _DELETE_SELF | _MOVE_SELF
 _EVENT = struct.Struct("iIII")
@@ -50,6 +51,7 @@ class Journal:
             raise OSError(errno.ENOSYS, "inotify needs Linux")
         self._queue = io.FileIO(_checked(_libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)))
         self._folders: dict[int, str] = {}
+        self._files: dict[int, Event] = {}
 
     def watch(self, location: str, folder: str) -> None:
         """Record what happens directly inside `location`, under the name `folder`."""
@@ -62,14 +64,24 @@ class Journal:
         if self._folders.setdefault(watch, folder) != folder:
             raise OSError(errno.ENOTSUP, "one folder under two names", location)
 
+    def watch_file(self, location: str, path: str) -> None:
+        """Its folder hears neither of a new hard link to it, nor of a write through one."""
+        mask = _WRITES | _DONT_FOLLOW | _MASK_ADD
+        watch = _checked(_libc.inotify_add_watch(self._queue.fileno(), os.fsencode(location), mask))
+        folder, _, name = path.rpartition("/")
+        self._files[watch] = Event(folder, name, is_folder=False)
+
     def drain(self) -> set[Event] | None:
         """The events since the last call. None if some were lost or a folder itself changed."""
         events = set()
         while data := self._queue.read(65536):
             for watch, mask, name in _unpack(data):
-                if not name:
+                if watch in self._files and watch not in self._folders:
+                    events.add(self._files.pop(watch) if mask & _IGNORED else self._files[watch])
+                elif name:
+                    events.add(Event(self._folders[watch], name, bool(mask & _IS_DIR)))
+                else:
                     return None
-                events.add(Event(self._folders[watch], name, bool(mask & _IS_DIR)))
         return events
 
     def close(self) -> None:

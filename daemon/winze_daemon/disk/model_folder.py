@@ -20,7 +20,7 @@ class ModelFolder:
         self.root = root
         self._vet_link = vet_link
         self.contents: dict[str, Content] = {}
-        self._tree = Tree(root, self._wants_file, self._wants_folder, FENCES)
+        self._tree = Tree(root, self._wants_file, self._wants_folder, FENCES, watch_files=True)
         self._settings_file: Content | None = None
         self._settings = Settings()
         self._scope = Scope()

@@ -11,7 +11,7 @@ from winze_daemon.disk.host_project import FENCES, OuterProject, ProjectNames, i
 from winze_daemon.disk.lock import locked
 from winze_daemon.disk.model_folder import ModelFolder
 from winze_daemon.disk.tree import Tree
-from winze_engine import Build, Host, ownership
+from winze_engine import Build, Host, checkpoint, ownership
 from winze_protocol.messages import Compiled, Conflict
 
 # Takes what is being done, how much is done and the total. May raise, to cancel.
@@ -22,6 +22,9 @@ _TEMPORARY = ".winze-writing"
 _MARKER_TEXT = b"winze compiles into this folder, and does not read it as part of a model.\n"
 # An edited leftover would go on being built. A backup such as `x.sql.orig` would not.
 _LOADED_BY_TOOLS = (".sql", ".py", ".yml", ".yaml")
+
+# Output is several times the size of the specs that it comes from.
+_MOST_BYTES = 1 << 28
 
 _FOREIGN = "winze did not write this file; move it out of the way"
 _EDITED = "edited since winze wrote it; move the change into the model, then delete the file"
@@ -53,6 +56,7 @@ class OutputFolder:
     def compare(self, build: Build, selection: Set[str] | None, progress: Progress) -> Compiled:
         """What `update` would do. A checkout may have given the files other line ends."""
         self._check_fits(build)
+        self._tree.close()  # A walk also finds what was edited through a new hard link.
         self._note_changes(build)
         paths = self._unsettled if selection is None else self._unsettled & selection
         writes, removals = self._decide(build, paths, progress)
@@ -68,7 +72,7 @@ class OutputFolder:
         """Write all of the build, or only `selection`. A conflict is found before any write."""
         self._check_fits(build)
         self._root.mkdir(parents=True, exist_ok=True)
-        with locked(self._root):
+        with locked(self._root, checkpoint):
             self._note_changes(build)
             paths = self._unsettled if selection is None else self._unsettled & selection
             writes, removals = self._decide(build, paths, progress)
@@ -79,9 +83,10 @@ class OutputFolder:
             for done, path in enumerate(writes):
                 progress("writing", done, len(writes))
                 self._write(path, build.artifacts[path].content.encode())
-            self._unsettled = self._unsettled - paths
             # Our own writes are changes too. Settle them now, not in the next edit's time.
-            self._unsettled |= {p for p in self._changes() if not self._agrees(build, p)}
+            changed = self._changes()
+            self._unsettled = (self._unsettled - paths) | changed
+            self._unsettled = self._unsettled - {p for p in changed if self._agrees(build, p)}
             generated = {path for path in writes if not build.artifacts[path].users}
             self._own_names.unread -= generated - self._unsettled
         return _compiled(build, selection, writes, removals)
@@ -173,12 +178,13 @@ class OutputFolder:
         return None
 
     def _agrees(self, build: Build, path: str) -> bool:
+        checkpoint()
         artifact = build.artifacts.get(path)
         return self._read(path) == (artifact.content.encode() if artifact else None)
 
     def _read(self, path: str) -> bytes | None:
         try:
-            return read_file(self._tree.location(path), follow_links=False)
+            return read_file(self._tree.location(path), follow_links=False, most=_MOST_BYTES)
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError:

@@ -26,6 +26,7 @@ class Tree:
     """The wanted files below `root`, by relative path. Links to folders are not followed.
 
     A subfolder that holds a file named in `fences` belongs to something else, and is left out.
+    Without `watch_files`, which takes a watch for each, a hard link is noticed only by a walk.
     """
 
     def __init__(
@@ -34,12 +35,13 @@ class Tree:
         wants_file: Callable[[str], bool],
         wants_folder: Callable[[str], bool],
         fences: Set[str],
+        watch_files: bool = False,
     ) -> None:
-        self._root = root
+        self._root, self._watch_files = root, watch_files
         self._wants_file, self._wants_folder, self._fences = wants_file, wants_folder, fences
         self._journal: Journal | None = None
         self._root_inode: tuple[int, int] | None = None
-        # Links can be written through another name, of which the journal hears nothing.
+        # Links, and files without a watch: they can be written unheard, under another name.
         self._linked: set[str] = set()
         self.files: dict[str, Stamp] = {}
         # Every symbolic link met, wanted or not.
@@ -134,6 +136,7 @@ class Tree:
     def _examine(self, path: str) -> None:
         location = self.location(path)
         is_link = False
+        is_heard = self._watch(path)  # First, so that a write is either seen or recorded.
         try:
             found = os.lstat(location)
             if is_link := stat.S_ISLNK(found.st_mode):
@@ -143,10 +146,18 @@ class Tree:
                 self.files[path] = None
                 self._linked.add(path)
             return
-        if is_link or found.st_nlink > 1:
+        if is_link or found.st_nlink > 1 or not is_heard:
             self._linked.add(path)
         stamp = (found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino)
         self.files[path] = stamp if time.time_ns() - found.st_ctime_ns > _TOO_YOUNG_NS else None
+
+    def _watch(self, path: str) -> bool:
+        try:
+            if self._journal and self._watch_files:
+                self._journal.watch_file(self.location(path), path)
+        except OSError:
+            return False
+        return True
 
 
 def _inode(folder: Path) -> tuple[int, int] | None:

@@ -65,7 +65,16 @@ def subscribe(session: Session, params: m.CompileParams) -> Job:
     if params.out is None and (params.target or params.dialect or params.select):
         raise BadRequest("`target`, `dialect` and `select` need an `out` to keep current")
     out = None if params.out is None else resolved(view.model.root, params.out)
-    subscription = Subscription(view.model.name, params, out, lambda: view.overlays, session.notify)
+    if out:
+        session.refuse_if_upgraded()
+    subscription = Subscription(
+        view.model.name,
+        params,
+        out,
+        lambda: view.overlays,
+        session.notify,
+        session.retire_if_upgraded,
+    )
     view.set_listener(subscription.tell_if_changed)
     return view.model.submit(subscription.start)
 
@@ -88,6 +97,7 @@ def compile_model(session: Session, params: m.WriteParams) -> Job:
     if params.out is None:
         overlays = view.overlays
         return view.model.submit(lambda workspace: workspace.artifacts(params, overlays))
+    session.refuse_if_upgraded()
     out = resolved(view.model.root, params.out)
     return view.model.submit(lambda workspace: workspace.write(params, out, params.check))
 

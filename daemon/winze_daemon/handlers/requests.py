@@ -7,7 +7,7 @@ from threading import Thread
 
 from winze_daemon.errors import as_rpc_errors
 from winze_daemon.rpc.job import Job
-from winze_engine import BadRequest
+from winze_engine import BadRequest, cancellable
 
 
 def resolved(start: Path, path: str) -> Path:
@@ -27,5 +27,10 @@ def existing_folder(start: Path, path: str) -> Path:
 def without_model(work: Callable[[], object]) -> Job:
     """On a thread of its own."""
     job = Job()
-    Thread(target=job.run, args=[as_rpc_errors()(work)]).start()
+
+    def run() -> object:
+        with as_rpc_errors(), cancellable(job.checkpoint):
+            return work()
+
+    Thread(target=job.run, args=[run]).start()
     return job

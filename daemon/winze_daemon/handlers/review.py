@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from winze_daemon.disk.yaml_files import yaml_files
 from winze_daemon.handlers.registry import handles
 from winze_daemon.handlers.requests import existing_folder, without_model
 from winze_daemon.render.review import annotations
@@ -62,6 +63,12 @@ def merge(session: Session, params: r.MergeParams) -> Job:
         return r.Merged(None, [])
 
     return without_model(work)
+
+
+@handles("merge.files")
+def merge_files(session: Session, params: r.RepositoryParams) -> Job:
+    folder = existing_folder(Path(), params.path)
+    return without_model(lambda: yaml_files(folder))
 
 
 def _with_plan(

@@ -2,18 +2,22 @@
 
 import asyncio
 import math
+import os
+import select
 from collections.abc import Callable
 from contextlib import suppress
 
 import anyio
-from anyio.abc import ByteStream
+from anyio.abc import ByteStream, SocketAttribute
 
 from winze_daemon.rpc.dispatcher import Dispatcher, Handler, error_reply, notification
+from winze_daemon.rpc.stdio import StdioStream
 from winze_protocol import codes
 from winze_protocol.framing import MAX_REQUEST_BYTES, BadFrame, FrameReader, frame
 
 # A client that leaves this much unread has stopped reading, and is dropped.
 MAX_UNREAD_BYTES = 256 * 1024 * 1024
+_SECONDS_BETWEEN_LOOKS = 0.05
 _GONE = (anyio.BrokenResourceError, anyio.ClosedResourceError, OSError)
 
 
@@ -27,6 +31,7 @@ class Connection:
         self._reading = anyio.CancelScope()
         self._serving = anyio.CancelScope()
         self._is_finishing = False
+        self._cancel_at = math.inf
 
     async def serve(self, handle: Handler) -> None:
         """Returns when the client has gone, or has sent its last request and been answered."""
@@ -39,12 +44,18 @@ class Connection:
                         await self._read(dispatcher)
                     self._is_finishing = True
                     self._close_if_done()
+                    await self._wind_down(dispatcher)
         finally:
             dispatcher.cancel_all()
 
-    def finish(self) -> None:
-        """Take no more requests."""
+    def finish(self, grace_seconds: float) -> None:
+        """Take no more requests, and cancel those that are still under way after that time."""
         self._reading.cancel()
+        self._cancel_at = anyio.current_time() + grace_seconds
+
+    def hold_open(self) -> None:
+        """Until the process ends, which is how the client learns that it has."""
+        os.dup(self._output())
 
     def notify(self, method: str, params: object) -> None:
         """For any thread."""
@@ -61,6 +72,23 @@ class Connection:
                     await anyio.lowlevel.checkpoint()
         except BadFrame as error:
             self._send(error_reply(codes.PARSE_ERROR, str(error)))
+
+    async def _wind_down(self, dispatcher: Dispatcher) -> None:
+        while self._unanswered:
+            if self._has_hung_up() or anyio.current_time() >= self._cancel_at:
+                dispatcher.cancel_all()
+            await anyio.sleep(_SECONDS_BETWEEN_LOOKS)
+
+    def _has_hung_up(self) -> bool:
+        """The end of its requests does not tell: a client may send that and wait for answers."""
+        poll = select.poll()
+        poll.register(self._output(), select.POLLOUT)
+        return any(events & (select.POLLHUP | select.POLLERR) for _, events in poll.poll(0))
+
+    def _output(self) -> int:
+        if isinstance(self._stream, StdioStream):
+            return self._stream.output
+        return self._stream.extra(SocketAttribute.raw_socket).fileno()
 
     async def _write(self) -> None:
         with suppress(*_GONE):

@@ -23,7 +23,7 @@ class Job(Future[object]):
         super().__init__()
         self.on_progress: Callable[[Step], None] = lambda _: None
         self._last_report = time.monotonic()
-        self._unwanted = False
+        self._unwanted = self._must_finish = False
         self._claim = threading.Lock()  # Taken once, by whichever of `run` and `cancel` is first.
 
     def run(self, work: Callable[[], object]) -> None:
@@ -43,8 +43,12 @@ class Job(Future[object]):
         return False
 
     def checkpoint(self) -> None:
-        if self._unwanted:
+        if self._unwanted and not self._must_finish:
             raise JsonRpcRequestCancelled()
+
+    def must_finish(self) -> None:
+        """From here on a cancel comes too late."""
+        self._must_finish = True
 
     def progress(self, message: str, done: int, total: int) -> None:
         """Also a checkpoint. Work that ends quickly reports nothing."""

@@ -9,7 +9,7 @@ from anyio.abc import ByteStream
 class StdioStream(ByteStream):
     def __init__(self) -> None:
         # Take standard output for frames alone: a stray `print` now goes to standard error.
-        self._output = os.dup(1)
+        self.output = os.dup(1)
         os.dup2(2, 1)
 
     async def receive(self, max_bytes: int = 65536) -> bytes:
@@ -22,7 +22,7 @@ class StdioStream(ByteStream):
         await anyio.to_thread.run_sync(self._write_all, item, abandon_on_cancel=True)
 
     async def send_eof(self) -> None:
-        os.close(self._output)
+        os.close(self.output)
 
     async def aclose(self) -> None:
         await self.send_eof()
@@ -30,4 +30,4 @@ class StdioStream(ByteStream):
     def _write_all(self, data: bytes) -> None:
         rest = memoryview(data)
         while rest:
-            rest = rest[os.write(self._output, rest) :]
+            rest = rest[os.write(self.output, rest) :]

@@ -12,9 +12,9 @@ from winze_engine import BadRequest, Engine
 
 
 class CommittedModel:
-    def __init__(self, root: Path, checkpoint: Callable[[], None]) -> None:
+    def __init__(self, root: Path) -> None:
         self._root = root
-        self._engine = Engine(checkpoint)
+        self._engine = Engine()
         # The repository and commit that the engine holds in full.
         self._loaded: tuple[Path, str] | None = None
         self._files: Mapping[str, Content] = {}

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def save(workspace: "Workspace", base: str, change: Callable[[Editor], dict[str, bytes]]) -> Saved:
     """Of two saves from one base only the first succeeds, even if two daemons make them."""
-    with locked(workspace.root):
+    with locked(workspace.root, workspace.job.checkpoint):
         engine = workspace.engine({})
         if (fingerprint := engine.fingerprint()) != base:
             raise Stale(fingerprint, engine.changes_since(base))
@@ -26,4 +26,5 @@ def save(workspace: "Workspace", base: str, change: Callable[[Editor], dict[str,
             if location is None:
                 raise BadRequest(f"`{path}` is excluded from the model, or belongs to another")
         rewrite_file(location, content)
+        workspace.job.must_finish()  # It is saved, and the answer has to say so.
         return Saved(workspace.engine({}).fingerprint(), path)

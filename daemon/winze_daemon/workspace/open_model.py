@@ -7,10 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+from pyls_jsonrpc.exceptions import JsonRpcException, JsonRpcRequestCancelled
+
 from winze_daemon.disk.watcher import Watcher
 from winze_daemon.errors import as_rpc_errors
 from winze_daemon.rpc.job import Job
 from winze_daemon.workspace.workspace import Workspace
+from winze_engine import cancellable
 
 Work = Callable[[Workspace], object]
 
@@ -27,7 +30,8 @@ class OpenModel:
         self.released_at = time.monotonic()
         self._workspace = Workspace(root)
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix=self.name)
-        self._listeners: tuple[Work, ...] = ()
+        # Each has a job, to stop what it is doing when it leaves. Replaced whole, for the thread.
+        self._listeners: dict[Work, Job] = {}
         self._watcher: Watcher | None = None
         self._is_woken = False
 
@@ -38,11 +42,13 @@ class OpenModel:
 
     def listen(self, listener: Work) -> None:
         """Run `listener` whenever the model, a library or a sibling may have changed."""
-        self._listeners += (listener,)
+        self._listeners = {**self._listeners, listener: Job()}
         self._watcher = self._watcher or Watcher(self._workspace.locations, self._wake)
 
     def unlisten(self, listener: Work) -> None:
-        self._listeners = tuple(other for other in self._listeners if other != listener)
+        listeners = dict(self._listeners)
+        listeners.pop(listener).cancel()
+        self._listeners = listeners
         if self._watcher and not self._listeners:
             self._watcher.stop()
             self._watcher = None
@@ -55,8 +61,12 @@ class OpenModel:
     def _run(self, job: Job, work: Work) -> object:
         self._workspace.job = job
         try:
-            with as_rpc_errors():
-                return work(self._workspace)
+            with as_rpc_errors(), cancellable(job.checkpoint):
+                with suppress(MemoryError):
+                    return work(self._workspace)
+                # It may have stopped anywhere, and the other models need the room.
+                self._workspace.forget()
+                raise MemoryError
         finally:
             self._workspace.job = Job()  # Or the finished job would keep its result alive.
 
@@ -68,8 +78,9 @@ class OpenModel:
 
     def _call_listeners(self) -> None:
         self._is_woken = False
-        for listener in self._listeners:
+        for listener, job in self._listeners.items():
             try:
-                listener(self._workspace)
-            except Exception:
-                log.exception("a subscriber of %s was not told of a change", self.name)
+                with suppress(JsonRpcRequestCancelled):
+                    self._run(job, listener)
+            except JsonRpcException as error:
+                log.error("a subscriber of %s missed a change: %s", self.name, error.message)

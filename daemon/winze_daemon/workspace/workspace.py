@@ -31,12 +31,12 @@ class Workspace:
         self._externals = ExternalFolders(root)
         # The libraries and siblings as the engine last got them. Never changed in place.
         self.readings: Mapping[str, Reading] = {}
-        self._engine = Engine(checkpoint=lambda: self.job.checkpoint())
+        self._engine = Engine()
         self._overlays: Overlays = {}
         self._unsent: set[str] = set()
         self._outputs: dict[Path, OutputFolder] = {}
         # What the last plans compared with.
-        self._committed = CommittedModel(root, lambda: self.job.checkpoint())
+        self._committed = CommittedModel(root)
         self._other: Workspace | None = None
         self._saves = 0
         self._was_loaded = False
@@ -114,11 +114,16 @@ class Workspace:
     def close(self) -> None:
         self._folder.close()
         self._externals.keep_only(())
+        self.forget()
+
+    def forget(self) -> None:
+        """Free all that was worked out. The next question starts from the files."""
         while self._outputs:
             self._outputs.popitem()[1].close()
         if self._other:
             self._other.close()
-        del self._engine, self._committed
+        self._engine, self._committed, self._other = Engine(), CommittedModel(self.root), None
+        self._unsent, self._overlays, self.readings = set(self._folder.contents), {}, {}
         gc.unfreeze()
         gc.collect()
         gc.freeze()
