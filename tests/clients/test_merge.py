@@ -1,10 +1,13 @@
 """The merge driver, under real Git."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from tests.clients.test_plan import edit
+from tests.daemon.support import save, spec
 from winze.cli.invocation import Invocation
 from winze.errors import ConnectionLost
 
@@ -54,9 +57,38 @@ def test_a_conflict_names_its_field_with_markers_of_the_size_asked(git, diverge,
 @pytest.mark.parametrize("theirs, status", [(("c: 3", "c: 4"), 0), (("a: 1", "a: 5"), 1)])
 def test_other_yaml_is_merged_by_lines(git, sales, diverge, theirs, status):
     (sales / "it's 100% ci.yml").write_text("a: 1\nb: 2\nc: 3\n")
+    Path(".gitattributes").write_text("*ci.yml merge=winze\n")
     file = diverge("it's 100% ci.yml", ("a: 1", "a: 0"), theirs)
     assert git("merge topic", check=False).returncode == status
     assert "a: 0" in file.read_text() and theirs[1] in file.read_text()
+
+
+@pytest.mark.parametrize("name", ["compose.yml", "compose.yaml", "../compose.yaml"])
+def test_another_tools_file_is_left_to_git(git, sales, diverge, name):
+    (sales / name).write_text("image: one\n")
+    file = diverge(name, ("one", "ours"), ("one", "theirs"))
+    git("merge -X theirs topic")
+    assert file.read_text() == "image: theirs\n"
+
+
+@pytest.mark.parametrize("python", [None, "#!/bin/sh\necho No module named winze >&2; exit 1"])
+@pytest.mark.parametrize(
+    "theirs, status", [(("commerce", "theirs"), 1), (("spec_version: 1", "spec_version:  1"), 0)]
+)
+def test_without_its_python_the_driver_merges_by_lines(
+    run, git, diverge, tmp_path, monkeypatch, python, theirs, status
+):
+    file = diverge("orders.yaml", ("commerce", "ours"), theirs)
+    gone = tmp_path / "it's 100% gone"
+    monkeypatch.setattr(sys, "executable", str(gone))
+    run("git-setup")
+    if python:
+        gone.write_text(python)
+        gone.chmod(0o755)
+    done = git("merge topic", check=False)
+    assert done.returncode == status and "Run winze git-setup again" in done.stderr
+    assert ": ours" in file.read_text() and theirs[1] in file.read_text()
+    assert ("<<<<<<< ours" in file.read_text()) == bool(status)
 
 
 def test_without_a_daemon_neither_edit_is_lost(run, monkeypatch):
@@ -78,8 +110,40 @@ def test_setup_can_be_repeated_and_the_users_attributes_win(run, git):
     once = attributes.read_text(), git("config --list").stdout
     run("git-setup")
     assert (attributes.read_text(), git("config --list").stdout) == once
-    found = git("check-attr merge lock.yaml a.yaml").stdout
-    assert found == "lock.yaml: merge: binary\na.yaml: merge: winze\n"
+    found = git("check-attr merge model/lock.yaml model/new.yaml").stdout
+    assert found == "model/lock.yaml: merge: binary\nmodel/new.yaml: merge: winze\n"
+
+
+def merged_by_name(git):
+    paths = git("ls-files -z --others").stdout
+    command = ["git", "check-attr", "-z", "--stdin", "merge"]
+    found = subprocess.check_output(command, input=paths, text=True).split("\0")
+    return {path for path, value in zip(found[:-1:3], found[2::3], strict=True) if value == "winze"}
+
+
+def test_setup_covers_the_specs_and_nothing_else(run, git):
+    specs = {"root.yaml", "a b/[é]*.yaml", "a b/sub/x.YML", "model/apple.yaml", "model/pear.yaml"}
+    for path in specs:
+        save(Path(path), spec("plum"))
+    for path in ("a b/[é]x.yaml", ".github/ci.yaml", "model/out/config.yaml"):
+        save(Path(path), "a: 1")
+    run("git-setup")
+    save(Path("compose.yaml"), "a: 1")
+    assert merged_by_name(git) == specs
+    save(Path("model/compose.yaml"), "a: 1")
+    assert "took `/model/*.yaml` out" in run("git-setup")[2]
+    assert merged_by_name(git) == specs
+
+
+def test_setup_after_the_releases_keeps_all_that_is_the_teams(run, git):
+    ours = "*.lineage merge=winze\r\n*.yaml merge=winze\r\n*.yml merge=winze\r\n"
+    theirs = "# Ours\r\n*.yml text eol=lf\r\nodd.txt merge=winze\r\n*.png binary"
+    Path(".gitattributes").write_bytes(f"\ufeff{ours}{theirs}".encode())
+    git("config merge.winze.recursive binary")
+    assert run("git-setup")[0] == 0
+    now = f"\ufeff/model/*.yaml merge=winze\r\n*.lineage merge=winze\r\n{theirs}"
+    assert Path(".gitattributes").read_bytes() == now.encode()
+    assert git("config merge.winze.recursive").stdout == "binary\n"
 
 
 def test_setup_needs_a_repository(run):

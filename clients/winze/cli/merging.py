@@ -2,17 +2,34 @@
 
 import os
 import sys
-from codecs import BOM_UTF8
 from pathlib import Path
 
 from winze.cli import terminal
-from winze.cli.invocation import DONE, REFUSED, Commands, Invocation, add_command, path_argument
+from winze.cli.git_attributes import update_attributes
+from winze.cli.invocation import (
+    DONE,
+    REFUSED,
+    Commands,
+    Invocation,
+    add_command,
+    path_argument,
+    wire_path,
+)
 from winze.connection import Json
 from winze.errors import WinzeError
 from winze.wording import printable
 
 _VERSIONS = ("base", "ours", "theirs")
-_ATTRIBUTES = (b"*.lineage merge=winze", b"*.yaml merge=winze", b"*.yml merge=winze")
+# A failure that leaves %A as it was is no conflict: winze did not run. Git would then show our
+# side alone, without markers. To Git a status over 128 is no conflict either.
+_DRIVER = (
+    "ours=$(git hash-object --no-filters %A); "
+    # `-P` keeps the repository's own files from being imported.
+    "{python} -P -m winze merge %O %A %B --marker-size=%L --path=%P && exit; "
+    'test "$ours" = "$(git hash-object --no-filters %A)" || exit 1; '
+    "echo winze failed, so %P is merged by lines. Run winze git-setup again. >&2; "
+    "git merge-file -L ours -L base -L theirs --marker-size=%L %A %O %B || exit 1"
+)
 # `git merge-file` exits with the number of conflicts, up to this.
 _MOST_CONFLICTS = 127
 
@@ -27,7 +44,7 @@ def add_commands(commands: Commands) -> None:
 
     help = "have Git merge this repository's models by name"
     parser = commands.add_parser("git-setup", help=help, description=help)
-    parser.set_defaults(run=git_setup, parser=parser, json=False)
+    parser.set_defaults(run=git_setup, parser=parser, json=False, no_daemon=True)
 
 
 def merge(invocation: Invocation) -> int:
@@ -50,10 +67,11 @@ def git_setup(invocation: Invocation) -> int:
     import shlex
 
     root = Path(_git("rev-parse", "--show-toplevel"))
-    _add_attributes(root / ".gitattributes")
-    # Git may run without this PATH. `-P` keeps the repository's own files from being imported.
-    python = shlex.quote(sys.executable).replace("%", "%%")
-    driver = f"{python} -P -m winze merge %O %A %B --marker-size=%L --path=%P"
+    files = invocation.call("merge.files", path=wire_path(root))
+    for pattern in update_attributes(root / ".gitattributes", files["specs"], files["others"]):
+        terminal.note(f"took `{pattern}` out of .gitattributes: it covers other tools' files too")
+    # Git may run without this PATH.
+    driver = _DRIVER.format(python=shlex.quote(sys.executable).replace("%", "%%"))
     _git("config", "--local", "merge.winze.name", "winze models, merged by name")
     _git("config", "--local", "merge.winze.driver", driver)
     terminal.note("Git now merges models by name. Commit .gitattributes; run this in each clone.")
@@ -78,19 +96,6 @@ def _merge_lines(base: Path, ours: Path, theirs: Path, marker_size: int) -> int:
     files = [str(file.absolute()) for file in (ours, base, theirs)]
     status, _ = _run_git("merge-file", *options, *files, worst=_MOST_CONFLICTS)
     return REFUSED if status else DONE
-
-
-def _add_attributes(file: Path) -> None:
-    if file.is_symlink():
-        raise WinzeError(f"{file} is a link, which Git does not follow; make it a file")
-    old = file.read_bytes() if file.exists() else b""
-    theirs = old.removeprefix(BOM_UTF8)
-    present = [line.split() for line in theirs.splitlines()]
-    line_end = b"\r\n" if b"\r\n" in old else b"\n"
-    missing = b"".join(line + line_end for line in _ATTRIBUTES if line.split() not in present)
-    if missing:
-        # On top, because a later line wins and the user's own should.
-        file.write_bytes(old.removesuffix(theirs) + missing + theirs)
 
 
 def _git(*arguments: str) -> str:
