@@ -11,10 +11,10 @@ PATIENCE_SECONDS = 120
 
 
 @asynccontextmanager
-async def editor_in(folder):
+async def editor_in(folder, capabilities=None):
     client = await ClientServerConfig([sys.executable, "-m", "winze", "lsp"]).start()
     try:
-        capabilities = client_capabilities("visual-studio-code")
+        capabilities = capabilities or client_capabilities("visual-studio-code")
         await client.initialize_session(lsp.InitializeParams(capabilities, root_uri=folder.as_uri()))  # fmt: skip
         yield Editor(client, folder)
         assert client.messages == []

@@ -1,6 +1,6 @@
 """`winze lsp`."""
 
-from winze.cli.invocation import DONE, Commands, Invocation
+from winze.cli.invocation import DONE, REFUSED, Commands, Invocation
 
 
 def add_commands(commands: Commands) -> None:
@@ -13,5 +13,4 @@ def add_commands(commands: Commands) -> None:
 def lsp(invocation: Invocation) -> int:
     from winze.lsp import main  # Too slow to import for every command.
 
-    main()
-    return DONE
+    return DONE if main() else REFUSED

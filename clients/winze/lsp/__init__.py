@@ -10,6 +10,8 @@ from winze.lsp.server import server
 __all__ = ["commands", "features", "main"]
 
 
-def main() -> None:
+def main() -> bool:
+    """Whether the editor asked for a shutdown before the end."""
     # pygls closes its output on exit, and the command line still has to flush its own.
     server.start_io(stdout=os.fdopen(os.dup(sys.stdout.fileno()), "wb"))
+    return server.protocol.stage == "shut down"

@@ -8,6 +8,7 @@ from typing import Protocol, TypeVar
 import msgspec
 from lsprotocol import types as lsp
 
+from winze.lsp.markup import hover_content
 from winze.lsp.positions import Snapshot
 from winze.lsp.server import Watched, refusal, server
 from winze_protocol import editing as e
@@ -82,7 +83,7 @@ async def complete(params: lsp.CompletionParams) -> lsp.CompletionList | None:
 @server.feature(lsp.TEXT_DOCUMENT_HOVER)
 async def hover(params: lsp.HoverParams) -> lsp.Hover | None:
     def convert(found: e.Hover, texts: Snapshot) -> lsp.Hover:
-        contents = lsp.MarkupContent(lsp.MarkupKind.Markdown, found.markdown)
+        contents = hover_content(found.markdown, server.client_capabilities)
         return lsp.Hover(contents, texts.range(found.span))
 
     return await _ask_at(params, "editor.hover", e.Hover, convert)

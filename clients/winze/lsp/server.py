@@ -18,6 +18,7 @@ from pygls.uris import to_fs_path
 from winze.errors import ConnectionLost, RpcError, WinzeError
 from winze.lsp.buffers import Buffers
 from winze.lsp.diagnostics import Diagnostics
+from winze.lsp.lifecycle import Lifecycle
 from winze.lsp.model import Model
 from winze.lsp.positions import Lines, Snapshot
 from winze.lsp.roots import SUFFIXES, marked_root
@@ -61,10 +62,14 @@ class Document:
 
 
 class Server(LanguageServer):
+    protocol: Lifecycle
+
     def __init__(self) -> None:
         # The daemon takes whole texts, so there is nothing to gain from patches.
         whole_texts = lsp.TextDocumentSyncKind.Full
-        super().__init__("winze", version("winze"), text_document_sync_kind=whole_texts)
+        super().__init__(
+            "winze", version("winze"), text_document_sync_kind=whole_texts, protocol_cls=Lifecycle
+        )
         self.buffers = Buffers(self.refresh)
         self.models: dict[Path, Watched] = {}
 
