@@ -7,15 +7,21 @@ from contextlib import suppress
 from pathlib import Path
 
 from winze.connection import Connection
-from winze.errors import ConnectionLost
+from winze.errors import ConnectionLost, WinzeError
 from winze_protocol.address import default_socket
 
 # -P keeps the current folder, which may be a stranger's checkout, off the module path.
 DAEMON_COMMAND = (sys.executable, "-P", "-m", "winze_daemon")
 
 
+def check_platform() -> None:
+    if sys.platform == "win32":
+        raise WinzeError("winze needs Linux or macOS; on Windows, run it in WSL")
+
+
 def open_connection(shared: bool | None = None, path: Path | None = None) -> Connection:
     """To the shared daemon, or else to a private one that ends with the connection."""
+    check_platform()
     if shared is None:
         shared = path is not None or not os.environ.get("CI")
     if shared:

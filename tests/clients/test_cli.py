@@ -160,6 +160,20 @@ def test_watch_follows_saves_across_a_restart_of_the_daemon(run, model):
         assert (process.wait(PATIENCE), process.stderr.read()) == (130, b"")
 
 
+@pytest.mark.parametrize("command", ["check model", "daemon status", "lsp"])
+def test_on_windows_a_command_says_what_it_needs(command):
+    script = """
+import argparse, os, pathlib, shutil, socket, sys
+sys.platform = "win32"
+sys.modules.update(dict.fromkeys(["fcntl", "pwd", "resource", "termios"]))
+del os.getuid, os.fork, socket.AF_UNIX
+from winze.cli import main
+sys.exit(main())"""
+    done = subprocess.run([sys.executable, "-c", script, *command.split()], capture_output=True)
+    message = b"error: winze needs Linux or macOS; on Windows, run it in WSL\n"
+    assert (done.returncode, done.stderr) == (1, message)
+
+
 def test_a_closed_pipe_is_not_an_error_message():
     reader, writer = os.pipe()
     os.close(reader)

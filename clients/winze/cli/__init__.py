@@ -21,6 +21,7 @@ from winze.cli import (
 from winze.cli.diagnostics import report_error
 from winze.cli.invocation import REFUSED, Invocation
 from winze.errors import RpcError, WinzeError
+from winze.launch import check_platform
 
 _COMMANDS = (
     previewing,
@@ -83,6 +84,7 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def _run(invocation: Invocation) -> int:
+    check_platform()
     try:
         status: int = invocation.args.run(invocation)
     except RpcError as error:
