@@ -64,6 +64,7 @@ def test_other_yaml_is_merged_by_lines(git, sales, diverge, theirs, status):
 
 
 @pytest.mark.parametrize("name", ["compose.yml", "compose.yaml", "../compose.yaml"])
+@pytest.mark.slow
 def test_another_tools_file_is_left_to_git(git, sales, diverge, name):
     (sales / name).write_text("image: one\n")
     file = diverge(name, ("one", "ours"), ("one", "theirs"))
@@ -75,6 +76,7 @@ def test_another_tools_file_is_left_to_git(git, sales, diverge, name):
 @pytest.mark.parametrize(
     "theirs, status", [(("commerce", "theirs"), 1), (("spec_version: 1", "spec_version:  1"), 0)]
 )
+@pytest.mark.slow
 def test_without_its_python_the_driver_merges_by_lines(
     run, git, diverge, tmp_path, monkeypatch, python, theirs, status
 ):
@@ -121,6 +123,7 @@ def merged_by_name(git):
     return {path for path, value in zip(found[:-1:3], found[2::3], strict=True) if value == "winze"}
 
 
+@pytest.mark.slow
 def test_setup_covers_the_specs_and_nothing_else(run, git):
     specs = {"root.yaml", "a b/[é]*.yaml", "a b/sub/x.YML", "model/apple.yaml", "model/pear.yaml"}
     for path in specs:

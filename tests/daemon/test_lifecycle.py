@@ -85,6 +85,7 @@ def upgrade(tmp_path, monkeypatch):
     return (package / "added.py").touch
 
 
+@pytest.mark.slow
 def test_after_an_upgrade_a_watch_goes_on_with_a_new_daemon(path, model, tmp_path, upgrade):
     command = [sys.executable, "-m", "winze", "compile", model, "--out", tmp_path / "out"]
     environment = {**os.environ, "WINZE_SOCKET": str(path), "CI": ""}
@@ -113,6 +114,7 @@ def test_after_an_upgrade_an_old_daemon_compiles_nothing(path, model, tmp_path, 
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_after_an_upgrade_a_named_socket_gets_a_new_daemon(path, upgrade):
     old = pid_at(path)
     upgrade()

@@ -183,3 +183,13 @@ def test_an_edit_reads_no_output_that_it_does_not_concern(compile, model, monkey
     save(model / "apple.yaml", spec("apple", "other"))
     assert compile().written
     assert not [path for path in paths if "pear" in path]
+
+
+def test_a_check_sees_output_that_was_edited_through_a_new_hard_link(model, out, tmp_path):
+    workspace = Workspace(model)
+    path = generated(workspace.write(CompileParams(), out), "apple")
+    (tmp_path / "copy").hardlink_to(out / path)
+    with (tmp_path / "copy").open("a") as file:
+        file.write("-- mine\n")
+    with pytest.raises(OutputConflict):
+        workspace.write(CompileParams(), out, only_compare=True)

@@ -29,6 +29,7 @@ def session(*messages):
     return done.returncode, {reply["id"]: reply.get("error", {}).get("code") for reply in replies}
 
 
+@pytest.mark.slow
 def test_exit_without_shutdown_is_status_1():
     assert session(INITIALIZE, EXIT) == (1, {"initialize": None})
 

@@ -2,10 +2,14 @@
 
 import json
 import sys
+from itertools import pairwise
 
 import pytest
 
 from tests.support import engine_of
+from winze_engine.diagnostics import Invalid
+from winze_engine.model.expressions.expressions import check_recipe
+from winze_engine.model.values.types import BOOL
 
 # Each holds one of its own kind at `{}`: its type, the innermost value, and one level.
 NESTED = {
@@ -153,6 +157,7 @@ def imports_are_done():
 
 
 @pytest.mark.parametrize("name", NESTED)
+@pytest.mark.slow
 def test_a_deep_recipe(name):
     assert_linear(lambda depth: as_recipe(*nested(name, depth)), 7)
 
@@ -164,11 +169,13 @@ def test_thirty_choices_inside_each_other(use):
 
 @pytest.mark.parametrize("name", WIDE)
 @pytest.mark.parametrize("use", [as_recipe, as_rule])
+@pytest.mark.slow
 def test_a_wide_expression(use, name):
     assert_linear(lambda count: use(*wide(name, count)), 30)
 
 
 @pytest.mark.parametrize("links", LINKS)
+@pytest.mark.slow
 def test_a_long_chain(links):
     twice = macro("twice", "{text: string}", "IF(:text = 'a', :text || :text, UPPER(:text))")
 
@@ -181,12 +188,20 @@ def test_a_long_chain(links):
 
 
 @pytest.mark.parametrize("name", NESTED)
+@pytest.mark.slow
 def test_a_deep_rule_is_written_or_refused_in_bounded_work(name):
     _, written = cost(as_rule(*nested(name, 14)))
     if isinstance(written, int):
         assert written < 1_000_000
     else:
         assert written == [("unsupported", "the expression nests too much to be written out")]
+
+
+def test_inputs_that_pass_a_type_along_a_long_row_are_refused():
+    names = [f"a{n}" for n in range(40)]
+    sql = " AND ".join(f"{a} = {b}" for a, b in pairwise([*names, "'x'"]))
+    with pytest.raises(Invalid, match="take their types from each other"):
+        check_recipe(sql, tuple(names), {}, BOOL)
 
 
 @pytest.mark.parametrize(
