@@ -59,8 +59,8 @@ class Server:
         connection = Connection(stream)
 
         def stop() -> None:
-            connection.hold_open()
             self._stopping.set()
+            connection.hold_open()
 
         session = Session(self._models, connection.notify, stop, self._retire_if_upgraded)
         self._connections.add(connection)
