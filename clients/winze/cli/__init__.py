@@ -22,6 +22,7 @@ from winze.cli.diagnostics import report_error
 from winze.cli.invocation import REFUSED, Commands, Invocation
 from winze.cli.options import CommandParser
 from winze.errors import RpcError, WinzeError
+from winze.launch import check_platform
 
 _COMMANDS = (
     previewing,
@@ -86,6 +87,7 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def _run(invocation: Invocation) -> int:
+    check_platform()
     try:
         status: int = invocation.args.run(invocation)
     except RpcError as error:

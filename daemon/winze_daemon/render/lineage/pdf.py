@@ -14,6 +14,7 @@ from winze_daemon.render.lineage.wording import (
     title,
     visible,
 )
+from winze_engine import with_checkpoints
 from winze_protocol.messages import Lineage
 
 # In points, on A4.
@@ -39,7 +40,9 @@ def write(lineage: Lineage) -> bytes:
     for line in error_lines(lineage):
         document.paragraph(line, "B", 9.5, _ALARM)
     rows = [[*map(str, row)] for row in cells(lineage)]
-    if any(document.in_font(text) != text for text in chain([title(lineage)], *rows)):
+    if any(
+        document.in_font(text) != text for text in with_checkpoints(chain([title(lineage)], *rows))
+    ):
         document.paragraph(_SPELT_NOTE, "", 8.5, _MUTED)
     document.table(rows)
     return bytes(document.pdf.output())
@@ -52,6 +55,8 @@ class _Document:
         from fpdf import FPDF
 
         self.pdf = FPDF(unit="pt", format="A4")
+        # Or fpdf2 2.8.1 puts the number of pages in place of `{nb}` in a name.
+        self.pdf.alias_nb_pages("")
         self.pdf.set_title(title)
         self.pdf.set_creation_date(_CREATED)
         for style, name in _FONTS.items():
@@ -72,7 +77,7 @@ class _Document:
     def table(self, rows: list[list[str]]) -> None:
         self._y += 12
         self._head()
-        for row in rows:
+        for row in with_checkpoints(rows):
             wrapped = (
                 self._wrapped(t, w - 2 * _PADDING) for t, w in zip(row, _WIDTHS, strict=True)
             )
