@@ -18,22 +18,8 @@ from winze_selectors import Ref
 
 DEFAULT_FILE = "mappings.lineage"
 
-_REST_OF_LINE = re.compile(r"[^\S\n]*(#[^\n]*)?\n")
-
-
-class FieldError(Struct, frozen=True):
-    # `name`, `target`, `inputs`, `inputs.<position>`, `expression` or `properties`.
-    field: str
-    message: str
-    help: str
-
-
-class Rejected(Exception):
-    """A mapping that would not be valid."""
-
-    def __init__(self, errors: list[FieldError]) -> None:
-        super().__init__("; ".join(f"{error.field}: {error.message}" for error in errors))
-        self.errors = errors
+_REST_OF_LINE = re.compile(r"[^\S\n]*(#[^\n]*)?(\n|\Z)")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 def mapping_text(name: str, mapping: DeclaredMapping) -> str:
@@ -74,7 +60,9 @@ def with_mapping(
 
 
 class _Statement(Struct, frozen=True):
-    # The comments above it, and its indent.
+    # The comments that a blank line sets apart from it. They stay where they are.
+    preamble: str
+    # The comments right above it, and its indent.
     lead: str
     code: str
     # The rest of its line, unless another statement is on it.
@@ -87,10 +75,18 @@ class _Statement(Struct, frozen=True):
 
     @property
     def subject(self) -> tuple[str, ...]:
-        """Without a property's value or a source's alias."""
-        if self.keyword == "property":
-            return self.words[:2]
-        return self.words[:-2] if self.words[-2] == "as" else self.words
+        """What its comments are about: one source, one property, or the part that it gives."""
+        if self.keyword == "source":
+            return self.words[:-2] if self.words[-2] == "as" else self.words
+        return self.words[:2] if self.keyword == "property" else self.words[:1]
+
+    def saying(self, wanted: "_Statement", line_end: str) -> str:
+        """Its text with other words. The comments from among its old ones go above it."""
+        if self.words == wanted.words:
+            return self.lead + self.code + self.tail
+        inner = [token.rstrip() for token in TOKEN.findall(_plain(self.code)) if token[0] == "#"]
+        above = "".join(comment + line_end + _indent(self.lead) for comment in inner)
+        return self.lead + above + wanted.code + self.tail
 
 
 def _revised(written: str, wanted: str, line_end: str) -> str:
@@ -98,22 +94,22 @@ def _revised(written: str, wanted: str, line_end: str) -> str:
     head, *old, end = _statements(written)
     new_head, *new, _ = _statements(wanted)
     origins = _origins(old, new)
-    indent = re.split(r"[\r\n]", old[0].lead)[-1] if old else "  "
-    blank = _Statement(indent, "", line_end if head.tail else "", ())
-    body = [(old[origins[n]] if n in origins else blank, new[n]) for n in _order(new, origins)]
-    text = ""
-    for was, now in [(head, new_head), *body, (end, end)]:
-        piece = was.lead + (was if was.words == now.words else now).code + was.tail
-        if WORD.match(text[-1:]) and WORD.match(piece):
-            text += " "
-        text += piece
+    indent = _indent(old[0].lead) if old else "  "
+    blank = _Statement("", indent, "", line_end if head.tail else "", ())
+    body = [((position, -1), was.preamble) for position, was in enumerate(old)]
+    for number, rank in _ranks(new, origins).items():
+        was = old[origins[number]] if number in origins else blank
+        body.append(((rank, number), was.saying(new[number], line_end)))
+    text = head.saying(new_head, line_end)
+    for piece in [*(piece for _, piece in sorted(body)), end.preamble + end.lead + end.code]:
+        text += " " + piece if WORD.match(text[-1:]) and WORD.match(piece) else piece
     return text
 
 
 def _origins(old: list[_Statement], new: list[_Statement]) -> dict[int, int]:
     """Which old statement each new one continues, by their numbers. The likest pair first."""
     origins: dict[int, int] = {}
-    for likeness in map(attrgetter, ("words", "subject", "keyword")):
+    for likeness in map(attrgetter, ("words", "subject")):
         taken = set(origins.values())
         free = defaultdict(list)
         for number, statement in enumerate(old):
@@ -125,7 +121,7 @@ def _origins(old: list[_Statement], new: list[_Statement]) -> dict[int, int]:
     return origins
 
 
-def _order(new: list[_Statement], origins: dict[int, int]) -> list[int]:
+def _ranks(new: list[_Statement], origins: dict[int, int]) -> dict[int, int]:
     """The old order, but for the sources. An added statement follows the one before it."""
     sources = [number for number, statement in enumerate(new) if statement.keyword == "source"]
     kept = [number for number in sources if number in origins]
@@ -134,11 +130,11 @@ def _order(new: list[_Statement], origins: dict[int, int]) -> list[int]:
         ranks[sources[0]] = ranks[kept[0]]
     for number in range(len(new)):
         ranks.setdefault(number, ranks.get(number - 1, -1))
-    return sorted(ranks, key=lambda number: (ranks[number], number))
+    return ranks
 
 
 def _statements(declaration: str) -> list[_Statement]:
-    plain = re.sub(r"\r(?!\n)", "\n", declaration)  # Of the same length, so offsets hold for both.
+    plain = _plain(declaration)
     tokens = list(TOKEN.finditer(plain))
     starts = sorted(Parser([token[0] for token in tokens]).statements)
     statements, done = [], 0
@@ -146,22 +142,45 @@ def _statements(declaration: str) -> list[_Statement]:
         own = [token for token in tokens[first:following] if token[0][0] not in "\n#"]
         start, end = own[0].start(), own[-1].end()
         rest = _REST_OF_LINE.match(plain, end)
-        lead, done = declaration[done:start], rest.end() if rest else end
+        preamble, lead = _split_above(declaration[done:start])
+        done = rest.end() if rest else end
         words = (json.loads(t[0], strict=False) if t[0][0] == '"' else t[0] for t in own)
-        statements.append(
-            _Statement(lead, declaration[start:end], declaration[end:done], tuple(words))
-        )
+        code, tail = declaration[start:end], declaration[end:done]
+        statements.append(_Statement(preamble, lead, code, tail, tuple(words)))
     return statements
+
+
+def _plain(text: str) -> str:
+    """With the line ends that the tokens need. It is as long, so offsets hold for both."""
+    return re.sub(r"\r(?!\n)", "\n", text)
+
+
+def _indent(lead: str) -> str:
+    return re.split(r"[\r\n]", lead)[-1]
+
+
+def _split_above(before: str) -> tuple[str, str]:
+    """Parts the text before a statement where its own comments and its indent start."""
+    indent = _indent(before)
+    if indent.strip():
+        return before, ""
+    lines = _LINE.findall(before.removesuffix(indent))
+    while lines and lines[-1].lstrip().startswith("#"):
+        lines.pop()
+    apart = "".join(lines)
+    return apart, before[len(apart) :]
 
 
 def without_mapping(index: Index, name: str) -> dict[str, bytes]:
     text, span = _find(index, name)
     before = text.text[: text.offset(span.line, span.column)]
     after = text.text[text.offset(span.end_line, span.end_column) :]
-    # Its lines go, and one of the blank lines that set it apart.
-    if re.search(r"(\A|\n)[ \t]*\Z", before) and (rest := re.match(r"[ \t]*(\r?\n|\Z)", after)):
-        before, after = before.rstrip(" \t"), after[rest.end() :]
-        before, gaps = re.subn(r"(?<=\n)\r?\n\Z", "", before)
+    apart, _ = _split_above(before)
+    rest = _REST_OF_LINE.match(_plain(after))
+    # Unless it shares a line, its lines go with its comments, and one blank line beside them.
+    if rest and not _indent(before).strip():
+        before, gaps = re.subn(r"(?<=\n)\r?\n\Z", "", apart)
+        after = after[rest.end() :]
         after = after if gaps else re.sub(r"\A\r?\n", "", after)
     return _saved(index, text.path, (before + after).encode())
 

@@ -10,10 +10,9 @@ from typing import Any, Protocol
 
 from winze_engine.checks.locating import Reporter
 from winze_engine.diagnostics import BadRequest, Diagnostic, Place, Span
-from winze_engine.editing import declaring
+from winze_engine.editing import declaring, mapping_form
 from winze_engine.editing.completion import Choice, lineage_choices, yaml_choices
 from winze_engine.editing.cursor import cursor_at
-from winze_engine.editing.declaring import FieldError, Rejected
 from winze_engine.editing.fixes import Fix, fixes_for
 from winze_engine.editing.hover import as_markdown
 from winze_engine.editing.mentions import mentions_in
@@ -22,14 +21,11 @@ from winze_engine.editing.renaming import current_name, rename_edits
 from winze_engine.editing.texts import Edit, Text, supposing
 from winze_engine.incremental.index import Index
 from winze_engine.lineage.graph import Graph
-from winze_engine.model.declared import declared_mapping
 from winze_engine.model.externals import folder_of_owner, libraries
 from winze_engine.model.steps.steps import find_entity
 from winze_engine.syntax.documents import SETTINGS_FILE, is_lineage_file
-from winze_engine.syntax.lineage.files import LineageFile
-from winze_engine.syntax.lineage.parser import DeclaredMapping, Input
 from winze_engine.views.plain import Plain, present
-from winze_selectors import BadSelector, Named, Ref, in_graph, parse_ref
+from winze_selectors import Named, Ref, in_graph
 
 MOST_RESULTS = 200
 
@@ -184,54 +180,8 @@ class Editor:
 
     def put_mapping(self, written: Plain, replaces: str | None) -> dict[str, bytes]:
         """The file to save. `written` is shaped as `get` gives a declared mapping."""
-        name, errors = written["name"], list[FieldError]()
-
-        def parsed(field: str, selector: str) -> Ref | None:
-            try:
-                return parse_ref(selector)
-            except BadSelector as error:
-                message, _, help = str(error).partition(": write ")
-                errors.append(FieldError(field, message, f"write {help}"))
-                return None
-
-        target = parsed("target", written["target"])
-        sources = [
-            parsed(f"inputs.{i}", given["source"]) for i, given in enumerate(written["inputs"])
-        ]
-        old_name = name if replaces is None else replaces
-        if name != old_name and ("declared", name) in self._index.sites:
-            errors.append(FieldError("name", f"the name `{name}` is taken", "choose another"))
-        if errors:
-            raise Rejected(errors)
-        mapping = DeclaredMapping(
-            target,
-            tuple(
-                Input(s, g.get("alias"))
-                for s, g in zip(sources, written["inputs"], strict=True)
-                if s
-            ),
-            written.get("expression"),
-            written.get("filter"),
-            written.get("notes"),
-            written.get("properties") or {},
-        )
-        # Every selector and text is quoted, so only a name can be what the parser refuses.
-        names = [("name", name), *(("properties", key) for key in mapping.properties)]
-        names += [
-            (f"inputs.{i}", g.alias) for i, g in enumerate(mapping.inputs) if g.alias is not None
-        ]
-        for field, text in names:
-            alone = declaring.mapping_text(text, DeclaredMapping(target, ()))
-            for flaw in LineageFile("", alone.encode()).flaws():
-                raise Rejected([FieldError(field, flaw.message, flaw.help)])
-        files = declaring.with_mapping(self._index, name, mapping, old_name)
-        with supposing(self._index, files):
-            for problem in declared_mapping.problems(self._index, name):
-                field = _field_at(problem.place.steps, problem.code)
-                errors.append(FieldError(field, problem.message, self._reporter.help(problem)))
-        if errors:
-            raise Rejected(errors)
-        return files
+        old_name = written["name"] if replaces is None else replaces
+        return mapping_form.put(self._index, self._reporter, written, old_name)
 
     def delete_mapping(self, name: str) -> dict[str, bytes]:
         return declaring.without_mapping(self._index, name)
@@ -295,9 +245,3 @@ def _vertex(symbol: str) -> str | None:
 
 def _point(anchor: dict[str, Any]) -> Span:
     return Span(anchor["path"], anchor["line"], anchor["column"], anchor["line"], anchor["column"])
-
-
-def _field_at(steps: tuple[str | int, ...], code: str) -> str:
-    if steps:
-        return f"inputs.{steps[1]}" if steps[0] == "source" else str(steps[0])
-    return "inputs" if code == "missing-key" else "name"

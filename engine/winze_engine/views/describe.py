@@ -3,22 +3,18 @@
 from collections.abc import Callable
 from typing import Any, assert_never
 
-import msgspec
 from msgspec import structs
 
 from winze_engine.incremental.index import Index
 from winze_engine.model.entities.catalog import CanonicalField
 from winze_engine.model.entities.entities import Entity, Field
-from winze_engine.model.entities.rules import FieldRule
 from winze_engine.model.entities.storage import Storage
-from winze_engine.model.expressions.expressions import spelled
 from winze_engine.model.kinds import per_kind
 from winze_engine.model.locations import location_of
 from winze_engine.model.metrics.flattening import Join
 from winze_engine.model.metrics.marts import Mart, marts_serving
 from winze_engine.model.metrics.metrics import Metric, Ratio, Simple
 from winze_engine.model.relationships import Coverage, Reconciliation, Relationship
-from winze_engine.model.sources.mappings import Computation, Mapping, Reading
 from winze_engine.model.sources.sources import (
     ABSENT,
     DbtSource,
@@ -28,20 +24,15 @@ from winze_engine.model.sources.sources import (
     TheirModel,
 )
 from winze_engine.model.steps.steps import Step
-from winze_engine.model.values.paths import Path
-from winze_engine.syntax.lineage.parser import DeclaredMapping
-from winze_engine.views.plain import Plain, present
+from winze_engine.syntax.specs.metrics import MartSpec, MetricSpec, TemplateSpec
+from winze_engine.views.mappings import describe_mapping
+from winze_engine.views.plain import Plain, as_plain, present
+from winze_engine.views.rules import describe_rule
 from winze_selectors import Named, Relation
 
 
 def _text(value: object) -> str | None:
     return None if value is None else str(value)
-
-
-def _rule(rule: FieldRule) -> Plain:
-    return present(
-        rule=rule.test, on_fail=rule.on_fail, values=list(rule.values), regex=_text(rule.pattern)
-    )
 
 
 def _field(field: Field) -> Plain:
@@ -53,7 +44,7 @@ def _field(field: Field) -> Plain:
         canonical=field.canonical,
         renamed_from=field.renamed_from,
         classification=field.classification,
-        assertions=[_rule(rule) for rule in field.assertions],
+        assertions=[describe_rule(rule) for rule in field.assertions],
     )
 
 
@@ -134,43 +125,6 @@ def _entity(index: Index, entity: Entity) -> Plain:
     return described if entity.grants is None else described | {"grants": list(entity.grants)}
 
 
-def _mapped(value: Reading | Computation) -> Plain:
-    if isinstance(value, Reading):
-        calls = [
-            present(
-                name=call.name, args=list(call.args), expr=call.step and spelled(call.step.tree)
-            )
-            for call in value.chain.calls
-        ]
-        paths = list(map(str, value.paths))
-        return {"from": paths if value.fallbacks else paths[0], "transform": calls}
-    inputs = {alias: str(path) for alias, path in value.inputs.items()}
-    return {"from": inputs} | present(
-        **{"step" if "@" in value.way else "recipe": value.way},
-        expr=value.recipe.expression.text,
-        direct=_text(value.direct),
-    )
-
-
-def _mapping(index: Index, mapping: Mapping) -> Plain:
-    freshness = mapping.freshness
-    fields = [
-        {"name": name}
-        | _mapped(value)
-        | present(quality=[_rule(rule) for rule in mapping.rules.get(name, ())])
-        for name, value in mapping.fields.items()
-    ]
-    return present(
-        source=mapping.source.name,
-        target=mapping.entity,
-        fields=fields,
-        unmapped=list(map(str, mapping.unmapped)),
-        older_rows_lack=[str(Path(column)) for column in mapping.older_rows_lack],
-        freshness=freshness
-        and {"warn_hours": freshness.warn_hours, "error_hours": freshness.error_hours},
-    )
-
-
 def _relationship(index: Index, relationship: Relationship) -> Plain:
     return {
         "from": relationship.from_entity,
@@ -229,11 +183,23 @@ def _step(index: Index, step: Step) -> Plain:
     )
 
 
-def _formula(metric: Metric) -> Plain:
+def _written_expr(index: Index, name: str) -> str | None:
+    spec: MetricSpec = index.specs("metric", name)[0]
+    template: TemplateSpec | None = index.spec("template", spec.template or "")
+    return spec.expr or (template.expr if template else None)
+
+
+def _formula(index: Index, metric: Metric) -> Plain:
     match metric:
         case Simple():
             expr = metric.expression and metric.expression.text
-            return {"agg": metric.agg, "expr": expr, "semi_additive": _plain(metric.semi_additive)}
+            if metric.missing or not metric.is_sound:
+                expr = _written_expr(index, metric.name)
+            return {
+                "agg": metric.agg,
+                "expr": expr,
+                "semi_additive": as_plain(metric.semi_additive),
+            }
         case Ratio():
             keys = ("numerator", "denominator", "includes_zero_denominator")
             return {"ratio": {key: getattr(metric, key) for key in keys}}
@@ -246,8 +212,9 @@ def _metric(index: Index, metric: Metric) -> Plain:
         owner=metric.owner,
         grain=metric.grain,
         additivity=metric.additivity,
-        **_formula(metric),
-        filter=_plain(metric.filters),
+        **_formula(index, metric),
+        unresolved=not metric.is_sound or None,
+        filter=as_plain(metric.filters),
         requires=list(metric.requires),
         requires_metrics=list(metric.requires_metrics),
         reachable=not metric.missing,
@@ -266,6 +233,7 @@ def _join(join: Join) -> Plain:
 
 
 def _mart(index: Index, mart: Mart) -> Plain:
+    spec: MartSpec = index.specs("mart", mart.name)[0]
     columns = [
         present(name=c.name, type=_text(c.type), entity=c.entity, field=c.field, unit=c.unit)
         for c in mart.columns.values()
@@ -278,9 +246,10 @@ def _mart(index: Index, mart: Mart) -> Plain:
         joins=[_join(join) for join in mart.joins],
         date_roles=dict(mart.roles),
         measures=list(mart.measures),
-        assertions=[present(**assertion) for assertion in _plain(mart.assertions)],
-        description=mart.description,
-        owner=mart.owner,
+        unresolved_measures=sorted(set(spec.measures) - mart.measures.keys()),
+        assertions=[present(**assertion) for assertion in as_plain(mart.assertions)],
+        description=spec.description,
+        owner=spec.owner,
         partition_by=list(map(str, mart.partition_by)),
         materialization="view" if mart.is_view else None,
         **_storage(index, mart.table, mart.storage),
@@ -288,33 +257,15 @@ def _mart(index: Index, mart: Mart) -> Plain:
     return described if mart.grants is None else described | {"grants": list(mart.grants)}
 
 
-def _declared_mapping(index: Index, mapping: DeclaredMapping) -> Plain:
-    return present(
-        declared=True,
-        target=_text(mapping.target),
-        level=mapping.target and ("table" if mapping.target.column is None else "column"),
-        inputs=[present(source=str(given.source), alias=given.alias) for given in mapping.inputs],
-        expression=mapping.expression,
-        filter=mapping.filter,
-        notes=mapping.notes,
-        properties=dict(mapping.properties),
-    )
-
-
 def _as_declared(index: Index, declared: object) -> Plain:
-    return present(**_plain(declared))
-
-
-def _plain(value: object) -> Any:
-    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=str))
+    return present(**as_plain(declared))
 
 
 DESCRIBERS: dict[str, Callable[[Index, Any], Plain]] = per_kind(
     {
         "entity": _entity,
         "source": _source,
-        "mapping": _mapping,
-        "declared": _declared_mapping,
+        "mapping": describe_mapping,
         "relationship": _relationship,
         "coverage": _coverage,
         "reconcile": _reconciliation,
@@ -325,6 +276,6 @@ DESCRIBERS: dict[str, Callable[[Index, Any], Plain]] = per_kind(
         "exposure": _as_declared,
         "date_dimension": _as_declared,
     },
-    # A table is described by `objects.py`, and the rest through what uses them.
-    without="table manifest step_file template exports settings",
+    # `objects.py` describes the first two, and the rest are seen through what uses them.
+    without="table declared manifest step_file template exports settings",
 )

@@ -5,29 +5,34 @@ from winze_engine.incremental.index import Index
 from winze_engine.model.kinds import KINDS
 from winze_engine.model.steps.steps import entity_names, find_entity, writer_of
 from winze_engine.model.tables import KnownColumn, all_tables, known_table
+from winze_engine.views.declared import as_written
 from winze_engine.views.describe import DESCRIBERS
 from winze_engine.views.plain import Plain, present
+from winze_engine.views.unread import files_hiding, hiding_place
 from winze_selectors import Named, Ref
 
 # From what `list` and `export` call each kind to what a selector does.
 LISTED = {kind.plural: name for name, kind in KINDS.items() if kind.plural}
-_NAMED_KINDS = [kind for kind in LISTED.values() if kind != "table"]
+NAMED_KINDS = [kind for kind in LISTED.values() if kind != "table"]
 
 
 def objects_of(index: Index, kind: str) -> list[Plain]:
     if kind == "table":
         return [table_or_column(index, table)[0] for table in all_tables(index)]
-    found = (_named(index, kind, name) for name in _names(index, kind))
+    found = (_named(index, kind, name) for name in names_of(index, kind))
     return [described for described, _ in filter(None, found)]
 
 
 def named_object(index: Index, wanted: Named) -> tuple[Plain, Place]:
     kind, name = wanted.kind, wanted.name
-    if kind in _NAMED_KINDS and (found := _named(index, kind, name)):
-        return found
+    if kind in NAMED_KINDS and (found := _named(index, kind, name)):
+        described, place = found
+        return described | present(unread_files=files_hiding(index, name)), place
     selector = str(wanted) if name else kind
-    kinds = [kind] if kind in _NAMED_KINDS else _NAMED_KINDS
-    known = [f"{of}/{other}" for of in kinds for other in _names(index, of)]
+    if name and (hidden := hiding_place(index, name)):
+        raise BadRequest(f"`{selector}` {hidden}")
+    kinds = [kind] if kind in NAMED_KINDS else NAMED_KINDS
+    known = [f"{of}/{other}" for of in kinds for other in names_of(index, of)]
     help = suggest(selector, known, "write a selector such as `entity/<name>`")
     raise BadRequest(f"the model has no `{selector}`: {help}")
 
@@ -50,7 +55,7 @@ def _column(reference: Ref, column: KnownColumn) -> Plain:
     return {"name": reference.column, "selector": str(reference)} | about
 
 
-def _names(index: Index, kind: str) -> list[str]:
+def names_of(index: Index, kind: str) -> list[str]:
     if kind == "mapping":
         return sorted({*index.names("mapping"), *index.names("declared")})
     return entity_names(index) if kind == "entity" else index.names(kind)
@@ -58,8 +63,8 @@ def _names(index: Index, kind: str) -> list[str]:
 
 def _named(index: Index, kind: str, name: str) -> tuple[Plain, Place] | None:
     identity = {"name": name, "selector": f"{kind}/{name}"}
-    if kind == "mapping" and not index.specs(kind, name):
-        kind = "declared"
+    if kind == "mapping" and not index.specs(kind, name) and index.specs("declared", name):
+        return identity | as_written(index, name), Place("declared", name)
     if index.specs(kind, name):
         resolved = KINDS[kind].resolver.first(index, name)
         return identity | DESCRIBERS[kind](index, resolved), Place(kind, name)

@@ -2,8 +2,14 @@
 
 from typing import Any
 
+import msgspec
+
 Plain = dict[str, Any]
 
 
 def present(**values: Any) -> Plain:
     return {key: value for key, value in values.items() if value not in (None, [], {})}
+
+
+def as_plain(value: object) -> Any:
+    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=str))
