@@ -1,8 +1,8 @@
 """The compiler. Its answers are a function of the file texts that it is given, and nothing else."""
 
 from winze_engine.diagnostics import BadRequest, BaseHasErrors, Diagnostic, Refused
-from winze_engine.editing.declaring import Rejected
 from winze_engine.editing.editor import Editor
+from winze_engine.editing.mapping_form import Rejected
 from winze_engine.engine import Engine
 from winze_engine.merge.three_way import Merged, merge_file
 from winze_engine.plan.differences import CLASSES

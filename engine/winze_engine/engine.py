@@ -46,9 +46,10 @@ from winze_engine.targets.dbt.project import Dbt
 from winze_engine.targets.host import Host
 from winze_engine.targets.sqlmesh.project import SQLMesh
 from winze_engine.targets.target import Target
+from winze_engine.views.finding import FINDABLE, selectors_with
 from winze_engine.views.objects import LISTED, named_object, objects_of, table_or_column
 from winze_engine.views.plain import Plain, present
-from winze_engine.views.search import FINDABLE, selectors_with
+from winze_engine.views.search import SEARCHABLE, Match, place_of, search
 from winze_selectors import BadSelector, Named, Ref, in_graph, parse
 
 TARGETS: dict[str, type[Target]] = {"sqlmesh": SQLMesh, "dbt": Dbt, "cube": Cube}
@@ -62,6 +63,9 @@ def _digest(index: Index, key: Key) -> int:
         # It means what no file would.
         return 0
     mistakes = [problem.message for problem in resolver.problems(index, name)]
+    if kind == "declared" and mistakes:
+        # What does not resolve is not in its value, and a form must not save over a change to it.
+        value = index.specs(kind, name)
     meaning = msgspec.json.encode((key, value, mistakes), enc_hook=str)
     return int.from_bytes(blake2b(meaning, digest_size=DIGEST_BYTES).digest())
 
@@ -148,6 +152,14 @@ class Engine:
         self.load()
         found = selectors_with(self.index, FINDABLE[_known(kind, FINDABLE, "kind")], query)
         return list(islice(found, limit))
+
+    def search(
+        self, text: str, kinds: list[str] | None, external: bool, offset: int, limit: int
+    ) -> Plain:
+        self.load()
+        wanted = [_known(kind, SEARCHABLE, "kind") for kind in kinds or SEARCHABLE]
+        matches, total = search(self.index, text, wanted, external, offset, limit)
+        return {"matches": [self._located(match) for match in matches], "total": total}
 
     def list_objects(self, kind: str) -> list[Plain]:
         self.load()
@@ -287,6 +299,14 @@ class Engine:
         groups = [*self._problems.refresh().values(), *refusals]
         return self.reporter.diagnostics(problem for group in groups for problem in group)
 
+    def _located(self, match: Match) -> Plain:
+        subject, place = match.subject, place_of(self.index, match.subject)
+        if isinstance(subject, Ref) and not subject.is_local:
+            anchor = self.external_anchor(folder_of_owner(self.index, subject), place)
+        else:
+            anchor = self.anchor(place)
+        return match.described() | {"anchor": anchor}
+
     def _get_external(self, reference: Ref) -> Plain:
         try:
             owner = owner_of(self.index, reference)
@@ -302,7 +322,7 @@ class Engine:
         return described | origin | {"read_only": True, "anchor": anchor}
 
 
-def _known(name: str, choices: Mapping[str, object], noun: str) -> str:
+def _known(name: str, choices: Collection[str], noun: str) -> str:
     if name not in choices:
         raise BadRequest(f"there is no {noun} `{name}`: {suggest(name, choices)}")
     return name

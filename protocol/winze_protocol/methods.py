@@ -9,6 +9,7 @@ from winze_protocol import editing as e
 from winze_protocol import messages as m
 from winze_protocol import previews as p
 from winze_protocol import review as r
+from winze_protocol import search as s
 
 
 class Method(Struct, frozen=True):
@@ -26,6 +27,7 @@ METHODS = {
         Method("model.check", m.ModelParams, m.Checked, "Every diagnostic."),
         Method("model.list", m.ListParams, m.Listed, "The objects of one kind."),
         Method("model.find", m.FindParams, m.Found, "Selectors of one kind, by their words."),
+        Method("model.search", s.SearchParams, s.Matches, "Anything with a name, the best first."),
         Method("model.get", m.GetParams, m.JsonObject, "One object, and where it is declared."),
         Method("model.export", m.ModelParams, m.JsonObject, "The whole model."),
         Method("model.subscribe", m.CompileParams, m.Changed, "Hear of each change on disk."),

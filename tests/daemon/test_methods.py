@@ -26,6 +26,7 @@ async def test_results_have_the_types_in_the_method_table(peer, model):
         "model.open": {"path": str(model)},
         "model.list": {"kind": "entities"},
         "model.find": {"kind": "columns", "query": "apple"},
+        "model.search": {"query": "aple"},
         "model.get": {"selector": "entity/apple"},
         "model.overlay": {"path": "a.yaml", "text": None},
         "lineage.run": {"selector": "table:warehouse.silver.apple"},

@@ -33,7 +33,7 @@ def declared_mapping(
     for part, given in (("target", target), ("source", spec.inputs)):
         if not given and not spec.is_partial:
             help = f"add `{part} target <name> schema <name> table <name>`"
-            found.add("missing-key", f"this mapping has no {part}", help, here)
+            found.add("missing-key", f"this mapping has no {part}", help, here.at(part))
     if target and not target.is_local:
         message = "a library or another model is read-only, so it cannot be a target"
         found.add("external-target", message, "declare the mapping there", here.at("target"))

@@ -18,6 +18,7 @@ from winze_engine.sql.entities.ingestion import former_columns
 from winze_engine.sql.entities.tables import staging_of
 from winze_engine.sql.serving.measures import aggregate
 from winze_engine.sql.text.layout import named, nested, select
+from winze_engine.views.rules import meaning_of
 from winze_selectors import Relation
 
 _KINDS = ("entity", "mart", "metric")
@@ -46,6 +47,8 @@ class Verdicts(Struct, frozen=True):
     fields: dict[str, tuple[str, ...]]
     # By source and field: each path, and the position of its text among the raw values.
     raw: dict[tuple[str, str], dict[str, int]]
+    # What each rule asks, in words.
+    meanings: dict[str, str]
 
 
 class Question(Struct, frozen=True):
@@ -165,6 +168,7 @@ def _verdicts(writer: ScriptWriter, built: Pipeline) -> Verdicts:
         select(verdict + details, f"FROM {nested(staging_of(widened, writer).query().sql)}"),
         {rule.name: _fields_read(rule, built) for rule in built.rules},
         raw,
+        {rule.name: meaning_of(rule) for rule in built.rules},
     )
 
 
