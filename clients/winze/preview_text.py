@@ -17,7 +17,7 @@ def as_text(shown: Json) -> str:
 
 def tables(shown: Json, only_bad_rows: bool) -> str:
     blocks = [] if only_bad_rows or shown["stops"] else [_rows(shown)]
-    blocks += [_bad_rows(shown), _counts(shown)]
+    blocks += [_bad_rows(shown), _rules(shown), _counts(shown)]
     return "\n\n".join(filter(None, map("\n".join, blocks)))
 
 
@@ -39,6 +39,12 @@ def _bad_rows(shown: Json) -> Iterator[str]:
         for row in shown["bad_rows"]
     ]
     yield from _table([*header, "raw"], rows, [False] * 5) if rows else ()
+    if rows and shown["bad_total"] > len(rows):
+        yield f"and {shown['bad_total'] - len(rows)} more; see `winze preview --limit`"
+
+
+def _rules(shown: Json) -> Iterator[str]:
+    return (printable(f"{name}: {meaning}") for name, meaning in sorted(shown["rules"].items()))
 
 
 def _raw(text: str | None) -> str:

@@ -1,22 +1,30 @@
 """Previews over samples, and new models. Every value is its text, so that no digit is lost."""
 
-from msgspec import Struct
+from typing import Annotated
+
+from msgspec import Meta, Struct
 
 from winze_protocol.messages import ModelParams, Params
 
 Cell = str | None
+_Offset = Annotated[int, Meta(ge=0, le=1 << 50)]
 
 # Stands for each private value, NULL or not.
 MASK = "•••"
 
 
 class PreviewParams(ModelParams, frozen=True):
-    """`selector` is the name of an entity, mart or metric, with `entity/` and so on if need be."""
+    """`selector` is the name of an entity, mart or metric, with `entity/` and so on if need be.
+
+    `offset` rows and `bad_offset` bad rows are passed over.
+    """
 
     selector: str
     by: str | None = None
     limit: int = 50
     reveal: bool = False
+    offset: _Offset = 0
+    bad_offset: _Offset = 0
 
 
 class Column(Struct, frozen=True):
@@ -63,7 +71,10 @@ class MissingPath(Struct, frozen=True):
 
 
 class Preview(Struct, frozen=True):
-    """When a real run `stops`, there are no rows, as there would be none in the warehouse."""
+    """When a real run `stops`, there are no rows, as there would be none in the warehouse.
+
+    `rules` says in words what each rule in `bad_rows` asks.
+    """
 
     kind: str
     name: str
@@ -73,6 +84,8 @@ class Preview(Struct, frozen=True):
     total: int
     counts: Counts | None
     bad_rows: list[BadRow]
+    bad_total: int
+    rules: dict[str, str]
     audits: list[FailedAudit]
     missing_paths: list[MissingPath]
     notes: list[str]

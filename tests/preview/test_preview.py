@@ -258,3 +258,13 @@ def test_the_command(write, capsys):
     assert 'blocked  web     \\x1b[2J  total_cast  $.total = "ten"' in out
     assert "A run would stop" in err
     assert "\x1b" not in out + err
+
+
+def test_rows_and_bad_rows_come_in_parts_with_their_rules_in_words(client):
+    client.open(EXAMPLES / "cleaning")
+    whole = client.call("preview", selector="booking")
+    part = client.call("preview", selector="booking", limit=1, offset=2, bad_offset=1)
+    assert (part["rows"], part["bad_rows"]) == (whole["rows"][2:3], whole["bad_rows"][1:2])
+    assert part["bad_total"] == len(whole["bad_rows"])
+    assert whole["rules"]["stay_is_short"] == "`nights <= 28` must hold"
+    assert whole["rules"]["nights_coercible"] == "`nights` must be readable as its type"

@@ -21,7 +21,7 @@ def preview_object(session: Session, params: p.PreviewParams) -> Job:
     view = session.view(params)
     asked = view.ask(lambda engine: engine.preview(params.selector, params.by, params.reveal))
     return with_sandbox(
-        view.model.root, asked, lambda box, question: preview(box, question, params.limit)
+        view.model.root, asked, lambda box, question: preview(box, question, params)
     )
 
 
