@@ -16,6 +16,7 @@ from winze.web.server import address_of, create_server, listen
 
 NET = "column:legacy.dbo.Order Header.net"
 VAT = "column:legacy.dbo.Order Header.vat"
+COUNTRY = "column:legacy.dbo.Order Header.country"
 EMAIL = "column:crm.public.contact.email"
 
 MARKUP = "<img src=x onerror=alert(1)>'&</textarea></title>"
@@ -69,9 +70,26 @@ class Reply(NamedTuple):
         return " ".join(unescape(re.sub("<[^>]*>", "", self.text)).split())
 
     @property
+    def content(self):
+        """The words of the part that follows the files."""
+        return self._replace(body=self.body.partition(b'<div id="live">')[2]).words
+
+    @property
     def hidden(self):
         found = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', self.text)
         return {name: unescape(value) for name, value in found}
+
+    @property
+    def form(self):
+        """The mapping form's fields, as a browser would send them untouched."""
+        html = re.sub(
+            "(?s)<template>.*?</template>", "", self.text.partition('<form id="mapping"')[2]
+        )
+        found = re.findall(r'(?s)<input[^>]* name="(\w+)" value="([^"]*)"|<textarea[^>]* name="(\w+)"[^>]*>\n(.*?)<', html)  # fmt: skip
+        fields = {}
+        for name, value, area, text in found:
+            fields.setdefault(name or area, []).append(unescape(value or text))
+        return fields
 
     @property
     def links(self):
@@ -101,9 +119,35 @@ class Visitor:
         hidden = self.get("/mappings/form", name=editing).hidden
         return hidden | {"name": editing or "fresh", "target": EMAIL, "source": NET} | typed
 
+    def edit(self, name):
+        return self.get("/mappings/form", name=name).form
+
+    def delete(self, form):
+        return self.request("POST", "/mappings/delete", form)
+
     def save(self, form, **headers):
         return self.request("POST", "/mappings/form", form, **headers)
 
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def crawl(visitor):
+    """Every page that links lead to, but for previews and lineage's many queries."""
+    pages, waiting = {}, {"/", "/search?q=r"}
+    while waiting:
+        path = waiting.pop()
+        pages[path] = visitor.get(path)
+        waiting |= {
+            link
+            for link in pages[path].links - pages.keys()
+            if not link.startswith(("/lineage?", "/preview?"))
+        }
+    return pages
+
+
+def replace_in(file, old, new):
+    text = file.read_text()
+    assert old in text
+    file.write_text(text.replace(old, new))

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support import EXAMPLES
-from tests.web.support import EMAIL, MARKUP, MARKUP_FILE, NET, VAT, serving
+from tests.web.support import EMAIL, MARKUP, MARKUP_FILE, NET, VAT, replace_in, serving
 from winze.web.access import new_token
 
 pytestmark = pytest.mark.system
@@ -75,16 +75,12 @@ def press(page, name):
     page.wait_for_load_state()
 
 
-def replace_in(file, old, new):
-    file.write_text(file.read_text().replace(old, new))
-
-
 def test_from_search_to_an_entity_by_keyboard(page):
     page.keyboard.press("/")
     page.keyboard.type("placed_on\n")
     page.wait_for_url("**/search?q=placed_on")
-    for key in ("Tab", "Enter", "Tab", "Tab", "Enter"):  # Skip the sidebar, enter the table.
-        page.keyboard.press(key)
+    expect(page.get_by_role("link", name="placed_on").first).to_be_focused()
+    page.keyboard.press("Enter")
     row = page.locator("tr:target")
     expect(row).to_contain_text("$.placed")
     expect(row).to_contain_text("$.body.placed")
@@ -95,20 +91,20 @@ def test_from_search_to_an_entity_by_keyboard(page):
 def test_previews(page):
     page.locator(".diagram a").click()
     page.wait_for_load_state()
-    expect(page.locator("#preview")).to_be_empty()
-    press(page, "Run preview")
-    expect(page.locator("#preview")).to_contain_text("Private values are masked")
+    follow(page, "Preview")
+    expect(page.locator("#live")).to_contain_text("Private values are masked")
     follow(page, "Metrics")
     follow(page, "revenue")
+    follow(page, "Preview")
     page.get_by_label("By", exact=True).fill("country")
-    press(page, "Run preview")
-    expect(page.locator("#preview th")).to_have_text(["country", "revenue"])
+    press(page, "Run again")
+    expect(page.locator("th")).to_have_text(["country", "revenue"])
 
 
 def test_a_preview_shows_bad_rows(solo, daemon_socket, visit):
     with serving(EXAMPLES / "cleaning", solo, daemon_socket) as site:
         page = visit(f"{site}/object?selector=entity/booking&token={solo.token}")
-        press(page, "Run preview")
+        follow(page, "Preview")
         expect(page.get_by_role("region", name="Bad rows")).to_contain_text("stay_is_short")
 
 
@@ -174,7 +170,10 @@ def test_lineage_can_be_followed_shared_and_downloaded(page):
             link.click()
         starts.append((download.value.suggested_filename, download.value.path().read_bytes()[:4]))
     assert len(dict(starts)) == 6
-    assert {("lineage.pdf", b"%PDF"), ("lineage.xlsx", b"PK\3\4")} < set(starts)
+    assert {
+        ("contact.email.lineage.pdf", b"%PDF"),
+        ("contact.email.lineage.xlsx", b"PK\3\4"),
+    } < set(starts)
 
     page.locator("svg.lineage a", has_text="silver.order").click()
     expect(page.locator("dl")).to_contain_text("column:warehouse.silver.order.email")
@@ -271,7 +270,105 @@ def test_no_page_is_wider_than_a_phone(page, site):
         "/mappings/form?name=contact_email",
         "/object?selector=entity/order",
         "/lineage?selector=metric:revenue",
+        "/lineage?selector=email",
+        "/preview?selector=entity/order",
+        "/search?q=email",
         "/changes",
     ):
         page.goto(site + path)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+
+
+def test_a_phone_shows_every_source_of_a_field(page, site):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto(f"{site}/object?selector=entity/order")
+    for path in ("$.amount", "$.body.total"):
+        box = page.get_by_text(path, exact=True).bounding_box()
+        assert 0 < box["x"] < box["x"] + box["width"] < 360
+
+
+def test_a_page_opened_while_a_file_was_broken_recovers_and_previews(page, site, sales):
+    replace_in(sales / "orders.yaml", "key: [id]", "key: [id")
+    page.goto(f"{site}/object?selector=entity/order")
+    page.get_by_role("region", name="Errors").get_by_role("link").click()
+    expect(page.locator(":target")).to_contain_text("invalid YAML")
+    page.go_back()
+    replace_in(sales / "orders.yaml", "key: [id", "key: [id]")
+    expect(page.get_by_role("region", name="Errors")).to_have_count(0)
+    expect(page).to_have_title("order · sales")
+    follow(page, "Preview")
+    expect(page.get_by_role("region", name="Preview rows")).to_contain_text("L-1")
+
+
+def test_a_form_hears_of_an_error_and_keeps_its_input(page, site, sales):
+    page.goto(f"{site}/mappings/form?name=contact_email")
+    page.get_by_label("Notes").fill("Half")
+    replace_in(sales / "orders.yaml", "key: [id]", "key: [id")
+    expect(page.get_by_role("region", name="Errors")).to_contain_text("orders.yaml")
+    expect(page.get_by_label("Notes")).to_have_value("Half")
+
+
+def test_back_shows_the_question_that_the_answer_is_for(page, site):
+    for path, label, first in (("/changes", "Git ref", "HEAD"), ("/search?q=id", "Search", "id")):
+        page.goto(site + path)
+        page.get_by_label(label).fill("main")
+        page.keyboard.press("Enter")
+        page.wait_for_url("**=main")
+        page.go_back()
+        expect(page.get_by_label(label)).to_have_value(first)
+
+
+def test_a_double_click_saves_and_deletes_once(page, site, sales):
+    page.goto(f"{site}/mappings/form?name=export_amount")
+    page.get_by_label("Name").fill("gross")
+    page.get_by_role("button", name="Save").dblclick(delay=5)
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    page.get_by_text("Delete…").click()
+    page.get_by_role("button", name="Delete the mapping").dblclick(delay=5)
+    expect(page.get_by_text("The mapping was deleted.")).to_be_visible()
+
+
+def test_input_outlives_back_and_a_refusal_until_it_is_saved(page, site, sales):
+    form, sources = f"{site}/mappings/form?name=export_amount", page.locator("[name=source]")
+    page.goto(form)
+    page.get_by_label("Notes").fill("Two\nlines")
+    page.get_by_label("Remove source").first.click()
+    press(page, "Add a source")
+    page.keyboard.type("nonsense")
+    for leave in (lambda: None, lambda: press(page, "Save")):
+        leave()
+        follow(page, "Lineage")
+        page.go_back()
+        expect(page.get_by_label("Notes")).to_have_value("Two\nlines")
+        assert [source.input_value() for source in sources.all()] == [VAT, "nonsense"]
+    sources.last.fill(NET)
+    press(page, "Save")
+    expect(page.locator("dd li")).to_have_text([f"{VAT} as vat", NET])
+    page.goto(form)
+    expect(page.locator("#restored")).to_be_hidden()
+
+
+def test_kept_input_still_meets_a_conflict_and_can_be_discarded(page, site, sales):
+    page.goto(f"{site}/mappings/form?name=export_amount")
+    page.get_by_label("Notes").fill("Mine.")
+    replace_in(sales / "legacy.lineage", "net + vat", "net - vat")
+    page.reload()
+    press(page, "Save")
+    expect(page.get_by_label("Expression")).to_have_value("net - vat")
+    page.reload()
+    expect(page.get_by_label("Notes")).to_have_value("Mine.")
+    press(page, "Discard it")
+    expect(page.get_by_label("Notes")).to_have_value("")
+
+
+def test_input_outlives_signing_in_again(sign_in, tokens):
+    page = sign_in("steward", "/mappings/form?name=export_amount")
+    page.get_by_label("Notes").fill("Typed before.")
+    for button in ("Save", "Sign out"):
+        page.context.clear_cookies()
+        press(page, button)
+        page.get_by_label("Token").fill(tokens["steward"])
+        press(page, "Sign in")
+        if button == "Save":
+            expect(page.get_by_label("Notes")).to_have_value("Typed before.")
+    expect(page.locator("h1")).to_have_text("Overview")

@@ -7,22 +7,12 @@ import pytest
 from tests.daemon.support import socket_path
 from tests.engine.test_plan import MODEL
 from tests.support import EXAMPLES
-from tests.web.support import MARKUP_FILE, NET, VAT, Visitor, contents, serving
+from tests.web.support import MARKUP_FILE, NET, Visitor, crawl, replace_in, serving
 from winze.launch import running_daemon
 from winze.web.diagram import MOST_ENTITIES, lay_out
+from winze.web.rendering import STATIC
 from winze.web.visit import PAGE_SIZE
-
-COUNTRY = "column:legacy.dbo.Order Header.country"
-
-
-def crawl(visitor):
-    """Every page that links lead to, but for lineage's many queries."""
-    pages, waiting = {}, {"/", "/search?q=r"}
-    while waiting:
-        path = waiting.pop()
-        pages[path] = visitor.get(path)
-        waiting |= {link for link in pages[path].links - pages.keys() if "/lineage?" not in link}
-    return pages
+from winze_engine.views.objects import LISTED
 
 
 def test_every_link_leads_to_a_page_where_markup_is_text(owner, sales):
@@ -46,7 +36,6 @@ def test_a_source_has_its_pages(owner, sales):
     assert {path: page.status for path, page in pages.items() if page.status != 200} == {}
     page = pages["/object?selector=source/legacy__orders"].text
     assert "erp.legacy__orders" in page and "&lt;b&gt;" in page and "order.legacy__orders" in page
-    assert "/object?selector=source/typed" in owner.get("/search?q=rare").links
 
 
 def test_pages_show_archives_and_versions(owner, sales):
@@ -54,23 +43,13 @@ def test_pages_show_archives_and_versions(owner, sales):
     (sales / "members.yaml").write_text(history)
     for selector, texts in {
         "entity/member": ["valid_from to valid_to", "m42", "$.tier, else $.band"],
-        "source/crm": ["old_crm", "72h"],
+        "source/crm": ["old_crm", "3 days"],
         "source/roster": ["absent"],
         "mapping/member.crm": ["Older rows lack"],
         "mart/members": ["as of joined", "Reading"],
     }.items():
         words = owner.get("/object", selector=selector).words
         assert [text for text in texts if text not in words] == []
-
-
-def test_a_broken_model_still_has_its_pages(owner, sales):
-    orders = sales / "orders.yaml"
-    orders.write_text(orders.read_text().replace("{type: date}", "{type: dtae}"))
-    (sales / "bad.lineage").write_text("mapping bad {\n}\n")
-    assert max(page.status for page in crawl(owner).values()) < 500
-    assert "dtae" in owner.get("/object", selector="entity/order").words
-    assert "dtae" not in owner.get("/object", selector="mapping/order.webshop__orders").words
-    assert "dtae" in owner.get("/changes").words
 
 
 def test_a_step_shows_what_it_reads_and_writes(solo, daemon_socket):
@@ -92,114 +71,6 @@ def test_a_preview_cannot_be_made_to_reveal(owner):
     page = owner.get("/preview", selector="entity/order", reveal="true")
     assert "Private values are masked" in page.words
     assert "@" not in page.words
-
-
-@pytest.mark.parametrize(
-    ("typed", "field"),
-    [
-        ({"name": "export_amount"}, "name"),
-        ({"name": "order.legacy__orders"}, "name"),
-        ({"name": ""}, "name"),
-        ({"name": " "}, "name"),
-        ({"key": "", "value": "1"}, "properties"),
-        ({"target": "column:crm.public.contact.emial"}, "target"),
-        ({"source": ["", NET, "nonsense"]}, "inputs.1"),
-        ({"source": "model:nowhere:column:a.b.c.d"}, "inputs.0"),
-        ({"source": ""}, "inputs"),
-        ({"key": ["a", "a"], "value": ["1", "2"]}, "properties"),
-    ],
-)
-def test_a_mistake_is_beside_its_field_and_writes_nothing(owner, sales, typed, field):
-    before = contents(sales)
-    reply = owner.save(owner.filled_form(notes="Worth keeping.", **typed))
-    assert reply.status == 422
-    assert f'id="mistake-{field}" class="mistake"><p' in reply.text
-    assert "Worth keeping." in reply.text
-    assert contents(sales) == before
-
-
-def test_saving_changes_only_that_declaration(owner, sales):
-    file = sales / "legacy.lineage"
-    before = file.read_text()
-    form = owner.filled_form(
-        "export_amount",
-        target="column:warehouse.bronze.legacy__orders.amount",
-        source=[NET, VAT],
-        alias=["net", "vat"],
-        expression="net\r\n- vat",
-    )
-    assert owner.save(form).status == 303
-    assert file.read_text() == before.replace("net + vat", r"net\n- vat")
-
-
-HEAD = "mapping m { # Opens.\n"
-TARGET = "\ttarget target crm schema public table contact column email # Target.\n"
-SOURCE = '\tsource target legacy schema dbo table "Order Header" column '
-FIRST, SECOND = (f"\t# Above {name}.\n{SOURCE}{name} # Beside {name}.\n" for name in ("net", "vat"))
-NOTES = '\tnotes "x" # Notes.\n'
-END = "\t# Last.\n} # Closes.\n"
-
-
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
-@pytest.mark.parametrize(
-    ("typed", "body"),
-    [
-        ({}, [NOTES, FIRST, SECOND, TARGET]),
-        ({"source": [VAT, NET]}, [NOTES, SECOND, FIRST, TARGET]),
-        ({"source": [VAT]}, [NOTES, SECOND, TARGET]),
-        ({"source": [VAT], "alias": "v"}, [NOTES, SECOND.replace("vat #", "vat as v #"), TARGET]),
-        ({"source": [COUNTRY, NET, VAT]}, [NOTES, SOURCE, "country\n", FIRST, SECOND, TARGET]),
-        ({"notes": "", "filter": 'é "'}, [FIRST, SECOND, '\tfilter "é \\""\n', TARGET]),
-    ],
-)
-def test_comments_stay_with_their_lines(owner, sales, line_end, typed, body):
-    file = sales / "commented.lineage"
-    file.write_text(HEAD + NOTES + FIRST + SECOND + TARGET + END, "utf-8", newline=line_end)
-    form = owner.filled_form("m", source=[NET, VAT], notes="x") | typed
-    assert owner.save(form).status == 303
-    assert file.read_bytes().decode() == "".join([HEAD, *body, END]).replace("\n", line_end)
-
-
-def test_of_two_saves_of_only_the_notes_one_wins(owner):
-    assert owner.save(owner.filled_form()).status == 303
-    form = owner.filled_form("fresh")
-    assert [owner.save(form | {"notes": notes}).status for notes in "ab"] == [303, 409]
-
-
-def test_a_missing_folder_is_not_shown_as_an_empty_model(owner, sales):
-    form = owner.filled_form(notes="Worth keeping.")
-    away = sales.rename(sales.with_name("away"))
-    saved = owner.save(form)
-    for reply in (owner.get("/mappings"), owner.get("/preview", selector="entity/order"), saved):
-        assert (reply.status, "no longer exists" in reply.words) == (503, True)
-    assert "Worth keeping." in saved.text
-    away.rename(sales)
-    assert owner.save(form).status == 303
-
-
-def test_a_stale_delete_asks_again(owner, sales):
-    form = owner.get("/object", selector="mapping/export_amount").hidden
-    assert owner.save(owner.filled_form()).status == 303
-    conflict = owner.request("POST", "/mappings/delete", form)
-    assert (conflict.status, "mapping/fresh was added" in conflict.words) == (409, True)
-    assert "export_amount" in (sales / "legacy.lineage").read_text()
-    assert owner.request("POST", "/mappings/delete", conflict.hidden).status == 303
-    assert "export_amount" not in (sales / "legacy.lineage").read_text()
-
-
-def test_only_a_source_is_offered_a_library(owner):
-    def offered(role, typed):
-        return json.loads(owner.get("/suggestions", role=role, q=typed).text)
-
-    assert offered("source", "COUNTRY code") == ["library:common:column:common.public.country.code"]
-    assert offered("target", "country code") == []
-    assert offered("root", "metric:rev") == ["metric:revenue"]
-
-
-def test_a_conflict_from_an_unknown_version_keeps_the_input(owner):
-    reply = owner.save(owner.filled_form(base="forgotten", notes="Worth keeping."))
-    assert (reply.status, "no longer known" in reply.words) == (409, True)
-    assert "Worth keeping." in reply.text
 
 
 def test_a_bad_query_is_explained(owner):
@@ -251,3 +122,70 @@ def test_a_diagram_is_bounded_and_its_boxes_never_overlap():
         assert abs(a.x - b.x) > a.width or abs(a.y - b.y) > a.height
     around = lay_out(entities, relationships, "e1")
     assert {box.name for box in around.boxes} == {"e0", "e1", "e2"}
+
+
+def test_a_column_shows_what_feeds_it_and_what_it_feeds(owner):
+    words = owner.get("/object", selector="column:warehouse.silver.order.total").content
+    fed_by, feeds = words.partition("Fed by")[2].split("Feeds")
+    assert "legacy__orders.amount" in fed_by and "webshop__orders.body $.body.total" in fed_by
+    assert "mart_orders.total" in feeds
+
+
+@pytest.mark.slow
+def test_every_kind_of_object_is_put_in_words(tmp_path, solo, daemon_socket):
+    (tmp_path / "model.yaml").write_text(MODEL)
+    with serving(tmp_path, solo, daemon_socket) as address:
+        visitor = Visitor(address, solo.token)
+        failed = [path for path, page in crawl(visitor).items() if page.status != 200]
+        assert failed == ["/changes"]  # It is not in Git.
+        for selector, texts in {
+            "entity/line": ["Kept for 9 days", "latest by seen is kept, with ties broken by quantity", "must be at most 70, or else reject the row", "enum_map a → b", "Europe/Paris (zone_in)", "step untax@1, rate = 0.2", "recipe each", "own value is at $.price"],
+            "entity/order": ["step tag@1, mark = a", "updated by key", "unlogged = true", "Readable byanalyst"],
+            "mapping/order.orders": ["A warning after 1 day, and an error after 5 days"],
+            "metric/units": ["note is b"],
+            "metric/each": ["revenue divided by units"],
+            "metric/level": ["The last of its sums at each seen"],
+            "mart/sales": ["sum(quantity) is at least 0 and at most 900 for each note"],
+            "step/buyers": ["least = 2"],
+            "exposure/board": ["https://bi.example/1"],
+            "relationship/of": ["line.order_id = order.id"],
+            "coverage/has_lines": ["at least 1 row"],
+            "reconcile/totals": ["The sum of line.price for each order_id"],
+            "canonical_field/price": ["total / n"],
+            "date_dimension/days": ["each day from 2020 to 2024"],
+        }.items():  # fmt: skip
+            words = visitor.get("/object", selector=selector).content
+            assert [text for text in texts if text not in words] == [], selector
+
+
+def test_every_kind_of_object_has_a_page():
+    pages = {file.stem for file in (STATIC.parent / "templates/objects").iterdir()}
+    assert set(LISTED.values()) <= pages
+
+
+@pytest.mark.slow
+def test_a_preview_pages_its_rows_and_its_bad_rows(owner, sales):
+    rule = "{from: $.email, quality: [{rule: length, min: 9, on_fail: flag}]}"
+    replace_in(sales / "orders.yaml", "{from: $.email}", rule)
+    rows = "".join(f"L-{n:03},2024-03-01,de,x,1\n" for n in range(PAGE_SIZE + 30))
+    (sales / "samples/legacy__orders.csv").write_text(
+        "order_no,placed,country,email,amount\n" + rows
+    )
+    first = owner.get("/preview", selector="entity/order")
+    assert "email must have a length of at least 9 email_length_min" in first.words
+    assert {"/preview?selector=entity/order&rows=2", "/preview?selector=entity/order&bad=2"} <= first.links  # fmt: skip
+    kept, bad = owner.get("/preview", selector="entity/order", bad=2).content.split("Bad rows")
+    assert "1 to 100 of 131" in kept and "L-129" not in kept
+    assert "101 to 130 of 130" in bad and "L-129" in bad
+
+
+def test_changes_put_dashboards_first_and_page_the_impact(owner, sales):
+    metrics = "".join(
+        f"  m{n}: {{grain: order, agg: sum, expr: total}}\n" for n in range(PAGE_SIZE)
+    )
+    replace_in(sales / "serving.yaml", "metrics:\n  rev", f"metrics:\n{metrics}  rev")
+    replace_in(sales / "orders.yaml", "$.body.total", "$.body.gross")
+    first = owner.get("/changes")
+    assert first.content.startswith("Dashboards and owners to tell NameKindOwner weekly_sales dashboard finance")  # fmt: skip
+    [following] = (link for link in first.links if "downstream_impact=2" in link)
+    assert "metric:revenue" in owner.get(following).content.partition("Downstream impact")[2]

@@ -6,15 +6,15 @@ from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from winze.errors import RpcError, WinzeError
 from winze.web.access import Access
-from winze.web.gate import Gate
+from winze.web.gate import SIGN_OUT, Gate
 from winze.web.model import ServedModel
-from winze.web.pages import browsing, changes, lineage, mappings, objects
+from winze.web.pages import browsing, changes, lineage, mappings, objects, preview
 from winze.web.rendering import STATIC
 from winze.web.visit import Visit, status_of
 
@@ -25,7 +25,7 @@ ROUTES: list[tuple[str, str, Callable[[Visit], Response]]] = [
     ("GET", "/diagnostics", browsing.diagnostics),
     ("GET", "/revision", browsing.revision),
     ("GET", "/object", objects.show),
-    ("GET", "/preview", objects.preview),
+    ("GET", "/preview", preview.show),
     ("GET", "/mappings", mappings.listing),
     ("GET", "/mappings/form", mappings.form),
     ("POST", "/mappings/form", mappings.save),
@@ -34,6 +34,9 @@ ROUTES: list[tuple[str, str, Callable[[Visit], Response]]] = [
     ("GET", "/lineage/report", lineage.report),
     ("GET", "/suggestions", lineage.suggestions),
     ("GET", "/changes", changes.show),
+    # Signing in leads back to the address that was refused, which may be where a form was sent.
+    ("GET", "/mappings/delete", mappings.back_from_delete),
+    ("GET", SIGN_OUT, lambda visit: RedirectResponse("/", 303)),
 ]
 
 

@@ -1,9 +1,12 @@
 """A mapping as it stands in the form, right or wrong."""
 
+from collections.abc import Callable
 from itertools import zip_longest
 from typing import Self
 
+import msgspec
 from msgspec import Struct
+from starlette.exceptions import HTTPException
 
 from winze.connection import Json
 from winze.web.gate import Form
@@ -24,27 +27,48 @@ class Draft(Struct, frozen=True):
     @classmethod
     def of_mapping(cls, mapping: Json) -> Self:
         return cls(
+            name=mapping["name"],
+            target=mapping.get("target", ""),
             inputs=[(i["source"], i.get("alias", "")) for i in mapping.get("inputs", ())],
-            properties=list(mapping.get("properties", {}).items()),
+            properties=sorted(mapping.get("properties", {}).items()),
             **{field: mapping.get(field, "") for field in _TEXTS},
         )
 
     @classmethod
-    def of_form(cls, form: Form) -> Self:
-        def pairs(left: str, right: str) -> list[Pair]:
-            rows = zip_longest(form.getlist(left), form.getlist(right), fillvalue="")
-            return [(one, _as_typed(other)) for one, other in rows if one or other]
+    def of_form(cls, form: Form, tidy: Callable[[str], str]) -> Self:
+        """`tidy` is given every name and selector."""
+
+        def rows(left: str, right: str) -> list[Pair]:
+            both = zip_longest(form.getlist(left), form.getlist(right), fillvalue="")
+            return [(tidy(one), other) for one, other in both if (one + other).strip()]
 
         return cls(
-            inputs=pairs("source", "alias"),
-            properties=pairs("key", "value"),
+            name=tidy(form.get("name", "")),
+            target=tidy(form.get("target", "")),
+            inputs=[(source, tidy(alias)) for source, alias in rows("source", "alias")],
+            properties=sorted((key, _as_typed(value)) for key, value in rows("key", "value")),
             **{field: _as_typed(form.get(field, "")) for field in _TEXTS},
         )
 
+    @classmethod
+    def original_of(cls, form: Form) -> Self:
+        """The mapping as it was when the form was opened. That of a new one has no name."""
+        try:
+            return msgspec.json.decode(form.get("original", "{}"), type=cls)
+        except msgspec.DecodeError:
+            raise HTTPException(400, "this form is damaged, so open it again") from None
+
+    def as_original(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+    def names(self) -> set[str]:
+        of_inputs = [name for pair in self.inputs for name in pair]
+        return {self.name, self.target, *of_inputs, *dict(self.properties)}
+
     def errors(self) -> list[Json]:
-        """The mistakes that the daemon cannot see, or would put beside another field."""
+        """The mistakes that the daemon cannot see, or would put in a file's words."""
         keys, found = [key for key, _ in self.properties], []
-        if not self.name.strip():
+        if not self.name:
             found.append(("name", "the name is blank", "write one"))
         if "" in keys:
             found.append(("properties", "a value has no key", "write one, or remove the row"))
@@ -63,8 +87,11 @@ class Draft(Struct, frozen=True):
             "properties": dict(self.properties),
         }
 
+    def differences(self, other: "Draft") -> set[str]:
+        return {f for f in self.__struct_fields__ if getattr(self, f) != getattr(other, f)}
 
-_TEXTS = ("name", "target", "expression", "filter", "notes")
+
+_TEXTS = ("expression", "filter", "notes")
 
 
 def _as_typed(text: str) -> str:

@@ -34,9 +34,9 @@ _HEADERS = {
 
 
 class _Refusal(Exception):
-    def __init__(self, status: int, message: str) -> None:
+    def __init__(self, status: int, message: str, way_back: str | None = None) -> None:
         super().__init__(message)
-        self.status = status
+        self.status, self.way_back = status, way_back
 
 
 class Gate(BaseHTTPMiddleware):
@@ -50,7 +50,7 @@ class Gate(BaseHTTPMiddleware):
         try:
             response = await self._admit(request) or await call_next(request)
         except _Refusal as refusal:
-            page = render("refused.html", message=str(refusal), status=refusal.status, style=STYLE)
+            page = render("refused.html", refusal=refusal, style=STYLE)
             response = HTMLResponse(page, refusal.status)
         response.headers.update(_HEADERS)
         return response
@@ -69,7 +69,7 @@ class Gate(BaseHTTPMiddleware):
         csrf = hmac.new(token.encode(), b"csrf", "sha256").hexdigest()
         if is_change:
             if not is_same_secret(form.get("csrf", ""), csrf):
-                raise _Refusal(403, "This form is from another session. Load its page again.")
+                raise _Refusal(403, "This form is from another session.", _own_address(request))
             if request.url.path == SIGN_OUT:
                 return _signed_out(request)
             if not member.may_edit:
@@ -113,11 +113,15 @@ def _cookie_name(request: Request) -> str:
     return f"winze-{request.scope['server'][1]}"
 
 
-def _signed_in(request: Request, token: str) -> Response:
-    """Leads to the same page without the token, so that its address is safe to share."""
+def _own_address(request: Request) -> str:
+    """Without the token, so that it is safe to share."""
     query = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
     path = "/" + quote(request.scope["path"].lstrip("/"))  # `//name` would be another site.
-    response = RedirectResponse(f"{path}?{query}" if query else path, 303)
+    return f"{path}?{query}" if query else path
+
+
+def _signed_in(request: Request, token: str) -> Response:
+    response = RedirectResponse(_own_address(request), 303)
     is_tls = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https:")
     response.set_cookie(_cookie_name(request), token, httponly=True, samesite="lax", secure=is_tls)
     return response

@@ -52,6 +52,15 @@ class ServedModel:
         found: list[str] = self.call("model.find", kind=kind, query=query, limit=limit)["selectors"]
         return found
 
+    def search(self, text: str, **options: object) -> Json:
+        found: Json = self.call("model.search", query=text, **options)
+        return found
+
+    def objects_in(self, message: str) -> list[str]:
+        """The selectors that a message of the daemon's names, and that the model has."""
+        found = map(self.get_if_any, message.split("`")[1::2])
+        return [described["selector"] for described in found if described]
+
     def diagnostics(self) -> list[Json]:
         found: list[Json] = self.call("model.check")["diagnostics"]
         return found

@@ -1,6 +1,8 @@
 """The templates. Everything that they print is escaped unless it is `Markup`."""
 
+import json
 from base64 import b64encode
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
@@ -46,6 +48,14 @@ def _counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
+def _duration(hours: int) -> str:
+    return _counted(hours, "hour") if hours % 24 else _counted(hours // 24, "day")
+
+
+def _spaced(name: str) -> str:
+    return name.replace("_", " ")
+
+
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
@@ -53,7 +63,14 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(prose=_prose, counted=_counted, grouped="{:,}".format)
+_TEMPLATES.filters.update(
+    prose=_prose,
+    counted=_counted,
+    grouped="{:,}".format,
+    duration=_duration,
+    spaced=_spaced,
+    json=partial(json.dumps, ensure_ascii=False),
+)
 _TEMPLATES.globals.update(
     selectors=selectors, address=selectors.address, Relation=Relation, KINDS=KINDS
 )

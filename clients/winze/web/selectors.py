@@ -2,6 +2,7 @@
 
 from urllib.parse import urlencode
 
+from winze.connection import Json
 from winze_selectors import BadSelector, Named, Ref, Relation, Selector, in_graph, parse
 
 
@@ -25,6 +26,21 @@ def page_of(selector: str) -> str:
             entity, _, field = name.partition(".")
             return f"{page_of(f'entity/{entity}')}#field-{field}"
     return address("/object", selector=selector)
+
+
+def page_of_match(match: Json) -> str | None:
+    """A field is shown among its entity's. A manifest or a template has no page."""
+    if match["kind"] == "field":
+        return page_of(f"field/{match['container']}.{match['name']}")
+    return None if match["kind"] in ("manifest", "template") else page_of(match["selector"])
+
+
+def unresolved(mapping: Json) -> dict[str, str]:
+    """What is wrong with a declared mapping's target and sources, by their selectors."""
+    ends = {f"inputs.{n}": given["source"] for n, given in enumerate(mapping.get("inputs", ()))}
+    ends["target"] = mapping.get("target")
+    errors = mapping.get("errors", ())
+    return {ends[error["field"]]: error["message"] for error in errors if ends.get(error["field"])}
 
 
 def without_origin(selector: str) -> str:

@@ -1,13 +1,15 @@
 """One admitted request, with what a page needs to answer it."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from winze.errors import RpcError
+from winze.connection import Json
+from winze.errors import RpcError, WinzeError
 from winze.web.access import Member
 from winze.web.gate import Form
 from winze.web.model import ServedModel
@@ -47,17 +49,34 @@ class Visit:
             raise HTTPException(400, f"`{name}` is a whole number, and `{text}` is not one")
         return int(text) if text else None
 
-    def paged(self, rows: Sequence[Any]) -> Page:
-        last = max(1, -(-len(rows) // PAGE_SIZE))
-        number = min(self.number("page") or 1, last)
+    @cached_property
+    def diagnostics(self) -> list[Json]:
+        return self.model.diagnostics()
 
-        def address_of(other: int) -> str | None:
-            query = {**self.request.query_params, "page": other}
-            return address(self.request.url.path, **query) if 1 <= other <= last else None
+    @property
+    def errors(self) -> list[Json]:
+        return [found for found in self.diagnostics if found["severity"] == "error"]
 
-        start = (number - 1) * PAGE_SIZE
-        shown = rows[start : start + PAGE_SIZE]
-        return Page(shown, start, len(rows), address_of(number - 1), address_of(number + 1))
+    def offset(self, pager: str = "page") -> int:
+        """A page may have several lists, each paged by a parameter of its own."""
+        return ((self.number(pager) or 1) - 1) * PAGE_SIZE
+
+    def paged(self, rows: Sequence[Any], pager: str = "page") -> Page:
+        start = min(self.offset(pager), _last_offset(len(rows)))
+        return self.page(rows[start : start + PAGE_SIZE], start, len(rows), pager)
+
+    def page(self, rows: Sequence[Any], start: int, total: int, pager: str = "page") -> Page:
+        """Of rows that are already cut out."""
+        last = _last_offset(total)
+
+        def address_of(offset: int) -> str | None:
+            query = {**self.request.query_params, pager: offset // PAGE_SIZE + 1}
+            # One list of several has its pager's name as its id.
+            place = "" if pager == "page" else f"#{pager}"
+            return address(self.request.url.path, **query) + place if 0 <= offset <= last else None
+
+        previous = address_of(min(start - PAGE_SIZE, last))
+        return Page(rows, start, total, previous, address_of(start + PAGE_SIZE))
 
     def paged_objects(self, kind: str) -> Page:
         """Only one page's objects are fetched, so a large model costs little more than a small."""
@@ -65,9 +84,14 @@ class Visit:
         return page._replace(rows=list(filter(None, map(self.model.get_if_any, page.rows))))
 
     def show(self, template: str, status: int = 200, **values: object) -> Response:
+        try:
+            errors = self.errors
+        except WinzeError:  # Which is then what this page is about.
+            errors = []
         page = render(
             template,
             model_name=self.model.name,
+            model_errors=errors,
             member=self.member,
             csrf=self.csrf,
             revision=self._revision,
@@ -75,6 +99,10 @@ class Visit:
             **values,
         )
         return HTMLResponse(page, status)
+
+
+def _last_offset(total: int) -> int:
+    return max(total - 1, 0) // PAGE_SIZE * PAGE_SIZE
 
 
 def status_of(error: RpcError) -> int:

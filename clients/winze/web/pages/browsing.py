@@ -3,17 +3,11 @@
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 
-from winze.connection import Json
 from winze.web.diagram import lay_out
 from winze.web.rendering import KINDS
-from winze.web.visit import Visit
+from winze.web.visit import PAGE_SIZE, Visit
 
 _COUNTED = ("steps", "marts", "metrics")
-# Search also finds manifests, templates and the like, which have no page.
-_HAS_PAGE = {
-    *("entity", "mapping", "relationship", "coverage", "reconcile", "canonical_field"),
-    *("source", "step", "metric", "mart", "exposure", "date_dimension"),
-}
 
 
 def overview(visit: Visit) -> Response:
@@ -23,7 +17,7 @@ def overview(visit: Visit) -> Response:
     return visit.show(
         "overview.html",
         counts={"entities": len(names)} | {kind: len(model.find(kind)) for kind in _COUNTED},
-        diagnostics=model.diagnostics(),
+        diagnostics=visit.diagnostics,
         diagram=diagram,
         entities={box.name: model.get_if_any(f"entity/{box.name}") or {} for box in diagram.boxes},
         is_unknown=bool(around) and around not in names,
@@ -38,28 +32,17 @@ def listing(visit: Visit) -> Response:
 
 
 def search(visit: Visit) -> Response:
-    wanted = visit.query("q").strip()
-    symbols = visit.model.call("editor.symbols", query=wanted)["symbols"] if wanted else []
-    found = [symbol | {"selector": _selector_of(symbol)} for symbol in symbols]
-    found.sort(key=lambda symbol: symbol["name"].casefold() != wanted.casefold())
-    return visit.show("search.html", found=found)
+    wanted, start = visit.query("q").strip(), visit.offset()
+    if not wanted:
+        return visit.show("search.html")
+    found = visit.model.search(wanted, offset=start, limit=PAGE_SIZE)
+    return visit.show("search.html", page=visit.page(found["matches"], start, found["total"]))
 
 
 def diagnostics(visit: Visit) -> Response:
-    found = sorted(visit.model.diagnostics(), key=lambda one: one["severity"] != "error")
+    found = sorted(visit.diagnostics, key=lambda one: one["severity"] != "error")
     return visit.show("diagnostics.html", page=visit.paged(found))
 
 
 def revision(visit: Visit) -> Response:
     return JSONResponse(visit.model.poll() | {"csrf": visit.csrf})
-
-
-def _selector_of(symbol: Json) -> str | None:
-    kind, name, container = symbol["kind"], symbol["name"], symbol.get("container")
-    if kind == "field":
-        return f"field/{container}.{name}"
-    if kind == "source_column":
-        return f"source/{container}"
-    if kind in ("table", "column"):
-        return f"table:{container or name}"
-    return f"{kind}/{name}" if kind in _HAS_PAGE else None

@@ -5,6 +5,8 @@ from starlette.responses import Response
 from winze.errors import RpcError
 from winze.web.visit import Visit, status_of
 
+_LISTS = ("exposures", "changes", "downstream_impact", "backfill_scope", "replay_scope")
+
 
 def show(visit: Visit) -> Response:
     ref = visit.query("ref").strip() or "HEAD"
@@ -13,4 +15,5 @@ def show(visit: Visit) -> Response:
         plan = visit.model.call("plan", base={"ref": ref})
     except RpcError as error:
         return visit.show("changes.html", status_of(error), ref=ref, error=error)
-    return visit.show("changes.html", ref=ref, plan=plan, page=visit.paged(plan["changes"]))
+    pages = {name: visit.paged(plan.get(name, []), name) for name in _LISTS}
+    return visit.show("changes.html", ref=ref, pages=pages)

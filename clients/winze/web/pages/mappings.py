@@ -1,16 +1,21 @@
 """Listing, saving and deleting mappings. The daemon validates them and writes the files."""
 
+from contextlib import suppress
+from functools import partial
+
 from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse, Response
 
-from winze.connection import Json
 from winze.errors import RpcError, WinzeError
+from winze.web import selectors
+from winze.web.conflict import declared, merge, successor
 from winze.web.draft import Draft
 from winze.web.gate import NEEDS_EDIT
-from winze.web.pages.objects import get_or_404
+from winze.web.model import ServedModel
 from winze.web.selectors import address
 from winze.web.visit import Visit, status_of
 from winze_protocol import codes
+from winze_selectors import Ref
 
 
 def listing(visit: Visit) -> Response:
@@ -22,54 +27,103 @@ def form(visit: Visit) -> Response:
         raise HTTPException(403, NEEDS_EDIT)
     # Before the mapping is read, or a change in between would be overwritten unseen.
     base, name = visit.model.fingerprint(), visit.query("name")
-    draft = Draft(target=visit.query("target"))
-    if name:
-        mapping = get_or_404(visit.model, f"mapping/{name}")
-        if "declared" not in mapping:
-            path = mapping["anchor"]["path"]
-            raise HTTPException(400, f"`{name}` is written in YAML, so edit it in `{path}`")
-        draft = Draft.of_mapping(mapping)
-    return visit.show("mapping_form.html", draft=draft, replaces=name, base=base)
+    mapping = visit.model.get_if_any(f"mapping/{name}") if name else None
+    if mapping is None:
+        # Even for a mapping that has gone, since the browser may hold input for it.
+        draft = Draft(name=name, target=visit.query("target"))
+        return _form(visit, 404 if name else 200, draft, Draft(), base, is_gone=bool(name))
+    if "declared" not in mapping:
+        path = mapping["anchor"]["path"]
+        raise HTTPException(400, f"`{name}` is written in YAML, so edit it in `{path}`")
+    original = Draft.of_mapping(mapping)
+    return _form(visit, 200, original, original, base)
 
 
 def save(visit: Visit) -> Response:
-    draft, base = Draft.of_form(visit.form), visit.form.get("base", "")
-    # Empty for a new mapping. Null would let it replace one that already has its name.
-    replaces = visit.form.get("replaces", "")
-
-    def again(status: int, **values: object) -> Response:
-        kept = {"draft": draft, "replaces": replaces, "base": base}
-        return visit.show("mapping_form.html", status, **(kept | values))
-
+    original, base = Draft.original_of(visit.form), visit.form.get("base", "")
+    draft = Draft.of_form(visit.form, partial(_tidy, visit.model, original))
+    again = partial(_form, visit, draft=draft, original=original, base=base)
     if errors := draft.errors():
         return again(422, errors=errors)
     try:
-        mapping = draft.as_mapping()
-        visit.model.call("mapping.put", mapping=mapping, replaces=replaces, base_fingerprint=base)
+        # Empty for a new mapping. Null would let it replace one that already has its name.
+        asked = {"mapping": draft.as_mapping(), "replaces": original.name}
+        visit.model.call("mapping.put", base_fingerprint=base, **asked)
     except RpcError as error:
-        if error.code == codes.STALE:
-            return again(409, **_conflict(visit, error, replaces or draft.name))
         if error.code == codes.REJECTED:
             return again(422, errors=error.data["errors"])
-        return again(status_of(error), failure=error.message)
+        if error.code != codes.STALE:
+            return again(status_of(error), failure=error.message)
+        if not _is_saved(visit.model, draft, original):
+            return _conflict(visit, draft, original, error)
     except WinzeError as error:
         return again(503, failure=str(error))
     return RedirectResponse(address("/object", selector=f"mapping/{draft.name}", saved=1), 303)
 
 
 def delete(visit: Visit) -> Response:
-    name, base = visit.form.get("name", ""), visit.form.get("base", "")
+    original, base = Draft.original_of(visit.form), visit.form.get("base", "")
     try:
-        visit.model.call("mapping.delete", name=name, base_fingerprint=base)
+        visit.model.call("mapping.delete", name=original.name, base_fingerprint=base)
     except RpcError as error:
         if error.code != codes.STALE:
             raise
-        return visit.show("delete_conflict.html", 409, name=name, **_conflict(visit, error, name))
+        current = successor(visit.model, original, error.data["changes"])
+        may_be_unread = any(found["path"] == visit.form.get("path") for found in visit.errors)
+        if current or may_be_unread:
+            return visit.show(
+                "delete_conflict.html",
+                409,
+                name=original.name,
+                original=current and Draft.of_mapping(current),
+                base=error.data["fingerprint"],
+                conflict={"changes": error.data["changes"], "current": current},
+            )
     return RedirectResponse(address("/mappings", deleted=1), 303)
 
 
-def _conflict(visit: Visit, stale: RpcError, name: str) -> Json:
+def back_from_delete(visit: Visit) -> Response:
+    mapping = declared(visit.model, visit.query("name"))
+    return RedirectResponse(selectors.page_of(mapping["selector"]) if mapping else "/mappings", 303)
+
+
+def _tidy(model: ServedModel, original: Draft, text: str) -> str:
+    """Without spaces around it, unless they are part of a name that is already there."""
+    if text != text.strip() and text not in original.names():
+        is_known = False
+        with suppress(WinzeError):  # Saving will report it, and keep the input.
+            is_known = model.get_if_any(text) is not None
+        text = text if is_known else text.strip()
+    found = selectors.read(text)
+    return str(found) if isinstance(found, Ref) else text
+
+
+def _is_saved(model: ServedModel, draft: Draft, original: Draft) -> bool:
+    """As it is for the second half of a double click."""
+    saved = declared(model, draft.name)
+    has_old_name_too = original.name != draft.name and declared(model, original.name)
+    return saved is not None and Draft.of_mapping(saved) == draft and not has_old_name_too
+
+
+def _conflict(visit: Visit, draft: Draft, original: Draft, stale: RpcError) -> Response:
     """With the present fingerprint: having seen what changed, the person may try again."""
-    current = visit.model.get_if_any(f"mapping/{name}")
-    conflict = {"changes": stale.data["changes"], "current": current}
-    return {"base": stale.data["fingerprint"], "conflict": conflict}
+    changes, base = stale.data["changes"], stale.data["fingerprint"]
+    current = successor(visit.model, original, changes) if original.name else None
+    if current is None:
+        conflict = {"changes": changes, "current": declared(visit.model, draft.name)}
+        is_gone = bool(original.name)
+        return _form(visit, 409, draft, Draft(), base, conflict=conflict, is_gone=is_gone)
+    theirs = Draft.of_mapping(current)
+    merged = merge(original, draft, theirs)
+    conflict = {"changes": changes, "current": current}
+    return _form(visit, 409, merged.draft, theirs, base, conflict=conflict, merged=merged)
+
+
+def _form(
+    visit: Visit, status: int, draft: Draft, original: Draft, base: str, **values: object
+) -> Response:
+    saved = None
+    with suppress(WinzeError):  # The input must come back, whatever else fails.
+        saved = declared(visit.model, original.name)
+    values |= {"draft": draft, "original": original, "base": base, "saved": saved}
+    return visit.show("mapping_form.html", status, **values)

@@ -1,23 +1,16 @@
-// Keeps `#live` current with the model's files. What a person types is outside it.
+// Keeps `#errors` and `#live` current with the model's files. What a person types is outside them.
 
 import { fitDrawing } from "./drawing.js";
 
 const POLL_MS = 1000;
 
+const errors = document.getElementById("errors");
 const live = document.getElementById("live");
 const status = document.getElementById("status");
 let shown = live.innerHTML;
 
-/** The `#live` part of a page, which an error page has too. */
-export async function fetchContent(address) {
-  const text = await (await fetch(address)).text();
-  const content = new DOMParser().parseFromString(text, "text/html").getElementById("live");
-  if (!content) throw new Error("refused");
-  return content;
-}
-
 // It polls, because an open stream for each tab would use up the browser's six connections.
-export async function followChanges(afterChange) {
+export async function followChanges() {
   let revision = document.body.dataset.revision;
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
@@ -25,7 +18,7 @@ export async function followChanges(afterChange) {
     try {
       const response = await fetch("/revision");
       if (response.status === 401) {
-        say("You are no longer signed in. Sign in in another tab to carry on here.");
+        say("You are no longer signed in. Load this page again to sign in. Your input is kept.");
         continue;
       }
       if (!response.ok) {
@@ -35,12 +28,11 @@ export async function followChanges(afterChange) {
       const now = await response.json();
       // After signing in again in another tab, a half-filled form can still be saved.
       for (const input of document.getElementsByName("csrf")) input.value = now.csrf;
-      const base = document.querySelector("[data-base]")?.dataset.base ?? now.fingerprint;
+      const base = document.querySelector("#mapping [name=base]")?.value ?? now.fingerprint;
       say(base === now.fingerprint ? "" : "The model has changed. Your input is kept, and saving will show what changed.");
       if (now.revision !== revision) {
         await refresh();
         revision = now.revision;
-        afterChange();
       }
     } catch {
       say("The server does not answer, so this page may be out of date.");
@@ -54,9 +46,12 @@ function say(message) {
 }
 
 async function refresh() {
-  if (!shown.trim()) return;
-  const fresh = await fetchContent(location.href);
-  if (fresh.innerHTML === shown) return;
+  const text = await (await fetch(location.href)).text();
+  const page = new DOMParser().parseFromString(text, "text/html");
+  const [freshErrors, fresh] = ["errors", "live"].map((id) => page.getElementById(id));
+  if (freshErrors.innerHTML !== errors.innerHTML) errors.replaceChildren(...freshErrors.childNodes);
+  if (!shown.trim() || fresh.innerHTML === shown) return;
+  document.title = page.title;
   shown = fresh.innerHTML;
 
   const open = new Set([...live.querySelectorAll("details[id][open]")].map((details) => details.id));

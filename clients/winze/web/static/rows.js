@@ -3,7 +3,7 @@
 // A move shifts the neighbour and not the row, which would lose the focus.
 const ACTIONS = {
   add(fieldset) {
-    const row = fieldset.querySelector("template").content.firstElementChild.cloneNode(true);
+    const row = newRow(fieldset);
     fieldset.querySelector("ol").append(row);
     row.querySelector("input").focus();
   },
@@ -19,9 +19,16 @@ const ACTIONS = {
   },
 };
 
+export function newRow(fieldset) {
+  return fieldset.querySelector("template").content.firstElementChild.cloneNode(true);
+}
+
 export function editRows() {
   document.addEventListener("click", ({ target }) => {
     const button = target.closest("[data-row]");
-    if (button) ACTIONS[button.dataset.row](button.closest("fieldset"), button.closest("li"));
+    if (!button) return;
+    const { form } = button;
+    ACTIONS[button.dataset.row](button.closest("fieldset"), button.closest("li"));
+    form.dispatchEvent(new Event("input"));
   });
 }

@@ -36,6 +36,7 @@ export function suggestSelectors() {
 
   function choose(item) {
     input.value = item.textContent;
+    input.form.dispatchEvent(new Event("input"));
     close();
   }
 

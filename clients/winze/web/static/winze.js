@@ -1,13 +1,13 @@
+import { keepDraft } from "./draft.js";
 import { fitDrawing } from "./drawing.js";
 import { followChanges } from "./live.js";
-import { offerPreview } from "./preview.js";
 import { editRows } from "./rows.js";
 import { suggestSelectors } from "./suggest.js";
 
-const repeatPreview = offerPreview();
-followChanges(repeatPreview);
+followChanges();
 fitDrawing();
 editRows();
+keepDraft();
 suggestSelectors();
 
 document.querySelector("[aria-invalid]")?.focus();
@@ -15,6 +15,11 @@ document.querySelector("[aria-invalid]")?.focus();
 // On a phone the sections are one line, which scrolls.
 const section = document.querySelector("nav [aria-current]");
 section?.parentElement.scrollTo(section.offsetLeft - innerWidth / 3, 0);
+
+// Back can bring a page as it was left, with the next question typed above this one's answer.
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) for (const form of document.querySelectorAll("form:not([method])")) form.reset();
+});
 
 document.addEventListener("keydown", (event) => {
   if (event.key === "/" && !event.target.matches("input, textarea, select")) {

@@ -1,0 +1,78 @@
+"""The search box, the lineage box and the suggestions under them."""
+
+import json
+from urllib.parse import unquote
+
+import pytest
+
+from tests.web.support import EMAIL, MARKUP, MARKUP_FILE, NET
+from winze.web.visit import PAGE_SIZE
+
+pytestmark = pytest.mark.slow
+
+TOTAL = "column:warehouse.silver.order.total"
+
+
+def test_search_leads_to_the_page_of_what_it_finds(owner):
+    for typed, link in (
+        ("order.total", "/object?selector=entity/order#field-total"),
+        ("placed month", "/object?selector=column:warehouse.gold.mart_orders.placed_month"),
+        ("orderNo", "/object?selector=column:warehouse.bronze.legacy__orders.order_no"),
+        ("crm emial", f"/object?selector={EMAIL}"),
+        ("party mail", "/object?selector=model:sources/erp:column:erp.dbo.party.mail"),
+    ):
+        assert f'href="{link}" autofocus' in owner.get("/search", q=typed).text, typed
+
+
+def test_search_is_paged(owner, sales):
+    columns = "".join(f"column wide{n} int\n" for n in range(2 * PAGE_SIZE + 5))
+    (sales / "w.lineage").write_text(f"target t {{ schema s {{ table u {{\n{columns}}} }} }}")
+    pages = [owner.get("/search", q="wide", page=number) for number in (1, 2, 3, 9)]
+    assert len({link for page in pages for link in page.links if "t.s.u.wide" in link}) == 205
+    assert "201 to 205 of 205" in pages[2].words
+    assert "/search?q=wide&page=3" in pages[1].links & pages[3].links
+
+
+def test_the_lineage_box_takes_a_plain_name(owner):
+    for typed, root in (
+        (" metric:revenue ", "metric:revenue"),
+        ("Weekly sales", "exposure:weekly_sales"),
+        ("order", "table:warehouse.silver.order"),
+        ("mart/orders", "table:warehouse.gold.mart_orders"),
+        ("order.total ", TOTAL),
+    ):
+        reply = owner.get("/lineage", selector=typed, direction="upstream")
+        assert reply.headers["location"] == f"/lineage?selector={root}&direction=upstream"
+
+
+def test_a_doubtful_name_is_answered_with_links(owner):
+    for typed, roots in (
+        ("email", [EMAIL, "column:warehouse.silver.order.email"]),
+        ("metric:revenu", ["metric:revenue"]),
+        ("column:warehouse.silver.order.totl", [TOTAL]),
+        ("column:warehouse.bronze.order.total", [TOTAL]),
+    ):
+        links = owner.get("/lineage", selector=typed, max_depth=2).links
+        assert {f"/lineage?selector={root}&max_depth=2" for root in roots} <= links, typed
+    assert "/object?selector=entity/order" in owner.get("/object", selector="entity/ordr").links
+
+
+def test_a_download_is_named_for_its_object(owner, sales):
+    (sales / "markup.lineage").write_text(MARKUP_FILE)
+    for selector, name in (
+        ("metric:revenue", "revenue"),
+        (NET, "Order_Header.net"),
+        (f"table:t.s.{MARKUP}", "_img_src_x_onerror_alert_1_textarea_title_"),
+    ):
+        headers = owner.get("/lineage/report", selector=selector, report="lineage.csv").headers
+        expected = f"attachment; filename*=UTF-8''{name}.lineage.csv"
+        assert unquote(headers["content-disposition"]) == expected
+
+
+def test_only_a_source_is_offered_a_library(owner):
+    def offered(role, typed):
+        return json.loads(owner.get("/suggestions", role=role, q=typed).text)
+
+    assert offered("source", "COUNTRY code") == ["library:common:column:common.public.country.code"]
+    assert offered("target", "country code") == []
+    assert offered("root", "metric:rev") == ["metric:revenue"]
