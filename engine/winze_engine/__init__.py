@@ -2,8 +2,8 @@
 
 from winze_engine.cancelling import cancellable, checkpoint, with_checkpoints
 from winze_engine.diagnostics import BadRequest, BaseHasErrors, Diagnostic, Refused
-from winze_engine.editing.declaring import Rejected
 from winze_engine.editing.editor import Editor
+from winze_engine.editing.mapping_form import Rejected
 from winze_engine.engine import Engine
 from winze_engine.merge.three_way import Merged, merge_file
 from winze_engine.plan.differences import CLASSES
