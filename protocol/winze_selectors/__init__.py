@@ -13,6 +13,7 @@ from winze_selectors.relations import (
 )
 from winze_selectors.selectors import (
     ENDS,
+    IMPLYING,
     BadSelector,
     Named,
     Ref,
@@ -26,6 +27,7 @@ from winze_selectors.selectors import (
 __all__ = [
     "ENDS",
     "HELPER_SUFFIXES",
+    "IMPLYING",
     "LAYERS",
     "MART_PREFIX",
     "SUFFIXES",

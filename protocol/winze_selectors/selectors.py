@@ -13,6 +13,8 @@ from msgspec import Struct, structs
 
 # The kinds that are in the lineage graph without being a table or a column.
 ENDS = ("metric", "exposure")
+# Those whose edges are named `<kind>/<name>`, where a mapping's have its bare name.
+IMPLYING = ("source", "entity", "step", "mart", *ENDS)
 
 _SELECTOR = re.compile(r"(?:(library|model):([^:]+):)?(table|column):(.*)", re.DOTALL)
 _STRAY_PERCENT = re.compile("%(?![0-9A-Fa-f]{2})")

@@ -79,7 +79,7 @@ def test_a_mapping_is_given_as_written_with_its_mistakes():
     engine = engine_with(ONE.replace("column y", "column gone\n  nots").replace(TARGET, ""))
     mapping = engine.get("mapping/one")
     assert (mapping["inputs"], mapping["partial"]) == ([{"source": "column:t.s.a.gone"}], True)
-    assert [error["field"] for error in mapping["errors"]] == ["inputs.0"]
+    assert [error["field"] for error in mapping["mistakes"]] == ["inputs.0"]
 
 
 def test_a_name_that_a_broken_file_may_declare_is_not_denied():

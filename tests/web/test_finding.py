@@ -76,3 +76,51 @@ def test_only_a_source_is_offered_a_library(owner):
     assert offered("source", "COUNTRY code") == ["library:common:column:common.public.country.code"]
     assert offered("target", "country code") == []
     assert offered("root", "metric:rev") == ["metric:revenue"]
+
+
+def test_lineage_marks_what_is_indirect_and_can_leave_it_out(owner):
+    placed = "column:warehouse.bronze.legacy__orders.placed"
+    assert "metric:revenue indirect: date" in owner.get("/lineage", selector=placed).words
+    direct = owner.get("/lineage", selector=placed, direct_only="True")
+    assert "revenue" not in direct.words
+    report = next(link for link in direct.links if "lineage.csv" in link)
+    assert "placed_day" in owner.get(report).text and "revenue" not in owner.get(report).text
+    assert "/object?selector=entity/order" in owner.get("/lineage", selector=TOTAL).links
+
+
+def test_a_column_whose_table_is_mapped_leads_somewhere(owner, sales):
+    ends = "target target warehouse schema bronze table webshop__orders source target crm schema public table contact"
+    (sales / "load.lineage").write_text(f"mapping load {{ {ends} }}")
+    column = "column:warehouse.bronze.webshop__orders.id"
+    for page in (
+        owner.get("/lineage", selector=column, direction="upstream"),
+        owner.get("/object", selector=column),
+    ):
+        assert "table:crm.public.contact indirect: table" in page.words
+
+
+def test_a_librarys_column_shows_what_it_feeds(owner):
+    code, fed = (
+        "library:common:column:common.public.country.code",
+        "column:warehouse.bronze.legacy__orders.country",
+    )
+    page = owner.get("/object", selector=code)
+    assert fed in page.words and f"/lineage?selector={code}" in page.links
+    assert "mart_orders.country" in owner.get("/lineage", selector=code).words
+
+
+def test_the_rejects_and_the_quality_mart_are_found_and_have_pages(owner, sales):
+    path = sales / "orders.yaml"
+    path.write_text(
+        path.read_text().replace("    owner: commerce", "    quarantine: {retention: 9d}")
+    )
+    for typed, table in (
+        ("failed rules", "silver.order__reject"),
+        ("rows failed", "gold.mart_data_quality"),
+    ):
+        column = f"column:warehouse.{table}.{typed.replace(' ', '_')}"
+        assert f"/object?selector={column}" in owner.get("/search", q=typed).links
+        assert (
+            typed.replace(" ", "_")
+            in owner.get("/object", selector=f"table:warehouse.{table}").words
+        )

@@ -3,7 +3,7 @@
 from urllib.parse import urlencode
 
 from winze.connection import Json
-from winze_selectors import BadSelector, Named, Ref, Relation, Selector, in_graph, parse
+from winze_selectors import IMPLYING, BadSelector, Named, Ref, Relation, Selector, in_graph, parse
 
 
 def address(path: str, /, **query: object) -> str:
@@ -39,8 +39,8 @@ def unresolved(mapping: Json) -> dict[str, str]:
     """What is wrong with a declared mapping's target and sources, by their selectors."""
     ends = {f"inputs.{n}": given["source"] for n, given in enumerate(mapping.get("inputs", ()))}
     ends["target"] = mapping.get("target")
-    errors = mapping.get("errors", ())
-    return {ends[error["field"]]: error["message"] for error in errors if ends.get(error["field"])}
+    mistakes = mapping.get("mistakes", ())
+    return {ends[one["field"]]: one["message"] for one in mistakes if ends.get(one["field"])}
 
 
 def without_origin(selector: str) -> str:
@@ -68,10 +68,9 @@ def builder_of(table: str) -> str | None:
 
 def lineage_root(selector: str) -> str | None:
     """What lineage calls an object, if a query can start from it."""
-    return None if provenance(selector) else in_graph(read(selector))
+    return in_graph(read(selector))
 
 
 def declaration_of_edge(name: str) -> str:
-    """The edges of sources, steps, marts, metrics and exposures are named by their selectors."""
-    is_selector = name.startswith(("source/", "step/", "mart/", "metric/", "exposure/"))
-    return name if is_selector else f"mapping/{name}"
+    """The edges of anything but a mapping are named by its selector."""
+    return name if name.startswith(tuple(f"{kind}/" for kind in IMPLYING)) else f"mapping/{name}"

@@ -113,6 +113,6 @@ def _told(index: Index, reporter: Reporter, problem: Problem) -> FieldError:
     message, help = message_of(index, problem), reporter.help(problem)
     if message != problem.message:
         help = "save again once that is mended"
-    elif not help.startswith(("did you mean", "mend")):
+    elif not help.startswith("did you mean"):
         help = _HELP.get(problem.code, help)
     return FieldError(field_of(problem), message, help)

@@ -10,10 +10,7 @@ from winze_engine.model.externals import folder_of_owner, owner_of
 from winze_engine.model.resolving import Findings, resolver
 from winze_engine.model.tables import built_table, known_table, may_be_declared, nearest_object
 from winze_engine.syntax.lineage.parser import DeclaredMapping, DeclaredTable, Input
-from winze_selectors import Ref
-
-# The edges that specs imply are named `<kind>/<name>`.
-_IMPLIED = ("source", "step", "mart", "metric", "exposure")
+from winze_selectors import IMPLYING, Ref
 
 
 @resolver("table")
@@ -75,7 +72,7 @@ def _check_name(index: Index, name: str, found: Findings) -> None:
             [("in YAML", Place("mapping", name))],
         )
         found.add("duplicate-name", message, "rename this one", found.here, related)
-    elif "/" in name and name.partition("/")[0] in _IMPLIED:
+    elif "/" in name and name.partition("/")[0] in IMPLYING:
         message = f"names like `{name}` are kept for the edges that specs imply"
         found.add("reserved-name", message, "choose another name", found.here)
 

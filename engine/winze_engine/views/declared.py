@@ -22,7 +22,7 @@ def as_written(index: Index, name: str) -> Plain:
         filter=mapping.filter,
         notes=mapping.notes,
         properties=dict(mapping.properties),
-        errors=[{"field": field_of(p), "message": message_of(index, p)} for p in problems],
+        mistakes=[{"field": field_of(p), "message": message_of(index, p)} for p in problems],
         partial=mapping.is_partial or None,
     )
 

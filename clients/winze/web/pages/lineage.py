@@ -29,7 +29,7 @@ _LONGEST_FILE_NAME = 60
 _TABLES_AND_COLUMNS = ["field", "table", "column"]
 # How to search for a query's root, or a mapping's target or source.
 _SOUGHT: dict[str, Json] = {
-    "root": {"kinds": [*ENDS, "entity", "source", "mart", *_TABLES_AND_COLUMNS], "external": False},
+    "root": {"kinds": [*ENDS, "entity", "source", "mart", *_TABLES_AND_COLUMNS], "external": True},
     "target": {"kinds": _TABLES_AND_COLUMNS, "external": False},
     "source": {"kinds": _TABLES_AND_COLUMNS, "external": True},
 }
@@ -83,6 +83,7 @@ def _asked(visit: Visit) -> Json:
         "direction": visit.query("direction") or None,
         "level": visit.query("level") or None,
         "max_depth": visit.number("max_depth"),
+        **({"direct_only": True} if visit.query("direct_only") else {}),
     }
 
 

@@ -60,11 +60,10 @@ def _table(visit: Visit, table: Json) -> Json:
 
 def _column(visit: Visit, column: Json) -> Json:
     details: Json = {"table": visit.model.get(table_of(column["selector"]))}
-    if root := selectors.lineage_root(column["selector"]):
-        rows = visit.model.call("lineage.run", selector=root, max_depth=1)["rows"]
-        for direction in ("upstream", "downstream"):
-            that_way = [row for row in rows if row["direction"] == direction]
-            details[direction] = visit.paged(that_way, direction)
+    rows = visit.model.call("lineage.run", selector=column["selector"], max_depth=1)["rows"]
+    for direction in ("upstream", "downstream"):
+        that_way = [row for row in rows if row["direction"] == direction]
+        details[direction] = visit.paged(that_way, direction)
     return details
 
 
