@@ -7,6 +7,7 @@ import pytest
 from tests.daemon.support import make_model, on_linux, save, snapshot, spec
 from winze_daemon.disk.output_folder import OutputConflict, OutputFolder
 from winze_daemon.workspace.workspace import Workspace
+from winze_engine.targets import artifacts
 from winze_protocol.messages import CompileParams
 
 
@@ -84,6 +85,14 @@ def test_an_edited_file_is_neither_replaced_nor_removed(compile, cold, model, ou
     (out / path).unlink()
     compile()
     assert snapshot(out) == cold()
+
+
+def test_an_earlier_release_does_not_write_over_a_later_ones_output(model, out, monkeypatch):
+    with monkeypatch.context() as later:
+        later.setattr(artifacts, "FORMAT", artifacts.FORMAT + 1)
+        path = generated(Workspace(model).write(CompileParams(), out), "apple")
+    (model / "apple.yaml").unlink()
+    assert path in refused(lambda: Workspace(model).write(CompileParams(), out), out)
 
 
 def test_a_checkout_with_crlf_is_not_an_edit(compile, out):

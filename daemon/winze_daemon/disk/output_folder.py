@@ -26,8 +26,11 @@ _LOADED_BY_TOOLS = (".sql", ".py", ".yml", ".yaml")
 # Output is several times the size of the specs that it comes from.
 _MOST_BYTES = 1 << 28
 
-_FOREIGN = "winze did not write this file; move it out of the way"
-_EDITED = "edited since winze wrote it; move the change into the model, then delete the file"
+_CONFLICTS = {
+    "foreign": "winze did not write this file; move it out of the way",
+    "edited": "edited since winze wrote it; move the change into the model, then delete the file",
+    "newer": "a later release of winze wrote this file; upgrade, or delete the file",
+}
 _STRAY = "edited, and no longer in the model; delete it, or delete its first line to keep it"
 
 
@@ -145,6 +148,8 @@ class OutputFolder:
                 state = "intact" if basename(path) == _TEMPORARY else ownership(path, data)
                 if state == "intact":
                     removals.append(path)
+                elif state == "newer":
+                    conflicts.append(Conflict(path, _CONFLICTS[state]))
                 elif state == "edited" and path.endswith(_LOADED_BY_TOOLS):
                     conflicts.append(Conflict(path, _STRAY))
             elif data is None:
@@ -154,7 +159,7 @@ class OutputFolder:
                 if state == "intact":
                     writes.append(path)
                 else:
-                    conflicts.append(Conflict(path, _EDITED if state == "edited" else _FOREIGN))
+                    conflicts.append(Conflict(path, _CONFLICTS[state]))
         if conflicts:
             raise OutputConflict(self._root, conflicts)
         return writes, removals
