@@ -238,3 +238,17 @@ def test_signing_in_again_leads_to_a_page(site, solo):
             reached = reply.headers["location"]
             reply = visitor.get(reached)
         assert (reached, reply.status) == (end, 200)
+
+
+def test_a_mapping_that_cannot_be_read_is_not_saved_as_a_second_one(owner, sales):
+    file, form = sales / "legacy.lineage", owner.edit("export_amount") | {"notes": "Mine."}
+    replace_in(file, "mapping export_amount", "maping export_amount")
+    for _ in range(2):
+        refused = owner.save(form)
+        assert "Save again once that file is mended" in refused.words
+        form = refused.form
+    assert "may be in legacy.lineage" in owner.save(owner.filled_form(name="export_amount")).words
+    replace_in(file, "maping", "mapping")
+    assert owner.save(form).status == 303
+    assert "Mine." in file.read_text()
+    assert not (sales / "mappings.lineage").exists()

@@ -10,11 +10,13 @@ from winze_engine.editing import declaring
 from winze_engine.editing.texts import supposing
 from winze_engine.incremental.index import Index
 from winze_engine.model.declared import declared_mapping
+from winze_engine.syntax.documents import is_lineage_file
 from winze_engine.syntax.lineage.files import LineageFile
 from winze_engine.syntax.lineage.parser import DeclaredMapping, Input
 from winze_engine.views.declared import field_of, message_of
 from winze_engine.views.plain import Plain
 from winze_engine.views.search import search
+from winze_engine.views.unread import files_hiding
 from winze_selectors import BadSelector, Ref, parse_ref
 
 _CHOOSE = "type part of a name, and choose from the list"
@@ -89,8 +91,7 @@ def _read(index: Index, form: Plain, old_name: str) -> DeclaredMapping:
         return Input(source, alias) if source else None
 
     check_name("name", name)
-    if name != old_name and (index.specs("declared", name) or index.specs("mapping", name)):
-        errors.append(FieldError("name", f"the name `{name}` is taken", "choose another"))
+    errors += _clashes(index, name, old_name)
     target = reference("target", form["target"])
     inputs = [given(f"inputs.{position}", row) for position, row in enumerate(form["inputs"])]
     for key in properties:
@@ -99,6 +100,17 @@ def _read(index: Index, form: Plain, old_name: str) -> DeclaredMapping:
         raise Rejected(errors)
     texts = form.get("expression"), form.get("filter"), form.get("notes")
     return DeclaredMapping(target, tuple(filter(None, inputs)), *texts, properties)
+
+
+def _clashes(index: Index, name: str, old_name: str) -> list[FieldError]:
+    if index.specs("declared", name) or index.specs("mapping", name):
+        taken = FieldError("name", f"the name `{name}` is taken", "choose another")
+        return [] if name == old_name else [taken]
+    help = "mend that first, or choose another name"
+    return [
+        FieldError("name", f"`{name}` may be in `{path}`, which has an error", help)
+        for path in filter(is_lineage_file, files_hiding(index, name))
+    ]
 
 
 def _not_a_selector(index: Index, field: str, text: str) -> FieldError:

@@ -69,8 +69,7 @@ def delete(visit: Visit) -> Response:
         if error.code != codes.STALE:
             raise
         current = successor(visit.model, original, error.data["changes"])
-        may_be_unread = any(found["path"] == visit.form.get("path") for found in visit.errors)
-        if current or may_be_unread:
+        if current or _may_be_unread(visit):
             return visit.show(
                 "delete_conflict.html",
                 409,
@@ -105,10 +104,22 @@ def _is_saved(model: ServedModel, draft: Draft, original: Draft) -> bool:
     return saved is not None and Draft.of_mapping(saved) == draft and not has_old_name_too
 
 
+def _may_be_unread(visit: Visit) -> bool:
+    """Whether the file that the form's mapping was in has an error, which may hide it."""
+    return any(found["path"] == visit.form.get("path") for found in visit.errors)
+
+
 def _conflict(visit: Visit, draft: Draft, original: Draft, stale: RpcError) -> Response:
     """With the present fingerprint: having seen what changed, the person may try again."""
     changes, base = stale.data["changes"], stale.data["fingerprint"]
     current = successor(visit.model, original, changes) if original.name else None
+    if current is None and original.name and _may_be_unread(visit):
+        # The form stays as it was, so that it still edits the mapping once the file is mended.
+        failure = (
+            f"`{original.name}` is not in what can be read of `{visit.form['path']}`. "
+            "Save again once that file is mended."
+        )
+        return _form(visit, 409, draft, original, visit.form.get("base", ""), failure=failure)
     if current is None:
         conflict = {"changes": changes, "current": declared(visit.model, draft.name)}
         is_gone = bool(original.name)
@@ -125,5 +136,6 @@ def _form(
     saved = None
     with suppress(WinzeError):  # The input must come back, whatever else fails.
         saved = declared(visit.model, original.name)
-    values |= {"draft": draft, "original": original, "base": base, "saved": saved}
+    path = saved["anchor"]["path"] if saved else visit.form.get("path", "")
+    values |= {"draft": draft, "original": original, "base": base, "saved": saved, "path": path}
     return visit.show("mapping_form.html", status, **values)
