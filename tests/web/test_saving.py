@@ -252,3 +252,12 @@ def test_a_mapping_that_cannot_be_read_is_not_saved_as_a_second_one(owner, sales
     assert owner.save(form).status == 303
     assert "Mine." in file.read_text()
     assert not (sales / "mappings.lineage").exists()
+
+
+def test_a_rename_is_followed_when_another_mapping_takes_the_old_name(owner, sales):
+    file, form = sales / "legacy.lineage", owner.edit("export_amount")
+    replace_in(file, "export_amount", "gross")
+    replace_in(file, "export_country", "export_amount")
+    theirs = file.read_text()
+    assert owner.save(owner.save(form | {"notes": "Mine."}).form).status == 303
+    assert file.read_text() == theirs.replace('+ vat"', '+ vat"\n  notes "Mine."')

@@ -31,14 +31,19 @@ def declared(model: ServedModel, name: str) -> Json | None:
 
 
 def successor(model: ServedModel, original: Draft, changes: list[Json] | None) -> Json | None:
-    """The mapping now. If its name is gone, the likest new one with its target or its sources."""
-    if same := declared(model, original.name):
-        return same
+    """The mapping now: the likest with its target or its sources, or else the one of its name."""
+
+    def differences(mapping: Json) -> set[str]:
+        return Draft.of_mapping(mapping).differences(original)
+
+    def is_like(mapping: Json) -> bool:
+        return not {"target", "inputs"} <= differences(mapping)
+
+    # After a rename, its name may have gone to another mapping.
+    namesake = declared(model, original.name)
+    if namesake and is_like(namesake):
+        return namesake
     added = [one["subject"] for one in changes or () if one["change"] == "added"]
     names = [s.removeprefix("mapping/") for s in added if s.startswith("mapping/")]
-    candidates = []
-    for mapping in filter(None, (declared(model, name) for name in names)):
-        differences = Draft.of_mapping(mapping).differences(original)
-        if not {"target", "inputs"} <= differences:
-            candidates.append((len(differences), mapping))
-    return min(candidates, key=lambda pair: pair[0])[1] if candidates else None
+    candidates = filter(is_like, filter(None, (declared(model, name) for name in names)))
+    return min(candidates, key=lambda mapping: len(differences(mapping)), default=namesake)
