@@ -372,3 +372,14 @@ def test_input_outlives_signing_in_again(sign_in, tokens):
         if button == "Save":
             expect(page.get_by_label("Notes")).to_have_value("Typed before.")
     expect(page.locator("h1")).to_have_text("Overview")
+
+
+def test_a_text_that_nobody_touched_is_saved_as_it_was(page, site, sales):
+    file, odd = sales / "legacy.lineage", r'"a\r\nb\rc\u0000"'
+    replace_in(file, 'property owner "growth"', f"notes {odd}\n  property owner {odd}")
+    before = file.read_text()
+    page.goto(f"{site}/mappings/form?name=contact_email")
+    page.get_by_label("Filter").fill("true")
+    press(page, "Save")
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    assert file.read_text() == before.replace("ordered_with is not null", "true")

@@ -1,5 +1,6 @@
 """A mapping as it stands in the form, right or wrong."""
 
+import re
 from collections.abc import Callable
 from itertools import zip_longest
 from typing import Self
@@ -35,19 +36,23 @@ class Draft(Struct, frozen=True):
         )
 
     @classmethod
-    def of_form(cls, form: Form, tidy: Callable[[str], str]) -> Self:
+    def of_form(cls, form: Form, original: Self, tidy: Callable[[str], str]) -> Self:
         """`tidy` is given every name and selector."""
 
         def rows(left: str, right: str) -> list[Pair]:
             both = zip_longest(form.getlist(left), form.getlist(right), fillvalue="")
             return [(tidy(one), other) for one, other in both if (one + other).strip()]
 
+        values = dict(original.properties)
+        properties = [
+            (key, _as_typed(text, values.get(key, ""))) for key, text in rows("key", "value")
+        ]
         return cls(
             name=tidy(form.get("name", "")),
             target=tidy(form.get("target", "")),
             inputs=[(source, tidy(alias)) for source, alias in rows("source", "alias")],
-            properties=sorted((key, _as_typed(value)) for key, value in rows("key", "value")),
-            **{field: _as_typed(form.get(field, "")) for field in _TEXTS},
+            properties=sorted(properties),
+            **{field: _as_typed(form.get(field, ""), getattr(original, field)) for field in _TEXTS},
         )
 
     @classmethod
@@ -94,6 +99,7 @@ class Draft(Struct, frozen=True):
 _TEXTS = ("expression", "filter", "notes")
 
 
-def _as_typed(text: str) -> str:
-    """A browser sends each line end as CR LF."""
-    return text.replace("\r\n", "\n")
+def _as_typed(sent: str, original: str) -> str:
+    """A browser changes line ends and NULs, even in a text that nobody touched."""
+    typed, shown = (re.sub(r"\r\n?", "\n", text) for text in (sent, original))
+    return original if typed == shown.replace("\0", "\ufffd") else typed

@@ -41,7 +41,7 @@ def form(visit: Visit) -> Response:
 
 def save(visit: Visit) -> Response:
     original, base = Draft.original_of(visit.form), visit.form.get("base", "")
-    draft = Draft.of_form(visit.form, partial(_tidy, visit.model, original))
+    draft = Draft.of_form(visit.form, original, partial(_tidy, visit.model, original))
     again = partial(_form, visit, draft=draft, original=original, base=base)
     if errors := draft.errors():
         return again(422, errors=errors)
