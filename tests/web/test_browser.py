@@ -383,3 +383,20 @@ def test_a_text_that_nobody_touched_is_saved_as_it_was(page, site, sales):
     press(page, "Save")
     expect(page.get_by_text("Saved.")).to_be_visible()
     assert file.read_text() == before.replace("ordered_with is not null", "true")
+
+
+def test_kept_input_replaces_nobodys_edit_without_a_mark(page, site, sales):
+    file, mark = sales / "legacy.lineage", page.locator("#theirs-expression")
+    page.goto(f"{site}/mappings/form?name=export_amount")
+    page.get_by_label("Expression").fill("net")
+    replace_in(file, "net + vat", "net - vat")
+    press(page, "Save")
+    expect(mark).to_contain_text("net - vat")
+    follow(page, "Lineage")
+    page.go_back()
+    expect(page.locator("#restored")).to_be_visible()
+    press(page, "Save")
+    expect(mark).to_contain_text("net - vat")
+    press(page, "Save")
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    assert 'expression "net"' in file.read_text()

@@ -15,6 +15,9 @@ export function keepDraft() {
   history.replaceState(null, "");
 
   const stored = sessionStorage.getItem(key);
+  // A conflict's marks are not stored, so its input keeps the old version and meets them again.
+  const version = stored && document.getElementById("conflict") ? versionOf(stored) : [];
+  const store = () => storeWith(version);
   if ("returned" in form.dataset) store();
   else if (stored) restore(new URLSearchParams(stored));
 
@@ -39,8 +42,13 @@ function forgetSent() {
   history.replaceState(null, "", address);
 }
 
-function store() {
+function versionOf(stored) {
+  return [...new URLSearchParams(stored)].filter(([name]) => ["base", "original"].includes(name));
+}
+
+function storeWith(version) {
   const values = new URLSearchParams(new FormData(form));
+  for (const [name, value] of version) values.set(name, value);
   values.delete("csrf");
   sessionStorage.setItem(key, values);
 }
