@@ -124,3 +124,11 @@ def test_the_rejects_and_the_quality_mart_are_found_and_have_pages(owner, sales)
             typed.replace(" ", "_")
             in owner.get("/object", selector=f"table:warehouse.{table}").words
         )
+
+
+def test_a_field_of_a_sibling_leads_to_its_column(owner, sales):
+    entity = "order: {grain: one row per order, key: [sku], fields: {sku: {type: string}}}"
+    (sales / "sources/erp/order.yaml").write_text(f"spec_version: 1\nentities:\n  {entity}\n")
+    link = "/object?selector=model:sources/erp:column:warehouse.silver.order.sku"
+    assert link in owner.get("/search", q="sku").links
+    assert owner.get(link).status == 200

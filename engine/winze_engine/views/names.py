@@ -82,7 +82,9 @@ def external_groups(index: Index) -> Iterator[Group]:
         for group in _table_groups(other) if other else ():
             assert group.within
             within = structs.replace(group.within, library=origin.library, model=origin.model)
-            yield structs.replace(group, within=within, context=where + group.context)
+            # Another model's entity is known here only as a table.
+            kind = "column" if group.kind == "field" else group.kind
+            yield structs.replace(group, kind=kind, within=within, context=where + group.context)
 
 
 @query
