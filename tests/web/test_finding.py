@@ -132,3 +132,16 @@ def test_a_field_of_a_sibling_leads_to_its_column(owner, sales):
     link = "/object?selector=model:sources/erp:column:warehouse.silver.order.sku"
     assert link in owner.get("/search", q="sku").links
     assert owner.get(link).status == 200
+
+
+def test_a_plain_name_that_lineage_lacks_leads_to_search(owner):
+    reply = owner.get("/lineage", selector="export_amount ")
+    assert "No table, column, metric or exposure is called export_amount" in reply.words
+    assert "/search?q=export_amount" in reply.links
+
+
+def test_the_list_of_sources_leads_to_those_that_are_not_declared(owner):
+    reply = owner.get("/model/sources")
+    assert "no declared sources" in reply.words
+    assert "/model/tables?q=bronze" in reply.links
+    assert "legacy__orders" in owner.get("/model/tables", q="bronze").content
