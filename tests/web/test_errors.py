@@ -75,3 +75,13 @@ def test_a_field_with_a_mistake_is_not_called_unmapped(owner, sales):
 def test_a_bare_null_in_place_of_a_name_is_shown(owner, sales):
     replace_in(sales / "orders.yaml", "key: [id]", "key: [null]")
     assert "Keynull" in owner.get("/object", selector="entity/order").content
+
+
+def test_a_source_in_a_broken_or_lost_library_is_marked(owner, sales):
+    library = sales.with_name("common")
+    replace_in(library / "countries.lineage", "column code", "colum code")
+    assert "no column code in what can be read of ../common" in owner.get("/mappings").content
+    library.rename(sales.with_name("away"))
+    marked = "does not resolve the library common cannot be opened"
+    assert marked in owner.get("/mappings").content
+    assert marked in owner.get("/mappings/form", name="export_country").words
