@@ -13,6 +13,7 @@ from winze.launch import open_connection
 from winze_protocol import messages as m
 from winze_protocol import previews as p
 from winze_protocol import review as r
+from winze_protocol.search import Matches
 
 StrPath = str | os.PathLike[str]
 
@@ -22,6 +23,13 @@ class Query(TypedDict, total=False):
     level: str | None
     direct_only: bool
     max_depth: int | None
+
+
+class Search(TypedDict, total=False):
+    kinds: Sequence[str] | None
+    external: bool
+    offset: int
+    limit: int
 
 
 class Comparison(TypedDict, total=False):
@@ -127,6 +135,9 @@ class Model:
     def get(self, selector: str) -> m.JsonObject:
         return msgspec.convert(self._call("model.get", selector=selector), m.JsonObject)
 
+    def search(self, query: str, **options: Unpack[Search]) -> Matches:
+        return msgspec.convert(self._call("model.search", query=query, **options), Matches)
+
     def export(self) -> m.JsonObject:
         return msgspec.convert(self._call("model.export"), m.JsonObject)
 
@@ -159,8 +170,11 @@ class Model:
         by: str | Sequence[str] | None = None,
         limit: int = 50,
         reveal: bool = False,
+        offset: int = 0,
+        bad_offset: int = 0,
     ) -> p.Preview:
-        result = self._call("preview", selector=selector, by=by, limit=limit, reveal=reveal)
+        part = {"limit": limit, "offset": offset, "bad_offset": bad_offset}
+        result = self._call("preview", selector=selector, by=by, reveal=reveal, **part)
         return msgspec.convert(result, p.Preview)
 
     def render_check(self, format: str) -> r.Rendered:

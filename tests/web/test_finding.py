@@ -6,6 +6,7 @@ from urllib.parse import unquote
 import pytest
 
 from tests.web.support import EMAIL, MARKUP, MARKUP_FILE, NET
+from winze.client import connect
 from winze.web.visit import PAGE_SIZE
 
 pytestmark = pytest.mark.slow
@@ -145,3 +146,12 @@ def test_the_list_of_sources_leads_to_those_that_are_not_declared(owner):
     assert "no declared sources" in reply.words
     assert "/model/tables?q=bronze" in reply.links
     assert "legacy__orders" in owner.get("/model/tables", q="bronze").content
+
+
+def test_a_script_can_search_and_page_as_the_site_does(sales, daemon_socket):
+    with connect(daemon_socket) as client:
+        model = client.open(sales)
+        found = model.search("emial", kinds=["column"])
+        assert model.search("emial", kinds=["column"], offset=1).matches == found.matches[1:]
+        assert EMAIL in [match.selector for match in found.matches]
+        assert model.preview("order", offset=1).rows == model.preview("order").rows[1:]
