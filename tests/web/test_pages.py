@@ -189,3 +189,10 @@ def test_changes_put_dashboards_first_and_page_the_impact(owner, sales):
     assert first.content.startswith("Dashboards and owners to tell NameKindOwner weekly_sales dashboard finance")  # fmt: skip
     [following] = (link for link in first.links if "downstream_impact=2" in link)
     assert "metric:revenue" in owner.get(following).content.partition("Downstream impact")[2]
+
+
+def test_an_audit_says_how_many_offenders_it_leaves_out(owner, sales):
+    rows = "".join(f"L-{n // 2},2024-03-01,de,,1.00\n" for n in range(26))
+    header = "order_no,placed,country,email,amount\n"
+    (sales / "samples/legacy__orders.csv").write_text(header + rows)
+    assert "; and 3 more" in owner.get("/preview", selector="entity/order").content
