@@ -372,3 +372,31 @@ def test_input_outlives_signing_in_again(sign_in, tokens):
         if button == "Save":
             expect(page.get_by_label("Notes")).to_have_value("Typed before.")
     expect(page.locator("h1")).to_have_text("Overview")
+
+
+def test_a_text_that_nobody_touched_is_saved_as_it_was(page, site, sales):
+    file, odd = sales / "legacy.lineage", r'"a\r\nb\rc\u0000"'
+    replace_in(file, 'property owner "growth"', f"notes {odd}\n  property owner {odd}")
+    before = file.read_text()
+    page.goto(f"{site}/mappings/form?name=contact_email")
+    page.get_by_label("Filter").fill("true")
+    press(page, "Save")
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    assert file.read_text() == before.replace("ordered_with is not null", "true")
+
+
+def test_kept_input_replaces_nobodys_edit_without_a_mark(page, site, sales):
+    file, mark = sales / "legacy.lineage", page.locator("#theirs-expression")
+    page.goto(f"{site}/mappings/form?name=export_amount")
+    page.get_by_label("Expression").fill("net")
+    replace_in(file, "net + vat", "net - vat")
+    press(page, "Save")
+    expect(mark).to_contain_text("net - vat")
+    follow(page, "Lineage")
+    page.go_back()
+    expect(page.locator("#restored")).to_be_visible()
+    press(page, "Save")
+    expect(mark).to_contain_text("net - vat")
+    press(page, "Save")
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    assert 'expression "net"' in file.read_text()

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 import pytest
 
 from tests.web.support import EMAIL, MARKUP, MARKUP_FILE, NET
+from winze.client import connect
 from winze.web.visit import PAGE_SIZE
 
 pytestmark = pytest.mark.slow
@@ -124,3 +125,33 @@ def test_the_rejects_and_the_quality_mart_are_found_and_have_pages(owner, sales)
             typed.replace(" ", "_")
             in owner.get("/object", selector=f"table:warehouse.{table}").words
         )
+
+
+def test_a_field_of_a_sibling_leads_to_its_column(owner, sales):
+    entity = "order: {grain: one row per order, key: [sku], fields: {sku: {type: string}}}"
+    (sales / "sources/erp/order.yaml").write_text(f"spec_version: 1\nentities:\n  {entity}\n")
+    link = "/object?selector=model:sources/erp:column:warehouse.silver.order.sku"
+    assert link in owner.get("/search", q="sku").links
+    assert owner.get(link).status == 200
+
+
+def test_a_plain_name_that_lineage_lacks_leads_to_search(owner):
+    reply = owner.get("/lineage", selector="export_amount ")
+    assert "No table, column, metric or exposure is called export_amount" in reply.words
+    assert "/search?q=export_amount" in reply.links
+
+
+def test_the_list_of_sources_leads_to_those_that_are_not_declared(owner):
+    reply = owner.get("/model/sources")
+    assert "no declared sources" in reply.words
+    assert "/model/tables?q=bronze" in reply.links
+    assert "legacy__orders" in owner.get("/model/tables", q="bronze").content
+
+
+def test_a_script_can_search_and_page_as_the_site_does(sales, daemon_socket):
+    with connect(daemon_socket) as client:
+        model = client.open(sales)
+        found = model.search("emial", kinds=["column"])
+        assert model.search("emial", kinds=["column"], offset=1).matches == found.matches[1:]
+        assert EMAIL in [match.selector for match in found.matches]
+        assert model.preview("order", offset=1).rows == model.preview("order").rows[1:]
