@@ -79,6 +79,11 @@ def test_a_bare_null_is_never_taken_for_a_value_of_text(null, before, after):
     assert engine_of(MODEL.replace(before, after % f'"{null}"')).diagnostics() == []
 
 
+def test_a_name_that_is_a_bare_null_is_plain_text():
+    engine = engine_of(MODEL.replace("name: of,", "name: null,").replace("via: of,", "via: null,"))
+    assert {type(item["name"]) for item in engine.list_objects("relationships")} == {str}
+
+
 def test_the_schema_accepts_the_examples_and_refuses_a_typo():
     validator = jsonschema.Draft202012Validator(json_schema())
     texts = [text for path, text in files_in(EXAMPLES).items() if path.endswith(".yaml")]

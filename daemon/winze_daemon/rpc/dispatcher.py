@@ -138,14 +138,7 @@ def error_reply(code: int, message: str, id: Id = None) -> bytes:
 
 
 def _encode(message: JsonObject) -> bytes:
-    return canonical_json(msgspec.to_builtins(message, enc_hook=_plain_text))
-
-
-def _plain_text(value: object) -> str:
-    """A name that a model writes as a bare `null` is a subclass of `str`, which msgspec refuses."""
-    if not isinstance(value, str):
-        raise TypeError(f"{type(value).__name__} is not JSON")
-    return str(value)
+    return canonical_json(msgspec.to_builtins(message))
 
 
 def _id_of(message: object) -> Id:

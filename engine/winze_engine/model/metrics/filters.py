@@ -49,7 +49,7 @@ def _values(spec: FilterSpec, type: Type) -> tuple[str, ...]:
     values = set()
     for position, value in enumerate(spec.values):
         try:
-            values.add(parse_literal(str(value), type))
+            values.add(parse_literal(value, type))
         except Invalid as invalid:
             raise invalid.placed("values", position) from None
     return tuple(sorted(values))

@@ -25,7 +25,6 @@ from winze_engine.syntax.specs.mappings import (
     MappingDocument,
     TransformSpec,
 )
-from winze_engine.syntax.yaml.tree import Null
 
 _KEYS_OF_ONE_WAY = {
     "transform": "path",
@@ -284,7 +283,7 @@ def _chain(
 
 def _call(written: TransformSpec, position: int) -> Call:
     if isinstance(written, str):
-        return Call(str(written))
+        return Call(written)
     at = ("transform", position)
     if isinstance(name := written.get("name"), str) and written.keys() <= {"name", "args"}:
         args = written.get("args", ())
@@ -296,10 +295,7 @@ def _call(written: TransformSpec, position: int) -> Call:
     if isinstance(args, dict):
         raise Invalid("wrong-shape", "arguments have no names", "list them in brackets", at)
     args = (args,) if isinstance(args, str) else args
-    if null := next((arg for arg in args if isinstance(arg, Null)), None):
-        help = f'write `"{null}"` for the text; `nullif` makes a NULL, and `coalesce` replaces one'
-        raise Invalid("bad-argument", f"an unquoted `{null}` could mean NULL or text", help, at)
-    return Call(name, tuple(map(str, args)))
+    return Call(name, args)
 
 
 def _computation(

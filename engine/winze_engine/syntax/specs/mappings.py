@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import field
 
-from winze_engine.syntax.specs.shared import Constant, Count, Disposition, Spec
+from winze_engine.syntax.specs.shared import Argument, Constant, Count, Disposition, Spec
 
 
 class FieldRuleSpec(Spec, frozen=True, tag_field="rule"):
@@ -66,7 +66,7 @@ AnyFieldRule = (
     | NormalizeSpec
     | CharsetSpec
 )
-TransformSpec = str | dict[str, str | tuple[str, ...] | dict[str, Constant]]
+TransformSpec = str | dict[str, Argument | tuple[Argument, ...] | dict[str, Constant]]
 
 
 class KeyMappingSpec(Spec, frozen=True):

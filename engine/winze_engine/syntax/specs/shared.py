@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-# A value of the data, where an unquoted `null` could mean NULL or text.
-Constant = Annotated[str, Meta(extra={"constant": True})]
+# A value of the data, where an unquoted `null` could mean NULL or text: that is this error.
+Constant = Annotated[str, Meta(extra={"bare_null": "bad-value"})]
+Argument = Annotated[str, Meta(extra={"bare_null": "bad-argument"})]
 Count = Annotated[int, Meta(ge=0)]
 Disposition = Literal["flag", "quarantine", "fail"]
 Materialization = Literal["full", "incremental_by_key", "incremental_by_partition"]

@@ -67,8 +67,8 @@ def _decoder_of(spec: type) -> Decoder:
 
 def _decoder(info: inspect.Type) -> Decoder:
     match info:
-        case inspect.Metadata(extra={"constant": True}):
-            return _constant
+        case inspect.Metadata(extra={"bare_null": code}):
+            return _constant(code)
         case inspect.Metadata():
             return _decoder(info.type)
         case inspect.AnyType():
@@ -102,17 +102,20 @@ def _wrong_shape(expected: str, example: str, value: Any, at: Steps, report: Rep
 
 def _text(value: Any, at: Steps, report: Report) -> str:
     if type(value) is str or (type(value) is Null and value):
-        return value
+        return str(value)
     help = "write a value; text that starts with `[`, `{` or `#` needs quotes"
     _wrong_shape("text", help, value, at, report)
     return ""
 
 
-def _constant(value: Any, at: Steps, report: Report) -> str:
-    if type(value) is Null and value:
-        help = f'write `"{value}"` for the text; `is_null` and `not_null` test for NULL'
-        report.damage("bad-value", f"an unquoted `{value}` could mean NULL or text", help, at)
-    return _text(value, at, report)
+def _constant(code: str) -> Decoder:
+    def read(value: Any, at: Steps, report: Report) -> str:
+        if type(value) is Null and value:
+            help = f'write `"{value}"` for the text. NULL has `is_null`, `not_null` and `nullif`'
+            report.damage(code, f"an unquoted `{value}` could mean NULL or text", help, at)
+        return _text(value, at, report)
+
+    return read
 
 
 def _anything(value: Any, at: Steps, report: Report) -> Any:
@@ -275,7 +278,7 @@ def _union(members: list[inspect.Type]) -> Decoder:
         # `{trim: }` has no arguments.
         if list in by_shape and value == Null(""):
             return ()
-        decoder: Decoder = by_shape.get(type(value), _text)
+        decoder: Decoder = by_shape.get(type(value)) or by_shape.get(str, _text)
         return decoder(value, at, report)
 
     return read
