@@ -48,6 +48,8 @@ class Cause(Struct, frozen=True):
     folder: str
     # The kind and name of the declaration that is broken, or that is missing.
     declaration: tuple[str, str]
+    # For a mistake that only shows in use: the part of that declaration which has it.
+    steps: Steps = ()
 
 
 class Problem(Struct, frozen=True):

@@ -123,3 +123,24 @@ def test_a_lineage_file_may_describe_the_rejects_and_the_quality_mart():
     tables = "schema silver { table line__reject { column raw json } } schema gold { table mart_data_quality { } }"
     engine = engine_of({"model.yaml": MODEL, "own.lineage": f"target warehouse {{ {tables} }}"})
     assert engine.diagnostics() == []
+
+
+def test_a_metric_without_a_mart_follows_the_flags_that_it_filters_on():
+    clean = "  clean: {grain: line, agg: count, filter: [{dimension: has_quality_flags, op: eq, values: [false]}]}\n"
+    old = MODEL.replace("  order_total: {", clean + "  order_total: {")
+    assert "metric:clean" in moved(plan("quantity < 50", "quantity < 60", old=old))
+
+
+def test_the_order_of_edits_does_not_show():
+    warm, cold = engine_of(MODEL), engine_of(MODEL)
+    roots = ["exposure:board", "metric:revenue", "column:warehouse.bronze.lines.n"]
+    for before in (
+        "description: Sales., ",
+        ", {date: o_placed, role: sold}",
+        "price * ",
+        "$.total",
+    ):
+        for text in (MODEL.replace(before, ""), MODEL):
+            warm.update({"model.yaml": text.encode()})
+            warm.graph()
+        assert [warm.lineage(root) for root in roots] == [cold.lineage(root) for root in roots]

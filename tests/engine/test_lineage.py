@@ -164,6 +164,8 @@ def test_what_a_librarys_or_a_siblings_column_feeds():
         ("../common", "countries.lineage", "table country", "tabel country", 3, "legacy.lineage"),
         ("../common", "tidy_code.yaml", "{code: string}", "{code: strng}", 7, "orders.yaml"),
         ("../common", "tidy_code.yaml", "ref: tidy_code", "ref: tidy_code: x", 2, "orders.yaml"),
+        ("../common", "tidy_code.yaml", "TRIM(:code))", "TRIM(:code)", 8, "orders.yaml"),
+        ("../common", "tidy_code.yaml", "UPPER", "UPER", 8, "orders.yaml"),
         ("sources/erp", "erp.lineage", "column mail", "colum mail", 5, "legacy.lineage"),
     ],
 )
@@ -178,6 +180,18 @@ def test_an_error_in_another_models_file_is_shown_there(
     [found] = engine.errors()
     assert (found.span.path, found.span.line) == (f"{folder}/{path}", line)
     assert (found.related[-1].span.path, after in found.source_line) == (needed_in, True)
+
+
+def test_a_table_that_is_read_whole_must_be_readable_whole():
+    ends = "target target crm schema public table contact source library common target common schema public table country"
+    engine = sales(**{"load.lineage": f"mapping load {{ {ends} }}"})
+    text = (SALES / "../common/countries.lineage").read_bytes()
+    engine.update_external(
+        "../common", {"countries.lineage": text.replace(b"column name", b"colum name")}
+    )
+    assert [(e.span.path, e.span.line) for e in engine.errors()] == [
+        ("../common/countries.lineage", 5)
+    ]
 
 
 def test_a_librarys_error_that_nothing_here_needs_is_not_ours():

@@ -241,6 +241,29 @@ def test_the_owner_of_a_dashboard_that_is_removed_or_reads_a_renamed_column_is_n
     assert plan("  board: {", "  #")["exposures"] == [board | {"removed": True}]
 
 
+def test_a_table_that_a_mapping_loads_anew_is_backfilled_whatever_else_has_changed():
+    text = (SALES / "legacy.lineage").read_text().replace("column email string", "column email int")
+    assert sales(**{"legacy.lineage": text}).plan(sales())["backfill_scope"] == []
+    found = sales(**{"legacy.lineage": text.replace("coalesce(", "least(")}).plan(sales())
+    assert found["backfill_scope"] == ["table:crm.public.contact"]
+
+
+@pytest.mark.parametrize(
+    "one, other",
+    [
+        ("quantity BETWEEN 1 AND 50", "quantity >= 1 AND quantity <= 50"),
+        (
+            "CASE note WHEN 'a' THEN TRUE ELSE FALSE END",
+            "CASE WHEN note = 'a' THEN TRUE ELSE FALSE END",
+        ),
+    ],
+)
+def test_a_shorthand_is_the_expression_that_it_stands_for(one, other):
+    old = MODEL.replace("quantity < 50", one)
+    assert plan(one, other, old=old)["changes"] == []
+    assert plan(one, other.replace("=", "" if "<" in other else "<>"), old=old)["changes"] != []
+
+
 def test_a_source_system_is_not_backfilled():
     text = (SALES / "legacy.lineage").read_text().replace("vat money", "vat int")
     assert sales(**{"legacy.lineage": text}).plan(sales())["backfill_scope"] == [

@@ -60,7 +60,7 @@ def test_a_plain_scalar_is_the_text_as_typed(word):
     assert field["transform"] == [{"name": "nullif", "args": [word]}]
 
 
-@pytest.mark.parametrize("null", ["null", "NULL", "~"])
+@pytest.mark.parametrize("null", ["null", "NULL", "~", "!!null null"])
 @pytest.mark.parametrize(
     "before, after",
     [
@@ -75,7 +75,7 @@ def test_a_plain_scalar_is_the_text_as_typed(word):
 def test_a_bare_null_is_never_taken_for_a_value_of_text(null, before, after):
     assert before in MODEL
     [found] = engine_of(MODEL.replace(before, after % null)).diagnostics()
-    assert f"an unquoted `{null}`" in found.message and null in found.source_line
+    assert f"an unquoted `{null.split()[-1]}`" in found.message and null in found.source_line
     assert engine_of(MODEL.replace(before, after % f'"{null}"')).diagnostics() == []
 
 

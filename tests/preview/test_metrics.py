@@ -38,6 +38,16 @@ def test_a_ratio_across_two_entities_has_a_total(open_model):
     assert model.preview("rate").rows == [["0.5"]]
     with pytest.raises(RpcError, match="only a total"):
         model.preview("rate", by="day")
+    files["serving.yaml"] = (
+        files["serving.yaml"]
+        .replace(
+            "{grain: visit, agg: count}", '{grain: visit, agg: sum, expr: "1 / (LENGTH(id) - 1)"}'
+        )
+        .replace("visits}}", "visits, includes_zero_denominator: true}}")
+    )
+    moves = open_model(files).plan(data=True).data
+    assert "`rate` was not compared: neither was `visits`" in moves.notes
+    assert "rate" not in [metric.name for metric in moves.metrics]
 
 
 def test_a_plan_gives_its_figure_or_says_why_not(open_model, write):

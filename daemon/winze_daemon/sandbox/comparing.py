@@ -53,6 +53,9 @@ def compare(sandbox: Sandbox, old: Version, new: Version) -> Moves:
         for name in sorted(old.entities.keys() | new.entities.keys())
         if (moved := _moved_rows(sandbox, name, old.entities.get(name), new.entities.get(name)))
     ]
+    for name, listing in (*old.metrics.items(), *new.metrics.items()):
+        for part in without_figure.keys() & set(listing.parts):
+            without_figure[name] = f"neither was `{part}`"
     notes += [f"`{name}` was not compared: {why}" for name, why in without_figure.items()]
     described = [
         _moved_metric(sandbox, name, old.metrics.get(name), new.metrics.get(name))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from msgspec import structs
 
 from winze_engine.checks.locating import Reporter
-from winze_engine.diagnostics import Diagnostic, Problem, Related, Span
+from winze_engine.diagnostics import Diagnostic, Place, Problem, Related, Span
 
 
 def with_their_causes(
@@ -29,7 +29,13 @@ def with_their_causes(
 
 def _causes(problem: Problem, others: Mapping[str, Reporter]) -> Iterator[Diagnostic]:
     for cause in problem.causes:
-        for found in others[cause.folder].errors_behind(cause.declaration):
+        other = others[cause.folder]
+        if cause.steps:
+            place = Place(*cause.declaration, cause.steps)
+            errors = [other.located(structs.replace(problem, place=place))]
+        else:
+            errors = other.errors_behind(cause.declaration)
+        for found in errors:
             related = (Related(r.message, _in(cause.folder, r.span)) for r in found.related)
             yield structs.replace(found, span=_in(cause.folder, found.span), related=tuple(related))
 

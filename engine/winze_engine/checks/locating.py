@@ -60,7 +60,7 @@ class Reporter:
     ) -> list[Diagnostic]:
         index = self._index
         found = [*located, *self._of_files(index.faulty_files)]
-        found += map(self._located, self._of_twins(index.declared_twice))
+        found += map(self.located, self._of_twins(index.declared_twice))
         unread = self._unread_words(index.faulty_files)
         around_damage = self._around_damage()
         genuine = [
@@ -70,9 +70,7 @@ class Reporter:
         ]
         missing = sorted({problem.missing for problem in genuine if problem.missing})
         searched = set(missing[:_MOST_SUGGESTIONS])
-        found += [
-            self._located(p, self.help(p) if p.missing in searched else None) for p in genuine
-        ]
+        found += [self.located(p, self.help(p) if p.missing in searched else None) for p in genuine]
         if any(diagnostic.severity == "error" for diagnostic in found):
             # The mapping that such an entity lacks is most likely the one with the error.
             found = [d for d in found if d.code != "unmapped-entity"]
@@ -90,13 +88,13 @@ class Reporter:
         files = index.faulty_files & {site.path for site in index.sites[key]}
         problems = [] if files else KINDS[kind].resolver.problems(index, name)
         problems = [*problems, *self._of_twins(index.declared_twice & {key})]
-        found = [*self._of_files(files), *map(self._located, problems)]
+        found = [*self._of_files(files), *map(self.located, problems)]
         return [diagnostic for diagnostic in found if diagnostic.severity == "error"]
 
     def _of_files(self, paths: Iterable[str]) -> Iterator[Diagnostic]:
         for path in paths:
             parsed = self._index.files[path]
-            yield from map(self._located, parsed.problems)
+            yield from map(self.located, parsed.problems)
             for flaw in parsed.flaws:
                 related = (Related("it starts here", flaw.first_seen),) if flaw.first_seen else ()
                 line = self._line(flaw.span)
@@ -168,7 +166,7 @@ class Reporter:
         damaged = self._index.files[path].damaged
         return bool(damaged) and any(steps[:n] in damaged for n in range(1, len(steps) + 1))
 
-    def _located(self, problem: Problem, help: str | None = None) -> Diagnostic:
+    def located(self, problem: Problem, help: str | None = None) -> Diagnostic:
         span = self.span(problem.place)
         return Diagnostic(
             problem.code,

@@ -31,8 +31,6 @@ class _Node:
 
 
 class Memo:
-    checkpoint = staticmethod(checkpoint)
-
     def __init__(self) -> None:
         # Told the name and arguments of each query that runs.
         self.trace: Callable[[str, tuple[Any, ...]], None] | None = None

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
+from winze_engine.cancelling import checkpoint
 from winze_engine.incremental.index import Index, Key
 from winze_engine.lineage.edge import Edge
 from winze_engine.lineage.edges import edges_of
@@ -32,7 +33,7 @@ class Graph:
         return ((source, edge, i) for edge in edges for i, source in enumerate(edge.sources))
 
     def columns_of(self, selector: str) -> list[str]:
-        """None for anything but a table."""
+        """Empty for anything but a table."""
         if selector.startswith(("column:", "metric:", "exposure:")):
             return []
         reference = parse_ref(selector)
@@ -58,7 +59,7 @@ class Graph:
         frontier = sorted(roots)
         expanded: set[str] = set()
         while frontier:
-            self.index.checkpoint()
+            checkpoint()
             ends = {end for selector in frontier for end in self.ends_of(selector)} - expanded
             expanded |= ends
             found = sorted(

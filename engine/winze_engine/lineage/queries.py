@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from winze_engine.cancelling import checkpoint
 from winze_engine.diagnostics import BadRequest, suggest
 from winze_engine.lineage.edge import Edge, Influence
 from winze_engine.lineage.graph import Direction, Graph
@@ -39,7 +40,12 @@ class _Row(Struct):
     order: tuple[int, int]
     via: set[str] = set()
     paths: set[str] = set()
-    through: set[str] = set()
+    through: set[Influence | None] = set()
+
+    @property
+    def influences(self) -> list[Influence]:
+        """Only if no value flows along any of its steps."""
+        return [] if None in self.through else sorted(filter(None, self.through))
 
 
 def run(
@@ -138,7 +144,7 @@ class _Search:
             self._rows.items(), key=lambda item: (item[1].depth, item[0][:2], item[1].order)
         ):
             described = {"depth": row.depth, "direction": self._direction, "mapping": mapping}
-            optional = {"paths": sorted(row.paths), "through": sorted(row.through)}
+            optional = {"paths": sorted(row.paths), "through": row.influences}
             yield {
                 **described,
                 "object": further,
@@ -158,10 +164,10 @@ class _Search:
                 yield _Step(nearer, further, edge, position, paths, edge.through)
 
     def _spread(self, steps: Callable[[str], Iterator[_Step]], is_indirect: bool) -> None:
-        # The list grows as the search goes.
+        # The list grows as the search goes. The order of edges follows that of edits, so it is sorted.
         for depth, objects in enumerate(self._at_depth, 1):
-            self._graph.index.checkpoint()
-            for step in (step for nearer in objects for step in steps(nearer)):
+            checkpoint()
+            for step in (step for nearer in sorted(objects) for step in steps(nearer)):
                 is_new = (is_indirect, step.edge.mapping, step.further) not in self._rows
                 if is_new and self._max_depth is not None and depth > self._max_depth:
                     self.is_truncated = True
@@ -178,7 +184,7 @@ class _Search:
         if row.depth == depth:
             row.order = min(row.order, order)
             row.via.add(step.nearer)
-            row.through.update([step.through] if step.through else ())
+            row.through.add(step.through)
         if step.further not in self._seen:
             self._seen.add(step.further)
             if depth == len(self._at_depth):

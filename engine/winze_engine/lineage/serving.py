@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Collection, Iterator
 
+from winze_engine.diagnostics import Place
 from winze_engine.incremental.index import Index
 from winze_engine.lineage.edge import Flow
 from winze_engine.model import names
 from winze_engine.model.metrics.exposures import exposure
-from winze_engine.model.metrics.flattening import BASE
+from winze_engine.model.metrics.flattening import BASE, Flattening
 from winze_engine.model.metrics.marts import Mart, mart, marts_serving
 from winze_engine.model.metrics.metrics import Metric, Simple, metric
+from winze_engine.model.resolving import Findings
 from winze_engine.model.steps.steps import find_entity
 from winze_selectors import Named, Relation
 
@@ -57,15 +59,16 @@ def metric_flows(index: Index, name: str) -> Iterator[Flow]:
     if served is None or not served.is_sound or served.missing:
         return
     grain = find_entity(index, served.grain or "")
-    key = grain.key if grain else ()
+    key = [part for part in grain.key if part in grain.fields] if grain else []
     yield Flow(_metric_end(name), map(_metric_end, served.components()))
     marts = marts_serving(index, name)
     for flattened in marts:
         read = flattened.measures[name].columns()
         yield from _measuring(served, key, read, flattened.table.column)
     if grain and not marts:
-        read = [column for column in served.columns() if column in grain.fields]
-        yield from _measuring(served, key, read, Relation.entity(grain.name).column)
+        columns = Flattening(index, grain, Findings(Place("metric", name))).columns
+        read, silver = [c for c in served.columns() if c in columns], Relation.entity(grain.name)
+        yield from _measuring(served, key, read, lambda c: silver.column(columns[c].field))
 
 
 def _measuring(

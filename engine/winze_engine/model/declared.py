@@ -8,7 +8,13 @@ from winze_engine.diagnostics import Cause, Place, Problem, suggest
 from winze_engine.incremental.index import Index
 from winze_engine.model.externals import folder_of_owner, owner_of
 from winze_engine.model.resolving import Findings, resolver
-from winze_engine.model.tables import built_table, known_table, may_be_declared, nearest_object
+from winze_engine.model.tables import (
+    KnownTable,
+    built_table,
+    known_table,
+    may_be_declared,
+    nearest_object,
+)
 from winze_engine.syntax.lineage.parser import DeclaredMapping, DeclaredTable, Input
 from winze_selectors import IMPLYING, Ref
 
@@ -98,9 +104,17 @@ def _is_there(index: Index, reference: Ref, place: Place, found: Findings) -> bo
         return False
     name, column = reference.table_name, reference.column
     table = known_table(owner, Ref(reference.target, reference.schema, reference.table))
-    if table and (column is None or column in table.columns):
+    if table and column in table.columns:
         return True
-    if table and column:
+    if table and column is None:
+        if reference.is_local or _is_whole(owner, table):
+            return True
+        message, help = f"`{name}` could be read only in part", "mend the file that declares it"
+        problem, missing = (
+            Problem("broken-library", message, help, place.at("table")),
+            ("table", name),
+        )
+    elif table and column:
         help = suggest(column, table.columns, "declare it in that table")
         problem = Problem(
             "unknown-object", f"`{name}` has no column `{column}`", help, place.at("column")
@@ -126,3 +140,8 @@ def _is_there(index: Index, reference: Ref, place: Place, found: Findings) -> bo
         problem = structs.replace(problem, causes=(cause,))
     found.problems.append(problem)
     return False
+
+
+def _is_whole(owner: Index, table: KnownTable) -> bool:
+    sites = owner.sites[table.place.kind, table.place.name]
+    return owner.faulty_files.isdisjoint(site.path for site in sites)

@@ -24,13 +24,9 @@ class Impact:
     def plan(self, changes: list[Change], anchor: Callable[[Change], Plain]) -> Plain:
         found = [(change, one) for change in changes for one in change.differences]
         moved = self._moved(found)
-        restated = self._moved(
-            [(c, one) for c, one in found if one.severity in ("restating", "breaking")]
-        )
-        tables = {table_of(s) for s, why in restated.items() if self._is_rebuilt(s, why)}
         plan = {
             "changes": [self._described(change) | anchor(change) for change in changes],
-            "backfill_scope": sorted(tables),
+            "backfill_scope": self._backfills(found),
             "replay_scope": self._replays([one for _, one in found], moved),
             "downstream_impact": [{"object": o, "reason": why} for o, why in sorted(moved.items())],
             "version": 1,
@@ -109,16 +105,28 @@ class Impact:
         gone = (change for change in changes if change.kind == "exposure" and change.is_removal)
         return readers + [_reader(self._old(), change.name) | {"removed": True} for change in gone]
 
-    def _is_rebuilt(self, selector: str, reason: str) -> bool:
-        """Not so a source system's table, or a source that has moved or stands for an entity."""
-        found, graph = parse(selector), self._new()
-        if not isinstance(found, Ref):
-            return False
-        if not is_source(found) and built_table(graph.index, found.with_column(None)):
-            return True
-        if reason.startswith(("source ", "settings ", "mapping source/", "table ")):
-            return False
-        return any(any(graph.neighbours(end, "upstream")) for end in graph.ends_of(selector))
+    def _backfills(self, found: list[tuple[Change, Difference]]) -> list[str]:
+        """What winze builds, and what a mapping loads. Never a source that has merely changed."""
+        grave = [(c, one) for c, one in found if one.severity in ("restating", "breaking")]
+        if not any(one.moves for _, one in grave):
+            return []
+        loaded = {s for change, one in grave if change.kind == "mapping" for s in one.moves}
+        graph, moved = self._new(), self._moved(grave)
+        # A source that stands for an entity is no table.
+        loaded |= {
+            further
+            for end in {end for selector in moved for end in (selector, table_of(selector))}
+            for further, edge, _ in graph.neighbours(end, "downstream")
+            if not edge.mapping.startswith("source/")
+        }
+        tables = (parse(table) for table in {table_of(selector) for selector in moved})
+        built = {
+            str(table)
+            for table in tables
+            if isinstance(table, Ref) and not is_source(table) and built_table(graph.index, table)
+        }
+        fed = {table_of(selector) for selector in loaded & moved.keys()}
+        return sorted(built | {table for table in fed if table.startswith("table:")})
 
 
 def _reader(graph: Graph, name: str) -> Plain:

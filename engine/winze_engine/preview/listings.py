@@ -27,6 +27,8 @@ class Listing(Struct, frozen=True):
     former_names: dict[str, list[str]] = {}
     # A least or greatest value, which is that of some row.
     picks_a_row: bool = False
+    # The metrics from whose own figures it is computed.
+    parts: tuple[str, ...] = ()
 
 
 def entity_listing(writer: ScriptWriter, name: str) -> Listing:
@@ -62,7 +64,7 @@ def metric_listing(writer: ScriptWriter, name: str, by: Sequence[str]) -> Listin
             return _across_grains(writer, wanted, by)
         return _figures(writer, wanted, list(dict.fromkeys(by)))
     except Invalid as invalid:
-        message = f"no mart serves `{name}`, and its entity alone cannot: {invalid.message}"
+        message = f"no mart serves `{name}`, and its entity alone is not enough ({invalid.message})"
         raise BadRequest(f"{message}. Add it to a mart's `measures`") from None
 
 
@@ -116,6 +118,5 @@ def _across_grains(writer: ScriptWriter, ratio: Ratio, by: Sequence[str]) -> Lis
     parts = [metric_listing(writer, name, ()) for name in ratio.components()]
     figure = divided(*(f"(SELECT * FROM {part.relation})" for part in parts))
     private = frozenset([ratio.name] if any(part.private for part in parts) else [])
-    return Listing(
-        nested(select([named(figure, writer.id(ratio.name))])), (ratio.name,), (), private
-    )
+    sql = nested(select([named(figure, writer.id(ratio.name))]))
+    return Listing(sql, (ratio.name,), (), private, parts=tuple(ratio.components()))

@@ -93,6 +93,11 @@ class ScriptWriter(Context):
         """A mart that the model does not have, with its checks. Gives what can follow FROM."""
         # No real mart's name starts with a digit.
         table = mart_table(structs.replace(served, name=f"0_{served.name}"), self)
+        audits = tuple(
+            structs.replace(check, name=f"metric_{served.name}_computable_{number}")
+            for number, check in enumerate(table.audits, 1)
+        )
+        table = structs.replace(table, audits=audits, guards=())
         self._lowered[table.relation], self._stand_ins[table.relation] = table, served
         self.script.metric_probes |= {check.name: served.name for check in table.audits}
         return self.ref(self.build(table.relation).relation)

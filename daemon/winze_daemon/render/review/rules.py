@@ -90,5 +90,5 @@ CODES = {
     "mixed-levels": "A mapping has both tables and columns as endpoints.",
     "external-target": "A mapping's target is in a library or another model.",
     "bad-folder": "A library's or sibling model's path is not allowed, or leads nowhere.",
-    "broken-library": "A manifest taken from a library cannot be used.",
+    "broken-library": "A manifest or a table of another model cannot be used.",
 }

@@ -2,12 +2,18 @@
 
 from collections.abc import Mapping
 
-from winze_engine.diagnostics import Place
+from winze_engine.diagnostics import Invalid, Place, Problem
 from winze_engine.incremental.index import Index
 from winze_engine.model.entities.catalog import Derivation
-from winze_engine.model.expressions.expressions import macro_call
+from winze_engine.model.expressions.expressions import macro_call, parse_expression
 from winze_engine.model.resolving import Findings
-from winze_engine.model.steps.manifests import StepManifest, arguments_for, filled, usable_manifest
+from winze_engine.model.steps.manifests import (
+    StepManifest,
+    arguments_for,
+    borrowed_body,
+    filled,
+    usable_manifest,
+)
 from winze_engine.model.values.transforms import Call
 
 
@@ -15,7 +21,7 @@ def macro_derivation(
     index: Index, use: str, parameters: dict[str, str], place: Place, found: Findings
 ) -> Derivation | None:
     used = usable_manifest(index, use, True, place.at("step"), found)
-    body = used and _body(used, parameters, place, found)
+    body = used and _body(index, used, parameters, place, found)
     return Derivation(body, tuple(used.accepts), used.accepts) if used and body else None
 
 
@@ -34,7 +40,7 @@ def macro_link(
         help = "map the field with `step:` and a path for each"
         found.add("recipe-inputs", message, help, place)
         return None
-    body = used and _body(used, parameters, place, found)
+    body = used and _body(index, used, parameters, place, found)
     if not (used and body):
         return None
     [(argument, accepts)] = used.accepts.items()
@@ -43,8 +49,18 @@ def macro_link(
     return found.attempt(place, macro_call, body, argument, accepts, gives)
 
 
-def _body(used: StepManifest, given: dict[str, str], place: Place, found: Findings) -> str | None:
+def _body(
+    index: Index, used: StepManifest, given: dict[str, str], place: Place, found: Findings
+) -> str | None:
     arguments = arguments_for(used, given, place.at("parameters"), found)
     if arguments is None:
         return None
-    return filled(used.body or "", lambda n: arguments[n].sql if n in arguments else f'"{n}"')
+    body = filled(used.body or "", lambda n: arguments[n].sql if n in arguments else f'"{n}"')
+    if causes := borrowed_body(index, used.name):
+        try:
+            parse_expression(body, dict.fromkeys(used.accepts))
+        except Invalid as invalid:
+            problem = Problem(invalid.code, invalid.message, invalid.help, place, causes=causes)
+            found.problems.append(problem)
+            return None
+    return body

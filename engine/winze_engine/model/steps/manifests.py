@@ -234,9 +234,19 @@ def _borrowed(index: Index, use: str, place: Place, found: Findings) -> StepMani
     return borrowed
 
 
-def _in_libraries(index: Index, aliases: Iterable[str], use: str) -> tuple[Cause, ...]:
+def borrowed_body(index: Index, use: str) -> tuple[Cause, ...]:
+    """Where a manifest's body is, unless it is this model's own."""
+    if index.specs("manifest", use):
+        return ()
+    holders = [a for a, other in libraries(index).items() if other and other.specs("manifest", use)]
+    return _in_libraries(index, holders, use, "body")
+
+
+def _in_libraries(index: Index, aliases: Iterable[str], use: str, *steps: str) -> tuple[Cause, ...]:
     paths = settings_of(index).libraries
-    return tuple(Cause(folder_of(paths[alias], True), ("manifest", use)) for alias in aliases)
+    return tuple(
+        Cause(folder_of(paths[alias], True), ("manifest", use), steps) for alias in aliases
+    )
 
 
 def arguments_for(

@@ -101,7 +101,9 @@ class _Reader:
         value: Any
         if kind is yaml.ScalarEvent:
             value = event.value
-            if value in _NULL_WORDS and event.implicit[0]:
+            if value in _NULL_WORDS and (
+                event.implicit[0] or event.tag == "tag:yaml.org,2002:null"
+            ):
                 value = Null(value)
         elif kind is yaml.AliasEvent:
             return self.alias(event)
