@@ -7,6 +7,7 @@ import pytest
 from tests.support import EXAMPLES
 
 
+@pytest.mark.slow
 def test_the_demo_builds_its_rows_and_is_stopped_by_a_collision(tmp_path):
     printed = subprocess.check_output([sys.executable, EXAMPLES / "demo.py", tmp_path], text=True)
     before, after = printed.split("The run stopped")

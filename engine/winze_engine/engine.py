@@ -262,7 +262,8 @@ class Engine:
         old = base or Engine()
         old.load()
         self._refuse_errors(self._preview_trials.refresh().values())
-        old._refuse_errors(old._preview_trials.refresh().values(), BaseHasErrors)
+        if base:
+            base._refuse_errors(base._preview_trials.refresh().values(), BaseHasErrors)
         privacy = Privacy([] if reveal else [old.index, self.index])
         renamed = other_names(self.index)
         before = version(old.index, privacy, "old_", samples, renamed)

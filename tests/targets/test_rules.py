@@ -118,6 +118,7 @@ def test_what_stops_a_cleaned_entity(runner):
     assert runner.warehouse.rows("SELECT id, n FROM silver.thing") == [("a", 1)]
 
 
+@pytest.mark.slow
 @on("dbt-duckdb")
 def test_conservation_stops_an_entity_that_would_miss_a_row_and_lets_bronze_grow(runner):
     load(runner, "src", ["id"], [("a",), ("b",)])
@@ -197,6 +198,7 @@ def test_a_failed_check_between_entities_holds_both_back(runner):
         assert runner.warehouse.rows(COUNTS) == [(1, 2)]
 
 
+@pytest.mark.slow
 @on("dbt-duckdb")
 def test_an_entity_that_is_held_back_holds_back_the_one_that_must_agree_with_it(runner):
     model = orders(agreements=AGREEMENTS.replace("ON_FAIL", "fail"))
@@ -261,6 +263,7 @@ def test_grants_reach_postgres_and_the_longest_name_fits(runner):
     assert runner.warehouse.rows(may_read) == [(True,)]
 
 
+@pytest.mark.slow
 @on("dbt-duckdb")
 def test_freshness_reaches_dbt_once_for_a_shared_source(runner):
     freshness = "freshness: {warn_after: 1h, error_after: %s}\n"

@@ -8,6 +8,8 @@ import pytest
 from tests.runners import EVERY_STACK, Stopped, on, on_both_tools
 from tests.targets.small_models import entity, mapping
 
+pytestmark = pytest.mark.slow
+
 DEDUPE = "dedupe: {keep: latest_by, field: seen}"
 QUARANTINE = "quarantine: {retention: 9d}"
 FIELDS = "n: {type: int}, seen: {type: int}"
@@ -204,7 +206,6 @@ def test_declared_columns_are_read_as_they_are_and_held_to_their_types(runner):
         assert runner.warehouse.sorted("SELECT id, amount FROM silver.entry") == right
 
 
-@pytest.mark.slow
 @on("sqlmesh-duckdb", "dbt-postgres")
 def test_a_deletion_takes_a_row_out_of_an_incremental_entity(runner):
     fivetran(
@@ -383,7 +384,6 @@ def test_defaults_nulls_and_ids_of_any_type_put_versions_in_their_order(runner):
     assert rows(runner, "by_id") == dict.fromkeys(ids, 1)
 
 
-@pytest.mark.slow
 @on("sqlmesh-duckdb", "dbt-postgres")
 def test_a_new_redaction_leaves_no_old_hash_and_no_second_reject(runner):
     def deploy(redact, pin):

@@ -164,7 +164,7 @@ class _Search:
                 yield _Step(nearer, further, edge, position, paths, edge.through)
 
     def _spread(self, steps: Callable[[str], Iterator[_Step]], is_indirect: bool) -> None:
-        # The list grows as the search goes. The order of edges follows that of edits, so it is sorted.
+        # The list grows as the search goes. Sorted, or the order of edits would show.
         for depth, objects in enumerate(self._at_depth, 1):
             checkpoint()
             for step in (step for nearer in sorted(objects) for step in steps(nearer)):
