@@ -6,7 +6,7 @@ import yaml
 
 from tests.engine.test_plan import MODEL
 from tests.support import EXAMPLES, codes, compiled, engine_of, files_in
-from winze_engine import json_schema, ownership
+from winze_engine import is_spec, json_schema, ownership
 
 CLEAN = """\
 spec_version: 1
@@ -82,6 +82,20 @@ def test_a_bare_null_is_never_taken_for_a_value_of_text(null, before, after):
 def test_a_name_that_is_a_bare_null_is_plain_text():
     engine = engine_of(MODEL.replace("name: of,", "name: null,").replace("via: of,", "via: null,"))
     assert {type(item["name"]) for item in engine.list_objects("relationships")} == {str}
+
+
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        ("metrics_version: 1\nmetrics: {}", True),
+        ("spec_version: 1\nentities: [", True),
+        ("source: a\ntarget: b\nkey: {id: 1}", False),
+        ("api_version: 1\nentities: {a: {}}", False),
+        ("{{ template }}: [", False),
+    ],
+)
+def test_only_a_version_key_gives_a_file_to_the_merge_driver(text, expected):
+    assert is_spec("a.yaml", text.encode()) == expected
 
 
 def test_the_schema_accepts_the_examples_and_refuses_a_typo():

@@ -82,8 +82,13 @@ def parse_file(path: str, data: bytes | Unreadable) -> ParsedFile:
 
 def is_spec(name: str, data: bytes) -> bool:
     """Whether a YAML file is a model's, even a broken one, and not another tool's."""
-    parsed = _parse_yaml(name, data)
-    return name == SETTINGS_FILE or bool(parsed.declarations) or parsed.is_incomplete
+    if name == SETTINGS_FILE:
+        return True
+    try:
+        roots = [document.root for document in read_documents(name, data)]
+    except Unparsable as error:
+        return error.flaw.code == "yaml" and _may_be_ours(data, error.flaw)
+    return any(isinstance(root, dict) and root.keys() & DOCUMENT_KINDS for root in roots)
 
 
 def _parse_step_file(path: str, data: bytes) -> ParsedFile:
