@@ -175,10 +175,8 @@ class _Search:
                 self._take(step, depth, is_indirect)
 
     def _take(self, step: _Step, depth: int, is_indirect: bool) -> None:
-        key, order = (
-            (is_indirect, step.edge.mapping, step.further),
-            (step.edge.position, step.position),
-        )
+        key = is_indirect, step.edge.mapping, step.further
+        order = step.edge.position, step.position
         row = self._rows.setdefault(key, _Row(depth, order))
         row.paths.update(step.paths)
         if row.depth == depth:

@@ -102,44 +102,37 @@ def _is_there(index: Index, reference: Ref, place: Place, found: Findings) -> bo
     owner = found.attempt(place, owner_of, index, reference)
     if owner is None:
         return False
-    name, column = reference.table_name, reference.column
-    table = known_table(owner, Ref(reference.target, reference.schema, reference.table))
-    if table and column in table.columns:
+    table = known_table(owner, reference.local.with_column(None))
+    problem = _fault(owner, reference, table, place)
+    if problem is None:
         return True
-    if table and column is None:
-        if reference.is_local or _is_whole(owner, table):
-            return True
-        message, help = f"`{name}` could be read only in part", "mend the file that declares it"
-        problem, missing = (
-            Problem("broken-library", message, help, place.at("table")),
-            ("table", name),
-        )
-    elif table and column:
-        help = suggest(column, table.columns, "declare it in that table")
-        problem = Problem(
-            "unknown-object", f"`{name}` has no column `{column}`", help, place.at("column")
-        )
-        missing = "column", column
-    else:
-        meant = (
-            None if reference.is_local else nearest_object(owner, reference.local.with_column(None))
-        )
-        help = (
-            f"did you mean `{meant.table_name}`?"
-            if meant
-            else "declare it, or name one that exists"
-        )
-        problem = Problem("unknown-object", f"there is no table `{name}`", help, place.at("table"))
-        missing = "table", name
-    if reference.is_local:
-        problem = structs.replace(problem, missing=missing)
-    else:
+    if not reference.is_local:
         # Its table may be there, in a file that lost a column to a mistake.
-        declaration = (table.place.kind, table.place.name) if table else missing
+        declaration = (
+            (table.place.kind, table.place.name) if table else ("table", reference.table_name)
+        )
         cause = Cause(folder_of_owner(index, reference), declaration)
-        problem = structs.replace(problem, causes=(cause,))
+        problem = structs.replace(problem, missing=None, causes=(cause,))
     found.problems.append(problem)
     return False
+
+
+def _fault(owner: Index, reference: Ref, table: KnownTable | None, place: Place) -> Problem | None:
+    name, column = reference.table_name, reference.column
+    if table is None:
+        message, help = f"there is no table `{name}`", "declare it, or name one that exists"
+        wanted = reference.local.with_column(None)
+        if not reference.is_local and (meant := nearest_object(owner, wanted)):
+            help = f"did you mean `{meant.table_name}`?"
+        return Problem("unknown-object", message, help, place.at("table"), missing=("table", name))
+    if column is not None and column not in table.columns:
+        message = f"`{name}` has no column `{column}`"
+        help, at = suggest(column, table.columns, "declare it in that table"), place.at("column")
+        return Problem("unknown-object", message, help, at, missing=("column", column))
+    if column is None and not (reference.is_local or _is_whole(owner, table)):
+        message, help = f"`{name}` could be read only in part", "mend the file that declares it"
+        return Problem("broken-library", message, help, place.at("table"))
+    return None
 
 
 def _is_whole(owner: Index, table: KnownTable) -> bool:

@@ -226,9 +226,13 @@ def table_names(index: Index, target: str, schema: str) -> list[str]:
     return sorted(found)
 
 
+def named_tables(index: Index) -> Iterator[Ref]:
+    """Without resolving any, so one of them may have a mistake."""
+    return (Ref(*where, name) for where in schemas(index) for name in table_names(index, *where))
+
+
 def all_tables(index: Index) -> list[Ref]:
-    tables = (Ref(*where, name) for where in schemas(index) for name in table_names(index, *where))
-    return [table for table in tables if known_table(index, table)]
+    return [table for table in named_tables(index) if known_table(index, table)]
 
 
 def exists(index: Index, reference: Ref) -> bool:

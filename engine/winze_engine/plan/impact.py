@@ -115,7 +115,7 @@ class Impact:
         # A source that stands for an entity is no table.
         loaded |= {
             further
-            for end in {end for selector in moved for end in (selector, table_of(selector))}
+            for end in {end for selector in moved for end in graph.ends_of(selector)}
             for further, edge, _ in graph.neighbours(end, "downstream")
             if not edge.mapping.startswith("source/")
         }

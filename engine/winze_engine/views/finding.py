@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from winze_engine.incremental.index import Index
 from winze_engine.model.externals import libraries
 from winze_engine.model.steps.steps import entity_names
-from winze_engine.model.tables import known_table, schemas, table_names
+from winze_engine.model.tables import known_table, named_tables
 from winze_engine.views.objects import LISTED
 from winze_selectors import Ref
 
@@ -39,17 +39,13 @@ def _names(index: Index, kind: str) -> Iterable[str]:
 
 def _references(index: Index, kind: str, query: str) -> Iterator[Ref]:
     if kind == "table":
-        yield from tables_of(index)
+        yield from named_tables(index)
     elif kind == "column":
         yield from _columns(index, query)
     else:
         for alias, library in libraries(index).items():
-            found = [*tables_of(library), *_columns(library, query)] if library else []
+            found = [*named_tables(library), *_columns(library, query)] if library else []
             yield from (replace(reference, library=alias) for reference in found)
-
-
-def tables_of(index: Index) -> Iterator[Ref]:
-    return (Ref(*where, name) for where in schemas(index) for name in table_names(index, *where))
 
 
 def _columns(index: Index, query: str) -> Iterator[Ref]:
@@ -59,6 +55,6 @@ def _columns(index: Index, query: str) -> Iterator[Ref]:
         name = table.table_name.casefold()
         return sum(part in name for part in parts) + (table.table.casefold() in parts)
 
-    for table in nlargest(_MOST_TABLES_OPENED, tables_of(index), key=likeness):
+    for table in nlargest(_MOST_TABLES_OPENED, named_tables(index), key=likeness):
         if known := known_table(index, table):
             yield from map(table.with_column, known.columns)

@@ -13,8 +13,7 @@ from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
 from winze_engine.model.externals import folder_of, libraries
 from winze_engine.model.steps.steps import find_entity
-from winze_engine.model.tables import known_table
-from winze_engine.views.finding import tables_of
+from winze_engine.model.tables import known_table, named_tables
 from winze_engine.views.objects import NAMED_KINDS, names_of
 from winze_selectors import Named, Ref, Relation
 
@@ -101,7 +100,7 @@ def vocabulary(index: Index) -> frozenset[str]:
 def _table_groups(index: Index) -> list[Group]:
     schemas: dict[Ref, list[str]] = {}
     columns: list[Group] = []
-    for table in tables_of(index):
+    for table in named_tables(index):
         if (groups := _column_groups(index, table)) is not None:
             schemas.setdefault(structs.replace(table, table=""), []).append(table.table)
             columns += groups

@@ -214,9 +214,7 @@ def usable_manifest(
 
 def _borrowed(index: Index, use: str, place: Place, found: Findings) -> StepManifest | None:
     known = libraries(index)
-    holders = [
-        alias for alias, library in known.items() if library and library.specs("manifest", use)
-    ]
+    holders = _libraries_with(index, use)
     if len(holders) > 1:
         message = f"the libraries {listed(holders)} each declare `{use}`"
         raise Invalid("duplicate-name", message, "keep one of them")
@@ -238,8 +236,12 @@ def borrowed_body(index: Index, use: str) -> tuple[Cause, ...]:
     """Where a manifest's body is, unless it is this model's own."""
     if index.specs("manifest", use):
         return ()
-    holders = [a for a, other in libraries(index).items() if other and other.specs("manifest", use)]
-    return _in_libraries(index, holders, use, "body")
+    return _in_libraries(index, _libraries_with(index, use), use, "body")
+
+
+def _libraries_with(index: Index, use: str) -> list[str]:
+    known = libraries(index).items()
+    return [alias for alias, library in known if library and library.specs("manifest", use)]
 
 
 def _in_libraries(index: Index, aliases: Iterable[str], use: str, *steps: str) -> tuple[Cause, ...]:

@@ -57,13 +57,19 @@ def bronze_rows(pipeline: Pipeline, context: Context) -> str:
 
 
 def branch(pipeline: Pipeline, reader: Mapping, context: Context) -> Branch:
+    stages, read = held_rows(pipeline, reader, context)
+    return Branch(stages, Select(projections_of(pipeline, read, context), stages[-1].name))
+
+
+def held_rows(
+    pipeline: Pipeline, reader: Mapping, context: Context
+) -> tuple[list[Stage], RowValues]:
     """The rows that the source holds now."""
     rows = rows_of(pipeline.entity, reader, context)
     extraction = rows.extraction()
     raw_row = partial(raw_without_id, pipeline.entity, reader, rows, extraction)
     read = row_values(pipeline, reader, rows, extraction, raw_row)
-    stages = extraction.stages(reader.source.name)
-    return Branch(stages, Select(projections_of(pipeline, read, context), stages[-1].name))
+    return extraction.stages(reader.source.name), read
 
 
 def row_values(

@@ -68,15 +68,17 @@ class HistoryAudits(Audits):
         return self._flagged(super().source_collision(), COLLIDES)
 
     def key_unique(self) -> Check:
-        is_incomplete = " AND ".join([f"({self.has_null_key})", *self.kept])
-        check = self._flagged(super().key_unique(), IS_TIED, is_incomplete)
+        check = self._flagged(super().key_unique(), IS_TIED, self._is_incomplete())
         return structs.replace(check, detail=f"{check.detail}\n  || {self._for_a_null_key()}")
 
     def key_not_null(self) -> Check:
-        is_incomplete = " AND ".join([f"({self.has_null_key})", *self.kept])
         return structs.replace(
-            self._flagged(super().key_not_null(), is_incomplete), detail=self._for_a_null_key()
+            self._flagged(super().key_not_null(), self._is_incomplete()),
+            detail=self._for_a_null_key(),
         )
+
+    def _is_incomplete(self) -> str:
+        return " AND ".join([f"({self.has_null_key})", *self.kept])
 
     def _for_a_null_key(self) -> str:
         erase = f'erase: ["{self.entity.key[0]} IS NULL"]'

@@ -17,6 +17,7 @@ from winze_engine.sql.entities.audits import required_columns, unless_plain
 from winze_engine.sql.entities.branches import (
     RowValues,
     fatal_to_a_deletion,
+    held_rows,
     projections_of,
     row_values,
 )
@@ -37,7 +38,6 @@ from winze_engine.sql.entities.history.columns import (
     VERSION_ID,
 )
 from winze_engine.sql.entities.history.rows import ArchivedRows
-from winze_engine.sql.entities.ingestion import raw_without_id, rows_of
 from winze_engine.sql.keeping import archive, slots
 from winze_engine.sql.query import Query, Stage
 from winze_engine.sql.scalars import archived_rows, raw_rows
@@ -96,14 +96,7 @@ def mapped_table(pipeline: Pipeline, reader: Mapping, context: Context) -> Table
 
 def sampled_stages(pipeline: Pipeline, reader: Mapping, context: Context) -> list[Stage]:
     """The same columns from the rows that the source holds, as if they were its first batch."""
-    rows = rows_of(pipeline.entity, reader, context)
-    extraction = rows.extraction()
-
-    def raw_row() -> str:
-        return raw_without_id(pipeline.entity, reader, rows, extraction)
-
-    read = row_values(pipeline, reader, rows, extraction, raw_row)
-    stages = extraction.stages(reader.source.name)
+    stages, read = held_rows(pipeline, reader, context)
     return stages + final_stages(pipeline, reader, read, Provenance(), stages[-1].name, context)
 
 
