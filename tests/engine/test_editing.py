@@ -103,6 +103,12 @@ def test_hover_tells_the_type_the_sources_and_what_lies_downstream():
         assert fact in markdown
 
 
+def test_hover_counts_what_a_key_moves_as_downstream_of_it():
+    text = (SALES / "orders.yaml").read_text()
+    markdown, _ = sales().editor().hover("orders.yaml", *position(text, "i|d: {type"))
+    assert "exposure:weekly_sales" in markdown.partition("Feeds:")[2]
+
+
 @pytest.mark.parametrize(
     "path, marked, target",
     [
