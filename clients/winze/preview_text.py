@@ -55,7 +55,12 @@ def _counts(shown: Json) -> Iterator[str]:
     if counts := shown["counts"]:
         outcomes = ["kept", "flagged", "rejected", "deduplicated"]
         outcomes += [outcome for outcome in ("deleted", "blocked") if counts[outcome]]
-        yield ", ".join(f"{counts[outcome]} {outcome}" for outcome in outcomes)
+        parts = [f"{counts[outcome]} {outcome}" for outcome in outcomes]
+        if counts["filtered"]:
+            parts.append(f"{counts['filtered']} filtered ({counts['filtered_null']} for NULL)")
+        if counts["empty"]:
+            parts.append(counted(counts["empty"], "empty list"))
+        yield ", ".join(parts)
 
 
 def messages(shown: Json) -> Iterator[str]:

@@ -34,7 +34,11 @@ class Column(Struct, frozen=True):
 
 
 class Counts(Struct, frozen=True):
-    """Flagged rows are among the kept. A blocked row would stop a run."""
+    """Flagged rows are among the kept. A blocked row would stop a run.
+
+    `filtered_null` are those of the filtered for which `where` was NULL, and `empty` counts the
+    lists with no elements.
+    """
 
     kept: int
     flagged: int
@@ -42,6 +46,9 @@ class Counts(Struct, frozen=True):
     deduplicated: int
     blocked: int
     deleted: int = 0
+    filtered: int = 0
+    filtered_null: int = 0
+    empty: int = 0
 
 
 class BadRow(Struct, frozen=True):

@@ -21,8 +21,8 @@ from winze_engine.model.values.paths import Path, parse_path
 from winze_engine.model.values.transforms import EPOCH_SECONDS
 from winze_engine.model.values.types import STRING
 from winze_engine.sql.dialects import DIALECTS
-from winze_engine.sql.scalars.extraction import reads_json
 from winze_engine.sql.scalars.raw_rows import raw_column, raw_row, redacted
+from winze_engine.sql.scalars.templates import reads_json
 from winze_engine.sql.text.keywords import KEYWORDS
 
 JSON_TYPES = {"duckdb": "JSON", "postgres": "JSONB", "spark": "VARIANT"}

@@ -42,6 +42,8 @@ TEXT = [
         {"a": "NO", "no": "no", "NO": "Norway"},
     ),
     case("string", [{"nullif": ""}, {"coalesce": "none"}], {"": "none", None: "none", " ": " "}),
+    case("string", [{"replace": [".", ""]}], {"a.b.": "ab", "": "", "ab": "ab", None: None}),
+    case("string", [{"replace": ["aa", r"\1$0'"]}], {"aaa": r"\1$0'a", "AA": "AA"}),
     *(case("string", [{"concat": text}], {"x": f"x{text}"}) for text in AWKWARD),
     *(case("string", [{"strip_prefix": text}, "trim"], {f"{text}x": "x"}) for text in AWKWARD),
 ]
@@ -158,6 +160,43 @@ TIMES = [
     ),
 ]
 
+ENGLISH, GERMAN = {"parse_number": "1,234.56"}, {"parse_number": "1.234,56"}
+LOCAL_NUMBERS = [
+    case("decimal(12,2)", [ENGLISH], {"1,234,567.89": "1234567.89", "1234": "1234.00", ".5": "0.50", " ": None, None: None, "1.005": "1.01"}),
+    case("decimal(12,2)", [ENGLISH], {"(12.50)": "-12.50", "12.50-": "-12.50", "\u221212.50": "-12.50", "+1": "1.00", "$(1.00)": "-1.00", "( $1 )": "-1.00"}),
+    case("decimal(12,2)", [ENGLISH], {"-$5": "-5.00", "$-5": "-5.00", "5 USD": "5.00", "CA$5 CAD": "5.00", "Rs.500": "500.00", "¥1,200": "1200.00", "5- €": "-5.00"}),
+    case("decimal(12,2)", [ENGLISH], failing("12,50", "1,2345", "0,123", "1234,567", "1,234,56", ",123", "1.234,56", "1.2.3", "1 234", "12.")),
+    case("decimal(12,2)", [ENGLISH], failing("-5-", "(-5)", "(5", "--5", "5+", "$", "-", "5 MIO", "5K", "50¢", "5%", "5 CR", "1e3", "1USD2", "5\n6", "9" * 11)),
+    case("decimal(12,2)", [GERMAN], {"1.234,56 €": "1234.56", "12,50": "12.50", "1.234": "1234.00", "EUR\xa0-0,5": "-0.50", "12,5 zł": "12.50", "kr. 7": "7.00"}),
+    case("decimal(12,2)", [GERMAN], failing("12.50", "1,234.56", "12,-", "1.23.456")),
+    case("decimal(12,2)", [{"parse_number": "1\u202f234,56"}], {"1 234,5": "1234.50", "1\xa0234\u202f567": "1234567.00", "12 50": FAILS, "1.5": FAILS}),
+    case("decimal(12,2)", [{"parse_number": "1'234.56"}], {"CHF 1'234.50": "1234.50", "1\u2019234": "1234.00", "12.-": FAILS, "1,234": FAILS}),
+    case("decimal(12,2)", [{"parse_number": "12,50"}], {"1234,5": "1234.50", "1.234,5": FAILS}),
+    case("int", [ENGLISH], {"1,234": 1234, "1,234.00": 1234, "1.5": FAILS}),
+    case("int", [ENGLISH, {"coalesce": 0}], {"": 0, "x": FAILS}),
+    case("decimal(8,4)", [ENGLISH, {"divide": 100}, {"to_decimal": [8, 4]}], {"1,234.5": "12.3450"}),
+    case("decimal(8,3)", [{"json_path": "$.a"}, GERMAN], {'{"a": 1.234}': "1.234", '{"a": "1.234"}': "1234.000"}),
+    Case("decimal(8,3)", ["trim", GERMAN], [('{"a": 1.234}', "1.234"), ('{"a": "1.234"}', "1234.000")], "$.v.a"),
+]  # fmt: skip
+
+SECONDS, MILLIS, MICROS = ({"parse_ts": f"epoch_{u}"} for u in ("seconds", "millis", "micros"))
+COUNTED_TIMES = [
+    case("timestamp", [SECONDS], {"1709287200": "2024-03-01 10:00:00", " -1.5 ": "1969-12-31 23:59:58.500000", "0": "1970-01-01 00:00:00", "253402300799": "9999-12-31 23:59:59", "": None}),
+    case("timestamp", [SECONDS], failing("1709287200000", "253402300800", "-62135596801", "9" * 30, "1e9", "2024-03-01")),
+    case("timestamp", [MILLIS], {"1709287200123": "2024-03-01 10:00:00.123000", "1709287200123.4567": "2024-03-01 10:00:00.123456", "1209600000": "1970-01-15 00:00:00", "1": "1970-01-01 00:00:00.001000"}),
+    case("timestamp", [MILLIS], failing("1709287200123456", "1709287200")),
+    case("timestamp", [MICROS], {"1709287200123456": "2024-03-01 10:00:00.123456", "-62135596800000000": "0001-01-01 00:00:00"}),
+    case("timestamp", [MICROS], failing("1709287200123456789", "1709287200123", "1709287201")),
+    case("timestamp", [SECONDS, {"to_utc": "Asia/Tokyo"}], {"1709287200": "2024-03-01 10:00:00"}),
+    case("timestamp", [{"parse_ts": "excel"}], {"45352.4166666667": "2024-03-01 10:00:00", "45352.416666666664": "2024-03-01 10:00:00", "45352": "2024-03-01 00:00:00", "2958465.5": "9999-12-31 12:00:00"}),
+    case("timestamp", [{"parse_ts": "excel"}, {"to_utc": "Asia/Tokyo"}], {"45352.5": "2024-03-01 03:00:00"}),
+    case("date", [{"parse_date": "excel"}], {"45352.99": "2024-03-01", "1": "1900-01-01", "59": "1900-02-28", "61": "1900-03-01", " ": None}),
+    case("date", [{"parse_date": "excel"}], failing("60", "0", "0.5", "-1", "2958466", "20240301", "1709287200")),
+    case("timestamp", [ISO, {"to_utc": "Asia/Tokyo"}], {"2024-03-01 10:00:00 UTC": "2024-03-01 10:00:00", "2024-03-01 10:00:00.12 UTC": "2024-03-01 10:00:00.120000", "2024-03-01T10:00 UTC": "2024-03-01 10:00:00"}),
+    case("timestamp", [ISO], failing("2024-03-01 10:00:00 UTC+2", "2024-03-01 10:00:00Z UTC", "2024-03-01 10:00:00 EST")),
+    case("date", [], {"2024-03-01 23:00:00 UTC": "2024-03-01"}),
+]  # fmt: skip
+
 VARIANTS = [
     case(
         "variant",
@@ -195,10 +234,24 @@ def test_dates_and_times(database):
     assert mismatches(database, TIMES) == []
 
 
+def test_numbers_as_people_write_them(database):
+    assert mismatches(database, LOCAL_NUMBERS) == []
+
+
+def test_times_that_are_counts(database):
+    assert mismatches(database, COUNTED_TIMES) == []
+
+
+def test_a_column_of_numbers_has_no_marks_to_read(database):
+    number = case("decimal(8,3)", [GERMAN], {"1.234": "1.234", "-12.5": "-12.500"})
+    for type in ("DECIMAL(8, 3)", "FLOAT8" if database.name == "postgres" else "DOUBLE"):
+        assert mismatches(database, [number], type) == []
+
+
 def test_variants(database):
     assert mismatches(database, VARIANTS) == []
 
 
 def test_every_transform_has_a_case():
-    cases = TEXT + NUMBERS + TIMES + VARIANTS
+    cases = TEXT + NUMBERS + TIMES + VARIANTS + LOCAL_NUMBERS
     assert {call.name for case in cases for call in calls(case.transform)} == set(TRANSFORMS)

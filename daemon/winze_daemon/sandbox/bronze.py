@@ -14,9 +14,9 @@ from winze_engine.preview import (
     Sample,
     Script,
     as_declared,
+    json_address,
     nearest_path,
     quote_name,
-    quote_text,
 )
 from winze_protocol.previews import MissingPath
 
@@ -114,11 +114,6 @@ def as_json(column: str) -> str:
     return f"TRY_CAST({quote_name(column)} AS JSON)"
 
 
-def json_address(path: Path) -> str:
-    steps = (f"[{step}]" if isinstance(step, int) else f'."{step}"' for step in path.steps)
-    return quote_text("$" + "".join(steps))
-
-
 def _members(full_key: str) -> Members:
     steps = _STEP.findall(full_key[1:])
     return tuple(int(index) if index else quoted or plain for index, quoted, plain in steps)
@@ -154,6 +149,8 @@ def _absent_paths(sandbox: Sandbox, source: Sample) -> dict[Path, str | None]:
         if path.column.lower() not in present:
             return False
         exists = f"JSON_EXISTS({as_json(path.column)}, {json_address(path)})"
+        if path.element:
+            exists = f"LEN(JSON_EXTRACT({as_json(path.column)}, {json_address(path)})) > 0"
         return not (path.steps and has_rows) or sandbox.value(
             f"SELECT BOOL_OR({exists}) FROM sample"
         )

@@ -87,6 +87,7 @@ def _counts(sandbox: Sandbox, verdicts: Verdicts) -> Counts:
     rows = sandbox.rows(f"SELECT {_OUTCOME}, COUNT(*) FROM ({verdicts.quick}) GROUP BY 1")
     counts = Counter({row[0]: row[1] for row in rows})
     counts["kept"] += counts["flagged"]
+    counts["filtered"] += counts["filtered_null"]
     return Counts(*(counts[outcome] for outcome in Counts.__struct_fields__))
 
 

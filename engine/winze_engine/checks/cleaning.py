@@ -4,10 +4,10 @@ from winze_engine.diagnostics import Place, suggest
 from winze_engine.incremental.index import Index
 from winze_engine.model.entities.entities import Entity
 from winze_engine.model.pipelines import Pipeline
-from winze_engine.model.privacy import overlap
 from winze_engine.model.relationships import Relationship, relationship
 from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.mappings import mapping
+from winze_engine.model.values.paths import overlap
 from winze_engine.model.values.types import STRING
 from winze_engine.syntax.specs.entities import ExpressionRuleSpec, ReferentialRuleSpec
 
@@ -38,6 +38,13 @@ def redaction_spares_what_is_read(index: Index, pipeline: Pipeline, found: Findi
             for field, value in source.fields.items()
             for section in ["key" if field in pipeline.entity.key else "fields"]
             for path in value.paths
+            if overlap(path, redacted)
+        ]
+        readers += [
+            (f"`{path}` is read here", Place("mapping", source.name).key(key))
+            for source in pipeline.mappings
+            for path in source.selecting_paths
+            for key in ["each" if path in source.each else "where"]
             if overlap(path, redacted)
         ]
         if readers:

@@ -35,6 +35,7 @@ def _check_entity(index: Index, checked: Entity, found: Findings) -> None:
         unions.sources_differ_by_more_than_case(built, found)
         unions.direct_paths_are_all_or_none(built, found)
         unions.rules_are_one_set(built, found)
+        unions.parents_are_named_alike(built, found)
         cleaning.redaction_spares_what_is_read(index, built, found)
         if built.parents:
             rules = found.here.at("quality")

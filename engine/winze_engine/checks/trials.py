@@ -11,7 +11,8 @@ from winze_engine.model.kinds import KINDS, per_kind
 from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.metrics.metrics import Metric, Simple
 from winze_engine.model.resolving import Findings
-from winze_engine.model.sources.mappings import Mapping, Reading
+from winze_engine.model.sources.fields import Computation
+from winze_engine.model.sources.mappings import Mapping
 from winze_engine.model.sources.sources import Source
 from winze_engine.model.steps.steps import Step
 from winze_engine.sql.dialects.dialect import Dialect
@@ -35,10 +36,12 @@ def trials_of(dialect: Dialect, index: Index, key: Key) -> list[Problem] | None:
 def _mapping(dialect: Dialect, tried: Mapping, spec: MappingDocument, found: Findings) -> None:
     for field, value in tried.fields.items():
         place = found.here.at("key" if field in spec.key else "fields", field)
-        if isinstance(value, Reading):
+        if value.chain:
             found.attempt(place, try_chain, dialect, value.chain)
-        else:
+        if isinstance(value, Computation):
             found.attempt(place, try_recipe, dialect, value.recipe)
+    if tried.where:
+        found.attempt(found.here.at("where"), try_recipe, dialect, tried.where.recipe)
 
 
 def _source(dialect: Dialect, tried: Source, spec: SourceSpec, found: Findings) -> None:

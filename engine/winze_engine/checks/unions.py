@@ -3,11 +3,13 @@
 from winze_engine.diagnostics import Place
 from winze_engine.model.pipelines import Pipeline
 from winze_engine.model.resolving import Findings
-from winze_engine.model.sources.mappings import Computation, Mapping
+from winze_engine.model.sources.fields import Computation
+from winze_engine.model.sources.mappings import Mapping
 
 
-def _field_place(mapping: Mapping, field: str, *steps: str) -> Place:
-    return Place("mapping", mapping.name).key("fields", field, *steps)
+def _field_place(pipeline: Pipeline, mapping: Mapping, field: str, *steps: str) -> Place:
+    section = "key" if field in pipeline.entity.key else "fields"
+    return Place("mapping", mapping.name).key(section, field, *steps)
 
 
 def direct_paths_are_all_or_none(pipeline: Pipeline, found: Findings) -> None:
@@ -25,8 +27,8 @@ def direct_paths_are_all_or_none(pipeline: Pipeline, found: Findings) -> None:
                     f"`{recording[0].source.name}` records a `direct` path for `{field}` and "
                     f"`{mapping.source.name}` does not, so its rows could never be reconciled",
                     "record a path in every mapping that produces the field, or in none",
-                    _field_place(mapping, field),
-                    [("recorded here", _field_place(recording[0], field, "direct"))],
+                    _field_place(pipeline, mapping, field),
+                    [("recorded here", _field_place(pipeline, recording[0], field, "direct"))],
                 )
 
 
@@ -41,8 +43,8 @@ def rules_are_one_set(pipeline: Pipeline, found: Findings) -> None:
                     f"the mappings `{first.name}` and `{mapping.name}` have different rules "
                     f"for `{field}`",
                     "give both the same rules: one set judges the rows of every source",
-                    _field_place(mapping, field, "quality"),
-                    [("the other rules", _field_place(first, field, "quality"))],
+                    _field_place(pipeline, mapping, field, "quality"),
+                    [("the other rules", _field_place(pipeline, first, field, "quality"))],
                 )
 
 
@@ -58,4 +60,17 @@ def sources_differ_by_more_than_case(pipeline: Pipeline, found: Findings) -> Non
                 "keep one of the two mappings",
                 Place("mapping", mapping.name, ("source",)),
                 [("the other mapping", Place("mapping", first.name, ("source",)))],
+            )
+
+
+def parents_are_named_alike(pipeline: Pipeline, found: Findings) -> None:
+    naming = [mapping for mapping in pipeline.mappings if mapping.per and mapping.each]
+    for mapping in naming[1:]:
+        if mapping.per != naming[0].per:
+            found.add(
+                "bad-list",
+                f"`{naming[0].name}` and `{mapping.name}` know a parent by different fields",
+                "give both the same `per`; a source that lacks one of them can map a `value`",
+                Place("mapping", mapping.name).key("per"),
+                [("the other", Place("mapping", naming[0].name).key("per"))],
             )

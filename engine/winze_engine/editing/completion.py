@@ -7,7 +7,7 @@ from functools import cache
 
 from msgspec import Struct, inspect
 
-from winze_engine.diagnostics import Invalid
+from winze_engine.diagnostics import Invalid, Place
 from winze_engine.editing.cursor import ITEM, Cursor
 from winze_engine.editing.texts import lineage_name
 from winze_engine.incremental.index import Index
@@ -16,10 +16,13 @@ from winze_engine.model.entities.catalog import canonical_field
 from winze_engine.model.entities.entities import ARRIVAL_COLUMNS
 from winze_engine.model.externals import libraries, owner_of
 from winze_engine.model.metrics.marts import mart
+from winze_engine.model.resolving import Findings
+from winze_engine.model.sources.rows import row_of
 from winze_engine.model.sources.sources import ABSENT, Source, source_named
 from winze_engine.model.steps.steps import entity_names, find_entity
 from winze_engine.model.tables import known_table, schemas, table_names
-from winze_engine.model.values.paths import Path
+from winze_engine.model.values.paths import Path, spell_members
+from winze_engine.model.values.time_formats import EPOCHS, EXCEL, ISO8601
 from winze_engine.model.values.transforms import TRANSFORMS
 from winze_engine.model.values.types import PLAIN_TYPES
 from winze_engine.syntax.declarations import DOCUMENT_KINDS
@@ -47,6 +50,11 @@ _COLUMN_TYPES = (
     "json",
     "any",
 )
+_FORMATS = {
+    "parse_date": (ISO8601, EXCEL),
+    "parse_ts": (ISO8601, EXCEL, *EPOCHS),
+    "parse_number": ("1,234.56", "1.234,56", "1 234,56", "1'234.56"),
+}
 # The kind of object that a key, or an item of its list, names.
 _NAMED_BY_KEY = {
     **dict.fromkeys(("target", "to", "base", "entity", "entities"), "entity"),
@@ -136,14 +144,20 @@ def _fields(index: Index, entity: str | None) -> list[Choice]:
     ]
 
 
-def _paths(source: Source) -> Iterator[Choice]:
-    """Its columns, and the members of its structs."""
-    waiting = [(Path(name), type) for name, type in (source.columns or {}).items()]
-    for path, type in waiting:
-        text = str(path)
+def _paths(source: Source, each: dict[str, str]) -> Iterator[Choice]:
+    """Its columns, the elements that a mapping's `each` names, and the members of their structs."""
+    waiting = [(str(Path(name)), type) for name, type in (source.columns or {}).items()]
+    row = row_of(each, source.columns, Place("", ""), Findings(Place("", "")))
+    waiting += [(f"${name}", row.type_of(name)) for name in row.elements]
+    for text, type in waiting:
         # Inside `{...}` a bracket needs quotes.
         yield Choice(text, "field", json.dumps(text) if "[" in text else text, str(type))
-        waiting += [(Path(path.column, (*path.steps, name)), held) for name, held in type.members]
+        waiting += [(text + spell_members((name,))[1:], held) for name, held in type.members]
+
+
+def _each_of(index: Index, top: dict[str, str]) -> dict[str, str]:
+    spec = index.spec("mapping", f"{top.get('target')}.{top.get('source')}")
+    return spec.each if spec else {}
 
 
 def _transforms() -> Iterator[Choice]:
@@ -173,14 +187,24 @@ def _named_values(index: Index, cursor: Cursor) -> Iterable[Choice]:
             return [*_of("type", PLAIN_TYPES), Choice("decimal(p,s)", "type", '"decimal(12,2)"')]
         case "mapping_version", ("source",):
             return _of("source", index.names("source"))
-        case "mapping_version", (_, _, "from" | "direct") | (_, _, "from", _) | (
-            "unmapped" | "older_rows_lack",
-        ):  # fmt: skip
-            return _paths(source_named(index, top.get("source", "")))
+        case "mapping_version", (_, _, "from" | "direct" | "expr" | "hash") | (_, _, "from", _) | (
+            "unmapped" | "older_rows_lack" | "where",
+        ) | ("each", _):  # fmt: skip
+            return _paths(source_named(index, top.get("source", "")), _each_of(index, top))
+        case "mapping_version", (_, _, "position_of"):
+            return _of("value", _each_of(index, top))
+        case "mapping_version", ("per",):
+            return _fields(index, top.get("target"))
+        case "mapping_version", (
+            *_,
+            "transform",
+            "parse_ts" | "parse_date" | "parse_number" as name,
+        ):
+            return (Choice(text, "value", json.dumps(text)) for text in _FORMATS[name])
         case "sources_version", (_, name, "loaded_at" | "row_id"):
-            return _paths(source_named(index, name))
+            return _paths(source_named(index, name), {})
         case "sources_version", (_, name, "deleted_when"):
-            return [*_paths(source_named(index, name)), *_of("value", [ABSENT])]
+            return [*_paths(source_named(index, name), {}), *_of("value", [ABSENT])]
         case "sources_version", (_, _, "columns", _):
             return [*_of("type", _COLUMN_TYPES), Choice("decimal(p,s)", "type", '"decimal(18,2)"')]
         case "mapping_version", (*_, "transform"):

@@ -15,7 +15,7 @@ from winze_engine.editing.completion import Choice, lineage_choices, yaml_choice
 from winze_engine.editing.cursor import cursor_at
 from winze_engine.editing.fixes import Fix, fixes_for
 from winze_engine.editing.hover import as_markdown
-from winze_engine.editing.mentions import mentions_in
+from winze_engine.editing.mentions import element_declared, mentions_in
 from winze_engine.editing.navigation import Navigator
 from winze_engine.editing.renaming import current_name, rename_edits
 from winze_engine.editing.texts import Edit, Text, supposing
@@ -76,6 +76,8 @@ class Editor:
             return None
         symbol = found[0].symbol
         kind, _, name = symbol.partition("/")
+        if element := element_declared(self._index, symbol):
+            return self._reporter.span(Place("mapping", element[0]).key("each", element[1]))
         if kind == "recipe":
             mentions = mentions_in(self._index, ("canonical_field", name.partition(".")[0])) or ()
             return next(

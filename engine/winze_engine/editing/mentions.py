@@ -14,8 +14,10 @@ from winze_engine.model.entities.entities import entity
 from winze_engine.model.kinds import per_kind
 from winze_engine.model.metrics.marts import Mart, mart, marts_serving
 from winze_engine.model.metrics.metrics import metric
-from winze_engine.model.sources.conditions import paths_in
+from winze_engine.model.sources.formulas import paths_in
+from winze_engine.model.sources.rows import element_named_in
 from winze_engine.model.sources.sources import Source, source_named
+from winze_engine.model.sources.written import paths_read
 from winze_engine.model.steps.steps import find_entity
 from winze_engine.model.values.paths import parse_path
 from winze_engine.syntax.lineage.parser import DeclaredMapping, DeclaredTable
@@ -26,7 +28,7 @@ from winze_engine.syntax.specs.entities import (
     ReferentialRuleSpec,
     RelationshipSpec,
 )
-from winze_engine.syntax.specs.mappings import FieldMappingSpec, KeyMappingSpec, MappingDocument
+from winze_engine.syntax.specs.mappings import MappingDocument
 from winze_engine.syntax.specs.metrics import (
     CanonicalFieldSpec,
     ExportsSpec,
@@ -131,17 +133,6 @@ def _source(index: Index, spec: SourceSpec, here: Place) -> Iterator[Mention]:
         yield from _column_of(origin, path[0], here.at("deleted_when"), path.start())
 
 
-def _paths_in(spec: KeyMappingSpec | FieldMappingSpec, place: Place) -> Iterator[tuple[str, Place]]:
-    if isinstance(spec.path, str):
-        yield spec.path, place.at("from")
-    elif isinstance(spec.path, tuple):
-        yield from ((text, place.at("from", i)) for i, text in enumerate(spec.path))
-    elif spec.path:
-        yield from ((text, place.at("from", alias)) for alias, text in spec.path.items())
-    if isinstance(spec, FieldMappingSpec) and spec.direct:
-        yield spec.direct, place.at("direct")
-
-
 def _column_of(origin: Source, path: str, place: Place, start: int = 0) -> Iterator[Mention]:
     """A path's first step, where the source says which columns it has."""
     with suppress(Invalid):
@@ -153,26 +144,47 @@ def _column_of(origin: Source, path: str, place: Place, start: int = 0) -> Itera
             yield Mention(symbol, place, (start + at, start + at + len(column)))
 
 
+def _element_symbol(mapping: Place, name: str) -> str:
+    return f"element/{mapping.name}.{name}"
+
+
+def element_declared(index: Index, symbol: str) -> tuple[str, str] | None:
+    """The mapping and the name, if the symbol is one under that mapping's `each`."""
+    kind, _, rest = symbol.partition("/")
+    mapping, _, name = rest.rpartition(".")
+    spec = index.spec("mapping", mapping) if kind == "element" else None
+    return (mapping, name) if spec and name in spec.each else None
+
+
 def _mapping(index: Index, spec: MappingDocument, here: Place) -> Iterator[Mention]:
     yield Mention(f"entity/{spec.target}", here.at("target"))
     yield Mention(_source_symbol(index, spec.source), here.at("source"))
     origin = source_named(index, spec.source)
     for i, text in enumerate(spec.older_rows_lack):
         yield from _column_of(origin, text, here.at("older_rows_lack", i))
+    for read in paths_read(spec, here):
+        yield from _column_of(origin, read.text, read.place, read.start)
+        if name := element_named_in(read.text):
+            within = read.start + 1, read.start + 1 + len(name)
+            yield Mention(_element_symbol(here, name), read.place, within)
+    for name in spec.each:
+        yield Mention(_element_symbol(here, name), here.key("each", name), declares=True)
+    for i, name in enumerate(spec.per):
+        yield Mention(field_symbol(spec.target, name), here.at("per", i))
     target = entity(index, spec.target)
     for section, fields in (("key", spec.key), ("fields", spec.fields)):
         for name, written in fields.items():
             place = here.at(section, name)
             yield Mention(field_symbol(spec.target, name), here.key(section, name))
-            for text, at in _paths_in(written, place):
-                yield from _column_of(origin, text, at)
+            if written.position_of:
+                yield Mention(_element_symbol(here, written.position_of), place.at("position_of"))
             for i, link in enumerate(written.transform):
                 if isinstance(link, dict) and "step" in link:
                     yield Mention(f"manifest/{link['step']}", place.at("transform", i, "step"))
-            if isinstance(written, FieldMappingSpec) and written.step:
+            if written.step:
                 yield Mention(f"manifest/{written.step}", place.at("step"))
             field = target.fields.get(name) if target else None
-            if isinstance(written, FieldMappingSpec) and written.recipe and field:
+            if written.recipe and field:
                 yield Mention(f"recipe/{field.canonical}.{written.recipe}", place.at("recipe"))
 
 

@@ -1,14 +1,15 @@
-"""The edits that rename a field, an entity or a declared column across the model."""
+"""The edits that rename a field, an entity, a list or a declared column across the model."""
 
 import re
 
 from winze_engine.diagnostics import BadRequest, Invalid, Place, Span
-from winze_engine.editing.mentions import field_symbol
+from winze_engine.editing.mentions import element_declared, field_symbol
 from winze_engine.editing.navigation import Navigator
 from winze_engine.editing.texts import Edit, Text, at_end, lineage_name
 from winze_engine.incremental.index import Index
 from winze_engine.model import names
 from winze_engine.model.entities.entities import entity
+from winze_engine.model.sources.rows import check_element_name
 from winze_engine.model.steps.steps import find_entity, step
 from winze_engine.model.tables import exists, is_source
 from winze_engine.syntax.documents import is_lineage_file
@@ -21,6 +22,8 @@ def current_name(index: Index, symbol: str) -> str:
     owner, _, field = name.partition(".")
     if kind == "entity" and find_entity(index, name):
         return name
+    if kind == "element" and (element := element_declared(index, symbol)):
+        return element[1]
     if kind == "field" and (declared := entity(index, owner)) and field in declared.fields:
         return field
     if kind == "field" and (output := find_entity(index, owner)) and field in output.fields:
@@ -31,7 +34,9 @@ def current_name(index: Index, symbol: str) -> str:
         if is_source(column):
             raise BadRequest("a bronze column has the name that its source gives it")
         return column.column or ""
-    raise BadRequest("only a field, an entity or a declared column that exists can be renamed")
+    raise BadRequest(
+        "only a field, an entity, a list or a declared column that exists can be renamed"
+    )
 
 
 def rename_edits(navigator: Navigator, symbol: str, new: str) -> list[Edit]:
@@ -59,6 +64,9 @@ def _check_free(index: Index, symbol: str, new: str) -> None:
             is_taken = new.casefold() != name.casefold() and bool(
                 index.linked("relation", new.casefold())
             )
+        elif element := element_declared(index, symbol):
+            check_element_name(new)
+            is_taken = new in index.specs("mapping", element[0])[0].each
         elif kind == "field":
             names.check_field_name(new)
             owner = find_entity(index, name.partition(".")[0])

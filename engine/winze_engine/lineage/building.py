@@ -5,9 +5,12 @@ from collections.abc import Iterable, Iterator
 from winze_engine.incremental.index import Index
 from winze_engine.lineage.edge import Flow, Influence
 from winze_engine.model import names
+from winze_engine.model.accounting import QUALITY_MART
 from winze_engine.model.declared import declared_mapping
 from winze_engine.model.entities.entities import Entity
-from winze_engine.model.sources.mappings import Computation, mapping
+from winze_engine.model.pipelines import pipeline
+from winze_engine.model.sources.fields import Computation
+from winze_engine.model.sources.mappings import Mapping, mapping
 from winze_engine.model.sources.sources import Source, source_named
 from winze_engine.model.steps.steps import find_entity, step
 from winze_engine.model.values.paths import Path
@@ -34,9 +37,24 @@ def mapping_flows(index: Index, name: str) -> Iterator[Flow]:
     for column, paths in reads.items():
         yield _reading(silver.column(column), bronze, paths)
     yield _reading(silver.selector, bronze, reader.source.deletion_paths, "deletion")
-    if target and (target.dedupe or target.is_incremental):
+    yield from _selecting(index, reader, bronze)
+    if target and target.picks_latest:
         settling = (path for paths in ingestion.values() for path in paths)
         yield _reading(silver.selector, bronze, settling, "dedupe")
+
+
+def _selecting(index: Index, reader: Mapping, bronze: Relation) -> Iterator[Flow]:
+    if not reader.selecting_paths:
+        return
+    built, tables = pipeline(index, reader.entity), [Relation.entity(reader.entity)]
+    if built and built.entity.quarantine:
+        tables.append(Relation.helper(reader.entity, "reject"))
+    if built and (built.has_rules or built.has_filters):
+        tables.append(QUALITY_MART)
+    for table in tables:
+        yield _reading(table.selector, bronze, reader.each, "each")
+        if reader.where:
+            yield _reading(table.selector, bronze, reader.where.inputs.values(), "filter")
 
 
 def _reading(

@@ -8,7 +8,15 @@ from winze_engine.lineage.edge import Flow
 from winze_engine.model import names
 from winze_engine.model.accounting import QUALITY_MART
 from winze_engine.model.entities.entities import Entity, ExpressionRule
-from winze_engine.model.pipelines import NullKey, OnField, Pipeline, Reference, Rule, pipeline
+from winze_engine.model.pipelines import (
+    NullKey,
+    OnField,
+    Pipeline,
+    Reference,
+    Rule,
+    Unreadable,
+    pipeline,
+)
 from winze_engine.model.tables import known_table
 from winze_selectors import Relation
 
@@ -19,11 +27,13 @@ def entity_flows(index: Index, name: str) -> Iterator[Flow]:
         return
     entity, silver = built.entity, Relation.entity(name)
     yield Flow(silver.selector, map(silver.column, entity.key), "key")
-    yield Flow(silver.selector, map(silver.column, entity.dedupe), "dedupe")
+    yield Flow(silver.selector, map(silver.column, (*entity.dedupe, *built.per)), "dedupe")
     if entity.keeps_versions:
         yield from _versions(entity)
     if built.has_rules:
         yield from _rules(built)
+    if built.has_rules or built.has_filters:
+        yield Flow(QUALITY_MART.selector, map(silver.column, entity.key), "key")
     if entity.quarantine:
         yield from _rejects(index, built)
 
@@ -48,7 +58,6 @@ def _rules(built: Pipeline) -> Iterator[Flow]:
     yield Flow(silver.selector, _judged(built, "quarantine"), "rule")
     for column in (names.FLAGS, names.QUALITY_OK):
         yield Flow(silver.column(column), _judged(built, "flag"), "rule")
-    yield Flow(QUALITY_MART.selector, map(silver.column, built.entity.key), "key")
     yield Flow(QUALITY_MART.selector, _judged(built, "flag", "quarantine", "fail"), "rule")
 
 
@@ -89,4 +98,7 @@ def _read_by(rule: Rule, entity: Entity) -> list[str]:
             return [column for pair in pairs for column in pair]
         case NullKey():
             return [silver.column(part) for part in entity.key]
+        case Unreadable():
+            # It reads the source, and each mapping has that edge.
+            return []
     assert_never(rule.subject)

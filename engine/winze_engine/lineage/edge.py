@@ -8,7 +8,7 @@ from msgspec import Struct
 # How sources move a target to which they give no value. `table` is a mapping of whole tables,
 # seen from a column.
 Influence = Literal[
-    "date", "dedupe", "deletion", "filter", "join", "key", "rule", "table", "version"
+    "date", "dedupe", "deletion", "each", "filter", "join", "key", "rule", "table", "version"
 ]
 
 

@@ -12,6 +12,7 @@ QUALITY_COLUMNS = {
     **dict.fromkeys(("entity", "rule", "on_fail"), STRING),
     **dict.fromkeys(("rows_evaluated", "rows_failed", "rows_quarantined"), INT),
     **dict.fromkeys(("rows_deduplicated", "rows_deleted"), INT),
+    **dict.fromkeys(("rows_filtered", "rows_filtered_null", "rows_empty"), INT),
 }
 # No type stands for a list of text.
 REJECT_COLUMNS = {
@@ -25,16 +26,17 @@ REJECT_COLUMNS = {
     "first_seen": (TIMESTAMP, "The run that first rejected the row."),
     "last_seen": (TIMESTAMP, "The last run that rejected it from bronze."),
     "resolved_at": (TIMESTAMP, "The run in which it passed or was superseded."),
+    "element": (STRING, "Under `each`, its position in each list, as in `2` or `2.1`."),
 }
 
 
 @query
-def _has_rules(index: Index, name: str) -> bool:
+def _is_counted(index: Index, name: str) -> bool:
     built = pipeline(index, name)
-    return built is not None and built.has_rules
+    return built is not None and (built.has_rules or built.has_filters)
 
 
 def counted_entities(index: Index) -> list[str]:
     """Those that the quality mart has. Without any, there is no such mart."""
     named = sorted({name.partition(".")[0] for _, name in index.linked("rules", "")})
-    return [name for name in named if _has_rules(index, name)]
+    return [name for name in named if _is_counted(index, name)]

@@ -6,11 +6,10 @@ from winze_engine.incremental.index import Index, Key
 from winze_engine.incremental.memo import query
 from winze_engine.model.entities.entities import entity
 from winze_engine.model.pipelines import Pipeline, pipeline
-from winze_engine.model.privacy import overlap
 from winze_engine.model.sources.mappings import Mapping, mapping
 from winze_engine.model.sources.sources import Source
 from winze_engine.model.steps.steps import step
-from winze_engine.model.values.paths import Path
+from winze_engine.model.values.paths import Path, overlap
 
 
 class Archive(Struct, frozen=True):
@@ -35,9 +34,7 @@ def archive_of(index: Index, source: str) -> Archive | None:
     if not readers:
         return None
     origin = readers[0][1].source
-    read = [
-        path for _, reader in readers for field in reader.fields.values() for path in field.paths
-    ]
+    read = [path for _, reader in readers for path in reader.paths]
     read += origin.ingestion.paths + origin.deletion_paths
     paths = tuple(sorted(declared, key=str))
     unread = (path for path in paths if not any(overlap(path, other) for other in read))

@@ -1,5 +1,7 @@
 """An entity together with all that builds it: its mappings, and their rules as one set."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from winze_engine.incremental.index import Index
@@ -8,7 +10,8 @@ from winze_engine.model import names
 from winze_engine.model.entities.entities import Entity, ExpressionRule, entity
 from winze_engine.model.entities.rules import FieldRule
 from winze_engine.model.relationships import Relationship, relationship
-from winze_engine.model.sources.mappings import Computation, Mapping, mapping
+from winze_engine.model.sources.fields import Computation
+from winze_engine.model.sources.mappings import Mapping, mapping
 from winze_engine.syntax.specs.shared import Disposition
 from winze_selectors import Relation
 
@@ -28,12 +31,18 @@ class NullKey(Struct, frozen=True):
     pass
 
 
+class Unreadable(Struct, frozen=True):
+    """A mapping's `each` has met something that is no list, or its `where` has failed."""
+
+    key: Literal["each", "where"]
+
+
 class Rule(Struct, frozen=True):
     """Its name is what `_quality_flags` and `failed_rules` hold."""
 
     name: str
     on_fail: Disposition
-    subject: OnField | ExpressionRule | Reference | NullKey
+    subject: OnField | ExpressionRule | Reference | NullKey | Unreadable
 
     @property
     def is_unique(self) -> bool:
@@ -82,6 +91,20 @@ class Pipeline(Struct, frozen=True):
         return any(reader.source.has_deletions for reader in self.mappings)
 
     @property
+    def has_filters(self) -> bool:
+        return any(reader.where for reader in self.mappings)
+
+    @property
+    def has_lists(self) -> bool:
+        return any(reader.each for reader in self.mappings)
+
+    @property
+    def per(self) -> tuple[str, ...]:
+        """The fields by which a parent's versions are found. Empty if none need be."""
+        named = (reader.per for reader in self.mappings if reader.per and self.entity.picks_latest)
+        return next(named, ())
+
+    @property
     def parents(self) -> list[str]:
         subjects = (rule.subject for rule in self.rules)
         return sorted({s.relationship.parent for s in subjects if isinstance(s, Reference)})
@@ -118,7 +141,9 @@ def _rules(
 ) -> tuple[Rule, ...]:
     rules = {r.name.lower(): Rule(r.name, r.on_fail, r) for r in target.expression_rules}
 
-    def add(name: str, on_fail: Disposition, subject: OnField | Reference | NullKey) -> None:
+    def add(
+        name: str, on_fail: Disposition, subject: OnField | Reference | NullKey | Unreadable
+    ) -> None:
         free, count = name, 1
         while free.lower() in rules:
             count += 1
@@ -126,10 +151,10 @@ def _rules(
         rules[free.lower()] = Rule(free, on_fail, subject)
 
     declared = {field: found for source in mappings for field, found in source.rules.items()}
+    # With no reject table to take the row, the only safe outcome is to stop.
+    implicit = FieldRule("coercible", "quarantine" if target.quarantine else "fail")
     for column in fallible:
         written = declared.get(column.removesuffix(names.DIRECT), ())
-        # With no reject table to take the row, the only safe outcome is to stop.
-        implicit = FieldRule("coercible", "quarantine" if target.quarantine else "fail")
         coercible = next((rule for rule in written if rule.test == "coercible"), implicit)
         add(f"{column}_coercible", coercible.on_fail, OnField(column, coercible))
     for field, written in sorted(declared.items()):
@@ -142,6 +167,10 @@ def _rules(
             on_fail: Disposition = "quarantine" if spec.on_missing == "quarantine" else "flag"
             reference = Reference(via, spec.on_missing == "unknown_member")
             add(f"{spec.via}_referential", on_fail, reference)
+    if any(source.each for source in mappings):
+        add("each_coercible", implicit.on_fail, Unreadable("each"))
+    if any(source.where for source in mappings):
+        add("where_coercible", implicit.on_fail, Unreadable("where"))
     if target.quarantine:
         add("key_not_null", "quarantine", NullKey())
     return tuple(sorted(rules.values(), key=lambda rule: rule.name))

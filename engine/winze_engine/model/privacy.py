@@ -15,7 +15,7 @@ from winze_engine.model.pipelines import pipeline
 from winze_engine.model.sources.mappings import mapping
 from winze_engine.model.sources.sources import InTable, Source, source_named
 from winze_engine.model.steps.steps import find_entity, writer_of
-from winze_engine.model.values.paths import Path
+from winze_engine.model.values.paths import Path, overlap
 from winze_engine.syntax.declarations import origin_link
 from winze_selectors import Relation
 
@@ -150,9 +150,3 @@ def _private_ingestion(source: Source, hidden: list[Path]) -> set[str]:
         for column, paths in made_from.items()
         if any(overlap(path, other) for path in paths for other in hidden)
     }
-
-
-def overlap(one: Path, other: Path) -> bool:
-    """Whether they are the same, or one lies within the other."""
-    agree = all(a == b for a, b in zip(one.steps, other.steps, strict=False))
-    return agree and one.column.casefold() == other.column.casefold()

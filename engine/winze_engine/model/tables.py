@@ -22,6 +22,7 @@ from winze_engine.model.metrics.flattening import DATE_UNITS
 from winze_engine.model.metrics.marts import mart
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.sources.sources import Source, source_named
+from winze_engine.model.sources.written import paths_read
 from winze_engine.model.steps.steps import entity_names, find_entity, step
 from winze_engine.model.values.column_types import ANY
 from winze_engine.model.values.paths import parse_path
@@ -122,17 +123,9 @@ def _declared_columns(declared: Source, here: Place) -> dict[str, KnownColumn]:
 
 def _columns_read(spec: MappingDocument, here: Place) -> Iterator[tuple[str, Place]]:
     """As written, so that a mistake elsewhere in a field does not make its column unknown."""
-    for section, fields in (("key", spec.key), ("fields", spec.fields)):
-        for field, written in fields.items():
-            for text in filter(None, [*_texts(written.path), getattr(written, "direct", None)]):
-                with suppress(Invalid):
-                    yield parse_path(text).column, here.at(section, field, "from")
-
-
-def _texts(paths: str | tuple[str, ...] | dict[str, str] | None) -> list[str]:
-    if isinstance(paths, str):
-        return [paths]
-    return list(paths.values() if isinstance(paths, dict) else paths or ())
+    for written in paths_read(spec, here):
+        with suppress(Invalid):
+            yield parse_path(written.text).column, written.place
 
 
 def _entity(index: Index, name: str) -> KnownTable | None:

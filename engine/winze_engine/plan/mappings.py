@@ -9,7 +9,9 @@ from winze_engine.diagnostics import Steps
 from winze_engine.model import names
 from winze_engine.model.entities.entities import Entity
 from winze_engine.model.entities.rules import FieldRule
-from winze_engine.model.sources.mappings import Computation, Mapping, Reading
+from winze_engine.model.sources.fields import Computation, FieldValue, Reading
+from winze_engine.model.sources.formulas import Formula, with_bare_paths
+from winze_engine.model.sources.mappings import Mapping
 from winze_engine.model.steps.steps import find_entity
 from winze_engine.model.values.transforms import Call, Chain
 from winze_engine.plan.differences import (
@@ -24,8 +26,6 @@ from winze_engine.plan.differences import (
 )
 from winze_engine.plan.entities import columns_of, moved_by_rule, rows_of
 from winze_engine.plan.history import redacted_by, redactions
-
-Value = Reading | Computation
 
 
 def source_added(versions: Versions, new: Mapping) -> Iterator[Difference]:
@@ -96,19 +96,53 @@ def mapping_differences(versions: Versions, old: Mapping, new: Mapping) -> Itera
         when = "now" if column in new.older_rows_lack else "no longer"
         detail = f"{when} reads `{column}` as NULL in the archived rows that never had it"
         yield Difference("additive", detail, ("older_rows_lack",))
+    yield from _selection_differences(versions, old, new)
     notes = ("unmapped", "freshness")
     yield from noted(old, new, *notes)
     # Its source is compared once, for all that read it.
-    handled = ("name", "source", "fields", "rules", "older_rows_lack", *notes)
+    handled = (
+        "name",
+        "source",
+        "fields",
+        "rules",
+        "older_rows_lack",
+        "where",
+        "each",
+        "per",
+        *notes,
+    )
     yield from any_other(old, new, rows_of(entity.name), *handled)
 
 
-def _may_reject(entity: Entity, value: Value) -> bool:
+def _selection_differences(versions: Versions, old: Mapping, new: Mapping) -> Iterator[Difference]:
+    """Of the keys that say which rows there are."""
+    rows = rows_of(new.entity)
+    if _meaning(old.where) != _meaning(new.where):
+        detail = became("filter", old.where, new.where)
+        yield Difference("restating", detail, ("where",), rows, new.entity, names_metrics=True)
+    if old.each != new.each:
+        before, after = (f"`{m.each[-1]}`" if m.each else "source row" for m in (old, new))
+        detail = f"gives a row for each {after}, not each {before}"
+        yield Difference("breaking", detail, ("each",), rows, new.entity)
+    if {versions.name_now(new.entity, field) for field in old.per} != set(new.per):
+        target = find_entity(versions.new, new.entity)
+        detail = became("parent", old.per, new.per)
+        if target and target.picks_latest:
+            yield Difference("restating", detail, ("per",), rows, new.entity)
+        else:
+            yield Difference("additive", detail, ("per",))
+
+
+def _meaning(condition: Formula | None) -> object:
+    return condition and (_over_paths(condition), _input_types(condition))
+
+
+def _may_reject(entity: Entity, value: FieldValue) -> bool:
     return value.can_fail and entity.quarantine is not None
 
 
 def _value_differences(
-    entity: Entity, field: str, old: Value, new: Value, at: Steps
+    entity: Entity, field: str, old: FieldValue, new: FieldValue, at: Steps
 ) -> Iterator[Difference]:
     if detail := _what_changed(old, new):
         severity: Class = "breaking" if field in entity.key else "restating"
@@ -117,17 +151,15 @@ def _value_differences(
         if entity.is_incremental:
             detail += ", in its archived rows too"
         yield Difference(severity, f"{subject} {detail}", at, moves, entity.name)
-    elif (
-        isinstance(old, Reading) and isinstance(new, Reading) and old.chain.calls != new.chain.calls
-    ):
+    elif old.chain and new.chain and old.chain.calls != new.chain.calls:
         yield Difference("widening", f"`{field}` is read with more digits", at, (), entity.name)
-    elif isinstance(old, Computation) and isinstance(new, Computation) and old.way != new.way:
-        severity = "restating" if "@" in old.way + new.way else "additive"
+    elif isinstance(old, Computation) and isinstance(new, Computation) and _way(old) != _way(new):
+        severity = "restating" if "step" in (old.way, new.way) else "additive"
         yield Difference(
-            severity, f"`{field}` uses `{new.way}` for `{old.way}`, with one formula", at
+            severity, f"`{field}` uses `{_way(new)}` for `{_way(old)}`, with one formula", at
         )
     if type(old) is type(new):
-        handled = ("path", "fallbacks", "chain", "way", "recipe", "inputs", "direct")
+        handled = ("path", "fallbacks", "chain", "way", "name", "recipe", "inputs", "direct")
         for other in any_other(old, new, columns_of(entity.name, field), *handled):
             yield structs.replace(other, at=at)
     before, after = (
@@ -145,34 +177,53 @@ def _value_differences(
             yield Difference("restating" if after else "breaking", detail, at, moves, entity.name)
 
 
-def _what_changed(old: Value, new: Value) -> str | None:
+def _way(value: Computation) -> str:
+    return value.name or value.way
+
+
+def _what_changed(old: FieldValue, new: FieldValue) -> str | None:
     if isinstance(old, Reading) and isinstance(new, Reading):
         if old.paths != new.paths:
             before_paths, paths = (" or ".join(f"`{p}`" for p in v.paths) for v in (old, new))
             return f"is read from {paths}, not {before_paths}"
-        if not _gives_the_same(old.chain, new.chain):
-            if _spelled(old.chain) == _spelled(new.chain):
-                return "passes through a macro step that now computes something else"
-            return f"is transformed by {_spelled(new.chain)}, not {_spelled(old.chain)}"
-        return None
+        return _chain_changed(old.chain, new.chain)
     if not (isinstance(old, Computation) and isinstance(new, Computation)):
         return f"is now {'derived' if isinstance(new, Computation) else 'read directly'}"
     before, after = old.recipe, new.recipe
     if _over_paths(old) != _over_paths(new):
         if formula(before.expression) == formula(after.expression):
             return f"is derived from {shown(new.inputs)}, not {shown(old.inputs)}"
-        return f"is derived as {shown(after.expression.text)}, not {shown(before.expression.text)}"
+        # A constant whose field is widened has another type, and the same value.
+        if not (old.way == new.way == "value" and _formula_text(old) == _formula_text(new)):
+            return f"is derived as {shown(_formula_text(new))}, not {shown(_formula_text(old))}"
     if _input_types(old) != _input_types(new) or before.type.scale != after.type.scale:
         return "is derived with other types"
-    return None
+    as_it_is = Chain((), after.type)
+    return _chain_changed(old.chain or as_it_is, new.chain or as_it_is)
 
 
-def _over_paths(value: Computation) -> object:
+def _chain_changed(old: Chain, new: Chain) -> str | None:
+    if _gives_the_same(old, new):
+        return None
+    if _spelled(old) == _spelled(new):
+        return "passes through a macro step that now computes something else"
+    return f"is transformed by {_spelled(new)}, not {_spelled(old)}"
+
+
+def _formula_text(value: Computation) -> str:
+    if value.way == "hash":
+        parts = (node.text for node in value.recipe.expression.tree.walk() if node.op == "column")
+        # Each is there for its length and for its text.
+        return f"hash({', '.join(list(parts)[::2])})"
+    return with_bare_paths(value.recipe, value.inputs)
+
+
+def _over_paths(value: Computation | Formula) -> object:
     """Its formula, whatever the inputs are called."""
     return formula(value.recipe.expression, lambda alias: str(value.inputs[alias]))
 
 
-def _input_types(value: Computation) -> set[object]:
+def _input_types(value: Computation | Formula) -> set[object]:
     return {(value.inputs[alias], type) for alias, type in dict(value.recipe.inputs).items()}
 
 

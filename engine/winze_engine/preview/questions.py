@@ -8,9 +8,11 @@ from winze_engine.diagnostics import BadRequest, suggest
 from winze_engine.model import names
 from winze_engine.model.entities.entities import ExpressionRule, Field
 from winze_engine.model.metrics.marts import mart
-from winze_engine.model.pipelines import OnField, Pipeline, Reference, Rule, pipeline
-from winze_engine.model.sources.mappings import Reading
+from winze_engine.model.pipelines import OnField, Pipeline, Reference, Rule, Unreadable, pipeline
+from winze_engine.model.sources.fields import Reading
+from winze_engine.model.sources.mappings import Mapping
 from winze_engine.model.steps.steps import find_entity
+from winze_engine.model.values.paths import Path, overlap
 from winze_engine.model.values.transforms import cast_chain
 from winze_engine.model.values.types import STRING
 from winze_engine.preview.listings import Listing, entity_listing, mart_listing, metric_listing
@@ -23,6 +25,11 @@ from winze_engine.views.rules import meaning_of
 from winze_selectors import Relation
 
 _KINDS = ("entity", "mart", "metric")
+# What an entity without rules is stopped by, besides a field's cast.
+_STOPS = (
+    Rule("each_cast", "fail", Unreadable("each")),
+    Rule("where_cast", "fail", Unreadable("where")),
+)
 
 
 class Verdicts(Struct, frozen=True):
@@ -84,9 +91,9 @@ def _verdicts(writer: ScriptWriter, built: Pipeline) -> Verdicts:
     readers = []
     for reader in built.mappings:
         extra, former = {}, former_columns(reader)
-        for field, value in reader.fields.items():
+        for field, paths in _paths_by_field(writer, reader).items():
             # A sample need not have a column that only older rows had.
-            for i, path in enumerate(p for p in value.paths if p.column not in former):
+            for i, path in enumerate(p for p in paths if p.column not in former):
                 position = positions.setdefault((field, i), len(positions))
                 raw.setdefault((reader.source.name, field), {})[str(path)] = position
                 extra[_raw_column(position)] = Reading(path, cast_chain(STRING))
@@ -108,8 +115,26 @@ def _verdicts(writer: ScriptWriter, built: Pipeline) -> Verdicts:
         select(verdict + details, f"FROM {nested(staging_of(widened, writer).query().sql)}"),
         {rule.name: _fields_read(rule, built) for rule in built.rules},
         raw,
-        {rule.name: meaning_of(rule) for rule in built.rules},
+        {rule.name: meaning_of(rule) for rule in (*built.rules, *_STOPS)},
     )
+
+
+def _paths_by_field(writer: ScriptWriter, reader: Mapping) -> dict[str, list[Path]]:
+    """`each` and `where` count as fields. No mask covers them, so they omit what is private."""
+    private = list(writer.privacy.paths(reader.source.name.casefold()))
+    if reader.source.entity:
+        private += map(Path, writer.privacy.columns(writer.index, reader.source.entity))
+    selecting = {
+        "each": [Path(element.column, element.steps[:-1]) for element in reader.each[-1:]],
+        "where": list(reader.where.inputs.values()) if reader.where else [],
+    }
+    shown = {
+        key: [path for path in paths if not any(overlap(path, other) for other in private)]
+        for key, paths in selecting.items()
+    }
+    for name, value in reader.fields.items():
+        shown[name] = [path for path in value.paths if not path.is_position]
+    return shown
 
 
 def _raw_column(position: int) -> str:
@@ -124,4 +149,6 @@ def _fields_read(rule: Rule, built: Pipeline) -> tuple[str, ...]:
             return tuple(expression.columns)
         case Reference(relationship=via):
             return tuple(column for column, _ in via.references)
+        case Unreadable(key=key):
+            return (key,)
     return built.entity.key

@@ -6,10 +6,9 @@ from msgspec import Struct
 
 from winze_engine.diagnostics import nearest
 from winze_engine.model.names import INGESTED_AT, LOAD_ID, ROW_ID
-from winze_engine.model.privacy import overlap
 from winze_engine.model.sources.sources import Source
 from winze_engine.model.values.column_types import ANY, ColumnType
-from winze_engine.model.values.paths import Path
+from winze_engine.model.values.paths import EVERY, Path, overlap, spell_members
 from winze_engine.model.values.transforms import EPOCH_SECONDS, cast_chain
 from winze_engine.model.values.types import STRING
 from winze_engine.sql.dialects import DUCKDB
@@ -92,12 +91,26 @@ def as_declared(column: str, type: ColumnType) -> tuple[str, str]:
 
 def nearest_path(path: Path, known: Iterable[Path], private: Collection[Path]) -> str | None:
     """The names within a private value are part of it, so none of those is offered."""
+    if path.element:
+        known = {_through_lists(other) for other in known}
     offered = (
         other
         for other in known
         if not any(overlap(other, p) and len(other.steps) > len(p.steps) for p in private)
     )
     return nearest(str(path), map(str, offered), cutoff=0)
+
+
+def _through_lists(path: Path) -> Path:
+    return Path(path.column, tuple(EVERY if isinstance(s, int) else s for s in path.steps))
+
+
+def json_address(path: Path) -> str:
+    """Within its column, for DuckDB's own functions. Under `each` it has a wildcard."""
+    steps = (
+        f'."{step}"' if isinstance(step, str) else spell_members((step,))[1:] for step in path.steps
+    )
+    return quote_text("$" + "".join(steps))
 
 
 def exact_document(text: str) -> str:

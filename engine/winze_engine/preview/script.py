@@ -176,7 +176,7 @@ class ScriptWriter(Context):
             return
         sample = self._sample(source.name)
         former = former_columns(reader)
-        read = (path for field in reader.fields.values() for path in field.paths)
+        read = (path for path in reader.paths if not path.is_position)
         sample.paths.update(path for path in read if path.column not in former)
         if source.deleted_when:
             own = source.deleted_when.inputs.values()

@@ -87,7 +87,7 @@ def _entity_declarations(document: EntityDocument, at: Steps) -> Iterator[Declar
 def _mapping_declarations(mapping: MappingDocument, at: Steps) -> Iterator[Declaration]:
     if mapping.target and mapping.source:
         links = [("mappings", mapping.target), ("readers", mapping.source.casefold())]
-        if any(field.quality for field in mapping.fields.values()):
+        if mapping.where or any(field.quality for field in mapping.fields.values()):
             links.append(("rules", ""))
         yield Declaration(
             "mapping", f"{mapping.target}.{mapping.source}", mapping, at, tuple(links)

@@ -10,7 +10,8 @@ from winze_engine.model.entities.entities import Entity
 from winze_engine.model.kinds import KINDS, per_kind
 from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.resolving import Findings
-from winze_engine.model.sources.mappings import Computation, Mapping
+from winze_engine.model.sources.fields import Computation
+from winze_engine.model.sources.mappings import Mapping
 from winze_engine.model.sources.sources import InTable, Source
 from winze_engine.model.steps.steps import Step
 from winze_engine.sql.context import Context
@@ -90,6 +91,14 @@ def _mapping_limits(source: Mapping, context: Context, found: Findings) -> None:
     if limit := dialect.max_name_bytes:
         if not source.source.is_declared:
             name_fits(source.source.name, limit, here.at("source"), context, found)
+        for path in source.selecting_paths:
+            name_fits(
+                path.column,
+                limit,
+                here.at("each" if path in source.each else "where"),
+                context,
+                found,
+            )
         for field, value in source.fields.items():
             place = here.at("fields", field)
             for column in sorted({path.column for path in value.paths}):

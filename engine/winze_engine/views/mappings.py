@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 from winze_engine.incremental.index import Index
 from winze_engine.model.expressions.expressions import spelled
-from winze_engine.model.sources.mappings import Computation, Mapping, Reading
+from winze_engine.model.sources.fields import FieldValue, Reading
+from winze_engine.model.sources.mappings import Mapping
 from winze_engine.model.values.paths import Path
-from winze_engine.syntax.specs.mappings import FieldMappingSpec, KeyMappingSpec, MappingDocument
+from winze_engine.model.values.transforms import TRANSFORMS, Chain
+from winze_engine.syntax.specs.mappings import KeyMappingSpec, MappingDocument
 from winze_engine.views.plain import Plain, as_plain, present
 from winze_engine.views.rules import describe_rule
-
-Written = KeyMappingSpec | FieldMappingSpec
 
 
 def describe_mapping(index: Index, mapping: Mapping) -> Plain:
     spec: MappingDocument = index.specs("mapping", mapping.name)[0]
-    written: dict[str, Written] = {**spec.fields, **spec.key}
+    written: dict[str, KeyMappingSpec] = {**spec.fields, **spec.key}
     freshness = mapping.freshness
     fields = [
         {"name": name}
@@ -26,6 +26,9 @@ def describe_mapping(index: Index, mapping: Mapping) -> Plain:
     return present(
         source=mapping.source.name,
         target=mapping.entity,
+        where=spec.where,
+        each=dict(spec.each),
+        per=list(mapping.per),
         fields=fields,
         unmapped=list(map(str, mapping.unmapped)),
         older_rows_lack=[str(Path(column)) for column in mapping.older_rows_lack],
@@ -34,14 +37,22 @@ def describe_mapping(index: Index, mapping: Mapping) -> Plain:
     )
 
 
-def _field(value: Reading | Computation | None, written: Written) -> Plain:
+def _field(value: FieldValue | None, written: KeyMappingSpec) -> Plain:
+    own = present(
+        value=written.value,
+        expr=written.expr,
+        hash=as_plain(written.hash),
+        position_of=written.position_of,
+    )
     if value is None:
-        return {"from": as_plain(written.path) or [], "unresolved": True}
+        return (own or {"from": as_plain(written.path) or []}) | {"unresolved": True}
+    if value.chain:
+        own |= {"transform": [*_calls(value.chain, written)]} | present(zone_in=written.zone_in)
     if isinstance(value, Reading):
         paths = list(map(str, value.paths))
-        read = {"from": paths if value.fallbacks else paths[0]}
-        return read | {"transform": [*_calls(value, written)]} | present(zone_in=written.zone_in)
-    assert isinstance(written, FieldMappingSpec)
+        return {"from": paths if value.fallbacks else paths[0]} | own
+    if own:
+        return own
     inputs = {alias: str(path) for alias, path in value.inputs.items()}
     return {"from": inputs} | present(
         recipe=written.recipe,
@@ -52,11 +63,11 @@ def _field(value: Reading | Computation | None, written: Written) -> Plain:
     )
 
 
-def _calls(reading: Reading, written: Written) -> Iterator[Plain]:
+def _calls(chain: Chain, written: KeyMappingSpec) -> Iterator[Plain]:
     """A resolved step has lost its name, but the steps are still in the order written."""
     links = (link for link in written.transform if isinstance(link, dict) and "step" in link)
-    for call in reading.chain.calls:
+    for call in chain.calls:
         if call.step:
             yield present(name=call.name, expr=spelled(call.step.tree), **as_plain(next(links)))
-        else:
+        elif call.name in TRANSFORMS:
             yield present(name=call.name, args=list(call.args))

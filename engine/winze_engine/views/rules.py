@@ -5,7 +5,7 @@ from typing import assert_never
 from winze_engine.diagnostics import listed
 from winze_engine.model.entities.entities import ExpressionRule
 from winze_engine.model.entities.rules import FieldRule
-from winze_engine.model.pipelines import NullKey, OnField, Reference, Rule
+from winze_engine.model.pipelines import NullKey, OnField, Reference, Rule, Unreadable
 from winze_engine.views.plain import Plain, present
 
 
@@ -30,6 +30,10 @@ def meaning_of(rule: Rule) -> str:
             return f"{columns} must name a row of `{via.parent}`"
         case NullKey():
             return "every part of the key must have a value"
+        case Unreadable(key="each"):
+            return "what `each` names must be a list, or be missing"
+        case Unreadable():
+            return "the values in `where` must be readable"
     assert_never(subject)
 
 

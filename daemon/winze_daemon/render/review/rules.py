@@ -65,6 +65,10 @@ CODES = {
     "mixed-grain": "Values of different grains are combined.",
     "cycle": "Tables read each other in a circle.",
     "engine-limit": "The chosen engine or target cannot do this.",
+    "bad-list": (
+        "The lists under `each` do not nest, or something that must be the parent's is read from "
+        "an element."
+    ),
     "bad-rule": "A rule is empty, contradictory, or on the wrong thing.",
     "differing-rules": "Two mappings have different rules for one field.",
     "no-quarantine": "A rule quarantines, and the entity has no `quarantine`.",

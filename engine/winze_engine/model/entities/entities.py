@@ -111,6 +111,11 @@ class Entity(Struct, frozen=True):
         return self.materialization != "full" or self.keeps_versions
 
     @property
+    def picks_latest(self) -> bool:
+        """Whether a source's row may be a version that a later one takes the place of."""
+        return bool(self.dedupe) or self.is_incremental
+
+    @property
     def tracks_rows(self) -> bool:
         """Whether it needs bronze's three ingestion columns."""
         return bool(self.dedupe or self.quarantine)
@@ -177,7 +182,7 @@ def entity(index: Index, name: str, spec: EntitySpec, found: Findings) -> Entity
         tuple(sorted(referential, key=repr)),
         storage_of(spec, found),
         spec.scd,
-        _erasures(spec, bare, found),
+        _erasures(index, spec, bare, found),
     )
 
 
@@ -292,20 +297,31 @@ def _quarantine(spec: QuarantineSpec, found: Findings) -> Quarantine:
     return Quarantine(hours or 0, tuple(sorted(filter(None, paths), key=str)))
 
 
-def _erasures(spec: EntitySpec, entity: Entity, found: Findings) -> tuple[Expression, ...]:
+def _erasures(
+    index: Index, spec: EntitySpec, entity: Entity, found: Findings
+) -> tuple[Expression, ...]:
     place = found.here.at("erase")
     if spec.erase and spec.materialization == "full" and spec.scd == "type1":
         message = f"`{entity.name}` is not incremental, so it holds only what its sources hold"
         help = "remove `erase`, and delete the rows in the source"
         found.add("misplaced-key", message, help, found.here.key("erase"))
-    read = {found.attempt(place.at(i), _erasure, text, entity) for i, text in enumerate(spec.erase)}
+    per = _shared_per(index, entity.name) if spec.erase else []
+    read = {
+        found.attempt(place.at(i), _erasure, text, entity, per) for i, text in enumerate(spec.erase)
+    }
     return tuple(sorted(filter(None, read), key=lambda expression: expression.text))
 
 
-def _erasure(text: str, entity: Entity) -> Expression:
+def _shared_per(index: Index, name: str) -> list[str]:
+    """The fields by which every mapping knows the source's row that a row is an element of."""
+    named = [set(index.specs(*key)[0].per) for key in index.linked("mappings", name)]
+    return sorted(set.intersection(*named)) if named else []
+
+
+def _erasure(text: str, entity: Entity, per: list[str]) -> Expression:
     columns = {field.name: field.type for field in entity.fields.values()} | ARRIVAL_COLUMNS
     expression = parse_expression(text, columns)
-    allowed = [*entity.key, *ARRIVAL_COLUMNS]
+    allowed = list(dict.fromkeys([*entity.key, *per, *ARRIVAL_COLUMNS]))
     help = f"write a condition on {listed(allowed)}"
     if others := [column for column in expression.columns if column not in allowed]:
         message = f"`{others[0]}` is outside the key, so this could erase only part of a history"

@@ -9,6 +9,7 @@ from msgspec import Struct
 from winze_engine.diagnostics import Invalid
 from winze_engine.model.expressions.functions import NAMED_FUNCTIONS
 from winze_engine.model.expressions.typing import assign_types
+from winze_engine.model.values.literals import parse_literal
 from winze_engine.model.values.nodes import Node
 from winze_engine.model.values.transforms import (
     Call,
@@ -25,6 +26,7 @@ __all__ = [
     "Node",
     "Recipe",
     "check_recipe",
+    "constant_recipe",
     "macro_call",
     "parse_expression",
     "spelled",
@@ -113,6 +115,11 @@ def _check_recipe(
     return Recipe(expression, tuple(chains), field_type)
 
 
+def constant_recipe(text: str, type: Type) -> Recipe:
+    constant = Node("constant", text=parse_literal(text, type), type=type)
+    return Recipe(_expression(constant), (), type)
+
+
 def _refuse_guessed_order(tree: Node) -> None:
     for node in tree.walk():
         if node.op in _ORDERING and node.args[0].type is None:
@@ -162,6 +169,8 @@ def spelled(node: Node) -> str:
         case "constant" if node.type in (STRING, DATE, TIMESTAMP):
             quoted = "'" + node.text.replace("'", "''") + "'"
             return quoted if node.type == STRING else f"{str(node.type).upper()} {quoted}"
+        case "constant" if node.type == VARIANT:
+            return node.text
         case "constant" | "null":
             return (node.text or node.op).upper()
         case "cast":

@@ -10,7 +10,6 @@ from winze_engine.model.entities.entities import PRIVATE, Entity, Field
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.relationships import Relationship, relationship
 from winze_engine.model.resolving import Findings
-from winze_engine.model.sources.mappings import Reading
 from winze_engine.model.sources.sources import source_named
 from winze_engine.model.steps.steps import find_entity, writer_of
 from winze_engine.model.values.types import BOOL, DATE, STRING, Type
@@ -63,7 +62,7 @@ def _unzoned_source(index: Index, name: str, field: str) -> str | None:
     built = pipeline(index, name)
     for source in built.mappings if built else ():
         value = source.fields.get(field)
-        if isinstance(value, Reading) and value.chain.zone_is_guessed:
+        if value and value.chain and value.chain.zone_is_guessed:
             return source.name
     return None
 

@@ -1,75 +1,27 @@
 """A mapping: how one source spells one entity."""
 
-from typing import ClassVar
+from contextlib import suppress
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from winze_engine.diagnostics import Invalid, Place, Problem, listed, nearest, suggest
 from winze_engine.incremental.index import Index
 from winze_engine.model import names
-from winze_engine.model.entities.catalog import Derivation, canonical_field
-from winze_engine.model.entities.entities import Entity, Field, entity
+from winze_engine.model.entities.entities import Entity, entity
 from winze_engine.model.entities.rules import FieldRule, field_rules_of
-from winze_engine.model.expressions.expressions import Recipe
 from winze_engine.model.resolving import Findings, read_hours, resolver
-from winze_engine.model.sources.sources import Source, known_path, source_named
-from winze_engine.model.steps.macros import macro_derivation, macro_link
-from winze_engine.model.values.column_types import ANY, ColumnType, check_typed_chain, type_at
+from winze_engine.model.sources.fields import FieldValue, field_value
+from winze_engine.model.sources.formulas import Formula, read_condition
+from winze_engine.model.sources.rows import Row, UnknownElement, row_of
+from winze_engine.model.sources.sources import Source, source_named
 from winze_engine.model.values.paths import Path, parse_path
-from winze_engine.model.values.transforms import Call, Chain
+from winze_engine.model.values.types import VARIANT
 from winze_engine.syntax.specs.mappings import (
     FieldMappingSpec,
     FreshnessSpec,
     InEnumSpec,
-    KeyMappingSpec,
     MappingDocument,
-    TransformSpec,
 )
-
-_KEYS_OF_ONE_WAY = {
-    "transform": "path",
-    "zone_in": "path",
-    "direct": "recipe",
-    "step": "step",
-    "parameters": "step",
-}
-
-
-# A source's columns, if it says which it has.
-Columns = dict[str, ColumnType] | None
-
-
-class Reading(Struct, frozen=True):
-    """A field read from a path through a chain of transforms."""
-
-    path: Path
-    chain: Chain
-    # Where `path` has no value, the first of these that has one.
-    fallbacks: tuple[Path, ...] = ()
-
-    @property
-    def paths(self) -> tuple[Path, ...]:
-        return (self.path, *self.fallbacks)
-
-    @property
-    def can_fail(self) -> bool:
-        return self.chain.can_fail or any(path.steps for path in self.paths)
-
-
-class Computation(Struct, frozen=True):
-    """A field derived by a recipe or a macro step, which the source may also hold at `direct`."""
-
-    # The recipe's id, or the step's `ref@version`.
-    way: str
-    recipe: Recipe
-    inputs: dict[str, Path]
-    direct: Path | None
-
-    can_fail: ClassVar[bool] = True
-
-    @property
-    def paths(self) -> tuple[Path, ...]:
-        return (*self.inputs.values(), *([self.direct] if self.direct else ()))
 
 
 class Freshness(Struct, frozen=True):
@@ -85,7 +37,7 @@ class Mapping(Struct, frozen=True):
     source: Source
     entity: str
     # Only the fields that are free of mistakes.
-    fields: dict[str, Reading | Computation]
+    fields: dict[str, FieldValue]
     rules: dict[str, tuple[FieldRule, ...]]
     unmapped: tuple[Path, ...]
     freshness: Freshness | None
@@ -93,6 +45,24 @@ class Mapping(Struct, frozen=True):
     is_whole: bool
     # The columns that are NULL in an archived row that never had them.
     older_rows_lack: tuple[str, ...] = ()
+    where: Formula | None = None
+    # The elements that it makes rows of, each within the one before.
+    each: tuple[Path, ...] = ()
+    # The fields that identify the source's row which those are in.
+    per: tuple[str, ...] = ()
+
+    @property
+    def selecting_paths(self) -> list[Path]:
+        """Those that say which rows there are."""
+        return [*self.each, *(self.where.inputs.values() if self.where else ())]
+
+    @property
+    def paths(self) -> list[Path]:
+        of_fields = (path for value in self.fields.values() for path in value.paths)
+        return [*of_fields, *self.selecting_paths]
+
+    def reads_an_element(self, field: str) -> bool:
+        return field in self.fields and any(path.element for path in self.fields[field].paths)
 
 
 @resolver("mapping")
@@ -101,8 +71,12 @@ def mapping(index: Index, name: str, spec: MappingDocument, found: Findings) -> 
     found.attempt(here.at("source"), names.check_source_name, spec.source)
     origin = source_named(index, spec.source)
     _check_case(index, origin, found)
-    fields: dict[str, Reading | Computation] = {}
+    fields: dict[str, FieldValue] = {}
     rules: dict[str, tuple[FieldRule, ...]] = {}
+    row = row_of(spec.each, origin.columns, here.at("each"), found)
+    where = None
+    with suppress(UnknownElement):
+        where = found.attempt(here.at("where"), _where, spec.where, row)
     target = entity(index, spec.target)
     if writers := index.linked("output", spec.target):
         message = f"`{spec.target}` is written by the step `{writers[0][1]}`"
@@ -118,7 +92,9 @@ def mapping(index: Index, name: str, spec: MappingDocument, found: Findings) -> 
             if written is None or field.type is None:
                 continue
             place, before = here.at(section, field.name), len(found.problems)
-            value = _field(index, written, field, origin.columns, place, found)
+            value = None
+            with suppress(UnknownElement):
+                value = field_value(index, written, field, row, place, found)
             if isinstance(written, FieldMappingSpec) and written.quality:
                 quality = place.at("quality")
                 rules[field.name] = field_rules_of(written.quality, field.type, quality, found)
@@ -130,7 +106,8 @@ def mapping(index: Index, name: str, spec: MappingDocument, found: Findings) -> 
         for i, text in enumerate(spec.unmapped)
     }
     is_whole = fields.keys() == spec.key.keys() | spec.fields.keys()
-    return Mapping(
+    is_whole &= all(row.elements.values()) and (spec.where is None or where is not None)
+    resolved = Mapping(
         name,
         origin,
         spec.target,
@@ -139,16 +116,74 @@ def mapping(index: Index, name: str, spec: MappingDocument, found: Findings) -> 
         tuple(sorted(filter(None, unmapped), key=str)),
         _freshness(spec.freshness, origin, found) if spec.freshness else None,
         is_whole,
-        _older_rows_lack(spec, origin, fields, found) if is_whole else (),
+        where=where,
+        each=tuple(filter(None, row.elements.values())),
+        per=tuple(sorted(set(spec.per))),
     )
+    if target and target.fields:
+        _check_parent(spec, resolved, target, found)
+    if not is_whole:
+        return resolved
+    return structs.replace(resolved, older_rows_lack=_older_rows_lack(spec, resolved, found))
 
 
-def _older_rows_lack(
-    spec: MappingDocument, origin: Source, fields: dict[str, Reading | Computation], found: Findings
-) -> tuple[str, ...]:
-    of_fields = [path for value in fields.values() for path in value.paths]
-    read = {path.column for path in (*of_fields, *origin.ingestion.paths, *origin.deletion_paths)}
-    of_key = {path.column for name in spec.key for path in fields[name].paths}
+def _where(text: str | None, row: Row) -> Formula | None:
+    condition = None if text is None else read_condition(text, row)
+    if condition and not condition.inputs:
+        raise Invalid("bad-value", "this says the same of every row", "use a path, or remove it")
+    return condition
+
+
+def _check_parent(spec: MappingDocument, reader: Mapping, target: Entity, found: Findings) -> None:
+    """What tells a parent's versions apart, and orders them, is the same for all its elements."""
+    here = found.here
+    if spec.per and not spec.each:
+        message = "`per` names the parent of a list's elements, and there is no `each`"
+        found.add("misplaced-key", message, "remove it, or add `each`", here.key("per"))
+        return
+    if spec.each and not spec.per and target.picks_latest:
+        message = (
+            f"`{target.name}` keeps the latest version of a row, and nothing says whose elements "
+            "these are, so one that is removed would stay"
+        )
+        help = "add `per: [...]`, with the fields that identify the row which holds the list"
+        found.add("missing-key", message, help, here.key("each"))
+    mapped = spec.key.keys() | spec.fields.keys()
+    for i, name in enumerate(spec.per):
+        if name not in mapped:
+            message = f"this mapping has no field `{name}`"
+            found.add("unknown-field", message, suggest(name, mapped), here.at("per", i))
+        elif reader.reads_an_element(name):
+            message = f"`{name}` is read from an element, so it cannot identify the parent"
+            found.add("bad-list", message, "name fields that are read from `$`", here.at("per", i))
+        elif name in target.fields and target.fields[name].type == VARIANT:
+            message = f"`{name}` is a variant, and engines compare JSON differently"
+            found.add("type-mismatch", message, "declare it as string", here.at("per", i))
+    for name in filter(reader.reads_an_element, target.dedupe):
+        message = f"`{name}` is read from an element, and `dedupe` orders a parent's versions by it"
+        help = "read it from `$`, or have `dedupe` name a field that is"
+        found.add(
+            "bad-list", message, help, here.key("key" if name in spec.key else "fields", name)
+        )
+    erased_by = sorted({column for condition in target.erase for column in condition.columns})
+    for name in filter(reader.reads_an_element, erased_by):
+        message = f"`erase` names `{name}`, and would take the other elements of its parent too"
+        help = "have `erase` name the fields in `per`"
+        found.add(
+            "bad-list", message, help, here.key("key" if name in spec.key else "fields", name)
+        )
+
+
+def _older_rows_lack(spec: MappingDocument, reader: Mapping, found: Findings) -> tuple[str, ...]:
+    origin, fields = reader.source, reader.fields
+    paths = (*reader.paths, *origin.ingestion.paths, *origin.deletion_paths)
+    read = {path.column for path in paths}
+    of_key = {
+        path.column
+        for name in (*spec.key, *spec.per)
+        if name in fields
+        for path in fields[name].paths
+    }
     columns = {
         found.attempt(found.here.at("older_rows_lack", i), _lacked_column, text, read, of_key)
         for i, text in enumerate(spec.older_rows_lack)
@@ -211,150 +246,13 @@ def _check_coverage(spec: MappingDocument, target: Entity, found: Findings) -> N
             )
 
 
-def _field(
-    index: Index,
-    spec: KeyMappingSpec | FieldMappingSpec,
-    field: Field,
-    columns: Columns,
-    place: Place,
-    found: Findings,
-) -> Reading | Computation | None:
-    if isinstance(spec, FieldMappingSpec):
-        way = "recipe" if spec.recipe is not None else "step" if spec.step is not None else "path"
-        for key, its_way in _KEYS_OF_ONE_WAY.items():
-            if its_way != way and getattr(spec, key):
-                message = f"`{key}` goes with a {its_way}, and this field is mapped by a {way}"
-                found.add("misplaced-key", message, "remove one of the two", place.key(key))
-        if way != "path":
-            return _computation(index, spec, field, columns, place, found)
-    if spec.path is None or spec.path == ():
-        found.add("missing-key", "missing the key `from`", "add `from: ...`", place)
-        return None
-    if isinstance(spec.path, dict):
-        message = "only a recipe or a step takes a map of paths"
-        found.add("wrong-shape", message, 'write one path, such as `"$.id"`', place.at("from"))
-        return None
-    path, *fallbacks = _paths(spec.path, columns, place.at("from"), found)
-    given = type_at(path, columns) if path else ANY
-    chain = found.attempt(place, _chain, index, spec, field, given, place, found)
-    return Reading(path, chain, tuple(filter(None, fallbacks))) if path and chain else None
-
-
-def _paths(
-    written: str | tuple[str, ...], columns: Columns, place: Place, found: Findings
-) -> list[Path | None]:
-    if isinstance(written, str):
-        return [found.attempt(place, known_path, written, columns)]
-    paths = [found.attempt(place.at(0), known_path, written[0], columns)]
-    for i, text in enumerate(written[1:], 1):
-        paths.append(found.attempt(place.at(i), _fallback, text, paths, columns))
-    return paths
-
-
-def _fallback(text: str, earlier: list[Path | None], columns: Columns) -> Path:
-    """Its column may be one that only archived rows have."""
-    path = parse_path(text)
-    if path in earlier:
-        raise Invalid("bad-path", f"`{path}` is listed twice", "list it once")
-    if columns and path.column in columns:
-        type_at(path, columns)
-    return path
-
-
-def _chain(
-    index: Index,
-    spec: KeyMappingSpec | FieldMappingSpec,
-    field: Field,
-    given: ColumnType,
-    place: Place,
-    found: Findings,
-) -> Chain | None:
-    assert field.type
-    calls = []
-    for i, written in enumerate(spec.transform):
-        if isinstance(written, str) or "step" not in written:
-            calls.append(_call(written, i))
-        elif link := macro_link(index, written, place.at("transform", i), found):
-            calls.append(link)
-        else:
-            return None
-    return check_typed_chain(tuple(calls), given, field.type, spec.zone_in)
-
-
-def _call(written: TransformSpec, position: int) -> Call:
-    if isinstance(written, str):
-        return Call(written)
-    at = ("transform", position)
-    if isinstance(name := written.get("name"), str) and written.keys() <= {"name", "args"}:
-        args = written.get("args", ())
-    elif len(written) == 1:
-        [(name, args)] = written.items()
-    else:
-        help = "give each its own entry; several arguments go in brackets, and a comma in quotes"
-        raise Invalid("wrong-shape", f"expected one transform, found {listed(written)}", help, at)
-    if isinstance(args, dict):
-        raise Invalid("wrong-shape", "arguments have no names", "list them in brackets", at)
-    args = (args,) if isinstance(args, str) else args
-    return Call(name, args)
-
-
-def _computation(
-    index: Index,
-    spec: FieldMappingSpec,
-    field: Field,
-    columns: Columns,
-    place: Place,
-    found: Findings,
-) -> Computation | None:
-    assert field.type
-    if spec.recipe is not None:
-        way, name = "recipe", spec.recipe
-        derivation = _recipe(index, name, field, place.at(way), found)
-    else:
-        way, name = "step", spec.step or ""
-        derivation = macro_derivation(index, name, spec.parameters, place, found)
-    if derivation is None:
-        return None
-    paths = spec.path or {}
-    if not isinstance(paths, dict) or tuple(paths) != derivation.requires:
-        message = f"`{name}` needs a path for each of {listed(derivation.requires)}"
-        example = ", ".join(f'{alias}: "$.{alias}"' for alias in derivation.requires)
-        found.add("recipe-inputs", message, f"write `from: {{{example}}}`", place.at("from"))
-        return None
-    inputs = {
-        alias: path
-        for alias, text in paths.items()
-        if (path := found.attempt(place.at("from", alias), known_path, text, columns))
-    }
-    direct = None
-    if spec.direct is not None:
-        direct = found.attempt(place.at("direct"), known_path, spec.direct, columns)
-    recipe = found.attempt(place.at(way), derivation.fitted_to, field.type)
-    return Computation(name, recipe, inputs, direct) if recipe else None
-
-
-def _recipe(index: Index, id: str, field: Field, at: Place, found: Findings) -> Derivation | None:
-    if field.canonical is None:
-        message = f"`{field.name}` has no recipes, because it is not linked to the catalog"
-        found.add("unknown-recipe", message, "add `canonical:` to the entity's field", at)
-        return None
-    canonical = canonical_field(index, field.canonical)
-    # A field whose type is not its canonical field's has that error already.
-    if not (canonical and canonical.type and field.type and canonical.type.kind == field.type.kind):
-        return None
-    if id not in canonical.recipes and "" not in canonical.recipes:
-        help = suggest(id, canonical.recipes, "add it to the catalog")
-        found.add("unknown-recipe", f"`{canonical.name}` has no recipe `{id}`", help, at)
-    return canonical.recipes.get(id)
-
-
 def _check_rules(
     spec: FieldMappingSpec,
-    value: Reading | Computation | None,
+    value: FieldValue | None,
     place: Place,
     found: Findings,
 ) -> None:
-    has_enum = isinstance(value, Reading) and value.chain.enum_values is not None
+    has_enum = value and value.enum_values is not None
     for i, rule in enumerate(spec.quality):
         if isinstance(rule, InEnumSpec) and value and not has_enum:
             message = "`in_enum` admits what the chain's `enum_map` gives, and it ends in none"

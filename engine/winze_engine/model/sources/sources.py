@@ -9,8 +9,9 @@ from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
 from winze_engine.model import names
 from winze_engine.model.resolving import Findings, read_hours, resolver
-from winze_engine.model.sources.conditions import RowCondition, read_condition
+from winze_engine.model.sources.formulas import Formula, read_condition
 from winze_engine.model.sources.loaders import LOADERS, OWN_COLUMNS, Loader
+from winze_engine.model.sources.rows import Row
 from winze_engine.model.steps.steps import required_entity
 from winze_engine.model.values.column_types import ANY, ColumnType, type_at
 from winze_engine.model.values.paths import Path, parse_path
@@ -71,10 +72,10 @@ class Source(Struct, frozen=True):
     loader: LoaderName | None = None
     ingestion: Ingestion = Ingestion()
     # A row is a deletion if it meets either.
-    marker: RowCondition | None = None
-    deleted_when: RowCondition | None = None
+    marker: Formula | None = None
+    deleted_when: Formula | None = None
     # As on `Loader`.
-    keeps_versions: RowCondition | None = None
+    keeps_versions: Formula | None = None
     # The loader's columns that the table may lack.
     optional: tuple[str, ...] = ()
     # None unless it says, or is an entity. With the loader's, which need not be listed.
@@ -275,19 +276,13 @@ def _ingestion(
     if spec.row_id is not None:
         place = found.here.at("row_id")
         if isinstance(spec.row_id, str):
-            paths = [found.attempt(place, known_path, spec.row_id, columns)]
+            paths = [found.attempt(place, Row(columns).path, spec.row_id)]
         else:
             parts = enumerate(spec.row_id)
-            paths = [found.attempt(place.at(i), known_path, text, columns) for i, text in parts]
+            paths = [found.attempt(place.at(i), Row(columns).path, text) for i, text in parts]
         row_id = tuple(filter(None, paths))
         ingestion = structs.replace(ingestion, row_id=row_id, ids_are_ordered=bool(row_id))
     return ingestion
-
-
-def known_path(text: str, columns: Mapping[str, ColumnType] | None) -> Path:
-    path = parse_path(text)
-    type_at(path, columns)
-    return path
 
 
 def _time_path(text: str, columns: Mapping[str, ColumnType] | None) -> Path:
@@ -299,8 +294,8 @@ def _time_path(text: str, columns: Mapping[str, ColumnType] | None) -> Path:
     return path
 
 
-def _deleted_when(text: str, columns: Mapping[str, ColumnType] | None) -> RowCondition:
-    condition = read_condition(text, columns)
+def _deleted_when(text: str, columns: Mapping[str, ColumnType] | None) -> Formula:
+    condition = read_condition(text, Row(columns))
     if not condition.inputs and str(condition) != "FALSE":
         message = "this says the same of every row"
         raise Invalid("bad-value", message, "use a path, or `false` to keep every row")
@@ -308,12 +303,12 @@ def _deleted_when(text: str, columns: Mapping[str, ColumnType] | None) -> RowCon
 
 
 def _marker(
-    loader: Loader | None, deleted_when: RowCondition | None
-) -> tuple[RowCondition | None, RowCondition | None]:
+    loader: Loader | None, deleted_when: Formula | None
+) -> tuple[Formula | None, Formula | None]:
     """It counts beside `deleted_when`, unless that is `false` or reads the marker itself."""
     if loader is None or loader.marker is None:
         return None, None
-    marker = read_condition(loader.marker, None)
+    marker = read_condition(loader.marker, Row())
     if deleted_when and (not deleted_when.inputs or marker.inputs.keys() & deleted_when.inputs):
         return None, None
-    return marker, read_condition(loader.keeps_versions, None) if loader.keeps_versions else None
+    return marker, read_condition(loader.keeps_versions, Row()) if loader.keeps_versions else None

@@ -10,6 +10,8 @@ from winze_engine.diagnostics import Invalid
 Members = tuple[str | int, ...]
 
 MAX_STEPS = 32
+# Steps that only `each` makes: every element of a list in turn, and the place of that element.
+EVERY, POSITION = -1, -2
 
 _WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _STEP = re.compile(
@@ -40,6 +42,19 @@ class Path(Struct, frozen=True):
     def __str__(self) -> str:
         return spell_members((self.column, *self.steps))
 
+    def then(self, *steps: str | int) -> "Path":
+        return Path(self.column, (*self.steps, *steps))
+
+    @property
+    def is_position(self) -> bool:
+        return self.steps[-1:] == (POSITION,)
+
+    @property
+    def element(self) -> "Path | None":
+        """The innermost element that it is read from. None if it is the same for all of a row."""
+        ends = [end for end, step in enumerate(self.steps) if step in (EVERY, POSITION)]
+        return Path(self.column, (*self.steps[: ends[-1]], EVERY)) if ends else None
+
 
 @lru_cache(maxsize=65536)
 def parse_path(text: str) -> Path:
@@ -66,7 +81,7 @@ def spell_members(members: Members) -> str:
 
 def _spell(member: str | int) -> str:
     if isinstance(member, int):
-        return f"[{member}]"
+        return {EVERY: "[*]", POSITION: "[#]"}.get(member, f"[{member}]")
     if _WORD.fullmatch(member):
         return f".{member}"
     return "['" + member.replace("\\", "\\\\").replace("'", "\\'") + "']"
@@ -83,7 +98,9 @@ def _split(text: str) -> Members:
     while position < len(text):
         step = _STEP.match(text, position)
         if step is None:
-            raise Invalid("bad-path", f"cannot read the path from `{text[position:]}`", _FORMS)
+            rest = text[position:]
+            help = "give a list a name under `each`" if rest.startswith("[*]") else _FORMS
+            raise Invalid("bad-path", f"cannot read the path from `{rest}`", help)
         if step["index"]:
             members.append(int(step["index"]))
         else:
@@ -106,3 +123,15 @@ def _reachable(members: Members) -> Members:
                 "map its parent as a `variant`",
             )
     return members
+
+
+def overlap(one: Path, other: Path) -> bool:
+    """Whether they are the same, or one lies within the other."""
+    agree = all(map(_may_be_one_step, one.steps, other.steps))
+    return agree and one.column.casefold() == other.column.casefold()
+
+
+def _may_be_one_step(one: str | int, other: str | int) -> bool:
+    if isinstance(one, int) and isinstance(other, int) and EVERY in (one, other):
+        return POSITION not in (one, other)
+    return one == other

@@ -10,6 +10,10 @@ from winze_engine.diagnostics import Invalid, listed, suggest
 from winze_engine.model.values.patterns import escape
 
 ISO8601 = "ISO8601"
+# A spreadsheet's count of days.
+EXCEL = "excel"
+# Counts since 1970, each with the decimals that it needs to count microseconds.
+EPOCHS = {"epoch_seconds": 6, "epoch_millis": 3, "epoch_micros": 0}
 OFFSET = "[Zz]|[+-](?:[01][0-9]|2[0-3])(?::?[0-5][0-9])?"
 
 # Directive: the part that it gives, its pattern, and its pattern when no digit can touch it.
@@ -82,7 +86,7 @@ def _check_parts(text: str, parts: dict[str, str]) -> None:
         raise Invalid(
             "bad-argument",
             f"the format `{text}` has no year",
-            f"write `{ISO8601}` or a format such as `%d/%m/%Y %H:%M`",
+            f"write a format such as `%d/%m/%Y %H:%M`, or {listed([ISO8601, EXCEL, *EPOCHS])}",
         )
     if (parts.get("hour") == "I") != ("half of the day" in parts):
         raise Invalid("bad-argument", "`%I` and `%p` go together", "use both, or `%H` alone")

@@ -12,8 +12,15 @@ from winze_engine.diagnostics import Invalid, counted, suggest
 from winze_engine.model.values import patterns
 from winze_engine.model.values.literals import number_type, parse_literal, plain_number
 from winze_engine.model.values.nodes import Node
+from winze_engine.model.values.number_formats import parse_number_format
 from winze_engine.model.values.paths import parse_members, spell_members
-from winze_engine.model.values.time_formats import ISO8601, parse_time_format, parse_zone
+from winze_engine.model.values.time_formats import (
+    EPOCHS,
+    EXCEL,
+    ISO8601,
+    parse_time_format,
+    parse_zone,
+)
 from winze_engine.model.values.types import (
     BOOL,
     DATE,
@@ -65,6 +72,11 @@ class Chain(Struct, frozen=True, cache_hash=True):
     def keeps_null(self) -> bool:
         return not any(call.name == "coalesce" or call.step for call in self.calls)
 
+    @property
+    def expects_decimal_comma(self) -> bool:
+        examples = (call.args[0] for call in self.calls if call.name == "parse_number")
+        return any(parse_number_format(example).point == "," for example in examples)
+
 
 class Transform(Struct, frozen=True):
     accepts: tuple[Kind, ...]
@@ -100,6 +112,17 @@ def _split_part(args: Args, type: Type) -> tuple[Args, Type]:
     return (separator, str(part)), type
 
 
+def _replace(args: Args, type: Type) -> tuple[Args, Type]:
+    if not args[0]:
+        raise Invalid("bad-argument", "there is nothing to replace", "give the text to look for")
+    return _constants(args, type)
+
+
+def _parse_number(args: Args, _: Type) -> tuple[Args, Type]:
+    """It gives plain digits, which the next call casts."""
+    return (str(parse_number_format(args[0])),), STRING
+
+
 def _regex_extract(args: Args, type: Type) -> tuple[Args, Type]:
     pattern, group = patterns.parse_pattern(args[0]), _whole(args[1], "the group", 0, 9)
     patterns.check_capture(args[0], group)
@@ -123,7 +146,10 @@ def _to_decimal(args: Args, _: Type) -> tuple[Args, Type]:
 
 def _parses(type: Type) -> Callable[[Args, Type], tuple[Args, Type]]:
     def check(args: Args, _: Type) -> tuple[Args, Type]:
-        if args[0] != ISO8601:
+        if args[0] in EPOCHS and type == DATE:
+            message = f"`{args[0]}` counts to an instant, whose date depends on the zone"
+            raise Invalid("bad-argument", message, "read it into a timestamp, with `parse_ts`")
+        if args[0] not in (ISO8601, EXCEL, *EPOCHS):
             parse_time_format(parse_literal(args[0], STRING))
         return args, type
 
@@ -190,6 +216,7 @@ TRANSFORMS: dict[str, Transform] = {
     "strip_prefix": Transform(_TEXT, ("text",), _constants),
     "strip_suffix": Transform(_TEXT, ("text",), _constants),
     "concat": Transform(_TEXT, ("text",), _constants),
+    "replace": Transform(_TEXT, ("from", "to"), _replace),
     "split_part": Transform(_TEXT, ("separator", "part"), _split_part),
     "regex_extract": Transform(_TEXT, ("pattern", "group"), _regex_extract),
     "enum_map": Transform(_TEXT, ("from", "to", "..."), _enum_map),
@@ -198,6 +225,7 @@ TRANSFORMS: dict[str, Transform] = {
     "to_decimal": Transform(
         (*_READABLE, *_NUMBER), ("precision", "scale"), _to_decimal, can_fail=True
     ),
+    "parse_number": Transform(_READABLE, ("example",), _parse_number, can_fail=True),
     "to_bool": Transform((*_READABLE, "int", "bool"), (), _gives(BOOL), can_fail=True),
     "parse_ts": Transform(_READABLE, ("format",), _parses(TIMESTAMP), can_fail=True),
     "parse_date": Transform(_READABLE, ("format",), _parses(DATE), can_fail=True),
@@ -220,7 +248,8 @@ _CASTS = {
     "variant": Call("json_path", ("$",)),
 }
 AS_JSON = _CASTS["variant"]
-EPOCH_SECONDS = Chain((Call("from_epoch"),), TIMESTAMP, can_fail=True)
+EPOCH_SECONDS = Chain((Call("parse_ts", ("epoch_seconds",)),), TIMESTAMP, can_fail=True)
+_UNROUNDED = Call("to_unrounded")
 
 
 @lru_cache(maxsize=1024)
@@ -233,7 +262,7 @@ def unrounded_chain(type: Type) -> Chain:
     """`cast_chain`, for a type that nobody declared: more decimals fail, and are not rounded."""
     if type != INFERRED_NUMBER:
         return cast_chain(type)
-    return Chain((Call("to_unrounded"),), type, can_fail=True)
+    return Chain((_UNROUNDED,), type, can_fail=True)
 
 
 def can_cast(given: Type, type: Type) -> bool:
@@ -263,6 +292,9 @@ def check_chain(calls: tuple[Call, ...], field_type: Type, zone_in: str | None =
         if not (call.name == "to_string" and type == STRING):
             checked.append(canonical)
         type = after
+        if call.name == "parse_number" and (number := _number_for(calls[index + 1 :], field_type)):
+            checked.append(_cast(number) if number == field_type else _UNROUNDED)
+            type = number
     if field_type == VARIANT and type == STRING:
         checked.append(AS_JSON)
     elif field_type != VARIANT and not field_type.holds(type):
@@ -278,10 +310,24 @@ def check_chain(calls: tuple[Call, ...], field_type: Type, zone_in: str | None =
     return Chain(
         calls=tuple(call for call in checked if call != Call("to_utc", ("UTC",))),
         type=field_type,
-        can_fail=any((call.step or TRANSFORMS[call.name]).can_fail for call in checked),
+        can_fail=any(map(_can_fail, checked)),
         enum_values=_enum_values(checked),
         zone_is_guessed=bool(calls) and _zone_is_guessed(checked),
     )
+
+
+def _number_for(later: tuple[Call, ...], field_type: Type) -> Type | None:
+    """What the digits from `parse_number` are cast to, unless the chain says so itself."""
+    if later and (later[0].step or later[0].name in ("to_int", "to_decimal")):
+        return None
+    keeps_digits = all(call.name in ("coalesce", "nullif", "abs") for call in later)
+    if keeps_digits and field_type.is_number:
+        return field_type
+    return None if keeps_digits and field_type == STRING and not later else INFERRED_NUMBER
+
+
+def _can_fail(call: Call) -> bool:
+    return call == _UNROUNDED or (call.step or TRANSFORMS[call.name]).can_fail
 
 
 def check_quotient_fits(field_type: Type) -> None:
@@ -371,7 +417,7 @@ def _last_time_step(calls: list[Call]) -> Call:
 
 def _zone_is_guessed(calls: list[Call]) -> bool:
     last = _last_time_step([call for call in calls if not call.step])
-    return last.name == "parse_ts" and "%z" not in last.args[0]
+    return last.name == "parse_ts" and "%z" not in last.args[0] and last.args[0] not in EPOCHS
 
 
 def _apply_zone(calls: list[Call], zone_in: str) -> None:

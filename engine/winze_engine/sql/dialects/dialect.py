@@ -180,6 +180,16 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     member_text: Callable[[str, str], str]
     member_json: Callable[[str, str], str]
     json_editing: JsonEditing
+    # From the same two arguments, the elements of a list. NULL or empty for anything else.
+    elements: Callable[[str, str], str]
+    # Those, a name for one and a name for its position: columns that give a row for each.
+    # Without any elements they give one row, in which both are NULL.
+    unnest: str
+    first_position: int
+    # One of them as a document.
+    element_document: str
+    # A number that no other row of the query has.
+    row_number: str
     # Values as one, for COUNT(DISTINCT ...), which then minds no NULL among them.
     row: str
     # From names and values in turn.

@@ -56,6 +56,10 @@ def _member_json(document: str, path: str) -> str:
     return _unmarked(f"CAST({document} -> ({json_numbers.wrapped_path(path)}) AS TEXT)")
 
 
+def _elements(document: str, path: str) -> str:
+    return f"({document} -> ({json_numbers.wrapped_path(path)} || '[*]'))"
+
+
 def _row_json(row_texts: str, texts: Mapping[str, str]) -> str:
     if texts:
         replacements = call(
@@ -155,6 +159,8 @@ DUCKDB: Dialect = Dialect(
         r"""    AND REGEXP_MATCHES(TRY_CAST({0} AS JSON), '^\s*["n]')"""
         "\n    THEN TRY_CAST({0} AS JSON) ->> '$'\n"
         "  WHEN TYPEOF({0}) IN ('DOUBLE', 'FLOAT') THEN {2}\n"
+        "  WHEN TYPEOF({0}) LIKE 'DECIMAL%)'\n"
+        "    THEN REGEXP_REPLACE(CAST({0} AS TEXT), '^(-?)[.]', '\\10.')\n"
         "  ELSE {1}\n"
         "END"
     ),
@@ -201,6 +207,14 @@ DUCKDB: Dialect = Dialect(
     address=_address,
     member_text=_member_text,
     member_json=_member_json,
+    elements=_elements,
+    unnest=(
+        "UNNEST(CASE WHEN LEN({0}) > 0 THEN {0} ELSE [NULL] END) AS {1},\n"
+        "GENERATE_SUBSCRIPTS({0}, 1) AS {2}"
+    ),
+    first_position=1,
+    element_document="JSON_ARRAY({0})",
+    row_number="ROW_NUMBER() OVER ()",
     json_editing=JsonEditing(
         root="({0} -> 0)",
         text=_unmarked,

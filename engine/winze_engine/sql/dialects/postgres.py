@@ -87,6 +87,11 @@ def _member_json(document: str, path: str) -> str:
     return f"CAST({document} -> {path} AS TEXT)"
 
 
+def _elements(document: str, path: str) -> str:
+    elements = f"ARRAY(SELECT JSON_ARRAY_ELEMENTS({document} -> {path}))"
+    return case([(f"JSON_TYPEOF({document} -> {path}) = 'array'", elements)])
+
+
 def _row_json(row_texts: str, texts: Mapping[str, str]) -> str:
     names, values = list(map(POSTGRES.string, texts)), list(texts.values())
     arrays = [f"ARRAY[\n{indent(listing(items))}\n]" for items in (names, values)]
@@ -234,6 +239,15 @@ POSTGRES: Dialect = Dialect(
     address=_address,
     member_text=_member_text,
     member_json=_member_json,
+    elements=_elements,
+    unnest=(
+        "UNNEST(CASE WHEN CARDINALITY({0}) > 0 THEN {0} ELSE ARRAY[CAST(NULL AS JSON)] END)"
+        " AS {1},\n"
+        "GENERATE_SUBSCRIPTS({0}, 1) AS {2}"
+    ),
+    first_position=1,
+    element_document="{0}",
+    row_number="ROW_NUMBER() OVER ()",
     json_editing=JsonEditing(
         root="{0}",
         text="CAST({0} AS TEXT)".format,

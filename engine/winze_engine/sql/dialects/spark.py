@@ -69,6 +69,11 @@ def _member_json(document: str, path: str) -> str:
     return _unmarked(f"TO_JSON({member})")
 
 
+def _elements(document: str, path: str) -> str:
+    path = json_numbers.wrapped_path(path)
+    return f"TRY_VARIANT_GET(TRY_PARSE_JSON({document}), {path}, 'ARRAY<VARIANT>')"
+
+
 def _row_json(row_texts: str, texts: Mapping[str, str]) -> str:
     if texts:
         names = call("NOT IN ", [SPARK.string(name.lower()) for name in texts])
@@ -179,13 +184,18 @@ SPARK: Dialect = Dialect(
         "  ELSE {1}\n"
         "END"
     ),
-    # From ten million on, Spark writes an exponent.
+    # Spark writes an exponent from ten million on and below 0.001, and in a way of its own.
     float_text=(
         "CASE\n"
         "  WHEN REGEXP_LIKE(CAST({0} AS STRING), 'E([7-9]|1[0-5])$') THEN REGEXP_REPLACE(\n"
         "    CAST(TRY_CAST(CAST({0} AS STRING) AS DECIMAL(38, 18)) AS STRING), '[.]?0*$', ''\n"
         "  )\n"
-        "  ELSE REGEXP_REPLACE(CAST({0} AS STRING), '[.]0$', '')\n"
+        "  WHEN CAST({0} AS STRING) LIKE '%E-4' THEN REGEXP_REPLACE(\n"
+        "    CAST({0} AS STRING), '([1-9])[.]([0-9]*[1-9])?0?E-4', '0.000$1$2'\n"
+        "  )\n"
+        "  ELSE REGEXP_REPLACE(REGEXP_REPLACE(REGEXP_REPLACE(\n"
+        "    REGEXP_REPLACE(CAST({0} AS STRING), '[.]0(?=E|$)', ''),\n"
+        "    'E-(.)$', 'e-0$1'), 'E-', 'e-'), 'E', 'e+')\n"
         "END"
     ),
     is_inexact=(
@@ -227,6 +237,11 @@ SPARK: Dialect = Dialect(
     address=_address,
     member_text=_member_text,
     member_json=_member_json,
+    elements=_elements,
+    unnest="POSEXPLODE_OUTER({0}) AS ({2}, {1})",
+    first_position=0,
+    element_document="('[' || TO_JSON({0}) || ']')",
+    row_number="MONOTONICALLY_INCREASING_ID()",
     json_editing=JsonEditing(
         root="TRY_VARIANT_GET(TRY_PARSE_JSON({0}), '$[0]')",
         text=lambda value: _unmarked(f"TO_JSON({value})"),

@@ -11,6 +11,7 @@ from winze_engine.sql.entities.branches import bronze_rows
 from winze_engine.sql.entities.columns import OUTCOME
 from winze_engine.sql.entities.dedupe import DedupeOrder
 from winze_engine.sql.entities.ingestion import IS_HASH, has_arbitrary_id
+from winze_engine.sql.entities.parents import Parents
 from winze_engine.sql.entities.rules import field_violation
 from winze_engine.sql.messages import quoted
 from winze_engine.sql.tables import Check, check_name, compound_check_name
@@ -30,6 +31,7 @@ class Audits:
         private = context.masked_in(self.entity.name)
         self.key_text = quoted(self.entity.key, private, context)
         self.has_null_key = " OR ".join(f"{part} IS NULL" for part in self.key)
+        self.lacks_key = Parents(pipeline, context).lacks_key
         self.row = f"' in ' || {names.SOURCE} || ', key (' || {self.key_text} || ')'"
         self.row_id = f"COALESCE({names.ROW_ID}, 'NULL')"
         if names.ROW_ID in private:
@@ -38,9 +40,16 @@ class Audits:
         # What holds of the rows that claim their key.
         self.claiming = [f"{part} IS NOT NULL" for part in self.key]
         self.not_deleted = [f"{OUTCOME} <> {columns.DELETED}"] if pipeline.has_deletions else []
-        if pipeline.has_deletions:
-            # What is left of a key that its source has deleted.
-            self.claiming.append(f"{OUTCOME} NOT IN ({columns.DELETED}, {columns.DEDUPLICATED})")
+        unjudged = [columns.DELETED] if pipeline.has_deletions else []
+        if columns.has_skips(pipeline):
+            unjudged += columns.SKIPS
+        # Dedupe takes only rows that have a rival, unless their key's latest is one of those.
+        self.judged = []
+        if unjudged:
+            self.judged = [f"{OUTCOME} NOT IN ({', '.join([*unjudged, columns.DEDUPLICATED])})"]
+        self.claiming += self.judged
+        # One row for each of the source's.
+        self.heads = [columns.IS_HEAD] if pipeline.has_lists else []
 
     def checks(self) -> list[Check]:
         checks = [self.casts()] if columns.stopping_casts(self.pipeline) else []
@@ -58,9 +67,11 @@ class Audits:
         return checks + self.keys() + self.assertions() + self.direct_paths()
 
     def keys(self) -> list[Check]:
-        if not self.entity.dedupe:
-            return [self.key_unique()]
-        return [] if self.entity.quarantine else [self.key_not_null()]
+        entity, per = self.entity, self.pipeline.per
+        checks = [self.key_unique()] if columns.may_repeat_a_key(self.pipeline) else []
+        if (entity.dedupe or per) and not entity.quarantine:
+            checks.append(self.key_not_null())
+        return checks
 
     def casts(self) -> Check:
         column = columns.failed_column(columns.FAILED_CAST, self.context)
@@ -132,20 +143,29 @@ class Audits:
         values = [*map(context.id, columns.value_columns(pipeline)), columns.HAS_FAILED_CAST]
         versions = f"COUNT(DISTINCT {context.dialect.row.format(', '.join(values))})"
         winners = f"COUNT(CASE WHEN {OUTCOME} <> {columns.DEDUPLICATED} THEN 1 END)"
+        row = self.row
+        if columns.has_skips(pipeline):
+            versions = f"COUNT(DISTINCT {columns.DIGEST})"
+            winners = f"COUNT(CASE WHEN NOT {columns.IS_DUPLICATE} THEN 1 END)"
+        if pipeline.per:
+            row = f"MIN({row})"
         by_chance = columns.per_source(pipeline, context, has_arbitrary_id)
         unordered = [] if by_chance == "TRUE" else [by_chance]
-        has_key = [f"{part} IS NOT NULL" for part in self.key]
+        clauses = (
+            where(*unordered, order.parents.is_identified, *self.not_deleted),
+            f"GROUP BY {', '.join(order.tied_on())}",
+            f"HAVING {winners} > 0\n  AND {versions} > 1",
+        )
+        return self._tie(row, clauses)
+
+    def _tie(self, row: str, clauses: tuple[str, ...]) -> Check:
         return Check(
             check_name(self.entity.name, "_dedupe_tie"),
             "No two rows that differ are both the latest of their key.",
             self.staged,
             (),
-            (
-                where(*unordered, *has_key, *self.not_deleted),
-                f"GROUP BY {', '.join(order.tied_on())}",
-                f"HAVING {winners} > 0\n  AND {versions} > 1",
-            ),
-            f"'rows that differ tie' || {self.row} || '; add a `tie_break` that tells them apart'",
+            clauses,
+            f"'rows that differ tie' || {row} || '; add a `tie_break` that tells them apart'",
             explains=True,
         )
 
@@ -155,7 +175,7 @@ class Audits:
             "Every row has a whole key.",
             self.staged,
             (*self.key, names.SOURCE, names.ROW_ID),
-            (where(f"({self.has_null_key})", *self.not_deleted),),
+            (where(f"({self.lacks_key})", *self.judged),),
             f"'a NULL key' || {self.row}",
         )
 
@@ -168,6 +188,7 @@ class Audits:
             self.staged,
             (identity, "COUNT(*) AS row_count"),
             (
+                where(*self.heads),
                 f"GROUP BY {identity}",
                 f"HAVING {faults}",
             ),
@@ -182,13 +203,15 @@ class Audits:
         outcomes = f"{columns.KEPT}, {columns.REJECTED}, {columns.DEDUPLICATED}, {columns.BLOCKED}"
         if self.pipeline.has_deletions:
             outcomes += f", {columns.DELETED}"
+        if columns.has_skips(self.pipeline):
+            outcomes += f", {', '.join(columns.SKIPS)}"
         return Check(
             check_name(self.entity.name, "_conservation"),
-            "Every bronze row is kept, rejected, deduplicated or deleted.",
+            "Every bronze row is kept, rejected, deduplicated, deleted or left out.",
             self.staged,
             ("COUNT(*) AS accounted_for",),
             (
-                where(f"{OUTCOME} IN ({outcomes})"),
+                where(f"{OUTCOME} IN ({outcomes})", *self.heads),
                 f"HAVING COUNT(*) <> {in_bronze}",
             ),
             "'bronze does not hold the ' || COUNT(*) || ' rows that are accounted for'",

@@ -6,10 +6,11 @@ from functools import partial
 from msgspec import Struct, structs
 
 from winze_engine.model import names
-from winze_engine.model.pipelines import OnField, Pipeline
-from winze_engine.model.sources.mappings import Mapping, Reading
+from winze_engine.model.pipelines import OnField, Pipeline, Unreadable
+from winze_engine.model.sources.fields import Reading
+from winze_engine.model.sources.mappings import Mapping
 from winze_engine.model.values.transforms import cast_chain
-from winze_engine.model.values.types import STRING, VARIANT
+from winze_engine.model.values.types import INT, STRING, VARIANT
 from winze_engine.sql.context import Context
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.entities import columns
@@ -20,6 +21,7 @@ from winze_engine.sql.entities.ingestion import (
     raw_without_id,
     rows_of,
 )
+from winze_engine.sql.entities.selection import Selection, selection_of
 from winze_engine.sql.query import Select, Stage
 from winze_engine.sql.scalars.extraction import Extraction
 from winze_engine.sql.scalars.scope import Value
@@ -40,6 +42,9 @@ class RowValues(Struct, frozen=True):
 
     values: dict[str, Value]
     deletion: Deletion
+    selection: Selection = Selection()
+    # The fields that identify what a deletion deletes, if not the key.
+    per: tuple[str, ...] = ()
 
 
 def cast_markers(pipeline: Pipeline, context: Context) -> dict[str, str]:
@@ -51,6 +56,15 @@ def cast_markers(pipeline: Pipeline, context: Context) -> dict[str, str]:
     }
 
 
+def selection_markers(pipeline: Pipeline, context: Context) -> dict[str, str]:
+    """The same for `each` and `where`."""
+    return {
+        rule.subject.key: columns.fired(rule, context)
+        for rule in pipeline.rules
+        if isinstance(rule.subject, Unreadable)
+    }
+
+
 def bronze_rows(pipeline: Pipeline, context: Context) -> str:
     counts = [f"(SELECT COUNT(*) FROM {context.source(m.source.name)})" for m in pipeline.mappings]
     return (" + " if len(counts) < 3 else "\n  + ").join(counts)
@@ -58,7 +72,10 @@ def bronze_rows(pipeline: Pipeline, context: Context) -> str:
 
 def branch(pipeline: Pipeline, reader: Mapping, context: Context) -> Branch:
     stages, read = held_rows(pipeline, reader, context)
-    return Branch(stages, Select(projections_of(pipeline, read, context), stages[-1].name))
+    projections = projections_of(pipeline, read, context)
+    if pipeline.has_lists:
+        projections.append(columns.ROW_NO)
+    return Branch(stages, Select(projections, stages[-1].name))
 
 
 def held_rows(
@@ -69,6 +86,8 @@ def held_rows(
     extraction = rows.extraction()
     raw_row = partial(raw_without_id, pipeline.entity, reader, rows, extraction)
     read = row_values(pipeline, reader, rows, extraction, raw_row)
+    if pipeline.has_lists or (pipeline.has_filters and pipeline.entity.is_incremental):
+        extraction.keep(columns.ROW_NO, context.dialect.cast(context.dialect.row_number, INT))
     return extraction.stages(reader.source.name), read
 
 
@@ -78,7 +97,10 @@ def row_values(
     rows: SourceRows,
     extraction: Extraction,
     raw_row: Callable[[], str],
+    is_undecided: str | None = None,
 ) -> RowValues:
+    """`is_undecided` holds of a row that lacks a column which would say if it is left out."""
+    lists = [extraction.unnest(rows.path(element)) for element in reader.each]
     values = field_values(pipeline, reader, rows, extraction)
     if pipeline.entity.reads_ingestion:
         values |= ingestion_values(reader, rows, extraction, raw_row)
@@ -87,7 +109,9 @@ def row_values(
         extraction.keep(names.WORKING_PREFIX + "loaded_at", rows.text(loaded_at))
     deletion = deletion_of(reader.source, extraction, rows.path)
     values |= _without_defaults(pipeline, reader, RowValues(values, deletion), rows, extraction)
-    return RowValues(values, deletion)
+    exempt = [sql for sql in (deletion.is_deletion, is_undecided) if sql and sql != "FALSE"]
+    selection = selection_of(reader, lists, extraction, rows.path, exempt)
+    return RowValues(values, deletion, selection, reader.per)
 
 
 def _without_defaults(
@@ -101,7 +125,7 @@ def _without_defaults(
     plain = {}
     for name in pipeline.entity.dedupe if reader.source.has_deletions else ():
         field = reader.fields.get(name)
-        if field is None or (isinstance(field, Reading) and field.chain.keeps_null):
+        if not (field and field.paths) or (isinstance(field, Reading) and field.chain.keeps_null):
             continue
         paths = map(rows.path, field.paths)
         given = (extraction.read(f"{name}__given", path, cast_chain(STRING)) for path in paths)
@@ -117,12 +141,13 @@ def field_values(
     assert reader.is_whole, f"a field of {reader.name} was dropped without a diagnostic"
     values = {names.SOURCE: Value(extraction.dialect.string(reader.source.name))}
     for name, field in reader.fields.items():
+        is_key = name in pipeline.entity.key or name in reader.per
         if isinstance(field, Reading):
-            is_key = name in pipeline.entity.key
             paths = list(map(rows.path, field.paths))
             values[name] = extraction.read_first(name, paths, field.chain, is_key)
             continue
-        values[name] = extraction.compute(name, field.recipe, field.inputs)
+        inputs = {alias: rows.path(path) for alias, path in field.inputs.items()}
+        values[name] = extraction.compute(name, field.recipe, inputs, field.chain, is_key)
         if field.direct:
             chain = cast_chain(pipeline.entity.type_of(name))
             values[name + names.DIRECT] = extraction.read(name + names.DIRECT, field.direct, chain)
@@ -151,12 +176,32 @@ def projections_of(
         projections.append(named((name in values and values[name].failed) or "FALSE", marker))
     if columns.keeps_raw(pipeline):
         raw = values[columns.RAW].sql if columns.RAW in values else dialect.cast("NULL", VARIANT)
+        if read.selection.element:
+            raw = case([(read.selection.is_head, raw)])
         projections.append(named(raw, columns.RAW))
     if pipeline.has_deletions:
         projections.append(named(deletion.is_deletion, columns.IS_DELETION))
     if columns.has_marks(pipeline):
         projections.append(named(deletion.is_marked, columns.IS_MARKED))
         projections.append(named(deletion.keeps_versions, columns.KEEPS_VERSIONS))
+    if columns.has_skips(pipeline):
+        projections += _selected(pipeline, read, context)
+    return projections
+
+
+def _selected(pipeline: Pipeline, read: RowValues, context: Context) -> list[str]:
+    selection, no_text = read.selection, context.dialect.cast("NULL", STRING)
+    projections = [named(selection.skip or no_text, columns.SKIP)]
+    for key, marker in selection_markers(pipeline, context).items():
+        projections.append(named(selection.failed.get(key, "FALSE"), marker))
+    if pipeline.entity.dedupe:
+        ordering = [name for name in pipeline.entity.dedupe if name in pipeline.entity.fields]
+        causes = _causes(pipeline, ordering, read.values, context) if selection.skip else []
+        unordered = case([(f"{selection.skip} IS NULL", "NULL"), *causes]) if causes else no_text
+        projections.append(named(unordered, columns.UNORDERED))
+    if pipeline.has_lists:
+        projections.append(named(selection.element or no_text, columns.ELEMENT))
+        projections.append(named(selection.is_head, columns.IS_HEAD))
     return projections
 
 
@@ -181,12 +226,17 @@ def _first(causes: list[Cause], dialect: Dialect) -> str:
 def _failed_cast(pipeline: Pipeline, read: RowValues, context: Context) -> str:
     """What stops the run at this row, if anything."""
     stopping, deletion = columns.stopping_casts(pipeline), read.deletion
-    if deletion.is_deletion == "FALSE":
+    unjudged = [] if deletion.is_deletion == "FALSE" else [deletion.is_deletion]
+    if read.selection.skip:
+        unjudged.append(f"{read.selection.skip} IS NOT NULL")
+    if not unjudged:
         return _first(_causes(pipeline, stopping, read.values, context), context.dialect)
-    causes = fatal_to_a_deletion(pipeline, read, context)
+    causes, others = fatal_to_a_deletion(pipeline, read, context), []
+    if not pipeline.has_rules:
+        others = [(failed, f"'{key}'") for key, failed in read.selection.failed.items()]
     of_fields = [name for name in stopping if name != names.INGESTED_AT]
-    if others := _causes(pipeline, of_fields, read.values, context):
-        causes += [(deletion.is_deletion, "NULL"), *others]
+    if others := others + _causes(pipeline, of_fields, read.values, context):
+        causes += [(" OR ".join(unjudged), "NULL"), *others]
     return _first(causes, context.dialect)
 
 
@@ -198,8 +248,10 @@ def fatal_to_a_deletion(pipeline: Pipeline, read: RowValues, context: Context) -
         causes.append((deletion.failed, context.dialect.string(columns.DELETED_WHEN)))
     if entity.reads_ingestion:
         causes += _causes(pipeline, [names.INGESTED_AT], read.values, context)
-    if deletion.is_deletion != "FALSE" and (entity.dedupe or entity.is_incremental):
-        lacks_key = either([f"({read.values[part].sql}) IS NULL" for part in entity.key])
+    if deletion.is_deletion != "FALSE" and entity.picks_latest:
+        lacks_key = either(
+            [f"({read.values[part].sql}) IS NULL" for part in read.per or entity.key]
+        )
         if deletion.is_marked != "FALSE":
             lacks_key = f"({lacks_key}) AND NOT {deletion.is_marked}"
         causes.append((f"{deletion.is_deletion} AND ({lacks_key})", "'the key of a deletion'"))

@@ -5,8 +5,9 @@ from winze_engine.model.values.types import STRING
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.ingestion import IS_HASH, raw_row_of
 from winze_engine.sql.entities.ledger import Ledger
+from winze_engine.sql.entities.parents import Parents
 from winze_engine.sql.query import Select, Stage
-from winze_engine.sql.scalars.raw_rows import raw_own
+from winze_engine.sql.scalars.raw_rows import raw_column, raw_own
 from winze_engine.sql.sources import SourceRows
 from winze_engine.sql.text.layout import call, named, nested, select, union_all, where
 from winze_selectors import Relation
@@ -62,7 +63,7 @@ class BronzeLedger(Ledger):
         dialect, key_values = self.dialect, self.key_values()
         is_over = f"{columns.OUTCOME} <> {columns.BLOCKED}"
         same_row = Select(
-            [named(self.identity(names.SOURCE, key_values), "identity")],
+            [named(self.staged_identity(), "identity")],
             self.from_staged,
             [where(is_over, self.shares_an_id())],
         )
@@ -85,6 +86,30 @@ class BronzeLedger(Ledger):
                 )
             ],
         )
-        both = nested(union_all(map(str, [same_row, same_key])))
+        both = nested(union_all(map(str, [same_row, same_key, *self._same_parent(is_over)])))
         comment = "The earlier rejects that are judged again, or whose key has a later row."
         return Stage.of("settled", comment, ["DISTINCT identity"], f"{both} AS superseded")
+
+    def _same_parent(self, is_over: str) -> list[Select]:
+        """An element that a later version of its parent has lost has no later row of its own."""
+        dialect, per = self.dialect, self.pipeline.per
+        if not (per and set(per) <= set(self.entity.key)):
+            return []
+        parents = [f"parent_{position}" for position, _ in enumerate(per, 1)]
+        texts = [dialect.cast(self.context.id(part), STRING) for part in per]
+        heads = select(
+            [
+                named(names.SOURCE, "source_relation"),
+                *map(named, texts, parents),
+                named(names.INGESTED_AT, "arrived"),
+            ],
+            f"FROM {self.from_staged}",
+            where(is_over, columns.IS_HEAD, Parents(self.pipeline, self.context).is_element()),
+        )
+        is_its = (
+            f"{parent} = {raw_column(dialect, 'key_values', part)}"
+            for parent, part in zip(parents, per, strict=True)
+        )
+        later = where(*is_its, f"(arrived > {names.INGESTED_AT} OR {IS_HASH})")
+        rows = f"earlier JOIN {nested(heads)} AS later USING (source_relation)"
+        return [Select(["identity"], rows, [later])]

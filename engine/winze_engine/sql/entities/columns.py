@@ -31,6 +31,20 @@ IS_DUPLICATE = names.WORKING_PREFIX + "is_duplicate"
 OUTCOME = names.WORKING_PREFIX + "outcome"
 KEPT, REJECTED, DEDUPLICATED = "'kept'", "'rejected'", "'deduplicated'"
 BLOCKED, DELETED = "'blocked'", "'deleted'"
+# `where` was false, or it was NULL; the row stands for a list with no elements.
+FILTERED, FILTERED_NULL, EMPTY = "'filtered'", "'filtered_null'", "'empty'"
+SKIPS = (FILTERED, FILTERED_NULL, EMPTY)
+# One of those, or NULL. Such a row is not judged, but it still takes an older version's place.
+SKIP = names.WORKING_PREFIX + "skip"
+# On such a row, what `FAILED_CAST` would say of the columns that give it that place.
+UNORDERED = names.WORKING_PREFIX + "unordered"
+# Tells a source's rows apart. The elements of one row share it, and one of them is its head.
+ROW_NO = names.WORKING_PREFIX + "row_no"
+IS_HEAD = names.WORKING_PREFIX + "is_head"
+# An element's position in each list, with dots between.
+ELEMENT = names.WORKING_PREFIX + "element"
+# Equal for two of a source's rows that say the same. The second is that of one element.
+DIGEST, ELEMENT_DIGEST = names.WORKING_PREFIX + "digest", names.WORKING_PREFIX + "element_digest"
 # On a row that is published: whether no later version has taken its place.
 IS_CURRENT = names.WORKING_PREFIX + "is_current"
 
@@ -64,6 +78,8 @@ def stopping_casts(pipeline: Pipeline) -> list[str]:
     entity = pipeline.entity
     columns = [c for c in pipeline.fallible if not pipeline.has_rules or c in entity.dedupe]
     always = [DELETED_WHEN] if pipeline.has_deletions else []
+    if not pipeline.has_rules and has_skips(pipeline):
+        always.append(SKIP)
     if entity.reads_ingestion:
         always.append(names.INGESTED_AT)
     return list(dict.fromkeys(columns + always))
@@ -94,9 +110,8 @@ def keeps_raw(pipeline: Pipeline) -> bool:
 
 def has_marks(pipeline: Pipeline) -> bool:
     """Whether dedupe has to tell a deletion from a version that was marked when it was replaced."""
-    is_ordered = bool(pipeline.entity.dedupe) or pipeline.entity.is_incremental
     sources = (reader.source for reader in pipeline.mappings)
-    return is_ordered and any(source.keeps_versions for source in sources)
+    return pipeline.entity.picks_latest and any(source.keeps_versions for source in sources)
 
 
 def per_source(pipeline: Pipeline, context: Context, sql: Callable[[Source], str]) -> str:
@@ -109,9 +124,19 @@ def per_source(pipeline: Pipeline, context: Context, sql: Callable[[Source], str
     return case(tests, last) if tests else last
 
 
+def may_repeat_a_key(pipeline: Pipeline) -> bool:
+    """Dedupe makes a parent unique, and not the keys of its elements."""
+    return bool(pipeline.per) or not pipeline.entity.dedupe
+
+
+def has_skips(pipeline: Pipeline) -> bool:
+    return pipeline.has_filters or pipeline.has_lists
+
+
 def has_outcome(pipeline: Pipeline) -> bool:
     """Whether the staged table can hold rows that the entity will not."""
-    return pipeline.has_rules or pipeline.entity.reads_ingestion or pipeline.has_deletions
+    is_judged = pipeline.has_rules or pipeline.entity.reads_ingestion
+    return is_judged or pipeline.has_deletions or has_skips(pipeline)
 
 
 def kept_only(pipeline: Pipeline) -> list[str]:

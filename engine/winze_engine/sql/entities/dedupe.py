@@ -8,6 +8,7 @@ from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.columns import IS_DELETION, IS_MARKED, KEEPS_VERSIONS
 from winze_engine.sql.entities.ingestion import has_arbitrary_id
+from winze_engine.sql.entities.parents import Parents
 from winze_engine.sql.query import Stage
 from winze_engine.sql.scalars import casts, times
 from winze_engine.sql.sources import ID_SEPARATOR
@@ -34,9 +35,15 @@ class DedupeOrder:
         self._pipeline, self._context = pipeline, context
         self._entity = pipeline.entity
         self._sources = [reader.source for reader in pipeline.mappings]
+        self.parents = Parents(pipeline, context)
         # One source's row must never hide another's from the collision audit.
-        self.peers = [*map(context.id, self._entity.key), names.SOURCE]
+        self.peers = [*self.parents.identity, names.SOURCE]
         self._named = [column for column in self._entity.dedupe if column != names.SOURCE]
+
+    def place(self) -> str:
+        """Among the versions of its key or its parent, with 1 for the latest."""
+        function = "DENSE_RANK" if self._pipeline.per else "ROW_NUMBER"
+        return f"{function}() OVER {window(self.peers, self.latest_first())}"
 
     def latest_first(self) -> list[str]:
         terms = self._by_version() + self._arrival()
@@ -44,7 +51,8 @@ class DedupeOrder:
             terms += self._ordered_id()
         if self._pipeline.has_deletions:
             terms.append(IS_DELETION)
-        return descending([*terms, self.sortable(names.ROW_ID)])
+        terms.append(self.sortable(names.ROW_ID))
+        return descending([*terms, columns.ROW_NO] if self._pipeline.per else terms)
 
     def _by_version(self) -> list[str]:
         terms = [f"NOT {IS_REPLACED}"] if columns.has_marks(self._pipeline) else []

@@ -1,13 +1,15 @@
 """What a source's row says of itself: when it arrived, which it is, and if it is a deletion."""
 
 from collections.abc import Callable
+from functools import partial
 
 from msgspec import Struct
 
 from winze_engine.model import names
 from winze_engine.model.entities.entities import Entity
-from winze_engine.model.sources.conditions import RowCondition
-from winze_engine.model.sources.mappings import Mapping, Reading
+from winze_engine.model.sources.fields import Reading
+from winze_engine.model.sources.formulas import Formula
+from winze_engine.model.sources.mappings import Mapping
 from winze_engine.model.sources.sources import Source
 from winze_engine.model.values.paths import Path
 from winze_engine.model.values.types import STRING, TIMESTAMP
@@ -15,8 +17,9 @@ from winze_engine.sql.context import Context
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.entities import columns
 from winze_engine.sql.scalars import raw_rows
-from winze_engine.sql.scalars.extraction import Extraction, reads_json
+from winze_engine.sql.scalars.extraction import Extraction
 from winze_engine.sql.scalars.scope import Value, any_of
+from winze_engine.sql.scalars.templates import reads_json
 from winze_engine.sql.sources import NO_ID, SourceRows
 from winze_engine.sql.text.layout import case
 
@@ -31,7 +34,8 @@ def rows_of(entity: Entity, reader: Mapping, context: Context) -> SourceRows:
 
 def former_columns(reader: Mapping) -> set[str]:
     """Those that a field falls back on, and that nothing else needs."""
-    needed = [*reader.source.ingestion.paths, *reader.source.deletion_paths]
+    source = reader.source
+    needed = [*source.ingestion.paths, *source.deletion_paths, *reader.selecting_paths]
     for field in reader.fields.values():
         needed += [field.path] if isinstance(field, Reading) else field.paths
     read = {path.column for field in reader.fields.values() for path in field.paths}
@@ -55,6 +59,9 @@ def ingestion_values(
         return values | {names.ROW_ID: Value(extraction.keep(names.ROW_ID, rows.own_id or ""))}
     raw = raw_row()
     row_id = raw_rows.row_hash(dialect, raw)
+    if reader.each:
+        # Once for the row, and not for each of its elements.
+        row_id = extraction.derive("row_hash", raw, partial(raw_rows.row_hash, dialect))
     if rows.own_id:
         own = extraction.keep(names.ROW_ID, rows.own_id)
         row_id = case([(f"{own} = {NO_ID}", row_id)], own)
@@ -85,6 +92,8 @@ def raw_row_of(reader: Mapping, dialect: Dialect) -> str:
         for path in (path for path in field.paths if path.column not in former):
             is_json = reads_json(path, field.chain) if isinstance(field, Reading) else path.steps
             (as_json if is_json else as_text).add(path.column)
+    for path in reader.selecting_paths:
+        (as_json if path.steps else as_text).add(path.column)
     return raw_rows.raw_row(dialect, "src", as_text, as_json)
 
 
@@ -102,7 +111,7 @@ def deletion_of(source: Source, extraction: Extraction, place: Callable[[Path], 
     """`place` gives the path at which the extraction finds one of the source's."""
     failures: list[str] = []
 
-    def holds(name: str, condition: RowCondition | None) -> str:
+    def holds(name: str, condition: Formula | None) -> str:
         if condition is None:
             return "FALSE"
         inputs = {alias: place(path) for alias, path in condition.inputs.items()}

@@ -50,6 +50,7 @@ class Ledger(ABC):
         hours = pipeline.entity.quarantine.retention_hours
         self.oldest_kept = f"{context.now} - {self.dialect.interval.format(hours, 'HOUR')}"
         text, self.no_text = self.dialect.type_name(STRING), self.dialect.cast("NULL", STRING)
+        self.element = columns.ELEMENT if pipeline.has_lists else self.no_text
         # `archived_as` is an incremental entity's row in an archive.
         self.types = {"kind": text, "batch": self.dialect.type_name(INT), "notes": text}
         self.types |= reject_types(context) | {"archived_as": text}
@@ -87,13 +88,16 @@ class Ledger(ABC):
             storage=self.entity.storage,
         )
 
-    def identity(self, source: str, key_values: str) -> str:
+    def identity(self, source: str, key_values: str, element: str) -> str:
         """An id may start again. The load and the time tell such rows apart, or else the key."""
         cast = self.dialect.cast
         is_undated = f"{names.INGESTED_AT} IS NULL AND NOT {IS_HASH}"
         parts = ", ".join([source, names.ROW_ID, names.LOAD_ID, cast(names.INGESTED_AT, STRING)])
         key = case([(is_undated, cast(key_values, STRING))])
-        return f"{self.dialect.concat_ws}('|', {parts},\n  {key})"
+        return f"{self.dialect.concat_ws}('|', {parts},\n  {key}, '#' || {element})"
+
+    def staged_identity(self) -> str:
+        return self.identity(names.SOURCE, self.key_values(), self.element)
 
     def key_values(self) -> str:
         dialect, id = self.dialect, self.context.id
@@ -101,7 +105,7 @@ class Ledger(ABC):
         return dialect.cast(dialect.json_object.format(", ".join(pairs)), VARIANT)
 
     def identified(self, name: str, rows: str, order: str, *clauses: str) -> Stage:
-        identity = named(self.identity("source_relation", "key_values"), "identity")
+        identity = named(self.identity("source_relation", "key_values", "element"), "identity")
         copy_no = f"ROW_NUMBER() OVER (PARTITION BY identity ORDER BY {order}) AS copy_no"
         rows = nested(select([f"*, {identity}"], f"FROM {rows}", *clauses))
         return Stage.of(
@@ -117,6 +121,7 @@ class Ledger(ABC):
                 named(self.dialect.split_list.format(columns.FAILED_RULES), "failed_rules"),
                 named(self.key_values(), "key_values"),
                 *_INGESTION,
+                named(self.element, "element"),
                 *added,
             ],
             self.from_staged,
@@ -130,7 +135,8 @@ class Ledger(ABC):
     def _earlier(self) -> list[Stage]:
         context, dialect = self.context, self.dialect
         published = slots.old_rejects(self.entity.name, self.kept_name, NO_LEDGER, context)
-        carried = [dialect.cast(n, VARIANT) if n == "key_values" else n for n in _COPIED]
+        of_format_1 = {"key_values": dialect.cast("key_values", VARIANT), "element": self.no_text}
+        carried = [of_format_1.get(name, name) for name in _COPIED]
         arms = [
             Select([*_CARRIED, "shown"], self.kept, [f"WHERE kind = {ROW}"]),
             Select([*carried, self.no_text, "raw"], f"{published} AS published"),
@@ -190,9 +196,10 @@ class Ledger(ABC):
         dialect = self.dialect
         private = masked_paths(self.pipeline, self.context.index)
         order = f"first_seen, {names.INGESTED_AT}, {names.LOAD_ID}"
-        copy = f"ROW_NUMBER() OVER (PARTITION BY source_relation, {names.ROW_ID} ORDER BY {order})"
+        same_id = f"source_relation, {names.ROW_ID}, element"
+        copy = f"ROW_NUMBER() OVER (PARTITION BY {same_id} ORDER BY {order})"
         number = dialect.cast(f"NULLIF({copy}, 1)", STRING)
-        parts = f"':', source_relation, {names.ROW_ID},\n  {number}"
+        parts = f"':', source_relation, {names.ROW_ID}, '#' || element,\n  {number}"
         values = {name: name for name in _CARRIED} | {
             "kind": ROW,
             "reject_id": f"MD5({dialect.concat_ws}({parts}))",

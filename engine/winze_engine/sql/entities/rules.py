@@ -5,10 +5,10 @@ from typing import assert_never
 from winze_engine.model import names
 from winze_engine.model.entities.entities import ExpressionRule
 from winze_engine.model.entities.rules import FieldRule
-from winze_engine.model.pipelines import NullKey, OnField, Pipeline, Reference, Rule
-from winze_engine.model.sources.mappings import Reading
+from winze_engine.model.pipelines import NullKey, OnField, Pipeline, Reference, Rule, Unreadable
 from winze_engine.model.values.types import Type
 from winze_engine.sql.context import Context
+from winze_engine.sql.entities.parents import Parents
 from winze_engine.sql.entities.upcoming import upcoming
 from winze_engine.sql.scalars.expressions import render_expression
 from winze_engine.sql.text.layout import case, named, nested
@@ -81,7 +81,9 @@ def violation(rule: Rule, pipeline: Pipeline, context: Context) -> str:
     if isinstance(subject, Reference):
         return is_orphan(subject, referring_columns(subject, context), context)
     if isinstance(subject, NullKey):
-        return " OR ".join(f"{context.id(part)} IS NULL" for part in pipeline.entity.key)
+        return Parents(pipeline, context).lacks_key
+    if isinstance(subject, Unreadable):
+        raise AssertionError("each mapping gives this verdict itself")
     assert_never(subject)
 
 
@@ -93,8 +95,7 @@ def _column_violation(subject: OnField, pipeline: Pipeline, context: Context) ->
     by_source = {
         context.dialect.string(mapping.source.name): _not_among(column, admitted, type, context)
         for mapping in pipeline.mappings
-        if isinstance(field := mapping.fields.get(subject.column), Reading)
-        and (admitted := field.chain.enum_values)
+        if (field := mapping.fields.get(subject.column)) and (admitted := field.enum_values)
     }
     if len(verdicts := set(by_source.values())) == 1:
         return verdicts.pop()

@@ -2,12 +2,20 @@
 
 from collections.abc import Callable
 
-from winze_engine.model.pipelines import OnField, Pipeline, Reference, Rule
+from winze_engine.model.pipelines import OnField, Pipeline, Reference, Rule, Unreadable
+from winze_engine.model.values.types import STRING
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
-from winze_engine.sql.entities.branches import Branch, branch, bronze_rows, cast_markers
-from winze_engine.sql.entities.columns import IS_DUPLICATE, OUTCOME
-from winze_engine.sql.entities.dedupe import DedupeOrder
+from winze_engine.sql.entities.branches import (
+    Branch,
+    branch,
+    bronze_rows,
+    cast_markers,
+    selection_markers,
+)
+from winze_engine.sql.entities.columns import IS_DUPLICATE, OUTCOME, SKIP
+from winze_engine.sql.entities.dedupe import DedupeOrder, any_row
+from winze_engine.sql.entities.parents import SIBLINGS, from_head
 from winze_engine.sql.entities.rules import parent_join, referring_columns, violation
 from winze_engine.sql.query import Query, Select, Stage
 from winze_engine.sql.text.layout import call, case, either, named, window
@@ -30,6 +38,13 @@ class Staging:
         self.key = [context.id(part) for part in self.entity.key]
         self.has_key = " AND ".join(f"{part} IS NOT NULL" for part in self.key)
         self.order = DedupeOrder(pipeline, context)
+        self.is_identified = self.order.parents.is_identified
+        self.is_deletion = [columns.IS_DELETION] if pipeline.has_deletions else []
+        self.is_skipped = [f"{SKIP} IS NOT NULL"] if columns.has_skips(pipeline) else []
+        self.markers = [
+            *cast_markers(pipeline, context).values(),
+            *selection_markers(pipeline, context).values(),
+        ]
 
     def steps(self) -> list[NextStage]:
         """What happens to the rows, once each source's are read and all are merged.
@@ -39,12 +54,18 @@ class Staging:
         """
         return [
             self.judged,
+            *([self.digested, self.summed] if self.compares_digests else []),
             self.order.ordered,
             self.order.placed,
             self.ranked,
             self.counted,
             self.routed,
         ]
+
+    @property
+    def compares_digests(self) -> bool:
+        """Whether it takes more than its own columns to tell if a row says what another does."""
+        return bool(self.is_skipped and self.entity.dedupe and self.order.can_tie)
 
     def query(self) -> Query:
         branches = [branch(self.pipeline, m, self.context) for m in self.pipeline.mappings]
@@ -65,7 +86,7 @@ class Staging:
         return Stage("merged", "The rows of every source, in the entity's columns.", selects)
 
     def judged(self, previous: str) -> Stage | None:
-        markers = set(cast_markers(self.pipeline, self.context).values())
+        markers = set(self.markers)
         verdicts = [
             named(violation(rule, self.pipeline, self.context), self.fired(rule))
             for rule in self.pipeline.rules
@@ -82,11 +103,40 @@ class Staging:
         projections = [f"{previous}.*" if joins else "*", *verdicts]
         return Stage.of("judged", "Which rules each row breaks.", projections, previous, *joins)
 
+    def digested(self, previous: str) -> Stage:
+        values = [
+            *map(self.context.id, columns.value_columns(self.pipeline)),
+            self.has_failed_cast(),
+        ]
+        texts = ", ".join(self.dialect.cast(value, STRING) for value in values)
+        content = self.dialect.digest.format(texts)
+        says_nothing = [(is_deletion, "0") for is_deletion in self.is_deletion]
+        # An element that is left out adds nothing to its parent's.
+        says_nothing += [
+            (skipped, "0" if self.pipeline.per else "1") for skipped in self.is_skipped
+        ]
+        if says_nothing:
+            content = case(says_nothing, content)
+        digest = named(content, columns.ELEMENT_DIGEST if self.pipeline.per else columns.DIGEST)
+        return Stage.of("digested", "A digest of what each row says.", ["*", digest], previous)
+
+    def summed(self, previous: str) -> Stage | None:
+        if not self.pipeline.per:
+            return None
+        comment = "What the elements of each source's row say together."
+        return Stage.of("summed", comment, ["*", *self.of_all_elements()], previous)
+
+    def of_all_elements(self) -> list[str]:
+        digest = f"CAST({columns.ELEMENT_DIGEST} AS {self.dialect.big_integer})"
+        total = f"1 + SUM({digest}) OVER {window(SIBLINGS)}"
+        if self.is_deletion:
+            total = case([(columns.IS_DELETION, "0")], total)
+        return [named(total, columns.DIGEST)]
+
     def ranked(self, previous: str) -> Stage | None:
         if not self.entity.dedupe:
             return None
-        place = f"ROW_NUMBER() OVER {window(self.order.peers, self.order.latest_first())}"
-        loses = named(f"{place} > 1 AND {self.has_key}", IS_DUPLICATE)
+        loses = named(f"{self.order.place()} > 1 AND {self.is_identified}", IS_DUPLICATE)
         comment = "Which rows lose to a later version of their key."
         return Stage.of("ranked", comment, ["*", loses], previous)
 
@@ -111,6 +161,8 @@ class Staging:
         projections = self.published_values() + self.routed_columns()
         if columns.blocking_casts(self.pipeline):
             projections.append(columns.UNREAD)
+        if self.pipeline.has_lists:
+            projections += [columns.ELEMENT, columns.IS_HEAD]
         if self.pipeline.has_rules:
             projections.append(named(self.failed_rules(), columns.FAILED_RULES))
         comment = "What becomes of each row. Only those that are kept reach the entity."
@@ -121,23 +173,35 @@ class Staging:
 
     def is_shared(self, rule: Rule, column: str) -> str:
         peers = [column, IS_DUPLICATE] if self.entity.dedupe else [column]
-        if self.pipeline.has_deletions:
-            peers.append(columns.IS_DELETION)
+        peers += self.is_deletion + self.is_skipped
         return f"COUNT(*) OVER (PARTITION BY {', '.join(peers)}) > 1"
 
     def routed_columns(self) -> list[str]:
         pipeline, context = self.pipeline, self.context
         projections = []
         if columns.stopping_casts(pipeline):
-            projections.append(columns.FAILED_CAST)
+            projections.append(named(self.or_unordered(columns.FAILED_CAST), columns.FAILED_CAST))
         if self.entity.tracks_rows:
             projections.append(named(bronze_rows(pipeline, context), columns.BRONZE_ROWS))
-        if self.entity.dedupe and self.order.can_tie:
+        if self.compares_digests:
+            projections += [columns.DIGEST, IS_DUPLICATE]
+        elif self.entity.dedupe and self.order.can_tie:
             projections.append(named(self.has_failed_cast(), columns.HAS_FAILED_CAST))
         if columns.keeps_raw(pipeline):
             is_rejected = either(self.fired_with("quarantine"))
-            projections.append(named(case([(is_rejected, columns.RAW)]), columns.RAW))
+            raw = columns.RAW
+            if pipeline.has_lists:
+                raw = from_head(raw)
+            projections.append(named(case([(is_rejected, raw)]), columns.RAW))
         return projections
+
+    def or_unordered(self, failed_cast: str, *conditions: str) -> str:
+        """The place of a row that is left out matters only if it may hide one that is not."""
+        if not (self.is_skipped and self.entity.dedupe):
+            return failed_cast
+        is_judged = f"NOT ({' OR '.join(self.is_deletion + self.is_skipped)})"
+        matters = [self.is_identified, *conditions, any_row(is_judged, self.order.peers)]
+        return call("COALESCE", [failed_cast, case([(" AND ".join(matters), columns.UNORDERED)])])
 
     def published_values(self) -> list[str]:
         pipeline, context = self.pipeline, self.context
@@ -149,8 +213,7 @@ class Staging:
         return [named(sql, context.id(name)) for name, sql in values.items()]
 
     def has_failed_cast(self) -> str:
-        markers = [*cast_markers(self.pipeline, self.context).values()]
-        return f"COALESCE({either(markers)}, FALSE)" if markers else "FALSE"
+        return f"COALESCE({either(self.markers)}, FALSE)" if self.markers else "FALSE"
 
     def fired_with(self, on_fail: Disposition) -> list[str]:
         return [self.fired(rule) for rule in self.pipeline.rules if rule.on_fail == on_fail]
@@ -158,11 +221,18 @@ class Staging:
     def outcome(self) -> str:
         """The first route that a row meets decides."""
         routes = self.routes_before_rules()
+        if no_list := self.no_list():
+            outcome = columns.REJECTED if no_list.on_fail == "quarantine" else columns.BLOCKED
+            routes.append((self.fired(no_list), outcome))
         if blocking := self.fired_with("fail"):
             routes.append((either(blocking), columns.BLOCKED))
         if rejecting := self.fired_with("quarantine"):
             routes.append((either(rejecting), columns.REJECTED))
         return case(routes, columns.KEPT) if routes else columns.KEPT
+
+    def no_list(self) -> Rule | None:
+        """A row that it fires on has no element, so no other rule has anything to judge."""
+        return next((r for r in self.pipeline.rules if r.subject == Unreadable("each")), None)
 
     def failed_rules(self) -> str:
         def joined(items: list[str]) -> str:
@@ -173,12 +243,19 @@ class Staging:
         while len(items) > _MOST_ARGUMENTS:
             starts = range(0, len(items), _MOST_ARGUMENTS)
             items = [f"NULLIF({joined(items[i : i + _MOST_ARGUMENTS])}, '')" for i in starts]
-        if items and self.pipeline.has_deletions:
-            return case([(columns.IS_DELETION, "''")], joined(items))
-        return joined(items) if items else "''"
+        exceptions = [(unjudged, "''") for unjudged in self.is_deletion + self.is_skipped]
+        if no_list := self.no_list():
+            exceptions.append((self.fired(no_list), self.dialect.string(no_list.name)))
+        if not items:
+            return "''"
+        return case(exceptions, joined(items)) if exceptions else joined(items)
 
     def routes_before_rules(self) -> list[Route]:
-        routes = [(columns.IS_DELETION, columns.DELETED)] if self.pipeline.has_deletions else []
+        routes = self.routes_of_any_version()
         if self.entity.dedupe:
             routes.append((IS_DUPLICATE, columns.DEDUPLICATED))
         return routes
+
+    def routes_of_any_version(self) -> list[Route]:
+        routes = [(is_deletion, columns.DELETED) for is_deletion in self.is_deletion]
+        return routes + [(is_skipped, SKIP) for is_skipped in self.is_skipped]

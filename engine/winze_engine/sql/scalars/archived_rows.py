@@ -5,12 +5,12 @@ from winze_engine.sql.scalars import reading
 from winze_engine.sql.scalars.macros import Macro, case
 
 # What a column's text does not show, and a mapping needs to know. Each goes before the name.
-STRUCT, JSON_STRING, INEXACT = "struct:", "string:", "inexact:"
+STRUCT, JSON_STRING, INEXACT, NUMBER = "struct:", "string:", "inexact:", "number:"
 
 
 @Macro
 def note(dialect: Dialect, column: str, name: str) -> str:
-    """A note of a struct, a string in JSON, or a float too large for a key. Otherwise NULL."""
+    """A note of a struct, a string in JSON, a float too large for a key, or a number. Or NULL."""
     json, text = reading.json(dialect, column), reading.text(dialect, column)
     is_string = f"{reading.type_of(dialect, column)} IN ('json', 'jsonb', 'variant')"
     kinds = [
@@ -18,6 +18,7 @@ def note(dialect: Dialect, column: str, name: str) -> str:
         (dialect.has_struct.format(column), f"'{STRUCT}'"),
         (f"{is_string} AND LEFT({json}, 1) = '\"' AND {text} <> {json}", f"'{JSON_STRING}'"),
         (dialect.is_inexact.format(column), f"'{INEXACT}'"),
+        (reading.is_number(dialect, column), f"'{NUMBER}'"),
     ]
     return f"({case(kinds)} || LOWER({name}))"
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from msgspec import Struct
 from msgspec.structs import replace
 
+from winze_engine.model.values.number_formats import parse_number_format
 from winze_engine.model.values.paths import MAX_STEPS, Members, parse_members
 from winze_engine.model.values.patterns import captures_empty_text, parse_pattern
 from winze_engine.model.values.transforms import INFERRED_NUMBER, QUOTIENT_SCALE, Call, cast_chain
@@ -20,10 +21,11 @@ from winze_engine.model.values.types import (
 )
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.scalars import casts, numbers, reading, texts, times
+from winze_engine.sql.scalars.local_numbers import read_number
 from winze_engine.sql.scalars.macros import Macro
 from winze_engine.sql.scalars.numbers import Exact, Number, Ratio
 from winze_engine.sql.scalars.scope import Scope
-from winze_engine.sql.text.layout import indent
+from winze_engine.sql.text.layout import case, indent
 
 
 class Scalar(Struct, frozen=True):
@@ -35,6 +37,8 @@ class Scalar(Struct, frozen=True):
     own_offset: str | None = None
     # Of a variant: the parsed document that it came from, and where in it.
     source: tuple[str, Members] | None = None
+    # Of text or a variant: the condition that it was a number in its source.
+    is_number: str | None = None
 
 
 Operand = Scalar | Number
@@ -80,7 +84,8 @@ def misfits(dialect: Dialect, document: str, members: Members) -> list[str]:
 
 def member(scope: Scope, document: str, members: Members) -> Scalar:
     json = reading.member_json(scope.dialect, *scope.dialect.address(document, members))
-    return Scalar(json, VARIANT, source=(document, members))
+    is_number = f"LEFT({json}, 1) <> '\"'"
+    return Scalar(json, VARIANT, source=(document, members), is_number=is_number)
 
 
 def text_of(scope: Scope, value: Operand) -> str:
@@ -111,7 +116,11 @@ def _json_text(scope: Scope, value: Operand) -> str:
 
 
 def _on_text(lower: Callable[..., str]) -> Callable[..., Operand]:
-    return lambda scope, value, *args: Scalar(lower(scope, text_of(scope, value), *args))
+    def on_text(scope: Scope, value: Operand, *args: str) -> Operand:
+        is_number = value.is_number if isinstance(value, Scalar) else "TRUE"
+        return Scalar(lower(scope, text_of(scope, value), *args), is_number=is_number)
+
+    return on_text
 
 
 def _calling(macro: Macro) -> Callable[..., Operand]:
@@ -122,6 +131,19 @@ def _calling(macro: Macro) -> Callable[..., Operand]:
 
 def _concat(scope: Scope, text: str, suffix: str) -> str:
     return f"({text} || {scope.dialect.string(suffix)})"
+
+
+def _replace(scope: Scope, text: str, old: str, new: str) -> str:
+    return f"REPLACE({text}, {scope.dialect.strings((old, new))})"
+
+
+def _parse_number(scope: Scope, value: Operand, example: str) -> Operand:
+    format, text = parse_number_format(example), text_of(scope, value)
+    if format.point == "," and isinstance(value, Scalar) and value.is_number:
+        # Or the number 1.234 would be taken for text that groups its thousands.
+        text = scope.bind("text", text)
+        text = case([(value.is_number, f"REPLACE({text}, '.', ',')")], text)
+    return Scalar(read_number(scope, text, format))
 
 
 def _split_part(scope: Scope, text: str, separator: str, part: str) -> str:
@@ -178,11 +200,6 @@ def _parse_ts(scope: Scope, value: Operand, format: str) -> Operand:
     return Scalar(sql, TIMESTAMP, own_offset)
 
 
-def _from_epoch(scope: Scope, value: Operand) -> Operand:
-    text = text_of(scope, value)
-    return Scalar(casts.strict(scope, "timestamp", times.from_epoch, text), TIMESTAMP)
-
-
 def _parse_date(scope: Scope, value: Operand, format: str) -> Operand:
     return Scalar(times.read_date(scope, text_of(scope, value), format), DATE)
 
@@ -206,9 +223,8 @@ def _coalesce(scope: Scope, value: Operand, default: str) -> Operand:
         if offset:
             sql = scope.bind("clock", sql)
             offset = f"CASE WHEN {sql} IS NOT NULL THEN {offset} END"
-        return Scalar(
-            f"COALESCE({sql}, {_constant(scope, default, value.type)})", value.type, offset
-        )
+        sql = f"COALESCE({sql}, {_constant(scope, default, value.type)})"
+        return replace(value, sql=sql, own_offset=offset, source=None)
     return numbers.coalesce(scope, [value, numbers.constant(scope, default)])
 
 
@@ -234,6 +250,7 @@ _LOWERINGS: dict[str, Callable[..., Operand]] = {
     "strip_prefix": _calling(texts.strip_prefix),
     "strip_suffix": _calling(texts.strip_suffix),
     "concat": _on_text(_concat),
+    "replace": _on_text(_replace),
     "split_part": _on_text(_split_part),
     "regex_extract": _on_text(regex_extract),
     "enum_map": _on_text(_enum_map),
@@ -241,9 +258,9 @@ _LOWERINGS: dict[str, Callable[..., Operand]] = {
     "to_int": lambda scope, value: _to_number(scope, value, INT),
     "to_decimal": lambda scope, value, p, s: _to_number(scope, value, decimal(int(p), int(s))),
     "to_unrounded": _to_unrounded,
+    "parse_number": _parse_number,
     "to_bool": _to_bool,
     "parse_ts": _parse_ts,
-    "from_epoch": _from_epoch,
     "parse_date": _parse_date,
     "to_utc": _to_utc,
     "coalesce": _coalesce,

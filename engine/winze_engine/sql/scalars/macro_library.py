@@ -5,12 +5,30 @@ from collections.abc import Callable, Sequence
 from msgspec import structs
 
 from winze_engine.sql.dialects.dialect import Dialect
-from winze_engine.sql.scalars import archived_rows, casts, raw_rows, reading, texts, times
+from winze_engine.sql.scalars import (
+    archived_rows,
+    casts,
+    counted_times,
+    local_numbers,
+    raw_rows,
+    reading,
+    texts,
+    times,
+)
 from winze_engine.sql.scalars.macros import Macro
 
 MACROS = [
     value
-    for module in (reading, texts, casts, times, raw_rows, archived_rows)
+    for module in (
+        reading,
+        texts,
+        casts,
+        local_numbers,
+        times,
+        counted_times,
+        raw_rows,
+        archived_rows,
+    )
     for value in vars(module).values()
     if isinstance(value, Macro) and value.expand.__module__ == module.__name__
 ]

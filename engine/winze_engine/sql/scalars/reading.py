@@ -105,6 +105,21 @@ def member_json(dialect: Dialect, document: str, path: str) -> str:
 
 
 @Macro
+def elements(dialect: Dialect, document: str, path: str) -> str:
+    """The elements of a member that is a list."""
+    return dialect.elements(document, path)
+
+
+@Macro
+def is_number(dialect: Dialect, column: str) -> str:
+    """Whether a column of any type holds a decimal, a float or a number in JSON."""
+    name = type_of(dialect, column)
+    is_unquoted = f"LEFT({json(dialect, column)}, 1) IN ('-', {dialect.strings('0123456789')})"
+    has_fraction = f"LEFT({name}, 4) IN ('deci', 'nume', 'doub', 'floa', 'real')"
+    return case([(f"{name} IN ('json', 'jsonb', 'variant')", is_unquoted)], has_fraction)
+
+
+@Macro
 def type_of(dialect: Dialect, column: str) -> str:
     """The name of a column's type, in lower case."""
     return f"LOWER({dialect.type_of.format(column)})"

@@ -2,10 +2,18 @@
 
 from collections.abc import Iterable
 
-from winze_engine.model.values.time_formats import ISO8601, OFFSET, TimeFormat, parse_time_format
-from winze_engine.model.values.types import DATE, INT, STRING, TIMESTAMP, Type
+from winze_engine.model.values.time_formats import (
+    EPOCHS,
+    EXCEL,
+    ISO8601,
+    OFFSET,
+    TimeFormat,
+    parse_time_format,
+)
+from winze_engine.model.values.types import DATE, STRING, TIMESTAMP, Type
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.scalars.casts import checked, padded, shortcut, strict
+from winze_engine.sql.scalars.counted_times import read_epoch, read_serial
 from winze_engine.sql.scalars.macros import Macro, case
 from winze_engine.sql.scalars.scope import Scope
 from winze_engine.sql.scalars.texts import trim, unpadded
@@ -13,11 +21,12 @@ from winze_engine.sql.text.layout import nested
 
 _ISO = (
     "[0-9]{4}-[0-9]{2}-[0-9]{2}"
-    rf"(?:[Tt ](?:[01][0-9]|2[0-3]):[0-5][0-9](?::[0-5][0-9](?:\.[0-9]+)?)?(?: ?(?:{OFFSET}))?)?"
+    r"(?:[Tt ](?:[01][0-9]|2[0-3]):[0-5][0-9](?::[0-5][0-9](?:\.[0-9]+)?)?"
+    f"(?: ?(?:{OFFSET})| UTC)?)?"
 )
 # In text that matched `_ISO`: up to the microsecond, and the offset after a time.
 _ISO_CLOCK = r"([0-9-]{10}(?:[T ][0-9:]+(?:\.[0-9]{1,6})?)?)"
-_ISO_OFFSET = r":[0-9.]+ ?([Zz]|[+-][0-9]{2}(?::?[0-9]{2})?)"
+_ISO_OFFSET = r":[0-9.]+ ?([ZzU]|[+-][0-9]{2}(?::?[0-9]{2})?)"
 
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
@@ -31,6 +40,8 @@ _TIME_PARTS = ((" ", "HI", "0"), (":", "M", "0"), (":", "S", "0"), (".", "f", "0
 def read_date(scope: Scope, text: str, format: str) -> str:
     if format == ISO8601:
         return strict(scope, "date", to_date, text)
+    if format == EXCEL:
+        return scope.dialect.cast(read_serial(scope, text), DATE)
     return _read_formatted(scope, scope.bind("text", text), parse_time_format(format), DATE)
 
 
@@ -39,6 +50,10 @@ def read_timestamp(scope: Scope, text: str, format: str) -> tuple[str, str | Non
     dialect, text = scope.dialect, scope.bind("text", text)
     if format == ISO8601:
         return strict(scope, "timestamp", to_timestamp, text), iso_offset(dialect, text)
+    if format in EPOCHS:
+        return read_epoch(scope, text, format), "0"
+    if format == EXCEL:
+        return read_serial(scope, text), None
     parsed = parse_time_format(format)
     clock = _read_formatted(scope, text, parsed, TIMESTAMP)
     if "z" not in parsed.directives:
@@ -73,8 +88,8 @@ def iso_offset(dialect: Dialect, text: str) -> str:
 
 @Macro
 def offset_number(_: Dialect, offset: str) -> str:
-    """-05:30 as -530, +02 as 200 and Z as 0."""
-    return f"CAST(RPAD(TRANSLATE(NULLIF({offset}, ''), 'Zz:', '++'), 5, '0') AS INT)"
+    """-05:30 as -530, +02 as 200, and Z or the U of UTC as 0."""
+    return f"CAST(RPAD(TRANSLATE(NULLIF({offset}, ''), 'ZzU:', '+++'), 5, '0') AS INT)"
 
 
 @Macro
@@ -108,15 +123,6 @@ def has_four_digit_year(dialect: Dialect, time: str) -> str:
 def zoned_to_utc(dialect: Dialect, time: str) -> str:
     """A zoned time as a timestamp in UTC."""
     return dialect.zoned_to_utc.format(time)
-
-
-@Macro
-def from_epoch(dialect: Dialect, seconds: str) -> str:
-    """Text that counts the seconds since 1970 as a timestamp, cut to microseconds, or NULL."""
-    whole, fraction = (dialect.split_part.format(seconds, "'.'", part) for part in (1, 2))
-    micros = dialect.cast(f"{whole} || RPAD({fraction}, 6, '0')", INT)
-    is_a_count = dialect.matches_regex(seconds, "[0-9]{1,11}(?:[.][0-9]+)?")
-    return case([(is_a_count, dialect.from_epoch.format(micros))])
 
 
 @Macro

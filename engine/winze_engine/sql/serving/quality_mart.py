@@ -18,11 +18,13 @@ _FIRED = (
     f"(POSITION(',' || rules.rule_name || ',' IN ',' || failed_rules || ',') > 0"
     f" OR ({_IS_TOTAL} AND failed_rules <> ''))"
 )
-_IS_JUDGED = f"outcome NOT IN ({columns.DEDUPLICATED}, {columns.DELETED})"
+_IS_JUDGED = (
+    f"outcome NOT IN ({', '.join([columns.DEDUPLICATED, columns.DELETED, *columns.SKIPS])})"
+)
 _COUNTS = {
     "rows_evaluated": (
         _IS_JUDGED,
-        "The bronze rows that were left after dedupe, other than deletions.",
+        "The bronze rows that were left after dedupe, other than deletions and those left out.",
     ),
     "rows_failed": (f"{_IS_JUDGED} AND {_FIRED}", "Those that fired it."),
     "rows_quarantined": (
@@ -36,6 +38,18 @@ _COUNTS = {
     "rows_deleted": (
         f"outcome = {columns.DELETED} AND {_IS_TOTAL}",
         "The bronze rows that are deletions. Only on the `(entity)` row.",
+    ),
+    "rows_filtered": (
+        f"outcome IN ({columns.FILTERED}, {columns.FILTERED_NULL}) AND {_IS_TOTAL}",
+        "The rows for which `where` was not true. Only on the `(entity)` row.",
+    ),
+    "rows_filtered_null": (
+        f"outcome = {columns.FILTERED_NULL} AND {_IS_TOTAL}",
+        "Those of them for which it was NULL.",
+    ),
+    "rows_empty": (
+        f"outcome = {columns.EMPTY} AND {_IS_TOTAL}",
+        "The lists under `each` that had no elements. Only on the `(entity)` row.",
     ),
 }
 
@@ -55,7 +69,8 @@ def quality_mart(context: Context) -> Table | None:
         rules.append(f"({text(entity)}, {_WHOLE_ENTITY}, '')")
         rules += [f"({text(entity)}, {text(rule)}, '{on_fail}')" for rule, on_fail in summary]
         reads.append(Relation.helper(entity, "staged"))
-        head = f"SELECT {text(entity)}, {columns.OUTCOME}, {columns.FAILED_RULES}, COUNT(*)"
+        fired = columns.FAILED_RULES if summary else "''"
+        head = f"SELECT {text(entity)}, {columns.OUTCOME}, {fired}, COUNT(*)"
         clauses = [head, f"FROM {context.ref(reads[-1])}", "GROUP BY 2, 3"]
         verdicts.append("\n".join(clauses))
     if not rules:
@@ -94,7 +109,5 @@ def quality_mart(context: Context) -> Table | None:
         Column(name, context.dialect.type_name(QUALITY_COLUMNS[name]), description)
         for name, (_, description) in (labels | _COUNTS).items()
     ]
-    description = (
-        "Rows evaluated, failed, quarantined, deduplicated and deleted, by entity and rule."
-    )
+    description = "Rows evaluated, failed, quarantined, deduplicated, deleted and left out."
     return Table(QUALITY_MART, description, Query(stages, tuple(reads)), tuple(described))

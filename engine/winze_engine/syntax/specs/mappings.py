@@ -70,21 +70,22 @@ TransformSpec = str | dict[str, Argument | tuple[Argument, ...] | dict[str, Cons
 
 
 class KeyMappingSpec(Spec, frozen=True):
-    path: str | tuple[str, ...] = field(name="from")
-    transform: tuple[TransformSpec, ...] = ()
-    zone_in: str | None = None
-
-
-class FieldMappingSpec(Spec, frozen=True):
     """`from` is a path or a list of them, or with `recipe` or `step` a path for each input."""
 
     path: str | tuple[str, ...] | dict[str, str] | None = field(default=None, name="from")
+    value: Constant | None = None
+    expr: str | None = None
+    hash: tuple[str, ...] | None = None
+    position_of: str | None = None
     transform: tuple[TransformSpec, ...] = ()
     zone_in: str | None = None
     recipe: str | None = None
     direct: str | None = None
     step: str | None = None
     parameters: dict[str, Constant] = {}
+
+
+class FieldMappingSpec(KeyMappingSpec, frozen=True):
     quality: tuple[AnyFieldRule, ...] = ()
 
 
@@ -99,6 +100,9 @@ class MappingDocument(Spec, frozen=True):
     target: str
     key: dict[str, KeyMappingSpec]
     fields: dict[str, FieldMappingSpec] = {}
+    where: str | None = None
+    each: dict[str, str] = {}
+    per: tuple[str, ...] = ()
     unmapped: tuple[str, ...] = ()
     older_rows_lack: tuple[str, ...] = ()
     freshness: FreshnessSpec | None = None

@@ -205,12 +205,13 @@ class Arrivals:
         found = []
         for built, reader in self.kept.readers:
             if built.entity.erase:
-                key = {part: reader.fields[part] for part in built.entity.key}
+                parts = reader.per or built.entity.key
+                named_too = (column for one in built.entity.erase for column in one.columns)
+                key = {n: reader.fields[n] for n in (*parts, *named_too) if n in reader.fields}
+                whole_rows = structs.replace(reader, fields=key, where=None, each=())
                 rows = ArchivedRows(self.source, built.entity.name, self.context)
                 extraction = rows.extraction()
-                read = archived_values(
-                    built, structs.replace(reader, fields=key), rows, extraction, self.context
-                )
+                read = archived_values(built, whole_rows, rows, extraction, self.context)
                 found.append(
                     erased_stages(built, read.values, rows, extraction, "events", self.context)
                 )

@@ -10,13 +10,14 @@ from winze_engine.sql.entities.history.columns import (
     COLLIDES,
     INEXACT_MARK,
     IS_TIED,
+    IS_TWICE,
     LACKS,
     LACKS_INGESTION,
     OPENING_BATCH,
 )
 from winze_engine.sql.entities.history.scope import Scope
 from winze_engine.sql.tables import Check, check_name
-from winze_engine.sql.text.layout import case
+from winze_engine.sql.text.layout import case, where
 
 _IS_ARCHIVED = "'. It is archived, so mend the model, deliver the row again or `erase` it'"
 
@@ -68,7 +69,8 @@ class HistoryAudits(Audits):
         return self._flagged(super().source_collision(), COLLIDES)
 
     def key_unique(self) -> Check:
-        check = self._flagged(super().key_unique(), IS_TIED, self._is_incomplete())
+        ties = [] if self.entity.dedupe else [IS_TIED]
+        check = self._flagged(super().key_unique(), IS_TWICE, *ties, self._is_incomplete())
         return structs.replace(check, detail=f"{check.detail}\n  || {self._for_a_null_key()}")
 
     def key_not_null(self) -> Check:
@@ -78,14 +80,14 @@ class HistoryAudits(Audits):
         )
 
     def _is_incomplete(self) -> str:
-        return " AND ".join([f"({self.has_null_key})", *self.kept])
+        return " AND ".join([f"({self.lacks_key})", *self.kept])
 
     def _for_a_null_key(self) -> str:
         erase = f'erase: ["{self.entity.key[0]} IS NULL"]'
         return self.context.dialect.string(f". For a NULL key, add `quarantine` or `{erase}`")
 
     def dedupe_tie(self, order: DedupeOrder) -> Check:
-        return self._flagged(super().dedupe_tie(order), IS_TIED)
+        return self._flagged(self._tie(self.row, ()), IS_TIED)
 
     def ingestion_columns(self) -> Check:
         """An id may be repeated, since a loader may start them again."""
@@ -105,8 +107,11 @@ class HistoryAudits(Audits):
         total = "\n  + ".join(counts)
         return structs.replace(
             super().conservation(),
-            description="Every archived row is kept, rejected, deduplicated or deleted.",
-            clauses=(f"HAVING COUNT(*) <> {total}",),
+            description="Every archived row is kept, rejected, deduplicated, deleted or left out.",
+            clauses=(
+                "" if context.keeps_history else where(*self.heads),
+                f"HAVING COUNT(*) <> {total}",
+            ),
             message="'the archives do not hold the ' || COUNT(*) || ' rows that are accounted for'",
             also_reads=inputs,
         )

@@ -4,13 +4,13 @@ from winze_engine.model.names import WORKING_PREFIX
 
 # The runtimes know these two: see `Patch`.
 BUILD, PATCH = WORKING_PREFIX + "build", WORKING_PREFIX + "patch"
-# The key as one text, which is never NULL. Rows that share it are judged together.
+# The key, or under `per` the parent's, as one text that is never NULL. Rows that share it are
+# judged together.
 KEY = WORKING_PREFIX + "key"
 
 # The run that archived the row, counted from 1. The two others came before any.
 BATCH = WORKING_PREFIX + "batch"
 OPENING_BATCH, RECOVERED_BATCH = "0", "-1"
-ROW_NO = WORKING_PREFIX + "row_no"
 ARCHIVED_AT = WORKING_PREFIX + "archived_at"
 # The run that found the row gone from its source, if one said so.
 LEFT_IN, LEFT_AT = WORKING_PREFIX + "left_in", WORKING_PREFIX + "left_at"
@@ -37,11 +37,17 @@ IS_CORRECTED = WORKING_PREFIX + "is_corrected"
 STANDS = WORKING_PREFIX + "stands"
 # Among its key's versions, with 1 for the latest.
 PLACE = WORKING_PREFIX + "place"
-DIGEST = WORKING_PREFIX + "digest"
 # Only chance sets it apart from the latest row. The second says that it has other values.
 IS_TOP, DIFFERS = WORKING_PREFIX + "is_top", WORKING_PREFIX + "differs"
 IS_LATEST = WORKING_PREFIX + "is_latest"
+# Nothing says which of two rows of the source is the latest.
 IS_TIED = WORKING_PREFIX + "is_tied"
+# Two rows would be published with its key.
+IS_TWICE = WORKING_PREFIX + "is_twice"
+# Its key has been under another parent too, so the two are always judged together.
+HAS_MOVED = WORKING_PREFIX + "has_moved"
+# Whether it, or another element of its parent, stops the run even if it is not the latest.
+WOULD_STOP = WORKING_PREFIX + "would_stop"
 COLLIDES = WORKING_PREFIX + "collides"
 
 # The row's source. An opening row may not say, and takes that of its key's other rows, if any.

@@ -3,7 +3,7 @@
 from math import ceil
 
 from winze_engine.model.archives import Archive
-from winze_engine.model.sources.conditions import RowCondition
+from winze_engine.model.sources.formulas import Formula
 from winze_engine.model.values.column_types import ANY
 from winze_engine.model.values.paths import Path
 from winze_engine.model.values.transforms import EPOCH_SECONDS, Chain
@@ -138,7 +138,7 @@ class Delivery:
     def _read(self, path: Path, chain: Chain) -> str:
         return lower_chain(Scope(self._dialect), chain, Scalar(self._rows.text(path)))
 
-    def _holds(self, condition: RowCondition) -> str:
+    def _holds(self, condition: Formula) -> str:
         recipe = condition.recipe
         inputs = {name: self._read(condition.inputs[name], chain) for name, chain in recipe.inputs}
         return f"({lower_expression(Scope(self._dialect), recipe.expression.tree, inputs, BOOL)})"

@@ -2,7 +2,13 @@
 
 from winze_engine.model import names
 from winze_engine.model.values.types import STRING
-from winze_engine.sql.entities.history.columns import NO_SOURCE, ROW_NO
+from winze_engine.sql.entities.columns import (
+    ELEMENT,
+    ROW_NO,
+)
+from winze_engine.sql.entities.history.columns import (
+    NO_SOURCE,
+)
 from winze_engine.sql.entities.ledger import Ledger
 from winze_engine.sql.keeping import slots
 from winze_engine.sql.keeping.archive import LEFT, ROW, RUN
@@ -24,6 +30,8 @@ class ArchiveLedger(Ledger):
     def rejected(self) -> list[Stage]:
         dialect = self.dialect
         archived_as = f"{names.SOURCE} || ':' || {dialect.cast(ROW_NO, STRING)}"
+        if self.pipeline.has_lists:
+            archived_as += f" || COALESCE('#' || {ELEMENT}, '')"
         expired = where(
             f"kind = {_EXPIRED}",
             f"last_seen < {self.oldest_kept}",
@@ -48,7 +56,7 @@ class ArchiveLedger(Ledger):
             Stage.of(
                 "newly",
                 "Those whose rows the last run did not have.",
-                ["source_relation", ROW_NO],
+                ["DISTINCT source_relation", ROW_NO],
                 "unexpired",
                 where(_is_not_in("earlier", "unexpired")),
             ),
@@ -106,7 +114,7 @@ class ArchiveLedger(Ledger):
         return Stage("held", "The rejects that their source still holds.", arms)
 
     def settled(self) -> Stage:
-        identity = self.identity(names.SOURCE, self.key_values())
+        identity = self.staged_identity()
         comment = "The earlier rejects that are still in an archive."
         return Stage.of(
             "settled",

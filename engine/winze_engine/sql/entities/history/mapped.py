@@ -7,8 +7,9 @@ from msgspec import Struct, structs
 from winze_engine.model import names
 from winze_engine.model.archives import archive_of
 from winze_engine.model.pipelines import Pipeline
+from winze_engine.model.sources.fields import Reading
 from winze_engine.model.sources.loaders import LOADERS
-from winze_engine.model.sources.mappings import Mapping, Reading
+from winze_engine.model.sources.mappings import Mapping
 from winze_engine.model.values.paths import Path
 from winze_engine.model.values.types import STRING, TIMESTAMP
 from winze_engine.sql.context import Context
@@ -20,6 +21,9 @@ from winze_engine.sql.entities.branches import (
     held_rows,
     projections_of,
     row_values,
+)
+from winze_engine.sql.entities.columns import (
+    ROW_NO,
 )
 from winze_engine.sql.entities.history.columns import (
     ARCHIVED_AT,
@@ -34,7 +38,6 @@ from winze_engine.sql.entities.history.columns import (
     LACKS_INGESTION,
     PATCH,
     RECOVERED_BATCH,
-    ROW_NO,
     VERSION_ID,
 )
 from winze_engine.sql.entities.history.rows import ArchivedRows
@@ -48,6 +51,7 @@ from winze_engine.sql.tables import Check, Patch, Table, compound_check_name
 from winze_engine.sql.text.layout import call, case, either, named, where
 from winze_selectors import Relation
 
+_IS_UNDECIDED = names.WORKING_PREFIX + "is_undecided"
 _NO_COLUMN = "'(no such column)'"
 
 
@@ -97,7 +101,8 @@ def mapped_table(pipeline: Pipeline, reader: Mapping, context: Context) -> Table
 def sampled_stages(pipeline: Pipeline, reader: Mapping, context: Context) -> list[Stage]:
     """The same columns from the rows that the source holds, as if they were its first batch."""
     stages, read = held_rows(pipeline, reader, context)
-    return stages + final_stages(pipeline, reader, read, Provenance(), stages[-1].name, context)
+    provenance = Provenance(row_no=ROW_NO if columns.has_skips(pipeline) else "0")
+    return stages + final_stages(pipeline, reader, read, provenance, stages[-1].name, context)
 
 
 def archived_values(
@@ -117,11 +122,20 @@ def archived_values(
         raw = raw_rows.redacted(context.dialect, "raw", spared)
         return extraction.keep(columns.RAW, rows.restore(columns.RAW, raw))
 
-    read = row_values(pipeline, reader, rows, extraction, raw_row)
+    is_undecided = None
+    if lacking := [rows.lacks_all([column]) for column in _selecting_columns(reader)]:
+        is_undecided = extraction.keep(_IS_UNDECIDED, rows.restore(_IS_UNDECIDED, either(lacking)))
+    read = row_values(pipeline, reader, rows, extraction, raw_row, is_undecided)
     if any(path.column in reader.older_rows_lack for path in reader.source.ingestion.row_id):
         row_id = [read.values[names.ROW_ID].sql, raw_rows.row_hash(context.dialect, raw_row())]
         read.values[names.ROW_ID] = Value(call("COALESCE", row_id))
     return read
+
+
+def _selecting_columns(reader: Mapping) -> list[str]:
+    """A row that never had one of these must not be left out for the NULL there."""
+    excused = {*reader.source.optional, *reader.older_rows_lack}
+    return sorted({path.column for path in reader.selecting_paths} - excused)
 
 
 class Gap(Struct, frozen=True):
@@ -135,18 +149,22 @@ class Gap(Struct, frozen=True):
 
 def _gaps(pipeline: Pipeline, reader: Mapping, rows: ArchivedRows) -> Iterator[Gap]:
     entity, source = pipeline.entity, reader.source
+    placing = reader.per or entity.key
     needs: dict[tuple[str, ...], bool] = {
         (path.column,): True for path in (*source.ingestion.paths, *source.deletion_paths)
     }
     for name, field in reader.fields.items():
         read = [path.column for path in field.paths]
         for choices in [tuple(read)] if isinstance(field, Reading) else [(c,) for c in read]:
-            needs[choices] = needs.get(choices) or name in (*entity.key, *entity.dedupe)
+            needs[choices] = needs.get(choices) or name in (*placing, *entity.dedupe)
+    for column in _selecting_columns(reader):
+        needs.setdefault((column,), False)
     excused = {*source.optional, *reader.older_rows_lack}
     for choices, is_placing in needs.items():
         if excused.isdisjoint(choices):
             yield Gap(rows.lacks_all(choices), str(Path(choices[0])), is_placing)
-    for path in (path for part in entity.key for path in reader.fields[part].paths):
+    keys = dict.fromkeys((*entity.key, *placing))
+    for path in (path for part in keys for path in reader.fields[part].paths):
         type = (source.columns or {}).get(path.column)
         if not path.steps and (type is None or type.family in ("any", "float")):
             yield Gap(
@@ -212,12 +230,21 @@ def final_stages(
     name = context.working(f"{reader.source.name}__mapped")
     mapped = Stage.of(name, "The rows in the entity's columns.", projections, previous, *clauses)
     added = [
-        named(context.text_of(pipeline.entity.key), KEY),
+        named(_judged_with(pipeline, context), KEY),
         named(_lacks_ingestion(pipeline, reader), LACKS_INGESTION),
         named(slots.build(context), BUILD),
     ]
     name, comment = context.working(f"{reader.source.name}__keyed"), "With the key as one text."
     return [mapped, Stage.of(name, comment, ["*", *added], mapped.name)]
+
+
+def _judged_with(pipeline: Pipeline, context: Context) -> str:
+    """A text that a row shares with every row which could take its place."""
+    key, per = pipeline.entity.key, pipeline.per
+    flat = context.dialect.strings(m.source.name for m in pipeline.mappings if not m.per)
+    if flat and not set(per) <= set(key):
+        return case([(f"{CAME_FROM} IN ({flat})", context.text_of(key))], context.text_of(per))
+    return context.text_of(per or key)
 
 
 def _is_unplaced(
@@ -231,6 +258,8 @@ def _is_unplaced(
             and (failed := read.values[name].failed)
         ):
             is_deletion = read.deletion.is_deletion
+            if read.selection.skip:
+                failed = f"{read.selection.skip} IS NULL AND {failed}"
             causes.append(failed if is_deletion == "FALSE" else f"NOT {is_deletion} AND {failed}")
     causes += filter(None, [provenance.lacks_place])
     return f"COALESCE({either(causes)}, FALSE)" if causes else "FALSE"

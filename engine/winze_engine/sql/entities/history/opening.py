@@ -11,7 +11,7 @@ from msgspec import structs
 
 from winze_engine.model import names
 from winze_engine.model.pipelines import OnField, Pipeline
-from winze_engine.model.sources.mappings import Mapping, Reading
+from winze_engine.model.sources.mappings import Mapping
 from winze_engine.model.sources.sources import InTable, Source
 from winze_engine.model.values.paths import Path
 from winze_engine.model.values.transforms import Call, Chain, cast_chain
@@ -19,7 +19,12 @@ from winze_engine.model.values.types import STRING, TIMESTAMP, Type
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.branches import RowValues
-from winze_engine.sql.entities.history.columns import BATCH, CAME_FROM, NO_SOURCE, OPENING_BATCH
+from winze_engine.sql.entities.history.columns import (
+    BATCH,
+    CAME_FROM,
+    NO_SOURCE,
+    OPENING_BATCH,
+)
 from winze_engine.sql.entities.history.erasing import erased_stages, fingerprint, is_spared
 from winze_engine.sql.entities.history.mapped import Gap, final_stages, provenance_of
 from winze_engine.sql.entities.history.rows import ArchivedRows
@@ -57,7 +62,8 @@ class Opening:
         if entity.erase:
             rows = ArchivedRows(_SOURCE, entity.name, context)
             extraction = rows.extraction()
-            values = self._values(rows, extraction, [*entity.key, *names.INGESTION_COLUMNS])
+            read = dict.fromkeys([*entity.key, *self.pipeline.per, *names.INGESTION_COLUMNS])
+            values = self._values(rows, extraction, read)
             scrubbing += erased_stages(self.pipeline, values, rows, extraction, events, context)
             spared.append(is_spared(scrubbing[-1]))
         run = Select(
@@ -255,9 +261,7 @@ class Opening:
     def _chain(self, name: str, type: Type) -> Chain:
         """With the transforms that all its mappings end in, if those may be repeated."""
         fields = (reader.fields.get(name) for reader in self.pipeline.mappings)
-        endings = {
-            _ending(field.chain) if isinstance(field, Reading) else () for field in fields if field
-        }
+        endings = {_ending(field.chain) if field.chain else () for field in fields if field}
         if type != STRING or len(endings) != 1:
             return cast_chain(type)
         return Chain(endings.pop(), STRING)

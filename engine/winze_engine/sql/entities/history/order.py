@@ -4,13 +4,18 @@ from winze_engine.model import names
 from winze_engine.model.pipelines import Pipeline
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
-from winze_engine.sql.entities.columns import IS_DELETION, IS_MARKED, KEEPS_VERSIONS
+from winze_engine.sql.entities.columns import (
+    IS_DELETION,
+    IS_MARKED,
+    KEEPS_VERSIONS,
+    ROW_NO,
+)
 from winze_engine.sql.entities.dedupe import RANK, DedupeOrder, any_row, descending
 from winze_engine.sql.entities.history.columns import (
     BATCH,
     IS_CORRECTED,
     LEFT_IN,
-    ROW_NO,
+    OPENING_BATCH,
     STANDS,
     VERSION_ID,
 )
@@ -30,6 +35,10 @@ class HistoryOrder(DedupeOrder):
         # None unless a source always holds every live row.
         self.is_whole = f"{names.SOURCE} IN ({context.dialect.strings(whole)})" if whole else None
         self.is_gone = self.is_whole and f"({self.is_whole} AND {LEFT_IN} IS NOT NULL)"
+        # None unless there are parents. Such a row is one element, which has no source's row.
+        self.is_loose = None
+        if pipeline.per:
+            self.is_loose = f"({BATCH} = {OPENING_BATCH} AND {self.parents.is_element()})"
 
     def latest_first(self) -> list[str]:
         terms = [case([(self.is_whole, _STAYED_UNTIL)])] if self.is_whole else []

@@ -100,3 +100,7 @@ class _ArchivedExtraction(Extraction):
 
     def struct_in_lower_case(self, column: str) -> str:
         return self._rows.struct_in_lower_case(column)
+
+    def is_number(self, column: str) -> str:
+        has_note = self._rows.has_note(archived_rows.NUMBER, column)
+        return self._rows.restore(f"{self._rows.column(column)}_number", has_note)

@@ -5,23 +5,37 @@ from winze_engine.model.pipelines import OnField, Pipeline, Reference
 from winze_engine.model.values.types import BOOL, INT, STRING, Type
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
+from winze_engine.sql.entities.columns import (
+    ROW_NO,
+)
 from winze_engine.sql.entities.history.columns import (
     ARCHIVED_AT,
     BATCH,
     CAME_FROM,
+    HAS_MOVED,
     IS_TIED,
+    IS_TWICE,
     KEY,
     LEFT_AT,
     LEFT_IN,
     NO_SOURCE,
     PATCH,
-    ROW_NO,
     SEEN,
 )
+from winze_engine.sql.entities.parents import Parents
 from winze_engine.sql.entities.rules import is_orphan, parent_join
 from winze_engine.sql.keeping import archive, slots
 from winze_engine.sql.query import Select, Stage
-from winze_engine.sql.text.layout import case, named, nested, select, union_all, where, window
+from winze_engine.sql.text.layout import (
+    case,
+    either,
+    named,
+    nested,
+    select,
+    union_all,
+    where,
+    window,
+)
 from winze_selectors import Relation
 
 _NOT_STAGED = "not_staged"
@@ -40,19 +54,27 @@ class Scope:
             for rule in pipeline.rules
             if rule.is_unique and isinstance(rule.subject, OnField)
         }
-        self.keys = "affected" if self.unique else "changed"
+        # Whether one key may be found under several parents.
+        self.keys_may_move = not set(pipeline.per) <= set(pipeline.entity.key)
+        # Every run judges the rows that have one of these again, since another may have left.
+        self._flags = [IS_TIED]
+        if columns.may_repeat_a_key(pipeline):
+            self._flags.append(IS_TWICE)
+        if self.keys_may_move:
+            self._flags.append(HAS_MOVED)
 
     def stages(self) -> list[Stage]:
         """The last has all the rows of those keys."""
-        types = {names.SOURCE: STRING, KEY: STRING, SEEN: INT, IS_TIED: BOOL}
+        types = {names.SOURCE: STRING, KEY: STRING, SEEN: INT} | dict.fromkeys(self._flags, BOOL)
         types |= {name: type for name, (_, type) in self.remembered().items()}
         type_names = {name: self.context.dialect.type_name(type) for name, type in types.items()}
         stages = [slots.no_rows(_NOT_STAGED, type_names), self._departures(), self._changed()]
+        if self.keys_may_move:
+            stages.append(self._entangled())
         if self.unique:
-            stages.append(self._affected())
-        stages.append(
-            Stage("in_scope", "Every row of those keys.", self._rows_of(self.keys, ["*"]))
-        )
+            stages.append(self._affected(stages[-1].name))
+        rows = self._rows_of(stages[-1].name, ["*"])
+        stages.append(Stage("in_scope", "Every row of those keys.", rows))
         stages += [self._still_claimed(rule) for rule in self.unique]
         # A row that never was in an archive has left a source that always holds every row.
         left = [
@@ -95,7 +117,11 @@ class Scope:
             return CAME_FROM
         key = [self.context.id(part) for part in self.pipeline.entity.key]
         known = f"NULLIF({CAME_FROM}, {NO_SOURCE})"
-        return f"COALESCE({known}, MIN({known}) OVER {window(key)}, {NO_SOURCE})"
+        choices = [known, f"MIN({known}) OVER {window(key)}"]
+        if per := [self.context.id(part) for part in self.pipeline.per]:
+            is_element = Parents(self.pipeline, self.context).is_element(CAME_FROM)
+            choices.append(f"MIN({case([(is_element, known)])}) OVER {window(per)}")
+        return f"COALESCE({', '.join(choices)}, {NO_SOURCE})"
 
     def _stage_name(self, rule: str) -> str:
         return self.context.working(f"{rule.lower()}__claimed")
@@ -150,8 +176,7 @@ class Scope:
                 )
                 arms.append(Select([KEY], table, [f"WHERE {ROW_NO} IN {nested(left)}"]))
         arms.append(Select([KEY], self._table(self.opening), [f"WHERE {slots.since(context)} < 0"]))
-        # One of the rows may have left.
-        arms.append(Select([KEY], self.previous, [f"WHERE {IS_TIED}"]))
+        arms.append(Select([KEY], self.previous, [f"WHERE {either(self._flags)}"]))
         for rule in self.pipeline.rules:
             if isinstance(rule.subject, Reference):
                 ours = self._references(rule.subject)
@@ -167,10 +192,20 @@ class Scope:
                 )
         return Stage("changed", "The keys that have something new. At a whole build, all.", arms)
 
-    def _affected(self) -> Stage:
-        arms: list[Select | str] = [Select([KEY], "changed")]
+    def _entangled(self) -> Stage:
+        """One step is enough: a parent that shares a key with a third is already `HAS_MOVED`."""
+        key = self.context.text_of(self.pipeline.entity.key)
+        changed = nested(union_all(map(str, self._rows_of("changed", [key]))))
+        has_key = [f"{self.context.id(part)} IS NOT NULL" for part in self.pipeline.entity.key]
+        shares = where(*has_key, f"{key} IN {changed}")
+        arms = [Select([KEY], self._table(table), [shares]) for table in self.inputs]
+        comment = "Those, and the parents that have had an element of one."
+        return Stage("entangled", comment, [Select([KEY], "changed"), *arms])
+
+    def _affected(self, changed: str) -> Stage:
+        arms: list[Select | str] = [Select([KEY], changed)]
         for rule, column in self.unique.items():
-            values = union_all(map(str, self._rows_of("changed", [self.context.id(column)])))
+            values = union_all(map(str, self._rows_of(changed, [self.context.id(column)])))
             arms.append(
                 Select([KEY], self.previous, [f"WHERE {self._claim(rule)} IN {nested(values)}"])
             )

@@ -2,15 +2,20 @@
 
 from winze_engine.model import names
 from winze_engine.model.pipelines import Pipeline, Rule
-from winze_engine.model.values.types import INT, STRING
+from winze_engine.model.values.types import INT
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.columns import (
+    DIGEST,
     IS_CURRENT,
     IS_DELETION,
     IS_MARKED,
     OUTCOME,
+    ROW_NO,
+    SKIP,
+    UNORDERED,
 )
+from winze_engine.sql.entities.dedupe import any_row
 from winze_engine.sql.entities.history.columns import (
     ARCHIVED_AT,
     BATCH,
@@ -18,13 +23,14 @@ from winze_engine.sql.entities.history.columns import (
     CAME_FROM,
     COLLIDES,
     DIFFERS,
-    DIGEST,
     ENDED_AT,
     FIRST_IN,
+    HAS_MOVED,
     IS_CORRECTED,
     IS_LATEST,
     IS_TIED,
     IS_TOP,
+    IS_TWICE,
     IS_UNPLACED,
     KEY,
     LACKS,
@@ -34,16 +40,18 @@ from winze_engine.sql.entities.history.columns import (
     OPENING_BATCH,
     PATCH,
     PLACE,
-    ROW_NO,
     SEEN,
     STANDS,
     VERSION_ID,
+    WOULD_STOP,
 )
+from winze_engine.sql.entities.history.element_versions import ElementVersions
 from winze_engine.sql.entities.history.mapped import sampled_stages
 from winze_engine.sql.entities.history.order import HistoryOrder
 from winze_engine.sql.entities.history.scope import Scope
-from winze_engine.sql.entities.history.versions import IS_REPEATED, Versions
+from winze_engine.sql.entities.history.versions import Versions
 from winze_engine.sql.entities.ingestion import IS_HASH
+from winze_engine.sql.entities.parents import SIBLINGS
 from winze_engine.sql.entities.staged import NextStage, Route, Staging
 from winze_engine.sql.keeping import slots
 from winze_engine.sql.query import Query, Select, Stage
@@ -59,14 +67,16 @@ class HistoryStaging(Staging):
         super().__init__(pipeline, context)
         self.order = HistoryOrder(pipeline, context)
         self.scope = Scope(pipeline, context)
-        self.versions = Versions(pipeline, self.order, context)
-        self.is_deletion = [IS_DELETION] if pipeline.has_deletions else []
+        self.versions = (ElementVersions if pipeline.per else Versions)(
+            pipeline, self.order, context
+        )
         self.is_gone = [self.order.is_gone] if self.order.is_gone else []
 
     def steps(self) -> list[NextStage]:
         steps: list[NextStage] = [
             self.judged,
             self.digested,
+            self.summed,
             self.traced,
             self.corrected,
             self.order.ordered,
@@ -74,9 +84,7 @@ class HistoryStaging(Staging):
         ]
         steps += [self.ranked, self.compared, self.settled]
         if self.entity.keeps_versions:
-            versions, is_version = self.versions, f"NOT ({either(self.is_no_version())})"
-            steps += [versions.dated, versions.followed, versions.spanned]
-            steps.append(lambda previous: versions.parted(previous, is_version))
+            steps += self.versions.steps()
         return [*steps, self.counted, self.routed, self.checked]
 
     def query(self) -> Query:
@@ -93,24 +101,20 @@ class HistoryStaging(Staging):
         stages = [stage for arm in arms for stage in arm]
         return self.followed_by_steps([*stages, merged], self.pipeline.sources)
 
-    def digested(self, previous: str) -> Stage:
-        values = [
-            *map(self.context.id, columns.value_columns(self.pipeline)),
-            self.has_failed_cast(),
-        ]
-        content = self.dialect.digest.format(
-            ", ".join(self.dialect.cast(v, STRING) for v in values)
-        )
-        if self.is_deletion:
-            content = case([(IS_DELETION, "0")], content)
-        return Stage.of(
-            "digested", "A digest of what each row says.", ["*", named(content, DIGEST)], previous
-        )
+    def of_all_elements(self) -> list[str]:
+        would_stop = any_row(self.would_stop(), SIBLINGS)
+        return [*super().of_all_elements(), named(would_stop, WOULD_STOP)]
 
     def traced(self, previous: str) -> Stage:
         """When its columns change, all that a source holds arrives again, in one batch."""
-        alike = [*self.key, names.SOURCE, DIGEST, case([(f"NOT {IS_HASH}", names.ROW_ID)])]
-        copy = f"ROW_NUMBER() OVER (PARTITION BY {', '.join(alike)}, {BATCH} ORDER BY {ROW_NO})"
+        alike = [
+            *self.order.parents.identity,
+            names.SOURCE,
+            DIGEST,
+            case([(f"NOT {IS_HASH}", names.ROW_ID)]),
+        ]
+        number = "DENSE_RANK" if self.pipeline.per else "ROW_NUMBER"
+        copy = f"{number}() OVER (PARTITION BY {', '.join(alike)}, {BATCH} ORDER BY {ROW_NO})"
         first = f"MIN({BATCH}) OVER {window([*alike, _COPY])}"
         rows = f"(SELECT *, {copy} AS {_COPY}\n  FROM {previous}) AS numbered"
         return Stage.of(
@@ -118,13 +122,16 @@ class HistoryStaging(Staging):
         )
 
     def corrected(self, previous: str) -> Stage:
-        of_key = [*self.key, names.SOURCE]
+        of_key = [*self.order.parents.identity, names.SOURCE]
+        would_stop = WOULD_STOP if self.pipeline.per else self.would_stop()
 
         def is_followed(peers: list[str], by: str | None = None) -> str:
             return f"{BATCH} < MAX({case([(by, BATCH)]) if by else BATCH}) OVER {window(peers)}"
 
         # Where nothing tells rows apart but their values, only a reject is the same row again.
-        is_known = case([(IS_HASH, f"NOT ({self.has_key})")], f"{names.INGESTED_AT} IS NOT NULL")
+        is_known = case(
+            [(IS_HASH, f"NOT ({self.is_identified})")], f"{names.INGESTED_AT} IS NOT NULL"
+        )
         is_live = f"NOT {IS_DELETION}" if self.is_deletion else None
         causes = [f"{is_known}\n  AND {is_followed([*of_key, *names.INGESTION_COLUMNS], is_live)}"]
         # Nobody could mend such a row in the archive, so mending it in the source has to do.
@@ -135,15 +142,15 @@ class HistoryStaging(Staging):
         is_mended = case(
             [(either(any_later), is_followed(of_key))], is_followed([*of_key, names.INGESTED_AT])
         )
-        causes.append(f"({self.would_stop()}) AND {self.has_key}\n  AND {is_mended}")
+        causes.append(f"({would_stop}) AND {self.is_identified}\n  AND {is_mended}")
         causes += [
-            f"{gone} AND ({self.would_stop()} OR NOT ({self.has_key}))" for gone in self.is_gone
+            f"{gone} AND ({would_stop} OR NOT ({self.is_identified}))" for gone in self.is_gone
         ]
         # With no clock, only the batch that it first came in says that it is an old row.
         newest = f"MAX({FIRST_IN}) OVER {window([*of_key, BATCH])}"
         is_echo = [
             f"{names.INGESTED_AT} IS NULL",
-            self.has_key,
+            self.is_identified,
             f"{FIRST_IN} BETWEEN 1 AND {newest} - 1",
         ]
         if self.order.is_whole:
@@ -160,16 +167,18 @@ class HistoryStaging(Staging):
     def would_stop(self) -> str:
         """Whether a row stops the run even if it is not the latest."""
         causes = [IS_UNPLACED, LACKS_INGESTION]
+        if self.is_skipped and self.entity.dedupe:
+            causes.append(f"{UNORDERED} IS NOT NULL")
         if self.entity.keeps_versions:
-            causes += [f"{columns.FAILED_CAST} IS NOT NULL", f"{LACKS} IS NOT NULL"]
             blocking = (r for r in self.pipeline.rules if r.on_fail == "fail" and not r.is_unique)
-            causes += map(self.fired, blocking)
+            judged = " OR ".join([f"{LACKS} IS NOT NULL", *map(self.fired, blocking)])
+            causes.append(f"{columns.FAILED_CAST} IS NOT NULL")
+            causes.append(f"{SKIP} IS NULL AND ({judged})" if self.is_skipped else judged)
         return " OR ".join(causes)
 
     def ranked(self, previous: str) -> Stage:
-        place = f"ROW_NUMBER() OVER {window(self.order.peers, self.order.latest_first())}"
         comment = "Each row's place among its key's versions."
-        return Stage.of("ranked", comment, ["*", named(place, PLACE)], previous)
+        return Stage.of("ranked", comment, ["*", named(self.order.place(), PLACE)], previous)
 
     def compared(self, previous: str) -> Stage | None:
         if self.entity.dedupe and not self.order.can_tie:
@@ -187,17 +196,19 @@ class HistoryStaging(Staging):
 
     def settled(self, previous: str) -> Stage:
         is_first = f"{PLACE} = 1" if self.entity.dedupe else IS_TOP
-        is_latest = f"NOT {IS_CORRECTED} AND ({is_first} OR NOT ({self.has_key}))"
+        if is_loose := self.order.is_loose:
+            # A parent's opening rows stand or fall together.
+            is_first += (
+                f" OR {is_loose} AND {any_row(f'{is_loose} AND {is_first}', self.order.peers)}"
+            )
+        is_latest = f"NOT {IS_CORRECTED} AND ({is_first} OR NOT ({self.is_identified}))"
         is_current = " AND ".join(
-            [is_latest, *(f"NOT {c}" for c in self.is_deletion + self.is_gone)]
+            [is_latest, *(f"NOT {c}" for c in self.is_deletion + self.is_gone + self.is_skipped)]
         )
         if self.entity.keeps_versions:
             is_current += f" AND {ENDED_AT} IS NULL"
         projections = ["*", named(is_latest, IS_LATEST), named(is_current, IS_CURRENT)]
         return Stage.of("settled", "Which row stands for its key.", projections, previous)
-
-    def is_no_version(self) -> list[str]:
-        return [*self.is_deletion, IS_CORRECTED, f"{IS_REPEATED} AND {self.has_key}"]
 
     def joins_for_unique(self) -> list[str]:
         rules = self.scope.unique if self.context.keeps_history else ()
@@ -210,23 +221,29 @@ class HistoryStaging(Staging):
         return f"{IS_CURRENT} AND ({either(shared)})"
 
     def routes_before_rules(self) -> list[Route]:
-        routes = [(is_deletion, columns.DELETED) for is_deletion in self.is_deletion]
+        routes = self.routes_of_any_version()
         if self.entity.keeps_versions:
-            return [*routes, (either(self.is_no_version()), columns.DEDUPLICATED)]
+            return [*routes, (either(self.versions.is_no_version()), columns.DEDUPLICATED)]
         routes.append((f"NOT {IS_LATEST}", columns.DEDUPLICATED))
         return routes + [(is_gone, columns.DELETED) for is_gone in self.is_gone]
 
     def routed_columns(self) -> list[str]:
         is_judged = (
-            f"NOT ({either(self.is_no_version())})" if self.entity.keeps_versions else IS_CURRENT
+            f"NOT ({either(self.versions.is_no_version())})"
+            if self.entity.keeps_versions
+            else IS_CURRENT
         )
         matters = f"NOT {IS_CORRECTED} AND {IS_UNPLACED} OR {is_judged}"
+        failed_cast = self.or_unordered(
+            case([(matters, columns.FAILED_CAST)]), f"NOT {IS_CORRECTED}"
+        )
         seen = case([(f"{BATCH} = {OPENING_BATCH}", "0")], PATCH)
         if self.order.is_whole:
             seen = f"GREATEST({seen}, {case([(self.order.is_whole, LEFT_IN)])})"
         projections = self.versions.projections() if self.entity.keeps_versions else []
         projections += [
-            *(named(case([(matters, fault)]), fault) for fault in (columns.FAILED_CAST, LACKS)),
+            named(failed_cast, columns.FAILED_CAST),
+            named(case([(matters, LACKS)]), LACKS),
             named(f"{LACKS_INGESTION} AND NOT {IS_CORRECTED}", LACKS_INGESTION),
             *(named(sql, name) for name, (sql, _) in self.scope.remembered().items()),
             named(seen, SEEN),
@@ -235,27 +252,45 @@ class HistoryStaging(Staging):
             ROW_NO,
             IS_CURRENT,
         ]
-        if self.entity.dedupe:
-            projections.append(named(self.is_tied(), IS_TIED))
-        return projections
+        return [*projections, named(self.is_tied(), IS_TIED)]
 
     def is_tied(self) -> str:
-        if not self.order.can_tie:
+        excuses = [
+            IS_CORRECTED,
+            *self.is_deletion,
+            *self.is_gone,
+            *filter(None, [self.order.is_loose]),
+        ]
+        competes = " AND ".join([self.is_identified, *(f"NOT {excuse}" for excuse in excuses)])
+        if self.entity.dedupe and self.order.can_tie:
+            is_tied = " AND ".join([IS_TOP, DIFFERS, self.order.by_chance, competes])
+            return f"COALESCE({is_tied}, FALSE)"
+        if self.entity.dedupe or not self.is_skipped:
             return "FALSE"
-        conditions = [IS_TOP, DIFFERS, self.order.by_chance, self.has_key]
-        excuses = [IS_CORRECTED, *self.is_deletion, *self.is_gone]
-        return f"COALESCE({' AND '.join([*conditions, *(f'NOT {c}' for c in excuses)])}, FALSE)"
+        # Two rows of one load, whose conflict no repeated key would show.
+        rival, peers = f"{IS_TOP} AND {competes}", self.order.peers
+        first, last = (
+            f"{f}({case([(rival, ROW_NO)])}) OVER {window(peers)}" for f in ("MIN", "MAX")
+        )
+        is_hidden = [any_row(f"{rival} AND {SKIP} IS NOT NULL", peers)]
+        if self.pipeline.per:
+            is_hidden.append(self.order.parents.is_element())
+        matters = any_row(f"{rival} AND {SKIP} IS NULL", peers)
+        return f"({rival}\n  AND {first} <> {last}\n  AND {matters}\n  AND ({either(is_hidden)}))"
 
     def checked(self, previous: str) -> Stage:
         """A check then costs a look at one column, and not a search of all the keys."""
         claims, projections = f"{IS_CURRENT} AND {self.has_key}", ["*"]
-        if not self.entity.dedupe:
+        if columns.may_repeat_a_key(self.pipeline):
             counts = (
                 f"<> {columns.DEDUPLICATED}" if self.entity.keeps_versions else f"= {columns.KEPT}"
             )
             rivals = case([(f"{claims} AND {OUTCOME} {counts}", "1")])
             is_tied = f"COUNT({rivals}) OVER {window([*self.key, names.SOURCE])} > 1"
-            projections.append(named(f"{IS_CURRENT} AND {is_tied}", IS_TIED))
+            projections.append(named(f"{IS_CURRENT} AND {is_tied}", IS_TWICE))
+        if self.scope.keys_may_move:
+            first, last = (f"{f}({KEY}) OVER {window(self.key)}" for f in ("MIN", "MAX"))
+            projections.append(named(f"{self.has_key} AND {first} <> {last}", HAS_MOVED))
         if self.pipeline.is_merged:
             claimant = case([(claims, names.SOURCE)])
             first, last = (f"{f}({claimant}) OVER {window(self.key)}" for f in ("MIN", "MAX"))

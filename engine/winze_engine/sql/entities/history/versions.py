@@ -5,18 +5,27 @@ from winze_engine.model.pipelines import Pipeline
 from winze_engine.model.values.types import TIMESTAMP
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
-from winze_engine.sql.entities.columns import IS_CURRENT, IS_DELETION, IS_MARKED
+from winze_engine.sql.entities.columns import (
+    DIGEST,
+    IS_CURRENT,
+    IS_DELETION,
+    IS_HEAD,
+    IS_MARKED,
+    SKIP,
+)
 from winze_engine.sql.entities.dedupe import IS_REPLACED
 from winze_engine.sql.entities.history.columns import (
     ARCHIVED_AT,
     BATCH,
-    DIGEST,
     ENDED_AT,
+    IS_CORRECTED,
+    IS_LATEST,
     LEFT_AT,
     LEFT_IN,
     PLACE,
 )
 from winze_engine.sql.entities.history.order import HistoryOrder
+from winze_engine.sql.entities.staged import NextStage
 from winze_engine.sql.query import Stage
 from winze_engine.sql.text.layout import case, either, named
 
@@ -25,21 +34,36 @@ _REPEATS = names.WORKING_PREFIX + "repeats"
 IS_REPEATED = names.WORKING_PREFIX + "is_repeated"
 _START = names.WORKING_PREFIX + "start"
 _NEXT_START = names.WORKING_PREFIX + "next_start"
-_FROM, _TO = names.WORKING_PREFIX + "from", names.WORKING_PREFIX + "to"
+FROM, TO = names.WORKING_PREFIX + "from", names.WORKING_PREFIX + "to"
 _CAP = names.WORKING_PREFIX + "cap"
 _EARLIER = "ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING"
 _LATER = "ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING"
 
 
 class Versions:
+    # The columns that have the outcome, once the stages before `parted` have run.
+    start, end, is_repeated = FROM, TO, IS_REPEATED
+
     def __init__(self, pipeline: Pipeline, order: HistoryOrder, context: Context) -> None:
         self._pipeline, self._order, self._context = pipeline, order, context
         peers = list(order.peers)
         if columns.has_marks(pipeline):
             peers.append(f"{IS_MARKED} AND {IS_REPLACED}")
+        if pipeline.per:
+            # One element stands for each version of a parent.
+            peers.append(IS_HEAD)
         self._oldest_first = f"PARTITION BY {', '.join(peers)} ORDER BY {PLACE} DESC"
         dated_by = context.dialect.cast(context.id(pipeline.entity.versions_dated_by), TIMESTAMP)
         self._time = f"COALESCE({dated_by}, {names.INGESTED_AT}, {ARCHIVED_AT})"
+
+    def steps(self) -> list[NextStage]:
+        return [self.dated, self.followed, self.spanned, self.parted]
+
+    def is_no_version(self, is_repeated: str | None = None) -> list[str]:
+        is_repeated = is_repeated or self.is_repeated
+        causes = [IS_DELETION] if self._pipeline.has_deletions else []
+        causes += [IS_CORRECTED, f"{is_repeated} AND {self._order.parents.is_identified}"]
+        return [*causes, f"{SKIP} IS NOT NULL"] if columns.has_skips(self._pipeline) else causes
 
     def _over(self, function: str, frame: str = "") -> str:
         return f"{function} OVER ({self._oldest_first}{frame and ' ' + frame})"
@@ -50,6 +74,8 @@ class Versions:
         if self._pipeline.has_deletions:
             gaps += [IS_DELETION, self._over(f"LAG({IS_DELETION})")]
         repeats = f"{DIGEST} = {self._over(f'LAG({DIGEST})')}"
+        if is_loose := self._order.is_loose:
+            repeats += f"\n  AND NOT {is_loose} AND NOT {self._over(f'LAG({is_loose})')}"
         if self._order.is_whole:
             # Of a row that was never archived, nothing says when it left.
             left_in = self._over(f"LAG(NULLIF({LEFT_IN}, 0))")
@@ -73,6 +99,11 @@ class Versions:
 
     def followed(self, previous: str) -> Stage:
         next_start = self._over(f"MIN({case([(f'NOT {_REPEATS}', _START)])})", _LATER)
+        if is_loose := self._order.is_loose:
+            # An opening row is no later version of its siblings.
+            archived = case([(f"NOT {_REPEATS} AND NOT {is_loose}", _START)])
+            its_end = case([(f"NOT {IS_LATEST}", self._over(f"MIN({archived})", _LATER))])
+            next_start = case([(is_loose, its_end)], next_start)
         projections = [
             "*",
             named(f"COALESCE({self._over(f'LEAD({_REPEATS})')}, FALSE)", IS_REPEATED),
@@ -83,27 +114,40 @@ class Versions:
     def spanned(self, previous: str) -> Stage:
         own = case([(f"NOT {_REPEATS}", f"LEAST({_START}, {_NEXT_START})")])
         start = self._over(f"MAX({own})", "ROWS UNBOUNDED PRECEDING")
+        if is_loose := self._order.is_loose:
+            start = case([(is_loose, own)], start)
         end = f"LEAST({_NEXT_START}, {case([(f'{ENDED_AT} < {start}', start)], ENDED_AT)})"
         if is_gone := self._order.is_gone:
-            stays_gone = f"{is_gone} AND COALESCE({LEFT_IN} < {self._over(f'LEAD({BATCH})')}, TRUE)"
+            stays = f"COALESCE({LEFT_IN} < {self._over(f'LEAD({BATCH})')}, TRUE)"
+            stays_gone = (
+                f"{is_gone} AND ({is_loose} OR {stays})" if is_loose else f"{is_gone} AND {stays}"
+            )
             end = case([(stays_gone, f"LEAST(GREATEST({LEFT_AT}, {start}), {end})")], end)
         comment = (
             "When each version holds. One that came late ends by the time that the next starts."
         )
-        return Stage.of("spanned", comment, ["*", named(start, _FROM), named(end, _TO)], previous)
+        return Stage.of("spanned", comment, ["*", named(start, FROM), named(end, TO)], previous)
 
-    def parted(self, previous: str, is_version: str) -> Stage | None:
-        if not self._pipeline.is_merged:
+    @property
+    def _may_overlap(self) -> bool:
+        return self._pipeline.is_merged or bool(self._pipeline.per)
+
+    def parted(self, previous: str) -> Stage | None:
+        if not self._may_overlap:
             return None
         key = ", ".join(map(self._context.id, self._pipeline.entity.key))
-        order = f"{IS_CURRENT}, {_FROM}, {names.SOURCE}, {PLACE} DESC"
-        start = case([(is_version, _FROM)])
+        order = f"{IS_CURRENT}, {self.start}, {names.SOURCE}, {self._among_equals()}"
+        start = case([(f"NOT ({either(self.is_no_version())})", self.start)])
         cap = f"MIN({start}) OVER (PARTITION BY {key} ORDER BY {order} {_LATER})"
-        comment = "A key that has moved to another source has one version at a time there too."
+        comment = "A key that has moved to another source or parent has one version at a time too."
         return Stage.of("parted", comment, ["*", named(cap, _CAP)], previous)
 
+    def _among_equals(self) -> str:
+        """The order of a key's versions that start together."""
+        return f"{PLACE} DESC"
+
     def projections(self) -> list[str]:
-        spans = {names.VALID_FROM: _FROM, names.VALID_TO: _TO}
-        if self._pipeline.is_merged:
+        spans = {names.VALID_FROM: self.start, names.VALID_TO: self.end}
+        if self._may_overlap:
             spans = {name: f"LEAST({sql}, {_CAP})" for name, sql in spans.items()}
         return [named(sql, name) for name, sql in spans.items()]
