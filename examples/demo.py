@@ -88,6 +88,11 @@ def clean_bookings(project: Project) -> None:
     project.show("SELECT * FROM gold.mart_data_quality WHERE rows_failed > 0 ORDER BY rule")
 
 
+def merge_ad_reports(project: Project) -> None:
+    project.build()
+    project.show("SELECT platform, day, SUM(spend) FROM silver.ad_day GROUP BY 1, 2 ORDER BY 1, 2")
+
+
 def resolve_identities(project: Project) -> None:
     project.build()
     project.show("SELECT * FROM silver.customer_xref ORDER BY ALL")
@@ -122,6 +127,7 @@ def main() -> None:
     with winze.connect(shared=False) as client:
         merge_two_shops(Project(client, "shops", out))
         clean_bookings(Project(client, "cleaning", out))
+        merge_ad_reports(Project(client, "ads", out))
         resolve_identities(Project(client, "identity", out))
         join_a_dbt_project(client, out / "dbt_shop")
 

@@ -74,6 +74,7 @@ fields:
 catalog_version: 1
 vertical: retail
 canonical_fields:
+  cost: {entity: part, type: "decimal(10,2)", recipes: [{id: both, requires: [labour, steel], expr: labour + steel}]}
   price:
     entity: line
     type: decimal(10,2)
@@ -228,3 +229,42 @@ marts:
     grain: member
     reading: current
     flatten: [{via: mentored, prefix: then_, as_of: joined}, {via: mentored, prefix: now_, reading: current}]
+---
+spec_version: 1
+entities:
+  part:
+    grain: one row per part of a kit
+    key: [kit, maker, place, batch, print, bin, cost]
+    materialization: incremental_by_key
+    fields:
+      kit: {type: string}
+      maker: {type: string}
+      place: {type: int}
+      batch: {type: string}
+      print: {type: string}
+      bin: {type: "decimal(10,2)"}
+      cost: {type: "decimal(10,2)", canonical: cost}
+      depot: {type: string}
+      rank: {type: int}
+      weight: {type: "decimal(10,2)"}
+      stamp: {type: string}
+---
+mapping_version: 1
+source: kits
+target: part
+where: $.state <> 'draft1'
+each: {part: $.parts}
+per: [kit, maker]
+key:
+  kit: {from: $.kit}
+  maker: {value: acme}
+  place: {position_of: part}
+  batch: {expr: "LEFT($part.serial, 4)"}
+  print: {hash: [$part.serial, $.kit]}
+  bin: {step: untax@1, from: {gross: $part.bin}, parameters: {rate: 0.2}}
+  cost: {recipe: both, from: {labour: $part.labour, steel: $part.steel}, direct: $part.each}
+fields:
+  depot: {value: north}
+  rank: {position_of: part}
+  weight: {expr: $part.grams / 1000}
+  stamp: {hash: [$.kit, $.state]}

@@ -43,7 +43,7 @@ def labels(engine, path, text, marked):
         ("      - {rule: in_enum, on_fail: flag}", "      - rule: length\n        m|", ["min", "max"]),
         ("      - {rule: in_enum, on_fail: flag}", "      - {rule: in_|", ["in_enum", "in_set"]),
         ("to: order, via: {order_id: id}, cardinality: many_to_one}", "to: order, via: {order_id: co|", ["code"]),
-        ("target: order", "target: |", ["buyer", "code", "line", "member", "order"]),
+        ("target: order", "target: |", ["buyer", "code", "line", "member", "order", "part"]),
         ("  total: {from: $.total, transform: [{to_decimal: [10, 2]}]}", "  |", ["total"]),
         ("transform: [to_int], quality: [{rule: range, min: 0, max: 70, on_fail: quarantine}]}", "transform: [trim, to_d|", ["to_decimal"]),
         ("    transform: [{enum_map: [a, b]}]", "    transform:\n    - {strip_|", ["strip_prefix", "strip_suffix"]),

@@ -191,7 +191,7 @@ def test_an_edit_to_a_mapping_reruns_only_that_entity():
     assert set(rerun) == {
         mapping,
         ("pipeline", "a"),
-        ("_has_rules", "a"),
+        ("_is_counted", "a"),
         ("_summary", "a"),
         ("archive_of", "shop_a"),
         ("private_paths", "shop_a"),

@@ -17,6 +17,7 @@ ELSEWHERE = [("sqlmesh", "postgres"), ("sqlmesh", "spark"), ("dbt", "postgres"),
 STACKS = {
     "shops": [("sqlmesh", "duckdb"), ("dbt", "duckdb")],
     "cleaning": [("sqlmesh", "duckdb"), ("dbt", "duckdb")],
+    "ads": [("dbt", "duckdb")],
     "identity": [("sqlmesh", "duckdb"), ("cube", "duckdb")],
     "febrl": [("sqlmesh", "duckdb")],
     "lineage/sales": ON_DUCKDB,

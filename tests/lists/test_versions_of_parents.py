@@ -1,13 +1,16 @@
 """Seeded loads of orders, against what Python makes of them."""
 
+from dataclasses import replace
+from decimal import Decimal
 from itertools import product
 from random import Random
 
 import duckdb
 import pytest
 
+from tests.history.things import INCREMENTAL, rows, thing
 from tests.lists.orders import Model, Shop, check
-from tests.runners import Warehouse, on
+from tests.runners import Stopped, Warehouse, on
 from tests.support import engine_of
 from winze_engine.model.privacy import Privacy
 from winze_engine.preview.script import ScriptWriter
@@ -90,3 +93,39 @@ def test_lines_that_move_between_orders(runner):
 @on("sqlmesh-duckdb", "dbt-postgres", "sqlmesh-spark")
 def test_versions(runner):
     run_through(runner, Model("versions", dedupes=False))
+
+
+@pytest.mark.slow
+@on("dbt-duckdb")
+@pytest.mark.parametrize("has_line_ids", [False, True])
+def test_the_lines_of_a_full_entity_stay_until_their_order_comes_again(runner, has_line_ids):
+    first = Model(has_line_ids=has_line_ids, is_merged=has_line_ids)
+    run_through(runner, replace(first, kind="incremental"), first)
+
+
+@pytest.mark.slow
+@on("dbt-duckdb")
+def test_a_column_that_old_rows_lack_filters_nothing_and_erase_takes_a_whole_parent(runner):
+    model, warehouse = str(Model("incremental", has_line_ids=True)), runner.warehouse
+    lines = '[{"id": 1, "n": 1}, {"id": 2, "n": 1}]'
+    warehouse.load("orders", ["id", "seen", "lines", "op"], [("a", "2024-01-01", lines, "U")])
+    runner.deploy(model.replace("$.status <> 'test' AND ", ""))
+    columns = ["id", "seen", "lines", "op", "status"]
+    warehouse.load("orders", columns, [("b", "2024-01-02", '[{"id": 3, "n": 1}]', "U", "ok")])
+    with pytest.raises(Stopped, match=r"never had \$\.status"):
+        runner.deploy(model)
+    runner.deploy(model.replace("    quarantine:", "    erase: [order_id = 'a']\n    quarantine:"))
+    assert warehouse.rows("SELECT order_id, line FROM silver.line") == [("b", 3)]
+    assert warehouse.rows("FROM winze_archive.orders__archive WHERE raw ->> 'id' = 'a'") == []
+
+
+@pytest.mark.slow
+@on("dbt-duckdb", "dbt-postgres")
+def test_an_archived_number_has_no_marks_to_read_either(runner):
+    read = 'n: {from: $.n, transform: [{parse_number: "1.234,56"}]}'
+    model = thing(INCREMENTAL, fields='n: {type: "decimal(9,3)"}', read=read)
+    runner.warehouse.load("src", ["id", "n:DECIMAL(9,3)"], [("number", "1.234")])
+    runner.deploy(model)
+    runner.warehouse.load("src", ["id", "n"], [("text", "1.234")])
+    runner.run()
+    assert rows(runner) == {"number": Decimal("1.234"), "text": 1234}

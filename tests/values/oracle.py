@@ -1,7 +1,7 @@
 """What a chain must give, in plain Python."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 from zoneinfo import ZoneInfo
 
@@ -43,7 +43,43 @@ def to_int(value):
     return number
 
 
+def parse_number(text, example):
+    """It knows only a few currencies."""
+    group, point = example[1], example[5]
+    before, body, after = re.fullmatch(f"([^0-9{point}]*)(.*[0-9])(.*)", text).groups()
+    signs = re.sub("CHF|[$€ ]", "", f"{before}#{after}")
+    whole, _, fraction = body.partition(point)
+    digits = whole.replace(group, "")
+    if signs not in ("#", "+#", "-#", "#-", "(#)") or not (digits + fraction).isdigit():
+        raise ValueError(text)
+    if group in whole and whole != f"{int(digits):,}".replace(",", group):
+        raise ValueError(text)
+    return Fraction(f"{digits or 0}.{fraction or 0}") * (1 if signs in ("#", "+#") else -1)
+
+
+def from_epoch(text, format):
+    unit = {"epoch_seconds": 10**6, "epoch_millis": 10**3, "epoch_micros": 1}[format]
+    micros = int(Fraction(text) * unit)
+    for coarser in (10**6, 10**3):
+        is_usual = 5 * 10**14 <= Fraction(micros * coarser, unit) <= 41 * 10**14
+        if coarser > unit and is_usual and micros % (60 * 10**6):
+            raise ValueError(text)
+    return datetime(1970, 1, 1) + timedelta(microseconds=micros)
+
+
+def from_serial(text):
+    days = Fraction(text)
+    if days < 1 or int(days) == 60:
+        raise ValueError(text)
+    start = datetime(1899, 12, 30 if days > 60 else 31)
+    return start + timedelta(milliseconds=int(rounded(days * 86_400_000, 0)))
+
+
 def parse_time(text, format):
+    if format.startswith("epoch_"):
+        return from_epoch(text, format)
+    if format == "excel":
+        return from_serial(text)
     return datetime.fromisoformat(text) if format == "ISO8601" else datetime.strptime(text, format)
 
 
@@ -67,6 +103,7 @@ def regex_extract(text, pattern, group):
 CASTS = {
     "to_int": to_int,
     "to_decimal": lambda value, p, s: fitted(number_from(value), int(p), int(s)),
+    "parse_number": parse_number,
     "parse_ts": parse_time,
     "parse_date": lambda text, format: parse_time(text, format).date(),
 }
@@ -96,7 +133,7 @@ def expected(type, transform, value):
                 return None
             value = STEPS[call.name](value, *call.args)
         return None if value is None else as_field(value, type)
-    except ValueError:
+    except (ValueError, OverflowError):
         return FAILS
 
 

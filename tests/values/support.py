@@ -96,7 +96,7 @@ def query(database, write):
     for dialect, expand in tools[: 2 if database.name == "spark" else 3]:
         sql = write(dialect)
         results.append(database.query(expand(sql)))
-        assert results[-1] == results[0], "the SQL means something else after a tool expands it"
+        assert results[-1] == results[0], f"a tool changes what the SQL means: {results}"
     return results[0]
 
 

@@ -94,7 +94,7 @@ class Ledger(ABC):
         is_undated = f"{names.INGESTED_AT} IS NULL AND NOT {IS_HASH}"
         parts = ", ".join([source, names.ROW_ID, names.LOAD_ID, cast(names.INGESTED_AT, STRING)])
         key = case([(is_undated, cast(key_values, STRING))])
-        return f"{self.dialect.concat_ws}('|', {parts},\n  {key}, '#' || {element})"
+        return f"{self.dialect.concat_ws}('|', {parts}, '#' || {element},\n  {key})"
 
     def staged_identity(self) -> str:
         return self.identity(names.SOURCE, self.key_values(), self.element)
@@ -136,10 +136,12 @@ class Ledger(ABC):
         context, dialect = self.context, self.dialect
         published = slots.old_rejects(self.entity.name, self.kept_name, NO_LEDGER, context)
         of_format_1 = {"key_values": dialect.cast("key_values", VARIANT), "element": self.no_text}
-        carried = [of_format_1.get(name, name) for name in _COPIED]
+        carried = [named(of_format_1.get(name, name), name) for name in _COPIED]
         arms = [
             Select([*_CARRIED, "shown"], self.kept, [f"WHERE kind = {ROW}"]),
-            Select([*carried, self.no_text, "raw"], f"{published} AS published"),
+            Select(
+                [*carried, named(self.no_text, "archived_as"), "raw"], f"{published} AS published"
+            ),
         ]
         stored = Stage("stored", "The rejects that the last run left.", arms)
         values = {name: name for name in [*_CARRIED, "shown"]}

@@ -50,6 +50,8 @@ class _LayeredScope(Scope):
     def bind(self, tag: str, sql: str) -> str:
         if _BINDING.fullmatch(sql) or RECIPE_INPUT.fullmatch(sql):
             return sql
+        if sql == self._column:
+            tag = "text"
         if sql not in self._names:
             depth = max((self._depths[used] + 1 for used in _BINDING.findall(sql)), default=0)
             self._uses[tag] += 1

@@ -56,7 +56,7 @@ class ArchiveLedger(Ledger):
             Stage.of(
                 "newly",
                 "Those whose rows the last run did not have.",
-                ["DISTINCT source_relation", ROW_NO],
+                [f"DISTINCT source_relation, {ROW_NO}"],
                 "unexpired",
                 where(_is_not_in("earlier", "unexpired")),
             ),

@@ -1,0 +1,1 @@
+select * from {{ ref('ad_day') }} where clicks < 0 or spend < 0
