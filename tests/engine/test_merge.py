@@ -46,6 +46,8 @@ def both(base, ours, theirs):
         (MODEL, ("$.placed", "$.day"), ("parse_date: ISO8601", "parse_date: '%Y%m%d'")),
         (MODEL, ("units, level]", "units, level, a]"), ("]\n    flatten", ", b]\n    flatten")),
         (MODEL, ("coverage:", "  - {name: a}\ncoverage:"), ("coverage:", "  - name: b\n    to: c\ncoverage:")),
+        (MODEL, ("'draft1'", "'test'"), ("{part: $.parts}", "{part: $.items}")),
+        (MODEL, ("{value: north}", "{value: south}"), ("[$.kit, $.state]", "[$.kit]")),
         (MODEL, ("buyers@1\n", "buyers@2\n"), ("    seed: 1\n", "")),
         (MODEL, ("", "---\nmapping_version: 1\nsource: a\n"), ("", "---\nmapping_version: 1\nsource: b\n")),
         (MODEL, ("    owner: commerce\n", ""), ("An order.", "|\n      One\n      order.")),
@@ -212,3 +214,10 @@ def test_a_merge_that_would_say_what_neither_side_wrote_conflicts(base, ours, th
 def test_entries_are_followed_through_renames_moves_and_comments(base, ours, theirs, expected):
     union = edited(base, expected) if expected else edited(base, ours, theirs)
     assert merged(path_of(base), base, edited(base, ours), edited(base, theirs)) == (union, [])
+
+
+@pytest.mark.parametrize("listed", ["hash: [$.kit, $.state]", "per: [kit, maker]"])
+def test_a_hash_and_a_parent_are_each_one_value(listed):
+    first, last = listed.replace("[", "[a, "), listed.replace("]", ", b]")
+    _, conflicts = both(MODEL, [(listed, first)], [(listed, last)])
+    assert len(conflicts) == 1

@@ -108,6 +108,9 @@ class Shop:
                 version = self._draw()
             self.versions.append(version)
 
+    def send_in_order(self):
+        self._minutes.sort(reverse=True)
+
     def purge(self):
         self.purged = len(self.versions)
 

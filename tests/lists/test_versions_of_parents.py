@@ -51,6 +51,9 @@ def test_a_first_build(model):
 def run_through(runner, model, first=None):
     """`first` is what the entity was before it became `model`."""
     shop, warehouse = Shop(Random(f"{model!r}{runner.target}"), model), runner.warehouse
+    if first:
+        # A full entity does not remember the orders that it has no lines of.
+        shop.send_in_order()
     shop.load(10)
     shop.write(warehouse)
     if first:

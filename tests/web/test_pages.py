@@ -46,8 +46,9 @@ def test_pages_show_archives_and_versions(owner, sales):
         "source/crm": ["old_crm", "3 days"],
         "source/roster": ["absent"],
         "mapping/member.crm": ["Older rows lack"],
+        "mapping/part.kits": ["$.state <> 'draft1'", "each part in", "Always acme", "A hash of", "The position of part", "$part.grams / 1000"],
         "mart/members": ["as of joined", "Reading"],
-    }.items():
+    }.items():  # fmt: skip
         words = owner.get("/object", selector=selector).words
         assert [text for text in texts if text not in words] == []
 
