@@ -219,5 +219,5 @@ def test_entries_are_followed_through_renames_moves_and_comments(base, ours, the
 @pytest.mark.parametrize("listed", ["hash: [$.kit, $.state]", "per: [kit, maker]"])
 def test_a_hash_and_a_parent_are_each_one_value(listed):
     first, last = listed.replace("[", "[a, "), listed.replace("]", ", b]")
-    _, conflicts = both(MODEL, [(listed, first)], [(listed, last)])
+    _, conflicts = both(MODEL, (listed, first), (listed, last))
     assert len(conflicts) == 1
