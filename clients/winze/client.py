@@ -4,7 +4,7 @@ import os
 from base64 import b64decode
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Self, TypedDict, Unpack
+from typing import Any, Self, TypedDict, Unpack, cast
 
 import msgspec
 
@@ -40,6 +40,23 @@ class Comparison(TypedDict, total=False):
     fail_on: r.Class | None
     data: bool
     reveal: bool
+
+
+class Drafting(TypedDict, total=False):
+    """As the options of `winze init`."""
+
+    track_samples: bool
+    dbt: StrPath
+    sqlmesh: StrPath
+    duckdb: StrPath
+    tables: Sequence[str]
+    into: str
+    encoding: str
+    delimiter: str
+    sheet: str
+    no_header: bool
+    header_line: int
+    keep_all: bool
 
 
 def connect(
@@ -82,12 +99,13 @@ class Client:
         return Model(self._connection, msgspec.convert(opened, m.Opened))
 
     def init(
-        self, path: StrPath, files: Sequence[StrPath] = (), *, track_samples: bool = False
+        self, path: StrPath, files: Sequence[StrPath] = (), **options: Unpack[Drafting]
     ) -> p.Initialized:
-        paths = {"path": _absolute(path), "files": list(map(_absolute, files))}
-        return msgspec.convert(
-            self.call("init", track_samples=track_samples, **paths), p.Initialized
-        )
+        params: dict[str, object] = {"path": _absolute(path), "files": list(map(_absolute, files))}
+        params |= options
+        for project in {"dbt", "sqlmesh", "duckdb"} & options.keys():
+            params[project] = _absolute(cast(StrPath, params[project]))
+        return msgspec.convert(self.call("init", **params), p.Initialized)
 
     def format_text(self, text: str) -> str | None:
         """The text of a `.lineage` file in its one layout. None if it has a mistake of syntax."""

@@ -21,6 +21,7 @@ from winze_engine.diagnostics import (
     listed,
     suggest,
 )
+from winze_engine.drafting import Drafter
 from winze_engine.editing.editor import Editor
 from winze_engine.incremental.fingerprints import DIGEST_BYTES, Fingerprints
 from winze_engine.incremental.index import Index, Key
@@ -94,6 +95,10 @@ class Engine:
         self._externals: dict[str, Engine] = {}
         # Until any file changes, since even a comment moves their lines.
         self._errors: list[Diagnostic] | None = None
+
+    @staticmethod
+    def supports(target: str, dialect: str) -> bool:
+        return dialect in TARGETS[target].dialects
 
     def update(self, files: Mapping[str, bytes | Unreadable | None]) -> None:
         """None deletes a file. Nothing is parsed until the next question."""
@@ -200,6 +205,10 @@ class Engine:
     def external_anchor(self, folder: str, place: Place) -> Plain:
         anchor = self._externals[folder].anchor(place)
         return anchor | {"path": f"{folder}/{anchor['path']}"}
+
+    def drafter(self) -> Drafter:
+        self.load()
+        return Drafter(self.index)
 
     def editor(self) -> Editor:
         self.load()

@@ -135,13 +135,31 @@ class Moves(Struct, frozen=True):
 
 
 class InitParams(Params, frozen=True):
-    """Without `files`, it writes a small example."""
+    """It drafts from `files` or from one project's `tables`. With neither, it writes an example.
+
+    `into` names the entity to map the files onto. The keys after it say how to read them.
+    """
 
     path: str
     files: list[str] = []
     track_samples: bool = False
+    dbt: str | None = None
+    sqlmesh: str | None = None
+    duckdb: str | None = None
+    tables: list[str] = []
+    into: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+    no_header: bool = False
+    header_line: int | None = None
+    keep_all: bool = False
 
 
 class Initialized(Struct, frozen=True):
+    """`updated` had a source whose `columns` were out of date. `notes` are for the user to read."""
+
     written: list[str]
     entities: list[str]
+    updated: list[str] = []
+    notes: list[str] = []

@@ -15,6 +15,7 @@ from winze.cli import (
     planning,
     previewing,
     reading,
+    starting,
     terminal,
     web,
 )
@@ -25,6 +26,7 @@ from winze.errors import RpcError, WinzeError
 from winze.launch import check_platform
 
 _COMMANDS = (
+    starting,
     previewing,
     building,
     planning,

@@ -1,6 +1,4 @@
-"""`winze init` and `winze preview`."""
-
-import shlex
+"""`winze preview`."""
 
 from winze import preview_text
 from winze.cli import terminal
@@ -10,28 +8,11 @@ from winze.cli.invocation import (
     Commands,
     Invocation,
     add_command,
-    path_argument,
-    wire_path,
     wire_text,
 )
-from winze.wording import printable
 
 
 def add_commands(commands: Commands) -> None:
-    parser = add_command(commands, "init", init, "start a model", takes_model=False)
-    parser.add_argument("dir", metavar="DIR", type=path_argument, help="the folder to write to")
-    parser.add_argument(
-        "--from",
-        dest="files",
-        metavar="FILE",
-        type=path_argument,
-        nargs="+",
-        action="extend",
-        default=[],
-        help="draft an entity from each .csv, .jsonl or .parquet file",
-    )
-    parser.add_argument("--track-samples", action="store_true", help="let Git see the copies")
-
     parser = add_command(commands, "preview", preview, "run the model over its samples")
     parser.add_argument("name", metavar="NAME", help="an entity, mart or metric")
     parser.add_argument(
@@ -43,21 +24,6 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--rejects", action="store_true", help="show only the bad rows")
     parser.add_argument("--limit", metavar="N", type=int, default=50, help="rows (default: 50)")
     parser.add_argument("--reveal", action="store_true", help="do not mask private values")
-
-
-def init(invocation: Invocation) -> int:
-    args = invocation.args
-    files = list(map(wire_path, args.files))
-    made = invocation.call(
-        "init", path=wire_path(args.dir), files=files, track_samples=args.track_samples
-    )
-    if args.json:
-        terminal.print_json(made)
-        return DONE
-    for path in made["written"]:
-        print("wrote", printable(str(args.dir / path)))
-    terminal.note(f"next: winze preview {shlex.quote(str(args.dir))} {made['entities'][0]}")
-    return DONE
 
 
 def preview(invocation: Invocation) -> int:

@@ -1,13 +1,11 @@
 """The methods that read samples."""
 
-from pathlib import Path
-
 from winze_daemon.handlers.registry import handles
 from winze_daemon.rpc.job import Job
 from winze_daemon.sandbox.jobs import aside, with_sandbox
 from winze_daemon.sandbox.showing import preview
-from winze_daemon.sandbox.starting import start
 from winze_daemon.session import Session
+from winze_daemon.starting.start import start
 from winze_engine import BadRequest
 from winze_protocol import previews as p
 
@@ -27,8 +25,4 @@ def preview_object(session: Session, params: p.PreviewParams) -> Job:
 
 @handles("init")
 def init(session: Session, params: p.InitParams) -> Job:
-    paths = [params.path, *params.files]
-    if not all(path and "\0" not in path for path in paths):
-        raise BadRequest("a path is empty, or holds a NUL")
-    root, *files = (Path(path).absolute() for path in paths)
-    return aside(lambda job: start(root, files, params.track_samples, job.checkpoint))
+    return aside(lambda job: start(params, job.checkpoint))

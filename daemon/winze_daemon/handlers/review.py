@@ -12,9 +12,9 @@ from winze_daemon.render.review import annotations
 from winze_daemon.render.review.markdown import plan_markdown
 from winze_daemon.render.review.wording import plan_text
 from winze_daemon.rpc.job import Job
-from winze_daemon.sandbox.bronze import find_samples
 from winze_daemon.sandbox.comparing import compare
 from winze_daemon.sandbox.jobs import with_sandbox
+from winze_daemon.sandbox.sample_folder import find_samples
 from winze_daemon.session import Session
 from winze_daemon.wire import wire_diagnostics
 from winze_daemon.workspace import planning

@@ -1,14 +1,14 @@
 """The `bronze` schema of a preview: the samples, with whatever the model reads and they lack."""
 
-import os
 import re
 from collections.abc import Mapping
-from pathlib import Path as FilePath
 
-from winze_daemon.sandbox.readers import READERS, read_sample
+from winze_daemon.sandbox.readers import read_sample
+from winze_daemon.sandbox.sample_folder import SAMPLES, find_samples, only_sample
 from winze_daemon.sandbox.sandbox import Sandbox
 from winze_engine import BadRequest
 from winze_engine.preview import (
+    STEP_SAMPLES,
     Members,
     Path,
     Sample,
@@ -20,19 +20,8 @@ from winze_engine.preview import (
 )
 from winze_protocol.previews import MissingPath
 
-SAMPLES = "samples"
-
 _MOST_PATHS = 5000
 _STEP = re.compile(r'\[(\d+)\]|\."((?:[^"\\]|\\.)*)"|\.([^.\[]*)')
-
-
-def find_samples(root: FilePath) -> dict[str, list[str]]:
-    """The files in `samples/`, by the case-folded name of their source."""
-    found: dict[str, list[str]] = {}
-    for file in sorted((root / SAMPLES).glob("*")):
-        if file.suffix.lower() in READERS:
-            found.setdefault(file.stem.casefold(), []).append(f"{SAMPLES}/{file.name}")
-    return found
 
 
 def load(sandbox: Sandbox, script: Script) -> tuple[list[MissingPath], list[str]]:
@@ -43,22 +32,23 @@ def load(sandbox: Sandbox, script: Script) -> tuple[list[MissingPath], list[str]
     sandbox.rows(f"CREATE SCHEMA {script.bronze_schema}")
     for name, source in _by_table(script.sources).items():
         files = samples.get(name.casefold()) or samples.get(source.other_name or "", [])
-        file = _only_sample(sandbox.folder, files)
-        if file:
-            read_sample(sandbox, file, "sample", file)
+        sample = only_sample(sandbox.folder, files)
+        file, shown = sample and sample.path, name.removeprefix(STEP_SAMPLES)
+        if sample:
+            notes += read_sample(sandbox, sample, (path.column for path in source.paths))
             if source.step:
-                notes.append(f"`{name}` is read from {file}: the step `{source.step}` is not run")
+                notes.append(f"`{shown}` is read from {file}: the step `{source.step}` is not run")
             if _shares_no_column(sandbox, source):
                 notes.append(f"{file} has none of the columns that are read: has it no header?")
             notes += _about_stand_ins(sandbox, name, source)
             absent = _absent_paths(sandbox, source)
-            missing += [MissingPath(name, str(path), near) for path, near in absent.items()]
+            missing += [MissingPath(shown, str(path), near) for path, near in absent.items()]
         else:
             sandbox.rows("CREATE TABLE sample (_load_id TEXT)")
             why = f"is written by the Python step `{source.step}`, which is never run here, and "
             notes.append(
-                f"`{name}` {why if source.step else ''}has no sample, so it counts as empty: "
-                f"add {SAMPLES}/{name}.csv, .jsonl or .parquet"
+                f"`{shown}` {why if source.step else ''}has no sample, so it counts as empty: "
+                f"add a file such as {SAMPLES}/{name}.csv"
             )
         _store(sandbox, f'{script.bronze_schema}."{name}"', source, file or name)
     return missing, notes
@@ -101,10 +91,14 @@ def _store(sandbox: Sandbox, table: str, source: Sample, shown_as: str) -> None:
 
 
 def json_paths(sandbox: Sandbox, table: str, column: str) -> dict[Path, list[str]]:
-    """Every path that some row has within the column, with the JSON types found there."""
+    """Every path that some row has within the column, with the JSON types found there.
+
+    Only the first ten elements of a list count, or a long one would crowd out what follows it.
+    """
     nodes = sandbox.rows(
         f"""SELECT node.fullkey, LIST(DISTINCT node.type)
         FROM (SELECT {as_json(column)} AS document FROM {table}), JSON_TREE(document) AS node
+        WHERE NOT REGEXP_MATCHES(node.fullkey, '\\[[0-9][0-9]+\\]')
         GROUP BY 1 ORDER BY MIN(node.id), 1 LIMIT {_MOST_PATHS}"""
     )
     return {Path(column, _members(key)): types for key, types in nodes}
@@ -126,17 +120,6 @@ def _by_table(sources: Mapping[str, Sample]) -> dict[str, Sample]:
         _, first = merged.setdefault(name.lower(), (name, source))
         first.absorb(source)
     return dict(merged.values())
-
-
-def _only_sample(root: FilePath, files: list[str]) -> str | None:
-    if len(files) > 1:
-        raise BadRequest(f"{' and '.join(files)} are samples of the same source: keep one")
-    for file in files:
-        real = FilePath(os.path.realpath(root / file))
-        # A link in a pull request could otherwise show any file of the machine that checks it.
-        if not (real.is_relative_to(root / SAMPLES) and real.is_file()):
-            raise BadRequest(f"{file} is not a file within {SAMPLES}/: copy it there")
-    return files[0] if files else None
 
 
 def _absent_paths(sandbox: Sandbox, source: Sample) -> dict[Path, str | None]:

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from winze_daemon.sandbox import bronze
 from winze_daemon.sandbox.running import failure, run
+from winze_daemon.sandbox.sample_folder import SAMPLES
 from winze_daemon.sandbox.sandbox import QueryError, Sandbox
 from winze_daemon.sandbox.showing import shown
 from winze_engine.preview import MASK, Listing, Version, quote_name
@@ -23,7 +24,7 @@ _MOST_EXAMPLES = 3
 def compare(sandbox: Sandbox, old: Version, new: Version) -> Moves:
     if not (old.script.sources or new.script.sources):
         return Moves(
-            [f"No sample in {bronze.SAMPLES}/ reaches an entity, so nothing was compared."],
+            [f"No sample in {SAMPLES}/ reaches an entity, so nothing was compared."],
             [],
             [],
             [],

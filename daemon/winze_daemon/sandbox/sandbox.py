@@ -5,11 +5,15 @@ import select
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
+import msgspec
+
+from winze_daemon.sandbox.files.options import Options
+from winze_daemon.sandbox.files.reading import Layout
 from winze_engine import BadRequest
 
 SECONDS = 60
@@ -53,11 +57,23 @@ class Sandbox:
 
     def rows(self, sql: str) -> list[list[Any]]:
         """Only texts, integers, booleans and lists of them can come back."""
+        return self._ask(sql)
+
+    def read(self, file: str, options: Options, expected: Iterable[str]) -> Layout:
+        """Into the table `file`, of each row's `number` and `cells`."""
+        asked = {"file": file, "options": msgspec.to_builtins(options), "expected": list(expected)}
+        return msgspec.convert(self._ask(asked)[0][0], Layout, str_keys=True)
+
+    def renew(self) -> None:
+        """The next piece of work has all the time again."""
+        self._deadline = time.monotonic() + SECONDS
+
+    def _ask(self, request: object) -> list[list[Any]]:
         requests, replies = self._process.stdin, self._process.stdout
         assert requests and replies
         self._checkpoint()
         with suppress(BrokenPipeError):
-            requests.write(json.dumps(sql).encode() + b"\n")
+            requests.write(json.dumps(request).encode() + b"\n")
             requests.flush()
         while not select.select([replies], [], [], SECONDS_BETWEEN_CHECKPOINTS)[0]:
             self._checkpoint()

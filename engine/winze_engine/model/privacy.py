@@ -76,7 +76,7 @@ def private_paths(index: Index, source: str) -> tuple[Path, ...]:
     """
     source = source.casefold()
     paths: set[Path] = set()
-    # A Python step's output has a sample of its own, which a mapping could read too.
+    # A file under the bare name of a Python step's output may have been meant for the step.
     if (writer := writer_of(index, source)) and writer.query is None:
         paths.update(map(Path, _classified(index, source)))
     for twin in sorted(_same_table(index, source)):

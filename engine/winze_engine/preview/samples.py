@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from msgspec import Struct
 
 from winze_engine.diagnostics import nearest
+from winze_engine.incremental.index import Index
 from winze_engine.model.names import INGESTED_AT, LOAD_ID, ROW_ID
 from winze_engine.model.sources.sources import Source
 from winze_engine.model.values.column_types import ANY, ColumnType
@@ -20,6 +21,8 @@ from winze_engine.sql.scalars.scope import Scope, any_of
 quote_name, quote_text = DUCKDB.identifier, DUCKDB.string
 
 
+# The sample of a Python step's output goes by this and the entity's name.
+STEP_SAMPLES = "steps/"
 ROW_NUMBER = "CAST(ROW_NUMBER() OVER () AS TEXT)"
 # The time is fixed, so that previews repeat.
 _TIME, _EPOCH_TIME = "'2000-01-01T00:00:00Z'", "'946684800'"
@@ -40,13 +43,20 @@ class Sample(Struct):
     tracks_rows: bool = False
     # The warehouse's table may lack them too, unless a mapping reads one.
     may_be_plain: bool = False
-    # Its name in the other version of the model, case-folded, under which its file may be.
+    # Another name, case-folded, under which its file may be.
     other_name: str | None = None
 
     def absorb(self, other: "Sample") -> None:
         self.paths |= other.paths
         self.private |= other.private
         self.tracks_rows |= other.tracks_rows
+
+
+def step_sample_names(index: Index, entity: str) -> list[str]:
+    """The entity's bare name will do, unless a source has that too."""
+    folded = entity.casefold()
+    is_taken = index.linked("source", folded) or index.linked("readers", folded)
+    return [STEP_SAMPLES + entity] if is_taken else [STEP_SAMPLES + entity, entity]
 
 
 def sample_of(source: Source) -> Sample:
@@ -121,6 +131,14 @@ def exact_document(text: str) -> str:
 def exact_member(document: str, name: str) -> str:
     escaped = name.replace("\\", "\\\\").replace('"', '\\"')
     return f"CAST({reading.member_json(DUCKDB, *DUCKDB.address(document, (escaped,)))} AS JSON)"
+
+
+def exact_elements(path: Path) -> str:
+    """A row for each element of the list there, as JSON."""
+    document = exact_document(reading.json(DUCKDB, quote_name(path.column)))
+    elements = reading.elements(DUCKDB, *DUCKDB.address(document, path.steps))
+    one = reading.member_json(DUCKDB, *DUCKDB.address(DUCKDB.element_document.format("one"), ()))
+    return f"UNNEST(LIST_TRANSFORM({elements}, lambda one: CAST({one} AS JSON)))"
 
 
 def exact_text(path: Path) -> str:

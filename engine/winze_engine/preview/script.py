@@ -14,7 +14,7 @@ from winze_engine.model.sources.mappings import Mapping
 from winze_engine.model.sources.sources import source_named
 from winze_engine.model.steps.steps import Step, find_entity, writer_of
 from winze_engine.model.values.paths import Path
-from winze_engine.preview.samples import Sample, sample_of
+from winze_engine.preview.samples import Sample, sample_of, step_sample_names
 from winze_engine.sql.checks import problems_query
 from winze_engine.sql.context import Context, Sql
 from winze_engine.sql.dialects import DUCKDB
@@ -187,8 +187,10 @@ class ScriptWriter(Context):
         """The sample is held to the step's contract, as the body of a SQL step is."""
         [output] = (output for output in step.outputs.values() if output.name == entity)
         private = set(map(Path, self.privacy.columns(self.index, entity)))
-        self.script.sources[entity] = Sample(set(map(Path, output.fields)), step.name, private)
-        inputs = {"sample": Relation.source(entity)}
+        own, *bare = step_sample_names(self.index, entity)
+        paths, other = set(map(Path, output.fields)), next(map(str.casefold, bare), None)
+        self.script.sources[own] = Sample(paths, step.name, private, other_name=other)
+        inputs = {"sample": Relation.source(own)}
         stand_in = structs.replace(step, inputs=inputs, query='SELECT * FROM ":sample"')
         staged = staged_output(stand_in, output, self)
         name = Relation.entity(entity)

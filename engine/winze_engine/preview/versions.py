@@ -13,6 +13,7 @@ from winze_engine.model.pipelines import pipeline
 from winze_engine.model.privacy import Privacy
 from winze_engine.model.steps.steps import step, writer_of
 from winze_engine.preview.listings import Listing, entity_listing, metric_listing
+from winze_engine.preview.samples import step_sample_names
 from winze_engine.preview.script import Script, ScriptWriter
 
 
@@ -52,7 +53,7 @@ def version(
             except BadRequest as reason:
                 built.without_figure[name] = str(reason)
     for name, sample in built.script.sources.items():
-        sample.other_name = renamed.get(name.casefold())
+        sample.other_name = renamed.get(name.casefold(), sample.other_name)
     return built
 
 
@@ -80,5 +81,5 @@ def _sources(index: Index, entity: str) -> list[str]:
         return [reader.source.name for reader in built.mappings]
     writer = writer_of(index, entity)
     if writer is None or writer.query is None:
-        return [entity]
+        return step_sample_names(index, entity)
     return [table.name for table in writer.inputs.values() if table.is_source]

@@ -1,6 +1,7 @@
 """How a source writes its numbers, told from an example such as `1.234,56`."""
 
 import re
+from decimal import Decimal
 
 from msgspec import Struct
 
@@ -13,6 +14,27 @@ PLAIN_MARKS = "   '-"
 _EXAMPLE = re.compile(r"(?:[0-9]{1,3}(?P<group>[,. '])[0-9]{3}(?:\1[0-9]{3})*|[0-9]+)([.,])[0-9]+")
 # Its one mark could be either.
 _AMBIGUOUS = re.compile(r"[0-9]{1,3}[.,][0-9]{3}")
+# ISO 4217, with some that have been withdrawn. Any three capitals would admit `5 MIO` as 5.
+_CODES = """
+AED AFN ALL AMD ANG AOA ARS AUD AWG AZN BAM BBD BDT BGN BHD BIF BMD BND BOB BRL BSD BTN BWP BYN BZD
+CAD CDF CHF CLF CLP CNH CNY COP CRC CUP CVE CZK DJF DKK DOP DZD EGP ERN ETB EUR FJD FKP GBP GEL GHS
+GIP GMD GNF GTQ GYD HKD HNL HRK HTG HUF IDR ILS INR IQD IRR ISK JMD JOD JPY KES KGS KHR KMF KPW KRW
+KWD KYD KZT LAK LBP LKR LRD LSL LYD MAD MDL MGA MKD MMK MNT MOP MRU MUR MVR MWK MXN MYR MZN NAD NGN
+NIO NOK NPR NZD OMR PAB PEN PGK PHP PKR PLN PYG QAR RMB RON RSD RUB RWF SAR SBD SCR SDG SEK SGD SHP
+SLE SLL SOS SRD SSP STN SVC SYP SZL THB TJS TMT TND TOP TRY TTD TWD TZS UAH UGX USD UYU UZS VED VES
+VND VUV WST XAF XCD XCG XOF XPF YER ZAR ZMW ZWG ZWL
+"""
+# No `¢`, and no `K$` or `M$`: those change the amount.
+_SIGNS = [
+    "(?:US|CA|AU|NZ|HK|SG|MX|NT|[ACRS])?[$]",
+    "(?:CN|JP)?[¥\uffe5]",
+    "[£฿円元\u20a0-\u20bf]",
+    "(?:kr|Kr|Fr|Rs|Rp)[.]?",
+    *("zł", "Kč", "Ft", "lei", "RM", "TL"),
+]
+CURRENCY = "|".join([*_CODES.split(), *_SIGNS])
+# What each of those is replaced with.
+ANY_CURRENCY = "¤"
 
 
 class NumberFormat(Struct, frozen=True):
@@ -22,6 +44,20 @@ class NumberFormat(Struct, frozen=True):
 
     def __str__(self) -> str:
         return f"1{self.group}234{self.point}56"
+
+    @property
+    def shape(self) -> str:
+        """A regex for such a number, once its marks are plain and its currency is `¤`."""
+        return _signed(_unsigned(self))
+
+    def read(self, text: str) -> Decimal | None:
+        """What `parse_number` makes of it."""
+        plain = text.strip().translate(str.maketrans(LOOKALIKES, PLAIN_MARKS))
+        plain = re.sub(CURRENCY, ANY_CURRENCY, plain)
+        if not re.fullmatch(self.shape, plain):
+            return None
+        digits = re.sub(f"[^0-9{self.point}]", "", plain).replace(",", ".")
+        return Decimal(f"-{digits}" if re.search("[(-]", plain) else digits)
 
 
 def parse_number_format(example: str) -> NumberFormat:
@@ -34,3 +70,17 @@ def parse_number_format(example: str) -> NumberFormat:
             'write `"1,234.56"`, `"1.234,56"`, `"1 234,56"` or `"1\'234.56"`, in quotes',
         )
     return NumberFormat(match["group"] or "", match[2])
+
+
+def _unsigned(format: NumberFormat) -> str:
+    whole, fraction = "[0-9]+", f"[{format.point}][0-9]+"
+    if format.group:
+        whole = f"(?:{whole}|[1-9][0-9]?[0-9]?(?:[{format.group}][0-9][0-9][0-9])+)"
+    return f"(?:{whole}(?:{fraction})?|{fraction})"
+
+
+def _signed(number: str) -> str:
+    """At most one sign: before it, after it or around it. A currency may be beside each."""
+    gap = f" *{ANY_CURRENCY}? *"
+    amount = f"{gap}{number}{gap}"
+    return f"(?:{gap}[+-])?{amount}|{amount}-{gap}|{gap}[(]{amount}[)]{gap}"

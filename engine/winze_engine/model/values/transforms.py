@@ -397,6 +397,11 @@ def _cast(type: Type) -> Call:
     return _CASTS.get(type.kind) or Call("to_decimal", (str(type.precision), str(type.scale)))
 
 
+def cast_usage(type: Type) -> str:
+    """The transform that casts to it, as a mapping writes it."""
+    return _usage(_cast(type))
+
+
 def _cast_help(type: Type, field_type: Type) -> str:
     cast = _cast(field_type)
     if type.kind in TRANSFORMS[cast.name].accepts:

@@ -1,0 +1,79 @@
+"""Text with a delimiter between its cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from winze_daemon.sandbox.files.cells import Row
+from winze_daemon.sandbox.files.options import Unreadable
+
+# Where two fit equally well, the first is the rarer in a value.
+_DELIMITERS = "\t;|,"
+_NO_DELIMITER = "\0"
+_ROWS_TRIED = 200
+# Excel's way to say which it is.
+_SEP_LINE = re.compile(r'"?sep=(.)"?[,;]*(?=[\r\n])', re.IGNORECASE)
+
+
+def rows_of(text: str, delimiter: str | None) -> list[Row]:
+    csv.field_size_limit(len(text) + 1)
+    if declared := _SEP_LINE.match(text):
+        text, delimiter = text[declared.end() :], delimiter or declared[1]
+    delimiter = delimiter or _likeliest_delimiter(text)
+    if delimiter == "\t" and (rows := _a_row_to_a_line(text)):
+        return rows
+    return list(_parsed(text, delimiter))
+
+
+def _parsed(text: str, delimiter: str, strict: bool = True) -> Iterator[Row]:
+    has_spaces = f'{delimiter} "' in text[:10_000]
+    reader = csv.reader(
+        io.StringIO(text, newline=""),
+        delimiter=delimiter,
+        strict=strict,
+        skipinitialspace=has_spaces,
+    )
+    line = 1
+    try:
+        for cells in reader:
+            yield Row(line, cells)
+            line = reader.line_num + 1
+    except csv.Error:
+        raise Unreadable(
+            f"a quote in the row at line {line} is not closed at the end of its cell; "
+            'close it, and write a quote inside a cell as `""`'
+        ) from None
+
+
+def _likeliest_delimiter(text: str) -> str:
+    """The one that gives the most rows the same number of cells."""
+
+    def fit(delimiter: str) -> tuple[int, int]:
+        rows = (row for row in _parsed(text, delimiter, strict=False) if not row.is_blank)
+        widths = [len(row.cells) for row in islice(rows, _ROWS_TRIED)]
+        split = Counter(width for width in widths if width > 1)
+        # One value with a comma in it does not make two columns of a list.
+        is_stray = split.total() == 1 and widths[0] == 1
+        return (0, 0) if is_stray else max(((n, w) for w, n in split.items()), default=(0, 0))
+
+    fits = {delimiter: fit(delimiter) for delimiter in _DELIMITERS}
+    best = max(fits, key=lambda delimiter: fits[delimiter][0])
+    return best if fits[best][0] else _NO_DELIMITER
+
+
+def _a_row_to_a_line(text: str) -> list[Row] | None:
+    """Most programs write tabs without quoting, so a quote there must not swallow a line."""
+    written = list(enumerate((line.rstrip("\r\n") for line in io.StringIO(text, newline="")), 1))
+    if len({line.count("\t") for _, line in written if line.strip()}) != 1:
+        return None
+    return [Row(number, _cells(line)) for number, line in written]
+
+
+def _cells(line: str) -> list[str]:
+    with suppress(csv.Error):
+        return next(csv.reader([line], delimiter="\t", strict=True), [])
+    return line.split("\t")

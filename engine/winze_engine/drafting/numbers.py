@@ -1,0 +1,92 @@
+"""Whether some texts are numbers, and how they are written."""
+
+import re
+from collections.abc import Collection
+from decimal import Decimal
+
+from winze_engine.drafting import names
+from winze_engine.drafting.guess import Guess
+from winze_engine.model.values.number_formats import CURRENCY, NumberFormat
+from winze_engine.model.values.types import INT, MAX_PRECISION, decimal
+
+PLAIN = re.compile(r"-?((0|[1-9][0-9]*)(\.[0-9]+)?|\.[0-9]+)")
+
+_MAX_INT_DIGITS, _USUAL_DIGITS, _LONGEST = 18, 18, 60
+_MAYBE_THOUSANDS = re.compile(r"-?(0|[1-9][0-9]{0,2}(\.[0-9]{3})?)")
+_FORMATS = [NumberFormat(marks[0], marks[1]) for marks in (",.", ".,", " ,", "'.", " .")]
+# Spaces and brackets alone are as likely a telephone number's.
+_TELLING = re.compile(f"[,.'\u2019\u2212]|{CURRENCY}")
+_LOOKS_LIKE_ONE = re.compile(r"[-+$€£ ]*[0-9][0-9.,' ]*[$€£%]?")
+
+
+def without_exponent(text: str) -> str:
+    is_short = re.fullmatch(r"-?[0-9]+(\.[0-9]+)?[eE][-+]?[0-9]{1,2}", text)
+    return f"{Decimal(text):f}" if is_short else text
+
+
+def number_guess(field: str, texts: Collection[str], are_numbers: bool) -> Guess | None:
+    if any(len(text) > _LONGEST for text in texts):
+        return None
+    if are_numbers or any("." in text for text in texts):
+        texts = set(map(without_exponent, texts))
+    if not all(map(PLAIN.fullmatch, texts)):
+        return _formatted(field, texts)
+    is_unsure = not are_numbers and all(map(_MAYBE_THOUSANDS.fullmatch, texts))
+    if is_unsure and any("." in text for text in texts):
+        return _which_mark("1,234.56", "1.234,56")
+    return _fitting(field, list(map(Decimal, texts)))
+
+
+def _formatted(field: str, texts: Collection[str]) -> Guess | None:
+    if not any(map(_TELLING.search, texts)) and not any(text.endswith("%") for text in texts):
+        return None
+    # The first format of each that gives other values.
+    readings: dict[tuple[Decimal, ...], NumberFormat] = {}
+    for format in _FORMATS:
+        values = []
+        for text in texts:
+            if (value := format.read(text)) is None or re.match("0[0-9]", text):
+                break
+            values.append(value)
+        else:
+            readings.setdefault(tuple(values), format)
+    if not readings:
+        is_close = all(map(_LOOKS_LIKE_ONE.fullmatch, texts))
+        if is_close and any(re.search("[,$€£%]", text) for text in texts):
+            return _asking("Is this a number? No one format of `parse_number` reads it all.")
+        return None
+    if len(readings) > 1:
+        return _which_mark(*map(str, readings.values()))
+    [(numbers, format)] = readings.items()
+    transform = f'{{parse_number: "{format}"}}'
+    if len({tuple(found) for text in texts if (found := re.findall(CURRENCY, text))}) > 1:
+        return _asking(f"These are in several currencies, which {transform} would drop.")
+    guess = None if names.is_id(field) else _fitting(field, list(numbers), is_money=True)
+    return guess and Guess(guess.type, (transform,), merges=guess.merges, decimals=guess.decimals)
+
+
+def _which_mark(*examples: str) -> Guess:
+    choices = " or ".join(f'{{parse_number: "{example}"}}' for example in examples)
+    return _asking(f"Which mark is the decimal one? Map it with {choices}.")
+
+
+def _fitting(field: str, numbers: list[Decimal], is_money: bool = False) -> Guess | None:
+    whole = max(max(number.adjusted() + 1, 1) for number in numbers)
+    scale = max(-int(number.as_tuple().exponent) for number in numbers)
+    merges = len(set(numbers)) < len(numbers)
+    # pandas writes the ids of a column with a gap as 1.0, 2.0.
+    is_whole = not scale or (
+        names.is_id(field) and scale == 1 and all(n == int(n) for n in numbers)
+    )
+    is_money = names.is_money(field) or (is_money and not names.is_measure(field))
+    if is_whole and not is_money:
+        return Guess(INT, merges=merges) if whole <= _MAX_INT_DIGITS else None
+    kept = max(scale, 2)
+    if whole + kept > MAX_PRECISION:
+        return None
+    precision = min(max(whole + kept + 2, _USUAL_DIGITS), MAX_PRECISION)
+    return Guess(decimal(precision, kept), merges=merges, decimals=scale)
+
+
+def _asking(question: str) -> Guess:
+    return Guess(question=question, may_be_a_number=True)
