@@ -185,6 +185,20 @@ def test_a_hash_of_a_typed_column_is_that_of_one_text(database, type, texts):
     assert found == [(n, text, digest(text)) for n, text in enumerate(texts)]
 
 
+def test_a_hash_of_a_declared_member_is_that_of_one_text(database):
+    time, price = "CAST('2024-03-01 10:00:00' AS TIMESTAMP)", "CAST(1.5 AS DECIMAL(9, 2))"
+    struct = {
+        "duckdb": f"{{'price': {price}, 'seen': {time}}}",
+        "postgres": f"TO_JSONB((SELECT m FROM (SELECT {price} AS price, {time} AS seen) AS m))",
+        "spark": f"NAMED_STRUCT('price', {price}, 'seen', CAST({time} AS TIMESTAMP_NTZ))",
+    }[database.name]
+    columns = '{n: int, v: "struct(price decimal(9,2), seen timestamp)"}'
+    declared = f"---\nsources_version: 1\nsources: {{src: {{columns: {columns}}}}}"
+    fields = [("string", "hash: [$.v.price, $.v.seen]")]
+    found = staged(database, f"(SELECT 0 AS n, {struct} AS v)", fields, declared)
+    assert found == [(0, digest("1.50", "2024-03-01 10:00:00"))]
+
+
 def test_seeded_numbers_and_counts_against_the_oracle(database):
     random, cases = Random(16), []
     for example in ("1,234.56", "1.234,56", "1 234,56", "1'234.56"):

@@ -1,5 +1,6 @@
 """Seeded loads of orders, against what Python makes of them."""
 
+import json
 from dataclasses import replace
 from decimal import Decimal
 from itertools import product
@@ -9,7 +10,7 @@ import duckdb
 import pytest
 
 from tests.history.things import INCREMENTAL, rows, thing
-from tests.lists.orders import Model, Shop, check
+from tests.lists.orders import COLUMNS, Model, Shop, check
 from tests.runners import Stopped, Warehouse, on
 from tests.support import engine_of
 from winze_engine.model.privacy import Privacy
@@ -132,3 +133,61 @@ def test_an_archived_number_has_no_marks_to_read_either(runner):
     runner.warehouse.load("src", ["id", "n"], [("text", "1.234")])
     runner.run()
     assert rows(runner) == {"number": Decimal("1.234"), "text": 1234}
+
+
+@pytest.mark.slow
+@on("dbt-duckdb")
+def test_a_version_that_is_left_out_hides_those_before_it_however_often_it_comes(runner):
+    model, columns = str(Model("incremental")), ["id", "seen", "status", "lines", "op"]
+    line = '[{"n": 1}]'
+    gone = {"a": ("test", line, "U"), "b": ("ok", "[]", "U"), "c": ("ok", line, "D")}
+    held = [(order, "2024-01-01", *rest) for order, rest in gone.items()]
+    runner.warehouse.load("orders", columns, held)
+    runner.deploy(model)
+    held += [(order, "2024-01-02", "ok", line, "U") for order in "abcd"]
+    held += [(order, "2024-01-03", *rest) for order, rest in gone.items()]
+    runner.warehouse.load("orders", columns, held)
+    runner.run()
+    assert runner.warehouse.rows("SELECT order_id FROM silver.line") == [("d",)]
+
+
+@pytest.mark.slow
+@on("dbt-duckdb", "sqlmesh-postgres")
+def test_rejects_outlast_a_mended_list_and_the_start_of_an_archive(runner):
+    full, warehouse = Model(has_line_ids=True), runner.warehouse
+    incremental = str(replace(full, kind="incremental"))
+
+    def load(*orders):
+        rows = [
+            (order, f"2024-01-0{day}", "ok", json.dumps(lines), "U", day, f"2024-02-0{day}", order)
+            for order, day, lines in orders
+        ]
+        warehouse.load("orders", COLUMNS["orders"], rows)
+
+    def check_state(lines, is_open):
+        assert warehouse.sorted("SELECT line, n FROM silver.line") == lines
+        rejects = "SELECT _source_row_id, resolved_at IS NULL FROM silver.line__reject"
+        assert warehouse.sorted(rejects) == list(zip("abc", is_open, strict=True))
+
+    def listed(*pairs):
+        return {"data": [{"id": id, "n": n} for id, n in pairs]}
+
+    def mended(model):
+        return model.replace("$.lines}", "$.lines.data}")
+
+    a, b = ("a", 1, listed((1, 1), (2, "x"))), ("b", 1, listed((3, "x"), (4, 1)))
+    load(("c", 1, listed((5, 1))))
+    runner.deploy(str(full))
+    load(a, b, ("c", 1, listed((5, 1))))
+    runner.deploy(mended(str(full)))
+    load(a, ("b", 2, listed()))
+    runner.run()
+    check_state([(1, 1)], [True, False, False])
+    load()
+    runner.deploy(mended(incremental))
+    check_state([(1, 1)], [True, False, False])
+    seven = "$line.n, transform: [{enum_map: [x, '7']}, to_int],"
+    runner.deploy(mended(incremental).replace("$line.n,", seven))
+    check_state([(1, 1), (2, 7)], [False, False, False])
+    archived = "SELECT COUNT(*) FROM winze_archive.orders__archive WHERE raw IS NOT NULL"
+    assert warehouse.rows(archived) == [(3,)]

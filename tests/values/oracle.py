@@ -62,7 +62,7 @@ def from_epoch(text, format):
     micros = int(Fraction(text) * unit)
     for coarser in (10**6, 10**3):
         is_usual = 5 * 10**14 <= Fraction(micros * coarser, unit) <= 41 * 10**14
-        if coarser > unit and is_usual and micros % (60 * 10**6):
+        if coarser > unit and is_usual and micros % (900 * 10**6):
             raise ValueError(text)
     return datetime(1970, 1, 1) + timedelta(microseconds=micros)
 

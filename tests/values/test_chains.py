@@ -176,12 +176,14 @@ LOCAL_NUMBERS = [
     case("int", [ENGLISH, {"coalesce": 0}], {"": 0, "x": FAILS}),
     case("decimal(8,4)", [ENGLISH, {"divide": 100}, {"to_decimal": [8, 4]}], {"1,234.5": "12.3450"}),
     case("decimal(8,3)", [{"json_path": "$.a"}, GERMAN], {'{"a": 1.234}': "1.234", '{"a": "1.234"}': "1234.000"}),
+    *(Case("decimal(12,6)", [marks], [('{"a": 1.5e-5}', "0.000015"), ('{"a": "1e3"}', FAILS)], "$.v.a") for marks in (ENGLISH, GERMAN)),
     Case("decimal(8,3)", ["trim", GERMAN], [('{"a": 1.234}', "1.234"), ('{"a": "1.234"}', "1234.000")], "$.v.a"),
 ]  # fmt: skip
 
 SECONDS, MILLIS, MICROS = ({"parse_ts": f"epoch_{u}"} for u in ("seconds", "millis", "micros"))
 COUNTED_TIMES = [
     case("timestamp", [SECONDS], {"1709287200": "2024-03-01 10:00:00", " -1.5 ": "1969-12-31 23:59:58.500000", "0": "1970-01-01 00:00:00", "253402300799": "9999-12-31 23:59:59", "": None}),
+    case("timestamp", [MILLIS], failing("1710720000")),
     case("timestamp", [SECONDS], failing("1709287200000", "253402300800", "-62135596801", "9" * 30, "1e9", "2024-03-01")),
     case("timestamp", [MILLIS], {"1709287200123": "2024-03-01 10:00:00.123000", "1709287200123.4567": "2024-03-01 10:00:00.123456", "1209600000": "1970-01-15 00:00:00", "1": "1970-01-01 00:00:00.001000"}),
     case("timestamp", [MILLIS], failing("1709287200123456", "1709287200")),

@@ -65,7 +65,7 @@ def _rejects(index: Index, built: Pipeline) -> Iterator[Flow]:
     entity = built.entity
     assert entity.quarantine
     silver, rejects = Relation.entity(entity.name), Relation.helper(entity.name, "reject")
-    key = [silver.column(part) for part in entity.key]
+    key = [silver.column(part) for part in built.key_and_parent]
     redacted = {path.column.casefold() for path in entity.quarantine.redact if not path.steps}
     for bronze in built.sources:
         table = known_table(index, bronze.ref)

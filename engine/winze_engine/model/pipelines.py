@@ -95,6 +95,21 @@ class Pipeline(Struct, frozen=True):
         return any(reader.where for reader in self.mappings)
 
     @property
+    def key_and_parent(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*self.entity.key, *self.per)))
+
+    @property
+    def row_key(self) -> tuple[str, ...]:
+        """The fields that tell a source's rows apart, whatever elements those have."""
+        of_elements = {
+            part
+            for reader in self.mappings
+            for part in self.entity.key
+            if any(path.element for path in reader.fields[part].paths)
+        }
+        return self.per or tuple(part for part in self.entity.key if part not in of_elements)
+
+    @property
     def has_lists(self) -> bool:
         return any(reader.each for reader in self.mappings)
 

@@ -111,3 +111,13 @@ source: typed_too
 target: plain
 each: {line: $.n}  # error: type-mismatch
 key: {order_id: {from: $line.id}}
+---
+mapping_version: 1
+source: unsure
+target: plain
+where: $.p.a-.5 > 0  # error: bad-path
+key: {order_id: {from: $.id}}
+fields:
+  net:
+    expr: COALESCE($.a, $.b)
+    transform: [{parse_number: "1.234,56"}]  # error: misplaced-key

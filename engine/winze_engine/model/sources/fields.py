@@ -13,7 +13,13 @@ from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.formulas import MAX_HASHED, hash_of, read_formula
 from winze_engine.model.sources.rows import Row
 from winze_engine.model.steps.macros import macro_derivation, macro_link
-from winze_engine.model.values.column_types import ANY, ColumnType, check_typed_chain, type_at
+from winze_engine.model.values.column_types import (
+    ANY,
+    ColumnType,
+    check_typed_chain,
+    declared_at,
+    type_at,
+)
 from winze_engine.model.values.paths import POSITION, Path
 from winze_engine.model.values.transforms import Call, Chain
 from winze_engine.model.values.types import INT, STRING, Type
@@ -198,6 +204,11 @@ def _expression(
     if spec.transform or spec.zone_in:
         chain = found.attempt(place, _chain, index, spec, type, ANY, place, found)
         wanted, taker = STRING, "what a `transform` starts from"
+    if chain and chain.expects_decimal_comma:
+        message = "an expression's text does not say if `1.234` was a number or has thousands"
+        help = "read it with `from`, which may list several paths"
+        found.add("misplaced-key", message, help, place.at("transform"))
+        return None
     formula = found.attempt(place.at("expr"), read_formula, spec.expr, row, wanted, taker)
     if formula is None or (chain is None and (spec.transform or spec.zone_in)):
         return None
@@ -218,15 +229,18 @@ def _hash(
     paths = [found.attempt(place.at(i), _hashed, text, row) for i, text in enumerate(written)]
     if not all(paths):
         return None
-    formula = hash_of(list(filter(None, paths)))
+    formula = hash_of(list(filter(None, paths)), row)
     return Computation("hash", formula.recipe, formula.inputs)
 
 
 def _hashed(text: str, row: Row) -> Path:
     path = row.path(text)
-    if (type := type_at(path, row.columns)).family in ("struct", "list", "map"):
+    if (type := declared_at(path, row.columns)).family in ("struct", "list", "map"):
         message = f"`{text}` is {type}, which engines spell differently"
         raise Invalid("type-mismatch", message, "list the members that tell rows apart")
+    if path.steps and type.family == "float":
+        message = f"`{text}` is a float inside a column, which engines spell differently"
+        raise Invalid("type-mismatch", message, "hash the members that are exact")
     return path
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from winze_engine.diagnostics import Invalid
 from winze_engine.model.expressions.expressions import Recipe, check_recipe
 from winze_engine.model.sources.rows import ELEMENT_NAME, Row
-from winze_engine.model.values.column_types import type_at
+from winze_engine.model.values.column_types import declared_at, type_at
 from winze_engine.model.values.paths import STEP_SYNTAX, Path
 from winze_engine.model.values.types import BOOL, STRING, Type
 
@@ -22,8 +22,8 @@ _TEXT_OR_PATH = re.compile(
       | (?P<path>\$(?:{ELEMENT_NAME})?(?:{STEP_SYNTAX})*(?<!-))""",
     re.VERBOSE | re.DOTALL,
 )
-# A name such as `price-1`, unless it is in quotes.
-_MAY_SUBTRACT = re.compile(r"\.([\w@-]+-[0-9][\w@-]*)(?![^\[]*\])")
+# A name such as `price-1` or `price-.5`, unless it is in quotes.
+_MAY_SUBTRACT = re.compile(r"\.([\w@-]+-\.?[0-9][\w@-]*)(?![^\[]*\])")
 
 
 class Formula(Struct, frozen=True):
@@ -80,12 +80,19 @@ def read_formula(text: str, row: Row, type: Type, taker: str) -> Formula:
     return Formula(recipe, dict(sorted(inputs.items())))
 
 
-def hash_of(paths: list[Path]) -> Formula:
+def hash_of(paths: list[Path], row: Row) -> Formula:
     """Each text has its length before it, so no two lists of values are spelled alike."""
     inputs = {str(path): path for path in sorted(paths, key=str)}
-    names = [_quoted(str(path)) for path in paths]
-    parts = ", ".join(f"COALESCE(LENGTH({name}) || ':' || {name}, '-')" for name in names)
-    types = dict.fromkeys(inputs, STRING)
+    # An engine has its own way to write a struct's member, and winze has one for each type.
+    types = {
+        name: (declared_at(path, row.columns).field_type if path.steps else None) or STRING
+        for name, path in inputs.items()
+    }
+    texts = [
+        _quoted(name) if types[name] == STRING else f"CAST({_quoted(name)} AS TEXT)"
+        for name in map(str, paths)
+    ]
+    parts = ", ".join(f"COALESCE(LENGTH({text}) || ':' || {text}, '-')" for text in texts)
     return Formula(check_recipe(f"MD5(CONCAT({parts}))", tuple(inputs), types, STRING), inputs)
 
 

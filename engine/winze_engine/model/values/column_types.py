@@ -90,6 +90,12 @@ ANY = ColumnType("any", "any")
 
 
 def type_at(path: Path, columns: Mapping[str, ColumnType] | None) -> ColumnType:
+    """A member is read through its JSON, whatever its type."""
+    type = declared_at(path, columns)
+    return ANY if path.steps else type
+
+
+def declared_at(path: Path, columns: Mapping[str, ColumnType] | None) -> ColumnType:
     """Raises Invalid if the source declares its columns, and the path leads to none of them."""
     if columns is None:
         return ANY
@@ -101,8 +107,7 @@ def type_at(path: Path, columns: Mapping[str, ColumnType] | None) -> ColumnType:
     type = columns[path.column]
     for step in path.steps:
         type = type.inside(step)
-    # A member is read through its JSON, whatever its type.
-    return ANY if path.steps else type
+    return type
 
 
 def _as_member(type: ColumnType) -> ColumnType:

@@ -99,7 +99,11 @@ def _split(text: str) -> Members:
         step = _STEP.match(text, position)
         if step is None:
             rest = text[position:]
-            help = "give a list a name under `each`" if rest.startswith("[*]") else _FORMS
+            help = (
+                "only a mapping reads every element, with `each`"
+                if rest.startswith("[*]")
+                else _FORMS
+            )
             raise Invalid("bad-path", f"cannot read the path from `{rest}`", help)
         if step["index"]:
             members.append(int(step["index"]))

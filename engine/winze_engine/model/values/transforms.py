@@ -73,6 +73,10 @@ class Chain(Struct, frozen=True, cache_hash=True):
         return not any(call.name == "coalesce" or call.step for call in self.calls)
 
     @property
+    def parses_a_number(self) -> bool:
+        return any(call.name == "parse_number" for call in self.calls)
+
+    @property
     def expects_decimal_comma(self) -> bool:
         examples = (call.args[0] for call in self.calls if call.name == "parse_number")
         return any(parse_number_format(example).point == "," for example in examples)

@@ -1,13 +1,14 @@
 """A full entity's rejects. Its ledger may be the only place that still has their rows."""
 
+from collections.abc import Sequence
+
 from winze_engine.model import names
-from winze_engine.model.values.types import STRING
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.ingestion import IS_HASH, raw_row_of
 from winze_engine.sql.entities.ledger import Ledger
 from winze_engine.sql.entities.parents import Parents
 from winze_engine.sql.query import Select, Stage
-from winze_engine.sql.scalars.raw_rows import raw_column, raw_own
+from winze_engine.sql.scalars.raw_rows import raw_own
 from winze_engine.sql.sources import SourceRows
 from winze_engine.sql.text.layout import call, named, nested, select, union_all, where
 from winze_selectors import Relation
@@ -20,8 +21,12 @@ class BronzeLedger(Ledger):
 
     def rejected(self) -> list[Stage]:
         keeps_raw = columns.keeps_raw(self.pipeline)
-        stages = [self.in_staged(*([columns.RAW] if keeps_raw else []))]
         raws, joins = [columns.RAW] if keeps_raw else [], []
+        if keeps_raw and self.pipeline.has_lists:
+            stages = [self.in_staged(columns.ROW_NO), self._parents()]
+            joins.append(f"LEFT JOIN parents USING (source_relation, {columns.ROW_NO})")
+        else:
+            stages = [self.in_staged(*raws)]
         if found_again := self._raw_rows():
             stages.append(Stage("in_bronze", "Those rows as their sources hold them.", found_again))
             raws.append("found")
@@ -43,6 +48,11 @@ class BronzeLedger(Ledger):
             self.identified("rejected", "with_raw", names.ROW_ID),
         ]
 
+    def _parents(self) -> Stage:
+        projections = [named(names.SOURCE, "source_relation"), columns.ROW_NO, columns.RAW]
+        comment, has_raw = "The rows that those are elements of.", f"{columns.RAW} IS NOT NULL"
+        return Stage.of("parents", comment, projections, self.from_staged, where(has_raw))
+
     def _raw_rows(self) -> list[Select]:
         """A row without an id of its own cannot be found again, so the staged table has kept it."""
         dialect, arms = self.dialect, []
@@ -60,56 +70,29 @@ class BronzeLedger(Ledger):
         return arms
 
     def settled(self) -> Stage:
-        dialect, key_values = self.dialect, self.key_values()
         is_over = f"{columns.OUTCOME} <> {columns.BLOCKED}"
-        same_row = Select(
-            [named(self.staged_identity(), "identity")],
-            self.from_staged,
-            [where(is_over, self.shares_an_id())],
-        )
-        keys = select(
-            [
-                named(names.SOURCE, "source_relation"),
-                named(dialect.cast(key_values, STRING), "key_text"),
-                named(names.INGESTED_AT, "arrived"),
-            ],
-            f"FROM {self.from_staged}",
-            where(is_over, *(f"{self.context.id(part)} IS NOT NULL" for part in self.entity.key)),
-        )
-        same_key = Select(
-            ["identity"],
-            f"earlier JOIN {nested(keys)} AS later USING (source_relation)",
-            [
-                where(
-                    f"key_text = {dialect.cast('key_values', STRING)}",
-                    f"(arrived > {names.INGESTED_AT} OR {IS_HASH})",
-                )
-            ],
-        )
-        both = nested(union_all(map(str, [same_row, same_key, *self._same_parent(is_over)])))
+        arms = [self.judged_again(is_over), self._superseded(self.entity.key, is_over)]
+        if per := self.pipeline.per:
+            # An element that a later version of its parent has lost has no later row of its own.
+            is_element = Parents(self.pipeline, self.context).is_element()
+            arms.append(self._superseded(per, is_over, columns.IS_HEAD, is_element))
         comment = "The earlier rejects that are judged again, or whose key has a later row."
-        return Stage.of("settled", comment, ["DISTINCT identity"], f"{both} AS superseded")
+        rows = f"{nested(union_all(map(str, arms)))} AS superseded"
+        return Stage.of("settled", comment, ["DISTINCT identity"], rows)
 
-    def _same_parent(self, is_over: str) -> list[Select]:
-        """An element that a later version of its parent has lost has no later row of its own."""
-        dialect, per = self.dialect, self.pipeline.per
-        if not (per and set(per) <= set(self.entity.key)):
-            return []
-        parents = [f"parent_{position}" for position, _ in enumerate(per, 1)]
-        texts = [dialect.cast(self.context.id(part), STRING) for part in per]
-        heads = select(
+    def _superseded(self, fields: Sequence[str], *conditions: str) -> Select:
+        """The earlier rejects that share those fields with a later row of their source."""
+        parts = {f"part_{position}": field for position, field in enumerate(fields, 1)}
+        later = select(
             [
                 named(names.SOURCE, "source_relation"),
-                *map(named, texts, parents),
+                *(named(self.in_row(field), part) for part, field in parts.items()),
                 named(names.INGESTED_AT, "arrived"),
             ],
             f"FROM {self.from_staged}",
-            where(is_over, columns.IS_HEAD, Parents(self.pipeline, self.context).is_element()),
+            where(*conditions),
         )
-        is_its = (
-            f"{parent} = {raw_column(dialect, 'key_values', part)}"
-            for parent, part in zip(parents, per, strict=True)
-        )
-        later = where(*is_its, f"(arrived > {names.INGESTED_AT} OR {IS_HASH})")
-        rows = f"earlier JOIN {nested(heads)} AS later USING (source_relation)"
-        return [Select(["identity"], rows, [later])]
+        is_its = (f"{part} = {self.in_reject(field)}" for part, field in parts.items())
+        is_later = f"(arrived > {names.INGESTED_AT} OR {IS_HASH})"
+        rows = f"earlier JOIN {nested(later)} AS later USING (source_relation)"
+        return Select(["identity"], rows, [where(*is_its, is_later)])

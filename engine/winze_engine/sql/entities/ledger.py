@@ -1,6 +1,7 @@
 """The next state of an entity's rejects, from its staged rows and what the last run left."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 from winze_engine.incremental.index import Index
 from winze_engine.model import names
@@ -17,7 +18,7 @@ from winze_engine.sql.keeping.archive import ROW, RUN
 from winze_engine.sql.query import Query, Select, Stage
 from winze_engine.sql.scalars.raw_rows import masked, raw_column, redacted, row_hash
 from winze_engine.sql.tables import Check, Keep, Table
-from winze_engine.sql.text.layout import case, named, nested, select, where
+from winze_engine.sql.text.layout import call, case, named, nested, select, where
 from winze_selectors import Relation
 
 NO_LEDGER = "no_ledger"
@@ -88,21 +89,38 @@ class Ledger(ABC):
             storage=self.entity.storage,
         )
 
-    def identity(self, source: str, key_values: str, element: str) -> str:
+    def identity(self, source: str, key: str, element: str) -> str:
         """An id may start again. The load and the time tell such rows apart, or else the key."""
         cast = self.dialect.cast
         is_undated = f"{names.INGESTED_AT} IS NULL AND NOT {IS_HASH}"
         parts = ", ".join([source, names.ROW_ID, names.LOAD_ID, cast(names.INGESTED_AT, STRING)])
-        key = case([(is_undated, cast(key_values, STRING))])
+        key = case([(is_undated, cast(key, STRING))])
         return f"{self.dialect.concat_ws}('|', {parts}, '#' || {element},\n  {key})"
 
-    def staged_identity(self) -> str:
-        return self.identity(names.SOURCE, self.key_values(), self.element)
-
     def key_values(self) -> str:
-        dialect, id = self.dialect, self.context.id
-        pairs = (f"{dialect.string(p)}, {dialect.cast(id(p), STRING)}" for p in self.entity.key)
+        dialect = self.dialect
+        pairs = (f"{dialect.string(p)}, {self.in_row(p)}" for p in self.pipeline.key_and_parent)
         return dialect.cast(dialect.json_object.format(", ".join(pairs)), VARIANT)
+
+    def in_row(self, field: str) -> str:
+        return self.dialect.cast(self.context.id(field), STRING)
+
+    def in_reject(self, field: str) -> str:
+        return raw_column(self.dialect, "key_values", field)
+
+    def judged_again(self, *conditions: str) -> Select:
+        """The earlier rejects whose source's row is staged, whatever elements it gives now."""
+
+        def row(source: str, text: Callable[[str], str]) -> str:
+            key = call(self.dialect.concat_ws, ["'|'", "''", *map(text, self.pipeline.row_key)])
+            return self.identity(source, key, self.no_text)
+
+        # A quick test that spares most rows the rest.
+        shares_an_id = f"{names.ROW_ID} IN (SELECT {names.ROW_ID} FROM earlier)"
+        is_judged = where(*conditions, shares_an_id)
+        staged = select([row(names.SOURCE, self.in_row)], f"FROM {self.from_staged}", is_judged)
+        is_staged = f"{row('source_relation', self.in_reject)} IN {nested(staged)}"
+        return Select(["identity"], "earlier", [where(is_staged)])
 
     def identified(self, name: str, rows: str, order: str, *clauses: str) -> Stage:
         identity = named(self.identity("source_relation", "key_values", "element"), "identity")
@@ -127,10 +145,6 @@ class Ledger(ABC):
             self.from_staged,
             f"WHERE {columns.OUTCOME} = {columns.REJECTED}",
         )
-
-    def shares_an_id(self) -> str:
-        """Of a staged row: a quick test that spares most of them their `identity`."""
-        return f"{names.ROW_ID} IN (SELECT {names.ROW_ID} FROM earlier)"
 
     def _earlier(self) -> list[Stage]:
         context, dialect = self.context, self.dialect
@@ -174,6 +188,10 @@ class Ledger(ABC):
         latest["first_seen"] = f"COALESCE(earlier.first_seen, {now})"
         latest["last_seen"] = case([("is_held", now)], f"COALESCE(earlier.last_seen, {now})")
         settled_at = case([("settled.identity IS NOT NULL", now)])
+        if self.entity.is_incremental:
+            # Or each run would recover it again.
+            is_archived = case([("settled.identity IS NOT NULL", "''")])
+            latest["archived_as"] = f"COALESCE({latest['archived_as']}, {is_archived})"
         is_over = "rejected.identity IS NULL"
         latest["resolved_at"] = case([(is_over, f"COALESCE(earlier.resolved_at, {settled_at})")])
         return Stage.of(

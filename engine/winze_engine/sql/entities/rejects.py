@@ -2,7 +2,6 @@
 
 from winze_engine.model import names
 from winze_engine.model.accounting import REJECT_COLUMNS
-from winze_engine.model.entities.entities import Entity
 from winze_engine.model.pipelines import Pipeline
 from winze_engine.model.privacy import MASK, private_columns
 from winze_engine.model.values.types import STRING, VARIANT
@@ -23,7 +22,7 @@ def reject_table(pipeline: Pipeline, context: Context) -> Table:
     shown = {name: context.id(name) for name in REJECT_COLUMNS}
     shown["raw"] = "shown"
     if masked_paths(pipeline, context.index):
-        shown |= _masked_beside_raw(entity, context)
+        shown |= _masked_beside_raw(pipeline, context)
     conditions = [f"kind = {archive.ROW}"]
     if entity.is_incremental:
         # As with its rows, those of a source that it no longer reads wait for that to come back.
@@ -42,13 +41,11 @@ def reject_table(pipeline: Pipeline, context: Context) -> Table:
     )
 
 
-def _masked_beside_raw(entity: Entity, context: Context) -> dict[str, str]:
-    dialect, private = context.dialect, private_columns(context.index, entity.name)
-    mask, shown = dialect.string(MASK), {}
-    if not private.isdisjoint(entity.key):
-        values = {
-            p: mask if p in private else raw_column(dialect, "key_values", p) for p in entity.key
-        }
+def _masked_beside_raw(pipeline: Pipeline, context: Context) -> dict[str, str]:
+    dialect, private = context.dialect, private_columns(context.index, pipeline.entity.name)
+    mask, shown, key = dialect.string(MASK), {}, pipeline.key_and_parent
+    if not private.isdisjoint(key):
+        values = {p: mask if p in private else raw_column(dialect, "key_values", p) for p in key}
         pairs = ", ".join(f"{dialect.string(part)}, {sql}" for part, sql in values.items())
         shown["key_values"] = dialect.cast(dialect.json_object.format(pairs), VARIANT)
     for name, type in names.INGESTION_COLUMNS.items():

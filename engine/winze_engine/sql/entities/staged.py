@@ -15,7 +15,7 @@ from winze_engine.sql.entities.branches import (
 )
 from winze_engine.sql.entities.columns import IS_DUPLICATE, OUTCOME, SKIP
 from winze_engine.sql.entities.dedupe import DedupeOrder, any_row
-from winze_engine.sql.entities.parents import SIBLINGS, from_head
+from winze_engine.sql.entities.parents import SIBLINGS
 from winze_engine.sql.entities.rules import parent_join, referring_columns, violation
 from winze_engine.sql.query import Query, Select, Stage
 from winze_engine.sql.text.layout import call, case, either, named, window
@@ -189,10 +189,11 @@ class Staging:
             projections.append(named(self.has_failed_cast(), columns.HAS_FAILED_CAST))
         if columns.keeps_raw(pipeline):
             is_rejected = either(self.fired_with("quarantine"))
-            raw = columns.RAW
             if pipeline.has_lists:
-                raw = from_head(raw)
-            projections.append(named(case([(is_rejected, raw)]), columns.RAW))
+                # Only the first element has it, since a copy for each would be quadratic.
+                is_rejected = any_row(is_rejected, SIBLINGS)
+                projections.append(columns.ROW_NO)
+            projections.append(named(case([(is_rejected, columns.RAW)]), columns.RAW))
         return projections
 
     def or_unordered(self, failed_cast: str, *conditions: str) -> str:

@@ -11,7 +11,7 @@ from winze_engine.sql.text.quoting import plain_stem, shorten
 # A row that came, and a note that it has gone from its source.
 ROW, LEFT = "'row'", "'left'"
 # A row that was only in a reject table, and an opening row of which the source has the original.
-RECOVERED, SHADOWED = "'recovered'", "'shadowed'"
+RECOVERED, RESOLVED, SHADOWED = "'recovered'", "'resolved'", "'shadowed'"
 # The one row of each batch that describes the batch.
 RUN = "'run'"
 

@@ -25,7 +25,7 @@ from winze_engine.sql.scalars.local_numbers import read_number
 from winze_engine.sql.scalars.macros import Macro
 from winze_engine.sql.scalars.numbers import Exact, Number, Ratio
 from winze_engine.sql.scalars.scope import Scope
-from winze_engine.sql.text.layout import case, indent
+from winze_engine.sql.text.layout import indent
 
 
 class Scalar(Struct, frozen=True):
@@ -138,12 +138,9 @@ def _replace(scope: Scope, text: str, old: str, new: str) -> str:
 
 
 def _parse_number(scope: Scope, value: Operand, example: str) -> Operand:
-    format, text = parse_number_format(example), text_of(scope, value)
-    if format.point == "," and isinstance(value, Scalar) and value.is_number:
-        # Or the number 1.234 would be taken for text that groups its thousands.
-        text = scope.bind("text", text)
-        text = case([(value.is_number, f"REPLACE({text}, '.', ',')")], text)
-    return Scalar(read_number(scope, text, format))
+    is_number = value.is_number if isinstance(value, Scalar) else None
+    format = parse_number_format(example)
+    return Scalar(read_number(scope, text_of(scope, value), format, is_number))
 
 
 def _split_part(scope: Scope, text: str, separator: str, part: str) -> str:

@@ -9,7 +9,7 @@ from winze_engine.sql.scalars.scope import Scope
 from winze_engine.sql.scalars.texts import unpadded
 
 # In microseconds since 1970.
-_MINUTE, _DAY = 60 * 10**6, 86_400 * 10**6
+_QUARTER_HOUR, _DAY = 900 * 10**6, 86_400 * 10**6
 _YEAR_1, _YEAR_10000 = -719_162 * _DAY, 2_932_897 * _DAY
 # The seconds from late 1985 to late 2099. Read in too fine a unit, they fall early in 1970.
 _USUAL_SECONDS = 500_000_000, 4_100_000_000
@@ -25,8 +25,8 @@ def read_epoch(scope: Scope, text: str, format: str) -> str:
         f"{count} BETWEEN {first * 10**p} AND {last * 10**p}" for p in range(decimals, 6, 3)
     ]
     if too_fine:
-        # A date of birth may be there, but that is a whole minute in every zone.
-        is_mistaken = f"({' OR '.join(too_fine)})\n  AND {count} % {_MINUTE} <> 0"
+        # A date of birth may be there, but that is a whole quarter of an hour in every zone.
+        is_mistaken = f"({' OR '.join(too_fine)})\n  AND {count} % {_QUARTER_HOUR} <> 0"
         count = scope.bind("micros", case([(is_mistaken, "NULL")], count))
     return checked(scope, "timestamp", text, from_micros(dialect, count))
 

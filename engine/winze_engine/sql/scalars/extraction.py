@@ -241,7 +241,7 @@ class Extraction:
         self, name: str, column: str, chain: Chain | None, is_key: bool = False
     ) -> _Bound:
         dialect = self.dialect
-        is_number = self.is_number(column) if chain and chain.expects_decimal_comma else None
+        is_number = self.is_number(column) if chain and chain.parses_a_number else None
         column, type = self.locate(column, as_json=chain is None or starts_as_json(chain))
         # A quoted name may need escaping as a macro's argument, so it cannot be filled in later.
         blank = INPUT if is_plain(column) else dialect.identifier(column)

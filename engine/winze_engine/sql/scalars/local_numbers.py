@@ -15,12 +15,22 @@ from winze_engine.sql.scalars.texts import trim
 from winze_engine.sql.text.layout import call
 
 
-def read_number(scope: Scope, text: str, format: NumberFormat) -> str:
-    """Text that the casts read. A mark in the wrong place is a failure."""
+def read_number(scope: Scope, text: str, format: NumberFormat, is_number: str | None) -> str:
+    """Text that the casts read. A mark in the wrong place is a failure.
+
+    `is_number` holds where the source had a number, and no text.
+    """
     dialect, text = scope.dialect, scope.bind("text", text)
-    tidied = scope.bind("tidied", one_currency(dialect, trim(dialect, text)))
+    written = trim(dialect, text)
+    if is_number and format.point == ",":
+        # Or the number 1.234 would be taken for text that groups its thousands.
+        written = case([(is_number, f"REPLACE({written}, '.', ',')")], written)
+    tidied = scope.bind("tidied", one_currency(dialect, written))
     shape = dialect.string(f"^(?:{format.shape}){dialect.end_of_text}")
     digits = plain_digits(dialect, tidied, shape, dialect.string(format.point))
+    if is_number:
+        has_exponent = dialect.matches_regex(text, "-?[0-9]+(?:[.][0-9]+)?[eE][-+]?[0-9]+")
+        digits = case([(f"{is_number} AND {has_exponent}", text)], digits)
     return checked(scope, "digits", text, digits)
 
 

@@ -8,14 +8,14 @@ from msgspec import structs
 
 from winze_engine.model.archives import Archive
 from winze_engine.model.entities.storage import Storage
-from winze_engine.model.values.types import DATE, STRING, VARIANT
+from winze_engine.model.values.types import DATE, STRING, TIMESTAMP, VARIANT
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities.history.delivery import Delivery
 from winze_engine.sql.entities.history.erasing import erased_stages, fingerprint, is_spared
 from winze_engine.sql.entities.history.mapped import archived_values
 from winze_engine.sql.entities.history.rows import ArchivedRows
 from winze_engine.sql.keeping import archive, slots
-from winze_engine.sql.keeping.archive import LEFT, RECOVERED, ROW, RUN
+from winze_engine.sql.keeping.archive import LEFT, RECOVERED, RESOLVED, ROW, RUN
 from winze_engine.sql.query import Query, Select, Stage
 from winze_engine.sql.scalars.raw_rows import redacted
 from winze_engine.sql.tables import Keep, Table
@@ -156,7 +156,7 @@ class Arrivals:
         context, dialect, source = self.context, self.dialect, self.source
         its_names = dialect.strings(filter(None, (source.name, source.renamed_from)))
         ours = f"source_relation IN ({its_names})"
-        arms, text = [], [named(dialect.cast("raw", STRING), "raw")]
+        arms, text = [], [named(dialect.cast("raw", STRING), "raw"), "resolved_at"]
         for entity in (built.entity for built, _ in self.kept.readers if built.entity.quarantine):
             name = archive.kept_name(entity.name, "rejects")
             kept = slots.rejects(name, _NO_REJECTS, context)
@@ -166,6 +166,7 @@ class Arrivals:
         if not arms:
             return []
         types = dict.fromkeys(("source_relation", "raw", "archived_as"), dialect.type_name(STRING))
+        types["resolved_at"] = dialect.type_name(TIMESTAMP)
         comment = "Rejects from before there was an archive, which may be the only copies."
         return [slots.no_rows(_NO_REJECTS, types), Stage("recovered", comment, arms)]
 
@@ -176,8 +177,12 @@ class Arrivals:
         arms = [Select([named(ROW, "kind"), *columns], numbered, ["WHERE copy_no <= copies"])]
         if any(built.entity.quarantine for built, _ in self.kept.readers):
             raw = redacted(dialect, "raw", self.kept.redact)
-            once = f"(SELECT DISTINCT {dialect.cast('raw', VARIANT)} AS raw FROM recovered) AS once"
-            arms.append(Select([RECOVERED, "0", raw, dialect.cast("NULL", STRING)], once))
+            # What superseded a resolved one may be gone, so it must not count again.
+            kind = case([("COUNT(resolved_at) = COUNT(*)", RESOLVED)], RECOVERED)
+            each = [named(kind, "kind"), named(dialect.cast("raw", VARIANT), "raw")]
+            once = nested(select(each, "FROM recovered", "GROUP BY recovered.raw"))
+            no_notes = dialect.cast("NULL", STRING)
+            arms.append(Select(["kind", "0", raw, no_notes], f"{once} AS once"))
         return Stage("arrived", "The new rows.", arms)
 
     def events(self) -> Stage:

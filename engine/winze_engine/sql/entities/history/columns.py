@@ -8,9 +8,9 @@ BUILD, PATCH = WORKING_PREFIX + "build", WORKING_PREFIX + "patch"
 # judged together.
 KEY = WORKING_PREFIX + "key"
 
-# The run that archived the row, counted from 1. The two others came before any.
+# The run that archived the row, counted from 1. The others came before any.
 BATCH = WORKING_PREFIX + "batch"
-OPENING_BATCH, RECOVERED_BATCH = "0", "-1"
+OPENING_BATCH, RECOVERED_BATCH, RESOLVED_BATCH = "0", "-1", "-2"
 ARCHIVED_AT = WORKING_PREFIX + "archived_at"
 # The run that found the row gone from its source, if one said so.
 LEFT_IN, LEFT_AT = WORKING_PREFIX + "left_in", WORKING_PREFIX + "left_at"

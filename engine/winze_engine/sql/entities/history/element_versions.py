@@ -53,8 +53,7 @@ class ElementVersions(Versions):
 
     def _along(self, function: str, frame: str = "") -> str:
         """Over the versions of one key under one parent, the oldest first."""
-        entity, per = self._pipeline.entity, self._pipeline.per
-        peers = [*map(self._context.id, dict.fromkeys((*entity.key, *per))), names.SOURCE]
+        peers = [*map(self._context.id, self._pipeline.key_and_parent), names.SOURCE]
         peers.append(f"({either(self.is_no_version(_PARENT_IS_REPEATED))})")
         order = f"{_PARENT_FROM}, {self._among_equals()}"
         return f"{function} OVER (PARTITION BY {', '.join(peers)}\n  ORDER BY {order}{frame})"

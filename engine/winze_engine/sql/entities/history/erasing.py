@@ -5,9 +5,7 @@ from hashlib import sha256
 
 from winze_engine.model.pipelines import Pipeline
 from winze_engine.sql.context import Context
-from winze_engine.sql.entities.columns import (
-    ROW_NO,
-)
+from winze_engine.sql.entities.columns import ROW_NO
 from winze_engine.sql.entities.history.rows import ArchivedRows
 from winze_engine.sql.keeping import archive
 from winze_engine.sql.query import Stage

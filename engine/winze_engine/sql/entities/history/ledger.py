@@ -2,18 +2,13 @@
 
 from winze_engine.model import names
 from winze_engine.model.values.types import STRING
-from winze_engine.sql.entities.columns import (
-    ELEMENT,
-    ROW_NO,
-)
-from winze_engine.sql.entities.history.columns import (
-    NO_SOURCE,
-)
+from winze_engine.sql.entities.columns import ELEMENT, ROW_NO
+from winze_engine.sql.entities.history.columns import NO_SOURCE
 from winze_engine.sql.entities.ledger import Ledger
 from winze_engine.sql.keeping import slots
 from winze_engine.sql.keeping.archive import LEFT, ROW, RUN
 from winze_engine.sql.query import Select, Stage
-from winze_engine.sql.text.layout import named, where
+from winze_engine.sql.text.layout import named, nested, where
 from winze_selectors import Relation
 
 # A reject that is past its retention, so that it does not come back as a new one.
@@ -114,15 +109,9 @@ class ArchiveLedger(Ledger):
         return Stage("held", "The rejects that their source still holds.", arms)
 
     def settled(self) -> Stage:
-        identity = self.staged_identity()
         comment = "The earlier rejects that are still in an archive."
-        return Stage.of(
-            "settled",
-            comment,
-            [f"DISTINCT {identity} AS identity"],
-            self.from_staged,
-            where(self.shares_an_id()),
-        )
+        rows = f"{nested(str(self.judged_again()))} AS archived"
+        return Stage.of("settled", comment, ["DISTINCT identity"], rows)
 
     def remains(self) -> list[str]:
         """One that is in no archive any more has been erased."""

@@ -22,9 +22,7 @@ from winze_engine.sql.entities.branches import (
     projections_of,
     row_values,
 )
-from winze_engine.sql.entities.columns import (
-    ROW_NO,
-)
+from winze_engine.sql.entities.columns import ROW_NO
 from winze_engine.sql.entities.history.columns import (
     ARCHIVED_AT,
     BATCH,
@@ -38,6 +36,7 @@ from winze_engine.sql.entities.history.columns import (
     LACKS_INGESTION,
     PATCH,
     RECOVERED_BATCH,
+    RESOLVED_BATCH,
     VERSION_ID,
 )
 from winze_engine.sql.entities.history.rows import ArchivedRows
@@ -73,7 +72,8 @@ def mapped_table(pipeline: Pipeline, reader: Mapping, context: Context) -> Table
     rows = ArchivedRows(source, source.name, context)
     extraction = rows.extraction()
     read = archived_values(pipeline, reader, rows, extraction, context)
-    batch = case([(f"kind = {archive.RECOVERED}", RECOVERED_BATCH)], "batch")
+    of_rejects = {archive.RECOVERED: RECOVERED_BATCH, archive.RESOLVED: RESOLVED_BATCH}
+    batch = case([(f"kind = {kind}", number) for kind, number in of_rejects.items()], "batch")
     provenance = structs.replace(
         provenance_of(rows, extraction, batch, "row_no", _gaps(pipeline, reader, rows)),
         version_id=_version_id(reader, rows, extraction),
@@ -81,7 +81,7 @@ def mapped_table(pipeline: Pipeline, reader: Mapping, context: Context) -> Table
     stages = extraction.stages(source.name)
     stages += final_stages(pipeline, reader, read, provenance, stages[-1].name, context)
     is_new = where(
-        f"kind IN ({archive.ROW}, {archive.RECOVERED})", f"batch > {slots.since(context)}"
+        f"kind IN ({', '.join([archive.ROW, *of_rejects])})", f"batch > {slots.since(context)}"
     )
     stages[:0] = rows.stages(f"{slots.archive(arrivals, context)} AS kept", is_new)
     return Table(

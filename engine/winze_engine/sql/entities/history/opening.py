@@ -24,6 +24,7 @@ from winze_engine.sql.entities.history.columns import (
     CAME_FROM,
     NO_SOURCE,
     OPENING_BATCH,
+    RECOVERED_BATCH,
 )
 from winze_engine.sql.entities.history.erasing import erased_stages, fingerprint, is_spared
 from winze_engine.sql.entities.history.mapped import Gap, final_stages, provenance_of
@@ -62,7 +63,7 @@ class Opening:
         if entity.erase:
             rows = ArchivedRows(_SOURCE, entity.name, context)
             extraction = rows.extraction()
-            read = dict.fromkeys([*entity.key, *self.pipeline.per, *names.INGESTION_COLUMNS])
+            read = dict.fromkeys([*self.pipeline.key_and_parent, *names.INGESTION_COLUMNS])
             values = self._values(rows, extraction, read)
             scrubbing += erased_stages(self.pipeline, values, rows, extraction, events, context)
             spared.append(is_spared(scrubbing[-1]))
@@ -172,7 +173,11 @@ class Opening:
         if self._reads_versions:
             # No original says since when it has held.
             choices.insert(0, (has(names.VALID_FROM), "NULL"))
-        is_original = f"WHERE {BATCH} > 0 AND EXISTS (SELECT 1 FROM found)"
+        is_delivered = f"{BATCH} > 0"
+        if self.pipeline.per:
+            # A reject has its whole parent, of which the found rows are only a part.
+            is_delivered = f"({is_delivered} OR {BATCH} = {RECOVERED_BATCH})"
+        is_original = f"WHERE {is_delivered} AND EXISTS (SELECT 1 FROM found)"
         arms = [
             Select(
                 [named(in_mapped(parts), "original")],

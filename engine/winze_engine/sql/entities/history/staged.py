@@ -40,6 +40,7 @@ from winze_engine.sql.entities.history.columns import (
     OPENING_BATCH,
     PATCH,
     PLACE,
+    RESOLVED_BATCH,
     SEEN,
     STANDS,
     VERSION_ID,
@@ -113,6 +114,9 @@ class HistoryStaging(Staging):
             DIGEST,
             case([(f"NOT {IS_HASH}", names.ROW_ID)]),
         ]
+        if self.is_deletion or self.is_skipped:
+            # Such rows share one digest, whichever version each is.
+            alike += [self.context.id(n) for n in self.entity.dedupe if n in self.entity.fields]
         number = "DENSE_RANK" if self.pipeline.per else "ROW_NUMBER"
         copy = f"{number}() OVER (PARTITION BY {', '.join(alike)}, {BATCH} ORDER BY {ROW_NO})"
         first = f"MIN({BATCH}) OVER {window([*alike, _COPY])}"
@@ -155,7 +159,7 @@ class HistoryStaging(Staging):
         ]
         if self.order.is_whole:
             is_echo.append(f"NOT {self.order.is_whole}")
-        causes.append(" AND ".join(is_echo))
+        causes += [" AND ".join(is_echo), f"{BATCH} = {RESOLVED_BATCH}"]
         projections = ["*", named(f"COALESCE({either(causes)}, FALSE)", IS_CORRECTED)]
         if columns.has_marks(self.pipeline):
             is_marked_later = is_followed([*of_key, VERSION_ID], IS_MARKED)
