@@ -1,4 +1,4 @@
-"""A sample file as a table. Text and workbooks give text columns, and JSON one for each key."""
+"""A sample file as a table. Its columns are text, or JSON where the file knows numbers."""
 
 import re
 from collections import Counter
@@ -57,7 +57,11 @@ def _rows(sandbox: Sandbox, file: SampleFile, expected: Iterable[str], notes: li
     if layout.columns is None:
         return _objects(sandbox, layout.counts, notes)
     notes += layout.notes
-    cells = (f"NULLIF(cells[{p + 1}], '') AS {quote_name(n)}" for p, n in layout.columns.items())
+    cells = (
+        f"NULLIF(cells[{position + 1}], ''){'::JSON' if position in layout.with_numbers else ''} "
+        f"AS {quote_name(name)}"
+        for position, name in layout.columns.items()
+    )
     return f"SELECT {', '.join(cells)} FROM file ORDER BY number"
 
 

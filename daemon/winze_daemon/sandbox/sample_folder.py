@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import msgspec
+import yaml
 
 from winze_daemon.disk.files import read_file
 from winze_daemon.sandbox.files.options import Options, stem_of, suffix_of
@@ -45,8 +46,12 @@ def options_in(root: Path, sample: str) -> Options:
     _check_is_inside(root, file)
     try:
         written = read_file(str(root / file), follow_links=True, most=10_000)
-        return msgspec.yaml.decode(written, type=Options | None) or Options()
-    except (msgspec.DecodeError, OSError) as error:
+        # Every value as text, since a sheet may be called 2024.
+        given = yaml.load(written, yaml.BaseLoader) or {}
+        if isinstance(given, dict) and given.get("delimiter") in ("tab", "\\t"):
+            given["delimiter"] = "\t"
+        return msgspec.convert(given, Options, strict=False)
+    except (msgspec.ValidationError, yaml.YAMLError, RecursionError, OSError) as error:
         known = ", ".join(Options.__struct_fields__)
         raise BadRequest(f"cannot read {file}: {error}. Its keys are {known}") from None
 

@@ -4,17 +4,31 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from winze_daemon.sandbox.files.cells import Row, amount, holds_values, is_number, is_value, lines
+from winze_daemon.sandbox.files.cells import (
+    Row,
+    amount,
+    holds_values,
+    is_number,
+    is_value,
+    is_word,
+    lines,
+    names_values,
+)
+from winze_daemon.sandbox.files.options import Unreadable
 
 _MOST_TOTALS, _MOST_FOOTER_ROWS = 3, 20
+# Among fewer rows, one may be the sum of the others by chance.
+_ENOUGH_ROWS = 3
 _ROWS_SEEN = 200
 _TOTAL = re.compile(
     r"(grand |sub-?)?(totals?|totaal|totale|sum|summe|suma?|gesamt(summe)?|razem|итого|合計|总计)"
     r"( ?[:(].*| (général|general|geral|for .*|of .*))?",
     re.IGNORECASE,
 )
-_NO_VALUE = re.compile(
-    r"n/?a|#n/a|null|none|nan|unknown|[-?.\u2013\u2014]+|\\N|#.*[!?]", re.IGNORECASE
+_UNIT = re.compile(
+    r"[(\[].*|.{0,8}[%/°$€£¥²³µ].{0,8}|[kmcnd]?(m|g|l|s|w|wh|v|a|pa|hz|j|n|b|mol)[23]?|[A-Z]{3}"
+    r"|t|h|min|sec|in|ft|mi|lbs?|oz|ha|mph|rpm|ppm|bar|psi|pcs|units?|count|percent|deg ?[cf]?"
+    r"|(second|minute|hour|day|week|month|year)s?|[KMG]?[BWVAJN]h?|k?Pa|hPa|k?Hz|m?L|[CFK]"
 )
 
 
@@ -37,9 +51,11 @@ def data_rows(header: Row | None, rows: list[Row], notes: list[str]) -> list[Row
         leave_out([row for row in body if row.cells == header.cells], "the header again")
     if body and len((header or body[0]).filled) > 1:
         leave_out(_footer(rows, body), "a footer")
+    _check_is_one_table(rows, body)
     if header and _is_text_above_numbers(body):
         (leave_out if _has_only_units(body) else doubt)(body[:1], "a row of units")
     leave_out(_totals(body), "totals of the other rows")
+    leave_out(_subtotals(body), "totals of the rows above")
     doubt([row for row in body if _is_labelled(row)] or _unlabelled_sum(body), "a row of totals")
     return body
 
@@ -54,11 +70,35 @@ def _footer(rows: list[Row], body: list[Row]) -> list[Row]:
     for index in range(start, len(body)):
         above, row = body[:index][-_ROWS_SEEN:], body[index]
         is_apart = row.line - 1 in blanks and above[-1].line - 1 not in blanks
-        is_prose = len(row.filled) == 1 and " " in row.at(0)
-        stands_out = len(row.cells) == 1 or holds_values(above, 0)
-        if is_apart or (is_prose and stands_out):
+        if is_apart or (len(row.filled) == 1 and _stands_out(row.at(0), above)):
             return body[index:]
     return []
+
+
+def _stands_out(text: str, above: list[Row]) -> bool:
+    """From the first column, as a name that has nothing beside it does not."""
+    if not any(map(str.isalnum, text)):
+        return len(text) > 2
+    others = [row.at(0) for row in above]
+    is_longer = text.count(" ") > max(other.count(" ") for other in others) + 1
+    has_label = ": " in text and not any(": " in other for other in others)
+    return " " in text and (is_longer or has_label or holds_values(above, 0))
+
+
+def _check_is_one_table(rows: list[Row], body: list[Row]) -> None:
+    blanks = {row.line for row in rows if row.is_blank}
+    for index, row in enumerate(body[1:-1], 1):
+        is_apart = row.line - 1 in blanks and body[index - 1].line - 1 not in blanks
+        if not is_apart or _is_labelled(row):
+            continue
+        above, following = body[max(index - _ROWS_SEEN, 0) : index], body[index + 1]
+        # Its title may come first.
+        heads = [row] if len(row.filled) > 1 else [following]
+        if any(len(head.filled) > 1 and names_values(head, above) for head in heads):
+            raise Unreadable(
+                f"another table seems to start at line {row.line}; "
+                "give each table a file of its own, or say {keep_all} if there is only one"
+            )
 
 
 def _is_remark(row: Row, width: int) -> bool:
@@ -71,7 +111,9 @@ def _number_columns(rows: Sequence[Row]) -> list[int]:
     columns = []
     for position in range(max((len(row.cells) for row in rows), default=0)):
         cells = [cell for row in rows if (cell := row.at(position))]
-        if cells and all(is_number(cell) or _NO_VALUE.fullmatch(cell) for cell in cells):
+        if cells and all(
+            is_number(cell) or not (is_word(cell) or is_value(cell)) for cell in cells
+        ):
             columns += [position] if any(map(is_number, cells)) else []
     return columns
 
@@ -80,14 +122,15 @@ def _is_text_above_numbers(body: list[Row]) -> bool:
     if len(body) < 2 or any(is_value(cell.strip()) for cell in body[0].cells):
         return False
     cells = (body[0].at(position) for position in _number_columns(body[1:_ROWS_SEEN]))
-    return any(cell and not _NO_VALUE.fullmatch(cell) for cell in cells)
+    return any(map(is_word, cells))
 
 
 def _has_only_units(body: list[Row]) -> bool:
     """It says nothing in a column of text, where a row of data would have its name."""
     first, numbers = body[0], _number_columns(body[1:_ROWS_SEEN])
     others = (first.at(position) for position in first.filled if position not in numbers)
-    return len(body[1].filled) > 1 and all(cell[0] in "([" for cell in others)
+    are_units = all(_UNIT.fullmatch(first.at(p)) for p in numbers if is_word(first.at(p)))
+    return len(body[1].filled) > 1 and are_units and all(cell[0] in "([" for cell in others)
 
 
 def _is_labelled(row: Row) -> bool:
@@ -104,7 +147,17 @@ def _totals(body: list[Row]) -> list[Row]:
     if not marked:
         return []
     rest = [row for row in body if row not in marked and not _is_labelled(row)]
-    return [row for row in marked if rest and _columns_summed(row, rest)]
+    is_chance = len(rest) <= _ENOUGH_ROWS and not _is_labelled(marked[0])
+    return [row for row in marked if rest and _columns_summed(row, rest, every=is_chance)]
+
+
+def _subtotals(body: list[Row]) -> list[Row]:
+    found, start = [], 0
+    for index, row in enumerate(body):
+        if _is_labelled(row):
+            found += [row] if _columns_summed(row, body[start:index]) else []
+            start = index + 1
+    return found
 
 
 def _has_only_numbers(row: Row, body: list[Row]) -> bool:
@@ -116,12 +169,13 @@ def _has_only_numbers(row: Row, body: list[Row]) -> bool:
 
 
 def _unlabelled_sum(body: list[Row]) -> list[Row]:
-    """In a language that `_TOTAL` lacks. Among fewer rows it would be chance."""
-    if len(body) < 4:
+    """With a label in a language that `_TOTAL` lacks, or with none and only some sums."""
+    if len(body) <= _ENOUGH_ROWS:
         return []
     last = body[-1]
     numbers = [position for position in last.filled if is_number(last.at(position))]
-    return [last] if numbers and _columns_summed(last, body[:-1], every=True) else []
+    every = not _has_only_numbers(last, body)
+    return [last] if numbers and _columns_summed(last, body[:-1], every) else []
 
 
 def _columns_summed(total: Row, rows: list[Row], every: bool = False) -> bool:

@@ -10,9 +10,19 @@ _MOST_NUMBERS_LISTED = 5
 _NUMBER = re.compile(
     r"[-+($€£¥ ]*[0-9]?[0-9.,' \u00a0\u202f]*[0-9](?:[eE][-+]?[0-9]+)?[-)%$€£¥ \u00a0]*"
 )
-_DATE_OR_EMAIL = re.compile(
-    r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}(?:[T ].*)?|[^@\s]+@[^@\s]+\.\w+"
+_DATE = re.compile(r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}(?:[T ].*)?")
+_EMAIL_URL_OR_UUID = re.compile(
+    r"[^@\s]+@[^@\s]+\.\w+|https?://\S+|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE
 )
+_NO_VALUE = re.compile(
+    r"n/?a|#n/a|null|none|nan|unknown|[-?.\u2013\u2014]+|\\N|#.*[!?]", re.IGNORECASE
+)
+
+
+class Number(str):
+    """A cell that a workbook holds as a number, so that its point is a decimal one."""
+
+    __slots__ = ()
 
 
 class Row(NamedTuple):
@@ -39,12 +49,29 @@ def is_number(cell: str) -> bool:
 
 def is_value(cell: str) -> bool:
     """Whether it is what a column holds, and is seldom what one is called."""
-    return is_number(cell) or (len(cell) < 300 and _DATE_OR_EMAIL.fullmatch(cell) is not None)
+    return is_number(cell) or is_identifier(cell) or _DATE.fullmatch(cell) is not None
+
+
+def is_identifier(cell: str) -> bool:
+    """Unlike a year or a day, it is never what a column is called."""
+    return len(cell) < 300 and _EMAIL_URL_OR_UUID.fullmatch(cell) is not None
+
+
+def is_word(cell: str) -> bool:
+    """Neither a value nor what stands for a missing one."""
+    return bool(cell) and not is_value(cell) and _NO_VALUE.fullmatch(cell) is None
 
 
 def holds_values(rows: Sequence[Row], position: int) -> bool:
     cells = [cell for row in rows if (cell := row.at(position))]
     return 2 * sum(map(is_value, cells)) > len(cells)
+
+
+def names_values(row: Row, below: Sequence[Row]) -> list[int]:
+    """The positions at which it has words above values. No position, if it has a value itself."""
+    if any(is_value(row.at(position)) for position in row.filled):
+        return []
+    return [p for p in row.filled if is_word(row.at(p)) and holds_values(below, p)]
 
 
 def amount(cell: str, point: str) -> Decimal | None:

@@ -8,34 +8,58 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from winze_daemon.sandbox.files.cells import Row
+from winze_daemon.sandbox.files.cells import Row, lines
 from winze_daemon.sandbox.files.options import Unreadable
 
 # Where two fit equally well, the first is the rarer in a value.
 _DELIMITERS = "\t;|,"
 _NO_DELIMITER = "\0"
-_ROWS_TRIED = 200
+_ROWS_TRIED, _CHARACTERS_TRIED = 200, 10_000
 # Excel's way to say which it is.
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;]*(?=[\r\n])', re.IGNORECASE)
 
 
-def rows_of(text: str, delimiter: str | None) -> list[Row]:
-    csv.field_size_limit(len(text) + 1)
+def rows_of(text: str, delimiter: str | None, notes: list[str]) -> list[Row]:
+    csv.field_size_limit(max(len(text) + 1, csv.field_size_limit()))
     if declared := _SEP_LINE.match(text):
         text, delimiter = text[declared.end() :], delimiter or declared[1]
     delimiter = delimiter or _likeliest_delimiter(text)
     if delimiter == "\t" and (rows := _a_row_to_a_line(text)):
         return rows
-    return list(_parsed(text, delimiter))
+    rows = list(_parsed(text, delimiter))
+    if joined := [row for row in rows if _may_be_several(row, delimiter)]:
+        remedy = 'if they are rows of their own, write a quote inside a cell as `""`'
+        notes.append(f"{lines(joined)}: quotes make one row of several whole lines; {remedy}")
+    if delimiter == _NO_DELIMITER and _shares_a_mark(rows):
+        notes.append("every line: read as one column; if it has more, name the {delimiter}")
+    return rows
+
+
+def _may_be_several(row: Row, delimiter: str) -> bool:
+    """As where a ditto mark opens a quote, and the next one closes it."""
+    parts = delimiter.join(row.cells).split("\n")
+    return len(parts) > 1 and all(part.count(delimiter) == len(row.cells) - 1 > 0 for part in parts)
+
+
+def _shares_a_mark(rows: list[Row]) -> bool:
+    texts = [row.at(0) for row in rows[:_ROWS_TRIED] if not row.is_blank]
+    marks = set(re.findall(r"\W", texts[0])) if len(texts) > 2 else set()
+    return any(len({text.count(mark) for text in texts}) == 1 for mark in marks)
+
+
+def _has_spaces(text: str, delimiter: str) -> bool:
+    """After its delimiters: before a cell's opening quote, or as a rule."""
+    start, mark = text[:_CHARACTERS_TRIED], re.escape(delimiter)
+    is_the_rule = f"{delimiter} " in start and not re.search(f'{mark}[^ "\r\n{mark}]', start)
+    return is_the_rule or re.search(f'{mark} +"[^"\r\n{mark}]', text) is not None
 
 
 def _parsed(text: str, delimiter: str, strict: bool = True) -> Iterator[Row]:
-    has_spaces = f'{delimiter} "' in text[:10_000]
     reader = csv.reader(
         io.StringIO(text, newline=""),
         delimiter=delimiter,
         strict=strict,
-        skipinitialspace=has_spaces,
+        skipinitialspace=_has_spaces(text, delimiter),
     )
     line = 1
     try:
@@ -68,7 +92,9 @@ def _likeliest_delimiter(text: str) -> str:
 def _a_row_to_a_line(text: str) -> list[Row] | None:
     """Most programs write tabs without quoting, so a quote there must not swallow a line."""
     written = list(enumerate((line.rstrip("\r\n") for line in io.StringIO(text, newline="")), 1))
-    if len({line.count("\t") for _, line in written if line.strip()}) != 1:
+    usual = Counter(line.count("\t") for _, line in written if line.strip()).most_common(1)
+    # A cell that does go on in the next line leaves one of the two with too few tabs.
+    if any(line.count('"') % 2 and line.count("\t") != usual[0][0] for _, line in written):
         return None
     return [Row(number, _cells(line)) for number, line in written]
 

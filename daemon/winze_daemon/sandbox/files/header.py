@@ -4,7 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Collection
 
-from winze_daemon.sandbox.files.cells import Row, holds_values, is_value, lines, numbered
+from winze_daemon.sandbox.files.cells import (
+    Row,
+    holds_values,
+    is_identifier,
+    is_value,
+    is_word,
+    lines,
+    names_values,
+    numbered,
+)
 from winze_daemon.sandbox.files.options import Options, Unreadable
 
 MAX_COLUMNS = 2000
@@ -24,6 +33,8 @@ def find_header(rows: list[Row], options: Options, expected: Collection[str]) ->
     if not filled:
         raise Unreadable("it is empty")
     start = _after_titles(rows, filled)
+    if not options.no_header:
+        start = _after_groups(rows, [index for index in filled if index >= start])
     header, below = rows[start], [rows[index] for index in filled if index > start]
     is_expected = any(_tidied(cell).lower() in expected for cell in header.cells)
     if options.no_header or is_expected:
@@ -33,14 +44,32 @@ def find_header(rows: list[Row], options: Options, expected: Collection[str]) ->
             f"the row at line {header.line} looks like data, and not like a header; "
             f"say {{no_header}}, or {{header_line}} {header.line} if it does name the columns"
         )
-    is_apart = start > filled[0] and rows[start - 1].is_blank
-    names_values = any(holds_values(below, position) for position in header.filled)
-    if start > filled[0] and not (is_apart or names_values or len(header.filled) > 2):
+    titles = [rows[index] for index in filled if index < start]
+    is_plain = (
+        not titles
+        or rows[start - 1].is_blank
+        or any(holds_values(below, position) for position in header.filled)
+        or (len(header.filled) > 2 and len(titles[-1].filled) == 1)
+    )
+    if not is_plain:
         raise Unreadable(
-            f"line {rows[filled[0]].line} could be a title or the header, with fewer cells than "
+            f"line {titles[-1].line} could be a title or the header, with fewer cells than "
             f"line {header.line}; say which with {{header_line}}, or name another {{delimiter}}"
         )
     return start
+
+
+def _after_groups(rows: list[Row], filled: list[int]) -> int:
+    """A row that names groups of columns leaves gaps, under which the next has the names."""
+    upper, *others = (rows[index] for index in filled)
+    if not others or all(map(upper.at, names_values(others[0], others[1:]))):
+        return filled[0]
+    if set(upper.filled) <= set(others[0].filled):
+        return filled[1]
+    raise Unreadable(
+        f"{lines([upper, others[0]])} each name some of the columns; "
+        "put the names in one row, or choose one with {header_line}"
+    )
 
 
 def _after_titles(rows: list[Row], filled: list[int]) -> int:
@@ -69,11 +98,14 @@ def _looks_like_data(header: Row, below: list[Row]) -> bool:
     names = [header.at(position) for position in valued]
     is_a_series = len(set(names)) == len(names) > 1 and valued[-1] - valued[0] < len(valued)
     is_numbering = names == list(map(str, range(max(len(names), 2))))
-    is_above_values = any(
-        holds_values(below, position) for position in header.filled if position not in valued
-    )
-    if is_above_values or is_numbering:
+    if any(is_identifier(name) for name in names):
+        return True
+    if is_numbering or any(is_word(header.at(p)) and holds_values(below, p) for p in header.filled):
         return False
+    # Among words alone, the one sign is a name that is also a value of its column.
+    others = [row for row in below if row.cells != header.cells]
+    if not valued and any(row.at(p) == header.at(p) for row in others for p in header.filled):
+        return True
     is_wide = are_periods and is_a_series and not _YEAR_OR_DAY.fullmatch(below[0].at(valued[0]))
     return bool(valued) and not is_wide
 

@@ -1,20 +1,24 @@
 """From a file's bytes to its columns and rows."""
 
 import gzip
+import json
+import re
 import zlib
 from collections.abc import Collection
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from winze_daemon.sandbox.files import delimited
 from winze_daemon.sandbox.files.asides import data_rows
-from winze_daemon.sandbox.files.cells import Row, lines
+from winze_daemon.sandbox.files.cells import Number, Row, lines
 from winze_daemon.sandbox.files.header import column_names, find_header
 from winze_daemon.sandbox.files.objects import objects_of
 from winze_daemon.sandbox.files.options import FORMATS, PACKED, Options, Unreadable, suffix_of
 
 MAX_BYTES = 100 << 20
+
+_STARTS_AS_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 
 class Layout(Struct, frozen=True):
@@ -23,6 +27,8 @@ class Layout(Struct, frozen=True):
     # What a row's number counts.
     counts: str = "line"
     notes: list[str] = []
+    # The columns where a workbook has numbers. Their cells are JSON, to tell those from text.
+    with_numbers: list[int] = []
 
 
 def read(file: Path, options: Options, expected: Collection[str]) -> tuple[Layout, list[Row]]:
@@ -31,16 +37,21 @@ def read(file: Path, options: Options, expected: Collection[str]) -> tuple[Layou
     data, format = _unpacked(file, suffix), FORMATS.get(suffix.removesuffix(PACKED))
     if format == "parquet":
         raise Unreadable("Parquet is packed already; take it out of the .gz")
+    notes: list[str] = []
     if format == "workbook":
         from winze_daemon.sandbox.files import workbook
 
-        return _table(workbook.rows_of(data, options.sheet), options, expected)
+        rows = workbook.rows_of(data, options.sheet, notes)
+        return _with_numbers(*_table(rows, options, expected, notes))
+    if data.startswith((b"PK\x03\x04", b"\x1f\x8b")):
+        raise Unreadable("it is packed, and not text; end its name in .xlsx or .gz, or unpack it")
     text = _decoded(data, options.encoding)
-    if format == "json" or (format is None and text.lstrip().startswith(("{", "["))):
+    is_vague = format is None or suffix.startswith(".txt")
+    if format == "json" or (is_vague and _STARTS_AS_JSON.match(text)):
         counts, objects = objects_of(text)
         return Layout(None, counts), objects
     delimiter = options.delimiter or ("\t" if suffix.startswith(".tsv") and "\t" in text else None)
-    return _table(delimited.rows_of(text, delimiter), options, expected)
+    return _table(delimited.rows_of(text, delimiter, notes), options, expected, notes)
 
 
 def _unpacked(file: Path, suffix: str) -> bytes:
@@ -58,11 +69,11 @@ def _decoded(data: bytes, encoding: str | None) -> str:
     remedy = "name its encoding with {encoding}, such as windows-1252 or utf-16"
     try:
         text = data.decode(encoding or "utf-8")
-    except LookupError:
-        raise Unreadable(f"there is no encoding `{encoding}`; {remedy}") from None
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise Unreadable(f"line {line} is not {encoding or 'UTF-8'} text; {remedy}") from None
+    except (LookupError, ValueError):
+        raise Unreadable(f"there is no encoding `{encoding}`; {remedy}") from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise Unreadable(f"line {line} holds a NUL character; remove that, or {remedy}")
@@ -70,9 +81,9 @@ def _decoded(data: bytes, encoding: str | None) -> str:
 
 
 def _table(
-    rows: list[Row], options: Options, expected: Collection[str]
+    rows: list[Row], options: Options, expected: Collection[str], notes: list[str]
 ) -> tuple[Layout, list[Row]]:
-    start, notes = find_header(rows, options, expected), []
+    start = find_header(rows, options, expected)
     if titles := [row for row in rows[:start] if not row.is_blank]:
         remedy = "" if options.header_line else "; {header_line} says where the table starts"
         notes.append(f"{lines(titles)}: left out as a title{remedy}")
@@ -82,7 +93,24 @@ def _table(
     else:
         body = data_rows(header, below, notes)
     columns = column_names(header, body, notes)
+    if len(columns) == 1 and body:
+        # With no delimiter to show it, a row whose one value is missing is a blank line.
+        gaps = [row for row in below if row.is_blank and (row.cells or row.line < body[-1].line)]
+        if options.keep_all:
+            body = sorted([*body, *(Row(row.line, [""] * len(body[0].cells)) for row in gaps)])
+        elif gaps:
+            notes.append(f"{lines(gaps)}: left out as blank; {{keep_all}} keeps every row")
     if short := [row for row in body if len(row.cells) <= max(columns)]:
         remedy = "if one in the middle is missing, add its delimiter"
         notes.append(f"{lines(short)}: too few cells, so the last columns are NULL; {remedy}")
     return Layout(columns, notes=notes), body
+
+
+def _with_numbers(layout: Layout, rows: list[Row]) -> tuple[Layout, list[Row]]:
+    columns = layout.columns or ()
+    positions = [p for p in columns if any(isinstance(row.cells[p], Number) for row in rows)]
+    for row in rows:
+        for position in positions:
+            if (cell := row.cells[position]) and not isinstance(cell, Number):
+                row.cells[position] = json.dumps(cell, ensure_ascii=False)
+    return structs.replace(layout, with_numbers=positions), rows
