@@ -20,7 +20,7 @@ class Changes:
         self.entities: list[str] = []
         self.notes: list[str] = []
         self._new: dict[str, Path | str | bytes] = {}
-        self._updated: dict[str, str] = {}
+        self._updated: dict[str, bytes] = {}
 
     def add(self, path: str, content: Path | str | bytes) -> None:
         if path == SETTINGS_FILE:
@@ -32,11 +32,11 @@ class Changes:
         self._new[path] = content
 
     def take(self, draft: Draft) -> None:
-        for path, text in draft.files.items():
+        for path, data in draft.files.items():
             if draft.entities:
-                self.add(path, text)
+                self.add(path, data)
             else:
-                self._updated[path] = text
+                self._updated[path] = data
         self.entities += [name for name in draft.entities if name not in self.entities]
         self.notes += draft.notes
 
@@ -57,6 +57,6 @@ class Changes:
             with (self.root / path).open("xb") as out:
                 data = content.read_bytes() if isinstance(content, Path) else content
                 out.write(data.encode() if isinstance(data, str) else data)
-        for path, text in self._updated.items():
-            rewrite_file(Path(os.path.realpath(self.root / path)), text.encode())
+        for path, data in self._updated.items():
+            rewrite_file(Path(os.path.realpath(self.root / path)), data)
         return Initialized(sorted(new), self.entities, sorted(self._updated), self.notes)

@@ -14,6 +14,8 @@ from winze_engine.preview import quote_name, quote_text
 
 ROWS_SEEN, ROWS_SAMPLED = 20_000, 1000
 
+_INEXACT_IN_PARQUET = ("HUGEINT", "UHUGEINT", "INTERVAL", "TIME WITH TIME ZONE")
+
 S = TypeVar("S")
 
 
@@ -65,7 +67,7 @@ def _settings(file: Path, shape: type[S]) -> S:
         return shape()
 
 
-def of_duckdb(sandbox: Sandbox, file: Path, is_named: bool) -> Catalog:
+def of_duckdb(sandbox: Sandbox, file: Path, is_named: bool, notes: list[str]) -> Catalog:
     """Unless the user names tables, those that winze, SQLMesh and dlt build are left out."""
     if not file.is_file():
         raise BadRequest(f"there is no file {file}")
@@ -85,22 +87,31 @@ def of_duckdb(sandbox: Sandbox, file: Path, is_named: bool) -> Catalog:
     )
     schemas = Settings().schemas
     built = (schemas.silver, schemas.gold, schemas.archive)
-    tables = [
-        database_table(schema, name, dict(zip(columns, types, strict=True)), key or ())
-        for schema, name, columns, types, key in found
-        if is_named
-        or not (schema in built or schema.startswith("sqlmesh") or name.startswith("_dlt_"))
-    ]
+    tables, left_out = [], []
+    for schema, name, columns, types, key in found:
+        if not is_named and (schema in built or schema.startswith("sqlmesh")):
+            left_out.append(schema)
+        elif not is_named and name.startswith("_dlt_"):
+            left_out.append(f"{schema}.{name}")
+        else:
+            typed = dict(zip(columns, types, strict=True))
+            tables.append(database_table(schema, name, typed, key or ()))
+    if left_out:
+        names = ", ".join(f"`{name}`" for name in dict.fromkeys(left_out))
+        notes.append(f"left out as what a tool has built: {names}; name any that you want")
     return Catalog(tables, "sqlmesh", "duckdb")
 
 
-def with_values(sandbox: Sandbox, table: Table) -> Table:
+def with_values(sandbox: Sandbox, table: Table, notes: list[str]) -> Table | None:
     """A table of the DuckDB file, once some of its rows have been read into `sample`."""
     rows = f"theirs.{quote_name(table.group)}.{quote_name(table.name)}"
     try:
         sandbox.rows(f"CREATE OR REPLACE TABLE sample AS FROM {rows} LIMIT {ROWS_SEEN}")
     except QueryError as error:
-        raise BadRequest(f"cannot read `{table.group}.{table.name}`: {error}") from None
+        # DuckDB's own message could quote a value.
+        name = f"{table.group}.{table.name}"
+        notes.append(f"`{name}` has no sample: DuckDB cannot read its rows ({error.kind})")
+        return None
     if not sandbox.value("SELECT COUNT(*) FROM sample"):
         return table
     return table.with_values(profile(sandbox, table.name))
@@ -108,5 +119,12 @@ def with_values(sandbox: Sandbox, table: Table) -> Table:
 
 def sample_of(sandbox: Sandbox) -> bytes:
     """The first of those rows, as Parquet."""
-    sandbox.rows(f"COPY (FROM sample LIMIT {ROWS_SAMPLED}) TO 'sample.parquet'")
+    columns = (
+        f"CAST({quote_name(name)} AS TEXT) AS {quote_name(name)}"
+        if type in _INEXACT_IN_PARQUET
+        else quote_name(name)
+        for name, type in sandbox.columns("sample").items()
+    )
+    rows = f"SELECT {', '.join(columns)} FROM sample LIMIT {ROWS_SAMPLED}"
+    sandbox.rows(f"COPY ({rows}) TO 'sample.parquet'")
     return (sandbox.folder / "sample.parquet").read_bytes()

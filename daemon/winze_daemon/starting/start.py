@@ -73,26 +73,27 @@ def _drafter(root: Path) -> Drafter:
 
 
 def _add_tables(changes: Changes, sandbox: Sandbox, drafter: Drafter, asked: InitParams) -> None:
-    catalog = _catalog(sandbox, asked)
+    catalog = _catalog(sandbox, asked, changes.notes)
     if changes.is_new_model:
         _settle(changes, catalog)
     for table in drafter.chosen(catalog, asked.tables):
         sandbox.renew()
-        has_rows = asked.duckdb is not None and not drafter.declared_as(table, catalog)
-        if has_rows:
-            table = from_tables.with_values(sandbox, table)
-        draft = drafter.of_table(table, catalog, changes.is_new_model)
+        seen = None
+        if asked.duckdb and not drafter.declared_as(table, catalog):
+            seen = from_tables.with_values(sandbox, table, changes.notes)
+        draft = drafter.of_table(seen or table, catalog, changes.is_new_model)
         changes.take(draft)
-        if has_rows and draft.entities and draft.source not in find_samples(changes.root):
+        if seen and draft.entities and draft.source not in find_samples(changes.root):
             changes.add(f"{SAMPLES}/{draft.source}.parquet", from_tables.sample_of(sandbox))
 
 
-def _catalog(sandbox: Sandbox, asked: InitParams) -> Catalog:
+def _catalog(sandbox: Sandbox, asked: InitParams, notes: list[str]) -> Catalog:
     if asked.dbt:
         return from_tables.of_dbt(Path(asked.dbt).absolute())
     if asked.sqlmesh:
         return from_tables.of_sqlmesh(Path(asked.sqlmesh).absolute())
-    return from_tables.of_duckdb(sandbox, Path(asked.duckdb or "").absolute(), bool(asked.tables))
+    file = Path(asked.duckdb or "").absolute()
+    return from_tables.of_duckdb(sandbox, file, bool(asked.tables), notes)
 
 
 def _settle(changes: Changes, catalog: Catalog) -> None:

@@ -7,10 +7,13 @@ import msgspec
 from msgspec import Struct, structs
 
 from winze_engine.diagnostics import BadRequest, Invalid
+from winze_engine.drafting import names
 from winze_engine.drafting.tables import ELEMENT, Seen, Table, is_addressable
 from winze_engine.model.values.column_types import ANY, ColumnType
 from winze_engine.model.values.paths import Path
 from winze_engine.syntax.specs.sources import SourceSpec
+
+_UNIQUE = ("unique", "unique_combination_of_columns")
 
 
 class Catalog(Struct, frozen=True):
@@ -47,11 +50,16 @@ class _Parents(Struct):
     nodes: list[str] = []
 
 
+class _Config(Struct):
+    where: Any = None
+
+
 class _Node(Struct):
     name: str
     resource_type: str
     depends_on: _Parents = msgspec.field(default_factory=_Parents)
     test_metadata: _Test | None = None
+    config: _Config = msgspec.field(default_factory=_Config)
 
 
 class _Metadata(Struct):
@@ -116,10 +124,16 @@ def _tested_keys(manifest: _Manifest) -> Iterator[tuple[str, list[str]]]:
     found = []
     for _, node in sorted(manifest.nodes.items()):
         test, parents = node.test_metadata, node.depends_on.nodes
-        if test and len(parents) == 1 and test.name.startswith("unique"):
+        # With `where`, it says nothing of the other rows.
+        if test and len(parents) == 1 and test.name in _UNIQUE and not node.config.where:
             parts = test.kwargs.get("combination_of_columns") or [test.kwargs.get("column_name")]
             found.append((parents[0], [str(part).strip('"') for part in parts]))
-    return iter(sorted(found, key=lambda pair: pair[1][0].lower().endswith("id")))
+    return iter(sorted(found, key=lambda pair: _rank(pair[1])))
+
+
+def _rank(key: list[str]) -> tuple[bool, bool]:
+    first = names.tidy_name(key[0], "field")
+    return first == "id", names.is_id(first) and not key[0].startswith("_")
 
 
 def sqlmesh_catalog(files: Mapping[str, bytes], dialect: str | None) -> Catalog:

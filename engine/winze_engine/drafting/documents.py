@@ -68,5 +68,6 @@ def column_lines(columns: dict[str, str]) -> list[str]:
     return [f"{scalar(name)}: {scalar(type)}" for name, type in columns.items()]
 
 
-def joined(documents: Iterable[Sequence[str]]) -> str:
-    return "---\n".join("".join(f"{line}\n" for line in lines) for lines in documents if lines)
+def joined(documents: Iterable[Sequence[str]]) -> bytes:
+    texts = ("".join(f"{line}\n" for line in lines) for lines in documents if lines)
+    return "---\n".join(texts).encode()

@@ -8,7 +8,7 @@ from winze_engine.drafting.catalogs import Catalog
 from winze_engine.drafting.columns import loader_of
 from winze_engine.drafting.documents import joined, source_lines
 from winze_engine.drafting.entities import EntityDrafts
-from winze_engine.drafting.pairing import Pairing
+from winze_engine.drafting.pairing import best_pairing
 from winze_engine.drafting.refreshing import Shared, changes_to, refreshed
 from winze_engine.drafting.tables import Draft, Table
 from winze_engine.incremental.index import Index
@@ -18,7 +18,6 @@ from winze_engine.model.names import check_stored_name
 from winze_engine.model.settings import settings_of
 from winze_engine.syntax.declarations import origin_link
 from winze_engine.syntax.specs.sources import SourceSpec
-from winze_engine.syntax.yaml.positions import text_of
 
 
 class Drafter:
@@ -31,7 +30,8 @@ class Drafter:
         self._index = index
         self._entities: set[str] = set()
         self._sources: set[str] = set()
-        self._texts: dict[str, str] = {}
+        self._texts: dict[str, bytes] = {}
+        self._refreshed: set[str] = set()
 
     def of_file(self, table: Table) -> Draft:
         name = table.name
@@ -52,7 +52,7 @@ class Drafter:
             raise BadRequest(f"`{target}` has mistakes: mend it first")
         if self._index.specs("mapping", f"{target}.{source}"):
             raise BadRequest(f"a mapping feeds `{target}` from `{source}` already: rename the file")
-        pairing = Pairing(self._index, found, table, source)
+        pairing = best_pairing(self._index, found, table, source)
         text = joined([self._declaration(table, source), pairing.document])
         return Draft({f"{target}_{source}.yaml": text}, [target], pairing.notes, source)
 
@@ -75,7 +75,8 @@ class Drafter:
         full_name = f"{table.group}.{table.name}"
         stored = catalog.stored.get(full_name, table.source)
         if not table.source.columns:
-            return Draft(notes=[f"`{full_name}` is left out: the catalog has no columns for it"])
+            why = "the catalog has no columns for it; load the table, and make the catalog again"
+            return Draft(notes=[f"`{full_name}` is left out: {why}"])
         if declared := self.declared_as(table, catalog):
             return self._refresh(declared, table.source.columns)
         spec = table.source
@@ -93,7 +94,8 @@ class Drafter:
         self._sources.add(source)
 
         def is_taken(name: str) -> bool:
-            return self._has_entity(name) or name in catalog.taken or name == "winze"
+            has_file = name == "winze" or f"{name}.yaml" in self._index.texts
+            return has_file or self._has_entity(name) or name in catalog.taken
 
         name = names.free_name(f"{group}_{own}", is_taken) if is_taken(own) else own
         self._entities.add(name)
@@ -133,7 +135,9 @@ class Drafter:
 
     def _refresh(self, sources: list[str], columns: dict[str, str]) -> Draft:
         draft = Draft()
-        for name in sources:
+        # Two of dbt's sources may be one table.
+        for name in sorted(set(sources) - self._refreshed):
+            self._refreshed.add(name)
             spec = self._index.spec("source", name)
             if spec is None:
                 draft.notes.append(f"`{name}` is read already, and left undeclared")
@@ -143,23 +147,17 @@ class Drafter:
             if not changes:
                 draft.notes.append(f"`{name}` is up to date")
                 continue
-            data = self._index.texts[site.path]
+            data = self._texts.get(site.path) or self._index.texts[site.path]
             assert isinstance(data, bytes)
-            text = self._texts.get(site.path) or _with_its_mark(data)
             try:
-                text = refreshed(text, site.declaration.steps, changes)
+                data = refreshed(data, site.declaration.steps, changes)
             except Shared:
-                draft.notes.append(
-                    f"`{name}` uses an anchor, so mend it by hand: {_told(old, changes)}"
-                )
+                why = "cannot be changed without changing more, as under an anchor"
+                draft.notes.append(f"`{name}` {why}, so mend it by hand: {_told(old, changes)}")
                 continue
-            draft.files[site.path] = self._texts[site.path] = text
+            draft.files[site.path] = self._texts[site.path] = data
             draft.notes.append(f"`{name}`: {_told(old, changes)}")
         return draft
-
-
-def _with_its_mark(data: bytes) -> str:
-    return ("\ufeff" if data.startswith(b"\xef\xbb\xbf") else "") + text_of(data)
 
 
 def _told(old: dict[str, str], changes: dict[str, str | None]) -> str:

@@ -8,15 +8,15 @@ from winze_engine.diagnostics import BadRequest
 from winze_engine.drafting import names
 from winze_engine.drafting.columns import Column, columns_of, loader_of
 from winze_engine.drafting.documents import Entry, entity_lines, listed, mapping_lines
-from winze_engine.drafting.keys import Key, likely_key
+from winze_engine.drafting.keys import Key, likely_key, own_ids
 from winze_engine.drafting.tables import Table
 from winze_engine.model.names import ROW_ID
 from winze_engine.model.sources.formulas import MAX_HASHED
 from winze_engine.model.sources.loaders import LOADERS
-from winze_engine.model.values.paths import Path
 from winze_engine.model.values.types import INT, STRING
 
 _PRIVATE = "This looks personal. If it is, add `classification: pii`."
+_FIVETRAN_ID = "_fivetran_id"
 _WHICH_KEY = "Which columns identify a row?"
 
 
@@ -48,6 +48,10 @@ class EntityDrafts:
         else:
             entry, doubt = _stand_in_key(self._table, columns)
             self._key_entries = [entry]
+        passed_over = own_ids(self._table, columns)[:1]
+        if passed_over and self._table.is_key and not (key and passed_over[0] in key.columns):
+            why = f"`{passed_over[0].field}` is not known to tell all the rows apart."
+            doubt = doubt and f"{why} {doubt}"
         others = [entry for entry in self._entries.values() if entry not in self._key_entries]
         about = [names.comment(doubt)] if doubt else []
         grain = f"one row for each row of {self._source}"
@@ -64,7 +68,8 @@ class EntityDrafts:
         def beside(entry: Entry, stem: str) -> Entry:
             field = names.free_name(stem, taken.__contains__)
             taken.add(field)
-            return structs.replace(entry, field=field, remarks=())
+            remarks = [remark for remark in entry.remarks if remark == _PRIVATE]
+            return structs.replace(entry, field=field, remarks=remarks)
 
         selection = [f"each: {{{names.scalar(alias)}: {names.scalar(held.written)}}}"]
         others, relationship = list(entries.values()), []
@@ -140,12 +145,20 @@ def _stand_in_key(table: Table, columns: list[Column]) -> tuple[Entry, str]:
     field = names.free_name("row_key", {column.field for column in columns}.__contains__)
     paths = [column.path for column in columns if column.guess.type.kind != "variant"][:MAX_HASHED]
     loader = loader_of(table)
-    if not (paths and (table.differ is None or table.differ(paths))):
-        own_id = LOADERS[loader].row_id if loader else None
-        if own_id:
-            paths = [Path(own_id)]
-        elif not (paths and (loader or table.source)):
-            doubt = f"There is no good key, and rows repeat, so a loader must add {ROW_ID}."
-            return Entry(field, STRING, [f"from: $.{ROW_ID}"]), f"{doubt} {_WHICH_KEY}"
+    own_id = _FIVETRAN_ID if loader == "fivetran" else loader and LOADERS[loader].row_id
+    marks = [path for path in table.columns if path.column.lower() == own_id]
+    # Unless they have been seen to differ, rows may be alike in all but a loader's id.
+    are_distinct = bool(paths and table.differ and table.differ(paths))
+    if marks and not are_distinct:
+        doubt = "There is no good key, so this is a hash of the id that the loader gives a row."
+        return Entry(field, STRING, [f"hash: {listed(map(str, marks))}"]), f"{doubt} {_WHICH_KEY}"
+    if not paths and table.source:
+        paths = [column.path for column in columns][:MAX_HASHED]
+    elif not paths or (table.differ and not are_distinct):
+        if paths and (loader or table.source):
+            doubt = "There is no key: whole rows repeat, which stops a run. Add an id in a view."
+            return Entry(field, STRING, [f"hash: {listed(map(str, paths))}"]), doubt
+        doubt = f"There is no good key, and rows repeat, so a loader must add {ROW_ID}."
+        return Entry(field, STRING, [f"from: $.{ROW_ID}"]), f"{doubt} {_WHICH_KEY}"
     doubt = "There is no good key, so this is a hash of the row, which changes when that does."
     return Entry(field, STRING, [f"hash: {listed(map(str, paths))}"]), f"{doubt} {_WHICH_KEY}"

@@ -15,9 +15,10 @@ class Guess(Struct, frozen=True):
     is_zoned: bool = False
     # Two of the texts are one value, so distinct texts do not make a key.
     merges: bool = False
-    # The most that any value has.
+    # The most that any value has, before its point and after it.
+    digits: int = 0
     decimals: int = 0
-    # No row has a value, or each has 0 or 1.
+    # No row has a value, or each has 0 or 1, or `y` or `n`.
     is_empty: bool = False
     is_binary: bool = False
     # It may be a number, although it is left as text.

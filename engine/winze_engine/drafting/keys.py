@@ -16,6 +16,8 @@ from winze_engine.model.values.paths import Path
 _MOST_TRIED, _MOST_PARTS = 8, 3
 _ORDINAL = re.compile(r"(^|_)(line|position|index|seq|sequence)(_no|_nr|_number)?$")
 _PERIOD = re.compile(r"(^|_)(year|quarter|month|week|day|hour)$")
+# As in `orders_export_2024`.
+_AFTER_A_NAME = re.compile(r"(_(v?[0-9]+|export|extract|sample|raw|data|copy|final))+$")
 _CHANGED = re.compile(r"(^|_)(updated|modified|changed)(_at|_on|_time|_date)?$")
 
 
@@ -28,15 +30,13 @@ class Key(Struct, frozen=True):
 
 
 def likely_key(table: Table, columns: Sequence[Column]) -> Key | None:
-    by_path = {column.path: column for column in columns}
-    known = [by_path.get(Path(name)) for name in table.known_key]
-    if known and all(column and column.guess.type.kind != "variant" for column in known):
-        return Key(tuple(filter(None, known)), is_good=True)
     able = list(filter(_can_be_part, columns))
+    own = [column for column in own_ids(table, columns) if _can_be_part(column, is_id=True)]
     ids = [column for column in able if names.is_id(column.field) and not _is_ordinal(column)]
-    own = sorted((c for c in ids if _is_own(c.field, table.name)), key=lambda c: c.field != "id")
+    if known := _known_key(table, columns, own):
+        return Key(known, is_good=True)
     if table.is_key is None:
-        return Key((own[0],), is_good=True) if own else None
+        return _by_names(table, own, ids, able)
     for parts, latest_by, is_good in _candidates(table, own, ids, able, columns):
         paths = [column.path for column in parts]
         if table.is_key([*paths, latest_by[1]] if latest_by else paths):
@@ -44,10 +44,41 @@ def likely_key(table: Table, columns: Sequence[Column]) -> Key | None:
     return None
 
 
+def own_ids(table: Table, columns: Sequence[Column]) -> list[Column]:
+    """Those whose names say that they identify this table's rows."""
+    own = [column for column in columns if _is_own(column.field, table.name)]
+    # Beside `order_id`, a `line_no` starts again with each order.
+    if any(names.is_id(column.field) and not _is_ordinal(column) for column in columns):
+        own = [column for column in own if not _is_ordinal(column)]
+    return sorted(own, key=lambda column: column.field != "id")
+
+
+def _known_key(table: Table, columns: Sequence[Column], own: list[Column]) -> tuple[Column, ...]:
+    """A column such as `email` may be unique too, and still the id is the better key."""
+    by_path = {column.path: column for column in columns if column.guess.type.kind != "variant"}
+    known = tuple(by_path[Path(name)] for name in table.known_key if Path(name) in by_path)
+    if len(known) < len(table.known_key) or any(column.is_a_loaders for column in known):
+        return ()
+    if len(known) == 1 and not names.is_id(known[0].field):
+        has_better = own and (table.is_key is None or table.is_key([own[0].path]))
+        return () if has_better or names.is_measure(known[0].field) else known
+    return known
+
+
+def _by_names(table: Table, own: list[Column], ids: list[Column], able: list[Column]) -> Key | None:
+    """With no rows to try it on: its own id, or its parent's and a line number."""
+    parents = [column for column in ids if _is_in_name(column, table.name)]
+    parts = (*parents[:1], *[column for column in able if _is_ordinal(column)][:1])
+    if own or len(parts) == 2:
+        return Key((own[0],) if own else parts, is_good=True)
+    return None
+
+
 def _candidates(
     table: Table, own: list[Column], ids: list[Column], able: list[Column], every: Sequence[Column]
 ) -> Iterator[tuple[tuple[Column, ...], tuple[str, Path] | None, bool]]:
     """From the best: the key, what orders its versions, and whether it would be a good one."""
+    ids = sorted(ids, key=lambda column: not _is_in_name(column, table.name))
     ids = list(dict.fromkeys([*own, *ids]))[:_MOST_TRIED]
     ordinals = list(filter(_is_ordinal, able))
     for column in own:
@@ -78,24 +109,30 @@ def _orders(table: Table, columns: Sequence[Column]) -> Iterator[tuple[str, Path
 
 def _is_own(field: str, table: str) -> bool:
     """Whether it names this table's rows, and not those of another that it refers to."""
-    stem = field.rpartition("_")[0]
-    if not stem:
-        return field in ("id", "uuid", "guid", "pk", "key")
-    return f"_{names.singular(table)}".endswith(f"_{names.singular(stem)}")
+    if field in ("id", "uuid", "guid", "pk", "key"):
+        return True
+    stem = field.rpartition("_")[0] if names.is_id(field) else ""
+    thing = names.singular(_AFTER_A_NAME.sub("", table))
+    is_run_together = field in (f"{thing}id".replace("_", ""), f"{thing.rpartition('_')[2]}id")
+    return is_run_together or (bool(stem) and f"_{thing}".endswith(f"_{names.singular(stem)}"))
+
+
+def _is_in_name(id: Column, table: str) -> bool:
+    return names.singular(id.field.rpartition("_")[0]) in map(names.singular, table.split("_"))
 
 
 def _is_ordinal(column: Column) -> bool:
     return _ORDINAL.search(column.field) is not None
 
 
-def _can_be_part(column: Column) -> bool:
-    field, guess = column.field, column.guess
+def _can_be_part(column: Column, is_id: bool = False) -> bool:
+    field, guess, is_id = column.field, column.guess, is_id or names.is_id(column.field)
     if column.is_a_loaders or guess.merges or names.is_measure(field) or not column.is_label:
         return False
     if guess.type.kind == "int":
-        return names.is_id(field) or _is_ordinal(column) or _PERIOD.search(field) is not None
+        return is_id or _is_ordinal(column) or _PERIOD.search(field) is not None
     if guess.type.kind == "decimal":
-        return names.is_id(field) and not guess.type.scale
+        return is_id and not guess.type.scale
     if guess.type.kind == "string":
-        return names.is_id(field) or not guess.may_be_a_number
+        return is_id or not guess.may_be_a_number
     return guess.type.kind in ("date", "timestamp")

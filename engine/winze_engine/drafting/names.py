@@ -9,6 +9,9 @@ from winze_engine.model import names
 from winze_engine.model.values.paths import Path
 from winze_selectors import SUFFIXES
 
+# In one of Airbyte's raw tables, the row itself.
+AIRBYTE_DATA = "_airbyte_data"
+
 _MAX_NAME = 48
 
 
@@ -27,11 +30,13 @@ _COUNTS = _words(
 _IDS = _words("id key no nr number ref uuid guid pk code sku")
 _CODES = _words("zip zipcode postcode code phone mobile fax sku ean isbn iban ssn")
 _TIMES = _words(
-    "at on date day time timestamp ts datetime created updated modified deleted expires since "
-    "until epoch start end"
+    "at on date day time timestamp ts datetime created updated modified deleted expires epoch"
 )
+# These may as well be places in a text or a genome.
+_BOUNDS = _words("since until start end")
+_SPANS = _words("cpu wait response elapsed run total processing load execution lead watch up")
 _PRIVATE = re.compile(
-    r"(^|_)(e_?mail(_address)?|phone(_number)?|mobile|telephone|(first|last|full|given|family)_?name"
+    r"(^|_)(e_?mail(_address)?|phone(_number)?|mobile|tel|telephone|(first|last|full|given|family)_?name"
     r"|surname|ssn|iban|passport(_number)?|dob|birth_?(date|day)|date_of_birth|street"
     r"|address(_?(line_?)?[12])?|ip)$"
 )
@@ -64,7 +69,8 @@ def field_names(paths: Iterable[Path], skipped: int = 0) -> dict[Path, str]:
     fields: dict[Path, str] = {}
     taken = set(names.RESERVED_FIELDS)
     for path in paths:
-        parts = (path.column, *path.steps)[skipped:]
+        is_raw = path.column.lower() == AIRBYTE_DATA and bool(path.steps)
+        parts = (path.column, *path.steps)[skipped or is_raw :]
         fields[path] = free_name(tidy_name(" ".join(map(str, parts)), "field"), taken.__contains__)
         taken.add(fields[path])
     return fields
@@ -95,7 +101,13 @@ def is_measure(field: str) -> bool:
 
 def is_time(field: str) -> bool:
     words = field.split("_")
-    return words[-1] in _TIMES or (words[0] in ("date", "time") and not is_id(field))
+    if "time" in words:
+        return words[-1] in _TIMES and _SPANS.isdisjoint(words)
+    return words[-1] in _TIMES or (words[0] == "date" and not is_id(field))
+
+
+def may_be_time(field: str) -> bool:
+    return is_time(field) or field.rpartition("_")[2] in _BOUNDS
 
 
 def is_private(field: str) -> bool:

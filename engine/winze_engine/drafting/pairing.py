@@ -36,22 +36,44 @@ class _Pair(Struct, frozen=True):
     is_harmful: bool = False
 
 
+def best_pairing(index: Index, target: Entity, table: Table, source: str) -> "Pairing":
+    """With the file's rows, or with the elements of a list in them if those fill most fields."""
+    whole = Pairing(index, target, table, source)
+    held = [column for column in columns_of(table)[0] if column.path in table.lists]
+    lists = (Pairing(index, target, table, source, column) for column in held)
+    return max((whole, *lists), key=lambda pairing: pairing.fit)
+
+
 class Pairing:
-    def __init__(self, index: Index, target: Entity, table: Table, source: str) -> None:
+    def __init__(
+        self, index: Index, target: Entity, table: Table, source: str, held: Column | None = None
+    ) -> None:
+        """`held` is the list of which each element is to be a row."""
         self._index, self._target, self._source = index, target, source
         self._others = mapping.linked(index, "mappings", target.name)
         columns, self.notes = columns_of(table)
-        pairs = self._pairs(columns, table)
+        own, selection = columns, []
+        if held:
+            table, alias = table.lists[held.path], names.singular(held.field)
+            own, notes = columns_of(table, alias)
+            columns = [*own, *(column for column in columns if column != held)]
+            selection.append(f"each: {{{names.scalar(alias)}: {names.scalar(held.written)}}}")
+            self.notes += [*notes, f"`{target.name}` gets a row for each of `{held.written}`"]
+            if per := next((other.per for other in self._others if other.per), None):
+                selection.append(f"per: {listed(per)}")
+        self._texts = {column: table.columns[column.path].texts or () for column in own}
+        pairs = self._pairs(columns, table, own)
+        self.fit = sum(pair.column in own and not pair.is_harmful for pair in pairs.values())
         lines = {name: list(self._lines(f, pairs.get(name))) for name, f in target.fields.items()}
         key = [line for name in target.key for line in lines.pop(name)]
         fields = [line for of_field in lines.values() for line in of_field]
-        self.document = mapping_lines(source, target.name, key, fields)
+        self.document = mapping_lines(source, target.name, key, fields, *selection)
         paired = {pair.column for pair in pairs.values()}
         if unpaired := [column.written for column in columns if column not in paired]:
             self.document.append(f"unmapped: {listed(unpaired)}")
             self.notes.append(f"unpaired columns: {', '.join(f'`{path}`' for path in unpaired)}")
 
-    def _pairs(self, columns: list[Column], table: Table) -> dict[str, _Pair]:
+    def _pairs(self, columns: list[Column], table: Table, own: list[Column]) -> dict[str, _Pair]:
         """The most alike first, so that no column is taken from a field that it fits better."""
         scored = [
             (score, field, column)
@@ -67,11 +89,12 @@ class Pairing:
             if is_free and (score >= _SURE or misfit is None):
                 has_unit = bool(_UNITS & (_words(column.field) ^ _words(field.name)))
                 doubt = None if score >= _SURE else "their names are only alike"
+                misfit = misfit or self._unlike_elsewhere(field.name, column)
                 pairs[field.name] = _Pair(column, misfit or doubt, bool(misfit) or has_unit)
         lacking = [
             name for name in self._target.key if name not in pairs and not self._is_constant(name)
         ]
-        key = likely_key(table, [c for c in columns if all(p.column != c for p in pairs.values())])
+        key = likely_key(table, [c for c in own if all(p.column != c for p in pairs.values())])
         if key and len(key.columns) == len(lacking) == 1:
             misfit = _misfit(key.columns[0], self._target.fields[lacking[0]])
             doubt = misfit or "it only looks like the file's key"
@@ -102,6 +125,19 @@ class Pairing:
             if not any(c.step or c.name in _RESHAPING for c in value.chain.calls)
         ]
         return {name for path in paths for name in names.field_names([path]).values()}
+
+    def _unlike_elsewhere(self, field: str, column: Column) -> str | None:
+        """Why it may need what another source's mapping does to its own column."""
+        for value in (other.fields.get(field) for other in self._others):
+            if not isinstance(value, Reading):
+                continue
+            is_namesake = column.field in names.field_names([value.path]).values()
+            is_scaled = any(call.name in ("multiply", "divide") for call in value.chain.calls)
+            if is_namesake and is_scaled and not column.guess.decimals:
+                return "another source scales a column of this name"
+            if value.enum_values and not set(self._texts.get(column, ())) <= {*value.enum_values}:
+                return "it has values that no other source gives, so it may need an `enum_map`"
+        return None
 
     def _is_constant(self, field: str) -> bool:
         values = (other.fields.get(field) for other in self._others)
@@ -178,11 +214,11 @@ def _misfit(column: Column, field: Field) -> str | None:
     if found == STRING and guess.is_empty:
         return None
     if found.is_number and wanted.is_number:
-        is_rounded = guess.decimals > wanted.scale
-        return (
-            f"it has {guess.decimals} decimals, and the field is {wanted}" if is_rounded else None
-        )
-    if found == wanted or (found.kind, wanted.kind, guess.transform) == ("date", "timestamp", ()):
+        if guess.decimals > wanted.scale:
+            return f"it has more decimals than the field's {wanted}"
+        is_too_large = wanted.kind == "decimal" and guess.digits > wanted.precision - wanted.scale
+        return f"it has more digits than the field's {wanted}" if is_too_large else None
+    if found == wanted or (found.kind, wanted.kind) == ("date", "timestamp"):
         return None
     if wanted.kind == "bool" and guess.is_binary:
         return None

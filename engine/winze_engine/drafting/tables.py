@@ -18,10 +18,12 @@ class Seen(Struct, frozen=True):
 
     # Each distinct text, without NULL. None if no row has been seen.
     texts: Sequence[str] | None = None
-    # The file's format says so, as that of a CSV never does.
-    are_numbers: bool = False
+    # Those that the file's format says are numbers, as that of a CSV never does.
+    numbers: frozenset[str] = frozenset()
     # Some are lists or objects.
     is_nested: bool = False
+    # Some are lists that hold objects.
+    has_objects: bool = False
     type: ColumnType = ANY
 
 
@@ -55,7 +57,7 @@ class Table(Struct, frozen=True):
 
 class Draft(Struct, frozen=True):
     # By path from the model's folder. Only a source's `columns` ever change in one that exists.
-    files: dict[str, str] = {}
+    files: dict[str, bytes] = {}
     entities: list[str] = []
     # What was chosen, left out or is in doubt.
     notes: list[str] = []

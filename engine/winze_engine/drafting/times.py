@@ -24,7 +24,7 @@ _DAYS = (
 )
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _SHORT_YEAR = re.compile(r"\d{1,2}[-/.](\d{1,2}|[A-Za-z]{3})[-/.]\d\d( \d.*)?")
-_COUNT = re.compile(r"[1-9][0-9]{4,17}(\.[0-9]+)?")
+_COUNT = re.compile(r"(0|-?[1-9][0-9]{0,17})(\.[0-9]+)?")
 # From 1990 to 2100.
 _SECONDS, _SERIALS = (631_152_000, 4_102_444_800), (32_874, 73_051)
 
@@ -76,8 +76,8 @@ def count_guess(field: str, texts: Collection[str]) -> Guess | None:
     low, high, is_named = min(counts), max(counts), names.is_time(field)
     if is_named and all(len(t) == 8 and _parses(datetime.strptime, t, "%Y%m%d") for t in texts):
         return Guess(DATE, ('{parse_date: "%Y%m%d"}',))
-    # `wait_time` is as likely a length of time.
-    is_a_day = (is_named and not field.endswith("time")) or field.endswith("datetime")
+    # `lap_time` is as likely a length of time.
+    is_a_day = is_named and not field.endswith("_time") and field != "time"
     if is_a_day and _SERIALS[0] <= low and high < _SERIALS[1]:
         if all(count == int(count) for count in counts):
             return Guess(DATE, (f"{{parse_date: {EXCEL}}}",))
@@ -89,6 +89,9 @@ def count_guess(field: str, texts: Collection[str]) -> Guess | None:
             if is_named:
                 return Guess(TIMESTAMP, (transform,))
             return Guess(question=f"Are these times? If so, map them with {transform}.")
+    if names.may_be_time(field) and high >= _SERIALS[0]:
+        choices = f"{{parse_date: {EXCEL}}} or {{parse_ts: epoch_seconds}}"
+        return Guess(question=f"Are these dates or times? If so, map them with {choices}.")
     return None
 
 
