@@ -190,7 +190,7 @@ def test_a_path_that_one_entity_redacts_is_masked_in_another(open_model):
 @pytest.mark.parametrize(
     "name, text",
     [
-        ("web.csv", SAMPLE.removeprefix(HEADER)),
+        ("web.csv", "secret,total secret\nwords,alone\n"),
         ("web.jsonl", '{"id": 1, "email": {"total secret": 1}}'),
     ],
 )

@@ -83,6 +83,7 @@ def test_a_doubt_is_a_question_in_the_draft_and_in_a_note(draft, name, values, t
         ("ads", "day,ad_id,clicks\n2024-01-01,1,5\n2024-01-02,1,6", "ad_id, day", False),
         ("ads", "impressions,amount\n10,1.5\n11,2.5", "row_key", False),
         ("ads", "clicks,_sdc_record_id\n1,a\n2,b", "row_key", False),
+        ("ads", "id,n,_fivetran_synced\n1,2,1/25/2024\n1,3,1/26/2024", "row_key", False),
         ("days", "id,n\n2024-1-5,1\n2024-01-05,2", "row_key", False),
     ],
 )

@@ -120,6 +120,7 @@ def test_a_remark_under_a_column_of_names_is_a_footer(table):
         ("id,qty\nA1,few\n2,1\n3,2\n", "line 2: kept, but may be a row of units"),
         ("name,qty\n,ask Bob\na,1\nb,2\n", "line 2: kept, but may be a row of units"),
         ("name,city,n\nAnn Lee,Rome,3\nBob Ray,Oslo,4\nCy Young\n", "line 4: too few cells"),
+        ("id,name\n1,a\n2,b\n3,\n", None),
         ("note,id,n\na,1,5\nb,2,6\n,3,7\n", None),
         ("name,city,n\nAnn Lee,Rome,3\nBob Ray,Oslo,4\nCy Young,,\n", None),
         ("country,2023,2024\nPeru,1,2\nChad,3,4\n", None),

@@ -18,6 +18,8 @@ _ORDINAL = re.compile(r"(^|_)(line|position|index|seq|sequence)(_no|_nr|_number)
 _PERIOD = re.compile(r"(^|_)(year|quarter|month|week|day|hour)$")
 # As in `orders_export_2024`.
 _AFTER_A_NAME = re.compile(r"(_(v?[0-9]+|export|extract|sample|raw|data|copy|final))+$")
+# A spreadsheet may have rewritten the time of arrival, which then cannot be read.
+_AS_LOADERS_WRITE_IT = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{10}")
 _CHANGED = re.compile(r"(^|_)(updated|modified|changed)(_at|_on|_time|_date)?$")
 
 
@@ -102,8 +104,9 @@ def _orders(table: Table, columns: Sequence[Column]) -> Iterator[tuple[str, Path
         if _CHANGED.search(column.field) and column.guess.type.kind in ("date", "timestamp"):
             yield column.field, column.path
     loader = loader_of(table)
-    for path in table.columns if loader else ():
-        if loader and path.column.lower() == LOADERS[loader].loaded_at:
+    for path, seen in table.columns.items():
+        is_arrival = loader and path.column.lower() == LOADERS[loader].loaded_at
+        if is_arrival and all(map(_AS_LOADERS_WRITE_IT.match, seen.texts or ())):
             yield INGESTED_AT, path
 
 

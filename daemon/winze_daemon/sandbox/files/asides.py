@@ -161,8 +161,10 @@ def _subtotals(body: list[Row]) -> list[Row]:
 
 
 def _has_only_numbers(row: Row, body: list[Row]) -> bool:
-    """And lacks a cell that every other row has."""
-    if len(body) < 3 or not all(is_number(row.at(position)) for position in row.filled):
+    """And lacks a cell that every other row has. Digits in the first column are rather its id."""
+    if len(body) < 3 or row.at(0).isdigit():
+        return False
+    if not all(is_number(row.at(position)) for position in row.filled):
         return False
     blank = set(range(len(body[1].cells))) - set(row.filled)
     return any(all(other.at(position) for other in body if other is not row) for position in blank)
