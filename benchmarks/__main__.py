@@ -16,6 +16,7 @@ from benchmarks import (
     lineage,
     plan,
     preview,
+    testing,
     tpch,
     wide_edits,
 )
@@ -32,6 +33,7 @@ BENCHMARKS = {
     "lineage": lineage.run,
     "plan": plan.run,
     "preview": preview.run,
+    "testing": testing.run,
     "tpch": tpch.run,
     "wide_edits": wide_edits.run,
 }

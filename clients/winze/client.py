@@ -13,6 +13,7 @@ from winze.launch import open_connection
 from winze_protocol import messages as m
 from winze_protocol import previews as p
 from winze_protocol import review as r
+from winze_protocol import testing as t
 from winze_protocol.search import Matches
 
 StrPath = str | os.PathLike[str]
@@ -194,6 +195,13 @@ class Model:
         part = {"limit": limit, "offset": offset, "bad_offset": bad_offset}
         result = self._call("preview", selector=selector, by=by, reveal=reveal, **part)
         return msgspec.convert(result, p.Preview)
+
+    def test(self, *names: str, cached: bool = False) -> t.Tested:
+        """Every test, if none is named."""
+        return msgspec.convert(self._call("test", names=names, cached=cached), t.Tested)
+
+    def render_tests(self, format: str, *names: str) -> r.Rendered:
+        return msgspec.convert(self._call("test.render", format=format, names=names), r.Rendered)
 
     def render_check(self, format: str) -> r.Rendered:
         return msgspec.convert(self._call("check.render", format=format), r.Rendered)

@@ -36,8 +36,9 @@ from winze_engine.plan.changes import Change, changes_between, stray_renames
 from winze_engine.plan.differences import Versions
 from winze_engine.plan.impact import Impact
 from winze_engine.preview.questions import Question, question
+from winze_engine.preview.rehearsals import LocatedRehearsal, chosen_tests, rehearsal_of
 from winze_engine.preview.script import ScriptWriter
-from winze_engine.preview.versions import Version, other_names, version
+from winze_engine.preview.versions import Case, Version, cases, other_names, version
 from winze_engine.sql.dialects import DIALECTS
 from winze_engine.sql.dialects.duckdb import DUCKDB
 from winze_engine.syntax.documents import SETTINGS_FILE, Unreadable
@@ -268,15 +269,28 @@ class Engine:
         self, base: "Engine | None", samples: Collection[str], reveal: bool
     ) -> tuple[Version, Version]:
         """The base and this model, to be run side by side. Both must be free of errors."""
-        old = base or Engine()
-        old.load()
-        self._refuse_errors(self._preview_trials.refresh().values())
-        if base:
-            base._refuse_errors(base._preview_trials.refresh().values(), BaseHasErrors)
-        privacy = Privacy([] if reveal else [old.index, self.index])
+        old, privacy = self._comparable(base, reveal)
         renamed = other_names(self.index)
-        before = version(old.index, privacy, "old_", samples, renamed)
+        before = version(old, privacy, "old_", samples, renamed)
         return before, version(self.index, privacy, "new_", samples, renamed)
+
+    def cases(self, base: "Engine | None", reveal: bool) -> list[Case]:
+        """The same over the rows of each test."""
+        old, privacy = self._comparable(base, reveal)
+        return cases(old, self.index, privacy)
+
+    def rehearsals(self, names: Iterable[str]) -> list[LocatedRehearsal]:
+        """Of every test, if none is named."""
+        self._refuse_errors([])
+        chosen = chosen_tests(self.index, names)
+        if chosen:
+            self._refuse_errors(self._preview_trials.refresh().values())
+        return [
+            LocatedRehearsal(
+                rehearsal_of(self.index, name), self.reporter.locator(Place("test", name))
+            )
+            for name in chosen
+        ]
 
     def graph(self) -> Graph:
         self.load()
@@ -295,6 +309,14 @@ class Engine:
         if clashes := build.clashes():
             self._refuse_errors([clashes])
         return build
+
+    def _comparable(self, base: "Engine | None", reveal: bool) -> tuple[Index, Privacy]:
+        old = base or Engine()
+        old.load()
+        self._refuse_errors(self._preview_trials.refresh().values())
+        if base:
+            base._refuse_errors(base._preview_trials.refresh().values(), BaseHasErrors)
+        return old.index, Privacy([] if reveal else [old.index, self.index])
 
     def _set_external(self, folder: str, other: Index | str | None) -> None:
         self.index.set_external(folder, other)

@@ -10,6 +10,7 @@ from winze_protocol import messages as m
 from winze_protocol import previews as p
 from winze_protocol import review as r
 from winze_protocol import search as s
+from winze_protocol import testing as t
 
 
 class Method(Struct, frozen=True):
@@ -42,6 +43,8 @@ METHODS = {
         Method("merge", r.MergeParams, r.Merged, "Merge three versions of a file by name."),
         Method("merge.files", r.RepositoryParams, r.YamlFiles, "Which YAML files are specs."),
         Method("preview", p.PreviewParams, p.Preview, "The rows that the samples give."),
+        Method("test", t.TestParams, t.Tested, "Run the model's tests."),
+        Method("test.render", t.RenderTestParams, r.Rendered, "Their results, for CI."),
         Method("init", p.InitParams, p.Initialized, "Write a new model."),
         Method("format", m.FormatParams, m.Formatted, "Format the model's .lineage files."),
         Method("format.text", m.FormatTextParams, m.FormattedText, "Format one .lineage text."),

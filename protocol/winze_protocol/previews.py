@@ -110,28 +110,34 @@ class ChangedColumn(Struct, frozen=True):
     examples: list[ChangedValue]
 
 
-class MovedRows(Struct, frozen=True):
+class MovedRows(Struct, frozen=True, omit_defaults=True):
     entity: str
     added: int
     removed: int
     changed: int
     columns: list[ChangedColumn]
+    test: str | None = None
 
 
-class MovedMetric(Struct, frozen=True):
+class MovedMetric(Struct, frozen=True, omit_defaults=True):
     name: str
     before: Cell
     after: Cell
     moves: bool
+    test: str | None = None
 
 
 class Moves(Struct, frozen=True):
-    """What a change does to the samples. `summary` says it in sentences without a row's values."""
+    """What a change does to the samples. `summary` says it in sentences without a row's values.
+
+    With no samples it is `of_tests`, and each part names the `test` on whose rows it moves.
+    """
 
     summary: list[str]
     entities: list[MovedRows]
     metrics: list[MovedMetric]
     notes: list[str]
+    of_tests: bool = False
 
 
 class InitParams(Params, frozen=True):

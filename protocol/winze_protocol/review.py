@@ -78,7 +78,7 @@ class Plan(Struct, frozen=True, omit_defaults=True):
 
 
 class Rendered(Struct, frozen=True):
-    """`failed` is a plan's, or says that a check found an error."""
+    """`failed` is a plan's, or says that a check found an error or a test failed."""
 
     text: str
     failed: bool

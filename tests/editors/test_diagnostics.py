@@ -112,3 +112,13 @@ def test_without_a_winze_yaml_the_model_is_the_outermost_folder_of_specs(tmp_pat
 
 def test_every_kind_of_document_starts_a_model(tmp_path):
     assert all(is_spec(tmp_path / "a.yaml", f"{key}: 1") for key in DOCUMENT_KINDS)
+
+
+async def test_a_failed_test_is_shown_on_its_line_until_the_model_is_mended(editor):
+    mapping, tests = "shops/webshop.yaml", "shops/tests.yaml"
+    editor.type(mapping, "divide: 100", "divide: 10")
+    [found] = await editor.problems_in(tests)
+    assert (found.code, editor.within(tests, found.range)) == ("test-failed", "12.50")
+    assert "`unit_price` is 125.00, not 12.50" in found.message
+    editor.type(mapping, "divide: 10", "divide: 100")
+    await editor.no_problems()

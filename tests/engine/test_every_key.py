@@ -198,6 +198,7 @@ MetricSpec.requires_metrics NormalizeSpec.form ParameterSpec.max ParameterSpec.m
 ReferentialRuleSpec.via RelationshipSpec.from RelationshipSpec.imported_from RelationshipSpec.name
 Settings.exclude Settings.libraries StepSpec.applies_to StepSpec.id TemplateSpec.additivity
 TemplateSpec.grain TemplateSpec.requires TemplateSpec.requires_metrics
+TestSpec.description TestSpec.expect TestSpec.given TestSpec.stops_at TestsDocument.tests
 """
 
 

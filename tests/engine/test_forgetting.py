@@ -29,6 +29,7 @@ MODEL = (Path(__file__).parent / "every_key.yaml").read_text()
 def test_the_table_of_kinds_has_all_that_files_declare():
     files = files_in(EXAMPLES / "lineage/sales") | files_in(EXAMPLES / "identity")
     files |= {"all.yaml": MODEL, "exports.yaml": "exports_version: 1\nexports: {}"}
+    files["tests.yaml"] = "tests_version: 1\ntests: {one: {given: {}}}"
     engine = engine_of(files)
     engine.load()
     assert {kind for kind, _ in engine.index.sites} == KINDS.keys()

@@ -7,6 +7,7 @@ import pytest
 from tests.daemon.support import socket_path
 from tests.engine.test_plan import MODEL
 from tests.support import EXAMPLES
+from tests.testing.orders import document
 from tests.web.support import MARKUP_FILE, NET, Visitor, crawl, replace_in, serving
 from winze.launch import running_daemon
 from winze.web.diagram import MOST_ENTITIES, lay_out
@@ -36,6 +37,16 @@ def test_a_source_has_its_pages(owner, sales):
     assert {path: page.status for path, page in pages.items() if page.status != 200} == {}
     page = pages["/object?selector=source/legacy__orders"].text
     assert "erp.legacy__orders" in page and "&lt;b&gt;" in page and "order.legacy__orders" in page
+
+
+def test_a_test_has_a_page_with_its_result(owner, sales):
+    given = "given: {legacy__orders: [{order_no: <b>, amount: 5, more: {a: <i>}}]}"
+    tests = {name: f"{given}\nexpect: {{metric/revenue: {n}}}" for name, n in (("good", 5), ("bad", 6))}  # fmt: skip
+    (sales / "tests.yaml").write_text(document(**tests))
+    assert "metric/revenue" in owner.get("/model/tests").text
+    good, bad = (owner.get(f"/object?selector=test/{name}").text for name in tests)
+    assert "It passes." in good and "&lt;b&gt;" in good and "<i>" not in good
+    assert "It passes." not in bad and "is 5.00, not 6" in bad
 
 
 def test_pages_show_archives_and_versions(owner, sales):

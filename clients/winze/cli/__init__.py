@@ -17,6 +17,7 @@ from winze.cli import (
     reading,
     starting,
     terminal,
+    testing,
     web,
 )
 from winze.cli.diagnostics import report_error
@@ -29,6 +30,7 @@ _COMMANDS = (
     starting,
     previewing,
     building,
+    testing,
     planning,
     reading,
     lineage,

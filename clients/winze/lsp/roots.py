@@ -11,7 +11,8 @@ SETTINGS_FILE = "winze.yaml"
 SUFFIXES = (".yaml", ".yml", ".lineage")
 
 _VERSION_KEY = re.compile(
-    r"^(spec|sources|mapping|catalog|metrics|marts|exposures|exports|manifest|steps)_version *:",
+    r"^(spec|sources|mapping|catalog|metrics|marts|exposures|exports|manifest|steps|tests)"
+    r"_version *:",
     re.MULTILINE,
 )
 

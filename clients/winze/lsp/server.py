@@ -26,6 +26,8 @@ from winze.lsp.roots import SUFFIXES, marked_root
 T = TypeVar("T")
 
 RECONNECT_SECONDS = 2
+# Tests wait for a pause in the typing.
+QUIET_SECONDS = 0.3
 
 log = logging.getLogger(__name__)
 
@@ -40,11 +42,20 @@ class Watched:
 
     model: Model
     diagnostics: Diagnostics = field(default_factory=Diagnostics)
+    failures: Diagnostics = field(default_factory=Diagnostics)
+    testing: asyncio.Task[None] | None = None
     # The URIs as last published. A check that is cancelled may have changed `diagnostics` since.
     shown: list[str] = field(default_factory=list)
     views: dict[str, Callable[[], Awaitable[None]]] = field(default_factory=dict)
     is_stale: asyncio.Event = field(default_factory=asyncio.Event)
     task: asyncio.Task[None] = field(init=False)
+
+    def at(self, uri: str) -> list[lsp.Diagnostic]:
+        return [*self.diagnostics.by_uri.get(uri, ()), *self.failures.by_uri.get(uri, ())]
+
+    def stop_testing(self) -> None:
+        if self.testing:
+            self.testing.cancel()
 
 
 @dataclass(frozen=True)
@@ -116,8 +127,10 @@ class Server(LanguageServer):
         try:
             while await watched.is_stale.wait():
                 watched.is_stale.clear()
+                watched.stop_testing()
                 try:
                     await self._check(watched)
+                    watched.testing = asyncio.create_task(self._test(watched))
                 except ConnectionLost as error:
                     log.warning("%s: %s", watched.model.root, error)
                     await asyncio.sleep(RECONNECT_SECONDS)
@@ -125,9 +138,10 @@ class Server(LanguageServer):
                 except Exception:
                     log.exception("%s was not checked", watched.model.root)
         finally:
+            watched.stop_testing()
             watched.views.clear()  # Or one that is catching up would open the model again.
             if self.models.get(watched.model.root) is not watched:
-                self._publish(watched.shown)
+                self._publish([*watched.shown, *watched.failures.by_uri])
             await watched.model.close()
 
     async def _check(self, watched: Watched) -> None:
@@ -142,10 +156,20 @@ class Server(LanguageServer):
         for refresh in list(watched.views.values()):
             await refresh()
 
+    async def _test(self, watched: Watched) -> None:
+        await asyncio.sleep(QUIET_SECONDS)
+        try:
+            tested, overlays = await watched.model.ask("test", cached=True)
+        except WinzeError:  # As when the model has errors, which its diagnostics show.
+            tested, overlays = {"tests": []}, {}
+        failures = [failure for test in tested["tests"] for failure in test["failures"]]
+        texts = Snapshot(watched.model.root, overlays, self.workspace.position_codec)
+        self._publish(watched.failures.update({"diagnostics": failures}, texts))
+
     def _publish(self, uris: list[str]) -> None:
         for uri in uris:
             # A library's file can have diagnostics in several models.
-            found = [d for w in self.models.values() for d in w.diagnostics.by_uri.get(uri, ())]
+            found = [d for w in self.models.values() for d in w.at(uri)]
             self.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(uri, found))
 
 

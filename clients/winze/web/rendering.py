@@ -28,6 +28,7 @@ KINDS = {
     "metrics": "Metrics",
     "exposures": "Exposures",
     "relationships": "Relationships",
+    "tests": "Tests",
 }
 
 

@@ -12,7 +12,7 @@ from winze_daemon.render.review import annotations
 from winze_daemon.render.review.markdown import plan_markdown
 from winze_daemon.render.review.wording import plan_text
 from winze_daemon.rpc.job import Job
-from winze_daemon.sandbox.comparing import compare
+from winze_daemon.sandbox.comparing import compare, compare_cases
 from winze_daemon.sandbox.jobs import with_sandbox
 from winze_daemon.sandbox.sample_folder import find_samples
 from winze_daemon.session import Session
@@ -83,7 +83,10 @@ def _with_plan(
         plan = planning.plan_against(workspace, overlays, base, old, params.fail_on)
         if not params.data:
             return answer(plan, old is None)
-        versions = workspace.engine(overlays).versions(old, find_samples(root), params.reveal)
+        engine, samples = workspace.engine(overlays), find_samples(root)
+        if not samples and (cases := engine.cases(old, params.reveal)):
+            return lambda box: answer(replace(plan, data=compare_cases(box, cases)), old is None)
+        versions = engine.versions(old, samples, params.reveal)
         return lambda box: answer(replace(plan, data=compare(box, *versions)), old is None)
 
     asked = view.model.submit(work)

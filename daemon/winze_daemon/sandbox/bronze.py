@@ -1,7 +1,6 @@
 """The `bronze` schema of a preview: the samples, with whatever the model reads and they lack."""
 
 import re
-from collections.abc import Mapping
 
 from winze_daemon.sandbox.readers import read_sample
 from winze_daemon.sandbox.sample_folder import SAMPLES, find_samples, only_sample
@@ -13,7 +12,9 @@ from winze_engine.preview import (
     Path,
     Sample,
     Script,
-    as_declared,
+    Stored,
+    as_stored,
+    by_table,
     json_address,
     nearest_path,
     quote_name,
@@ -30,7 +31,7 @@ def load(sandbox: Sandbox, script: Script) -> tuple[list[MissingPath], list[str]
     missing: list[MissingPath] = []
     notes = []
     sandbox.rows(f"CREATE SCHEMA {script.bronze_schema}")
-    for name, source in _by_table(script.sources).items():
+    for name, source in by_table(script.sources).items():
         files = samples.get(name.casefold()) or samples.get(source.other_name or "", [])
         sample = only_sample(sandbox.folder, files)
         file, shown = sample and sample.path, name.removeprefix(STEP_SAMPLES)
@@ -50,7 +51,9 @@ def load(sandbox: Sandbox, script: Script) -> tuple[list[MissingPath], list[str]
                 f"`{shown}` {why if source.step else ''}has no sample, so it counts as empty: "
                 f"add a file such as {SAMPLES}/{name}.csv"
             )
-        _store(sandbox, f'{script.bronze_schema}."{name}"', source, file or name)
+        rows = as_stored(source, "sample", sandbox.columns("sample"))
+        store(sandbox, f'{script.bronze_schema}."{name}"', rows, file or name)
+        sandbox.rows("DROP TABLE sample")
     return missing, notes
 
 
@@ -69,25 +72,13 @@ def _about_stand_ins(sandbox: Sandbox, name: str, source: Sample) -> list[str]:
     return [f"{note}, which the sample lacks and the warehouse's table must have"]
 
 
-def _store(sandbox: Sandbox, table: str, source: Sample, shown_as: str) -> None:
-    """The sample as the warehouse would hold it: with every column that is read, in its type."""
-    present = set(map(str.lower, sandbox.columns("sample")))
-    read = [*(path.column for path in source.paths), *source.types]
-    wanted = {column.lower(): (column, "CAST(NULL AS TEXT)") for column in read}
-    wanted |= {column.lower(): (column, sql) for column, sql in source.stand_ins.items()}
-    added = [f"{sql} AS {quote_name(c)}" for key, (c, sql) in wanted.items() if key not in present]
-    rows = f"(SELECT {', '.join(['*', *added])} FROM sample) AS src"
-    typed = []
-    for column, type in source.types.items():
-        value, failed = as_declared(f"src.{quote_name(column)}", type)
-        if count := sandbox.value(f"SELECT COUNT(*) FROM {rows} WHERE {failed}"):
+def store(sandbox: Sandbox, table: str, rows: Stored, shown_as: str) -> None:
+    counts = sandbox.rows(rows.misfits)[0] if rows.misfits else []
+    for declared, count in zip(rows.declared, counts, strict=True):
+        if count:
             where = "1 row" if count == 1 else f"{count} rows"
-            raise BadRequest(
-                f"`{column}` is declared as {type}, which it is not in {where} of {shown_as}"
-            )
-        typed.append(f"{value} AS {quote_name(column)}")
-    replaced = f" REPLACE ({', '.join(typed)})" if typed else ""
-    sandbox.rows(f"CREATE TABLE {table} AS SELECT *{replaced} FROM {rows}; DROP TABLE sample")
+            raise BadRequest(f"{declared}, which it is not in {where} of {shown_as}")
+    sandbox.rows(f"CREATE OR REPLACE TABLE {table} AS {rows.query}")
 
 
 def json_paths(sandbox: Sandbox, table: str, column: str) -> dict[Path, list[str]]:
@@ -111,15 +102,6 @@ def as_json(column: str) -> str:
 def _members(full_key: str) -> Members:
     steps = _STEP.findall(full_key[1:])
     return tuple(int(index) if index else quoted or plain for index, quoted, plain in steps)
-
-
-def _by_table(sources: Mapping[str, Sample]) -> dict[str, Sample]:
-    """Names that differ only in case are one table."""
-    merged: dict[str, tuple[str, Sample]] = {}
-    for name, source in sorted(sources.items()):
-        _, first = merged.setdefault(name.lower(), (name, source))
-        first.absorb(source)
-    return dict(merged.values())
 
 
 def _absent_paths(sandbox: Sandbox, source: Sample) -> dict[Path, str | None]:

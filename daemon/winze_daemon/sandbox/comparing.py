@@ -1,14 +1,18 @@
 """What moves between two versions of a model over the same samples."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
+from msgspec.structs import replace
+
 from winze_daemon.sandbox import bronze
+from winze_daemon.sandbox.rehearsing import undone
 from winze_daemon.sandbox.running import failure, run
 from winze_daemon.sandbox.sample_folder import SAMPLES
 from winze_daemon.sandbox.sandbox import QueryError, Sandbox
 from winze_daemon.sandbox.showing import shown
-from winze_engine.preview import MASK, Listing, Version, quote_name
+from winze_engine import BadRequest
+from winze_engine.preview import MASK, Case, Listing, Version, quote_name
 from winze_protocol.previews import (
     Cell,
     ChangedColumn,
@@ -36,6 +40,43 @@ def compare(sandbox: Sandbox, old: Version, new: Version) -> Moves:
         remarks += [f"no row of the sample for `{gap.source}` has `{gap.path}`" for gap in missing]
         notes += [remark for remark in remarks if remark not in notes]
     sandbox.seal()
+    moves = _moves(sandbox, old, new, notes)
+    return replace(moves, summary=moves.summary or ["No row or metric of the samples moves."])
+
+
+def compare_cases(sandbox: Sandbox, cases: Sequence[Case]) -> Moves:
+    sandbox.seal()
+    tests = len({case.test for case in cases})
+    which = "1 test" if tests == 1 else f"{tests} tests"
+    found = Moves([f"There are no samples, so this uses the rows of {which}."], [], [], [], True)
+    for case in cases:
+        moves = _moves_in(sandbox, case)
+        label = f"`{case.test}`" + (f", load {case.load}" if case.load else "")
+        found.summary.extend(f"In {label}: {sentence}" for sentence in moves.summary)
+        found.entities.extend(replace(moved, test=case.test) for moved in moves.entities)
+        found.metrics.extend(replace(one, test=case.test) for one in moves.metrics if one.moves)
+        found.notes.extend(note for note in moves.notes if note not in found.notes)
+    if not found.summary[1:]:
+        found.summary.append("No row or metric of theirs moves.")
+    return found
+
+
+def _moves_in(sandbox: Sandbox, case: Case) -> Moves:
+    with undone(sandbox):
+        try:
+            for version in (case.old, case.new):
+                sandbox.rows(f"CREATE SCHEMA {version.script.bronze_schema}")
+            for table in case.tables:
+                bronze.store(sandbox, table.table, table.rows, f"`{table.source}`")
+            return _moves(sandbox, case.old, case.new, [])
+        except BadRequest as error:
+            if not sandbox.is_usable:
+                raise
+            return Moves([f"Nothing was compared, since {error}."], [], [], [])
+
+
+def _moves(sandbox: Sandbox, old: Version, new: Version, notes: list[str]) -> Moves:
+    """Over the bronze tables as they stand. The summary is empty if nothing moves."""
     stops, without_figure = [], old.without_figure | new.without_figure
     for which, version in (("The base", old), ("With this change a run", new)):
         for audit in (audit for audit in run(sandbox, version.script) if audit.blocking):
@@ -65,7 +106,7 @@ def compare(sandbox: Sandbox, old: Version, new: Version) -> Moves:
     metrics = [metric for metric, _ in described]
     summary = [sentence for metric, sentence in described if metric.moves]
     summary += map(_about_rows, entities)
-    return Moves(summary or ["No row or metric of the samples moves."], entities, metrics, notes)
+    return Moves(summary, entities, metrics, notes)
 
 
 def _moved_rows(

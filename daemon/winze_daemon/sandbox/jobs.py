@@ -19,13 +19,29 @@ def with_sandbox(root: Path, asked: Job, work: Callable[[Sandbox, Any], object])
     def run(job: Job) -> object:
         try:
             with Sandbox(root, job.checkpoint) as sandbox:
-                while not wait([asked], SECONDS_BETWEEN_CHECKPOINTS).done:
-                    job.checkpoint()
-                return work(sandbox, asked.result())
+                return work(sandbox, _result_of(asked, job))
         finally:
             asked.cancel()
 
     return aside(run)
+
+
+def after(asked: Job, work: Callable[[Job, Any], object]) -> Job:
+    """For work that may need no sandbox."""
+
+    def run(job: Job) -> object:
+        try:
+            return work(job, _result_of(asked, job))
+        finally:
+            asked.cancel()
+
+    return aside(run)
+
+
+def _result_of(asked: Job, waiting: Job) -> object:
+    while not wait([asked], SECONDS_BETWEEN_CHECKPOINTS).done:
+        waiting.checkpoint()
+    return asked.result()
 
 
 def aside(work: Callable[[Job], object]) -> Job:

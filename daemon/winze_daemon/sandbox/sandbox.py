@@ -36,7 +36,7 @@ class Sandbox:
 
     def __init__(self, folder: Path, checkpoint: Callable[[], None]) -> None:
         self.folder, self._checkpoint = folder, checkpoint
-        self._deadline = time.monotonic() + SECONDS
+        self._deadline, self._awaits_reply = time.monotonic() + SECONDS, False
         self._process = subprocess.Popen(
             [sys.executable, "-P", _WORKER, str(SECONDS + 5)],
             cwd=folder,
@@ -50,6 +50,11 @@ class Sandbox:
     def __exit__(self, *unused: object) -> None:
         with suppress(BrokenPipeError), self._process:
             self._process.kill()
+
+    @property
+    def is_usable(self) -> bool:
+        """No longer, once an answer has not come."""
+        return not self._awaits_reply
 
     def seal(self) -> None:
         """Before any SQL that a model has a say in."""
@@ -72,6 +77,7 @@ class Sandbox:
         requests, replies = self._process.stdin, self._process.stdout
         assert requests and replies
         self._checkpoint()
+        self._awaits_reply = True
         with suppress(BrokenPipeError):
             requests.write(json.dumps(request).encode() + b"\n")
             requests.flush()
@@ -82,7 +88,7 @@ class Sandbox:
         line = replies.readline()
         if not line.endswith(b"\n"):
             raise BadRequest("DuckDB ended without an answer, most likely for lack of memory")
-        reply = json.loads(line)
+        reply, self._awaits_reply = json.loads(line), False
         if isinstance(reply, list):
             return reply
         raise BadRequest(_TOO_BIG) if "Memory" in reply["kind"] else QueryError(**reply)

@@ -125,7 +125,7 @@ _CHECKS: dict[str, Callable[[Index, Any, Findings], None]] = per_kind(
         "exposure": _check_exposure,
     },
     without="mapping table declared relationship canonical_field manifest step_file template "
-    "exports settings",
+    "exports settings test",
 )
 
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
+from msgspec import Struct
+
 from winze_engine.diagnostics import (
     Diagnostic,
     Place,
@@ -38,6 +40,21 @@ def _nearest_declared(index: Index, kind: str, name: str) -> str | None:
     return nearest(name, entity_names(index) if kind == "entity" else index.names(kind))
 
 
+class Locator(Struct, frozen=True):
+    """Finds the parts of one declaration in its file as that was, from any thread."""
+
+    positions: Positions | LineageFile
+    steps: Steps
+
+    def test_failure(self, message: str, help: str, at: Steps) -> Diagnostic:
+        span = self.span(at, on_key=False)
+        line = self.positions.line(span.line)[:_LONGEST_SOURCE_LINE]
+        return Diagnostic("test-failed", "error", message, help, span, (), line)
+
+    def span(self, at: Steps, on_key: bool) -> Span:
+        return self.positions.span(self.steps + at, on_key)
+
+
 class Reporter:
     def __init__(self, index: Index) -> None:
         self._index = index
@@ -46,6 +63,10 @@ class Reporter:
     def span(self, place: Place) -> Span:
         path, steps = self._in_file(place)
         return self._positions_in(path).span(steps, place.on_key)
+
+    def locator(self, place: Place) -> Locator:
+        path, steps = self._in_file(place)
+        return Locator(self._positions_in(path), steps)
 
     def value(self, place: Place) -> str:
         path, steps = self._in_file(place)

@@ -101,5 +101,5 @@ _TRIALS: dict[str, Callable[[Dialect, Any, Any, Findings], None]] = per_kind(
         "metric": _metric,
     },
     without="table declared relationship coverage reconcile canonical_field exposure "
-    "date_dimension manifest step_file template exports settings",
+    "date_dimension manifest step_file template exports settings test",
 )

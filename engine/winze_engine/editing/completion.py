@@ -20,7 +20,8 @@ from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.rows import row_of
 from winze_engine.model.sources.sources import ABSENT, Source, source_named
 from winze_engine.model.steps.steps import entity_names, find_entity
-from winze_engine.model.tables import known_table, schemas, table_names
+from winze_engine.model.tables import built_table, known_table, schemas, table_names
+from winze_engine.model.testing.tests import Subject, columns_of
 from winze_engine.model.values.paths import Path, spell_members
 from winze_engine.model.values.time_formats import EPOCHS, EXCEL, ISO8601
 from winze_engine.model.values.transforms import TRANSFORMS
@@ -176,7 +177,29 @@ def _named_keys(index: Index, cursor: Cursor) -> Iterable[Choice]:
             return [*(choice for choice in _transforms() if choice.detail), *_of("key", ["step"])]
         case "spec_version", ("relationships", "-", "via"):
             return _fields(index, cursor.maps[-2].get("from"))
+        case "tests_version", (_, _, "given") | (_, _, "given", "-"):
+            return _of("source", _given_names(index))
+        case "tests_version", (_, _, "given", *_, source, "-"):
+            table = built_table(index, Relation.source(source).ref)
+            return _of("field", table.columns if table else ())
+        case "tests_version", (_, _, "expect"):
+            return _subjects(index)
+        case "tests_version", (_, _, "expect", key, "-"):
+            return _of("field", columns_of(index, Subject.written_as(key)))
     return ()
+
+
+def _given_names(index: Index) -> list[str]:
+    read = (index.specs("mapping", name)[0].source for name in index.names("mapping"))
+    return sorted({*index.names("source"), *read})
+
+
+def _subjects(index: Index) -> Iterator[Choice]:
+    yield from _of("entity", entity_names(index))
+    for kind in ("mart", "metric"):
+        yield from _of(kind, (f"{kind}/{name}" for name in index.names(kind)))
+    keeping = (name for name in index.names("entity") if index.specs("entity", name)[0].quarantine)
+    yield from _of("entity", (f"rejects/{name}" for name in keeping))
 
 
 def _named_values(index: Index, cursor: Cursor) -> Iterable[Choice]:

@@ -19,6 +19,8 @@ from winze_engine.model.sources.rows import element_named_in
 from winze_engine.model.sources.sources import Source, source_named
 from winze_engine.model.sources.written import paths_read
 from winze_engine.model.steps.steps import find_entity
+from winze_engine.model.testing.given import STEP_OUTPUT, written_loads
+from winze_engine.model.testing.tests import Subject
 from winze_engine.model.values.paths import parse_path
 from winze_engine.syntax.lineage.parser import DeclaredMapping, DeclaredTable
 from winze_engine.syntax.specs.entities import (
@@ -39,6 +41,7 @@ from winze_engine.syntax.specs.metrics import (
 )
 from winze_engine.syntax.specs.sources import SourceSpec
 from winze_engine.syntax.specs.steps import StepSpec
+from winze_engine.syntax.specs.testing import TestSpec
 from winze_selectors import MART_PREFIX, Ref, Relation
 
 
@@ -306,6 +309,48 @@ def _exports(index: Index, spec: ExportsSpec, here: Place) -> Iterator[Mention]:
         yield from _each(kind, getattr(spec, key), here.at(key))
 
 
+def _test(index: Index, spec: TestSpec, here: Place) -> Iterator[Mention]:
+    for at, load in written_loads(spec):
+        for source, rows in load.items():
+            output = source.removeprefix(STEP_OUTPUT)
+            if output == source:
+                yield Mention(_source_symbol(index, source), here.key(*at, source))
+                continue
+            yield Mention(f"entity/{output}", here.key(*at, source), _ending(source, output))
+            for column, place in _cells(rows, here.at(*at, source)):
+                yield Mention(field_symbol(output, column), place)
+    for key, rows in spec.expect.items():
+        subject = Subject.written_as(key)
+        kind, name = subject.kind.replace("rejects", "entity"), subject.name
+        yield Mention(f"{kind}/{name}", here.key("expect", key), _ending(key, name))
+        for column, place in _cells(rows, here.at("expect", key)):
+            yield from _expected_column(index, subject, column, place)
+
+
+def _ending(text: str, name: str) -> tuple[int, int]:
+    return len(text) - len(name), len(text)
+
+
+def _cells(rows: object, place: Place) -> Iterator[tuple[str, Place]]:
+    for i, row in enumerate(rows if isinstance(rows, list | tuple) else ()):
+        yield from ((name, place.key(i, name)) for name in (row if isinstance(row, dict) else ()))
+
+
+def _expected_column(index: Index, of: Subject, column: str, place: Place) -> Iterator[Mention]:
+    owner, marts = of.name, [mart(index, of.name)] if of.kind == "mart" else []
+    if of.kind == "metric":
+        wanted = metric(index, of.name)
+        owner, marts = (wanted and wanted.grain) or "", [*marts_serving(index, of.name)]
+        if column == of.name:
+            yield Mention(f"metric/{column}", place)
+            return
+    for served in marts:
+        yield from _mart_column(served, column, place)
+    found, field = find_entity(index, owner), column.removesuffix(names.DIRECT)
+    if not marts and found and field in found.fields:
+        yield Mention(field_symbol(owner, field), place, (0, len(field)))
+
+
 def _table(index: Index, spec: DeclaredTable, here: Place) -> Iterator[Mention]:
     yield Mention(str(spec.table), here, declares=True)
     for name in spec.columns:
@@ -353,6 +398,7 @@ _FINDERS: dict[str, Callable[[Index, Any, Place], Iterator[Mention]]] = per_kind
         "mart": _mart,
         "exposure": _exposure,
         "exports": _exports,
+        "test": _test,
         "table": _table,
         "declared": _declared,
     },

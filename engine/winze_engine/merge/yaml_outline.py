@@ -39,9 +39,11 @@ SECTIONS = {
     "marts": "mart",
     "exposures": "exposure",
     "steps": "step",
+    "tests": "test",
 }
 # The maps whose keys are names that a user chose.
 _CONTAINERS = {*SECTIONS, "fields", "each", "columns", "libraries", "properties", "parameters"}
+_CONTAINERS |= {"given", "expect"}
 # The documents that declare one thing, and the keys that name it.
 _DOCUMENT_NAMES = {"mapping_version": ("target", "source"), "manifest_version": ("ref", "version")}
 _REMARK = re.compile(r"(,?)([ \t]*#.*)")

@@ -17,6 +17,7 @@ from winze_engine.model.sources.mappings import mapping
 from winze_engine.model.sources.sources import source
 from winze_engine.model.steps.manifests import manifest
 from winze_engine.model.steps.steps import step, step_file
+from winze_engine.model.testing.tests import model_test
 
 V = TypeVar("V")
 
@@ -43,6 +44,7 @@ KINDS = {
         Kind(mart, "marts"),
         Kind(exposure, "exposures"),
         Kind(date_dimension, "date_dimensions"),
+        Kind(model_test, "tests"),
         Kind(declared_mapping),
         Kind(manifest),
         Kind(step_file),

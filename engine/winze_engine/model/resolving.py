@@ -38,9 +38,15 @@ class Findings:
             self.add(invalid.code, invalid.message, invalid.help, at)
             return None
 
-    def missing(self, kind: str, name: str, place: Place, causes: tuple[Cause, ...] = ()) -> None:
+    def missing(
+        self,
+        kind: str,
+        name: str,
+        place: Place,
+        causes: tuple[Cause, ...] = (),
+        help: str = "declare it, or name one that exists",
+    ) -> None:
         message = f"there is no {noun_of(kind)} `{name}`"
-        help = "declare it, or name one that exists"
         problem = Problem("unknown-name", message, help, place, missing=(kind, name), causes=causes)
         self.problems.append(problem)
 

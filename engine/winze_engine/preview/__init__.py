@@ -1,13 +1,18 @@
 """The SQL that shows what a model makes of its samples. Running it is left to the caller."""
 
 from winze_engine.model.privacy import MASK
+from winze_engine.model.testing.tests import Expected
 from winze_engine.model.values.paths import Members, Path
+from winze_engine.preview.given import Bronze
 from winze_engine.preview.listings import Listing
 from winze_engine.preview.questions import Question, Verdicts
+from winze_engine.preview.rehearsals import Load, LocatedRehearsal, Query, Rehearsal
 from winze_engine.preview.samples import (
     STEP_SAMPLES,
     Sample,
-    as_declared,
+    Stored,
+    as_stored,
+    by_table,
     exact_document,
     exact_elements,
     exact_member,
@@ -18,21 +23,30 @@ from winze_engine.preview.samples import (
     quote_text,
 )
 from winze_engine.preview.script import Probe, Script
-from winze_engine.preview.versions import Version
+from winze_engine.preview.versions import Case, Version
 
 __all__ = [
     "MASK",
     "STEP_SAMPLES",
+    "Bronze",
+    "Case",
+    "Expected",
     "Listing",
+    "Load",
+    "LocatedRehearsal",
     "Members",
     "Path",
     "Probe",
+    "Query",
     "Question",
+    "Rehearsal",
     "Sample",
     "Script",
+    "Stored",
     "Verdicts",
     "Version",
-    "as_declared",
+    "as_stored",
+    "by_table",
     "exact_document",
     "exact_elements",
     "exact_member",

@@ -1,6 +1,7 @@
 """What whoever loads the samples needs to know of the engine's SQL."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
+from datetime import UTC, datetime, timedelta
 
 from msgspec import Struct
 
@@ -8,6 +9,7 @@ from winze_engine.diagnostics import nearest
 from winze_engine.incremental.index import Index
 from winze_engine.model.names import INGESTED_AT, LOAD_ID, ROW_ID
 from winze_engine.model.sources.sources import Source
+from winze_engine.model.testing.given import STEP_OUTPUT
 from winze_engine.model.values.column_types import ANY, ColumnType
 from winze_engine.model.values.paths import EVERY, Path, overlap, spell_members
 from winze_engine.model.values.transforms import EPOCH_SECONDS, cast_chain
@@ -20,13 +22,8 @@ from winze_engine.sql.scalars.scope import Scope, any_of
 
 quote_name, quote_text = DUCKDB.identifier, DUCKDB.string
 
-
-# The sample of a Python step's output goes by this and the entity's name.
-STEP_SAMPLES = "steps/"
-ROW_NUMBER = "CAST(ROW_NUMBER() OVER () AS TEXT)"
-# The time is fixed, so that previews repeat.
-_TIME, _EPOCH_TIME = "'2000-01-01T00:00:00Z'", "'946684800'"
-_OWN_STAND_INS = {LOAD_ID: "'sample'", INGESTED_AT: _TIME, ROW_ID: ROW_NUMBER}
+STEP_SAMPLES = STEP_OUTPUT
+_ROW_NUMBER = "CAST(ROW_NUMBER() OVER () AS TEXT)"
 
 
 class Sample(Struct):
@@ -52,6 +49,16 @@ class Sample(Struct):
         self.tracks_rows |= other.tracks_rows
 
 
+class Stored(Struct, frozen=True):
+    """Rows as the warehouse would hold them: with every column that is read, in its type."""
+
+    query: str
+    columns: tuple[str, ...]
+    # What is declared of each typed column, and a query for how many rows belie each of those.
+    declared: tuple[str, ...]
+    misfits: str | None
+
+
 def step_sample_names(index: Index, entity: str) -> list[str]:
     """The entity's bare name will do, unless a source has that too."""
     folded = entity.casefold()
@@ -59,17 +66,25 @@ def step_sample_names(index: Index, entity: str) -> list[str]:
     return [STEP_SAMPLES + entity] if is_taken else [STEP_SAMPLES + entity, entity]
 
 
-def sample_of(source: Source) -> Sample:
+def time_of(load: int) -> datetime:
+    """It is fixed, so that previews and tests repeat."""
+    return datetime(2000, 1, 1, tzinfo=UTC) + timedelta(days=load - 1)
+
+
+def sample_of(source: Source, load: int | None = None) -> Sample:
+    """`load` counts a test's, from 1."""
+    arrived, load_id = time_of(load or 1), f"'{load or 'sample'}'"
+    time = f"'{arrived:%Y-%m-%dT%H:%M:%SZ}'"
     if not source.is_declared:
-        return Sample(stand_ins=_OWN_STAND_INS, may_be_plain=True)
+        own = {LOAD_ID: load_id, INGESTED_AT: time, ROW_ID: _ROW_NUMBER}
+        return Sample(stand_ins=own, may_be_plain=True)
     ingestion = source.ingestion
-    stand_ins = dict.fromkeys(ingestion.row_id, ROW_NUMBER)
+    stand_ins = dict.fromkeys(ingestion.row_id, _ROW_NUMBER)
     if ingestion.loaded_at:
-        stand_ins[ingestion.loaded_at] = (
-            _EPOCH_TIME if ingestion.time_chain == EPOCH_SECONDS else _TIME
-        )
+        is_epoch = ingestion.time_chain == EPOCH_SECONDS
+        stand_ins[ingestion.loaded_at] = f"'{arrived.timestamp():.0f}'" if is_epoch else time
     if ingestion.load_id:
-        stand_ins.setdefault(ingestion.load_id, _OWN_STAND_INS[LOAD_ID])
+        stand_ins.setdefault(ingestion.load_id, load_id)
     needed = {path: sql for path, sql in stand_ins.items() if path.column not in source.optional}
     return Sample(
         # Nothing can stand in for a member of a column.
@@ -79,7 +94,35 @@ def sample_of(source: Source) -> Sample:
     )
 
 
-def as_declared(column: str, type: ColumnType) -> tuple[str, str]:
+def by_table(sources: Mapping[str, Sample]) -> dict[str, Sample]:
+    """Names that differ only in case are one table."""
+    merged: dict[str, tuple[str, Sample]] = {}
+    for name, source in sorted(sources.items()):
+        _, first = merged.setdefault(name.lower(), (name, source))
+        first.absorb(source)
+    return dict(merged.values())
+
+
+def as_stored(source: Sample, relation: str, present: Collection[str]) -> Stored:
+    """`present` are the columns of `relation`."""
+    read = [*(path.column for path in source.paths), *source.types]
+    wanted = {column.lower(): (column, "CAST(NULL AS TEXT)") for column in sorted(read)}
+    wanted |= {column.lower(): (column, sql) for column, sql in source.stand_ins.items()}
+    lacking = sorted(wanted.keys() - set(map(str.lower, present)))
+    added = dict(wanted[key] for key in lacking)
+    projections = ["*", *(f"{sql} AS {quote_name(column)}" for column, sql in added.items())]
+    rows = f"(SELECT {', '.join(projections)} FROM {relation}) AS src"
+    typed, misfits = [], {}
+    for column, type in source.types.items():
+        value, failed = _as_declared(f"src.{quote_name(column)}", type)
+        typed.append(f"{value} AS {quote_name(column)}")
+        misfits[f"`{column}` is declared as {type}"] = f"COUNT(*) FILTER ({failed})"
+    replaced = f" REPLACE ({', '.join(typed)})" if typed else ""
+    counts = f"SELECT {', '.join(misfits.values())} FROM {rows}" if misfits else None
+    return Stored(f"SELECT *{replaced} FROM {rows}", (*present, *added), tuple(misfits), counts)
+
+
+def _as_declared(column: str, type: ColumnType) -> tuple[str, str]:
     """SQL for a sample's column in its declared type, and for whether a value is not of that."""
     scope, text = Scope(DUCKDB), reading.text(DUCKDB, column)
     if type.family in ("json", "struct", "list", "map"):

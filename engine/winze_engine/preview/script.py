@@ -5,6 +5,7 @@ from collections import abc
 from msgspec import Struct, structs
 
 from winze_engine.incremental.index import Index
+from winze_engine.model.archives import archive_of
 from winze_engine.model.dependencies import behind_source, declaration_of
 from winze_engine.model.entities.entities import Entity
 from winze_engine.model.metrics.marts import Mart, mart
@@ -18,6 +19,7 @@ from winze_engine.preview.samples import Sample, sample_of, step_sample_names
 from winze_engine.sql.checks import problems_query
 from winze_engine.sql.context import Context, Sql
 from winze_engine.sql.dialects import DUCKDB
+from winze_engine.sql.entities.history.arrivals import Arrivals
 from winze_engine.sql.entities.ingestion import former_columns
 from winze_engine.sql.lowering import tables_of
 from winze_engine.sql.serving.marts import mart_table
@@ -116,10 +118,14 @@ class ScriptWriter(Context):
         is_private = self._add_reads(table.query.reads) or bool(self._private_columns(name))
         self._is_private[name] = is_private
         schema = f'CREATE SCHEMA IF NOT EXISTS "{self._prefix}{name.layer}"'
-        sql = f"{schema};\nCREATE TABLE {self.ref(name)} AS\n{table.query.sql}"
+        sql = f"{schema};\n{self._writing(table)}\n{table.query.sql}"
         self.script.statements.append(Statement(str(name), sql, is_private))
         self._unprobed += [(check, name) for check in (*table.guards, *table.audits)]
         return is_private
+
+    def _writing(self, table: Table) -> str:
+        """What goes before its query."""
+        return f"CREATE OR REPLACE TABLE {self.ref(table.relation)} AS"
 
     def _add_reads(self, reads: abc.Iterable[Relation]) -> bool:
         are_private = [self._add(relation) for relation in reads]
@@ -149,6 +155,10 @@ class ScriptWriter(Context):
         entity = name.owner
         if name.role == "mart":
             tables = tables_of(("mart", name.owner), self)
+        elif name.role == "arrivals":
+            kept = archive_of(self.index, name.owner)
+            assert kept
+            tables = [Arrivals(kept, self).table()]
         elif (writer := writer_of(self.index, entity)) and writer.query is None:
             tables = self._from_sample(writer, entity)
         else:

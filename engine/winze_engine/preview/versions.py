@@ -1,6 +1,7 @@
 """Two versions of a model, each ready to be run over the same samples."""
 
 from collections.abc import Collection
+from functools import cache
 
 from msgspec import Struct, structs
 
@@ -12,6 +13,9 @@ from winze_engine.model.names import VALID_FROM, VALID_TO
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.privacy import Privacy
 from winze_engine.model.steps.steps import step, writer_of
+from winze_engine.model.testing.given import Given
+from winze_engine.model.testing.tests import model_test
+from winze_engine.preview.given import Bronze, bronze_tables
 from winze_engine.preview.listings import Listing, entity_listing, metric_listing
 from winze_engine.preview.samples import step_sample_names
 from winze_engine.preview.script import Script, ScriptWriter
@@ -23,6 +27,17 @@ class Version(Struct, frozen=True):
     metrics: dict[str, Listing] = {}
     # Why a metric cannot be computed.
     without_figure: dict[str, str] = {}
+
+
+class Case(Struct, frozen=True):
+    """Two versions, and a test's rows as the tables of both."""
+
+    test: str
+    # From 1, if the test has several.
+    load: int | None
+    old: Version
+    new: Version
+    tables: list[Bronze]
 
 
 def other_names(new: Index) -> dict[str, str]:
@@ -40,11 +55,7 @@ def version(
     """Every entity and metric that one of the samples reaches. Their names come case-folded."""
     writer = ScriptWriter(index, privacy, prefix)
     samples = {*samples, *(renamed[name] for name in samples if name in renamed)}
-    steps = filter(None, (step(index, name) for _, name in index.linked("kind", "step")))
-    entities = [name for _, name in index.linked("kind", "entity") if pipeline(index, name)]
-    entities += [output.name for wired in steps for output in wired.outputs.values()]
-    fed = {name for name in entities if any(s.casefold() in samples for s in _sources(index, name))}
-    reached = {name for name in entities if not fed.isdisjoint([name, *upstream_of(index, name)])}
+    reached = reached_by(index, samples)
     built = Version(writer.script, {name: _comparable(writer, name) for name in sorted(reached)})
     for name in index.names("metric"):
         if not reached.isdisjoint(_grains(index, name)):
@@ -55,6 +66,37 @@ def version(
     for name, sample in built.script.sources.items():
         sample.other_name = renamed.get(name.casefold(), sample.other_name)
     return built
+
+
+def reached_by(index: Index, sources: Collection[str]) -> set[str]:
+    """The entities that have rows of those, whose names come case-folded."""
+    steps = filter(None, (step(index, name) for _, name in index.linked("kind", "step")))
+    entities = [name for _, name in index.linked("kind", "entity") if pipeline(index, name)]
+    entities += [output.name for wired in steps for output in wired.outputs.values()]
+    fed = {name for name in entities if any(s.casefold() in sources for s in _sources(index, name))}
+    return {name for name in entities if not fed.isdisjoint([name, *upstream_of(index, name)])}
+
+
+def cases(old: Index, new: Index, privacy: Privacy) -> list[Case]:
+    """One for each load of each test. Their keys may be the same, so they are not put together."""
+    renamed, found = other_names(new), []
+
+    @cache
+    def versions(sources: frozenset[str]) -> tuple[Version, Version]:
+        before = version(old, privacy, "old_", sources, renamed)
+        return before, version(new, privacy, "new_", sources, renamed)
+
+    for test in filter(None, (model_test(new, name) for name in new.names("test"))):
+        held: dict[str, Given] = {}
+        for number, load in enumerate(test.loads if test.stops_at is None else (), 1):
+            held |= {given.source.casefold(): given for given in load}
+            before, after = versions(frozenset(held))
+            tables = [
+                *bronze_tables(old, before.script, [[*held.values()]], 1),
+                *bronze_tables(new, after.script, [[*held.values()]], 1),
+            ]
+            found.append(Case(test.name, number if test.loads[1:] else None, before, after, tables))
+    return found
 
 
 def _grains(index: Index, name: str) -> set[str]:

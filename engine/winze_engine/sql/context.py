@@ -48,6 +48,10 @@ class Context(ABC):
     def slot(self, kind: str, default: str, *args: str | Sql | Relation) -> str:
         """A part of a query that only a run can know: see `keeping/slots.py`."""
 
+    def each_column(self, source: Relation, skipped: str, template: str) -> str:
+        """The slot of that name. Commas enclose each of the `skipped`."""
+        return self.slot("each_column", "''", Sql(self.ref(source)), skipped, Sql(template))
+
     def max_table_bytes(self, schema: str) -> int | None:
         limit = self.dialect.max_name_bytes
         return limit and limit - self.name_overhead(schema)

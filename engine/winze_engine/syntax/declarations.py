@@ -19,6 +19,7 @@ from winze_engine.syntax.specs.metrics import (
 )
 from winze_engine.syntax.specs.sources import SourcesDocument, SourceSpec
 from winze_engine.syntax.specs.steps import ManifestDocument, StepsDocument
+from winze_engine.syntax.specs.testing import TestsDocument
 from winze_selectors import Relation
 
 Link = tuple[str, str]
@@ -159,6 +160,11 @@ def _step_declarations(document: StepsDocument, at: Steps) -> Iterator[Declarati
         yield Declaration("step", name, step, (*at, "steps", i), tuple(links))
 
 
+def _test_declarations(document: TestsDocument, at: Steps) -> Iterator[Declaration]:
+    for name, test in document.tests.items():
+        yield Declaration("test", name, test, (*at, "tests", name))
+
+
 class DocumentKind(Struct, frozen=True):
     spec: type
     declarations: Callable[[Any, Steps], Iterator[Declaration]]
@@ -195,4 +201,7 @@ DOCUMENT_KINDS = {
         ManifestDocument, _manifest_declarations, ({"runtime_lock": str},)
     ),
     "steps_version": DocumentKind(StepsDocument, _step_declarations),
+    "tests_version": DocumentKind(
+        TestsDocument, _test_declarations, ({"tests": dict},), is_alone=True
+    ),
 }

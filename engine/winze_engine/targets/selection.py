@@ -58,5 +58,5 @@ _NEEDS: dict[str, Callable[[Index, Any], list[Key]]] = per_kind(
         "exposure": _exposure_needs,
     },
     without="source mapping table declared relationship coverage reconcile canonical_field metric "
-    "date_dimension manifest step_file template exports settings",
+    "date_dimension manifest step_file template exports settings test",
 )

@@ -24,6 +24,7 @@ from winze_engine.model.sources.sources import (
     TheirModel,
 )
 from winze_engine.model.steps.steps import Step
+from winze_engine.model.testing.tests import Test
 from winze_engine.syntax.specs.metrics import MartSpec, MetricSpec, TemplateSpec
 from winze_engine.views.mappings import describe_mapping
 from winze_engine.views.plain import Plain, as_plain, present
@@ -258,6 +259,16 @@ def _mart(index: Index, mart: Mart) -> Plain:
     return described if mart.grants is None else described | {"grants": list(mart.grants)}
 
 
+def _test(index: Index, test: Test) -> Plain:
+    return present(
+        description=test.description,
+        given=[{given.source: list(given.rows) for given in load} for load in test.loads],
+        expect={expected.key: list(expected.rows) for expected in test.expected},
+        stops_at=test.stops_at,
+        sources=test.sources,
+    )
+
+
 def _as_declared(index: Index, declared: object) -> Plain:
     return present(**as_plain(declared))
 
@@ -276,6 +287,7 @@ DESCRIBERS: dict[str, Callable[[Index, Any], Plain]] = per_kind(
         "mart": _mart,
         "exposure": _as_declared,
         "date_dimension": _as_declared,
+        "test": _test,
     },
     # `objects.py` describes the first two, and the rest are seen through what uses them.
     without="table declared manifest step_file template exports settings",

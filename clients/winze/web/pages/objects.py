@@ -73,6 +73,14 @@ def _metric(visit: Visit, metric: Json) -> Json:
     return {"mart": mart, **(_compiled(visit, mart) if mart else {})}
 
 
+def _test(visit: Visit, test: Json) -> Json:
+    try:
+        [result] = visit.model.call("test", names=[test["name"]], cached=True)["tests"]
+    except RpcError as error:
+        return {"why_not_run": error.message}
+    return {"failures": result["failures"]}
+
+
 def _compiled(visit: Visit, built: Json) -> Json:
     try:
         return {"artifacts": visit.model.call("model.sql", selector=built["selector"])["artifacts"]}
@@ -88,6 +96,7 @@ _DETAILS: dict[str, Callable[[Visit, Json], Json]] = {
     "metric": _metric,
     "mart": _compiled,
     "step": _compiled,
+    "test": _test,
 }
 
 

@@ -1,7 +1,7 @@
 """Changes and diagnostics as notes on lines: GitHub's workflow commands, and SARIF 2.1.0."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from posixpath import join, normpath
 from typing import Literal
 from urllib.parse import quote
@@ -35,7 +35,7 @@ class Annotation(Struct, frozen=True):
     span: Span
 
 
-def of_diagnostics(diagnostics: list[Diagnostic]) -> list[Annotation]:
+def of_diagnostics(diagnostics: Iterable[Diagnostic]) -> list[Annotation]:
     def message(found: Diagnostic) -> str:
         notes = [f"note: {r.message}: {r.path}:{r.line}" for r in found.related]
         lines = [found.message, *notes, found.help and f"help: {found.help}"]

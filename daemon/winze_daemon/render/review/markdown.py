@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from winze_daemon.render.lineage.wording import visible
-from winze_daemon.render.review.wording import gravest_first, headline, place
+from winze_daemon.render.review.wording import gravest_first, headline, moves_title, place
 from winze_protocol.review import Change, Exposure, Impact, Plan
 
 T = TypeVar("T")
@@ -25,7 +25,7 @@ def plan_markdown(plan: Plan, is_first: bool) -> str:
         f"## winze plan\n\n{headline(plan, is_first)}.",
         _section("Breaking changes", [c for c in changes if c.class_ == "breaking"], _change),
         _section(
-            "On the samples", plan.data.summary + plan.data.notes if plan.data else [], _prose
+            moves_title(plan), plan.data.summary + plan.data.notes if plan.data else [], _prose
         ),
         _section("Affected dashboards and other exposures", plan.exposures, _exposure),
         _section("Changes", [c for c in changes if c.class_ != "breaking"], _change),

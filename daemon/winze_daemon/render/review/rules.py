@@ -95,4 +95,5 @@ CODES = {
     "external-target": "A mapping's target is in a library or another model.",
     "bad-folder": "A library's or sibling model's path is not allowed, or leads nowhere.",
     "broken-library": "A manifest or a table of another model cannot be used.",
+    "test-failed": "The model does not give what a test expects. `winze check` runs no test.",
 }

@@ -27,13 +27,18 @@ def place(change: Change) -> str:
     return f"{line} in the base" if change.removed else line
 
 
+def moves_title(plan: Plan) -> str:
+    return "On the rows of the tests" if plan.data and plan.data.of_tests else "On the samples"
+
+
 def _moves(moves: Moves) -> Iterator[str]:
     yield from moves.summary
     for moved in moves.entities:
         for column in moved.columns:
             for value in column.examples:
                 before, after = ("NULL" if v is None else v for v in (value.before, value.after))
-                yield f"  {moved.entity}.{column.name} at ({value.key}): {before} -> {after}"
+                where = f"at ({value.key})" + (f" in {moved.test}" if moved.test else "")
+                yield f"  {moved.entity}.{column.name} {where}: {before} -> {after}"
     yield from (f"note: {note}" for note in moves.notes)
 
 
@@ -50,7 +55,7 @@ def plan_text(plan: Plan, is_first: bool) -> str:
         lines += ["", f"{change.class_:<9}  {change.subject}  ({place(change)})"]
         lines.append(f"{'':<9}  {change.detail}")
     sections = {
-        "On the samples": list(_moves(plan.data)) if plan.data else [],
+        moves_title(plan): list(_moves(plan.data)) if plan.data else [],
         "Backfill": plan.backfill_scope,
         "Replay the rejects of": plan.replay_scope,
         "Values can move in": [f"{one.object}  ({one.reason})" for one in plan.downstream_impact],

@@ -40,7 +40,7 @@ def rejects(name: str, default: str, context: Context) -> str:
 def each_column(source: Relation, skipped: Collection[str], template: str, context: Context) -> str:
     """The template, for each column that the source has now. `skipped` are in lower case."""
     enclosed = f",{','.join(sorted(skipped))},"
-    return context.slot("each_column", "''", Sql(context.ref(source)), enclosed, Sql(template))
+    return context.each_column(source, enclosed, template)
 
 
 # --- Of a `Keep` model

@@ -69,6 +69,8 @@ def _decoder(info: inspect.Type) -> Decoder:
     match info:
         case inspect.Metadata(extra={"bare_null": code}):
             return _constant(code)
+        case inspect.Metadata(extra={"is_data": True}):
+            return _data
         case inspect.Metadata():
             return _decoder(info.type)
         case inspect.AnyType():
@@ -131,6 +133,17 @@ def _anything(value: Any, at: Steps, report: Report) -> Any:
     if _PLAIN_NUMBER.fullmatch(value):
         return float(value) if "." in value else int(value)
     return value
+
+
+def _data(value: Any, at: Steps, report: Report) -> Any:
+    if isinstance(value, dict):
+        return {key: _data(value[key], (*at, key), report) for key in sorted(value)}
+    if isinstance(value, list):
+        return [_data(item, (*at, i), report) for i, item in enumerate(value)]
+    if value == Null(""):
+        help = "write `null` or `[]`; inside braces a comma ends a value, so quote one like `12,50`"
+        report.damage("wrong-shape", "this has no value", help, at)
+    return None if type(value) is Null else value
 
 
 def _whole_number(info: inspect.IntType) -> Decoder:

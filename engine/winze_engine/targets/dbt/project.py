@@ -1,5 +1,6 @@
 """A dbt project."""
 
+import json
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
@@ -19,7 +20,7 @@ from winze_engine.sql.text.layout import call
 from winze_engine.targets.artifacts import Artifact, Artifacts, runtime_file, sealed
 from winze_engine.targets.dbt.host import clashes, names_its_schemas
 from winze_engine.targets.dbt.macros import as_jinja, macro_files, with_macro_calls
-from winze_engine.targets.dbt.sources import SOURCE_NAME, source_files
+from winze_engine.targets.dbt.sources import SOURCE_NAME, source_files, sure_columns
 from winze_engine.targets.host import Clash, Host, host_of
 from winze_engine.targets.selection import needed_by
 from winze_engine.targets.target import SqlTarget, keep_options, patch_options
@@ -68,6 +69,11 @@ class Dbt(SqlTarget):
         texts = (self.name_of(a) if isinstance(a, Relation) else a for a in args)
         arguments = [as_jinja(a.text) if isinstance(a, Sql) else repr(a) for a in texts]
         return f"{{{{ winze_slot({', '.join([repr(kind), as_jinja(default), *arguments])}) }}}}"
+
+    def each_column(self, source: Relation, skipped: str, template: str) -> str:
+        """A unit test does not say which columns its rows have, so it takes those that are sure."""
+        sure = json.dumps(sure_columns(self.index, source.name))
+        return self.slot("each_column", "''", Sql(self.ref(source)), skipped, Sql(template), sure)
 
     def project_files(self, index: Index) -> Artifacts:
         files = {"dbt_project.yml": Artifact(_PROJECT, users=True)} | macro_files(self.dialect)

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from winze_engine.incremental.index import Key
+from winze_engine.incremental.index import Index, Key
 from winze_engine.model.archives import first_read_by
 from winze_engine.model.sources.mappings import Freshness, mapping
 from winze_engine.model.sources.sources import DbtSource, InTable, Source, source_named
 from winze_engine.sql.context import Context
+from winze_engine.sql.entities.ingestion import former_columns
 from winze_engine.sql.query import Query, Stage
 from winze_engine.sql.scalars.extraction import Extraction
 from winze_engine.targets.artifacts import Artifacts, sealed
@@ -73,3 +74,12 @@ def _last_arrival(source: Source, context: Context) -> str:
         "latest", "The last arrival, in UTC.", [f"MAX({arrival.sql})"], stages[-1].name
     )
     return Query([*stages, latest], reads=()).sql
+
+
+def sure_columns(index: Index, name: str) -> list[str]:
+    """Those that a source must have, for the model to read it."""
+    source = source_named(index, name)
+    columns = {path.column for path in (*source.ingestion.paths, *source.deletion_paths)}
+    for reader in mapping.linked(index, "readers", name.casefold()):
+        columns |= {path.column for path in reader.paths}.difference(former_columns(reader))
+    return sorted(columns.union(source.columns or ()).difference(source.optional))

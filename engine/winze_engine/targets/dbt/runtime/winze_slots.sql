@@ -2,6 +2,10 @@
    yet. It compiles to its default, between two comments, and winze's materializations fill it in.
    A model's own text never holds a line end, so it cannot pass for one of those comments. #}
 {% macro winze_slot(kind, default) %}
+  {# No materialization of winze's runs a unit test, which is therefore a first run. #}
+  {% if kind == 'each_column' and model.resource_type == 'unit_test' %}
+    {% do return(winze_each_column(fromjson(varargs[3]), varargs[1], varargs[2])) %}
+  {% endif %}
   {% set head = tojson([kind] + varargs | map('string') | list) %}
   {% do return('\n-- winze: ' ~ head ~ '\n' ~ default ~ '\n-- winze: end\n') %}
 {% endmacro %}

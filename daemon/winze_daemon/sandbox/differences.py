@@ -1,0 +1,104 @@
+"""How the rows that a test expects differ from those that came. Order does not count."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+from msgspec import Struct
+
+Row = Mapping[str, object]
+
+_NUMBER_TYPES = re.compile("DECIMAL|DOUBLE|FLOAT|U?(BIG|HUGE|SMALL|TINY)?INT")
+_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
+# Python would drop a seventh decimal.
+_TOO_FINE = re.compile(r"[.,][0-9]{6}0*[1-9]")
+# To pair them is quadratic, and nobody reads more.
+MOST_SHOWN = 20
+
+
+class Difference(Struct, frozen=True):
+    """Positions among the expected rows and the actual ones. With both, `columns` differ."""
+
+    expected: int | None
+    actual: int | None
+    columns: tuple[str, ...] = ()
+
+
+def differences(
+    expected: Sequence[Row], actual: Sequence[Row], types: Mapping[str, str], key: Sequence[str]
+) -> Iterator[Difference]:
+    """`types` has the columns to compare. One that an expected row lacks is NULL there."""
+    ours, theirs = (
+        [tuple(_meaning(row.get(column), type) for column, type in types.items()) for row in rows]
+        for rows in (expected, actual)
+    )
+    unmatched = defaultdict(list)
+    for position, row in enumerate(theirs):
+        unmatched[row].append(position)
+    missing = []
+    for position, row in enumerate(ours):
+        if unmatched[row]:
+            unmatched[row].pop()
+        else:
+            missing.append(position)
+    extra = sorted(position for positions in unmatched.values() for position in positions)
+
+    def differing(one: int, other: int) -> tuple[str, ...]:
+        pairs = zip(types, ours[one], theirs[other], strict=True)
+        return tuple(column for column, a, b in pairs if a != b)
+
+    def is_same_row(columns: tuple[str, ...]) -> bool:
+        if key and types.keys() >= set(key):
+            return set(key).isdisjoint(columns)
+        return len(columns) < len(types) or len(missing) == len(extra) == 1
+
+    for count, position in enumerate(missing):
+        near = ((differing(position, other), other) for other in extra if count < MOST_SHOWN)
+        if pairs := [pair for pair in near if is_same_row(pair[0])]:
+            columns, other = min(pairs, key=lambda pair: len(pair[0]))
+            extra.remove(other)
+            yield Difference(position, other, columns)
+        else:
+            yield Difference(position, None)
+    yield from (Difference(None, other) for other in extra)
+
+
+def _meaning(value: object, type: str) -> Hashable:
+    """Equal for two ways to write one value of the type. What is none stays text."""
+    if value is None:
+        return None
+    if type == "JSON" or type.endswith("[]"):
+        return _as_json(value, is_set=type != "JSON")
+    if not isinstance(value, str):
+        return (json.dumps(value),)
+    with suppress(ValueError, OverflowError):
+        if _NUMBER_TYPES.match(type) and _NUMBER.fullmatch(value):
+            return Decimal(value)
+        if type == "DATE":
+            return date.fromisoformat(value)
+        if type.startswith("TIMESTAMP") and not _TOO_FINE.search(value):
+            time = datetime.fromisoformat(value)
+            return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    return value.lower() if type == "BOOLEAN" else value
+
+
+def _as_json(value: object, is_set: bool) -> str:
+    """A test's numbers and booleans are text, so those of JSON are read as text too."""
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value, parse_int=str, parse_float=str)
+    if is_set:
+        value = sorted(map(str, value if isinstance(value, list) else [value]))
+    return json.dumps(_without_booleans(value), sort_keys=True)
+
+
+def _without_booleans(value: object) -> object:
+    if isinstance(value, dict):
+        return {name: _without_booleans(member) for name, member in value.items()}
+    if isinstance(value, list):
+        return list(map(_without_booleans, value))
+    return str(value).lower() if isinstance(value, bool) else value
