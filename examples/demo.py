@@ -32,8 +32,8 @@ class Project:
         print(f"\n== examples/{name}: compiled {len(written)} files into {self.out}")
         self.execute("CREATE SCHEMA bronze")
         for sample in sorted(self.model.glob("samples/*")):
-            reader = READERS[sample.suffix]
-            self.execute(f"CREATE TABLE bronze.{sample.stem} AS FROM {reader}", str(sample))
+            if reader := READERS.get(sample.suffix):
+                self.execute(f"CREATE TABLE bronze.{sample.stem} AS FROM {reader}", str(sample))
 
     def execute(self, statement: str, *parameters: str) -> None:
         with duckdb.connect(self.database) as warehouse:

@@ -25,7 +25,8 @@ def engine_of(files):
 
 def files_in(folder):
     paths = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*"))}
-    return {name: path.read_text() for name, path in paths.items() if is_model_file(name)}
+    specs = (name for name in paths if is_model_file(name) and not name.endswith(".options.yaml"))
+    return {name: paths[name].read_text() for name in specs}
 
 
 def compiled(files, target="sqlmesh", dialect="duckdb"):

@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 
@@ -37,12 +38,15 @@ async def test_results_have_the_types_in_the_method_table(peer, model):
         "model.sql": {"selector": "entity/apple"},
         "preview": {"selector": "apple"},
         "init": {"path": str(model.parent / "new")},
+        "test.render": {"format": "junit"},
         "plan.render": {"format": "text"},
         "check.render": {"format": "sarif"},
         "merge": {"path": "a.lineage", "base": "", "ours": "", "theirs": ""},
         "merge.files": {"path": str(model)},
     }
     subprocess.run(["git", "init", "--quiet", model], check=True)
+    given = {"given": {"shop__apple": []}, "expect": {"apple": [{}]}}
+    save(model / "tests.yaml", json.dumps({"tests_version": 1, "tests": {"fails": given}}))
     # These need a place in a file or a mapping to save, and have tests of their own.
     apart = ("editor.", "mapping.", "model.close", "daemon.shutdown")
     for name in [*(n for n in METHODS if not n.startswith(apart)), "model.close"]:

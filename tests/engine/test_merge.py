@@ -108,7 +108,7 @@ def test_what_is_not_ours_or_cannot_be_read_is_left_to_a_merge_of_lines(path, ba
 def test_every_example_can_be_merged():
     for path in [*EXAMPLES.rglob("*.yaml"), *EXAMPLES.rglob("*.lineage")]:
         text = path.read_text()
-        if path.name != "winze.yaml" or "libraries" in text:
+        if path.parent.name != "samples" and (path.name != "winze.yaml" or "libraries" in text):
             assert merged(path.name, text, "# A.\n\n" + text, text + "# B.\n") == (
                 f"# A.\n\n{text}# B.\n",
                 [],

@@ -15,7 +15,7 @@ BY_HAND = ADS / "by_hand"
 def test_both_give_the_same_rows_and_totals(runner):
     warehouse = runner.warehouse
     warehouse.rows("CREATE SCHEMA bronze")
-    for sample in ADS.glob("samples/*"):
+    for sample in (file for file in ADS.glob("samples/*") if file.suffix in READERS):
         load = f"CREATE TABLE bronze.{sample.stem} AS FROM {READERS[sample.suffix]}"
         warehouse.connection.execute(load, [str(sample)])
     runner.deploy((ADS / "ads.yaml").read_text())

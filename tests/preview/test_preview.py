@@ -56,7 +56,7 @@ def test_a_join_an_orphan_and_an_incremental_entity_are_as_sqlmesh_builds_them(
 def assert_same_as_sqlmesh(client, runner, folder):
     model, database = client.open(folder), runner.warehouse.connection
     database.execute("CREATE SCHEMA bronze")
-    for sample in folder.glob("samples/*"):
+    for sample in (file for file in folder.glob("samples/*") if file.suffix in READERS):
         table = f"CREATE TABLE bronze.{sample.stem} AS FROM {READERS[sample.suffix]}"
         database.execute(table, [str(sample)])
     runner.compile = lambda files: model.compile(runner.project)

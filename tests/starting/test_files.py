@@ -140,7 +140,8 @@ def test_a_row_that_only_looks_like_an_aside_is_kept(table, text, note):
         ('id,"net\namount"\n1,2\n', {}, ["id", "net amount"], ""),
         ("1,a\n", {"no_header": True}, ["column_1", "column_2"], ""),
         ("a,b\n1,2\n3,4\n", {"header_line": 2}, ["1", "2"], "line 1: left out as a title"),
-        ("id name\n1 a\n2 b\n", {}, ["id name"], "every line: read as one column"),
+        ("id name\n1 a\n2 b\n", {"header_line": 1}, ["id name"], "every line: read as one column"),
+        ("Oslo,Norway\nLima,Peru\n", {}, ["Oslo", "Norway"], "line 1: taken for the header"),
         ("id name\n1 a\n", {"delimiter": " "}, ["id", "name"], ""),
     ],
 )

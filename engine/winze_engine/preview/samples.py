@@ -176,14 +176,6 @@ def exact_member(document: str, name: str) -> str:
     return f"CAST({reading.member_json(DUCKDB, *DUCKDB.address(document, (escaped,)))} AS JSON)"
 
 
-def exact_elements(path: Path) -> str:
-    """A row for each element of the list there, as JSON."""
-    document = exact_document(reading.json(DUCKDB, quote_name(path.column)))
-    elements = reading.elements(DUCKDB, *DUCKDB.address(document, path.steps))
-    one = reading.member_json(DUCKDB, *DUCKDB.address(DUCKDB.element_document.format("one"), ()))
-    return f"UNNEST(LIST_TRANSFORM({elements}, lambda one: CAST({one} AS JSON)))"
-
-
 def exact_text(path: Path) -> str:
     """What a mapping reads there."""
     column = quote_name(path.column)

@@ -11,12 +11,14 @@ from msgspec import Struct, structs
 
 from winze_daemon.sandbox.files import delimited
 from winze_daemon.sandbox.files.asides import data_rows
-from winze_daemon.sandbox.files.cells import Number, Row, lines
+from winze_daemon.sandbox.files.cells import Number, Row, holds_values, lines
 from winze_daemon.sandbox.files.header import column_names, find_header
 from winze_daemon.sandbox.files.objects import objects_of
 from winze_daemon.sandbox.files.options import FORMATS, PACKED, Options, Unreadable, suffix_of
 
 MAX_BYTES = 100 << 20
+
+_ROWS_SEEN = 200
 
 _STARTS_AS_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 
@@ -93,6 +95,11 @@ def _table(
     else:
         body = data_rows(header, below, notes)
     columns = column_names(header, body, notes)
+    is_guessed = not (expected or options.header_line)
+    has_values = any(holds_values(body[:_ROWS_SEEN], position) for position in columns)
+    if header and is_guessed and body and not has_values:
+        # Among words alone, nothing tells a name from a value.
+        notes.append(f"{lines([header])}: taken for the header; if it is data, say {{no_header}}")
     if len(columns) == 1 and body:
         # With no delimiter to show it, a row whose one value is missing is a blank line.
         gaps = [row for row in below if row.is_blank and (row.cells or row.line < body[-1].line)]

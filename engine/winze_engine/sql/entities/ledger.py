@@ -89,13 +89,12 @@ class Ledger(ABC):
             storage=self.entity.storage,
         )
 
-    def identity(self, source: str, key: str, element: str) -> str:
+    def identity(self, source: str, key: str, *element: str) -> str:
         """An id may start again. The load and the time tell such rows apart, or else the key."""
-        cast = self.dialect.cast
         is_undated = f"{names.INGESTED_AT} IS NULL AND NOT {IS_HASH}"
-        parts = ", ".join([source, names.ROW_ID, names.LOAD_ID, cast(names.INGESTED_AT, STRING)])
-        key = case([(is_undated, cast(key, STRING))])
-        return f"{self.dialect.concat_ws}('|', {parts}, '#' || {element},\n  {key})"
+        time = self.dialect.cast(names.INGESTED_AT, STRING)
+        parts = ", ".join([source, names.ROW_ID, names.LOAD_ID, time, *element])
+        return f"{self.dialect.concat_ws}('|', {parts},\n  {case([(is_undated, key)])})"
 
     def key_values(self) -> str:
         dialect = self.dialect
@@ -113,17 +112,18 @@ class Ledger(ABC):
 
         def row(source: str, text: Callable[[str], str]) -> str:
             key = call(self.dialect.concat_ws, ["'|'", "''", *map(text, self.pipeline.row_key)])
-            return self.identity(source, key, self.no_text)
+            return self.identity(source, key)
 
         # A quick test that spares most rows the rest.
         shares_an_id = f"{names.ROW_ID} IN (SELECT {names.ROW_ID} FROM earlier)"
         is_judged = where(*conditions, shares_an_id)
         staged = select([row(names.SOURCE, self.in_row)], f"FROM {self.from_staged}", is_judged)
         is_staged = f"{row('source_relation', self.in_reject)} IN {nested(staged)}"
-        return Select(["identity"], "earlier", [where(is_staged)])
+        return Select(["DISTINCT identity"], "earlier", [where(is_staged)])
 
     def identified(self, name: str, rows: str, order: str, *clauses: str) -> Stage:
-        identity = named(self.identity("source_relation", "key_values", "element"), "identity")
+        key = self.dialect.cast("key_values", STRING)
+        identity = named(self.identity("source_relation", key, "'#' || element"), "identity")
         copy_no = f"ROW_NUMBER() OVER (PARTITION BY identity ORDER BY {order}) AS copy_no"
         rows = nested(select([f"*, {identity}"], f"FROM {rows}", *clauses))
         return Stage.of(
@@ -190,8 +190,8 @@ class Ledger(ABC):
         settled_at = case([("settled.identity IS NOT NULL", now)])
         if self.entity.is_incremental:
             # Or each run would recover it again.
-            is_archived = case([("settled.identity IS NOT NULL", "''")])
-            latest["archived_as"] = f"COALESCE({latest['archived_as']}, {is_archived})"
+            mark = case([("settled.identity IS NOT NULL", "''")])
+            latest["archived_as"] = f"COALESCE(rejected.archived_as, earlier.archived_as, {mark})"
         is_over = "rejected.identity IS NULL"
         latest["resolved_at"] = case([(is_over, f"COALESCE(earlier.resolved_at, {settled_at})")])
         return Stage.of(

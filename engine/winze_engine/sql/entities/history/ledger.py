@@ -8,7 +8,7 @@ from winze_engine.sql.entities.ledger import Ledger
 from winze_engine.sql.keeping import slots
 from winze_engine.sql.keeping.archive import LEFT, ROW, RUN
 from winze_engine.sql.query import Select, Stage
-from winze_engine.sql.text.layout import named, nested, where
+from winze_engine.sql.text.layout import named, where
 from winze_selectors import Relation
 
 # A reject that is past its retention, so that it does not come back as a new one.
@@ -101,7 +101,7 @@ class ArchiveLedger(Ledger):
             ]
             arms.append(
                 Select(
-                    [named(name, "source_relation"), f"row_no AS {ROW_NO}", "TRUE AS is_held"],
+                    [f"{name} AS source_relation, row_no AS {ROW_NO}, TRUE AS is_held"],
                     kept,
                     clauses,
                 )
@@ -110,8 +110,7 @@ class ArchiveLedger(Ledger):
 
     def settled(self) -> Stage:
         comment = "The earlier rejects that are still in an archive."
-        rows = f"{nested(str(self.judged_again()))} AS archived"
-        return Stage.of("settled", comment, ["DISTINCT identity"], rows)
+        return Stage("settled", comment, [self.judged_again()])
 
     def remains(self) -> list[str]:
         """One that is in no archive any more has been erased."""
