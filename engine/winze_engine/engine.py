@@ -271,8 +271,8 @@ class Engine:
         """The base and this model, to be run side by side. Both must be free of errors."""
         old, privacy = self._comparable(base, reveal)
         renamed = other_names(self.index)
-        before = version(old, privacy, "old_", samples, renamed)
-        return before, version(self.index, privacy, "new_", samples, renamed)
+        before = version(ScriptWriter(old, privacy, "old_"), samples, renamed)
+        return before, version(ScriptWriter(self.index, privacy, "new_"), samples, renamed)
 
     def cases(self, base: "Engine | None", reveal: bool) -> list[Case]:
         """The same over the rows of each test."""

@@ -191,3 +191,16 @@ def test_rejects_outlast_a_mended_list_and_the_start_of_an_archive(runner):
     check_state([(1, 1), (2, 7)], [False, False, False])
     archived = "SELECT COUNT(*) FROM winze_archive.orders__archive WHERE raw IS NOT NULL"
     assert warehouse.rows(archived) == [(3,)]
+
+
+@pytest.mark.slow
+@on("dbt-duckdb", "sqlmesh-postgres")
+def test_rows_that_look_alike_stay_old_when_their_source_gains_a_column(runner):
+    model, held = thing(INCREMENTAL).replace("target: thing", "target: thing\nwhere: $.n > 0"), []
+    for n, other in ((-1, 5), (-2, 5), (3, 6)):
+        held += [("filtered", n), ("repeated", other)]
+        runner.warehouse.load("src", ["id", "n"], held)
+        runner.run() if held[2:] else runner.deploy(model)
+    runner.warehouse.load("src", ["id", "n", "new"], [(*row, "x") for row in held])
+    runner.run()
+    assert rows(runner) == {"filtered": 3, "repeated": 6}

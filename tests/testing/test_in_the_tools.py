@@ -4,6 +4,7 @@ import pytest
 
 from tests.engine.test_editing import applied, labels, position
 from tests.engine.test_merge import both
+from tests.history.things import versioned
 from tests.support import encoded, engine_of
 from tests.testing.orders import MODEL, document, write
 
@@ -42,6 +43,15 @@ def test_without_samples_a_plan_uses_each_tests_rows_and_says_so(client, tmp_pat
     assert model.plan(path=old, data=True).data.summary == [
         "No row or metric of the samples moves."
     ]
+
+
+def test_a_plan_sees_what_only_the_history_of_a_test_shows(client, tmp_path):
+    test = (
+        "given: [{src: [{id: a, n: 1, v: 5}]}, {src: [{id: a, n: 2, v: 2}]}]\nexpect: {thing: []}"
+    )
+    old = write(tmp_path / "old", versioned().replace("field: v", "field: n"))
+    moves = client.open(write(tmp_path / "new", versioned(), late=test)).plan(path=old, data=True)
+    assert moves.data.summary[1].startswith("In `late`, load 2: `thing`: 1 row changed")
 
 
 @pytest.mark.parametrize(

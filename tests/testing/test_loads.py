@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from tests.history.things import INCREMENTAL, QUARANTINE, thing
+from tests.history.things import INCREMENTAL, QUARANTINE, thing, versioned
 from tests.lists.orders import COLUMNS, Model, Shop
 
 
@@ -40,6 +40,32 @@ def test_versions_are_dated_by_their_loads_and_an_absent_row_ends(run):
       {id: c, n: 3, valid_from: 2000-01-02, valid_to: 2000-01-03}]"""
     test = loads("[{id: a, n: 1}]", SECOND, "[{id: a, n: 2}]", expect=versions)
     assert run(model, versions=test) == {"versions": []}
+
+
+@pytest.mark.parametrize("declared", [None, "loader: airbyte"])
+def test_a_row_that_a_load_repeats_has_stayed(run, declared):
+    old, bad = "{id: a, n: 1}", "{n: 0}"
+    assert run(
+        thing(INCREMENTAL, QUARANTINE, declared=declared),
+        stays=loads("[]", f"[{old}, {bad}]", f"[{{id: a, n: 2}}, {old}, {bad}]", expect="thing: [{n: 2}], rejects/thing: [{id: null}]"),
+    ) == {"stays": []}  # fmt: skip
+
+
+def test_no_invented_id_settles_a_tie(run):
+    test = "given: {src: [{id: a, v: 1, n: 1}, {id: a, v: 1, n: 2}]}\nstops_at: thing_dedupe_tie"
+    assert run(versioned(), tie=test) == {"tie": []}
+
+
+def test_erase_counts_in_a_single_load(run):
+    test = loads(SECOND, expect="thing: [{id: c}]")
+    assert run(thing(INCREMENTAL, """erase: ["id = 'a'"]"""), erased=test) == {"erased": []}
+
+
+def test_an_entity_is_archived_as_a_source(run):
+    copy = thing(INCREMENTAL, source="things", declared="entity: ENTITY").replace("thing:", "copy:")
+    copy = copy.replace("target: thing", "target: copy").replace("ENTITY", "thing")
+    test = loads("[{id: b, n: 1}]", SECOND, expect="copy: [{id: a}, {id: b}, {id: c}]")
+    assert run(f"{thing()}---\n{copy}", kept=test) == {"kept": []}
 
 
 def test_a_stop_before_the_last_load_is_a_failure(run):

@@ -13,10 +13,10 @@ def test_only_the_named_columns_count_in_any_order_and_spelling(run):
     typed = """
 given:
   shop_orders:
-    - {id: "007", paid: yes, placed: "2024-03-01T10:00:00+02:00", extra: {a: [1, true, null]}}
+    - {id: "007", paid: yes, placed: "2024-03-01T10:00:00+02:00", extra: '{"a": [1.50, true, null]}'}
 expect:
   order:
-    - {id: "007", total: null, paid: True, placed_at: 2024-03-01 08:00, extra: {a: [1, true, null]}, _quality_flags: []}
+    - {id: "007", total: null, paid: True, placed_at: 2024-03-01 08:00, extra: '{"a":[1.5,true,null]}', _quality_flags: []}
 """
     found = run(
         typed=typed,
@@ -56,6 +56,18 @@ def test_each_row_that_differs_is_named(run):
         "none": [f"`order` has a row that is not expected: {{id: {id}}}" for id in (1, 2)],
         "figure": ["`metric/revenue` is -7.50, not 17.50"],
     }
+
+
+def test_json_keeps_its_types(run):
+    tests = {
+        name: f"given: {{shop_orders: [{{id: 1, extra: {given}}}]}}\nexpect: {{order: [{{extra: {expected}}}]}}"
+        for name, given, expected in (
+            ("same", "{a: [1]}", "{a: [1]}"),
+            ("text", "{a: 1}", """'{"a": 1}'"""),
+            ("truth", "'[1]'", "'[true]'"),
+        )
+    }  # fmt: skip
+    assert {name: len(failures) for name, failures in run(**tests).items()} == {"same": 0, "text": 1, "truth": 1}  # fmt: skip
 
 
 def test_a_failure_is_on_its_value_and_has_both_rows(client, tmp_path):

@@ -55,6 +55,9 @@ def _show(tested: Json, invocation: Invocation) -> None:
     if invocation.args.json:
         terminal.print_json(tested)
     else:
+        # A column that is misspelt among the given ones can make a test pass.
+        found = invocation.call("model.check")["diagnostics"]
+        report([one for one in found if one["severity"] == "warning"], invocation.model, sys.stderr)
         report([one for test in tests for one in test["failures"]], invocation.model, sys.stdout)
     failed = sum(bool(test["failures"]) for test in tests)
     if not tests:

@@ -7,7 +7,7 @@ from winze_daemon.sandbox.sample_folder import SAMPLES, find_samples, only_sampl
 from winze_daemon.sandbox.sandbox import Sandbox
 from winze_engine import BadRequest
 from winze_engine.preview import (
-    STEP_SAMPLES,
+    STEP_OUTPUT,
     Members,
     Path,
     Sample,
@@ -34,7 +34,7 @@ def load(sandbox: Sandbox, script: Script) -> tuple[list[MissingPath], list[str]
     for name, source in by_table(script.sources).items():
         files = samples.get(name.casefold()) or samples.get(source.other_name or "", [])
         sample = only_sample(sandbox.folder, files)
-        file, shown = sample and sample.path, name.removeprefix(STEP_SAMPLES)
+        file, shown = sample and sample.path, name.removeprefix(STEP_OUTPUT)
         if sample:
             notes += read_sample(sandbox, sample, (path.column for path in source.paths))
             if source.step:

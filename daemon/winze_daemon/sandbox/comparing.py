@@ -46,33 +46,34 @@ def compare(sandbox: Sandbox, old: Version, new: Version) -> Moves:
 
 def compare_cases(sandbox: Sandbox, cases: Sequence[Case]) -> Moves:
     sandbox.seal()
-    tests = len({case.test for case in cases})
-    which = "1 test" if tests == 1 else f"{tests} tests"
+    which = "1 test" if len(cases) == 1 else f"{len(cases)} tests"
     found = Moves([f"There are no samples, so this uses the rows of {which}."], [], [], [], True)
     for case in cases:
-        moves = _moves_in(sandbox, case)
-        label = f"`{case.test}`" + (f", load {case.load}" if case.load else "")
-        found.summary.extend(f"In {label}: {sentence}" for sentence in moves.summary)
-        found.entities.extend(replace(moved, test=case.test) for moved in moves.entities)
-        found.metrics.extend(replace(one, test=case.test) for one in moves.metrics if one.moves)
-        found.notes.extend(note for note in moves.notes if note not in found.notes)
+        for number, moves in enumerate(_moves_in(sandbox, case), 1):
+            label = f"`{case.test}`" + (f", load {number}" if case.new[1:] else "")
+            found.summary.extend(f"In {label}: {sentence}" for sentence in moves.summary)
+            found.entities.extend(replace(moved, test=case.test) for moved in moves.entities)
+            found.metrics.extend(replace(m, test=case.test) for m in moves.metrics if m.moves)
+            found.notes.extend(note for note in moves.notes if note not in found.notes)
     if not found.summary[1:]:
         found.summary.append("No row or metric of theirs moves.")
     return found
 
 
-def _moves_in(sandbox: Sandbox, case: Case) -> Moves:
+def _moves_in(sandbox: Sandbox, case: Case) -> Iterator[Moves]:
+    """After each load."""
     with undone(sandbox):
         try:
-            for version in (case.old, case.new):
+            for _, version in (case.old[0], case.new[0]):
                 sandbox.rows(f"CREATE SCHEMA {version.script.bronze_schema}")
-            for table in case.tables:
-                bronze.store(sandbox, table.table, table.rows, f"`{table.source}`")
-            return _moves(sandbox, case.old, case.new, [])
+            for (old_tables, old), (new_tables, new) in zip(case.old, case.new, strict=True):
+                for table in (*old_tables, *new_tables):
+                    bronze.store(sandbox, table.table, table.rows, f"`{table.source}`")
+                yield _moves(sandbox, old, new, [])
         except BadRequest as error:
             if not sandbox.is_usable:
                 raise
-            return Moves([f"Nothing was compared, since {error}."], [], [], [])
+            yield Moves([f"Nothing was compared, since {error}."], [], [], [])
 
 
 def _moves(sandbox: Sandbox, old: Version, new: Version, notes: list[str]) -> Moves:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime
-from decimal import Decimal
+from decimal import Context, Decimal
 
 from msgspec import Struct
 
@@ -14,6 +14,8 @@ Row = Mapping[str, object]
 
 _NUMBER_TYPES = re.compile("DECIMAL|DOUBLE|FLOAT|U?(BIG|HUGE|SMALL|TINY)?INT")
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
+# A ratio or an average, whose last digits are the engine's own.
+_FLOATS = Context(prec=9)
 # Python would drop a seventh decimal.
 _TOO_FINE = re.compile(r"[.,][0-9]{6}0*[1-9]")
 # To pair them is quadratic, and nobody reads more.
@@ -71,13 +73,16 @@ def _meaning(value: object, type: str) -> Hashable:
     """Equal for two ways to write one value of the type. What is none stays text."""
     if value is None:
         return None
-    if type == "JSON" or type.endswith("[]"):
-        return _as_json(value, is_set=type != "JSON")
+    if type == "JSON":
+        return _frozen(_as_json(value))
+    if type.endswith("[]"):
+        names = _as_json(value)
+        return tuple(sorted(map(str, names if isinstance(names, list) else [names])))
     if not isinstance(value, str):
-        return (json.dumps(value),)
+        return json.dumps(value, ensure_ascii=False)
     with suppress(ValueError, OverflowError):
         if _NUMBER_TYPES.match(type) and _NUMBER.fullmatch(value):
-            return Decimal(value)
+            return _FLOATS.plus(Decimal(value)) if type == "DOUBLE" else Decimal(value)
         if type == "DATE":
             return date.fromisoformat(value)
         if type.startswith("TIMESTAMP") and not _TOO_FINE.search(value):
@@ -86,19 +91,18 @@ def _meaning(value: object, type: str) -> Hashable:
     return value.lower() if type == "BOOLEAN" else value
 
 
-def _as_json(value: object, is_set: bool) -> str:
-    """A test's numbers and booleans are text, so those of JSON are read as text too."""
+def _as_json(value: object) -> object:
+    """Text that is no JSON stands for that string."""
     if isinstance(value, str):
         with suppress(ValueError, RecursionError):
-            value = json.loads(value, parse_int=str, parse_float=str)
-    if is_set:
-        value = sorted(map(str, value if isinstance(value, list) else [value]))
-    return json.dumps(_without_booleans(value), sort_keys=True)
+            return json.loads(value, parse_int=Decimal, parse_float=Decimal)
+    return value
 
 
-def _without_booleans(value: object) -> object:
+def _frozen(value: object) -> Hashable:
     if isinstance(value, dict):
-        return {name: _without_booleans(member) for name, member in value.items()}
+        return frozenset((name, _frozen(member)) for name, member in value.items())
     if isinstance(value, list):
-        return list(map(_without_booleans, value))
-    return str(value).lower() if isinstance(value, bool) else value
+        return tuple(map(_frozen, value))
+    # With its type, or `true` would equal 1.
+    return value.__class__, value

@@ -98,7 +98,7 @@ def _outcome(sandbox: Sandbox, rehearsal: Rehearsal) -> Outcome:
             sandbox.rows(f"CREATE SCHEMA {rehearsal.loads[0].script.bronze_schema}")
             for number, load in enumerate(rehearsal.loads, 1):
                 for table in load.tables:
-                    at = table.at
+                    at = table.given_at or ()
                     store(sandbox, table.table, table.rows, f"`{table.source}`")
                 at = ()
                 audits = run(sandbox, load.script, on="these rows")

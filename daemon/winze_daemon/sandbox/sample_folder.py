@@ -10,7 +10,7 @@ from winze_daemon.disk.files import read_file
 from winze_daemon.sandbox.files.options import Options, stem_of, suffix_of
 from winze_daemon.sandbox.readers import SampleFile
 from winze_engine import BadRequest
-from winze_engine.preview import STEP_SAMPLES
+from winze_engine.preview import STEP_OUTPUT
 
 SAMPLES = "samples"
 
@@ -18,7 +18,7 @@ SAMPLES = "samples"
 def find_samples(root: Path) -> dict[str, list[str]]:
     """The files by the case-folded name of their source, or `steps/<entity>` for a step's."""
     found: dict[str, list[str]] = {}
-    for folder in ("", STEP_SAMPLES):
+    for folder in ("", STEP_OUTPUT):
         for file in sorted((root / SAMPLES / folder).glob("*")):
             if suffix_of(file.name):
                 name = folder + stem_of(file.name).casefold()

@@ -37,7 +37,7 @@ def run_tests(
 class _Verdict:
     def __init__(self, located: LocatedRehearsal) -> None:
         self._locator, self._test = located.locator, located.rehearsal.test
-        self._queries = located.rehearsal.queries
+        self._queries, self._loads = located.rehearsal.queries, located.rehearsal.loads
 
     def on(self, outcome: Outcome) -> TestResult:
         span = Span(**asdict(self._locator.span((), on_key=True)))
@@ -62,7 +62,8 @@ class _Verdict:
             return
         run = f"load {stop.load}" if test.loads[1:] else "the run"
         for check in stop.checks:
-            help = f"if it should, write `stops_at: {check.name}`" if is_last else ""
+            can_be_expected = is_last and check.name not in self._loads[-1].script.metric_probes
+            help = f"if it should, write `stops_at: {check.name}`" if can_be_expected else ""
             message = f"{run} stops at `{check.name}`: {check.offenders[0]}"
             yield self._failure(message, ("given", stop.load - 1), help)
 
@@ -103,7 +104,9 @@ class _Verdict:
 
 
 def _text(value: object) -> Cell:
-    return value if value is None or isinstance(value, str) else json.dumps(value)
+    return (
+        value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    )
 
 
 def _cell(text: Cell) -> str:

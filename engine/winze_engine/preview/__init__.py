@@ -1,14 +1,14 @@
 """The SQL that shows what a model makes of its samples. Running it is left to the caller."""
 
 from winze_engine.model.privacy import MASK
+from winze_engine.model.testing.given import STEP_OUTPUT
 from winze_engine.model.testing.tests import Expected
 from winze_engine.model.values.paths import Members, Path
-from winze_engine.preview.given import Bronze
+from winze_engine.preview.bronze import Bronze
 from winze_engine.preview.listings import Listing
 from winze_engine.preview.questions import Question, Verdicts
 from winze_engine.preview.rehearsals import Load, LocatedRehearsal, Query, Rehearsal
 from winze_engine.preview.samples import (
-    STEP_SAMPLES,
     Sample,
     Stored,
     as_stored,
@@ -26,7 +26,7 @@ from winze_engine.preview.versions import Case, Version
 
 __all__ = [
     "MASK",
-    "STEP_SAMPLES",
+    "STEP_OUTPUT",
     "Bronze",
     "Case",
     "Expected",

@@ -13,9 +13,9 @@ from winze_engine.model.pipelines import pipeline
 from winze_engine.model.privacy import Privacy
 from winze_engine.model.testing.tests import ABOUT_A_REJECT, Expected, Subject, Test, model_test
 from winze_engine.model.values.transforms import cast_chain
-from winze_engine.preview.given import Bronze, bronze_tables
+from winze_engine.preview.bronze import Bronze, bronze_tables
 from winze_engine.preview.listings import Listing, entity_listing, mart_listing, metric_listing
-from winze_engine.preview.runs import RunWriter
+from winze_engine.preview.runs import Run, RunWriter, runs_over
 from winze_engine.preview.script import Script, ScriptWriter
 from winze_engine.preview.versions import reached_by
 from winze_engine.sql.keeping.archive import ROW
@@ -31,7 +31,7 @@ Wanted = tuple[Subject, tuple[str, ...]]
 
 
 class Load(Struct, frozen=True):
-    tables: tuple[Bronze, ...]
+    tables: list[Bronze]
     script: Script
 
 
@@ -77,20 +77,18 @@ def rehearsal_of(index: Index, name: str) -> Rehearsal:
     first = _first_run(index, wanted)
     if isinstance(first, str):
         return Rehearsal(test, obstacle=first)
-    numbers = range(1, len(test.loads) + 1)
-    tables = [tuple(bronze_tables(index, first.script, test.loads, n)) for n in numbers]
-    if not any(table.at for of_load in tables for table in of_load):
-        return Rehearsal(
-            test, obstacle="nothing that it expects is made from the rows that it gives"
-        )
-    checks = [probe.name for probe in first.script.probes if probe.is_blocking]
+    tables = bronze_tables(index, first.script, test.loads)
+    if not any(table.given_at for of_load in tables for table in of_load):
+        obstacle = "nothing that it expects is made from the rows that it gives"
+        return Rehearsal(test, obstacle=obstacle)
+    checks = {probe.name for probe in first.script.probes if probe.is_blocking}
     if test.stops_at is not None and test.stops_at not in checks:
         help = suggest(test.stops_at, checks)
         return Rehearsal(test, obstacle=f"no check `{test.stops_at}` can stop these rows: {help}")
+    # One run without archives gives the same rows, in a third of the time.
     runs = [first]
-    if len(numbers) > 1 or any(subject.kind == "rejects" for subject, _ in wanted):
-        columns = tuple((table.source, tuple(sorted(table.rows.columns))) for table in tables[0])
-        runs = [_run(index, wanted, number, columns) for number in numbers]
+    if tables[1:] or first.script.erases or any(one.kind == "rejects" for one, _ in wanted):
+        runs = [_run(index, wanted, run) for run in runs_over(tables)]
     return Rehearsal(
         test,
         tuple(Load(of_load, run.script) for of_load, run in zip(tables, runs, strict=True)),
@@ -124,13 +122,8 @@ def _first_run(index: Index, wanted: tuple[Wanted, ...]) -> _Lowered | str:
 
 
 @query
-def _run(
-    index: Index,
-    wanted: tuple[Wanted, ...],
-    number: int,
-    columns: tuple[tuple[str, tuple[str, ...]], ...],
-) -> _Lowered:
-    return _lowered(RunWriter(index, number, dict(columns)), wanted)
+def _run(index: Index, wanted: tuple[Wanted, ...], run: Run) -> _Lowered:
+    return _lowered(RunWriter(index, Privacy([]), run), wanted)
 
 
 def _lowered(writer: ScriptWriter, wanted: Sequence[Wanted]) -> _Lowered:

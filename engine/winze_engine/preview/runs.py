@@ -1,9 +1,13 @@
 """One of a test's runs, with the archives and ledgers that the runs before it have left."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+
+from msgspec import Struct
 
 from winze_engine.incremental.index import Index
+from winze_engine.model.dependencies import behind_source
 from winze_engine.model.privacy import Privacy
+from winze_engine.preview.bronze import Bronze
 from winze_engine.preview.samples import time_of
 from winze_engine.preview.script import ScriptWriter
 from winze_engine.sql.context import Sql
@@ -14,17 +18,28 @@ from winze_selectors import Relation
 _KEPT = "_winze_kept"
 
 
+class Run(Struct, frozen=True):
+    # From 1.
+    number: int
+    # Each source in lower case, with the columns of its table.
+    columns: tuple[tuple[str, tuple[str, ...]], ...]
+
+
+def runs_over(tables: Sequence[Sequence[Bronze]]) -> list[Run]:
+    """`tables` are those of each load."""
+    columns = tuple((table.source.lower(), table.rows.columns) for table in tables[0])
+    return [Run(number, columns) for number, _ in enumerate(tables, 1)]
+
+
 class RunWriter(ScriptWriter):
     """A `Keep` model's own table holds all its batches, and every other is built whole."""
 
     keeps_history = True
 
-    def __init__(self, index: Index, number: int, columns: Mapping[str, Sequence[str]]) -> None:
-        """`number` counts from 1. `columns` are by source."""
-        self.run_time = f"'{time_of(number):%Y-%m-%d}'"
-        super().__init__(index, Privacy([]))
-        self._number = number
-        self._columns = {name.lower(): found for name, found in columns.items()}
+    def __init__(self, index: Index, privacy: Privacy, run: Run, prefix: str = "") -> None:
+        self.run_time = f"'{time_of(run.number):%Y-%m-%d}'"
+        super().__init__(index, privacy, prefix)
+        self._number, self._columns = run.number, dict(run.columns)
 
     def slot(self, kind: str, default: str, *args: str | Sql | Relation) -> str:
         if kind == "batch":
@@ -34,6 +49,9 @@ class RunWriter(ScriptWriter):
     def each_column(self, source: Relation, skipped: str, template: str) -> str:
         # An entity's tables are lowered together with archives that this run may not need.
         names = self._columns.get(source.name.lower(), ())
+        if not (entity := behind_source(self.index, source)).is_source:
+            table = self._lowered.get(entity) or self._lower(entity)
+            names = tuple(column.name for column in table.columns)
         kept = (name for name in names if f",{name.lower()}," not in skipped)
         return ", ".join(self._for_column(name, template) for name in kept)
 

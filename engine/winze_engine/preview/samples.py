@@ -22,7 +22,6 @@ from winze_engine.sql.scalars.scope import Scope, any_of
 
 quote_name, quote_text = DUCKDB.identifier, DUCKDB.string
 
-STEP_SAMPLES = STEP_OUTPUT
 _ROW_NUMBER = "CAST(ROW_NUMBER() OVER () AS TEXT)"
 
 
@@ -63,7 +62,7 @@ def step_sample_names(index: Index, entity: str) -> list[str]:
     """The entity's bare name will do, unless a source has that too."""
     folded = entity.casefold()
     is_taken = index.linked("source", folded) or index.linked("readers", folded)
-    return [STEP_SAMPLES + entity] if is_taken else [STEP_SAMPLES + entity, entity]
+    return [STEP_OUTPUT + entity] if is_taken else [STEP_OUTPUT + entity, entity]
 
 
 def time_of(load: int) -> datetime:
@@ -71,15 +70,15 @@ def time_of(load: int) -> datetime:
     return datetime(2000, 1, 1, tzinfo=UTC) + timedelta(days=load - 1)
 
 
-def sample_of(source: Source, load: int | None = None) -> Sample:
-    """`load` counts a test's, from 1."""
+def sample_of(source: Source, load: int | None = None, row_id: str = _ROW_NUMBER) -> Sample:
+    """`load` counts a test's, from 1, and `row_id` is SQL."""
     arrived, load_id = time_of(load or 1), f"'{load or 'sample'}'"
     time = f"'{arrived:%Y-%m-%dT%H:%M:%SZ}'"
     if not source.is_declared:
-        own = {LOAD_ID: load_id, INGESTED_AT: time, ROW_ID: _ROW_NUMBER}
+        own = {LOAD_ID: load_id, INGESTED_AT: time, ROW_ID: row_id}
         return Sample(stand_ins=own, may_be_plain=True)
     ingestion = source.ingestion
-    stand_ins = dict.fromkeys(ingestion.row_id, _ROW_NUMBER)
+    stand_ins = dict.fromkeys(ingestion.row_id, row_id)
     if ingestion.loaded_at:
         is_epoch = ingestion.time_chain == EPOCH_SECONDS
         stand_ins[ingestion.loaded_at] = f"'{arrived.timestamp():.0f}'" if is_epoch else time

@@ -14,6 +14,7 @@ from winze_engine.model.privacy import Privacy
 from winze_engine.model.sources.mappings import Mapping
 from winze_engine.model.sources.sources import source_named
 from winze_engine.model.steps.steps import Step, find_entity, writer_of
+from winze_engine.model.values.column_types import ColumnType
 from winze_engine.model.values.paths import Path
 from winze_engine.preview.samples import Sample, sample_of, step_sample_names
 from winze_engine.sql.checks import problems_query
@@ -53,6 +54,8 @@ class Script(Struct):
     probes: list[Probe] = []
     # The probes that no warehouse runs, each with the metric that is wrong if it fails.
     metric_probes: dict[str, str] = {}
+    # Some of its rows may be erased, which only an archive does.
+    erases: bool = False
 
 
 class ScriptWriter(Context):
@@ -182,6 +185,8 @@ class ScriptWriter(Context):
 
     def _note_reads(self, reader: Mapping, entity: Entity) -> None:
         source = reader.source
+        if kept := entity.is_incremental and archive_of(self.index, source.name):
+            self.script.erases |= any(built.entity.erase for built, _ in kept.readers)
         if source.entity:
             return
         sample = self._sample(source.name)
@@ -199,7 +204,13 @@ class ScriptWriter(Context):
         private = set(map(Path, self.privacy.columns(self.index, entity)))
         own, *bare = step_sample_names(self.index, entity)
         paths, other = set(map(Path, output.fields)), next(map(str.casefold, bare), None)
-        self.script.sources[own] = Sample(paths, step.name, private, other_name=other)
+        # A real run refuses the digits that a cast would round away.
+        decimals = {
+            field.name: ColumnType.of_field(field.type)
+            for field in output.fields.values()
+            if field.type and field.type.kind == "decimal"
+        }
+        self.script.sources[own] = Sample(paths, step.name, private, decimals, other_name=other)
         inputs = {"sample": Relation.source(own)}
         stand_in = structs.replace(step, inputs=inputs, query='SELECT * FROM ":sample"')
         staged = staged_output(stand_in, output, self)

@@ -13,10 +13,10 @@ from winze_engine.model.names import VALID_FROM, VALID_TO
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.privacy import Privacy
 from winze_engine.model.steps.steps import step, writer_of
-from winze_engine.model.testing.given import Given
-from winze_engine.model.testing.tests import model_test
-from winze_engine.preview.given import Bronze, bronze_tables
+from winze_engine.model.testing.tests import Test, model_test
+from winze_engine.preview.bronze import Bronze, bronze_tables
 from winze_engine.preview.listings import Listing, entity_listing, metric_listing
+from winze_engine.preview.runs import Run, RunWriter, runs_over
 from winze_engine.preview.samples import step_sample_names
 from winze_engine.preview.script import Script, ScriptWriter
 
@@ -30,14 +30,11 @@ class Version(Struct, frozen=True):
 
 
 class Case(Struct, frozen=True):
-    """Two versions, and a test's rows as the tables of both."""
+    """A test's rows, for two versions. Each list has an item for each load."""
 
     test: str
-    # From 1, if the test has several.
-    load: int | None
-    old: Version
-    new: Version
-    tables: list[Bronze]
+    old: list[tuple[list[Bronze], Version]]
+    new: list[tuple[list[Bronze], Version]]
 
 
 def other_names(new: Index) -> dict[str, str]:
@@ -49,11 +46,9 @@ def other_names(new: Index) -> dict[str, str]:
     return heirs | {heir: former for former, heir in heirs.items()}
 
 
-def version(
-    index: Index, privacy: Privacy, prefix: str, samples: Collection[str], renamed: dict[str, str]
-) -> Version:
+def version(writer: ScriptWriter, samples: Collection[str], renamed: dict[str, str]) -> Version:
     """Every entity and metric that one of the samples reaches. Their names come case-folded."""
-    writer = ScriptWriter(index, privacy, prefix)
+    index = writer.index
     samples = {*samples, *(renamed[name] for name in samples if name in renamed)}
     reached = reached_by(index, samples)
     built = Version(writer.script, {name: _comparable(writer, name) for name in sorted(reached)})
@@ -78,25 +73,28 @@ def reached_by(index: Index, sources: Collection[str]) -> set[str]:
 
 
 def cases(old: Index, new: Index, privacy: Privacy) -> list[Case]:
-    """One for each load of each test. Their keys may be the same, so they are not put together."""
-    renamed, found = other_names(new), []
+    """One for each test. Their keys may be the same, so their rows are not put together."""
+    renamed, indexes = other_names(new), {"old_": old, "new_": new}
 
     @cache
-    def versions(sources: frozenset[str]) -> tuple[Version, Version]:
-        before = version(old, privacy, "old_", sources, renamed)
-        return before, version(new, privacy, "new_", sources, renamed)
+    def lowered(prefix: str, sources: frozenset[str], run: Run | None) -> Version:
+        index = indexes[prefix]
+        writer = (
+            RunWriter(index, privacy, run, prefix) if run else ScriptWriter(index, privacy, prefix)
+        )
+        return version(writer, sources, renamed)
 
-    for test in filter(None, (model_test(new, name) for name in new.names("test"))):
-        held: dict[str, Given] = {}
-        for number, load in enumerate(test.loads if test.stops_at is None else (), 1):
-            held |= {given.source.casefold(): given for given in load}
-            before, after = versions(frozenset(held))
-            tables = [
-                *bronze_tables(old, before.script, [[*held.values()]], 1),
-                *bronze_tables(new, after.script, [[*held.values()]], 1),
-            ]
-            found.append(Case(test.name, number if test.loads[1:] else None, before, after, tables))
-    return found
+    def loads(prefix: str, test: Test) -> list[tuple[list[Bronze], Version]]:
+        sources = frozenset(map(str.casefold, test.sources))
+        first = lowered(prefix, sources, None)
+        tables = bronze_tables(indexes[prefix], first.script, test.loads)
+        if not (tables[1:] or first.script.erases):
+            return [(tables[0], first)]
+        runs = (lowered(prefix, sources, run) for run in runs_over(tables))
+        return list(zip(tables, runs, strict=True))
+
+    tests = filter(None, (model_test(new, name) for name in new.names("test")))
+    return [Case(t.name, loads("old_", t), loads("new_", t)) for t in tests if t.stops_at is None]
 
 
 def _grains(index: Index, name: str) -> set[str]:

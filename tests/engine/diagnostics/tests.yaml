@@ -46,3 +46,6 @@ tests:
       shop_orders: [{id: 1, total: 12,50}]  # error: wrong-shape
     expect:
       order:  # error: wrong-shape
+  a_word:
+    given: shop_orders  # error: wrong-shape
+    expect: {order: []}

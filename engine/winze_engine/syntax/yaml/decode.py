@@ -286,12 +286,13 @@ def _union(members: list[inspect.Type]) -> Decoder:
         return _tagged(cast("list[inspect.StructType]", members))
     shapes = {inspect.DictType: dict, inspect.StructType: dict, inspect.VarTupleType: list}
     by_shape: dict[type, Decoder] = {shapes.get(type(m), str): _decoder(m) for m in members}
+    first = next(iter(by_shape.values()))
 
     def read(value: Any, at: Steps, report: Report) -> Any:
         # `{trim: }` has no arguments.
         if list in by_shape and value == Null(""):
             return ()
-        decoder: Decoder = by_shape.get(type(value)) or by_shape.get(str, _text)
+        decoder: Decoder = by_shape.get(type(value)) or by_shape.get(str) or first
         return decoder(value, at, report)
 
     return read

@@ -58,7 +58,8 @@ from winze_engine.sql.keeping import slots
 from winze_engine.sql.query import Query, Select, Stage
 from winze_engine.sql.text.layout import case, either, named, window
 
-_COPY = names.WORKING_PREFIX + "copy"
+_COPY, _CAME_IN = names.WORKING_PREFIX + "copy", names.WORKING_PREFIX + "came_in"
+_EARLIER_BATCHES = "RANGE BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING"
 
 
 class HistoryStaging(Staging):
@@ -119,8 +120,14 @@ class HistoryStaging(Staging):
             alike += [self.context.id(n) for n in self.entity.dedupe if n in self.entity.fields]
         number = "DENSE_RANK" if self.pipeline.per else "ROW_NUMBER"
         copy = f"{number}() OVER (PARTITION BY {', '.join(alike)}, {BATCH} ORDER BY {ROW_NO})"
-        first = f"MIN({BATCH}) OVER {window([*alike, _COPY])}"
-        rows = f"(SELECT *, {copy} AS {_COPY}\n  FROM {previous}) AS numbered"
+        # Copies that now come together may have come one by one, the last of them in that batch.
+        before = f"(PARTITION BY {', '.join(alike)} ORDER BY {BATCH}\n  {_EARLIER_BATCHES})"
+        seen = f"COUNT({case([(columns.IS_HEAD, '1')]) if self.pipeline.per else '*'})"
+        is_known = f"{_COPY} BETWEEN 2 AND {seen} OVER {before}"
+        came_in = case([(is_known, f"MAX({BATCH}) OVER {before}")], BATCH)
+        numbered = f"(SELECT *, {copy} AS {_COPY}\n  FROM {previous}) AS numbered"
+        rows = f"(SELECT *, {came_in} AS {_CAME_IN}\n  FROM {numbered}) AS dated"
+        first = f"MIN({_CAME_IN}) OVER {window([*alike, _COPY])}"
         return Stage.of(
             "traced", "When each row was first seen.", ["*", named(first, FIRST_IN)], rows
         )
