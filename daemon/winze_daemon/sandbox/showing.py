@@ -95,8 +95,10 @@ def _bad_rows(
     sandbox: Sandbox, verdicts: Verdicts, listing: Listing, part: str
 ) -> Iterator[BadRow]:
     """One for each rule that a row broke, the gravest rows first."""
+    # In one query, DuckDB would move the condition into the stages, and read each value again.
+    sandbox.rows(f"CREATE TABLE verdicts AS {verdicts.detailed}")
     broken = f"""SELECT {_OUTCOME} AS verdict, UNNEST({_BROKEN}) AS rule, * EXCLUDE (outcome, rules)
-        FROM ({verdicts.detailed}) WHERE {_IS_BAD}"""
+        FROM verdicts WHERE {_IS_BAD}"""
     order = "verdict = 'flagged', verdict, source, row_key, rule, COLUMNS(*)"
     rows = sandbox.rows(f"SELECT * FROM ({broken}) ORDER BY {order} {part}")
     hides_key = not listing.private.isdisjoint(listing.key)

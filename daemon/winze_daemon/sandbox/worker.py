@@ -58,8 +58,9 @@ def _load(database: "DuckDBPyConnection", file: str, options: Any, expected: lis
     database.execute("CREATE OR REPLACE TABLE file (number BIGINT, cells TEXT[])")
     insert = "INSERT INTO file SELECT UNNEST($1::JSON::BIGINT[]), UNNEST($2::JSON::TEXT[][])"
     for start in range(0, len(rows), _ROWS_AT_A_TIME):
-        numbers, cells = zip(*rows[start : start + _ROWS_AT_A_TIME], strict=True)
-        database.execute(insert, [json.dumps(numbers), json.dumps(cells)])
+        columns = zip(*rows[start : start + _ROWS_AT_A_TIME], strict=True)
+        lists = (msgspec.json.encode(column, enc_hook=str) for column in columns)
+        database.execute(insert, [text.decode() for text in lists])
     return msgspec.to_builtins(layout)
 
 

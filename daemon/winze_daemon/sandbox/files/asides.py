@@ -55,8 +55,10 @@ def data_rows(header: Row | None, rows: list[Row], notes: list[str]) -> list[Row
     if header and _is_text_above_numbers(body):
         (leave_out if _has_only_units(body) else doubt)(body[:1], "a row of units")
     leave_out(_totals(body), "totals of the other rows")
-    leave_out(_subtotals(body), "totals of the rows above")
-    doubt([row for row in body if _is_labelled(row)] or _unlabelled_sum(body), "a row of totals")
+    if labelled := list(filter(_is_labelled, body)):
+        leave_out(_subtotals(body), "totals of the rows above")
+        labelled = list(filter(_is_labelled, body))
+    doubt(labelled or _unlabelled_sum(body), "a row of totals")
     return body
 
 
@@ -86,8 +88,8 @@ def _stands_out(text: str, above: list[Row]) -> bool:
 
 
 def _check_is_one_table(rows: list[Row], body: list[Row]) -> None:
-    blanks = {row.line for row in rows if row.is_blank}
-    for index, row in enumerate(body[1:-1], 1):
+    blanks = {row.line for row in rows if row.is_blank} if len(rows) > len(body) else set()
+    for index, row in enumerate(body[1:-1] if blanks else (), 1):
         is_apart = row.line - 1 in blanks and body[index - 1].line - 1 not in blanks
         if not is_apart or _is_labelled(row):
             continue
@@ -176,6 +178,10 @@ def _unlabelled_sum(body: list[Row]) -> list[Row]:
         return []
     last = body[-1]
     numbers = [position for position in last.filled if is_number(last.at(position))]
+    others = (last.at(position) for position in last.filled if position not in numbers)
+    # A date or an address is a row's own, and to add up every row is slow.
+    if any(map(is_value, others)):
+        return []
     every = not _has_only_numbers(last, body)
     return [last] if numbers and _columns_summed(last, body[:-1], every) else []
 

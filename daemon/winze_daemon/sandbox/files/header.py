@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from itertools import islice
 
 from winze_daemon.sandbox.files.cells import (
     Row,
@@ -29,7 +30,7 @@ def find_header(rows: list[Row], options: Options, expected: Collection[str]) ->
             if row.line == options.header_line and not row.is_blank:
                 return index
         raise Unreadable(f"no row starts at line {options.header_line}; mend {{header_line}}")
-    filled = [index for index, row in enumerate(rows) if not row.is_blank][:_ROWS_SEEN]
+    filled = list(islice((i for i, row in enumerate(rows) if not row.is_blank), _ROWS_SEEN))
     if not filled:
         raise Unreadable("it is empty")
     start = _after_titles(rows, filled)
