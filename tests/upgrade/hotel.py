@@ -164,4 +164,6 @@ def to_be_kept(runner):
     for reject in [*rejects.values(), *built["guest__reject"].values()]:
         if reject["key_values"] in ({"ref": "outdated"}, {"name": "Eve"}):
             reject["is_resolved"] = True
+        # The release had no lists, and so no such column.
+        reject["element"] = None
     return built
