@@ -230,3 +230,37 @@ def test_completion(old, typed, expected, is_closed):
     text = before + left + (right + after if is_closed else after[after.index("\n") :])
     engine.update(encoded({"model.yaml": text}))
     assert labels(engine, "model.yaml", text, before[-12:] + left + "|") == expected
+
+
+def test_a_key_is_made_by_a_recipe_and_a_macro(tmp_path):
+    model = """
+catalog_version: 1
+vertical: shops
+canonical_fields:
+  place:
+    {entity: order_line, type: int, recipes: [{id: next, requires: [n], types: {n: int}, expr: n + 1}]}
+---
+manifest_version: 1
+ref: shout
+version: 1
+kind: sql_macro
+determinism: pure
+runtime_lock: none
+accepts: {text: string}
+body: UPPER(:text)
+---
+spec_version: 1
+entities:
+  order_line:
+    grain: one line
+    key: [order_id, line_no]
+    fields: {order_id: {type: string}, line_no: {type: int, canonical: place}}
+---
+mapping_version: 1
+source: eu_orders
+target: order_line
+key:
+  order_id: {step: shout@1, from: {text: $.id}}
+  line_no: {recipe: next, from: {n: $.created}}
+"""
+    assert preview(tmp_path, model, [("a", 1, "ok", [])]).rows == [["A", "2"]]
