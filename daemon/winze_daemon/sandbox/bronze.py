@@ -6,6 +6,7 @@ from winze_daemon.sandbox.readers import read_sample
 from winze_daemon.sandbox.sample_folder import SAMPLES, find_samples, only_sample
 from winze_daemon.sandbox.sandbox import Sandbox
 from winze_engine import BadRequest
+from winze_engine.diagnostics import counted
 from winze_engine.preview import (
     STEP_OUTPUT,
     Members,
@@ -76,7 +77,7 @@ def store(sandbox: Sandbox, table: str, rows: Stored, shown_as: str) -> None:
     counts = sandbox.rows(rows.misfits)[0] if rows.misfits else []
     for declared, count in zip(rows.declared, counts, strict=True):
         if count:
-            where = "1 row" if count == 1 else f"{count} rows"
+            where = counted(count, "row")
             raise BadRequest(f"{declared}, which it is not in {where} of {shown_as}")
     sandbox.rows(f"CREATE OR REPLACE TABLE {table} AS {rows.query}")
 

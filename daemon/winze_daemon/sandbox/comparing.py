@@ -12,6 +12,7 @@ from winze_daemon.sandbox.sample_folder import SAMPLES
 from winze_daemon.sandbox.sandbox import QueryError, Sandbox
 from winze_daemon.sandbox.showing import shown
 from winze_engine import BadRequest
+from winze_engine.diagnostics import counted
 from winze_engine.preview import MASK, Case, Listing, Version, quote_name
 from winze_protocol.previews import (
     Cell,
@@ -46,7 +47,7 @@ def compare(sandbox: Sandbox, old: Version, new: Version) -> Moves:
 
 def compare_cases(sandbox: Sandbox, cases: Sequence[Case]) -> Moves:
     sandbox.seal()
-    which = "1 test" if len(cases) == 1 else f"{len(cases)} tests"
+    which = counted(len(cases), "test")
     found = Moves([f"There are no samples, so this uses the rows of {which}."], [], [], [], True)
     for case in cases:
         for number, moves in enumerate(_moves_in(sandbox, case), 1):
@@ -81,7 +82,7 @@ def _moves(sandbox: Sandbox, old: Version, new: Version, notes: list[str]) -> Mo
     stops, without_figure = [], old.without_figure | new.without_figure
     for which, version in (("The base", old), ("With this change a run", new)):
         for audit in (audit for audit in run(sandbox, version.script) if audit.blocking):
-            failing = _counted(audit.count)
+            failing = counted(audit.count, "row")
             if metric := version.script.metric_probes.get(audit.name):
                 without_figure[metric] = f"it cannot be computed for {failing}"
             else:
@@ -207,10 +208,6 @@ def _figure(sandbox: Sandbox, metric: Listing | None) -> tuple[Cell, Decimal | C
 
 def _about_rows(moved: MovedRows) -> str:
     counts = {"added": moved.added, "removed": moved.removed, "changed": moved.changed}
-    parts = ", ".join(f"{_counted(count)} {what}" for what, count in counts.items() if count)
+    parts = ", ".join(f"{counted(count, 'row')} {what}" for what, count in counts.items() if count)
     columns = ", ".join(f"`{column.name}` in {column.rows}" for column in moved.columns)
     return f"`{moved.entity}`: {parts}{f', with {columns}' if columns else ''}."
-
-
-def _counted(rows: int) -> str:
-    return "1 row" if rows == 1 else f"{rows} rows"

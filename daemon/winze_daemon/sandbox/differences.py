@@ -10,6 +10,8 @@ from decimal import Context, Decimal
 
 from msgspec import Struct
 
+from winze_engine.preview import as_text
+
 Row = Mapping[str, object]
 
 _NUMBER_TYPES = re.compile("DECIMAL|DOUBLE|FLOAT|U?(BIG|HUGE|SMALL|TINY)?INT")
@@ -79,7 +81,7 @@ def _meaning(value: object, type: str) -> Hashable:
         names = _as_json(value)
         return tuple(sorted(map(str, names if isinstance(names, list) else [names])))
     if not isinstance(value, str):
-        return json.dumps(value, ensure_ascii=False)
+        return as_text(value)
     with suppress(ValueError, OverflowError):
         if _NUMBER_TYPES.match(type) and _NUMBER.fullmatch(value):
             return _FLOATS.plus(Decimal(value)) if type == "DOUBLE" else Decimal(value)

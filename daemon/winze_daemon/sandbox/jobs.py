@@ -17,21 +17,23 @@ def with_sandbox(root: Path, asked: Job, work: Callable[[Sandbox, Any], object])
     """`work` gets the result of `asked`, and a sandbox that started while that was worked out."""
 
     def run(job: Job) -> object:
-        try:
-            with Sandbox(root, job.checkpoint) as sandbox:
-                return work(sandbox, _result_of(asked, job))
-        finally:
-            asked.cancel()
+        with Sandbox(root, job.checkpoint) as sandbox:
+            return work(sandbox, _result_of(asked, job))
 
-    return aside(run)
+    return _following(asked, run)
 
 
 def after(asked: Job, work: Callable[[Job, Any], object]) -> Job:
     """For work that may need no sandbox."""
+    return _following(asked, lambda job: work(job, _result_of(asked, job)))
+
+
+def _following(asked: Job, work: Callable[[Job], object]) -> Job:
+    """Nobody wants `asked` once the work has ended."""
 
     def run(job: Job) -> object:
         try:
-            return work(job, _result_of(asked, job))
+            return work(job)
         finally:
             asked.cancel()
 

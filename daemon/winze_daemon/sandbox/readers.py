@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from winze_daemon.sandbox.files.header import MAX_COLUMNS
+from winze_daemon.sandbox.files.layout import MAX_COLUMNS
 from winze_daemon.sandbox.files.options import Options
 from winze_daemon.sandbox.sandbox import QueryError, Sandbox
 from winze_engine import BadRequest

@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from winze_daemon.sandbox.bronze import store
-from winze_daemon.sandbox.running import run
+from winze_daemon.sandbox.running import failure, run
 from winze_daemon.sandbox.sandbox import QueryError, Sandbox
 from winze_engine import BadRequest
 from winze_engine.diagnostics import Steps
@@ -23,6 +23,7 @@ MAX_ROWS = 10_000
 
 _MOST_SANDBOXES, _WORTH_A_SANDBOX = 4, 10
 _MOST_REMEMBERED = 20_000
+_ROWS = "these rows"
 
 
 class Rows(Struct, frozen=True):
@@ -101,7 +102,7 @@ def _outcome(sandbox: Sandbox, rehearsal: Rehearsal) -> Outcome:
                     at = table.given_at or ()
                     store(sandbox, table.table, table.rows, f"`{table.source}`")
                 at = ()
-                audits = run(sandbox, load.script, on="these rows")
+                audits = run(sandbox, load.script, on=_ROWS)
                 if checks := [audit for audit in audits if audit.blocking]:
                     return Stopped(number, checks)
             return [_rows(sandbox, query) for query in rehearsal.queries]
@@ -123,7 +124,7 @@ def _rows(sandbox: Sandbox, query: Query) -> Rows:
             f"ORDER BY {order} LIMIT {MAX_ROWS + 1}"
         )
     except QueryError as error:
-        raise BadRequest(f"`{query.expected.key}` fails on these rows: {error}") from None
+        raise failure(f"`{query.expected.key}`", error, is_private=False, on=_ROWS) from None
     if len(found) > MAX_ROWS:
         raise BadRequest(f"`{query.expected.key}` has over {MAX_ROWS} rows")
     types = dict(zip(names, found[0][::2], strict=True)) if found else {}

@@ -12,8 +12,8 @@ from typing import Any, Self
 
 import msgspec
 
+from winze_daemon.sandbox.files.layout import Layout
 from winze_daemon.sandbox.files.options import Options
-from winze_daemon.sandbox.files.reading import Layout
 from winze_engine import BadRequest
 
 SECONDS = 60

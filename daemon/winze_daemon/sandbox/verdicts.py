@@ -17,7 +17,7 @@ from winze_daemon.sandbox.rehearsing import (
 )
 from winze_daemon.wire import wire_diagnostics
 from winze_engine.diagnostics import Steps
-from winze_engine.preview import LocatedRehearsal, Query
+from winze_engine.preview import LocatedRehearsal, Query, as_text
 from winze_protocol.messages import Span
 from winze_protocol.previews import Cell
 from winze_protocol.testing import Failure, Tested, TestResult
@@ -82,7 +82,7 @@ class _Verdict:
         if found.expected is None:
             message = f"`{expected.key}` has a row that is not expected: {_row(actual or {})}"
             return replace(self._failure(message, at), actual=actual)
-        row = {c: _text(expected.rows[found.expected].get(c)) for c in expected.columns}
+        row = {c: as_text(expected.rows[found.expected].get(c)) for c in expected.columns}
         if actual is None:
             failure = self._failure(f"`{expected.key}` lacks {_row(row)}", (*at, found.expected))
         elif expected.is_figure:
@@ -101,12 +101,6 @@ class _Verdict:
         message = f"{self._test.name}: {message}"
         [found] = wire_diagnostics([self._locator.test_failure(message, help, at)])
         return Failure(**asdict(found))
-
-
-def _text(value: object) -> Cell:
-    return (
-        value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    )
 
 
 def _cell(text: Cell) -> str:

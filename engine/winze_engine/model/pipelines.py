@@ -99,6 +99,11 @@ class Pipeline(Struct, frozen=True):
         return tuple(dict.fromkeys((*self.entity.key, *self.per)))
 
     @property
+    def keys_may_move(self) -> bool:
+        """Whether one key may be found under several parents."""
+        return not set(self.per) <= set(self.entity.key)
+
+    @property
     def row_key(self) -> tuple[str, ...]:
         """The fields that tell a source's rows apart, whatever elements those have."""
         of_elements = {

@@ -1,13 +1,11 @@
 """The SQL that shows what a model makes of its samples. Running it is left to the caller."""
 
 from winze_engine.model.privacy import MASK
-from winze_engine.model.testing.given import STEP_OUTPUT
-from winze_engine.model.testing.tests import Expected
+from winze_engine.model.testing.given import STEP_OUTPUT, as_text
 from winze_engine.model.values.paths import Members, Path
-from winze_engine.preview.bronze import Bronze
 from winze_engine.preview.listings import Listing
 from winze_engine.preview.questions import Question, Verdicts
-from winze_engine.preview.rehearsals import Load, LocatedRehearsal, Query, Rehearsal
+from winze_engine.preview.rehearsals import LocatedRehearsal, Query, Rehearsal
 from winze_engine.preview.samples import (
     Sample,
     Stored,
@@ -27,11 +25,8 @@ from winze_engine.preview.versions import Case, Version
 __all__ = [
     "MASK",
     "STEP_OUTPUT",
-    "Bronze",
     "Case",
-    "Expected",
     "Listing",
-    "Load",
     "LocatedRehearsal",
     "Members",
     "Path",
@@ -45,6 +40,7 @@ __all__ = [
     "Verdicts",
     "Version",
     "as_stored",
+    "as_text",
     "by_table",
     "exact_document",
     "exact_member",

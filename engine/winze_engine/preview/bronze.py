@@ -1,6 +1,5 @@
 """A test's rows as the tables of the bronze schema."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import count
@@ -11,7 +10,7 @@ from winze_engine.diagnostics import Steps
 from winze_engine.incremental.index import Index
 from winze_engine.model.names import ROW_ID
 from winze_engine.model.sources.sources import Source, source_named
-from winze_engine.model.testing.given import Given
+from winze_engine.model.testing.given import Given, as_text
 from winze_engine.preview.samples import (
     Sample,
     Stored,
@@ -94,6 +93,5 @@ def _stored(sample: Sample, rows: Sequence[_Cells], columns: Sequence[str]) -> S
 
 
 def _cell(value: object) -> str:
-    if value is None:
-        return _NULL
-    return quote_text(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+    text = as_text(value)
+    return _NULL if text is None else quote_text(text)

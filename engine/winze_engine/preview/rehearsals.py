@@ -85,7 +85,7 @@ def rehearsal_of(index: Index, name: str) -> Rehearsal:
     if test.stops_at is not None and test.stops_at not in checks:
         help = suggest(test.stops_at, checks)
         return Rehearsal(test, obstacle=f"no check `{test.stops_at}` can stop these rows: {help}")
-    # One run without archives gives the same rows, in a third of the time.
+    # One run without archives gives the same rows from fewer tables.
     runs = [first]
     if tables[1:] or first.script.erases or any(one.kind == "rejects" for one, _ in wanted):
         runs = [_run(index, wanted, run) for run in runs_over(tables)]

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from winze_engine.incremental.index import Index
+from winze_engine.model.archives import archive_of
 from winze_engine.model.dependencies import behind_source
 from winze_engine.model.privacy import Privacy
 from winze_engine.preview.bronze import Bronze
 from winze_engine.preview.samples import time_of
 from winze_engine.preview.script import ScriptWriter
 from winze_engine.sql.context import Sql
+from winze_engine.sql.entities.history.arrivals import Arrivals
 from winze_engine.sql.keeping import slots
 from winze_engine.sql.tables import Keep, Table
 from winze_selectors import Relation
@@ -60,6 +62,14 @@ class RunWriter(ScriptWriter):
             p.replace(slots.COLUMN, f"src.{self.id(name)}") for p in template.split(slots.NAME)
         )
         return self.dialect.string(name).join(parts)
+
+    def _lower(self, name: Relation) -> Table:
+        if name.role != "arrivals":
+            return super()._lower(name)
+        kept = archive_of(self.index, name.owner)
+        assert kept
+        self._lowered[name] = Arrivals(kept, self).table()
+        return self._lowered[name]
 
     def _writing(self, table: Table) -> str:
         if not isinstance(table.load, Keep) or self._number == 1:

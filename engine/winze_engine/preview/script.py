@@ -20,7 +20,6 @@ from winze_engine.preview.samples import Sample, sample_of, step_sample_names
 from winze_engine.sql.checks import problems_query
 from winze_engine.sql.context import Context, Sql
 from winze_engine.sql.dialects import DUCKDB
-from winze_engine.sql.entities.history.arrivals import Arrivals
 from winze_engine.sql.entities.ingestion import former_columns
 from winze_engine.sql.lowering import tables_of
 from winze_engine.sql.serving.marts import mart_table
@@ -158,10 +157,6 @@ class ScriptWriter(Context):
         entity = name.owner
         if name.role == "mart":
             tables = tables_of(("mart", name.owner), self)
-        elif name.role == "arrivals":
-            kept = archive_of(self.index, name.owner)
-            assert kept
-            tables = [Arrivals(kept, self).table()]
         elif (writer := writer_of(self.index, entity)) and writer.query is None:
             tables = self._from_sample(writer, entity)
         else:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from winze_daemon.sandbox.files.cells import (
+    ROWS_SEEN,
     Row,
     amount,
     holds_values,
@@ -19,7 +20,6 @@ from winze_daemon.sandbox.files.options import Unreadable
 _MOST_TOTALS, _MOST_FOOTER_ROWS = 3, 20
 # Among fewer rows, one may be the sum of the others by chance.
 _ENOUGH_ROWS = 3
-_ROWS_SEEN = 200
 _TOTAL = re.compile(
     r"(grand |sub-?)?(totals?|totaal|totale|sum|summe|suma?|gesamt(summe)?|razem|итого|合計|总计)"
     r"( ?[:(].*| (général|general|geral|for .*|of .*))?",
@@ -64,13 +64,13 @@ def data_rows(header: Row | None, rows: list[Row], notes: list[str]) -> list[Row
 
 def _footer(rows: list[Row], body: list[Row]) -> list[Row]:
     """The last rows, if each is a remark: words in its first cell, and little or nothing more."""
-    width = max(len(row.filled) for row in body[:_ROWS_SEEN])
+    width = max(len(row.filled) for row in body[:ROWS_SEEN])
     start = len(body)
     while start > max(len(body) - _MOST_FOOTER_ROWS, 1) and _is_remark(body[start - 1], width):
         start -= 1
     blanks = {row.line for row in rows[-3 * _MOST_FOOTER_ROWS :] if row.is_blank}
     for index in range(start, len(body)):
-        above, row = body[:index][-_ROWS_SEEN:], body[index]
+        above, row = body[:index][-ROWS_SEEN:], body[index]
         is_apart = row.line - 1 in blanks and above[-1].line - 1 not in blanks
         if is_apart or (len(row.filled) == 1 and _stands_out(row.at(0), above)):
             return body[index:]
@@ -93,7 +93,7 @@ def _check_is_one_table(rows: list[Row], body: list[Row]) -> None:
         is_apart = row.line - 1 in blanks and body[index - 1].line - 1 not in blanks
         if not is_apart or _is_labelled(row):
             continue
-        above, following = body[max(index - _ROWS_SEEN, 0) : index], body[index + 1]
+        above, following = body[max(index - ROWS_SEEN, 0) : index], body[index + 1]
         # Its title may come first.
         heads = [row] if len(row.filled) > 1 else [following]
         if any(len(head.filled) > 1 and names_values(head, above) for head in heads):
@@ -123,13 +123,13 @@ def _number_columns(rows: Sequence[Row]) -> list[int]:
 def _is_text_above_numbers(body: list[Row]) -> bool:
     if len(body) < 2 or any(is_value(cell.strip()) for cell in body[0].cells):
         return False
-    cells = (body[0].at(position) for position in _number_columns(body[1:_ROWS_SEEN]))
+    cells = (body[0].at(position) for position in _number_columns(body[1:ROWS_SEEN]))
     return any(map(is_word, cells))
 
 
 def _has_only_units(body: list[Row]) -> bool:
     """It says nothing in a column of text, where a row of data would have its name."""
-    first, numbers = body[0], _number_columns(body[1:_ROWS_SEEN])
+    first, numbers = body[0], _number_columns(body[1:ROWS_SEEN])
     others = (first.at(position) for position in first.filled if position not in numbers)
     are_units = all(_UNIT.fullmatch(first.at(p)) for p in numbers if is_word(first.at(p)))
     return len(body[1].filled) > 1 and are_units and all(cell[0] in "([" for cell in others)

@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
+# As many rows show what a column holds.
+ROWS_SEEN = 200
+
 _MOST_NUMBERS_LISTED = 5
 
 _NUMBER = re.compile(

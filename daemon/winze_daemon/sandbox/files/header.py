@@ -6,6 +6,7 @@ from collections.abc import Collection
 from itertools import islice
 
 from winze_daemon.sandbox.files.cells import (
+    ROWS_SEEN,
     Row,
     holds_values,
     is_identifier,
@@ -15,11 +16,9 @@ from winze_daemon.sandbox.files.cells import (
     names_values,
     numbered,
 )
+from winze_daemon.sandbox.files.layout import MAX_COLUMNS
 from winze_daemon.sandbox.files.options import Options, Unreadable
 
-MAX_COLUMNS = 2000
-
-_ROWS_SEEN = 200
 _YEAR_OR_DAY = re.compile(r"(19|20)[0-9]{2}(-[0-9]{2}){0,2}|[0-9]{1,2}[./][0-9]{1,2}[./][0-9]{2,4}")
 
 
@@ -30,7 +29,7 @@ def find_header(rows: list[Row], options: Options, expected: Collection[str]) ->
             if row.line == options.header_line and not row.is_blank:
                 return index
         raise Unreadable(f"no row starts at line {options.header_line}; mend {{header_line}}")
-    filled = list(islice((i for i, row in enumerate(rows) if not row.is_blank), _ROWS_SEEN))
+    filled = list(islice((i for i, row in enumerate(rows) if not row.is_blank), ROWS_SEEN))
     if not filled:
         raise Unreadable("it is empty")
     start = _after_titles(rows, filled)

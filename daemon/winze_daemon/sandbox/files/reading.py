@@ -7,30 +7,20 @@ import zlib
 from collections.abc import Collection
 from pathlib import Path
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from winze_daemon.sandbox.files import delimited
 from winze_daemon.sandbox.files.asides import data_rows
-from winze_daemon.sandbox.files.cells import Number, Row, holds_values, lines
+from winze_daemon.sandbox.files.cells import ROWS_SEEN, Number, Row, holds_values, lines
 from winze_daemon.sandbox.files.header import column_names, find_header
+from winze_daemon.sandbox.files.layout import Layout
 from winze_daemon.sandbox.files.objects import objects_of
 from winze_daemon.sandbox.files.options import FORMATS, PACKED, Options, Unreadable, suffix_of
 
 MAX_BYTES = 100 << 20
 
-_ROWS_SEEN = 200
 
 _STARTS_AS_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
-
-
-class Layout(Struct, frozen=True):
-    # By position among a row's cells. None for JSON, of which each row is one cell.
-    columns: dict[int, str] | None
-    # What a row's number counts.
-    counts: str = "line"
-    notes: list[str] = []
-    # The columns where a workbook has numbers. Their cells are JSON, to tell those from text.
-    with_numbers: list[int] = []
 
 
 def read(file: Path, options: Options, expected: Collection[str]) -> tuple[Layout, list[Row]]:
@@ -96,7 +86,7 @@ def _table(
         body = data_rows(header, below, notes)
     columns = column_names(header, body, notes)
     is_guessed = not (expected or options.header_line)
-    has_values = any(holds_values(body[:_ROWS_SEEN], position) for position in columns)
+    has_values = any(holds_values(body[:ROWS_SEEN], position) for position in columns)
     if header and is_guessed and body and not has_values:
         # Among words alone, nothing tells a name from a value.
         notes.append(f"{lines([header])}: taken for the header; if it is data, say {{no_header}}")

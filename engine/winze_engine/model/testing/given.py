@@ -1,5 +1,6 @@
 """The rows that a test puts in the sources."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -30,6 +31,13 @@ class Given(Struct, frozen=True):
     rows: tuple[Row, ...]
     # From the test to its key.
     at: Steps
+
+
+def as_text(value: object) -> str | None:
+    """A list or a map stands for its JSON."""
+    if value is None or isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False)
 
 
 def written_loads(spec: TestSpec) -> Iterator[tuple[Steps, LoadSpec]]:

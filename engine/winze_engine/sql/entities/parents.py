@@ -23,6 +23,7 @@ class Parents:
     def __init__(self, pipeline: Pipeline, context: Context) -> None:
         self._key, self._per, self._id = pipeline.entity.key, pipeline.per, context.id
         self._listing = context.dialect.strings(m.source.name for m in pipeline.mappings if m.per)
+        self._keys_may_move = pipeline.keys_may_move
         self._is_mixed = not all(reader.per for reader in pipeline.mappings)
 
     def is_element(self, source: str = names.SOURCE) -> str:
@@ -53,7 +54,7 @@ class Parents:
     def lacks_key(self) -> str:
         """An element needs its parent's too, or no later version could take it away."""
         lacks = [f"{self._id(part)} IS NULL" for part in self._key]
-        if not set(self._per) <= set(self._key):
+        if self._keys_may_move:
             lacks.append(f"NOT ({self.is_identified})")
         return " OR ".join(lacks)
 

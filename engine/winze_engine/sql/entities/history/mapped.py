@@ -242,7 +242,7 @@ def _judged_with(pipeline: Pipeline, context: Context) -> str:
     """A text that a row shares with every row which could take its place."""
     key, per = pipeline.entity.key, pipeline.per
     flat = context.dialect.strings(m.source.name for m in pipeline.mappings if not m.per)
-    if flat and not set(per) <= set(key):
+    if flat and pipeline.keys_may_move:
         return case([(f"{CAME_FROM} IN ({flat})", context.text_of(key))], context.text_of(per))
     return context.text_of(per or key)
 

@@ -5,9 +5,7 @@ from winze_engine.model.pipelines import OnField, Pipeline, Reference
 from winze_engine.model.values.types import BOOL, INT, STRING, Type
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
-from winze_engine.sql.entities.columns import (
-    ROW_NO,
-)
+from winze_engine.sql.entities.columns import ROW_NO
 from winze_engine.sql.entities.history.columns import (
     ARCHIVED_AT,
     BATCH,
@@ -54,13 +52,11 @@ class Scope:
             for rule in pipeline.rules
             if rule.is_unique and isinstance(rule.subject, OnField)
         }
-        # Whether one key may be found under several parents.
-        self.keys_may_move = not set(pipeline.per) <= set(pipeline.entity.key)
         # Every run judges the rows that have one of these again, since another may have left.
         self._flags = [IS_TIED]
         if columns.may_repeat_a_key(pipeline):
             self._flags.append(IS_TWICE)
-        if self.keys_may_move:
+        if pipeline.keys_may_move:
             self._flags.append(HAS_MOVED)
 
     def stages(self) -> list[Stage]:
@@ -69,7 +65,7 @@ class Scope:
         types |= {name: type for name, (_, type) in self.remembered().items()}
         type_names = {name: self.context.dialect.type_name(type) for name, type in types.items()}
         stages = [slots.no_rows(_NOT_STAGED, type_names), self._departures(), self._changed()]
-        if self.keys_may_move:
+        if self.pipeline.keys_may_move:
             stages.append(self._entangled())
         if self.unique:
             stages.append(self._affected(stages[-1].name))

@@ -299,7 +299,7 @@ class HistoryStaging(Staging):
             rivals = case([(f"{claims} AND {OUTCOME} {counts}", "1")])
             is_tied = f"COUNT({rivals}) OVER {window([*self.key, names.SOURCE])} > 1"
             projections.append(named(f"{IS_CURRENT} AND {is_tied}", IS_TWICE))
-        if self.scope.keys_may_move:
+        if self.pipeline.keys_may_move:
             first, last = (f"{f}({KEY}) OVER {window(self.key)}" for f in ("MIN", "MAX"))
             projections.append(named(f"{self.has_key} AND {first} <> {last}", HAS_MOVED))
         if self.pipeline.is_merged:
