@@ -1,5 +1,6 @@
 """Libraries and sibling models: other folders, read as data and never changed."""
 
+from winze_engine.model.values.time_formats import parse_zone
 from pathlib import PurePosixPath, PureWindowsPath
 from posixpath import normpath
 
@@ -43,6 +44,7 @@ def settings(index: Index, name: str, spec: Settings, found: Findings) -> Settin
         found.attempt(found.here.at("libraries", alias), _open, index, path, True)
     if spec.database is not None:
         found.attempt(found.here.at("database"), names.check_stored_name, spec.database)
+    found.attempt(found.here.at("zone"), parse_zone, spec.zone)
     for layer, schema in structs.asdict(spec.schemas).items():
         found.attempt(found.here.at("schemas", layer), names.check_stored_name, schema)
         if layer != "archive" and schema.casefold() == spec.schemas.archive.casefold():

@@ -18,7 +18,7 @@ from winze_engine.model.accounting import (
     counted_entities,
 )
 from winze_engine.model.dependencies import declaration_of
-from winze_engine.model.metrics.flattening import DATE_UNITS
+from winze_engine.model.metrics.periods import DATE_UNITS
 from winze_engine.model.metrics.marts import mart
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.sources.sources import Source, source_named

@@ -100,19 +100,21 @@ def _catalog_declarations(catalog: CatalogDocument, at: Steps) -> Iterator[Decla
         yield Declaration("canonical_field", name, field, (*at, "canonical_fields", name))
     for name, template in catalog.metric_templates.items():
         steps = (*at, "metric_templates", name)
-        yield Declaration("template", name, template, steps, _numerator_link(template))
+        yield Declaration("template", name, template, steps, _component_links(template))
     if dates := catalog.date_dimension:
         links = (("gold", dates.name.casefold()), _stored_as(dates.name))
         yield Declaration("date_dimension", dates.name, dates, (*at, "date_dimension"), links)
 
 
-def _numerator_link(metric: TemplateSpec) -> tuple[Link, ...]:
-    return (("numerator", metric.ratio.numerator),) if metric.ratio else ()
+def _component_links(metric: TemplateSpec) -> tuple[Link, ...]:
+    parts = [metric.ratio.numerator] if metric.ratio else []
+    parts += [given.metric for given in metric.derived.inputs.values()] if metric.derived else []
+    return tuple(("component", name) for name in dict.fromkeys(parts))
 
 
 def _metric_declarations(document: MetricsDocument, at: Steps) -> Iterator[Declaration]:
     for name, metric in document.metrics.items():
-        links = _numerator_link(metric)
+        links = _component_links(metric)
         links += (("template", metric.template),) if metric.template else ()
         yield Declaration("metric", name, metric, (*at, "metrics", name), links)
 
@@ -127,6 +129,12 @@ def _mart_declarations(document: MartsDocument, at: Steps) -> Iterator[Declarati
         if mart.grants:
             links.append(("grants", ""))
         yield Declaration("mart", name, mart, (*at, "marts", name), tuple(links))
+    for name, rollup in document.rollups.items():
+        table = Relation.mart(name).name
+        links = [("gold", table.casefold()), _stored_as(table), ("rollups", rollup.of)]
+        if rollup.grants:
+            links.append(("grants", ""))
+        yield Declaration("rollup", name, rollup, (*at, "rollups", name), tuple(links))
 
 
 def _exposure_declarations(document: ExposuresDocument, at: Steps) -> Iterator[Declaration]:

@@ -1,5 +1,8 @@
 """A mart's columns: its base entity's, those of each entity joined to it, and its date roles."""
 
+from winze_engine.model.metrics.periods import DATE_UNITS
+from winze_engine.model.settings import week_start_of, zone_of
+from winze_engine.model.values.time_formats import parse_zone
 from msgspec import Struct, structs
 
 from winze_engine.diagnostics import Invalid, Place, listed, suggest
@@ -16,7 +19,6 @@ from winze_engine.model.values.types import BOOL, DATE, STRING, Type
 from winze_engine.syntax.specs.metrics import FlattenSpec
 
 BASE = "base"
-DATE_UNITS = ("day", "week", "month", "quarter", "year")
 
 
 class MartColumn(Struct, frozen=True):
@@ -30,6 +32,9 @@ class MartColumn(Struct, frozen=True):
     unit: str | None = None
     description: str | None = None
     classification: str | None = None
+    # Where a timestamp's days begin, and on which day a week does.
+    zone: str = "UTC"
+    week_start: str = "monday"
 
 
 class Join(Struct, frozen=True):
@@ -45,6 +50,7 @@ class Join(Struct, frozen=True):
     # Of an entity that keeps versions, it reads the current one or that of this column's time.
     reads_current: bool = False
     as_of: MartColumn | None = None
+    role_of: str | None = None
 
     @property
     def is_on_key(self) -> bool:
@@ -107,6 +113,12 @@ def _version_key(step: FlattenSpec) -> str | None:
     return "as_of" if step.as_of else "reading" if step.reading else None
 
 
+def _refuse(step: FlattenSpec, keys: tuple[str, ...], owner: str, this: str, beside: str) -> None:
+    if key := next((key for key in keys if getattr(step, key) is not None), None):
+        message = f"`{key}` goes with {owner}, and this is {this}"
+        raise Invalid("misplaced-key", message, f"move it beside a {beside}", (key,))
+
+
 def _check_one_version(joined: Entity, step: FlattenSpec) -> None:
     key = _version_key(step)
     if joined.keeps_versions and key is None:
@@ -129,7 +141,7 @@ class Flattening:
     def __init__(self, index: Index, base: Entity, found: Findings) -> None:
         self.columns: dict[str, MartColumn] = {}
         self.joins: list[Join] = []
-        # Each role's column.
+        # Each role's column, in the order in which they are written.
         self.roles: dict[str, str] = {}
         # After a step that failed, a column that seems unknown may be one that it would have added.
         self.is_complete = True
@@ -162,13 +174,14 @@ class Flattening:
     def _step(self, step: FlattenSpec, place: Place) -> bool:
         match step:
             case FlattenSpec(via=str(via), prefix=str(prefix), date=None, role=None):
+                _refuse(step, ("zone", "week_start"), "a date role", "a join", "`date`")
+                if step.role_of is not None:
+                    self._found.attempt(place.at("role_of"), names.check_field_name, step.role_of)
                 over = relationship.required(self._index, via, place.at("via"), self._found)
                 return bool(over and over.is_sound and self._join(over, prefix, step))
             case FlattenSpec(via=None, prefix=None, date=str(date), role=str(role)):
-                if key := _version_key(step):
-                    message = f"`{key}` goes with a join, and this is a date role"
-                    raise Invalid("misplaced-key", message, "move it beside a `via`", (key,))
-                return self._date_role(date, role, place)
+                _refuse(step, ("as_of", "reading", "role_of"), "a join", "a date role", "`via`")
+                return self._date_role(date, role, step, place)
         help = "write `{via: <relationship>, prefix: ...}` or `{date: <column>, role: ...}`"
         raise Invalid("missing-key", "this is neither a join nor a date role", help)
 
@@ -206,16 +219,16 @@ class Flattening:
             return False
         as_of = self._moment(step.as_of) if step.as_of else None
         self._add_fields(joined, alias, prefix)
-        self.joins.append(structs.replace(join, reads_current=bool(step.reading), as_of=as_of))
+        self.joins.append(structs.replace(join, reads_current=bool(step.reading), as_of=as_of, role_of=step.role_of))
         self._aliases.setdefault(end, []).append(alias)
         return True
 
     def _moment(self, name: str) -> MartColumn:
         """A date role's columns are added after the joins, so here they come from their date."""
         role, _, unit = name.rpartition("_")
-        dates = (self.columns.get(step.date or "") for step in self._steps if step.role == role)
-        if name not in self.columns and unit in DATE_UNITS and (date := next(dates, None)):
-            return MartColumn(name, DATE, date.alias, date.entity, date.field, unit)
+        for step in self._steps if name not in self.columns and unit in DATE_UNITS else ():
+            if step.role == role and (date := self.columns.get(step.date or "")):
+                return self._period(date, step, unit)
         if name not in self.columns:
             message = f"the mart has no column `{name}` before this join"
             help = suggest(name, self.columns, "flatten the entity that has it first")
@@ -226,7 +239,7 @@ class Flattening:
             raise Invalid("type-mismatch", message, "name one that is", ("as_of",))
         return column
 
-    def _date_role(self, name: str, role: str, place: Place) -> bool:
+    def _date_role(self, name: str, role: str, step: FlattenSpec, place: Place) -> bool:
         date = self.column(name)
         if date.unit or (date.type and date.type.kind not in ("date", "timestamp")):
             message = f"`{name}` is not a date or timestamp field"
@@ -238,13 +251,28 @@ class Flattening:
             )
             help = "add `zone_in` to that field, such as `zone_in: UTC`, or a `to_utc` transform"
             self._found.add("unzoned-time", message, help, place.at("date"))
+        if step.zone is not None and date.type == DATE:
+            message = f"`{name}` is a date, which is the same day in every zone"
+            raise Invalid("misplaced-key", message, "remove `zone`, or name a timestamp", ("zone",))
+        if step.zone is not None and not self._found.attempt(place.at("zone"), parse_zone, step.zone):
+            return False
         for unit in DATE_UNITS:
-            column = f"{role}_{unit}"
-            names.check_field_name(column)
-            origin = date.alias, date.entity, date.field
-            self._add(MartColumn(column, DATE, *origin, unit, None, date.classification))
+            names.check_field_name(f"{role}_{unit}")
+            self._add(self._period(date, step, unit))
         self.roles[role] = name
         return True
+
+    def _period(self, date: MartColumn, step: FlattenSpec, unit: str) -> MartColumn:
+        """It holds a setting only if that can move it, so that no other change restates it."""
+        period = structs.replace(
+            date, name=f"{step.role}_{unit}", type=DATE, unit=unit, description=None
+        )
+        if date.type != DATE:
+            period = structs.replace(period, zone=zone_of(self._index, step.zone))
+        if unit == "week":
+            week_start = step.week_start or week_start_of(self._index)
+            period = structs.replace(period, week_start=week_start)
+        return period
 
     def _add_fields(self, entity: Entity, alias: str, prefix: str) -> None:
         for field in entity.fields.values():

@@ -12,7 +12,7 @@ from winze_engine.model.entities.entities import Entity, Partition, grants_of, p
 from winze_engine.model.entities.storage import DEFAULT_STORAGE, Storage, storage_of
 from winze_engine.model.metrics.flattening import Flattening, Join, MartColumn
 from winze_engine.model.metrics.measures import Measure, measure_of
-from winze_engine.model.metrics.metrics import Metric, Ratio, metric
+from winze_engine.model.metrics.metrics import Derived, Metric, Ratio, Simple, made_of, metric
 from winze_engine.model.resolving import Findings, resolver
 from winze_engine.model.steps.steps import find_entity, required_entity
 from winze_engine.model.values.literals import parse_literal, plain_number
@@ -41,6 +41,13 @@ class Mart(Struct, frozen=True):
     is_view: bool = False
     # Its base keeps versions, of which it has the current ones.
     reads_current: bool = False
+    # The one that `metric_time` stands for.
+    first_role: str | None = None
+    # The derived metrics all of whose inputs it serves, each after those inputs.
+    derived: dict[str, Derived] = {}
+
+    def serves(self, name: str) -> bool:
+        return name in self.measures or name in self.derived
 
     @property
     def table(self) -> Relation:
@@ -74,14 +81,7 @@ def mart(index: Index, name: str, spec: MartSpec, found: Findings) -> Mart:
         message = "these measures have no date role, so each would show all of time as one period"
         help = "add `{date: <column>, role: <name>}` to `flatten`"
         found.add("no-date-role", message, help, here.at("measures"))
-    measures: dict[str, Measure] = {}
-    for i, measured in enumerate(spec.measures):
-        place = here.at("measures", i)
-        wanted = metric.required(index, measured, place, found)
-        if wanted and (
-            bound := found.attempt(place, measure_of, index, wanted, spec.base, flat, found)
-        ):
-            measures[measured] = bound
+    measures = _listed_measures(index, spec, flat, found)
     for ratio in _ratios_of(index, set(measures)):
         if bound := found.attempt(
             here.at("measures"), measure_of, index, ratio, spec.base, flat, found
@@ -104,7 +104,26 @@ def mart(index: Index, name: str, spec: MartSpec, found: Findings) -> Mart:
         storage_of(spec, found),
         spec.materialization == "view",
         spec.reading == "current",
+        next(iter(flat.roles), None),
+        _derived_from(index, measures),
     )
+
+
+def _listed_measures(
+    index: Index, spec: MartSpec, flat: Flattening, found: Findings
+) -> dict[str, Measure]:
+    """To list a derived metric is to list all that it is made of."""
+    measures: dict[str, Measure] = {}
+    for i, name in enumerate(spec.measures):
+        place = found.here.at("measures", i)
+        is_derived = isinstance(metric.required(index, name, place, found), Derived)
+        for part in made_of(index, name) if is_derived else [name]:
+            wanted = metric(index, part)
+            if isinstance(wanted, Simple | Ratio) and (
+                bound := found.attempt(place, measure_of, index, wanted, spec.base, flat, found)
+            ):
+                measures[part] = bound
+    return measures
 
 
 def _check_reading(base: Entity, spec: MartSpec, found: Findings) -> None:
@@ -117,18 +136,36 @@ def _check_reading(base: Entity, spec: MartSpec, found: Findings) -> None:
         found.add("misplaced-key", message, help, found.here.at("reading"))
 
 
-def _ratios_of(index: Index, measured: set[str]) -> list[Ratio]:
-    """A mart that measures both parts of a ratio serves the ratio too."""
-    candidates = {key for name in measured for key in index.linked("numerator", name)}
+def _made_with(index: Index, component: str) -> list[Metric]:
+    candidates = set(index.linked("component", component))
     for kind, name in list(candidates):
         candidates.update(index.linked("template", name) if kind == "template" else ())
-    ratios = (metric(index, name) for kind, name in sorted(candidates) if kind == "metric")
+    found = (metric(index, name) for kind, name in sorted(candidates) if kind == "metric")
+    return [made for made in found if made and not made.missing]
+
+
+def _ratios_of(index: Index, measured: set[str]) -> list[Ratio]:
+    """A mart that measures both parts of a ratio serves the ratio too."""
     return [
         found
-        for found in ratios
-        if isinstance(found, Ratio) and found.name not in measured and not found.missing
-        if measured.issuperset(found.components())
+        for name in sorted(measured)
+        for found in _made_with(index, name)
+        if isinstance(found, Ratio) and found.name not in measured and found.numerator == name
+        if found.denominator in measured
     ]
+
+
+def _derived_from(index: Index, measures: dict[str, Measure]) -> dict[str, Derived]:
+    derived: dict[str, Derived] = {}
+    served, waiting = set(measures), sorted(measures)
+    while waiting:
+        for found in _made_with(index, waiting.pop()):
+            is_ready = found.name not in served and served.issuperset(found.components())
+            if is_ready and isinstance(found, Derived) and found.is_sound:
+                derived[found.name] = found
+                served.add(found.name)
+                waiting.append(found.name)
+    return derived
 
 
 def _assertions(spec: MartSpec, flat: Flattening, found: Findings) -> tuple[MartAssertSpec, ...]:
@@ -171,19 +208,29 @@ def _bound(text: str, type: Type) -> str:
 
 
 def marts_serving(index: Index, name: str) -> list[Mart]:
-    served = metric(index, name)
-    listed_as = [name, *(served.components() if served else ())]
-    marts = {m.name: m for measure in listed_as for m in mart.linked(index, "measure", measure)}
-    return [found for _, found in sorted(marts.items()) if name in found.measures]
+    return [found for found in marts_read_by(index, name) if found.serves(name)]
 
 
-def stand_in_mart(index: Index, wanted: Metric) -> Mart:
+def marts_read_by(index: Index, name: str) -> list[Mart]:
+    """Those that serve the metric, or one that it is made of."""
+    parts = made_of(index, name)
+    # A mart may list a part only by listing a derived metric that needs it.
+    listed_as, waiting = set(parts), list(parts)
+    while waiting:
+        users = (made for made in _made_with(index, waiting.pop()) if isinstance(made, Derived))
+        new = {made.name for made in users} - listed_as
+        waiting += new
+        listed_as |= new
+    marts = {m.name: m for listed in listed_as for m in mart.linked(index, "measure", listed)}
+    return [found for _, found in sorted(marts.items()) if any(map(found.serves, parts))]
+
+
+def stand_in_mart(index: Index, wanted: Simple | Ratio) -> Mart:
     """One with only the metric's own entity. Raises Invalid if the metric needs more than that."""
     if wanted.missing:
         raise Invalid("unreachable-metric", f"nothing supplies {listed(wanted.missing)}", "map it")
     base, found = find_entity(index, wanted.grain or ""), Findings(Place("metric", wanted.name))
-    if base is None:
-        raise Invalid("mixed-grain", "its parts are of two entities", "ask for each part")
+    assert base
     flat = Flattening(index, base, found)
     measure = measure_of(index, wanted, base.name, flat, found)
     if measure is None:

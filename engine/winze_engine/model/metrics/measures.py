@@ -16,8 +16,9 @@ from winze_engine.model.values.types import DATE
 class SimpleMeasure(Struct, frozen=True):
     metric: Simple
     conditions: tuple[Condition, ...]
-    # The time column of a semi-additive metric.
+    # Of a semi-additive metric: its time column, and the rest of the key if that holds the time.
     over: str | None = None
+    series: tuple[str, ...] | None = None
 
     def columns(self) -> list[str]:
         read = [*self.metric.fields.values(), *(condition.column for condition in self.conditions)]
@@ -25,6 +26,18 @@ class SimpleMeasure(Struct, frozen=True):
 
     def aggregates(self) -> list["SimpleMeasure"]:
         return [self]
+
+    @property
+    def may_have_gaps(self) -> bool:
+        """A balance that does not say what a row that is missing means."""
+        return bool(self.metric.semi_additive and not self.metric.semi_additive.missing)
+
+    @property
+    def adds_up_again(self) -> bool:
+        """Whether the figures of groups are enough to give the figure of their union."""
+        metric = self.metric
+        is_summed = metric.agg in ("sum", "count") and metric.additivity in ("additive", "flow")
+        return (is_summed or metric.agg in ("min", "max")) and not metric.cumulative
 
 
 class RatioMeasure(Struct, frozen=True):
@@ -45,9 +58,14 @@ class RatioMeasure(Struct, frozen=True):
 Measure = SimpleMeasure | RatioMeasure
 
 
+def part_names(ratio: str) -> tuple[str, str]:
+    """What a ratio's two parts are called where they are held apart."""
+    return f"{ratio}__numerator", f"{ratio}__denominator"
+
+
 def measure_of(
     index: Index,
-    wanted: Metric,
+    wanted: Simple | Ratio,
     base: str,
     flat: Flattening,
     found: Findings,
@@ -75,8 +93,10 @@ def measure_of(
         return None
     conditions = (*outer, *filter(None, own))
     match wanted:
-        case Simple(semi_additive=balance):
-            return SimpleMeasure(wanted, conditions, _time(balance.over, flat) if balance else None)
+        case Simple(semi_additive=None):
+            return SimpleMeasure(wanted, conditions)
+        case Simple():
+            return _balance(wanted, conditions, flat)
         case Ratio():
             return _ratio(index, wanted, base, flat, found, conditions)
     assert_never(wanted)
@@ -102,6 +122,17 @@ def _ratio(
     if isinstance(numerator, SimpleMeasure) and isinstance(denominator, SimpleMeasure):
         return RatioMeasure(wanted, conditions, numerator, denominator)
     return None
+
+
+def _balance(wanted: Simple, conditions: tuple[Condition, ...], flat: Flattening) -> SimpleMeasure:
+    assert wanted.semi_additive
+    over = _time(wanted.semi_additive.over, flat)
+    series = tuple(part for part in flat.key if part != over) if over in flat.key else None
+    if series is None and wanted.semi_additive.missing == "carry":
+        message = f"`{over}` is not in the key, so nothing says whose balance is to be carried"
+        help = f"key `{wanted.grain}` by `{over}` and by what has the balance"
+        raise Invalid("wrong-additivity", message, help)
+    return SimpleMeasure(wanted, conditions, over, series)
 
 
 def _time(name: str, flat: Flattening) -> str:

@@ -1,5 +1,10 @@
 """A metric: one number, with the grain at which it is true and the ways it may be added up."""
 
+from winze_engine.model.metrics.additivity import agg_of, check_shape, implied_additivity, share_of
+from winze_engine.model.metrics.formulas import Input, read_formula, read_inputs
+from winze_engine.model.metrics.periods import Accumulation, accumulation_of
+from winze_engine.syntax.specs.metrics import DerivedSpec
+from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct, structs
@@ -46,7 +51,10 @@ class Simple(_Metric, frozen=True, kw_only=True):
     expression: Expression | None = None
     # The field behind each name in the expression.
     fields: dict[str, str] = {}
+    # Of a median or a percentile: the share of the values that lie below it.
+    share: str | None = None
     semi_additive: SemiAdditiveSpec | None = None
+    cumulative: Accumulation | None = None
 
     @property
     def counts(self) -> bool:
@@ -75,7 +83,21 @@ class Ratio(_Metric, frozen=True, kw_only=True):
         return [self.numerator, self.denominator]
 
 
-Metric = Simple | Ratio
+class Derived(_Metric, frozen=True, kw_only=True):
+    """A formula over other metrics, each of which may be read at an earlier time."""
+
+    expression: Expression | None = None
+    # By their names in the formula.
+    inputs: dict[str, Input] = {}
+
+    def columns(self) -> list[str]:
+        return []
+
+    def components(self) -> list[str]:
+        return sorted({given.metric for given in self.inputs.values()})
+
+
+Metric = Simple | Ratio | Derived
 
 
 @resolver("template")
@@ -118,19 +140,37 @@ def suppliers(index: Index, canonical: str) -> dict[str, str]:
 
 
 def _components(spec: MetricSpec) -> list[str]:
+    if spec.derived:
+        return [given.metric for given in spec.derived.inputs.values()]
     return [spec.ratio.numerator, spec.ratio.denominator] if spec.ratio else []
 
 
-def _missing(index: Index, spec: MetricSpec) -> tuple[str, ...]:
-    required: set[str] = set()
-    seen: set[str] = set()
-    waiting = [spec]
+def _needs(spec: MetricSpec) -> list[str]:
+    return [*(spec.requires_metrics or ()), *_components(spec)]
+
+
+def _reached(
+    index: Index, start: MetricSpec, step: Callable[[MetricSpec], list[str]]
+) -> dict[str, MetricSpec]:
+    reached: dict[str, MetricSpec] = {}
+    waiting = step(start)
     while waiting:
-        needs = waiting.pop()
-        required.update(needs.requires or ())
-        for name in {*(needs.requires_metrics or ()), *_components(needs)} - seen:
-            seen.add(name)
-            waiting += filter(None, [_written(index, name)])
+        name = waiting.pop()
+        if name not in reached and (spec := _written(index, name)):
+            reached[name] = spec
+            waiting += step(spec)
+    return reached
+
+
+def made_of(index: Index, name: str) -> list[str]:
+    """The metric, and every one that it is computed from, at any depth."""
+    spec = _written(index, name)
+    return sorted({name, *(_reached(index, spec, _components) if spec else ())})
+
+
+def _missing(index: Index, spec: MetricSpec) -> tuple[str, ...]:
+    specs = [spec, *_reached(index, spec, _needs).values()]
+    required = {name for needs in specs for name in needs.requires or ()}
     return tuple(name for name in sorted(required) if not suppliers(index, name))
 
 
@@ -154,11 +194,18 @@ def metric(index: Index, name: str, own: MetricSpec, found: Findings) -> Metric:
     for i, condition in enumerate(spec.filter or ()):
         found.attempt(at("filter", i), _check_filter, condition)
     resolved = _unchecked(index, name, spec)
-    found.attempt(at("additivity"), _check_shape, resolved.additivity, spec)
+    found.attempt(at("additivity"), check_shape, resolved.additivity, spec)
+    if spec.derived and isinstance(resolved, Derived):
+        return _as_derived(index, resolved, spec.derived, at("derived"), found)
+    if isinstance(resolved, Simple):
+        share = found.attempt(at("percentile" if spec.percentile else "agg"), share_of, spec)
+        running = spec.cumulative and found.attempt(at("cumulative"), accumulation_of, spec.cumulative)
+        resolved = structs.replace(resolved, share=share, cumulative=running)
     if found.problems or resolved.missing:
         return structs.replace(resolved, is_sound=not found.problems)
     if isinstance(resolved, Ratio):
         return _as_ratio(index, resolved, at("ratio"), found)
+    assert isinstance(resolved, Simple)
     grain = found.attempt(at("grain"), _grain, index, resolved, at("grain"), found)
     if grain is None or not grain.fields:
         return resolved
@@ -173,27 +220,17 @@ def _unchecked(index: Index, name: str, spec: MetricSpec) -> Metric:
         description=spec.description,
         owner=spec.owner,
         grain=spec.grain,
-        additivity=spec.additivity or _additivity(spec),
+        additivity=spec.additivity or implied_additivity(spec),
         filters=tuple(sorted(set(spec.filter or ()), key=repr)),
         requires=tuple(sorted(set(spec.requires or ()))),
         requires_metrics=tuple(sorted(set(spec.requires_metrics or ()))),
         missing=_missing(index, spec),
     )
+    if spec.derived:
+        return Derived(**structs.asdict(shared) | {"grain": None})
     if spec.ratio:
         return Ratio(**structs.asdict(shared), **structs.asdict(spec.ratio))
-    return Simple(**structs.asdict(shared), agg=_agg(spec), semi_additive=spec.semi_additive)
-
-
-def _agg(spec: MetricSpec) -> str | None:
-    return "avg" if spec.agg == "average" else spec.agg
-
-
-def _additivity(spec: MetricSpec) -> Additivity:
-    if spec.ratio or spec.semi_additive:
-        return "ratio" if spec.ratio else "semi_additive"
-    if spec.agg == "count_distinct":
-        return "distinct_count"
-    return "non_additive" if _agg(spec) == "avg" else "additive"
+    return Simple(**structs.asdict(shared), agg=agg_of(spec), semi_additive=spec.semi_additive)
 
 
 def _check_filter(condition: FilterSpec) -> None:
@@ -208,43 +245,15 @@ def _check_filter(condition: FilterSpec) -> None:
         raise Invalid("bad-value", f"`{condition.op}` takes {wanted}", "change `values`")
 
 
-def _check_shape(additivity: Additivity, spec: MetricSpec) -> None:
-    def refuse(message: str, help: str) -> None:
-        raise Invalid("wrong-additivity", message, help)
-
-    agg = _agg(spec)
-    if additivity == "ratio" and not spec.ratio:
-        message = "a ratio without its components can only be averaged, which weighs all rows alike"
-        refuse(message, "add `ratio: {numerator: <metric>, denominator: <metric>}`")
-    if spec.ratio and additivity not in ("ratio", "non_additive"):
-        refuse("ratios added up mean nothing", "write `additivity: ratio`")
-    if spec.ratio and (agg or spec.expr or spec.semi_additive):
-        refuse("a ratio is computed from its components alone", "keep only `ratio`")
-    if not (spec.ratio or agg):
-        raise Invalid("missing-key", "nothing says how to compute this", "add `agg` or `ratio`")
-    if (additivity == "semi_additive") != bool(spec.semi_additive):
-        message = "a balance is summed over time unless it is declared semi-additive, with a rule"
-        refuse(message, "write `additivity: semi_additive` and `semi_additive: {over, rule}`")
-    if spec.semi_additive and agg != "sum":
-        refuse("a semi-additive metric is a sum at each point in time", "write `agg: sum`")
-    if additivity == "additive" and agg == "avg":
-        message = "an average is not additive: the sum of two groups' averages is nobody's average"
-        refuse(message, "write `additivity: non_additive`, or a ratio of a sum and a count")
-    if additivity == "additive" and agg == "count_distinct":
-        message = "a distinct count is not additive: what is in two groups would be counted twice"
-        refuse(message, "write `additivity: distinct_count`")
-    if additivity == "distinct_count" and agg != "count_distinct":
-        refuse(f"`{agg}` counts repeated values again", "write `agg: count_distinct`")
-
-
 def _as_ratio(index: Index, ratio: Ratio, at: Place, found: Findings) -> Ratio:
     parts = []
     for key, name in zip(("numerator", "denominator"), ratio.components(), strict=True):
         place = at.at(key) if at.steps == ("ratio",) else at
         written = _written(index, name)
-        if written and written.ratio:
-            message = f"`{name}` is itself a ratio"
-            found.add("wrong-additivity", message, "use the metrics that it is made of", place)
+        if written and (written.ratio or written.derived):
+            message = f"`{name}` is itself {'a ratio' if written.ratio else 'derived'}"
+            help = "use the metrics that it is made of, or divide the two under `derived`"
+            found.add("wrong-additivity", message, help, place)
         else:
             parts.append(metric.required(index, name, place, found))
     grains = {part.grain for part in parts if part} | ({ratio.grain} - {None})
@@ -252,6 +261,26 @@ def _as_ratio(index: Index, ratio: Ratio, at: Place, found: Findings) -> Ratio:
     # With several grains it is still a number, but no one mart can measure it.
     grain = grains.pop() if len(grains) == 1 else None
     return structs.replace(ratio, grain=grain, additivity="ratio", is_sound=is_sound)
+
+
+def _as_derived(
+    index: Index, derived: Derived, spec: DerivedSpec, at: Place, found: Findings
+) -> Derived:
+    def place(*steps: str) -> Place:
+        return at.at(*steps) if at.steps == ("derived",) else at
+
+    for alias, given in spec.inputs.items():
+        named_at = place("inputs", alias, "metric")
+        if not index.specs("metric", given.metric):
+            found.missing("metric", given.metric, named_at)
+        elif derived.name in made_of(index, given.metric):
+            message = f"`{derived.name}` would be computed from itself"
+            found.add("cycle", message, "take it out of the inputs that lead back here", named_at)
+    inputs = read_inputs(spec, place, found)
+    expression = found.attempt(place("expr"), read_formula, spec.expr, tuple(spec.inputs))
+    return structs.replace(
+        derived, expression=expression, inputs=inputs, is_sound=not found.problems
+    )
 
 
 def _grain(index: Index, metric: Metric, place: Place, found: Findings) -> Entity | None:

@@ -12,10 +12,14 @@ from winze_engine.syntax.specs.shared import (
     Materialization,
     Spec,
     StoredSpec,
+    Weekday,
 )
 
-Additivity = Literal["additive", "semi_additive", "non_additive", "ratio", "distinct_count"]
-Aggregate = Literal["sum", "count", "count_distinct", "avg", "average", "min", "max"]
+Additivity = Literal["additive", "flow", "semi_additive", "non_additive", "ratio", "distinct_count"]
+Aggregate = Literal[
+    "sum", "count", "count_distinct", "avg", "average", "min", "max", "median", "percentile"
+]
+Period = Literal["day", "week", "month", "quarter", "year"]
 Operator = Literal["eq", "ne", "in", "not_in", "gt", "gte", "lt", "lte", "is_null"]
 Year = Annotated[int, Meta(ge=1600, le=9999)]
 
@@ -60,6 +64,28 @@ class RatioSpec(Spec, frozen=True):
 class SemiAdditiveSpec(Spec, frozen=True):
     over: str
     rule: Literal["last", "first", "avg", "min", "max"]
+    missing: Literal["zero", "carry"] | None = None
+
+
+class CumulativeSpec(Spec, frozen=True):
+    window: str | None = None
+    grain_to_date: Period | None = None
+    period_agg: Literal["last", "first", "average"] = "last"
+
+
+class OffsetSpec(Spec, frozen=True):
+    window: str | None = None
+    to_grain: Period | None = None
+
+
+class InputSpec(Spec, frozen=True):
+    metric: str
+    offset: OffsetSpec | None = None
+
+
+class DerivedSpec(Spec, frozen=True):
+    expr: str
+    inputs: dict[str, InputSpec]
 
 
 class TemplateSpec(Spec, frozen=True):
@@ -71,10 +97,13 @@ class TemplateSpec(Spec, frozen=True):
     requires: tuple[str, ...] | None = None
     requires_metrics: tuple[str, ...] | None = None
     agg: Aggregate | None = None
+    percentile: str | None = None
     expr: str | None = None
     additivity: Additivity | None = None
     ratio: RatioSpec | None = None
+    derived: DerivedSpec | None = None
     semi_additive: SemiAdditiveSpec | None = None
+    cumulative: CumulativeSpec | None = None
     filter: tuple[FilterSpec, ...] | None = None
 
 
@@ -113,6 +142,9 @@ class FlattenSpec(Spec, frozen=True):
     role: str | None = None
     as_of: str | None = None
     reading: Literal["current"] | None = None
+    role_of: str | None = None
+    zone: str | None = None
+    week_start: Weekday | None = None
 
 
 class MartAssertSpec(Spec, frozen=True):
@@ -141,9 +173,20 @@ class MartSpec(StoredSpec, frozen=True):
     requires_evidence: Literal["assumed"] = "assumed"
 
 
+class RollupSpec(Spec, frozen=True):
+    of: str
+    keep: tuple[str, ...]
+    measures: tuple[str, ...]
+    description: str | None = None
+    partition_by: tuple[str, ...] = ()
+    materialization: Materialization = "full"
+    grants: GrantsSpec | None = None
+
+
 class MartsDocument(Spec, frozen=True):
     marts_version: Literal[1]
-    marts: dict[str, MartSpec]
+    marts: dict[str, MartSpec] = {}
+    rollups: dict[str, RollupSpec] = {}
 
 
 class DependsOnSpec(Spec, frozen=True):

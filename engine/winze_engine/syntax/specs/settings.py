@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from winze_engine.syntax.specs.shared import Spec
+from winze_engine.syntax.specs.shared import Spec, Weekday
 
 
 class SchemasSpec(Spec, frozen=True):
@@ -19,3 +19,6 @@ class Settings(Spec, frozen=True):
     dialect: Literal["duckdb", "postgres", "spark"] = "duckdb"
     database: str | None = None
     schemas: SchemasSpec = SchemasSpec()
+    # Of each date role that does not say.
+    zone: str = "UTC"
+    week_start: Weekday = "monday"

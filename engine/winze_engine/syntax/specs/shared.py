@@ -12,6 +12,7 @@ Disposition = Literal["flag", "quarantine", "fail"]
 Materialization = Literal["full", "incremental_by_key", "incremental_by_partition"]
 Scd = Literal["type1", "type2"]
 Cardinality = Literal["many_to_one", "one_to_one", "one_to_many"]
+Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 Classification = Literal["public", "internal", "pii", "secret"]
 
 

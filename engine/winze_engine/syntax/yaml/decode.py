@@ -16,10 +16,7 @@ from winze_engine.cancelling import checkpoint
 from winze_engine.diagnostics import Place, Problem, Steps, listed, nearest, suggest
 from winze_engine.syntax.yaml.tree import Null
 
-NOT_BUILT_KEYS = {
-    "cumulative", "currency_in", "derived", "determines", "fx_rates", "repair", "role_of",
-    "rollups", "seeds",
-}  # fmt: skip
+NOT_BUILT_KEYS = {"currency_in", "determines", "fx_rates", "repair", "seeds"}
 NOT_BUILT_VALUES = {"locked", "nondeterministic", "repair"}
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

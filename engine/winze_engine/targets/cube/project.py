@@ -11,7 +11,7 @@ from winze_engine.model.entities.entities import PRIVATE
 from winze_engine.model.locations import location_of
 from winze_engine.model.metrics.flattening import MartColumn
 from winze_engine.model.metrics.marts import Mart, mart
-from winze_engine.model.metrics.measures import Measure, RatioMeasure, SimpleMeasure
+from winze_engine.model.metrics.measures import Measure, RatioMeasure, SimpleMeasure, part_names
 from winze_engine.model.resolving import Findings
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.serving.measures import balance, divided, row_conditions, row_value
@@ -113,7 +113,7 @@ class Cube:
             yield "name-clash", message, "rename one of them"
         members = [_dimension_name(served, column) for column in served.columns]
         for name, measure in served.measures.items():
-            members += [name, *(_part_names(name) if isinstance(measure, RatioMeasure) else ())]
+            members += [name, *(part_names(name) if isinstance(measure, RatioMeasure) else ())]
         seen: set[str] = set()
         limit = self.dialect.max_name_bytes
         for member in members:
@@ -158,7 +158,7 @@ class Cube:
             case RatioMeasure():
                 parts = [
                     {"name": part_name} | self._aggregate(served, part) | {"public": False}
-                    for part_name, part in zip(_part_names(name), measure.aggregates(), strict=True)
+                    for part_name, part in zip(part_names(name), measure.aggregates(), strict=True)
                 ]
                 above, below = (f"{_OPEN}CUBE.{part['name']}{_CLOSE}" for part in parts)
                 member |= {"type": "number", "sql": _text(divided(above, below))}
@@ -195,7 +195,3 @@ def _dimension_name(served: Mart, column: str) -> str:
 
 def _snake_case(name: str) -> str:
     return re.sub("(?<!^)(?=[A-Z])", "_", name).lower()
-
-
-def _part_names(ratio: str) -> tuple[str, str]:
-    return f"{ratio}__numerator", f"{ratio}__denominator"
