@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, assert_never
 
-from winze_engine.checks import building, cleaning, metrics, unions
+from winze_engine.checks import building, cleaning, currencies, metrics, unions
 from winze_engine.diagnostics import Place, Problem
 from winze_engine.incremental.index import Index, Key
 from winze_engine.model.entities.entities import Entity
@@ -36,6 +36,7 @@ def _check_entity(index: Index, checked: Entity, found: Findings) -> None:
         unions.direct_paths_are_all_or_none(built, found)
         unions.rules_are_one_set(built, found)
         unions.parents_are_named_alike(built, found)
+        currencies.currencies_agree(index, built, found)
         cleaning.redaction_spares_what_is_read(index, built, found)
         if built.parents:
             rules = found.here.at("quality")

@@ -7,7 +7,7 @@ from winze_engine.model.sources.fields import Computation
 from winze_engine.model.sources.mappings import Mapping
 
 
-def _field_place(pipeline: Pipeline, mapping: Mapping, field: str, *steps: str) -> Place:
+def field_place(pipeline: Pipeline, mapping: Mapping, field: str, *steps: str) -> Place:
     section = "key" if field in pipeline.entity.key else "fields"
     return Place("mapping", mapping.name).key(section, field, *steps)
 
@@ -27,8 +27,8 @@ def direct_paths_are_all_or_none(pipeline: Pipeline, found: Findings) -> None:
                     f"`{recording[0].source.name}` records a `direct` path for `{field}` and "
                     f"`{mapping.source.name}` does not, so its rows could never be reconciled",
                     "record a path in every mapping that produces the field, or in none",
-                    _field_place(pipeline, mapping, field),
-                    [("recorded here", _field_place(pipeline, recording[0], field, "direct"))],
+                    field_place(pipeline, mapping, field),
+                    [("recorded here", field_place(pipeline, recording[0], field, "direct"))],
                 )
 
 
@@ -43,8 +43,8 @@ def rules_are_one_set(pipeline: Pipeline, found: Findings) -> None:
                     f"the mappings `{first.name}` and `{mapping.name}` have different rules "
                     f"for `{field}`",
                     "give both the same rules: one set judges the rows of every source",
-                    _field_place(pipeline, mapping, field, "quality"),
-                    [("the other rules", _field_place(pipeline, first, field, "quality"))],
+                    field_place(pipeline, mapping, field, "quality"),
+                    [("the other rules", field_place(pipeline, first, field, "quality"))],
                 )
 
 

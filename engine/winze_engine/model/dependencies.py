@@ -45,6 +45,11 @@ def upstream_of(index: Index, name: str) -> dict[str, str]:
     return readers
 
 
+def is_in_a_cycle(index: Index, name: str) -> bool:
+    """That is an error of its own, and to follow a value upstream from here would never end."""
+    return bool(published_before(index, name)) and name in upstream_of(index, name)
+
+
 def waits_for_published(index: Index, name: str, other: str) -> bool:
     """Whether `name` cannot even be staged until `other` is published, as for a step's input."""
     inputs = _published_for(index, name)

@@ -6,7 +6,7 @@ from functools import cache, partial
 from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
 from winze_engine.model import names
-from winze_engine.model.dependencies import behind_source, published_before, upstream_of
+from winze_engine.model.dependencies import behind_source, is_in_a_cycle
 from winze_engine.model.entities.entities import PRIVATE, entity
 from winze_engine.model.locations import location_of, stored_at
 from winze_engine.model.metrics.marts import Mart
@@ -61,8 +61,7 @@ class Privacy:
 def private_columns(index: Index, name: str) -> frozenset[str]:
     """Those of an entity's table."""
     declared = _classified(index, name)
-    if published_before(index, name) and name in upstream_of(index, name):
-        # A cycle is an error of its own, and following it would never end.
+    if is_in_a_cycle(index, name):
         return frozenset(declared)
     paths_of, columns_of = partial(private_paths, index), partial(private_columns, index)
     return _with_derived(index, name, declared, paths_of, columns_of)

@@ -62,6 +62,8 @@ CODES = {
     "unknown-recipe": "The field's canonical field has no such recipe.",
     "recipe-inputs": "The paths given are not the inputs of the recipe or macro.",
     "partial-direct": "Only some mappings of a field record `direct`.",
+    "partial-currency": "Only some mappings of an amount say which currency it is in.",
+    "wrong-currency": "Two things disagree on the currency of an amount.",
     "mixed-grain": "Values of different grains are combined.",
     "cycle": "Tables read each other in a circle.",
     "engine-limit": "The chosen engine or target cannot do this.",

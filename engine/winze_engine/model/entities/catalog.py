@@ -1,7 +1,5 @@
 """The catalog: what a field means wherever it appears, and the ways to derive it."""
 
-import re
-
 from msgspec import Struct
 
 from winze_engine.diagnostics import Place, listed, suggest
@@ -9,6 +7,7 @@ from winze_engine.incremental.index import Index
 from winze_engine.model.expressions.expressions import Recipe, check_recipe
 from winze_engine.model.expressions.units import Unit, unit_of
 from winze_engine.model.resolving import Findings, read_type, resolver
+from winze_engine.model.values.denominations import read_currency_code
 from winze_engine.model.values.types import Type, parse_type
 from winze_engine.syntax.specs.metrics import CanonicalFieldSpec, RecipeSpec
 
@@ -46,9 +45,8 @@ def canonical_field(
 ) -> CanonicalField:
     here = found.here
     type = found.attempt(here.at("type"), read_type, spec.type)
-    if spec.currency is not None and not re.fullmatch("[A-Z]{3}", spec.currency):
-        message = f"`{spec.currency}` is not a currency code"
-        found.add("bad-value", message, "write three capitals, such as `EUR`", here.at("currency"))
+    if spec.currency is not None:
+        found.attempt(here.at("currency"), read_currency_code, spec.currency)
     recipes: dict[str, Derivation | None] = {}
     for i, recipe in enumerate(spec.recipes):
         place = here.at("recipes", i)

@@ -47,6 +47,8 @@ class Field(Struct, frozen=True):
     renamed_from: tuple[str, ...] = ()
     classification: Classification | None = None
     assertions: tuple[FieldRule, ...] = ()
+    # The fields that have one value for each of its own.
+    determines: tuple[str, ...] = ()
 
     @property
     def former_names(self) -> list[str]:
@@ -152,6 +154,7 @@ def entity(index: Index, name: str, spec: EntitySpec, found: Findings) -> Entity
     check_key(bare, here.at("key"), found)
     _check_renames(bare, found)
     columns = {field.name: field.type for field in fields.values()}
+    _check_determined(spec, columns, found)
     if spec.dedupe or spec.quarantine:
         for clash in sorted(f for f in fields if f.lower() in names.INGESTION_COLUMNS):
             message = f"`{clash}` is a column that `dedupe` and `quarantine` add"
@@ -205,6 +208,7 @@ def _field(index: Index, name: str, spec: FieldSpec, place: Place, found: Findin
         (spec.renamed_from,) if isinstance(spec.renamed_from, str) else spec.renamed_from,
         spec.classification,
         assertions,
+        tuple(sorted(set(spec.determines))),
     )
 
 
@@ -241,6 +245,18 @@ def _check_renames(entity: Entity, found: Findings) -> None:
                 message = f"another field has, or is renamed from, the name `{former}`"
                 found.add("bad-rename", message, "name the field that this one replaces", place)
             taken.add(former)
+
+
+def _check_determined(spec: EntitySpec, columns: dict[str, Type | None], found: Findings) -> None:
+    for name, field in spec.fields.items():
+        place = found.here.at("fields", name, "determines")
+        if field.determines:
+            found.attempt(place, known_column, name, columns)
+        for i, other in enumerate(field.determines):
+            found.attempt(place.at(i), known_column, other, columns)
+            if other == name:
+                message = f"`{name}` is this field itself"
+                found.add("bad-value", message, "name the fields that follow from it", place.at(i))
 
 
 def known_column(name: str, columns: dict[str, Type | None]) -> Type | None:

@@ -23,7 +23,7 @@ _WHY_NOT = {
     "tax_basis": "the result would include some of the tax",
     "currency": "the result would be in no currency",
 }
-_KEEP_THE_UNIT = ("abs", "cast", "ceil", "floor", "negative", "nullif", "round")
+_KEEP_THE_UNIT = ("abs", "cast", "ceil", "floor", "negative", "nullif", "round", "trunc")
 
 
 def unit_of(node: Node, columns: Mapping[str, Unit]) -> Unit:

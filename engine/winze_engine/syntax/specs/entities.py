@@ -33,6 +33,7 @@ class FieldSpec(Spec, frozen=True):
     renamed_from: str | tuple[str, ...] = ()
     classification: Classification | None = None
     assertions: AssertSpec | None = field(default=None, name="assert")
+    determines: tuple[str, ...] = ()
 
 
 class DedupeSpec(Spec, frozen=True):

@@ -69,6 +69,10 @@ AnyFieldRule = (
 TransformSpec = str | dict[str, Argument | tuple[Argument, ...] | dict[str, Constant]]
 
 
+class CurrencyColumnSpec(Spec, frozen=True):
+    column: str
+
+
 class KeyMappingSpec(Spec, frozen=True):
     """`from` is a path or a list of them, or with `recipe` or `step` a path for each input."""
 
@@ -79,6 +83,7 @@ class KeyMappingSpec(Spec, frozen=True):
     position_of: str | None = None
     transform: tuple[TransformSpec, ...] = ()
     zone_in: str | None = None
+    currency_in: str | CurrencyColumnSpec | None = None
     recipe: str | None = None
     direct: str | None = None
     step: str | None = None
