@@ -14,6 +14,7 @@ from winze_protocol import messages as m
 from winze_protocol import previews as p
 from winze_protocol import review as r
 from winze_protocol import testing as t
+from winze_protocol.metrics import Answer
 from winze_protocol.search import Matches
 
 StrPath = str | os.PathLike[str]
@@ -195,6 +196,25 @@ class Model:
         part = {"limit": limit, "offset": offset, "bad_offset": bad_offset}
         result = self._call("preview", selector=selector, by=by, reveal=reveal, **part)
         return msgspec.convert(result, p.Preview)
+
+    def query(
+        self,
+        *metrics: str,
+        by: Sequence[str] = (),
+        where: str | None = None,
+        order: Sequence[str] = (),
+        limit: int | None = None,
+        mart: str | None = None,
+        sql: bool = False,
+        dialect: str | None = None,
+        reveal: bool = False,
+    ) -> Answer:
+        """Rows from the samples or, with `sql`, the SELECT for the warehouse."""
+        asked = {"by": by, "where": where, "order": order, "limit": limit, "mart": mart}
+        result = self._call(
+            "metric.query", metrics=metrics, sql=sql, dialect=dialect, reveal=reveal, **asked
+        )
+        return msgspec.convert(result, Answer)
 
     def test(self, *names: str, cached: bool = False) -> t.Tested:
         """Every test, if none is named."""

@@ -6,7 +6,7 @@ from winze.connection import Json
 from winze.wording import counted, printable
 
 _MAX_WIDTH = 60
-_NUMBERS = ("DECIMAL", "BIGINT", "HUGEINT", "DOUBLE")
+_NUMBERS = ("DECIMAL", "BIGINT", "HUGEINT", "INTEGER", "TINYINT", "DOUBLE")
 
 
 def as_text(shown: Json) -> str:
@@ -21,10 +21,17 @@ def tables(shown: Json, only_bad_rows: bool) -> str:
     return "\n\n".join(filter(None, map("\n".join, blocks)))
 
 
+def are_numbers(shown: Json) -> list[bool]:
+    return [column["type"].startswith(_NUMBERS) for column in shown["columns"]]
+
+
+def row_table(shown: Json) -> Iterator[str]:
+    names = [column["name"] for column in shown["columns"]]
+    return _table(names, shown["rows"], are_numbers(shown))
+
+
 def _rows(shown: Json) -> Iterator[str]:
-    columns = shown["columns"]
-    are_numbers = [column["type"].startswith(_NUMBERS) for column in columns]
-    yield from _table([column["name"] for column in columns], shown["rows"], are_numbers)
+    yield from row_table(shown)
     if shown["total"] > len(shown["rows"]):
         yield f"and {shown['total'] - len(shown['rows'])} more; see `winze preview --limit`"
 
@@ -64,6 +71,12 @@ def _counts(shown: Json) -> Iterator[str]:
 
 
 def messages(shown: Json) -> Iterator[str]:
+    yield from findings(shown)
+    if shown["stops"]:
+        yield f"A run would stop, and leave `{shown['name']}` as it was."
+
+
+def findings(shown: Json) -> Iterator[str]:
     yield from (f"note: {note}" for note in shown["notes"])
     for gap in shown["missing_paths"]:
         nearest = f"; the nearest is `{gap['nearest']}`" if gap["nearest"] else ""
@@ -73,8 +86,6 @@ def messages(shown: Json) -> Iterator[str]:
         rows = counted(audit["count"], "row")
         yield f"{severity}: the audit `{audit['name']}` fails for {rows}. {audit['description']}"
         yield from (f"  {offender}" for offender in audit["offenders"])
-    if shown["stops"]:
-        yield f"A run would stop, and leave `{shown['name']}` as it was."
 
 
 def _table(

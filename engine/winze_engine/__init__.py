@@ -6,6 +6,7 @@ from winze_engine.editing.editor import Editor
 from winze_engine.editing.mapping_form import Rejected
 from winze_engine.engine import Engine
 from winze_engine.merge.three_way import Merged, merge_file
+from winze_engine.model.asking.asked import Asked
 from winze_engine.plan.differences import CLASSES
 from winze_engine.syntax.documents import (
     SETTINGS_FILE,
@@ -31,6 +32,7 @@ __all__ = [
     "MAX_FILE_BYTES",
     "SETTINGS_FILE",
     "Artifact",
+    "Asked",
     "BadRequest",
     "BaseHasErrors",
     "Build",

@@ -25,9 +25,12 @@ from winze_engine.drafting import Drafter
 from winze_engine.editing.editor import Editor
 from winze_engine.incremental.fingerprints import DIGEST_BYTES, Fingerprints
 from winze_engine.incremental.index import Index, Key
+from winze_engine.incremental.memo import Family
 from winze_engine.lineage import queries
 from winze_engine.lineage.graph import Graph
 from winze_engine.lineage.roots import known_object, owning_model
+from winze_engine.model.asking.asked import Asked
+from winze_engine.model.asking.planning import plan_of
 from winze_engine.model.externals import folder_of_owner, wanted_folders
 from winze_engine.model.kinds import KINDS
 from winze_engine.model.privacy import Privacy
@@ -35,11 +38,12 @@ from winze_engine.model.settings import settings_of
 from winze_engine.plan.changes import Change, changes_between, stray_renames
 from winze_engine.plan.differences import Versions
 from winze_engine.plan.impact import Impact
-from winze_engine.preview.questions import Question, question
+from winze_engine.preview.questions import Inquiry, Question, inquiry, question
 from winze_engine.preview.rehearsals import LocatedRehearsal, chosen_tests, rehearsal_of
 from winze_engine.preview.script import ScriptWriter
 from winze_engine.preview.versions import Case, Version, cases, other_names, version
-from winze_engine.sql.dialects import DIALECTS
+from winze_engine.sql.asking.warehouse import Warehouse
+from winze_engine.sql.dialects import DIALECTS, Dialect
 from winze_engine.sql.dialects.duckdb import DUCKDB
 from winze_engine.syntax.documents import SETTINGS_FILE, Unreadable
 from winze_engine.syntax.specs.settings import Settings
@@ -88,8 +92,7 @@ class Engine:
         self.reporter = Reporter(self.index)
         self._problems = self.index.for_each_declaration(problems_of)
         self._fingerprints = Fingerprints(self.index, _digest)
-        # Nothing is computed until the first preview.
-        self._preview_trials = self.index.for_each_declaration(partial(trials_of, DUCKDB))
+        self._trials: dict[str, Family[Key, list[Problem]]] = {}
         self._builds: dict[tuple[str, str], Build] = {}
         self._editor: Editor | None = None
         self._graph: Graph | None = None
@@ -259,11 +262,22 @@ class Engine:
 
     def preview(self, selector: str, by: str | Sequence[str] | None, reveal: bool) -> Question:
         self.load()
-        self._refuse_errors(self._preview_trials.refresh().values())
+        self._refuse_errors(self._tried_on(DUCKDB))
         privacy = Privacy([] if reveal else [self.index])
         return question(
             ScriptWriter(self.index, privacy), selector, [by] if isinstance(by, str) else by or ()
         )
+
+    def query(self, asked: Asked, reveal: bool) -> Inquiry:
+        self._refuse_errors(self._tried_on(DUCKDB))
+        writer = ScriptWriter(self.index, Privacy([] if reveal else [self.index]))
+        return inquiry(writer, plan_of(self.index, asked))
+
+    def query_sql(self, asked: Asked, dialect: str | None = None) -> str:
+        self.load()
+        spoken = DIALECTS[_known(dialect or settings_of(self.index).dialect, DIALECTS, "dialect")]
+        self._refuse_errors(self._tried_on(spoken))
+        return Warehouse(self.index, spoken).answer(plan_of(self.index, asked))
 
     def versions(
         self, base: "Engine | None", samples: Collection[str], reveal: bool
@@ -284,7 +298,7 @@ class Engine:
         self._refuse_errors([])
         chosen = chosen_tests(self.index, names)
         if chosen:
-            self._refuse_errors(self._preview_trials.refresh().values())
+            self._refuse_errors(self._tried_on(DUCKDB))
         return [
             LocatedRehearsal(
                 rehearsal_of(self.index, name), self.reporter.locator(Place("test", name))
@@ -313,10 +327,18 @@ class Engine:
     def _comparable(self, base: "Engine | None", reveal: bool) -> tuple[Index, Privacy]:
         old = base or Engine()
         old.load()
-        self._refuse_errors(self._preview_trials.refresh().values())
+        self._refuse_errors(self._tried_on(DUCKDB))
         if base:
-            base._refuse_errors(base._preview_trials.refresh().values(), BaseHasErrors)
+            base._refuse_errors(base._tried_on(DUCKDB), BaseHasErrors)
         return old.index, Privacy([] if reveal else [old.index, self.index])
+
+    def _tried_on(self, dialect: Dialect) -> Iterable[list[Problem]]:
+        self.load()
+        if dialect.name not in self._trials:
+            self._trials[dialect.name] = self.index.for_each_declaration(
+                partial(trials_of, dialect)
+            )
+        return self._trials[dialect.name].refresh().values()
 
     def _set_external(self, folder: str, other: Index | str | None) -> None:
         self.index.set_external(folder, other)

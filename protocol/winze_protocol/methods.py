@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from winze_protocol import editing as e
 from winze_protocol import messages as m
+from winze_protocol import metrics as q
 from winze_protocol import previews as p
 from winze_protocol import review as r
 from winze_protocol import search as s
@@ -43,6 +44,7 @@ METHODS = {
         Method("merge", r.MergeParams, r.Merged, "Merge three versions of a file by name."),
         Method("merge.files", r.RepositoryParams, r.YamlFiles, "Which YAML files are specs."),
         Method("preview", p.PreviewParams, p.Preview, "The rows that the samples give."),
+        Method("metric.query", q.QueryParams, q.Answer, "Metrics by dimensions, as rows or SQL."),
         Method("test", t.TestParams, t.Tested, "Run the model's tests."),
         Method("test.render", t.RenderTestParams, r.Rendered, "Their results, for CI."),
         Method("init", p.InitParams, p.Initialized, "Write a new model."),

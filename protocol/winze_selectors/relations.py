@@ -111,7 +111,7 @@ def in_graph(selector: Selector) -> str | None:
             return Relation.source(name).selector
         case Named("entity", name):
             return Relation.entity(name).selector
-        case Named("mart", name):
+        case Named("mart" | "rollup", name):
             return Relation.mart(name).selector
         case Named("field", name):
             entity, _, field = name.partition(".")

@@ -14,6 +14,7 @@ from winze.cli import (
     merging,
     planning,
     previewing,
+    querying,
     reading,
     starting,
     terminal,
@@ -29,6 +30,7 @@ from winze.launch import check_platform
 _COMMANDS = (
     starting,
     previewing,
+    querying,
     building,
     testing,
     planning,
@@ -82,7 +84,7 @@ class _PrintVersion(argparse.Action):
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
-    parser = build_parser()
+    parser, argv = build_parser(), querying.with_order_attached(argv)
     command: argparse.ArgumentParser = parser.parse_known_args(argv)[0].parser
     if argv[0].startswith("-"):
         parser.error("options go after the command")

@@ -14,7 +14,7 @@ from winze.cli.invocation import (
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "preview", preview, "run the model over its samples")
-    parser.add_argument("name", metavar="NAME", help="an entity, mart or metric")
+    parser.add_argument("name", metavar="NAME", help="an entity, mart, rollup or metric")
     parser.add_argument(
         "--by",
         metavar="DIMENSION",

@@ -2,12 +2,14 @@
 
 from winze_daemon.handlers.registry import handles
 from winze_daemon.rpc.job import Job
+from winze_daemon.sandbox.answering import answer
 from winze_daemon.sandbox.jobs import aside, with_sandbox
 from winze_daemon.sandbox.showing import preview
 from winze_daemon.session import Session
 from winze_daemon.starting.start import start
-from winze_engine import BadRequest
+from winze_engine import Asked, BadRequest
 from winze_protocol import previews as p
+from winze_protocol.metrics import Answer, QueryParams
 
 _MAX_ROWS = 10_000
 
@@ -21,6 +23,25 @@ def preview_object(session: Session, params: p.PreviewParams) -> Job:
     return with_sandbox(
         view.model.root, asked, lambda box, question: preview(box, question, params)
     )
+
+
+@handles("metric.query")
+def query_metrics(session: Session, params: QueryParams) -> Job:
+    view = session.view(params)
+    asked = Asked(
+        tuple(params.metrics),
+        tuple(params.by),
+        params.where,
+        tuple(params.order),
+        params.limit,
+        params.mart,
+    )
+    if params.sql:
+        return view.ask(lambda engine: Answer(sql=engine.query_sql(asked, params.dialect)))
+    if params.dialect is not None:
+        raise BadRequest("`dialect` goes with `sql`: the samples always run on DuckDB")
+    inquiry = view.ask(lambda engine: engine.query(asked, params.reveal))
+    return with_sandbox(view.model.root, inquiry, answer)
 
 
 @handles("init")

@@ -98,7 +98,7 @@ def _moves(sandbox: Sandbox, old: Version, new: Version, notes: list[str]) -> Mo
         if (moved := _moved_rows(sandbox, name, old.entities.get(name), new.entities.get(name)))
     ]
     for name, listing in (*old.metrics.items(), *new.metrics.items()):
-        for part in without_figure.keys() & set(listing.parts):
+        for part in without_figure.keys() & set(listing.parts) - {name}:
             without_figure[name] = f"neither was `{part}`"
     notes += [f"`{name}` was not compared: {why}" for name, why in without_figure.items()]
     described = [

@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from typing import Any, assert_never
 
-from winze_engine.checks import building, cleaning, metrics, unions
+from winze_engine.checks import building, cleaning, currencies, metrics, unions
 from winze_engine.diagnostics import Place, Problem
 from winze_engine.incremental.index import Index, Key
 from winze_engine.model.entities.entities import Entity
 from winze_engine.model.kinds import KINDS, per_kind
 from winze_engine.model.metrics.exposures import Exposure
 from winze_engine.model.metrics.marts import Mart
-from winze_engine.model.metrics.metrics import Metric, Ratio, Simple
+from winze_engine.model.metrics.metrics import Derived, Metric, Ratio, Simple
+from winze_engine.model.metrics.rollups import Rollup
 from winze_engine.model.pipelines import Pipeline, pipeline
 from winze_engine.model.relationships import (
     Coverage,
@@ -36,6 +37,7 @@ def _check_entity(index: Index, checked: Entity, found: Findings) -> None:
         unions.direct_paths_are_all_or_none(built, found)
         unions.rules_are_one_set(built, found)
         unions.parents_are_named_alike(built, found)
+        currencies.currencies_agree(index, built, found)
         cleaning.redaction_spares_what_is_read(index, built, found)
         if built.parents:
             rules = found.here.at("quality")
@@ -89,7 +91,10 @@ def _check_metric(index: Index, checked: Metric, found: Findings) -> None:
     metrics.filters_fit_their_fields(index, checked, found)
     match checked:
         case Simple():
-            metrics.a_balance_is_not_additive(index, checked, found)
+            metrics.a_sum_over_time_says_what_it_is(index, checked, found)
+            metrics.an_amount_has_a_currency(index, checked, found)
+        case Derived():
+            metrics.a_formula_keeps_to_one_currency(index, checked, found)
         case Ratio():
             metrics.a_ratio_accounts_for_zero(index, checked, found)
         case _:
@@ -101,6 +106,11 @@ def _check_mart(index: Index, checked: Mart, found: Findings) -> None:
     building.table_is_free(index, checked.table, found.here, found)
     building.schema_is_not_the_archive(index, checked.storage.schema, found)
     building.reads_built_entities(index, checked.entities_read, found.here, found)
+
+
+def _check_rollup(index: Index, checked: Rollup, found: Findings) -> None:
+    building.name_is_free(index, "gold", checked.table.name, found.here, found)
+    building.table_is_free(index, checked.table, found.here, found)
 
 
 def _check_calendar(index: Index, checked: DateDimensionSpec, found: Findings) -> None:
@@ -121,6 +131,7 @@ _CHECKS: dict[str, Callable[[Index, Any, Findings], None]] = per_kind(
         "step": _check_step,
         "metric": _check_metric,
         "mart": _check_mart,
+        "rollup": _check_rollup,
         "date_dimension": _check_calendar,
         "exposure": _check_exposure,
     },

@@ -59,6 +59,8 @@ def _mart(dialect: Dialect, tried: Mart, spec: MartSpec, found: Findings) -> Non
     guarded += [f"the join `{join.relationship}`" for join in tried.joins if not join.is_on_key]
     for measure in tried.measures.values():
         for part in measure.aggregates():
+            if part.may_have_gaps:
+                guarded.append(f"the balance `{part.metric.name}`, which has no `missing`,")
             # A calculation that cannot be written out is reported at its metric.
             with suppress(Invalid):
                 if part.metric.expression:
@@ -100,6 +102,6 @@ _TRIALS: dict[str, Callable[[Dialect, Any, Any, Findings], None]] = per_kind(
         "step": _step,
         "metric": _metric,
     },
-    without="table declared relationship coverage reconcile canonical_field exposure "
+    without="rollup table declared relationship coverage reconcile canonical_field exposure "
     "date_dimension manifest step_file template exports settings test",
 )

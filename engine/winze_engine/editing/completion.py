@@ -60,12 +60,12 @@ _FORMATS = {
 _NAMED_BY_KEY = {
     **dict.fromkeys(("target", "to", "base", "entity", "entities"), "entity"),
     **dict.fromkeys(
-        ("numerator", "denominator", "measures", "requires_metrics", "metrics"), "metric"
+        ("numerator", "denominator", "measures", "requires_metrics", "metrics", "metric"), "metric"
     ),
     **dict.fromkeys(("via", "relationship"), "relationship"),
     "canonical": "canonical_field",
     "template": "template",
-    "marts": "mart",
+    **dict.fromkeys(("marts", "of"), "mart"),
 }
 
 
@@ -196,7 +196,7 @@ def _given_names(index: Index) -> list[str]:
 
 def _subjects(index: Index) -> Iterator[Choice]:
     yield from _of("entity", entity_names(index))
-    for kind in ("mart", "metric"):
+    for kind in ("mart", "rollup", "metric"):
         yield from _of(kind, (f"{kind}/{name}" for name in index.names(kind)))
     keeping = (name for name in index.names("entity") if index.specs("entity", name)[0].quarantine)
     yield from _of("entity", (f"rejects/{name}" for name in keeping))
@@ -263,6 +263,12 @@ def _named_values(index: Index, cursor: Cursor) -> Iterable[Choice]:
             return _of("entity", entity_names(index))
         case "metrics_version" | "marts_version" | "catalog_version", (*_, "grain"):
             return _of("entity", entity_names(index))
+        case "metrics_version" | "catalog_version", (section, name, "derived", "expr"):
+            written = index.spec("metric" if section == "metrics" else "template", name)
+            return _of("metric", written.derived.inputs if written and written.derived else ())
+        case "marts_version", ("rollups", _, "keep" | "partition_by"):
+            whole = mart(index, cursor.maps[2].get("of", ""))
+            return _of("field", whole.columns if whole else ())
         case "metrics_version" | "catalog_version", (_, _, *_, "expr" | "dimension" | "over"):
             return _fields(index, cursor.maps[2].get("grain"))
         case "metrics_version" | "catalog_version", (*_, "requires"):

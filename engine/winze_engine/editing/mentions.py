@@ -12,8 +12,9 @@ from winze_engine.incremental.index import Index, Key
 from winze_engine.model import names
 from winze_engine.model.entities.entities import entity
 from winze_engine.model.kinds import per_kind
-from winze_engine.model.metrics.marts import Mart, mart, marts_serving
+from winze_engine.model.metrics.marts import Mart, mart, marts_read_by, marts_serving
 from winze_engine.model.metrics.metrics import metric
+from winze_engine.model.metrics.rollups import rollup
 from winze_engine.model.sources.formulas import paths_in
 from winze_engine.model.sources.rows import element_named_in
 from winze_engine.model.sources.sources import Source, source_named
@@ -37,6 +38,7 @@ from winze_engine.syntax.specs.metrics import (
     ExposureSpec,
     MartSpec,
     MetricSpec,
+    RollupSpec,
     TemplateSpec,
 )
 from winze_engine.syntax.specs.sources import SourceSpec
@@ -240,6 +242,8 @@ def _template(index: Index, spec: TemplateSpec, here: Place) -> Iterator[Mention
         yield Mention(f"entity/{spec.grain}", here.at("grain"))
     for key in ("numerator", "denominator") if spec.ratio else ():
         yield Mention(f"metric/{getattr(spec.ratio, key)}", here.at("ratio", key))
+    for alias, given in spec.derived.inputs.items() if spec.derived else ():
+        yield Mention(f"metric/{given.metric}", here.at("derived", "inputs", alias, "metric"))
 
 
 def _metric(index: Index, spec: MetricSpec, here: Place) -> Iterator[Mention]:
@@ -299,6 +303,25 @@ def _mart(index: Index, spec: MartSpec, here: Place) -> Iterator[Mention]:
         yield from _mart_column(resolved, match[0], here.at("partition_by", i), match.start())
 
 
+def _rollup(index: Index, spec: RollupSpec, here: Place) -> Iterator[Mention]:
+    whole = mart(index, spec.of)
+    yield Mention(f"mart/{spec.of}", here.at("of"))
+    yield from _each("metric", spec.measures, here.at("measures"))
+    for i, name in enumerate(spec.keep):
+        yield from _mart_column(whole, name, here.at("keep", i))
+    for i, match in _partition_columns(spec.partition_by):
+        yield from _mart_column(whole, match[0], here.at("partition_by", i), match.start())
+
+
+def _rollup_column(index: Index, name: str, column: str, place: Place) -> Iterator[Mention]:
+    grouped = rollup(index, name)
+    if grouped and column in grouped.keep:
+        yield from _mart_column(mart(index, grouped.of), column, place)
+    elif grouped and column in grouped.figures:
+        measured = grouped.measure_in(column)
+        yield Mention(f"metric/{measured}", place, (0, len(measured)))
+
+
 def _exposure(index: Index, spec: ExposureSpec, here: Place) -> Iterator[Mention]:
     yield from _each("metric", spec.depends_on.metrics, here.at("depends_on", "metrics"))
     yield from _each("mart", spec.depends_on.marts, here.at("depends_on", "marts"))
@@ -338,9 +361,12 @@ def _cells(rows: object, place: Place) -> Iterator[tuple[str, Place]]:
 
 def _expected_column(index: Index, of: Subject, column: str, place: Place) -> Iterator[Mention]:
     owner, marts = of.name, [mart(index, of.name)] if of.kind == "mart" else []
+    if of.kind == "rollup":
+        yield from _rollup_column(index, of.name, column, place)
+        return
     if of.kind == "metric":
         wanted = metric(index, of.name)
-        owner, marts = (wanted and wanted.grain) or "", [*marts_serving(index, of.name)]
+        owner, marts = (wanted and wanted.grain) or "", [*marts_read_by(index, of.name)]
         if column == of.name:
             yield Mention(f"metric/{column}", place)
             return
@@ -377,6 +403,9 @@ def _endpoint(index: Index, end: Ref, place: Place) -> Iterator[Mention]:
         case Relation(role="mart", owner=name) if flattened := mart(index, name):
             yield Mention(f"mart/{name}", at_table, (len(MART_PREFIX), len(end.table)))
             yield from _mart_column(flattened, end.column or "", at_column)
+        case Relation(role="mart", owner=name) if rollup(index, name):
+            yield Mention(f"rollup/{name}", at_table, (len(MART_PREFIX), len(end.table)))
+            yield from _rollup_column(index, name, end.column or "", at_column)
         case _:
             yield Mention(str(end.with_column(None)), at_table)
             if end.column:
@@ -396,6 +425,7 @@ _FINDERS: dict[str, Callable[[Index, Any, Place], Iterator[Mention]]] = per_kind
         "template": _template,
         "metric": _metric,
         "mart": _mart,
+        "rollup": _rollup,
         "exposure": _exposure,
         "exports": _exports,
         "test": _test,

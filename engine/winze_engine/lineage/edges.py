@@ -16,6 +16,7 @@ _FLOWS: dict[str, Callable[[Index, str], Iterator[Flow]]] = per_kind(
         "step": building.step_flows,
         "entity": cleaning.entity_flows,
         "mart": serving.mart_flows,
+        "rollup": serving.rollup_flows,
         "metric": serving.metric_flows,
         "exposure": serving.exposure_flows,
     },

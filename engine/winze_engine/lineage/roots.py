@@ -54,7 +54,7 @@ def _guess(index: Index, text: str) -> object:
     for kind in ENDS:
         if index.specs(kind, rest) and prefix in (kind, ""):
             return f"{kind}:{rest}"
-    built = Relation.mart(rest) if prefix == "mart" else Relation.entity(rest)
+    built = Relation.mart(rest) if prefix in ("mart", "rollup") else Relation.entity(rest)
     for start in ([], [WAREHOUSE], [WAREHOUSE, built.layer]):
         whole = [*start, *built.name.split(".")]
         if len(whole) < 3 or not all(whole):

@@ -10,6 +10,7 @@ from winze_engine.model.metrics.exposures import exposure
 from winze_engine.model.metrics.flattening import BASE, Flattening
 from winze_engine.model.metrics.marts import Mart, mart, marts_serving
 from winze_engine.model.metrics.metrics import Metric, Simple, metric
+from winze_engine.model.metrics.rollups import rollup
 from winze_engine.model.resolving import Findings
 from winze_engine.model.steps.steps import find_entity
 from winze_selectors import Named, Relation
@@ -38,6 +39,20 @@ def mart_flows(index: Index, name: str) -> Iterator[Flow]:
     yield from (Flow(_metric_end(measure), days, "date") for measure in flattened.measures)
 
 
+def rollup_flows(index: Index, name: str) -> Iterator[Flow]:
+    grouped = rollup.first(index, name)
+    whole = grouped and mart(index, grouped.of)
+    if not (grouped and whole):
+        return
+    kept = {c: whole.table.column(c) for c in grouped.keep if c in whole.columns}
+    yield from (Flow(grouped.table.column(column), [source]) for column, source in kept.items())
+    yield Flow(grouped.table.selector, kept.values(), "key")
+    # What moves the metric moves its figures here, and so does another formula for it.
+    for column, figure in grouped.figures.items():
+        metrics = figure.metric.name, grouped.measure_in(column)
+        yield Flow(grouped.table.column(column), map(_metric_end, metrics))
+
+
 def _join_keys(flattened: Mart) -> dict[str, list[str]]:
     """For each joined table, the columns that choose its row, and those of the joins before it."""
     keys: dict[str, list[str]] = {BASE: []}
@@ -61,7 +76,7 @@ def metric_flows(index: Index, name: str) -> Iterator[Flow]:
     grain = find_entity(index, served.grain or "")
     key = [part for part in grain.key if part in grain.fields] if grain else []
     yield Flow(_metric_end(name), map(_metric_end, served.components()))
-    marts = marts_serving(index, name)
+    marts = [flattened for flattened in marts_serving(index, name) if name in flattened.measures]
     for flattened in marts:
         read = flattened.measures[name].columns()
         yield from _measuring(served, key, read, flattened.table.column)

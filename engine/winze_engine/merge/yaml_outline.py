@@ -25,7 +25,7 @@ _NAMED_BY = {
     "flatten": ("prefix", "role"),
     **dict.fromkeys(("measures", "metrics", "marts", "entities", "unmapped", "redact"), ()),
     **dict.fromkeys(("requires", "requires_metrics", "select", "exclude", "tags"), ()),
-    **dict.fromkeys(("erase", "older_rows_lack"), ()),
+    **dict.fromkeys(("erase", "older_rows_lack", "keep"), ()),
 }
 SECTIONS = {
     "entities": "entity",
@@ -37,6 +37,7 @@ SECTIONS = {
     "metric_templates": "template",
     "metrics": "metric",
     "marts": "mart",
+    "rollups": "rollup",
     "exposures": "exposure",
     "steps": "step",
     "tests": "test",

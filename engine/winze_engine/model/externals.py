@@ -1,6 +1,5 @@
 """Libraries and sibling models: other folders, read as data and never changed."""
 
-from winze_engine.model.values.time_formats import parse_zone
 from pathlib import PurePosixPath, PureWindowsPath
 from posixpath import normpath
 
@@ -11,6 +10,7 @@ from winze_engine.incremental.index import Index
 from winze_engine.model import names
 from winze_engine.model.resolving import Findings, resolver
 from winze_engine.model.settings import settings_of
+from winze_engine.model.values.time_formats import parse_zone
 from winze_engine.syntax.documents import SETTINGS_FILE
 from winze_engine.syntax.specs.settings import SchemasSpec, Settings
 from winze_selectors import Ref

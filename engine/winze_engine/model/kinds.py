@@ -11,6 +11,7 @@ from winze_engine.model.externals import settings
 from winze_engine.model.metrics.exposures import exports, exposure
 from winze_engine.model.metrics.marts import date_dimension, mart
 from winze_engine.model.metrics.metrics import metric, template
+from winze_engine.model.metrics.rollups import rollup
 from winze_engine.model.relationships import coverage, reconciliation, relationship
 from winze_engine.model.resolving import Resolver
 from winze_engine.model.sources.mappings import mapping
@@ -42,6 +43,7 @@ KINDS = {
         Kind(step, "steps"),
         Kind(metric, "metrics"),
         Kind(mart, "marts"),
+        Kind(rollup, "rollups"),
         Kind(exposure, "exposures"),
         Kind(date_dimension, "date_dimensions"),
         Kind(model_test, "tests"),

@@ -64,6 +64,9 @@ _KINDS = {"mart": "mart", "calendar": "date_dimension"}
 @query
 def _asked_for(index: Index, kind: str, name: str) -> tuple[str | None, str | None]:
     """Apart, so that other edits to a declaration leave alone all that only names its table."""
+    if kind == "mart" and (grouped := index.spec("rollup", name)):
+        whole = index.spec("mart", grouped.of)
+        return whole and whole.schema, None
     spec = index.spec(kind, name)
     return (spec.schema, spec.table) if isinstance(spec, StoredSpec) else (None, None)
 
@@ -105,6 +108,7 @@ def _relations(index: Index, key: Key) -> list[Relation]:
         "source": Relation.source,
         "entity": Relation.entity,
         "mart": Relation.mart,
+        "rollup": Relation.mart,
         "date_dimension": Relation.calendar,
     }
     return [makers[kind](name)]

@@ -6,11 +6,13 @@ from functools import cache, partial
 from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
 from winze_engine.model import names
-from winze_engine.model.dependencies import behind_source, published_before, upstream_of
+from winze_engine.model.dependencies import behind_source, is_in_a_cycle
 from winze_engine.model.entities.entities import PRIVATE, entity
 from winze_engine.model.locations import location_of, stored_at
 from winze_engine.model.metrics.marts import Mart
+from winze_engine.model.metrics.marts import mart as mart_named
 from winze_engine.model.metrics.measures import Measure
+from winze_engine.model.metrics.rollups import Rollup
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.sources.mappings import mapping
 from winze_engine.model.sources.sources import InTable, Source, source_named
@@ -46,6 +48,14 @@ class Privacy:
         read = {column for part in measure.aggregates() for column in part.columns()}
         return not read.isdisjoint(self.mart_columns(index, mart))
 
+    def rollup_columns(self, index: Index, grouped: Rollup) -> frozenset[str]:
+        whole = mart_named(index, grouped.of)
+        assert whole
+        figures = (
+            n for n, part in grouped.figures.items() if self.masks_measure(index, whole, part)
+        )
+        return self.mart_columns(index, whole).intersection(grouped.keep).union(figures)
+
     def masks_any(self, index: Index, table: Relation) -> bool:
         return _masks_any(index, table, self.paths, partial(self.columns, index))
 
@@ -61,8 +71,7 @@ class Privacy:
 def private_columns(index: Index, name: str) -> frozenset[str]:
     """Those of an entity's table."""
     declared = _classified(index, name)
-    if published_before(index, name) and name in upstream_of(index, name):
-        # A cycle is an error of its own, and following it would never end.
+    if is_in_a_cycle(index, name):
         return frozenset(declared)
     paths_of, columns_of = partial(private_paths, index), partial(private_columns, index)
     return _with_derived(index, name, declared, paths_of, columns_of)

@@ -1,9 +1,9 @@
 """`winze.yaml`, as the rest of the model reads it."""
 
 from winze_engine.diagnostics import Invalid
-from winze_engine.model.values.time_formats import parse_zone
 from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
+from winze_engine.model.values.time_formats import parse_zone
 from winze_engine.syntax.documents import SETTINGS_FILE
 from winze_engine.syntax.specs.settings import Settings
 

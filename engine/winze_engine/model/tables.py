@@ -18,8 +18,9 @@ from winze_engine.model.accounting import (
     counted_entities,
 )
 from winze_engine.model.dependencies import declaration_of
-from winze_engine.model.metrics.periods import DATE_UNITS
 from winze_engine.model.metrics.marts import mart
+from winze_engine.model.metrics.periods import DATE_UNITS
+from winze_engine.model.metrics.rollups import rollup
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.sources.sources import Source, source_named
 from winze_engine.model.sources.written import paths_read
@@ -67,7 +68,7 @@ def built_table(index: Index, table: Ref) -> KnownTable | None:
         case relation if relation == QUALITY_MART:
             return _quality_mart(index)
         case Relation(role="mart", owner=name):
-            return _calendar(index, table.table) or _mart(index, name)
+            return _calendar(index, table.table) or _mart(index, name) or _rollup(index, name)
         case Relation(role="calendar", owner=name):
             return _calendar(index, name)
     return None
@@ -182,6 +183,14 @@ def _mart(index: Index, name: str) -> KnownTable | None:
     )
 
 
+def _rollup(index: Index, name: str) -> KnownTable | None:
+    grouped, place = rollup(index, name), Place("rollup", name)
+    if grouped is None:
+        return None
+    columns = grouped.columns.items()
+    return KnownTable(place, OrderedDict((c, KnownColumn(place, _spelled(t))) for c, t in columns))
+
+
 def _spelled(type: Type | None) -> str | None:
     return str(type) if type else None
 
@@ -213,7 +222,7 @@ def table_names(index: Index, target: str, schema: str) -> list[str]:
     elif (target, schema) == (WAREHOUSE, "gold"):
         found.update(
             index.names("date_dimension"),
-            (Relation.mart(name).name for name in index.names("mart")),
+            (Relation.mart(name).name for name in (*index.names("mart"), *index.names("rollup"))),
             [QUALITY_MART.name] if index.linked("rules", "") else [],
         )
     return sorted(found)

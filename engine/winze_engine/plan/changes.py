@@ -16,7 +16,15 @@ from winze_engine.model.sources.sources import source_named
 from winze_engine.model.steps.steps import find_entity, step
 from winze_engine.model.tables import all_tables, built_table
 from winze_engine.plan import declared, entities, mappings, marts, serving, sources
-from winze_engine.plan.differences import CLASSES, Class, Difference, Versions, any_other
+from winze_engine.plan.differences import (
+    CLASSES,
+    Class,
+    Difference,
+    Versions,
+    any_other,
+    became,
+    noted,
+)
 from winze_engine.plan.history import has_archive
 from winze_engine.syntax.documents import SETTINGS_FILE
 from winze_selectors import Relation
@@ -55,6 +63,7 @@ COMPARED = per_kind(
         "step": _Kind("step", serving.step_differences),
         "metric": _Kind("metric", serving.metric_differences, lambda m: [f"metric:{m.name}"]),
         "mart": _Kind("mart", marts.mart_differences, lambda m: [m.table.selector]),
+        "rollup": _Kind("rollup", marts.rollup_differences, lambda r: [r.table.selector]),
         "exposure": _Kind(
             "exposure", serving.exposure_differences, lambda e: [f"exposure:{e.name}"]
         ),
@@ -155,7 +164,15 @@ def _settings_differences(versions: Versions) -> Iterator[Difference]:
     old, new = settings_of(versions.old), settings_of(versions.new)
     if (old.database, old.schemas) != (new.database, new.schemas):
         yield from _relocations(versions, "schemas" if old.database == new.database else "database")
-    for other in any_other(old, new, (), "exclude", "libraries", "database", "schemas"):
+    # The marts whose days or weeks move say so themselves.
+    yield from noted(old, new, "zone")
+    if old.week_start != new.week_start:
+        calendars = map(Relation.calendar, versions.new.names("date_dimension"))
+        weeks = tuple(calendar.column("date_week") for calendar in calendars)
+        detail = became("week_start", old.week_start, new.week_start)
+        yield Difference("restating" if weeks else "additive", detail, ("week_start",), weeks)
+    handled = ("exclude", "libraries", "database", "schemas", "zone", "week_start")
+    for other in any_other(old, new, (), *handled):
         yield structs.replace(other, detail=f"{other.detail}, so every table is built anew")
 
 

@@ -7,6 +7,7 @@ from msgspec import structs
 from winze_engine.model import names
 from winze_engine.model.metrics.flattening import BASE, MartColumn
 from winze_engine.model.metrics.marts import Mart, mart, marts_serving
+from winze_engine.model.metrics.rollups import Rollup
 from winze_engine.plan.differences import (
     Class,
     Difference,
@@ -35,20 +36,30 @@ def mart_differences(versions: Versions, old: Mart, new: Mart) -> Iterator[Diffe
         if now[name] != name:
             yield Difference("rename", f"`{name}` is now `{now[name]}`", concerns=moves)
         if _origin(old, column, versions) != _origin(new, new.columns[now[name]], None):
-            yield Difference("restating", f"`{name}` comes from elsewhere", ("flatten",), moves)
+            yield Difference(
+                "restating", _why_it_moves(column, new.columns[now[name]]), ("flatten",), moves
+            )
         if column.type != (type := new.columns[now[name]].type):
             yield retyped(f"`{name}`", column.type, type, moves)
     for name in sorted(new.columns.keys() - now.values()):
         yield Difference("additive", f"gains the column `{name}`")
-    for name in sorted(old.measures.keys() ^ new.measures.keys()):
-        detail = f"{'now' if name in new.measures else 'no longer'} serves `{name}`"
-        if name in new.measures:
+    for name in sorted({*old.measures, *old.derived} ^ {*new.measures, *new.derived}):
+        detail = f"{'now' if new.serves(name) else 'no longer'} serves `{name}`"
+        if new.serves(name):
             yield Difference("additive", detail, ("measures",))
         else:
             yield Difference("breaking", detail, ("measures",), (f"metric:{name}",))
     joins = [[(j.relationship, j.reads_current) for j in mart.joins] for mart in (old, new)]
     if joins[0] != joins[1] or old.roles.keys() != new.roles.keys():
         yield Difference("additive", "its `flatten` changed", ("flatten",))
+    if old.first_role and old.first_role != new.first_role:
+        timed = tuple(f"metric:{name}" for name in new.measures if name in old.measures)
+        detail = became("first date role", old.first_role, new.first_role)
+        yield Difference("restating", detail, ("flatten",), timed)
+    for before, after in zip(old.joins, new.joins, strict=True) if joins[0] == joins[1] else ():
+        if before.role_of != after.role_of:
+            detail = became(f"`role_of` for `{after.relationship}`", before.role_of, after.role_of)
+            yield Difference("breaking" if before.role_of else "additive", detail, ("flatten",))
     assertions = tuple(
         structs.replace(a, measure=now[a.measure], by=tuple(sorted(now[c] for c in a.by)))
         for a in old.assertions
@@ -67,7 +78,42 @@ def mart_differences(versions: Versions, old: Mart, new: Mart) -> Iterator[Diffe
         detail = "is now a view" if new.is_view else "is now a table"
         yield Difference("additive", detail, ("materialization",))
     handled = ("storage", "is_view", "columns", "joins", "roles", "measures", "assertions", *notes)
-    yield from any_other(old, new, (new.table.selector,), "reads_current", *handled)
+    yield from any_other(
+        old, new, (new.table.selector,), "reads_current", "first_role", "derived", *handled
+    )
+
+
+def rollup_differences(versions: Versions, old: Rollup, new: Rollup) -> Iterator[Difference]:
+    """How a figure is computed is reported on its metric."""
+    rows, marts = (new.table.selector,), (mart(versions.old, old.of), mart(versions.new, new.of))
+    if old.of != new.of or not (marts[0] and marts[1]):
+        yield Difference("breaking", became("mart", old.of, new.of), ("of",), rows)
+        return
+    now = _columns_now(versions, marts[0], marts[1]) | {column: column for column in old.figures}
+    if {now[column] for column in old.keep} != set(new.keep):
+        yield Difference("breaking", became("grain", old.keep, new.keep), ("keep",), rows)
+    for name, type in old.columns.items():
+        moves = (new.table.column(now[name]),)
+        if now[name] not in new.columns:
+            yield Difference("breaking", f"loses the column `{name}`", (), moves)
+        elif now[name] != name:
+            yield Difference("rename", f"`{name}` is now `{now[name]}`", concerns=moves)
+        elif type != new.columns[name]:
+            yield retyped(f"`{name}`", type, new.columns[name], moves)
+    for name in sorted(new.figures.keys() - old.figures.keys()):
+        yield Difference("additive", f"gains the column `{name}`", ("measures",))
+    notes = ("description", "grants", "partition_by")
+    layout = tuple(structs.replace(p, column=now[p.column]) for p in old.partition_by)
+    yield from noted(structs.replace(old, partition_by=layout), new, *notes)
+    yield from any_other(old, new, rows, "keep", "measures", "figures", "columns", *notes)
+
+
+def _why_it_moves(old: MartColumn, new: MartColumn) -> str:
+    if old.zone != new.zone:
+        return f"the days of `{old.name}` now begin in {new.zone}, not in {old.zone}"
+    if old.week_start != new.week_start:
+        return f"`{old.name}` now starts on {new.week_start.title()}"
+    return f"`{old.name}` comes from elsewhere"
 
 
 def _origin(mart: Mart, column: MartColumn, versions: Versions | None) -> object:
@@ -82,7 +128,7 @@ def _origin(mart: Mart, column: MartColumn, versions: Versions | None) -> object
         pairs = sorted((now(join.from_entity, a), now(join.entity, b)) for a, b in join.pairs)
         way.append((join.entity, *pairs, join.as_of and _origin(mart, join.as_of, versions)))
         alias = join.from_alias
-    return now(column.entity, column.field), column.unit, *way
+    return now(column.entity, column.field), column.unit, column.zone, column.week_start, *way
 
 
 def _columns_now(versions: Versions, old: Mart, new: Mart) -> dict[str, str]:

@@ -5,9 +5,11 @@ from typing import assert_never
 
 from msgspec import structs
 
+from winze_engine.diagnostics import listed
+from winze_engine.model.currencies import Currency
 from winze_engine.model.entities.catalog import CanonicalField
 from winze_engine.model.metrics.exposures import Exposure
-from winze_engine.model.metrics.metrics import Metric, Ratio, Simple
+from winze_engine.model.metrics.metrics import Derived, Metric, Ratio, Simple
 from winze_engine.model.steps.steps import Step, step_files_digest
 from winze_engine.plan.differences import (
     Difference,
@@ -97,7 +99,12 @@ def metric_differences(versions: Versions, old: Metric, new: Metric) -> Iterator
         case Simple():
             assert isinstance(old, Simple)
             yield from _aggregate_differences(versions, old, new, moves)
-            handled += ("expression", "fields", "agg", "semi_additive")
+            handled += ("expression", "fields", "agg", "semi_additive", "currency")
+        case Derived():
+            assert isinstance(old, Derived)
+            if _over_metrics(old) != _over_metrics(new):
+                yield Difference("restating", "its formula changed", ("derived",), moves)
+            handled += ("expression", "inputs")
         case Ratio():
             pass
         case _:
@@ -122,6 +129,17 @@ def _aggregate_differences(
         )
     if balance != new.semi_additive:
         yield Difference("restating", "its `semi_additive` changed", ("semi_additive",), moves)
+    currencies = [metric.currency or Currency(None) for metric in (old, new)]
+    if not set(currencies[1].columns) <= {
+        versions.name_now(grain, c) for c in currencies[0].columns
+    }:
+        detail = f"can now be asked only for one value of {listed(currencies[1].columns)} at a time"
+        yield Difference("breaking", detail, (), moves)
+
+
+def _over_metrics(derived: Derived) -> object:
+    """The same whatever its inputs are called."""
+    return formula(derived.expression, lambda alias: repr(derived.inputs[alias]))
 
 
 def _conditions(filters: Iterable[FilterSpec]) -> set[object]:

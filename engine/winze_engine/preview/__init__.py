@@ -4,7 +4,7 @@ from winze_engine.model.privacy import MASK
 from winze_engine.model.testing.given import STEP_OUTPUT, as_text
 from winze_engine.model.values.paths import Members, Path
 from winze_engine.preview.listings import Listing
-from winze_engine.preview.questions import Question, Verdicts
+from winze_engine.preview.questions import Inquiry, Question, Verdicts
 from winze_engine.preview.rehearsals import LocatedRehearsal, Query, Rehearsal
 from winze_engine.preview.samples import (
     Sample,
@@ -26,6 +26,7 @@ __all__ = [
     "MASK",
     "STEP_OUTPUT",
     "Case",
+    "Inquiry",
     "Listing",
     "LocatedRehearsal",
     "Members",

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from winze_engine.diagnostics import BadRequest, Invalid, listed, suggest
-from winze_engine.model.metrics.marts import Mart, marts_serving, stand_in_mart
-from winze_engine.model.metrics.measures import SimpleMeasure
-from winze_engine.model.metrics.metrics import Metric, Ratio, metric
+from winze_engine.diagnostics import BadRequest
+from winze_engine.model.asking.asked import Asked, Plan, columns_in
+from winze_engine.model.asking.planning import plan_of
+from winze_engine.model.metrics.marts import Mart
+from winze_engine.model.metrics.rollups import Rollup
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.steps.steps import find_entity, writer_of
 from winze_engine.preview.script import ScriptWriter
-from winze_engine.sql.serving.measures import aggregate, divided
-from winze_engine.sql.text.layout import named, nested, select
+from winze_engine.sql.asking.answers import answer_sql
+from winze_engine.sql.text.layout import nested
 from winze_selectors import Relation
 
 
@@ -25,9 +26,9 @@ class Listing(Struct, frozen=True):
     private: frozenset[str]
     # Each field's earlier names, the latest first.
     former_names: dict[str, list[str]] = {}
-    # A least or greatest value, which is that of some row.
+    # A value that may be that of some row, as a least or a middle one is.
     picks_a_row: bool = False
-    # The metrics from whose own figures it is computed.
+    # The metrics that no mart serves, from whose own figures it is computed.
     parts: tuple[str, ...] = ()
 
 
@@ -56,67 +57,47 @@ def mart_listing(writer: ScriptWriter, served: Mart) -> Listing:
     )
 
 
+def rollup_listing(writer: ScriptWriter, grouped: Rollup) -> Listing:
+    private = writer.privacy.rollup_columns(writer.index, grouped)
+    rows = writer.ref(writer.build(grouped.table).relation)
+    return Listing(rows, tuple(grouped.columns), grouped.keep, private)
+
+
 def metric_listing(writer: ScriptWriter, name: str, by: Sequence[str]) -> Listing:
-    wanted = metric(writer.index, name)
-    assert wanted
-    try:
-        if isinstance(wanted, Ratio) and not (wanted.grain or wanted.missing):
-            return _across_grains(writer, wanted, by)
-        return _figures(writer, wanted, list(dict.fromkeys(by)))
-    except Invalid as invalid:
-        message = f"no mart serves `{name}`, and its entity alone is not enough ({invalid.message})"
-        raise BadRequest(f"{message}. Add it to a mart's `measures`") from None
+    return answer_listing(writer, plan_of(writer.index, Asked((name,), tuple(by))))
 
 
-def _figures(writer: ScriptWriter, wanted: Metric, by: list[str]) -> Listing:
-    name, marts = wanted.name, marts_serving(writer.index, wanted.name)
-    served = _mart_with(marts or [stand_in_mart(writer.index, wanted)], name, by)
-    rows = mart_listing(writer, served) if marts else _stand_in_listing(writer, served)
-    measure = served.measures[name]
-    figure = aggregate(served, measure, writer.dialect, lambda column: f"mart.{writer.id(column)}")
-    groups = {f"{column}_value" if column == name else column: column for column in by}
-    shown = {title: f"mart.{writer.id(column)}" for title, column in groups.items()} | {
-        name: figure
-    }
-    private = {title for title, column in groups.items() if column in rows.private}
-    if writer.privacy.masks_measure(writer.index, served, measure):
-        private.add(name)
-    projections = [named(sql, writer.id(column)) for column, sql in shown.items()]
-    positions = ", ".join(str(position) for position, _ in enumerate(by, 1))
-    sql = select(
-        projections, f"FROM {rows.relation} AS mart", f"GROUP BY {positions}" if by else ""
-    )
-    picks_a_row = isinstance(measure, SimpleMeasure) and measure.metric.agg in ("min", "max")
+def answer_listing(writer: ScriptWriter, plan: Plan) -> Listing:
+    def rows_of(table: Mart | Rollup) -> str:
+        if isinstance(table, Mart) and table.is_stand_in:
+            entity_listing(writer, table.base)
+            return writer.build_stand_in(table)
+        return writer.ref(writer.build(table.table).relation)
+
+    private = _private_columns(writer, plan)
+    aggs = {figure.measure.metric.agg for figure in plan.figures}
     return Listing(
-        nested(sql), tuple(shown), tuple(groups), frozenset(private), picks_a_row=picks_a_row
+        nested(answer_sql(plan, writer, rows_of)),
+        (*plan.dimensions, *plan.metrics),
+        plan.dimensions,
+        private,
+        picks_a_row=not aggs.isdisjoint(("min", "max", "median", "percentile")),
+        parts=tuple(figure.mart.name for figure in plan.figures if figure.mart.is_stand_in),
     )
 
 
-def _mart_with(marts: list[Mart], name: str, by: list[str]) -> Mart:
-    known = {column for served in marts for column in served.columns}
-    for column in by:
-        if column not in known:
-            raise BadRequest(f"`{name}` has no dimension `{column}`: {suggest(column, known)}")
-    for served in marts:
-        if served.columns.keys() >= set(by):
-            return served
-    raise BadRequest(f"no one mart that serves `{name}` has all of {listed(by)}")
-
-
-def _stand_in_listing(writer: ScriptWriter, served: Mart) -> Listing:
-    entity_listing(writer, served.base)
-    relation = writer.build_stand_in(served)
-    return Listing(
-        relation, tuple(served.columns), (), writer.privacy.mart_columns(writer.index, served)
-    )
-
-
-def _across_grains(writer: ScriptWriter, ratio: Ratio, by: Sequence[str]) -> Listing:
-    """Each part is aggregated over its own entity, and the two figures are divided."""
-    if by or ratio.filters:
-        raise BadRequest(f"the parts of `{ratio.name}` are of two entities, so it has only a total")
-    parts = [metric_listing(writer, name, ()) for name in ratio.components()]
-    figure = divided(*(f"(SELECT * FROM {part.relation})" for part in parts))
-    private = frozenset([ratio.name] if any(part.private for part in parts) else [])
-    sql = nested(select([named(figure, writer.id(ratio.name))]))
-    return Listing(sql, (ratio.name,), (), private, parts=tuple(ratio.components()))
+def _private_columns(writer: ScriptWriter, plan: Plan) -> frozenset[str]:
+    """Which rows an answer has, and in what order, must not give a masked value away either."""
+    privacy, index = writer.privacy, writer.index
+    private: set[str] = set()
+    for figure in plan.figures:
+        masked = privacy.mart_columns(index, figure.mart)
+        private.update(title for title, column in figure.groups.items() if column in masked)
+        if tested := sorted(masked & columns_in(*figure.conditions)):
+            raise BadRequest(f"`{tested[0]}` is masked, so to filter on it takes `reveal`")
+    for name in plan.metrics:
+        if any(privacy.masks_measure(index, f.mart, f.measure) for f in plan.figures_of(name)):
+            private.add(name)
+    if ordered := [sort.column for sort in plan.order if sort.column in private]:
+        raise BadRequest(f"`{ordered[0]}` is masked, so to order by it takes `reveal`")
+    return frozenset(private)

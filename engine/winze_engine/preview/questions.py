@@ -6,8 +6,10 @@ from msgspec import Struct, structs
 
 from winze_engine.diagnostics import BadRequest, suggest
 from winze_engine.model import names
+from winze_engine.model.asking.asked import Plan
 from winze_engine.model.entities.entities import ExpressionRule, Field
 from winze_engine.model.metrics.marts import mart
+from winze_engine.model.metrics.rollups import rollup
 from winze_engine.model.pipelines import OnField, Pipeline, Reference, Rule, Unreadable, pipeline
 from winze_engine.model.sources.fields import Reading
 from winze_engine.model.sources.mappings import Mapping
@@ -15,8 +17,16 @@ from winze_engine.model.steps.steps import find_entity
 from winze_engine.model.values.paths import Path, overlap
 from winze_engine.model.values.transforms import cast_chain
 from winze_engine.model.values.types import STRING
-from winze_engine.preview.listings import Listing, entity_listing, mart_listing, metric_listing
+from winze_engine.preview.listings import (
+    Listing,
+    answer_listing,
+    entity_listing,
+    mart_listing,
+    metric_listing,
+    rollup_listing,
+)
 from winze_engine.preview.script import Script, ScriptWriter
+from winze_engine.sql.asking.answers import order_by
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.ingestion import former_columns
 from winze_engine.sql.entities.tables import staging_of
@@ -24,7 +34,7 @@ from winze_engine.sql.text.layout import named, nested, select
 from winze_engine.views.rules import meaning_of
 from winze_selectors import Relation
 
-_KINDS = ("entity", "mart", "metric")
+_KINDS = ("entity", "mart", "rollup", "metric")
 # What an entity without rules is stopped by, besides a field's cast.
 _STOPS = (
     Rule("each_cast", "fail", Unreadable("each")),
@@ -54,6 +64,18 @@ class Question(Struct, frozen=True):
     verdicts: Verdicts | None = None
 
 
+class Inquiry(Struct, frozen=True):
+    """A question to metrics."""
+
+    script: Script
+    listing: Listing
+    order_by: str
+
+
+def inquiry(writer: ScriptWriter, plan: Plan) -> Inquiry:
+    return Inquiry(writer.script, answer_listing(writer, plan), order_by(plan, writer))
+
+
 def question(writer: ScriptWriter, selector: str, by: Sequence[str]) -> Question:
     kind, name = _object(writer, selector)
     if kind == "metric":
@@ -62,6 +84,8 @@ def question(writer: ScriptWriter, selector: str, by: Sequence[str]) -> Question
         raise BadRequest(f"only a metric is shown by a dimension, and `{name}` is not one")
     if served := kind == "mart" and mart(writer.index, name):
         return Question(kind, name, writer.script, mart_listing(writer, served))
+    if grouped := kind == "rollup" and rollup(writer.index, name):
+        return Question(kind, name, writer.script, rollup_listing(writer, grouped))
     listing, built = entity_listing(writer, name), pipeline(writer.index, name)
     return Question(kind, name, writer.script, listing, _verdicts(writer, built) if built else None)
 

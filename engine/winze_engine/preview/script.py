@@ -9,6 +9,7 @@ from winze_engine.model.archives import archive_of
 from winze_engine.model.dependencies import behind_source, declaration_of
 from winze_engine.model.entities.entities import Entity
 from winze_engine.model.metrics.marts import Mart, mart
+from winze_engine.model.metrics.rollups import rollup
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.privacy import Privacy
 from winze_engine.model.sources.mappings import Mapping
@@ -22,6 +23,7 @@ from winze_engine.sql.context import Context, Sql
 from winze_engine.sql.dialects import DUCKDB
 from winze_engine.sql.entities.ingestion import former_columns
 from winze_engine.sql.lowering import tables_of
+from winze_engine.sql.serving.gaps import GAP
 from winze_engine.sql.serving.marts import mart_table
 from winze_engine.sql.steps import staged_output
 from winze_engine.sql.tables import Check, Table
@@ -97,11 +99,13 @@ class ScriptWriter(Context):
         """A mart that the model does not have, with its checks. Gives what can follow FROM."""
         # No real mart's name starts with a digit.
         table = mart_table(structs.replace(served, name=f"0_{served.name}"), self)
-        audits = tuple(
-            structs.replace(check, name=f"metric_{served.name}_computable_{number}")
-            for number, check in enumerate(table.audits, 1)
-        )
-        table = structs.replace(table, audits=audits, guards=())
+        gaps = [check for check in table.guards if check.name.endswith(GAP)]
+        audits = [
+            structs.replace(check, name=f"metric_{served.name}_{purpose}_{number}")
+            for purpose, checks in (("computable", table.audits), ("gap", gaps))
+            for number, check in enumerate(checks, 1)
+        ]
+        table = structs.replace(table, audits=tuple(audits), guards=())
         self._lowered[table.relation], self._stand_ins[table.relation] = table, served
         self.script.metric_probes |= {check.name: served.name for check in table.audits}
         return self.ref(self.build(table.relation).relation)
@@ -150,13 +154,16 @@ class ScriptWriter(Context):
     def _private_columns(self, table: Relation) -> frozenset[str]:
         if table.role != "mart":
             return self.privacy.columns(self.index, table.owner)
+        if grouped := rollup(self.index, table.owner):
+            return self.privacy.rollup_columns(self.index, grouped)
         served = self._stand_ins.get(table) or mart(self.index, table.owner)
         return self.privacy.mart_columns(self.index, served) if served else frozenset()
 
     def _lower(self, name: Relation) -> Table:
         entity = name.owner
         if name.role == "mart":
-            tables = tables_of(("mart", name.owner), self)
+            kind = "mart" if self.index.specs("mart", name.owner) else "rollup"
+            tables = tables_of((kind, name.owner), self)
         elif (writer := writer_of(self.index, entity)) and writer.query is None:
             tables = self._from_sample(writer, entity)
         else:

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from winze_engine.diagnostics import BadRequest
 from winze_engine.incremental.index import Index
 from winze_engine.model.dependencies import upstream_of
-from winze_engine.model.metrics.metrics import metric
+from winze_engine.model.metrics.metrics import made_of, metric
 from winze_engine.model.names import VALID_FROM, VALID_TO
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.privacy import Privacy
@@ -99,11 +99,8 @@ def cases(old: Index, new: Index, privacy: Privacy) -> list[Case]:
 
 def _grains(index: Index, name: str) -> set[str]:
     found = metric(index, name)
-    if found is None or found.missing:
-        return set()
-    return (
-        {found.grain} if found.grain else {g for c in found.components() for g in _grains(index, c)}
-    )
+    parts = (metric(index, part) for part in made_of(index, name) if found and not found.missing)
+    return {part.grain for part in parts if part and part.grain}
 
 
 def _comparable(writer: ScriptWriter, name: str) -> Listing:

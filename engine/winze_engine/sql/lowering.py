@@ -15,6 +15,7 @@ from winze_engine.sql.entities.agreements import agreement_check
 from winze_engine.sql.entities.tables import arrivals_tables, entity_tables
 from winze_engine.sql.serving.marts import calendar_table, mart_table
 from winze_engine.sql.serving.quality_mart import quality_mart
+from winze_engine.sql.serving.rollups import rollup_table
 from winze_engine.sql.steps import step_tables
 from winze_engine.sql.tables import Table
 from winze_selectors import Relation
@@ -62,6 +63,7 @@ _LOWERINGS: dict[str, Callable[[Any, Context], list[Table]]] = per_kind(
         "entity": lambda declared, context: entity_tables(declared.name, context),
         "step": step_tables,
         "mart": lambda flattened, context: [mart_table(flattened, context)],
+        "rollup": lambda grouped, context: [rollup_table(grouped, context)],
         "date_dimension": lambda dates, context: [calendar_table(dates, context)],
     },
     without="source mapping table declared relationship coverage reconcile canonical_field metric "

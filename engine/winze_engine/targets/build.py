@@ -68,11 +68,13 @@ class Build:
     def _selected(self, name: str) -> list[Key]:
         index = self._index
         kind, _, bare = name.rpartition("/")
-        keys = [(kind or "entity", bare)] + [(k, bare) for k in ("step", "mart") if not kind]
+        keys = [(kind or "entity", bare)] + [
+            (k, bare) for k in ("step", "mart", "rollup") if not kind
+        ]
         keys = [declaration_of(index, bare) if key[0] == "entity" else key for key in keys]
         if declared := [key for key in keys if key in index.sites]:
             return declared
-        known = [other for of in ("entity", "step", "mart") for other in index.names(of)]
+        known = [other for of in ("entity", "step", "mart", "rollup") for other in index.names(of)]
         help = suggest(bare, known, "name an entity, a step or a mart")
         raise BadRequest(f"there is nothing named `{name}` to select: {help}")
 

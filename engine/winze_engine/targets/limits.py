@@ -9,6 +9,7 @@ from winze_engine.model import names
 from winze_engine.model.entities.entities import Entity
 from winze_engine.model.kinds import KINDS, per_kind
 from winze_engine.model.metrics.marts import Mart
+from winze_engine.model.metrics.rollups import Rollup
 from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.fields import Computation
 from winze_engine.model.sources.mappings import Mapping
@@ -36,6 +37,12 @@ def _mart_limits(flattened: Mart, context: Context, found: Findings) -> None:
         if column.name != column.field:
             place = found.here.at("flatten")
             name_fits(column.name, context.dialect.max_name_bytes, place, context, found)
+
+
+def _rollup_limits(grouped: Rollup, context: Context, found: Findings) -> None:
+    _table_fits(grouped.table, found.here, context, found)
+    for column in grouped.figures:
+        name_fits(column, context.dialect.max_name_bytes, found.here.at("measures"), context, found)
 
 
 def _source_limits(declared: Source, context: Context, found: Findings) -> None:
@@ -125,6 +132,7 @@ _LIMITS: dict[str, Callable[[Any, Context, Findings], None]] = per_kind(
         "mapping": _mapping_limits,
         "step": _step_limits,
         "mart": _mart_limits,
+        "rollup": _rollup_limits,
         "date_dimension": _calendar_limits,
     },
     without="table declared relationship coverage reconcile canonical_field metric exposure "

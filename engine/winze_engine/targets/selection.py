@@ -8,7 +8,7 @@ from winze_engine.model.dependencies import built_before, declaration_of
 from winze_engine.model.entities.entities import Entity
 from winze_engine.model.kinds import KINDS, per_kind
 from winze_engine.model.metrics.exposures import Exposure
-from winze_engine.model.metrics.marts import Mart, marts_serving
+from winze_engine.model.metrics.marts import Mart, marts_read_by
 from winze_engine.model.relationships import agreements_of
 from winze_engine.model.steps.steps import Step
 
@@ -46,7 +46,7 @@ def _mart_needs(index: Index, flattened: Mart) -> list[Key]:
 
 
 def _exposure_needs(index: Index, reader: Exposure) -> list[Key]:
-    serving = [served.name for name in reader.metrics for served in marts_serving(index, name)]
+    serving = [served.name for name in reader.metrics for served in marts_read_by(index, name)]
     return [("mart", name) for name in (*serving, *reader.marts)]
 
 
@@ -55,6 +55,7 @@ _NEEDS: dict[str, Callable[[Index, Any], list[Key]]] = per_kind(
         "entity": _entity_needs,
         "step": _step_needs,
         "mart": _mart_needs,
+        "rollup": lambda index, grouped: [("mart", grouped.of)],
         "exposure": _exposure_needs,
     },
     without="source mapping table declared relationship coverage reconcile canonical_field metric "

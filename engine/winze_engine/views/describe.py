@@ -13,7 +13,9 @@ from winze_engine.model.kinds import per_kind
 from winze_engine.model.locations import location_of
 from winze_engine.model.metrics.flattening import Join
 from winze_engine.model.metrics.marts import Mart, marts_serving
-from winze_engine.model.metrics.metrics import Metric, Ratio, Simple
+from winze_engine.model.metrics.metrics import Derived, Metric, Ratio, Simple
+from winze_engine.model.metrics.periods import LookBack, StartOf
+from winze_engine.model.metrics.rollups import Rollup, rollup
 from winze_engine.model.relationships import Coverage, Reconciliation, Relationship
 from winze_engine.model.sources.sources import (
     ABSENT,
@@ -191,6 +193,10 @@ def _written_expr(index: Index, name: str) -> str | None:
     return spec.expr or (template.expr if template else None)
 
 
+def _look_back(reach: LookBack, unit_key: str) -> Plain:
+    return {unit_key: reach.unit} if isinstance(reach, StartOf) else {"window": str(reach)}
+
+
 def _formula(index: Index, metric: Metric) -> Plain:
     match metric:
         case Simple():
@@ -200,7 +206,23 @@ def _formula(index: Index, metric: Metric) -> Plain:
             return {
                 "agg": metric.agg,
                 "expr": expr,
-                "semi_additive": as_plain(metric.semi_additive),
+                "percentile": metric.share if metric.agg == "percentile" else None,
+                "semi_additive": metric.semi_additive and present(**as_plain(metric.semi_additive)),
+                "cumulative": metric.cumulative
+                and _look_back(metric.cumulative.reach, "grain_to_date")
+                | {"period_agg": metric.cumulative.period_agg},
+                "currency": metric.currency and present(**as_plain(metric.currency)),
+            }
+        case Derived():
+            inputs = {
+                alias: present(
+                    metric=given.metric,
+                    offset=given.offset and _look_back(given.offset, "to_grain"),
+                )
+                for alias, given in metric.inputs.items()
+            }
+            return {
+                "derived": present(expr=metric.expression and metric.expression.text, inputs=inputs)
             }
         case Ratio():
             keys = ("numerator", "denominator", "includes_zero_denominator")
@@ -231,13 +253,22 @@ def _join(join: Join) -> Plain:
         entity=join.entity,
         as_of=join.as_of and join.as_of.name,
         reading="current" if join.reads_current else None,
+        role_of=join.role_of,
     )
 
 
 def _mart(index: Index, mart: Mart) -> Plain:
     spec: MartSpec = index.specs("mart", mart.name)[0]
     columns = [
-        present(name=c.name, type=_text(c.type), entity=c.entity, field=c.field, unit=c.unit)
+        present(
+            name=c.name,
+            type=_text(c.type),
+            entity=c.entity,
+            field=c.field,
+            unit=c.unit,
+            zone=None if c.zone == "UTC" else c.zone,
+            week_start=None if c.week_start == "monday" else c.week_start,
+        )
         for c in mart.columns.values()
     ]
     described = present(
@@ -247,8 +278,10 @@ def _mart(index: Index, mart: Mart) -> Plain:
         reading="current" if mart.reads_current else None,
         joins=[_join(join) for join in mart.joins],
         date_roles=dict(mart.roles),
-        measures=list(mart.measures),
-        unresolved_measures=sorted(set(spec.measures) - mart.measures.keys()),
+        metric_time=mart.first_role,
+        measures=sorted([*mart.measures, *mart.derived]),
+        unresolved_measures=sorted({name for name in spec.measures if not mart.serves(name)}),
+        rollups=[grouped.name for grouped in rollup.linked(index, "rollups", mart.name)],
         assertions=[present(**assertion) for assertion in as_plain(mart.assertions)],
         description=spec.description,
         owner=spec.owner,
@@ -257,6 +290,19 @@ def _mart(index: Index, mart: Mart) -> Plain:
         **_storage(index, mart.table, mart.storage),
     )
     return described if mart.grants is None else described | {"grants": list(mart.grants)}
+
+
+def _rollup(index: Index, grouped: Rollup) -> Plain:
+    described = present(
+        of=grouped.of,
+        table=str(grouped.table),
+        keep=list(grouped.keep),
+        measures=list(grouped.measures),
+        columns=[present(name=name, type=_text(type)) for name, type in grouped.columns.items()],
+        description=grouped.description,
+        partition_by=list(map(str, grouped.partition_by)),
+    )
+    return described if grouped.grants is None else described | {"grants": list(grouped.grants)}
 
 
 def _test(index: Index, test: Test) -> Plain:
@@ -285,6 +331,7 @@ DESCRIBERS: dict[str, Callable[[Index, Any], Plain]] = per_kind(
         "step": _step,
         "metric": _metric,
         "mart": _mart,
+        "rollup": _rollup,
         "exposure": _as_declared,
         "date_dimension": _as_declared,
         "test": _test,

@@ -17,6 +17,7 @@ from winze_daemon.render.lineage.wording import (
     width,
 )
 from winze_protocol.messages import Lineage
+from winze_protocol.spreadsheets import not_a_formula
 
 
 def write_csv(lineage: Lineage) -> bytes:
@@ -24,7 +25,7 @@ def write_csv(lineage: Lineage) -> bytes:
     errors = [
         ("error", "", place, f"{HAS_ERRORS} {why}", "", "") for place, why in error_cells(lineage)
     ]
-    rows = ((*row[:2], *map(_not_a_formula, row[2:])) for row in [*errors, *cells(lineage)])
+    rows = ((*row[:2], *map(not_a_formula, row[2:])) for row in [*errors, *cells(lineage)])
     csv.writer(text).writerows([COLUMNS, *rows])
     return text.getvalue().encode("utf-8-sig")  # Without the mark, Excel garbles accents.
 
@@ -59,11 +60,6 @@ def write_text(lineage: Lineage) -> bytes:
 
     table = (aligned(*row) for row in rows)
     return _lines(title(lineage), summary(lineage), *error_lines(lineage), "", *table)
-
-
-def _not_a_formula(name: str) -> str:
-    """A name's own apostrophe is doubled, so that a program can always drop the first."""
-    return f"'{name}" if name.lstrip().startswith(tuple("=+-@'")) else name
 
 
 def _code(text: str) -> str:

@@ -40,7 +40,9 @@ def check_shape(additivity: Additivity, spec: MetricSpec) -> None:
     if spec.ratio and (agg or spec.expr or spec.semi_additive or spec.cumulative):
         refuse("a ratio is computed from its components alone", "keep only `ratio`")
     if not (spec.ratio or agg):
-        raise Invalid("missing-key", "nothing says how to compute this", "add `agg`, `ratio` or `derived`")
+        raise Invalid(
+            "missing-key", "nothing says how to compute this", "add `agg`, `ratio` or `derived`"
+        )
     if (additivity == "semi_additive") != bool(spec.semi_additive):
         message = "a balance is summed over time unless it is declared semi-additive, with a rule"
         refuse(message, "write `additivity: semi_additive` and `semi_additive: {over, rule}`")

@@ -20,5 +20,7 @@ def columns_that_follow(index: Index, served: Mart, time: str) -> frozenset[str]
             waiting += [(alias, other) for other in owner.fields[name].determines]
         for join in served.joins:
             if all((join.from_alias, ours) in known for ours, _ in join.pairs):
-                waiting += [(c.alias, c.field) for c in served.columns.values() if c.alias == join.alias]
+                waiting += [
+                    (c.alias, c.field) for c in served.columns.values() if c.alias == join.alias
+                ]
     return frozenset(c.name for c in served.columns.values() if (c.alias, c.field) in known)

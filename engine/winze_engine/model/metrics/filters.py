@@ -22,7 +22,7 @@ def condition_of(
 ) -> Condition | None:
     """A mistake is reported where the filter is written, whoever has found the column's type."""
     try:
-        return _condition(spec, type)
+        return read_condition(spec, type)
     except Invalid as invalid:
         place = _place(index, metric, spec).at(*invalid.at)
         found.add(invalid.code, invalid.message, invalid.help, place)
@@ -35,7 +35,7 @@ def _place(index: Index, metric: str, spec: FilterSpec) -> Place:
     return Place(kind, name, ("filter", index.specs(kind, name)[0].filter.index(spec)))
 
 
-def _condition(spec: FilterSpec, type: Type | None) -> Condition:
+def read_condition(spec: FilterSpec, type: Type | None) -> Condition:
     if spec.op == "is_null":
         is_null = "false" not in _values(spec, BOOL)
         return Condition(spec.dimension, "is_null" if is_null else "is_not_null", ())

@@ -1,8 +1,5 @@
 """A mart's columns: its base entity's, those of each entity joined to it, and its date roles."""
 
-from winze_engine.model.metrics.periods import DATE_UNITS
-from winze_engine.model.settings import week_start_of, zone_of
-from winze_engine.model.values.time_formats import parse_zone
 from msgspec import Struct, structs
 
 from winze_engine.diagnostics import Invalid, Place, listed, suggest
@@ -10,11 +7,14 @@ from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
 from winze_engine.model import names
 from winze_engine.model.entities.entities import PRIVATE, Entity, Field
+from winze_engine.model.metrics.periods import DATE_UNITS
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.relationships import Relationship, relationship
 from winze_engine.model.resolving import Findings
+from winze_engine.model.settings import week_start_of, zone_of
 from winze_engine.model.sources.sources import source_named
 from winze_engine.model.steps.steps import find_entity, writer_of
+from winze_engine.model.values.time_formats import parse_zone
 from winze_engine.model.values.types import BOOL, DATE, STRING, Type
 from winze_engine.syntax.specs.metrics import FlattenSpec
 
@@ -219,7 +219,11 @@ class Flattening:
             return False
         as_of = self._moment(step.as_of) if step.as_of else None
         self._add_fields(joined, alias, prefix)
-        self.joins.append(structs.replace(join, reads_current=bool(step.reading), as_of=as_of, role_of=step.role_of))
+        self.joins.append(
+            structs.replace(
+                join, reads_current=bool(step.reading), as_of=as_of, role_of=step.role_of
+            )
+        )
         self._aliases.setdefault(end, []).append(alias)
         return True
 
@@ -254,7 +258,9 @@ class Flattening:
         if step.zone is not None and date.type == DATE:
             message = f"`{name}` is a date, which is the same day in every zone"
             raise Invalid("misplaced-key", message, "remove `zone`, or name a timestamp", ("zone",))
-        if step.zone is not None and not self._found.attempt(place.at("zone"), parse_zone, step.zone):
+        if step.zone is not None and not self._found.attempt(
+            place.at("zone"), parse_zone, step.zone
+        ):
             return False
         for unit in DATE_UNITS:
             names.check_field_name(f"{role}_{unit}")

@@ -26,11 +26,14 @@ class Input(Struct, frozen=True):
     offset: LookBack | None = None
 
 
-def read_inputs(spec: DerivedSpec, place: Callable[..., Place], found: Findings) -> dict[str, Input]:
+def read_inputs(
+    spec: DerivedSpec, place: Callable[..., Place], found: Findings
+) -> dict[str, Input]:
     inputs = {}
     for alias, given in sorted(spec.inputs.items()):
         at = place("inputs", alias, "offset")
-        inputs[alias] = Input(given.metric, given.offset and found.attempt(at, offset_of, given.offset))
+        offset = found.attempt(at, offset_of, given.offset) if given.offset else None
+        inputs[alias] = Input(given.metric, offset)
     return inputs
 
 

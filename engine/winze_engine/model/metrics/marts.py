@@ -45,6 +45,8 @@ class Mart(Struct, frozen=True):
     first_role: str | None = None
     # The derived metrics all of whose inputs it serves, each after those inputs.
     derived: dict[str, Derived] = {}
+    # It is not in the model, and has the name of the one metric that it is made for.
+    is_stand_in: bool = False
 
     def serves(self, name: str) -> bool:
         return name in self.measures or name in self.derived
@@ -237,7 +239,12 @@ def stand_in_mart(index: Index, wanted: Simple | Ratio) -> Mart:
         raise Invalid("bad-value", found.problems[0].message, found.problems[0].help)
     measures = {wanted.name: measure}
     return Mart(
-        wanted.name, base.name, flat.columns, measures=measures, reads_current=base.keeps_versions
+        wanted.name,
+        base.name,
+        flat.columns,
+        measures=measures,
+        reads_current=base.keeps_versions,
+        is_stand_in=True,
     )
 
 

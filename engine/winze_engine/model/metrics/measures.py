@@ -8,7 +8,7 @@ from winze_engine.diagnostics import Invalid, listed
 from winze_engine.incremental.index import Index
 from winze_engine.model.metrics.filters import Condition, condition_of
 from winze_engine.model.metrics.flattening import Flattening, MartColumn
-from winze_engine.model.metrics.metrics import Metric, Ratio, Simple, metric
+from winze_engine.model.metrics.metrics import Ratio, Simple, metric
 from winze_engine.model.resolving import Findings
 from winze_engine.model.values.types import DATE
 

@@ -1,9 +1,5 @@
 """A metric: one number, with the grain at which it is true and the ways it may be added up."""
 
-from winze_engine.model.metrics.additivity import agg_of, check_shape, implied_additivity, share_of
-from winze_engine.model.metrics.formulas import Input, read_formula, read_inputs
-from winze_engine.model.metrics.periods import Accumulation, accumulation_of
-from winze_engine.syntax.specs.metrics import DerivedSpec
 from collections.abc import Callable
 from typing import Any
 
@@ -13,15 +9,20 @@ from winze_engine.diagnostics import Invalid, Place, listed
 from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
 from winze_engine.model import names
+from winze_engine.model.currencies import Currency, currency_of
 from winze_engine.model.entities.catalog import canonical_field
 from winze_engine.model.entities.entities import Entity, Field
 from winze_engine.model.expressions.expressions import Expression, parse_expression
-from winze_engine.model.expressions.units import unit_of
+from winze_engine.model.expressions.units import Unit, unit_of
+from winze_engine.model.metrics.additivity import agg_of, check_shape, implied_additivity, share_of
+from winze_engine.model.metrics.formulas import Input, read_formula, read_inputs
+from winze_engine.model.metrics.periods import Accumulation, accumulation_of
 from winze_engine.model.resolving import Findings, resolver
 from winze_engine.model.sources.mappings import mapping
 from winze_engine.model.steps.steps import find_entity, required_entity, step
 from winze_engine.syntax.specs.metrics import (
     Additivity,
+    DerivedSpec,
     FilterSpec,
     MetricSpec,
     SemiAdditiveSpec,
@@ -55,6 +56,8 @@ class Simple(_Metric, frozen=True, kw_only=True):
     share: str | None = None
     semi_additive: SemiAdditiveSpec | None = None
     cumulative: Accumulation | None = None
+    # None unless its figure is an amount whose currency is declared.
+    currency: Currency | None = None
 
     @property
     def counts(self) -> bool:
@@ -199,7 +202,9 @@ def metric(index: Index, name: str, own: MetricSpec, found: Findings) -> Metric:
         return _as_derived(index, resolved, spec.derived, at("derived"), found)
     if isinstance(resolved, Simple):
         share = found.attempt(at("percentile" if spec.percentile else "agg"), share_of, spec)
-        running = spec.cumulative and found.attempt(at("cumulative"), accumulation_of, spec.cumulative)
+        running = spec.cumulative and found.attempt(
+            at("cumulative"), accumulation_of, spec.cumulative
+        )
         resolved = structs.replace(resolved, share=share, cumulative=running)
     if found.problems or resolved.missing:
         return structs.replace(resolved, is_sound=not found.problems)
@@ -329,4 +334,29 @@ def _measured(index: Index, metric: Simple, expr: str | None, grain: Entity) -> 
     }
     unit_of(expression.tree, units)
     fields = {name: field.name for name, field in read.items()}
-    return structs.replace(metric, expression=expression, fields=fields)
+    currency = _currency(index, expression, grain.name, fields)
+    return structs.replace(
+        metric, expression=expression, fields=fields, currency=None if metric.counts else currency
+    )
+
+
+def _currency(
+    index: Index, expression: Expression, grain: str, fields: dict[str, str]
+) -> Currency | None:
+    declared = {name: currency_of(index, grain, field) for name, field in fields.items()}
+    amounts = {name: currency for name, currency in declared.items() if currency}
+    units = {
+        name: Unit("currency", currency=currency_name(currency))
+        for name, currency in amounts.items()
+    }
+    result = unit_of(expression.tree, units)
+    if result.unit is None and len(set(amounts.values())) < 2:
+        return None
+    # A fraction may be an exchange rate, but one fraction is not the rate of every currency.
+    columns = sorted({column for currency in amounts.values() for column in currency.columns})
+    return Currency(None if columns else result.currency, tuple(columns))
+
+
+def currency_name(currency: Currency) -> str | None:
+    """As a message calls it."""
+    return currency.code or " and ".join(currency.columns) or None

@@ -59,7 +59,9 @@ def is_made_of(unit: str, part: str) -> bool:
 
 
 def accumulation_of(spec: CumulativeSpec) -> Accumulation:
-    return Accumulation(_look_back(spec.window, spec.grain_to_date, "grain_to_date"), spec.period_agg)
+    return Accumulation(
+        _look_back(spec.window, spec.grain_to_date, "grain_to_date"), spec.period_agg
+    )
 
 
 def offset_of(spec: OffsetSpec) -> LookBack:
@@ -73,7 +75,9 @@ def _look_back(window: str | None, unit: str | None, unit_key: str) -> LookBack:
         code = "misplaced-key" if unit else "missing-key"
         help = f"write `window: 7 days` or `{unit_key}: month`"
         raise Invalid(code, f"this takes either `window` or `{unit_key}`", help)
-    match = re.fullmatch(rf"([1-9][0-9]{{0,8}}) *({'|'.join(DATE_UNITS)})s?", window.strip().lower())
+    match = re.fullmatch(
+        rf"([1-9][0-9]{{0,8}}) *({'|'.join(DATE_UNITS)})s?", window.strip().lower()
+    )
     if match is None:
         help = "write a number of days, weeks, months, quarters or years, such as `7 days`"
         raise Invalid("bad-value", f"`{window}` is not a length of time", help, ("window",))

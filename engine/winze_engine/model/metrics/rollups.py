@@ -34,6 +34,10 @@ class Rollup(Struct, frozen=True):
     def table(self) -> Relation:
         return Relation.mart(self.name)
 
+    def measure_in(self, column: str) -> str:
+        """The one of its `measures` that a figure's column is, or is a part of."""
+        return column if column in self.measures else column.rpartition("__")[0]
+
 
 @resolver("rollup")
 def rollup(index: Index, name: str, spec: RollupSpec, found: Findings) -> Rollup:
@@ -48,7 +52,8 @@ def rollup(index: Index, name: str, spec: RollupSpec, found: Findings) -> Rollup
     columns: dict[str, Type | None] = OrderedDict()
     for i, column in enumerate(spec.keep):
         columns[column] = found.attempt(here.at("keep", i), _kept_type, whole, column)
-    keep, figures = tuple(columns), {}
+    keep = tuple(columns)
+    figures: dict[str, SimpleMeasure] = {}
     for i, measured in enumerate(spec.measures):
         place = here.at("measures", i)
         if (wanted := metric.required(index, measured, place, found)) and wanted.is_sound:
@@ -108,7 +113,7 @@ def _check_adds_up(part: SimpleMeasure, keep: tuple[str, ...]) -> None:
 
 def _type_of(figure: SimpleMeasure) -> Type:
     metric = figure.metric
-    given = metric.expression and metric.expression.type
+    given = metric.expression.type if metric.expression else None
     if metric.counts or given is None:
         return INT
     return decimal(MAX_PRECISION, given.scale) if metric.agg == "sum" else given

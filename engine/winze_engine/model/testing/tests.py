@@ -8,17 +8,20 @@ from msgspec import Struct
 from winze_engine.diagnostics import Place, suggest
 from winze_engine.incremental.index import Index
 from winze_engine.model import names
-from winze_engine.model.metrics.marts import mart, marts_serving
+from winze_engine.model.asking.dimensions import dimensions_of
+from winze_engine.model.metrics.marts import mart, marts_read_by
 from winze_engine.model.metrics.metrics import metric
+from winze_engine.model.metrics.rollups import rollup
 from winze_engine.model.pipelines import pipeline
-from winze_engine.model.resolving import Findings, resolver
+from winze_engine.model.resolving import Findings, Resolver, resolver
 from winze_engine.model.steps.steps import find_entity, required_entity, writer_of
 from winze_engine.model.tables import built_table
 from winze_engine.model.testing.given import Given, Row, read_loads
 from winze_engine.syntax.specs.testing import TestSpec
 from winze_selectors import Relation
 
-SUBJECT_KINDS = ("entity", "mart", "metric", "rejects")
+SUBJECT_KINDS = ("entity", "mart", "rollup", "metric", "rejects")
+_SERVING: dict[str, Resolver[Any]] = {"metric": metric, "mart": mart, "rollup": rollup}
 # What a test can say of a reject, besides its key.
 ABOUT_A_REJECT = ("failed_rules", "source_relation", "element")
 
@@ -99,9 +102,9 @@ def _exists(index: Index, subject: Subject, place: Place, found: Findings) -> bo
         help = suggest(kind, SUBJECT_KINDS)
         found.add("bad-value", f"a test cannot expect a `{kind}`", help, place)
         return False
-    if kind in ("mart", "metric"):
-        return (mart if kind == "mart" else metric).required(index, name, place, found) is not None
-    meant = next((other for other in ("metric", "mart") if index.specs(other, name)), None)
+    if kind in _SERVING:
+        return _SERVING[kind].required(index, name, place, found) is not None
+    meant = next((other for other in _SERVING if index.specs(other, name)), None)
     if meant and not find_entity(index, name):
         found.add("unknown-name", f"`{name}` is no entity", f"write `{meant}/{name}`", place)
         return False
@@ -118,13 +121,13 @@ def columns_of(index: Index, subject: Subject) -> Collection[str]:
     if subject.kind == "metric":
         wanted = metric(index, name)
         grain = find_entity(index, wanted.grain or "") if wanted else None
-        dimensions = [column for served in marts_serving(index, name) for column in served.columns]
+        dimensions = [n for served in marts_read_by(index, name) for n in dimensions_of(served)]
         return [name, *(dimensions or (grain.fields if grain else ()))] if wanted else ()
     built = pipeline(index, name)
     if subject.kind == "rejects":
         return [*built.key_and_parent, *ABOUT_A_REJECT] if built else ()
     if subject.kind == "entity" and not (built or writer_of(index, name)):
         return ()
-    relation = Relation.mart(name) if subject.kind == "mart" else Relation.entity(name)
+    relation = Relation.entity(name) if subject.kind == "entity" else Relation.mart(name)
     table = built_table(index, relation.ref)
     return table.columns if table else ()

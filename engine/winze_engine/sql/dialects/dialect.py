@@ -130,6 +130,8 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     # Both cut towards zero.
     quotient: str
     small_quotient: str
+    # One figure over another that is not zero, to 15 digits or more.
+    divided: str
     # Digits, the number of them that are decimals, and that power of ten: NULL on overflow.
     shift_point: str
 
@@ -139,12 +141,16 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     interval_of: str
     # A wall clock and its zone. An hour that happens twice is read as the second.
     to_utc: str
+    # A time in UTC and a zone, as that zone's wall clock.
+    from_utc: str
     # A whole number of microseconds since 1970, as a timestamp.
     from_epoch: str
     days_between: str
     date_trunc: str
     # A table of every day from one date to another.
     calendar_days: str
+    # The same as a column, which gives a row for each day. Both dates are SQL, or NULL for no rows.
+    each_day: str
 
     # --- A source's columns and the JSON in them
     # A column of any type as JSON text. Then, given it, that, and its `float_text`, as plain text.

@@ -166,6 +166,7 @@ POSTGRES: Dialect = Dialect(
     try_multiply="({0} * {1})",
     quotient="DIV({0}, {1})",
     small_quotient="({0} / {1})",
+    divided="1.0 * {0} / {1}",
     shift_point="({0} * {2})",
     interval="INTERVAL '{0}' {1}",
     interval_of="{0} * INTERVAL '1' {1}",
@@ -174,6 +175,12 @@ POSTGRES: Dialect = Dialect(
     from_epoch=(
         "(CAST('1970-01-01' AS TIMESTAMP) + ({0} / 1000000) * INTERVAL '1' SECOND\n"
         "  + ({0} % 1000000) * INTERVAL '0.000001 SECOND')"
+    ),
+    from_utc="(({0} AT TIME ZONE 'UTC') AT TIME ZONE {1})",
+    each_day=(
+        "CAST(GENERATE_SERIES(\n"
+        "  CAST({0} AS TIMESTAMP), CAST({1} AS TIMESTAMP), INTERVAL '1' DAY\n"
+        ") AS DATE)"
     ),
     days_between="({0} - {1})",
     date_trunc="CAST(DATE_TRUNC({1}, CAST({0} AS TIMESTAMP)) AS DATE)",

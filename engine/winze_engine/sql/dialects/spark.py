@@ -148,6 +148,7 @@ SPARK: Dialect = Dialect(
     ),
     small_quotient="({0} DIV {1})",
     # Through text, because a product that would pass 38 digits silently loses decimals.
+    divided="CAST({0} AS DOUBLE) / {1}",
     shift_point="TRY_CAST(CAST({0} AS STRING) || 'e-{1}' AS DECIMAL(38, {1}))",
     interval="INTERVAL '{0}' {1}",
     interval_of="{0} * INTERVAL '1' {1}",
@@ -161,6 +162,8 @@ SPARK: Dialect = Dialect(
         "END"
     ),
     from_epoch=_FROM_EPOCH,
+    from_utc="CONVERT_TIMEZONE('UTC', {1}, {0})",
+    each_day="EXPLODE(SEQUENCE({0}, {1}))",
     days_between="DATEDIFF({0}, {1})",
     date_trunc="TRUNC({0}, {1})",
     calendar_days="EXPLODE(SEQUENCE(DATE '{0}', DATE '{1}'))",

@@ -7,6 +7,7 @@ from winze_engine.model.names import VALID_FROM, VALID_TO
 from winze_engine.model.values.types import DATE, TIMESTAMP
 from winze_engine.sql.context import Context
 from winze_engine.sql.messages import quoted
+from winze_engine.sql.serving.periods import first_day
 from winze_engine.sql.tables import Check, compound_check_name
 from winze_engine.sql.text.layout import named, nested, select, where, window
 from winze_selectors import Relation
@@ -15,16 +16,16 @@ _IS_FIRST = names.WORKING_PREFIX + "is_first"
 _NEXT_START = names.WORKING_PREFIX + "next_start"
 
 
-def first_day(unit: str, sql: str) -> str:
-    day = f"CAST({sql} AS DATE)"
-    return day if unit == "day" else f"CAST(DATE_TRUNC('{unit}', {day}) AS DATE)"
-
-
 def value_of(column: MartColumn, context: Context) -> str:
     sql = f"{context.working(column.alias)}.{context.id(column.field)}"
     if column.field == names.QUALITY_OK:
         return f"NOT {sql}"
-    return first_day(column.unit, sql) if column.unit else sql
+    if column.unit is None:
+        return sql
+    dialect = context.dialect
+    if column.zone != "UTC":
+        sql = dialect.from_utc.format(sql, dialect.string(column.zone))
+    return first_day(dialect, column.unit, dialect.cast(sql, DATE), column.week_start)
 
 
 def left_join(mart: Mart, join: Join, context: Context) -> str:
@@ -38,6 +39,8 @@ def left_join(mart: Mart, join: Join, context: Context) -> str:
     moment = value_of(join.as_of, context)
     if join.as_of.type == DATE:
         moment = context.dialect.cast(moment, TIMESTAMP)
+    if join.as_of.zone != "UTC":
+        moment = context.dialect.to_utc.format(moment, context.dialect.string(join.as_of.zone))
     start, end = f"{there}.{VALID_FROM}", f"{there}.{VALID_TO}"
     on += [
         f"({moment} >= {start} OR ({there}.{_IS_FIRST} AND {moment} IS NOT NULL))",

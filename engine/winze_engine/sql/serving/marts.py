@@ -3,14 +3,18 @@
 from msgspec import structs
 
 from winze_engine.model import names
-from winze_engine.model.metrics.flattening import BASE, DATE_UNITS, MartColumn
+from winze_engine.model.metrics.flattening import BASE, MartColumn
 from winze_engine.model.metrics.marts import Mart
+from winze_engine.model.metrics.periods import DATE_UNITS
+from winze_engine.model.settings import week_start_of
 from winze_engine.model.values.types import DATE
 from winze_engine.sql.context import Context
 from winze_engine.sql.messages import quoted
 from winze_engine.sql.query import Query, Stage
-from winze_engine.sql.serving.joins import first_day, joins_once, left_join, value_of
+from winze_engine.sql.serving.gaps import gap_checks
+from winze_engine.sql.serving.joins import joins_once, left_join, value_of
 from winze_engine.sql.serving.measures import row_conditions, row_value
+from winze_engine.sql.serving.periods import first_day
 from winze_engine.sql.tables import Check, Column, Load, Table, compound_check_name
 from winze_engine.sql.text.layout import named, nested, where
 from winze_engine.syntax.specs.metrics import DateDimensionSpec, MartAssertSpec
@@ -34,6 +38,7 @@ def mart_table(mart: Mart, context: Context) -> Table:
         for check in assertions
         if check.blocking
     ]
+    guards += gap_checks(mart, upcoming, reads, context)
     type_name = context.dialect.type_name
     return Table(
         mart.table,
@@ -116,10 +121,15 @@ def _assertion(mart: Mart, assertion: MartAssertSpec, context: Context) -> Check
 def calendar_table(dates: DateDimensionSpec, context: Context) -> Table:
     span = f"{dates.start_year}-01-01", f"{dates.end_year}-12-31"
     days = context.dialect.calendar_days.format(*span)
-    periods = [named(first_day(unit, "each_day"), f"date_{unit}") for unit in DATE_UNITS]
+    day, week_start = context.dialect.cast("each_day", DATE), week_start_of(context.index)
+    periods = [
+        named(first_day(context.dialect, unit, day, week_start), f"date_{unit}")
+        for unit in DATE_UNITS
+    ]
+    years = f"from {dates.start_year} to {dates.end_year}"
     return Table(
         Relation.calendar(dates.name),
-        f"One row per day from {dates.start_year} to {dates.end_year}. Weeks start on Monday.",
+        f"One row per day {years}. Weeks start on {week_start.title()}.",
         Query([Stage.of("", "", periods, f"{days} AS calendar (each_day)")], reads=()),
         tuple(Column(f"date_{unit}", context.dialect.type_name(DATE)) for unit in DATE_UNITS),
     )

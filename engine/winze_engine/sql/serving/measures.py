@@ -1,11 +1,10 @@
 """A metric as SQL over a mart's rows. `column` gives the SQL for one of the mart's columns."""
 
 from collections.abc import Callable
-from typing import assert_never
 
 from winze_engine.model.metrics.filters import Condition
 from winze_engine.model.metrics.marts import Mart
-from winze_engine.model.metrics.measures import Measure, RatioMeasure, SimpleMeasure
+from winze_engine.model.metrics.measures import Measure, SimpleMeasure
 from winze_engine.model.values.types import STRING
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.scalars.expressions import render_expression
@@ -24,10 +23,10 @@ def row_value(measure: SimpleMeasure, dialect: Dialect, column: ColumnSql) -> Va
 
 
 def row_conditions(mart: Mart, measure: Measure, dialect: Dialect, column: ColumnSql) -> list[str]:
-    return [_condition(mart, condition, dialect, column) for condition in measure.conditions]
+    return [condition_sql(mart, condition, dialect, column) for condition in measure.conditions]
 
 
-def _condition(mart: Mart, condition: Condition, dialect: Dialect, column: ColumnSql) -> str:
+def condition_sql(mart: Mart, condition: Condition, dialect: Dialect, column: ColumnSql) -> str:
     sql, type = column(condition.column), mart.type_of(condition.column)
     values = ", ".join(dialect.literal(value, type) for value in condition.values)
     keywords = condition.op.replace("_", " ").upper()
@@ -40,26 +39,32 @@ def _condition(mart: Mart, condition: Condition, dialect: Dialect, column: Colum
     return f"{sql} {_OPERATORS[condition.op]} {values}"
 
 
-def aggregate(mart: Mart, measure: Measure, dialect: Dialect, column: ColumnSql) -> str:
-    """The whole figure, as Cube puts it together from the parts that it is given."""
-    match measure:
-        case RatioMeasure():
-            return divided(*(aggregate(mart, p, dialect, column) for p in measure.aggregates()))
-        case SimpleMeasure():
-            return (balance if measure.over else _total)(mart, measure, dialect, column)
-    assert_never(measure)
+def divided(dialect: Dialect, above: str, below: str) -> str:
+    return dialect.divided.format(above, f"NULLIF({below}, 0)")
 
 
-def divided(above: str, below: str) -> str:
-    return f"1.0 * {above} / NULLIF({below}, 0)"
-
-
-def _total(mart: Mart, measure: SimpleMeasure, dialect: Dialect, column: ColumnSql) -> str:
-    value, agg = row_value(measure, dialect, column), measure.metric.agg or ""
+def counted_value(mart: Mart, measure: SimpleMeasure, dialect: Dialect, column: ColumnSql) -> str:
+    """What a row gives to the aggregate, which is NULL if it does not meet the conditions."""
+    value = row_value(measure, dialect, column)
     sql = value.sql if value else "1"
-    if conditions := row_conditions(mart, measure, dialect, column):
-        sql = f"CASE WHEN {' AND '.join(conditions)} THEN {sql} END"
-    return f"COUNT(DISTINCT {sql})" if agg == "count_distinct" else f"{agg.upper()}({sql})"
+    conditions = row_conditions(mart, measure, dialect, column)
+    return f"CASE WHEN {' AND '.join(conditions)} THEN {sql} END" if conditions else sql
+
+
+def aggregate(dialect: Dialect, agg: str, value: str) -> str:
+    """Any but a percentile, which takes a stage of its own."""
+    if agg == "avg":
+        return divided(dialect, f"SUM({value})", f"COUNT({value})")
+    return f"COUNT(DISTINCT {value})" if agg == "count_distinct" else f"{agg.upper()}({value})"
+
+
+def added_up_again(agg: str, figure: str) -> str:
+    """The figure of a union of groups, from theirs."""
+    return (
+        f"CAST(COALESCE(SUM({figure}), 0) AS BIGINT)"
+        if agg == "count"
+        else f"{agg.upper()}({figure})"
+    )
 
 
 def balance(mart: Mart, measure: SimpleMeasure, dialect: Dialect, column: ColumnSql) -> str:

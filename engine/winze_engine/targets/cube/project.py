@@ -161,7 +161,7 @@ class Cube:
                     for part_name, part in zip(part_names(name), measure.aggregates(), strict=True)
                 ]
                 above, below = (f"{_OPEN}CUBE.{part['name']}{_CLOSE}" for part in parts)
-                member |= {"type": "number", "sql": _text(divided(above, below))}
+                member |= {"type": "number", "sql": _text(divided(self.dialect, above, below))}
             case _:
                 assert_never(measure)
         # Grouped by the key, any figure but a count gives a private column's values away.

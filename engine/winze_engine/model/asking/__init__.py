@@ -1,0 +1,1 @@
+"""A question to some metrics, turned into the figures that answer it, or refused."""

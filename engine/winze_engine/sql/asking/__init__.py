@@ -1,0 +1,1 @@
+"""A question's plan as one SELECT."""

@@ -1,0 +1,184 @@
+"""Balances and cumulative metrics: a figure at each point in time, and then one for the period.
+
+Both give every group a figure at every point, so that totals, groups and filters agree.
+"""
+
+from msgspec import structs
+
+from winze_engine.model import names
+from winze_engine.model.metrics.periods import LookBack, StartOf, Window
+from winze_engine.sql.asking.calendar import role_day
+from winze_engine.sql.asking.scans import DAY, VALUE, Scan, group_by, partition_by, projected
+from winze_engine.sql.query import Select, Stage
+from winze_engine.sql.serving.measures import (
+    added_up_again,
+    aggregate,
+    condition_sql,
+    counted_value,
+    row_value,
+)
+from winze_engine.sql.serving.periods import earlier, first_day, later, month_end
+from winze_engine.sql.text.layout import case, named, nested, select, where
+
+_POINT, _SINCE, _UNTIL, _IS_CHOSEN, _COUNTS, _TOTAL = (
+    names.WORKING_PREFIX + name
+    for name in ("point", "since", "until", "is_chosen", "counts", "total")
+)
+_PICKS = {"last": "MAX", "first": "MIN"}
+
+
+def balance_stages(scan: Scan, calendar: str | None) -> list[Stage]:
+    measure, served = scan.figure.measure, scan.figure.mart
+    balance, value = measure.metric.semi_additive, row_value(measure, scan.dialect, scan.column)
+    assert balance and value and measure.over
+    time = scan.column(measure.over)
+    on_time = [f"{time} IS NOT NULL"]
+    on_rows: list[str] = []
+    for condition in measure.conditions:
+        sql = condition_sql(served, condition, scan.dialect, scan.column)
+        (on_time if condition.column in scan.time_columns else on_rows).append(sql)
+    if calendar:
+        periods = [f"calendar.{title}" for title in scan.periods]
+        clauses = (
+            f"JOIN {calendar} AS calendar ON calendar.{DAY} = {role_day(scan)}",
+            where(*on_time),
+        )
+    else:
+        periods = projected(scan.periods, scan.column)
+        clauses = "", where(*on_time, *scan.chosen_periods(scan.column))
+    times = select([*periods, named(time, _POINT)], f"FROM {scan.mart}", *clauses)
+    points = _points(scan, balance.rule, times)
+
+    held = [*projected(scan.groups, scan.column), named(value.sql, VALUE), named(time, _SINCE)]
+    held += [named(_all(scan.chosen_rows(scan.column)), _IS_CHOSEN), named(_all(on_rows), _COUNTS)]
+    holds = f"held.{_SINCE} = points.{_POINT}"
+    if balance.missing == "carry":
+        series = partition_by(map(scan.column, measure.series or ()))
+        held.append(named(f"LEAD({time}) OVER ({series}ORDER BY {time})", _UNTIL))
+        lasts = f"points.{_POINT} < held.{_UNTIL} OR held.{_UNTIL} IS NULL"
+        holds = f"held.{_SINCE} <= points.{_POINT}\n  AND ({lasts})"
+    snapshots = Stage.of(
+        scan.stage_name("held"),
+        "Each balance, and from when it holds.",
+        held,
+        scan.mart,
+        where(f"{time} IS NOT NULL"),
+    )
+    rows = _at_each_point(scan, points, snapshots, f"{holds} AND held.{_COUNTS}")
+    # A group's one row that is no balance is all that it has where it has none.
+    total = case([("COUNT(*) = 1", "0")], f"SUM({VALUE})")
+    totals = _totals(scan, rows, total)
+    return [points, snapshots, rows, totals, _of_each_period(scan, balance.rule, totals)]
+
+
+def cumulative_stages(scan: Scan, calendar: str) -> list[Stage]:
+    figure, metric, day = scan.figure, scan.figure.measure.metric, role_day(scan)
+    assert metric.cumulative and metric.agg
+    within = []
+    if figure.offsets:
+        first, last = (f"(SELECT {end}({day}) FROM {scan.mart})" for end in ("MIN", "MAX"))
+        within = [f"{DAY} BETWEEN {first} AND {last}"]
+    days = select([*scan.periods, named(DAY, _POINT)], f"FROM {calendar}", where(*within))
+    points = _points(scan, metric.cumulative.period_agg, days)
+
+    value, by_day = counted_value(figure.mart, figure.measure, scan.dialect, scan.column), ""
+    once = structs.replace(figure.measure, metric=structs.replace(metric, cumulative=None))
+    if once.adds_up_again:
+        value = aggregate(scan.dialect, metric.agg, value)
+        by_day = group_by([*map(scan.column, scan.groups.values()), day])
+    held = [*projected(scan.groups, scan.column), named(value, VALUE), named(day, _SINCE)]
+    daily = Stage.of(
+        scan.stage_name("held"),
+        "What each day gives.",
+        [*held, named("TRUE", _IS_CHOSEN)],
+        scan.mart,
+        where(f"{day} IS NOT NULL", *scan.chosen_rows(scan.column)),
+        by_day,
+    )
+    start = _first_day_read(scan, metric.cumulative.reach, f"points.{_POINT}")
+    rows = _at_each_point(scan, points, daily, f"held.{_SINCE} BETWEEN {start} AND points.{_POINT}")
+    if once.adds_up_again:
+        totals = [_totals(scan, rows, added_up_again(metric.agg, VALUE))]
+    else:
+        totals = scan.aggregated(
+            rows.name, [*scan.dimensions, _POINT], scan.stage_name("totals"), _TOTAL
+        )
+    total = f"COALESCE({_TOTAL}, 0)" if metric.agg == "sum" else _TOTAL
+    shown = _of_each_period(scan, metric.cumulative.period_agg, totals[-1], total)
+    return [points, daily, rows, *totals, shown]
+
+
+def _first_day_read(scan: Scan, reach: LookBack, day: str) -> str:
+    dialect, figure, one_day = scan.dialect, scan.figure, Window(days=1)
+    assert figure.clock
+    if isinstance(reach, StartOf):
+        week_start = figure.mart.columns[f"{figure.clock.role}_week"].week_start
+        return first_day(dialect, reach.unit, day, week_start)
+    start = later(dialect, earlier(dialect, day, reach), one_day)
+    if reach.days:
+        return start
+    # From the end of a month it is whole months, however many days those have.
+    whole_months = earlier(dialect, later(dialect, day, one_day), reach)
+    return case([(f"{day} = {month_end(dialect, day)}", whole_months)], start)
+
+
+def _all(conditions: list[str]) -> str:
+    return f"({' AND '.join(conditions)})" if conditions else "TRUE"
+
+
+def _points(scan: Scan, rule: str, times: str) -> Stage:
+    """From the times that the whole mart has, so that every group is read at the same ones."""
+    name, source, periods = scan.stage_name("points"), f"{nested(times)} AS times", [*scan.periods]
+    if rule not in _PICKS:
+        return Stage.of(name, "The points in time of each period.", ["DISTINCT *"], source)
+    picked = [*periods, named(f"{_PICKS[rule]}({_POINT})", _POINT)]
+    comment = f"The {rule} point in time of each period."
+    return Stage.of(name, comment, picked, source, group_by(periods), "HAVING COUNT(*) > 0")
+
+
+def _at_each_point(scan: Scan, points: Stage, held: Stage, holds: str) -> Stage:
+    places = [
+        f"{'points' if title in scan.periods else 'held'}.{title}" for title in scan.dimensions
+    ]
+    places.append(f"points.{_POINT}")
+    source, groups = f"{points.name} AS points", ""
+    if scan.groups:
+        begun = f"{_SINCE} <= (SELECT MAX({_POINT}) FROM {points.name})"
+        known = select(
+            [*scan.groups], f"FROM {held.name}", where(_IS_CHOSEN, begun), group_by(scan.groups)
+        )
+        groups = f"CROSS JOIN {nested(known)} AS held"
+    joined = f"JOIN {held.name} AS held ON {holds}", where(f"held.{_IS_CHOSEN}")
+    return Stage(
+        scan.stage_name("rows"),
+        "What counts at each point, and one empty row for each group.",
+        [
+            Select([*places, f"held.{VALUE}"], source, joined),
+            Select([*places, "NULL"], source, [groups]),
+        ],
+    )
+
+
+def _totals(scan: Scan, rows: Stage, total: str) -> Stage:
+    places = [*scan.dimensions, _POINT]
+    comment = "Each group's figure at each point."
+    return Stage.of(
+        scan.stage_name("totals"),
+        comment,
+        [*places, named(total, _TOTAL)],
+        rows.name,
+        group_by(places),
+    )
+
+
+def _of_each_period(scan: Scan, rule: str, totals: Stage, total: str = _TOTAL) -> Stage:
+    agg = {"first": "max", "last": "max", "average": "avg"}.get(rule, rule)
+    figure = named(aggregate(scan.dialect, agg, total), scan.name)
+    comment = f"Each period shows the {rule} of those."
+    return Stage.of(
+        scan.stage_name("figures"),
+        comment,
+        [*scan.dimensions, figure],
+        totals.name,
+        group_by(scan.dimensions),
+    )

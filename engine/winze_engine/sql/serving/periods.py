@@ -1,0 +1,43 @@
+"""Days, and the periods that they lie in, as SQL. Every value here is a DATE."""
+
+from typing import get_args
+
+from winze_engine.model.metrics.periods import Window
+from winze_engine.sql.dialects import Dialect
+from winze_engine.syntax.specs.shared import Weekday
+
+_WEEKDAYS = get_args(Weekday)
+
+
+def first_day(dialect: Dialect, unit: str, day: str, week_start: str = "monday") -> str:
+    if unit == "day":
+        return day
+    if unit == "week" and week_start != "monday":
+        # Every database's weeks start on Monday.
+        to_monday = Window(days=7 - _WEEKDAYS.index(week_start))
+        return earlier(dialect, first_day(dialect, unit, later(dialect, day, to_monday)), to_monday)
+    return f"CAST(DATE_TRUNC('{unit}', {day}) AS DATE)"
+
+
+def last_day(dialect: Dialect, unit: str, first: str) -> str:
+    """Of the period that starts on that day."""
+    if unit == "day":
+        return first
+    return earlier(dialect, later(dialect, first, Window.of(1, unit)), Window(days=1))
+
+
+def month_end(dialect: Dialect, day: str) -> str:
+    return last_day(dialect, "month", first_day(dialect, "month", day))
+
+
+def earlier(dialect: Dialect, day: str, window: Window) -> str:
+    """A day that the earlier month lacks becomes its last."""
+    return f"CAST({day} - {_interval(dialect, window)} AS DATE)"
+
+
+def later(dialect: Dialect, day: str, window: Window) -> str:
+    return f"CAST({day} + {_interval(dialect, window)} AS DATE)"
+
+
+def _interval(dialect: Dialect, window: Window) -> str:
+    return dialect.interval.format(window.days or window.months, "DAY" if window.days else "MONTH")
