@@ -37,6 +37,7 @@ async def test_results_have_the_types_in_the_method_table(peer, model):
         "format.text": {"text": ""},
         "model.sql": {"selector": "entity/apple"},
         "preview": {"selector": "apple"},
+        "metric.query": {"metrics": ["apples"]},
         "init": {"path": str(model.parent / "new")},
         "test.render": {"format": "junit"},
         "plan.render": {"format": "text"},
@@ -47,6 +48,8 @@ async def test_results_have_the_types_in_the_method_table(peer, model):
     subprocess.run(["git", "init", "--quiet", model], check=True)
     given = {"given": {"shop__apple": []}, "expect": {"apple": [{}]}}
     save(model / "tests.yaml", json.dumps({"tests_version": 1, "tests": {"fails": given}}))
+    apples = {"apples": {"grain": "apple", "agg": "count"}}
+    save(model / "metrics.yaml", json.dumps({"metrics_version": 1, "metrics": apples}))
     # These need a place in a file or a mapping to save, and have tests of their own.
     apart = ("editor.", "mapping.", "model.close", "daemon.shutdown")
     for name in [*(n for n in METHODS if not n.startswith(apart)), "model.close"]:

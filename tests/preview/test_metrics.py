@@ -36,7 +36,7 @@ def test_a_ratio_across_two_entities_has_a_total(open_model):
     files |= {"visit.yaml": entity("visit", "") + mapping("log", "visit", ""), "samples/log.csv": "id\n1\n2\n3\n4\n"}  # fmt: skip
     model = open_model(files)
     assert model.preview("rate").rows == [["0.5"]]
-    with pytest.raises(RpcError, match="only a total"):
+    with pytest.raises(RpcError, match="`visits` has no dimension `day`"):
         model.preview("rate", by="day")
     files["serving.yaml"] = (
         files["serving.yaml"]

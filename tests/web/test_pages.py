@@ -6,6 +6,7 @@ import pytest
 
 from tests.daemon.support import socket_path
 from tests.engine.test_plan import MODEL
+from tests.metrics.small import looking_back, model_of, summed
 from tests.support import EXAMPLES
 from tests.testing.orders import document
 from tests.web.support import MARKUP_FILE, NET, Visitor, crawl, replace_in, serving
@@ -208,3 +209,27 @@ def test_an_audit_says_how_many_offenders_it_leaves_out(owner, sales):
     header = "order_no,placed,country,email,amount\n"
     (sales / "samples/legacy__orders.csv").write_text(header + rows)
     assert "; and 3 more" in owner.get("/preview", selector="entity/order").content
+
+
+def test_a_metric_has_dimensions_a_chart_over_time_and_its_sql(owner, sales):
+    (sales / "samples").mkdir(exist_ok=True)
+    files = model_of(
+        "id,day,kind,email,amount\n1,2024-01-05,<b>,x,10\n2,2024-02-05,<b>,y,30\n3,2024-04-05,<b>,y,20",
+        {"takings": summed(), "week_ago": looking_back("window: 1 week", "takings")},
+        fields={"email": "classification: pii"},
+        more="rollups: {monthly: {of: facts, keep: [booked_month], measures: [takings]}}",
+    )
+    for path, text in files.items():
+        (sales / path).write_text(text)
+    page = owner.get("/object?selector=metric/takings").text
+    assert 'name="by" value="kind"' in page and "FROM gold.mart_monthly" in page
+    # Zero is at the bottom, and March, which has no figure, breaks the line.
+    assert 'd="M90.0 170.7L352.3 12.0M860.0 91.3"' in page
+    by_kind = owner.get("/object?selector=metric/takings&period=year&by=kind&by=id").text
+    assert "● &lt;b&gt;, 2" in by_kind and "<b>" not in by_kind
+    masked = owner.get("/object?selector=metric/takings&period=year&by=email").text
+    assert "•••" in masked and "<circle" not in masked
+    assert "<option selected>day</option>" in owner.get("/object?selector=metric/week_ago").text
+    refused = owner.get("/object?selector=metric/week_ago&period=month")
+    assert refused.status == 200 and "ask for it by day or week" in refused.text
+    assert "booked_month" in owner.get("/object?selector=rollup/monthly").words

@@ -25,6 +25,7 @@ KINDS = {
     "tables": "Tables",
     "steps": "Steps",
     "marts": "Marts",
+    "rollups": "Rollups",
     "metrics": "Metrics",
     "exposures": "Exposures",
     "relationships": "Relationships",

@@ -9,7 +9,7 @@ from winze_selectors import IMPLYING, BadSelector, Named, Ref, Relation, Selecto
 def address(path: str, /, **query: object) -> str:
     """Names go in the query, where `/` and `..` mean nothing."""
     given = {key: value for key, value in query.items() if value not in (None, "")}
-    return f"{path}?{urlencode(given, safe=':/')}" if given else path
+    return f"{path}?{urlencode(given, doseq=True, safe=':/')}" if given else path
 
 
 def read(selector: str) -> Selector:

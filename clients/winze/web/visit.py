@@ -70,7 +70,9 @@ class Visit:
         last = _last_offset(total)
 
         def address_of(offset: int) -> str | None:
-            query = {**self.request.query_params, pager: offset // PAGE_SIZE + 1}
+            given = self.request.query_params
+            query: Json = {name: [*filter(None, given.getlist(name))] for name in given}
+            query[pager] = offset // PAGE_SIZE + 1
             # One list of several has its pager's name as its id.
             place = "" if pager == "page" else f"#{pager}"
             return address(self.request.url.path, **query) + place if 0 <= offset <= last else None

@@ -26,6 +26,7 @@ def mart_differences(versions: Versions, old: Mart, new: Mart) -> Iterator[Diffe
         yield Difference("breaking", became("base", old.base, new.base), ("base",), rows)
         return
     now = _columns_now(versions, old, new)
+    timed = tuple(f"metric:{name}" for name in new.measures if name in old.measures)
     for name, column in old.columns.items():
         moves = (new.table.column(now[name]),)
         if now[name] not in new.columns:
@@ -36,9 +37,10 @@ def mart_differences(versions: Versions, old: Mart, new: Mart) -> Iterator[Diffe
         if now[name] != name:
             yield Difference("rename", f"`{name}` is now `{now[name]}`", concerns=moves)
         if _origin(old, column, versions) != _origin(new, new.columns[now[name]], None):
-            yield Difference(
-                "restating", _why_it_moves(column, new.columns[now[name]]), ("flatten",), moves
-            )
+            # Lineage leads from a role's day to the metrics, and not from its week.
+            moved = (*moves, *timed) if column.unit == "week" else moves
+            detail = _why_it_moves(column, new.columns[now[name]])
+            yield Difference("restating", detail, ("flatten",), moved)
         if column.type != (type := new.columns[now[name]].type):
             yield retyped(f"`{name}`", column.type, type, moves)
     for name in sorted(new.columns.keys() - now.values()):
@@ -53,7 +55,6 @@ def mart_differences(versions: Versions, old: Mart, new: Mart) -> Iterator[Diffe
     if joins[0] != joins[1] or old.roles.keys() != new.roles.keys():
         yield Difference("additive", "its `flatten` changed", ("flatten",))
     if old.first_role and old.first_role != new.first_role:
-        timed = tuple(f"metric:{name}" for name in new.measures if name in old.measures)
         detail = became("first date role", old.first_role, new.first_role)
         yield Difference("restating", detail, ("flatten",), timed)
     for before, after in zip(old.joins, new.joins, strict=True) if joins[0] == joins[1] else ():

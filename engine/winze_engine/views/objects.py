@@ -3,6 +3,7 @@
 from winze_engine.cancelling import with_checkpoints
 from winze_engine.diagnostics import BadRequest, Place, suggest
 from winze_engine.incremental.index import Index
+from winze_engine.model.asking.dimensions import shared_dimensions
 from winze_engine.model.kinds import KINDS
 from winze_engine.model.steps.steps import entity_names, find_entity, writer_of
 from winze_engine.model.tables import KnownColumn, all_tables, known_table
@@ -28,6 +29,8 @@ def named_object(index: Index, wanted: Named) -> tuple[Plain, Place]:
     kind, name = wanted.kind, wanted.name
     if kind in NAMED_KINDS and (found := _named(index, kind, name)):
         described, place = found
+        if kind == "metric":
+            described |= present(dimensions=shared_dimensions(index, name))
         return described | present(unread_files=files_hiding(index, name)), place
     selector = str(wanted) if name else kind
     if name and (hidden := hiding_place(index, name)):

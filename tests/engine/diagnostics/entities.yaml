@@ -4,7 +4,7 @@ entities:
     grain: one row per item
     key: [id, id, idd, blob]  # error: bad-key # error: bad-key # error: unknown-field
     scd: type3  # error: bad-value
-    rollups: []  # error: unsupported
+    seeds: []  # error: unsupported
     materialization: incremental_by_partition  # error: missing-key
     grants: {select: ["a; b"]}  # error: bad-name
     fields:

@@ -83,7 +83,7 @@ metrics:
   spread: {grain: line, requires: [net, shipping], agg: sum, expr: net}  # error: mixed-grain
   words: {grain: line, agg: sum, expr: id}  # error: type-mismatch
   typo: {template: maen}  # error: unknown-name
-  running: {grain: line, agg: sum, expr: net, cumulative: {window: 1 day}}  # error: unsupported
+  running: {grain: line, agg: sum, expr: net, cumulative: {window: 1 day}}
 ---
 marts_version: 1
 marts:

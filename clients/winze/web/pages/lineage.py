@@ -29,7 +29,10 @@ _LONGEST_FILE_NAME = 60
 _TABLES_AND_COLUMNS = ["field", "table", "column"]
 # How to search for a query's root, or a mapping's target or source.
 _SOUGHT: dict[str, Json] = {
-    "root": {"kinds": [*ENDS, "entity", "source", "mart", *_TABLES_AND_COLUMNS], "external": True},
+    "root": {
+        "kinds": [*ENDS, "entity", "source", "mart", "rollup", *_TABLES_AND_COLUMNS],
+        "external": True,
+    },
     "target": {"kinds": _TABLES_AND_COLUMNS, "external": False},
     "source": {"kinds": _TABLES_AND_COLUMNS, "external": True},
 }

@@ -9,6 +9,7 @@ from winze.connection import Json
 from winze.errors import RpcError
 from winze.web import selectors
 from winze.web.draft import Draft
+from winze.web.pages.metrics import question
 from winze.web.visit import Visit
 from winze_protocol import codes
 from winze_selectors import table_of
@@ -54,6 +55,9 @@ def _mapping(visit: Visit, mapping: Json) -> Json:
 def _table(visit: Visit, table: Json) -> Json:
     selector = selectors.builder_of(table["selector"])
     builder = visit.model.get_if_any(selector) if selector else None
+    if selector and selector.startswith("mart/") and not builder:
+        # The tables of the two kinds are named alike.
+        builder = visit.model.get_if_any(selector.replace("mart/", "rollup/", 1))
     is_built = builder and not builder["selector"].startswith("source/")
     return {"builder": builder, **(_compiled(visit, builder) if builder and is_built else {})}
 
@@ -68,9 +72,8 @@ def _column(visit: Visit, column: Json) -> Json:
 
 
 def _metric(visit: Visit, metric: Json) -> Json:
-    """A metric has no SQL of its own: it is a measure of a mart."""
     mart = visit.model.get(f"mart/{metric['marts'][0]}") if "marts" in metric else None
-    return {"mart": mart, **(_compiled(visit, mart) if mart else {})}
+    return {"mart": mart, **question(visit, metric), **(_compiled(visit, mart) if mart else {})}
 
 
 def _test(visit: Visit, test: Json) -> Json:
@@ -95,6 +98,7 @@ _DETAILS: dict[str, Callable[[Visit, Json], Json]] = {
     "column": _column,
     "metric": _metric,
     "mart": _compiled,
+    "rollup": _compiled,
     "step": _compiled,
     "test": _test,
 }

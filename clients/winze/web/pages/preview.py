@@ -33,5 +33,4 @@ def show(visit: Visit) -> Response:
 
 def _dimensions(model: ServedModel, subject: Named) -> list[str]:
     metric = model.get_if_any(str(subject)) if subject.kind == "metric" else None
-    marts = [model.get(f"mart/{name}") for name in (metric or {}).get("marts", ())]
-    return list(dict.fromkeys(column["name"] for mart in marts for column in mart["columns"]))
+    return list((metric or {}).get("dimensions", ()))

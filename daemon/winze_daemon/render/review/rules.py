@@ -65,7 +65,7 @@ CODES = {
     "partial-currency": "Only some mappings of an amount say which currency it is in.",
     "wrong-currency": "Two things disagree on the currency of an amount.",
     "mixed-grain": "Values of different grains are combined.",
-    "cycle": "Tables read each other in a circle.",
+    "cycle": "Tables, or derived metrics, read each other in a circle.",
     "engine-limit": "The chosen engine or target cannot do this.",
     "bad-list": (
         "The lists under `each` do not nest, or something that must be the parent's is read from "
@@ -84,6 +84,7 @@ CODES = {
     "fan-out": "A join, or the versions of its base, could repeat the mart's rows.",
     "bad-join": "A relationship does not start from one entity that the mart has.",
     "mixed-units": "`+` or `-` joins different units, tax bases or currencies.",
+    "undeclared-currency": "A warning: an amount beside a currency column has no `currency_in`.",
     "unguarded-view": "A mart that is a view needs a blocking check.",
     "wrong-additivity": "A metric claims to add up in a way that it does not.",
     "zero-denominator": "A ratio does not say what becomes of rows whose denominator is zero.",

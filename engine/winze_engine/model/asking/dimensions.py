@@ -3,9 +3,13 @@
 from collections.abc import Collection, Sequence
 
 from winze_engine.diagnostics import BadRequest, listed, suggest
+from winze_engine.incremental.index import Index
 from winze_engine.model.metrics.flattening import BASE, MartColumn
-from winze_engine.model.metrics.marts import Mart
+from winze_engine.model.metrics.marts import Mart, marts_read_by
+from winze_engine.model.metrics.metrics import Simple, made_of, metric
 from winze_engine.model.metrics.periods import DATE_UNITS
+from winze_engine.model.steps.steps import find_entity
+from winze_engine.model.values.types import VARIANT
 
 METRIC_TIME = {f"metric_time_{unit}": unit for unit in DATE_UNITS}
 
@@ -16,6 +20,24 @@ def dimensions_of(served: Mart) -> dict[str, str]:
     if served.first_role:
         names |= {name: f"{served.first_role}_{unit}" for name, unit in METRIC_TIME.items()}
     return names | {name: name for name in served.columns}
+
+
+def shared_dimensions(index: Index, name: str) -> list[str]:
+    """Those that a metric can be grouped by, which every part of it has."""
+    parts = (metric(index, part) for part in made_of(index, name))
+    first, *others = [_groupable(index, p) for p in parts if isinstance(p, Simple)] or [{}]
+    return [dimension for dimension in first if all(dimension in other for other in others)]
+
+
+def _groupable(index: Index, part: Simple) -> dict[str, None]:
+    types = {
+        name: served.columns[column].type
+        for served in marts_read_by(index, part.name)
+        for name, column in dimensions_of(served).items()
+    }
+    if not types and (grain := find_entity(index, part.grain or "")):
+        types = {field.name: field.type for field in grain.fields.values()}
+    return dict.fromkeys(name for name, type in types.items() if type != VARIANT)
 
 
 def _roles_by_name(served: Mart) -> dict[str, list[str]]:

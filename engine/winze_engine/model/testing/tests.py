@@ -8,8 +8,8 @@ from msgspec import Struct
 from winze_engine.diagnostics import Place, suggest
 from winze_engine.incremental.index import Index
 from winze_engine.model import names
-from winze_engine.model.asking.dimensions import dimensions_of
-from winze_engine.model.metrics.marts import mart, marts_read_by
+from winze_engine.model.asking.dimensions import shared_dimensions
+from winze_engine.model.metrics.marts import mart
 from winze_engine.model.metrics.metrics import metric
 from winze_engine.model.metrics.rollups import rollup
 from winze_engine.model.pipelines import pipeline
@@ -119,10 +119,7 @@ def columns_of(index: Index, subject: Subject) -> Collection[str]:
     """Empty where a mistake elsewhere leaves them unknown."""
     name = subject.name
     if subject.kind == "metric":
-        wanted = metric(index, name)
-        grain = find_entity(index, wanted.grain or "") if wanted else None
-        dimensions = [n for served in marts_read_by(index, name) for n in dimensions_of(served)]
-        return [name, *(dimensions or (grain.fields if grain else ()))] if wanted else ()
+        return [name, *shared_dimensions(index, name)] if metric(index, name) else ()
     built = pipeline(index, name)
     if subject.kind == "rejects":
         return [*built.key_and_parent, *ABOUT_A_REJECT] if built else ()

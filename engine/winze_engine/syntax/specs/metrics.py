@@ -78,14 +78,14 @@ class OffsetSpec(Spec, frozen=True):
     to_grain: Period | None = None
 
 
-class InputSpec(Spec, frozen=True):
+class MetricInputSpec(Spec, frozen=True):
     metric: str
     offset: OffsetSpec | None = None
 
 
 class DerivedSpec(Spec, frozen=True):
     expr: str
-    inputs: dict[str, InputSpec]
+    inputs: dict[str, MetricInputSpec]
 
 
 class TemplateSpec(Spec, frozen=True):
