@@ -1,5 +1,8 @@
-"""Whether all that is said of an amount's currency agrees."""
+"""Whether all that is said of an amount's currency agrees, and the rates can be read."""
 
+from itertools import takewhile
+
+from winze_engine.checks.building import reads_built_entities
 from winze_engine.checks.unions import field_place
 from winze_engine.diagnostics import Place
 from winze_engine.incremental.index import Index
@@ -10,14 +13,17 @@ from winze_engine.model.currencies import (
     inherited_currency,
 )
 from winze_engine.model.entities.entities import Field
+from winze_engine.model.locations import has_location, location_of, stored_at
 from winze_engine.model.pipelines import Pipeline
 from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.fields import Reading
 from winze_engine.model.sources.mappings import Mapping
+from winze_engine.model.sources.rates import RateTable
+from winze_engine.model.sources.sources import source_named
 
 
 def currencies_agree(index: Index, built: Pipeline, found: Findings) -> None:
-    if not any(reader.currencies or reader.source.entity for reader in built.mappings):
+    if not any(reader.amounts or reader.source.entity for reader in built.mappings):
         return
     for field in built.entity.fields.values():
         if not (field.type and field.type.is_number):
@@ -68,16 +74,39 @@ def _copy_keeps_its_currency(
     index: Index, built: Pipeline, reader: Mapping, field: str, found: Findings
 ) -> None:
     """A calculation may be a conversion by hand, and a filter may leave one currency of many."""
-    declared, value = reader.currencies.get(field), reader.fields[field]
-    if not (declared and declared.code and isinstance(value, Reading)):
+    amount, value = reader.amounts.get(field), reader.fields[field]
+    if not (amount and amount.given.code and isinstance(value, Reading)):
         return
-    if any(call.step or call.name in ("multiply", "divide") for call in value.chain.calls):
+    unconverted = takewhile(lambda call: call.name != "convert", value.chain.calls)
+    if any(call.step or call.name in ("multiply", "divide") for call in unconverted):
         return
     given = inherited_currency(index, built, reader, field)
-    if given and given.code and given.code != declared.code:
+    if given and given.code and given.code != amount.given.code:
         found.add(
             "wrong-currency",
-            f"`{reader.source.entity}` has this amount in {given.code}, not {declared.code}",
+            f"`{reader.source.entity}` has this amount in {given.code}, not {amount.given}",
             f"write `currency_in: {given.code}`",
             field_place(built, reader, field, "currency_in"),
         )
+
+
+def rates_can_be_read(index: Index, rates: RateTable, found: Findings) -> None:
+    name, place = rates.relation.owner, found.here.at("relation")
+    if rates.entity:
+        reads_built_entities(index, [name], place, found)
+        return
+    source, help = source_named(index, name), f"map it to an entity named `{name}`"
+    if readers := index.linked("readers", name.casefold()):
+        message = f"`{name}` is a source that the model reads, and no table in the silver schema"
+        found.add("name-clash", message, help, place, [("read here", Place(*readers[0]))])
+    elif source.entity:
+        message = f"`{name}` stands for the entity `{source.entity}`"
+        found.add("name-clash", message, f"write `relation: {source.entity}`", place)
+    elif source.has_deletions:
+        message = f"`{name}` marks deleted rows, which would still be taken for rates"
+        found.add("bad-value", message, help, place)
+    elif has_location(index, rates.relation):
+        stored = stored_at(index, location_of(index, rates.relation))
+        if builder := next((table.owner for table in stored if table.role == "entity"), None):
+            message = f"`{name}` is the table of the entity `{builder}`, which must be built first"
+            found.add("name-clash", message, f"write `relation: {builder}`", place)

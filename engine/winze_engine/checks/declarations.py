@@ -6,6 +6,7 @@ from typing import Any, assert_never
 from winze_engine.checks import building, cleaning, currencies, metrics, unions
 from winze_engine.diagnostics import Place, Problem
 from winze_engine.incremental.index import Index, Key
+from winze_engine.model.dependencies import built_before
 from winze_engine.model.entities.entities import Entity
 from winze_engine.model.kinds import KINDS, per_kind
 from winze_engine.model.metrics.exposures import Exposure
@@ -19,6 +20,7 @@ from winze_engine.model.relationships import (
 from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.sources import InTable, Source
 from winze_engine.model.steps.steps import Step
+from winze_engine.syntax.declarations import RATE_TABLE
 from winze_engine.syntax.specs.metrics import DateDimensionSpec
 from winze_selectors import Relation
 
@@ -41,14 +43,16 @@ def _check_entity(index: Index, checked: Entity, found: Findings) -> None:
         if built.parents:
             rules = found.here.at("quality")
             building.reads_built_entities(index, built.parents, rules, found)
-        if built.parents or any(reader.source.entity for reader in built.mappings):
+        if built_before(index, checked.name):
             building.entity_does_not_need_itself(index, checked.name, _link(built, found), found)
 
 
 def _link(built: Pipeline, found: Findings) -> Place:
     """Where an entity comes to read another."""
     through = [reader.source.name for reader in built.mappings if reader.source.entity]
-    return Place("source", through[0], ("entity",)) if through else found.here.at("quality")
+    if through:
+        return Place("source", through[0], ("entity",))
+    return found.here.at("quality") if built.parents else Place(*RATE_TABLE, ("relation",))
 
 
 def _check_source(index: Index, checked: Source, found: Findings) -> None:
@@ -117,6 +121,7 @@ _CHECKS: dict[str, Callable[[Index, Any, Findings], None]] = per_kind(
     {
         "entity": _check_entity,
         "source": _check_source,
+        "rate_table": currencies.rates_can_be_read,
         "coverage": _check_coverage,
         "reconcile": _check_reconciliation,
         "step": _check_step,

@@ -16,6 +16,7 @@ from winze_engine.model.sources.mappings import Mapping
 from winze_engine.model.sources.sources import Source
 from winze_engine.model.steps.steps import Step
 from winze_engine.sql.dialects.dialect import Dialect
+from winze_engine.sql.scalars.templates import converting_template
 from winze_engine.sql.scalars.trials import try_chain, try_expression, try_recipe
 from winze_engine.sql.serving.measures import row_value
 from winze_engine.syntax.specs.entities import EntitySpec, ExpressionRuleSpec
@@ -38,6 +39,8 @@ def _mapping(dialect: Dialect, tried: Mapping, spec: MappingDocument, found: Fin
         place = found.here.at("key" if field in spec.key else "fields", field)
         if value.chain:
             found.attempt(place, try_chain, dialect, value.chain)
+        if value.chain and value.chain.converts and tried.rates:
+            found.attempt(place, converting_template, dialect, value.chain, tried.rates.rate_type)
         if isinstance(value, Computation):
             found.attempt(place, try_recipe, dialect, value.recipe)
     if tried.where:
@@ -101,5 +104,5 @@ _TRIALS: dict[str, Callable[[Dialect, Any, Any, Findings], None]] = per_kind(
         "metric": _metric,
     },
     without="table declared relationship coverage reconcile canonical_field exposure "
-    "date_dimension manifest step_file template exports settings test",
+    "date_dimension manifest step_file rate_table template exports settings test",
 )

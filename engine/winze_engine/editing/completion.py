@@ -191,7 +191,8 @@ def _named_keys(index: Index, cursor: Cursor) -> Iterable[Choice]:
 
 def _given_names(index: Index) -> list[str]:
     read = (index.specs("mapping", name)[0].source for name in index.names("mapping"))
-    return sorted({*index.names("source"), *read})
+    rates = (name for name in index.link_names("rates") if not find_entity(index, name))
+    return sorted({*index.names("source"), *read, *rates})
 
 
 def _subjects(index: Index) -> Iterator[Choice]:
@@ -216,8 +217,14 @@ def _named_values(index: Index, cursor: Cursor) -> Iterable[Choice]:
             return _paths(source_named(index, top.get("source", "")), _each_of(index, top))
         case "mapping_version", (_, _, "position_of"):
             return _of("value", _each_of(index, top))
-        case "mapping_version", ("per",):
+        case "mapping_version", ("per",) | (*_, "currency_in", "column") | (*_, "convert"):
             return _fields(index, top.get("target"))
+        case "spec_version", ("entities", name, "fields", _, "determines"):
+            return _fields(index, name)
+        case "catalog_version", ("fx_rates", "relation"):
+            return _of("entity", entity_names(index))
+        case "catalog_version", ("fx_rates", _):
+            return _fields(index, cursor.maps[1].get("relation"))
         case "mapping_version", (
             *_,
             "transform",

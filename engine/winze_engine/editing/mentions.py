@@ -14,7 +14,9 @@ from winze_engine.model.entities.entities import entity
 from winze_engine.model.kinds import per_kind
 from winze_engine.model.metrics.marts import Mart, mart, marts_serving
 from winze_engine.model.metrics.metrics import metric
+from winze_engine.model.sources.amounts import converts_in
 from winze_engine.model.sources.formulas import paths_in
+from winze_engine.model.sources.rates import rate_table
 from winze_engine.model.sources.rows import element_named_in
 from winze_engine.model.sources.sources import Source, source_named
 from winze_engine.model.sources.written import paths_read
@@ -30,11 +32,12 @@ from winze_engine.syntax.specs.entities import (
     ReferentialRuleSpec,
     RelationshipSpec,
 )
-from winze_engine.syntax.specs.mappings import MappingDocument
+from winze_engine.syntax.specs.mappings import CurrencyColumnSpec, KeyMappingSpec, MappingDocument
 from winze_engine.syntax.specs.metrics import (
     CanonicalFieldSpec,
     ExportsSpec,
     ExposureSpec,
+    FxRatesSpec,
     MartSpec,
     MetricSpec,
     TemplateSpec,
@@ -60,7 +63,7 @@ def mentions_in(index: Index, key: Key) -> tuple[Mention, ...] | None:
         return None
     here = Place(kind, name)
     found = list(_FINDERS[kind](index, spec, here)) if kind in _FINDERS else []
-    if kind not in ("table", "exports"):
+    if kind not in ("table", "exports", "rate_table"):
         at = next((here.at(key) for key in ("name", "ref") if hasattr(spec, key)), here)
         symbol = f"{'mapping' if kind == 'declared' else kind}/{name}"
         found.append(Mention(symbol, at, declares=True))
@@ -98,6 +101,8 @@ def _entity(index: Index, spec: EntitySpec, here: Place) -> Iterator[Mention]:
         if declared.canonical:
             place = here.at("fields", name, "canonical")
             yield Mention(f"canonical_field/{declared.canonical}", place)
+        for i, other in enumerate(declared.determines):
+            yield field(other, "fields", name, "determines", i)
     yield from (field(name, "key", i) for i, name in enumerate(spec.key))
     if spec.dedupe:
         yield field(spec.dedupe.field, "dedupe", "field")
@@ -184,11 +189,35 @@ def _mapping(index: Index, spec: MappingDocument, here: Place) -> Iterator[Menti
             for i, link in enumerate(written.transform):
                 if isinstance(link, dict) and "step" in link:
                     yield Mention(f"manifest/{link['step']}", place.at("transform", i, "step"))
+            yield from _currency_fields(spec.target, written, place)
             if written.step:
                 yield Mention(f"manifest/{written.step}", place.at("step"))
             field = target.fields.get(name) if target else None
             if written.recipe and field:
                 yield Mention(f"recipe/{field.canonical}.{written.recipe}", place.at("recipe"))
+
+
+def _currency_fields(target: str, written: KeyMappingSpec, place: Place) -> Iterator[Mention]:
+    column = None
+    if isinstance(written.currency_in, CurrencyColumnSpec):
+        column = written.currency_in.column
+        yield Mention(field_symbol(target, column), place.at("currency_in", "column"))
+    for i, call in converts_in(written).items():
+        args = place.at("transform", i, "convert" if "convert" in written.transform[i] else "args")
+        if call.args[:1] == (column,):
+            yield Mention(field_symbol(target, call.args[0]), args.at(0))
+        if call.args[2:]:
+            yield Mention(field_symbol(target, call.args[2]), args.at(2))
+
+
+def _rate_table(index: Index, spec: FxRatesSpec, here: Place) -> Iterator[Mention]:
+    rates = rate_table.first(index, here.name)
+    if rates is None or rates.entity is None:
+        yield Mention(_source_symbol(index, spec.relation), here.at("relation"))
+        return
+    yield Mention(f"entity/{rates.entity}", here.at("relation"))
+    for key, column in rates.columns.items():
+        yield Mention(field_symbol(rates.entity, column), here.at(key))
 
 
 def _relationship(index: Index, spec: RelationshipSpec, here: Place) -> Iterator[Mention]:
@@ -388,6 +417,7 @@ _FINDERS: dict[str, Callable[[Index, Any, Place], Iterator[Mention]]] = per_kind
         "entity": _entity,
         "source": _source,
         "mapping": _mapping,
+        "rate_table": _rate_table,
         "relationship": _relationship,
         "coverage": _coverage,
         "reconcile": _reconcile,

@@ -38,9 +38,22 @@ def mapping_flows(index: Index, name: str) -> Iterator[Flow]:
         yield _reading(silver.column(column), bronze, paths)
     yield _reading(silver.selector, bronze, reader.source.deletion_paths, "deletion")
     yield from _selecting(index, reader, bronze)
+    yield from _converting(reader)
     if target and target.picks_latest:
         settling = (path for paths in ingestion.values() for path in paths)
         yield _reading(silver.selector, bronze, settling, "dedupe")
+
+
+def _converting(reader: Mapping) -> Iterator[Flow]:
+    if reader.rates is None:
+        return
+    silver = Relation.entity(reader.entity)
+    rates = {key: reader.rates.relation.column(c) for key, c in reader.rates.columns.items()}
+    rate = rates.pop("rate")
+    for field, amount in reader.amounts.items():
+        if amount.conversions:
+            yield Flow(silver.column(field), [rate, *map(silver.column, amount.rated_by)])
+            yield Flow(silver.column(field), rates.values(), "join")
 
 
 def _selecting(index: Index, reader: Mapping, bronze: Relation) -> Iterator[Flow]:

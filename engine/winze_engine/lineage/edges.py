@@ -20,7 +20,7 @@ _FLOWS: dict[str, Callable[[Index, str], Iterator[Flow]]] = per_kind(
         "exposure": serving.exposure_flows,
     },
     without="table relationship coverage reconcile canonical_field date_dimension manifest "
-    "step_file template exports settings test",
+    "step_file rate_table template exports settings test",
 )
 
 

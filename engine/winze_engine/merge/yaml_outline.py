@@ -25,7 +25,7 @@ _NAMED_BY = {
     "flatten": ("prefix", "role"),
     **dict.fromkeys(("measures", "metrics", "marts", "entities", "unmapped", "redact"), ()),
     **dict.fromkeys(("requires", "requires_metrics", "select", "exclude", "tags"), ()),
-    **dict.fromkeys(("erase", "older_rows_lack"), ()),
+    **dict.fromkeys(("erase", "older_rows_lack", "determines"), ()),
 }
 SECTIONS = {
     "entities": "entity",

@@ -73,9 +73,9 @@ def inherited_currency(
 
 
 def _declared(reader: Mapping, field: str) -> Currency | None:
-    held_in = reader.currency_held(field)
-    if held_in is None:
+    if field not in reader.amounts:
         return None
+    held_in = reader.amounts[field].held
     return Currency(None, (held_in.field,)) if held_in.field else Currency(held_in.code)
 
 

@@ -19,9 +19,9 @@ def built_before(index: Index, name: str) -> list[str]:
 
 
 def published_before(index: Index, name: str) -> list[str]:
-    """Those that it reads as they are published: through a source, or as a step's input."""
+    """Those that it reads as they are published: as a source, as rates or as a step's input."""
     built, writer = pipeline(index, name), writer_of(index, name)
-    reads = built.sources if built else tuple(writer.inputs.values()) if writer else ()
+    reads = built.reads if built else tuple(writer.inputs.values()) if writer else ()
     behind = (behind_source(index, read) for read in reads)
     return sorted({read.owner for read in behind if not read.is_source})
 

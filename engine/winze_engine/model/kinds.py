@@ -14,6 +14,7 @@ from winze_engine.model.metrics.metrics import metric, template
 from winze_engine.model.relationships import coverage, reconciliation, relationship
 from winze_engine.model.resolving import Resolver
 from winze_engine.model.sources.mappings import mapping
+from winze_engine.model.sources.rates import rate_table
 from winze_engine.model.sources.sources import source
 from winze_engine.model.steps.manifests import manifest
 from winze_engine.model.steps.steps import step, step_file
@@ -47,6 +48,7 @@ KINDS = {
         Kind(model_test, "tests"),
         Kind(declared_mapping),
         Kind(manifest),
+        Kind(rate_table),
         Kind(step_file),
         Kind(template),
         Kind(exports),

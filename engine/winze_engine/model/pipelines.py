@@ -12,6 +12,7 @@ from winze_engine.model.entities.rules import FieldRule
 from winze_engine.model.relationships import Relationship, relationship
 from winze_engine.model.sources.fields import Computation
 from winze_engine.model.sources.mappings import Mapping, mapping
+from winze_engine.model.sources.rates import RateTable
 from winze_engine.syntax.specs.shared import Disposition
 from winze_selectors import Relation
 
@@ -85,6 +86,15 @@ class Pipeline(Struct, frozen=True):
     @property
     def sources(self) -> tuple[Relation, ...]:
         return tuple(Relation.source(reader.source.name) for reader in self.mappings)
+
+    @property
+    def rates(self) -> RateTable | None:
+        return next((reader.rates for reader in self.mappings if reader.rates), None)
+
+    @property
+    def reads(self) -> tuple[Relation, ...]:
+        """Its sources, and the rates if it converts."""
+        return (*self.sources, self.rates.relation) if self.rates else self.sources
 
     @property
     def has_deletions(self) -> bool:

@@ -11,7 +11,7 @@ from winze_engine.model.entities.entities import PRIVATE, entity
 from winze_engine.model.locations import location_of, stored_at
 from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.metrics.measures import Measure
-from winze_engine.model.pipelines import pipeline
+from winze_engine.model.pipelines import Pipeline, pipeline
 from winze_engine.model.sources.mappings import mapping
 from winze_engine.model.sources.sources import InTable, Source, source_named
 from winze_engine.model.steps.steps import find_entity, writer_of
@@ -109,12 +109,28 @@ def _with_derived(
         for field, value in reader.fields.items():
             if any(overlap(path, other) for path in value.paths for other in hidden):
                 private |= {field, field + names.DIRECT}
+    if built and built.rates:
+        private |= _private_conversions(built, private, columns_of)
     if built and built.entity.keeps_versions and built.entity.versions_dated_by in private:
         private.update(names.VERSION_COLUMNS)
     # Nothing shows which of a step's inputs makes which column.
     if writer and any(_masks_any(index, t, paths_of, columns_of) for t in writer.inputs.values()):
         private.update(*(out.fields for out in writer.outputs.values() if out.name == name))
     return frozenset(private)
+
+
+def _private_conversions(built: Pipeline, private: set[str], columns_of: ColumnsOf) -> set[str]:
+    """A converted amount is made from its currency, its date and the rates too."""
+    rates = built.rates
+    assert rates
+    hidden = columns_of(rates.entity) if rates.entity else frozenset()
+    return {
+        field
+        for reader in built.mappings
+        for field, amount in reader.amounts.items()
+        if amount.conversions
+        if not (private.isdisjoint(amount.rated_by) and hidden.isdisjoint(rates.columns.values()))
+    }
 
 
 def _masks_any(index: Index, table: Relation, paths_of: PathsOf, columns_of: ColumnsOf) -> bool:

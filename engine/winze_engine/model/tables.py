@@ -21,12 +21,14 @@ from winze_engine.model.dependencies import declaration_of
 from winze_engine.model.metrics.flattening import DATE_UNITS
 from winze_engine.model.metrics.marts import mart
 from winze_engine.model.pipelines import pipeline
+from winze_engine.model.sources.rates import rate_table
 from winze_engine.model.sources.sources import Source, source_named
 from winze_engine.model.sources.written import paths_read
 from winze_engine.model.steps.steps import entity_names, find_entity, step
 from winze_engine.model.values.column_types import ANY
 from winze_engine.model.values.paths import parse_path
 from winze_engine.model.values.types import Type
+from winze_engine.syntax.declarations import RATE_TABLE
 from winze_engine.syntax.lineage.parser import DeclaredTable
 from winze_engine.syntax.specs.mappings import MappingDocument
 from winze_selectors import LAYERS, WAREHOUSE, Ref, Relation, escape
@@ -104,6 +106,11 @@ def _source(index: Index, source: str) -> KnownTable | None:
             places.append(here.at("source"))
             for column, place in _columns_read(spec, here):
                 columns.setdefault(column, KnownColumn(place))
+    for rates in rate_table.linked(index, "rates", source):
+        if not rates.entity:
+            places.append(Place(*RATE_TABLE, ("relation",)))
+            for key, column in rates.columns.items():
+                columns.setdefault(column, KnownColumn(Place(*RATE_TABLE, (key,))))
     return KnownTable(places[0], dict(sorted(columns.items()))) if places else None
 
 
@@ -197,7 +204,7 @@ def table_names(index: Index, target: str, schema: str) -> list[str]:
     declared = index.linked("schema", f"{escape(target)}.{escape(schema)}")
     found = {unquote(name.rpartition(".")[2]) for _, name in declared}
     if (target, schema) == (WAREHOUSE, "bronze"):
-        found.update(index.names("source"))
+        found.update(index.names("source"), index.link_names("rates"))
         found.update(name.partition(".")[2] for name in index.names("mapping"))
         read = (
             table for wired in step.linked(index, "kind", "step") for table in wired.inputs.values()

@@ -68,7 +68,7 @@ COMPARED = per_kind(
         ),
     },
     # Settings are compared apart. The others count through what uses them, or have no effect.
-    without="settings manifest step_file template exports test",
+    without="settings manifest step_file rate_table template exports test",
 )
 _ORDER = list(
     dict.fromkeys(

@@ -131,7 +131,7 @@ def field_differences(entity: str, old: Field | None, new: Field | None) -> Iter
         yield Difference("breaking" if new.required else "additive", detail, ("required",))
     if old.assertions != new.assertions:
         yield Difference("additive", "its assertions changed", ("assert",))
-    notes = ("description", "canonical", "classification")
+    notes = ("description", "canonical", "classification", "determines")
     yield from noted(old, new, *notes)
     handled = ("name", "renamed_from", "type", "required", "assertions", *notes)
     yield from any_other(old, new, column, *handled)

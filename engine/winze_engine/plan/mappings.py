@@ -9,10 +9,13 @@ from winze_engine.diagnostics import Steps
 from winze_engine.model import names
 from winze_engine.model.entities.entities import Entity
 from winze_engine.model.entities.rules import FieldRule
+from winze_engine.model.sources.amounts import Amount
 from winze_engine.model.sources.fields import Computation, FieldValue, Reading
 from winze_engine.model.sources.formulas import Formula, with_bare_paths
 from winze_engine.model.sources.mappings import Mapping
+from winze_engine.model.sources.rates import RateTable
 from winze_engine.model.steps.steps import find_entity
+from winze_engine.model.values.denominations import Denomination
 from winze_engine.model.values.transforms import Call, Chain
 from winze_engine.plan.differences import (
     Class,
@@ -74,7 +77,10 @@ def mapping_differences(versions: Versions, old: Mapping, new: Mapping) -> Itera
         before, after = old.fields.get(old_name), new.fields.get(field)
         at = ("key" if field in entity.key else "fields", field)
         if before and after:
+            before = _as_named_now(versions, entity.name, before)
             yield from _value_differences(entity, field, before, after, at)
+            amounts = old.amounts.get(old_name), new.amounts.get(field)
+            yield from _currency_differences(versions, entity.name, field, *amounts, at)
         elif before or after:
             detail = f"{'now' if after else 'no longer'} maps `{field}`"
             if old_name:
@@ -97,6 +103,7 @@ def mapping_differences(versions: Versions, old: Mapping, new: Mapping) -> Itera
         detail = f"{when} reads `{column}` as NULL in the archived rows that never had it"
         yield Difference("additive", detail, ("older_rows_lack",))
     yield from _selection_differences(versions, old, new)
+    yield from _rate_differences(versions, old, new)
     notes = ("unmapped", "freshness")
     yield from noted(old, new, *notes)
     # Its source is compared once, for all that read it.
@@ -109,6 +116,8 @@ def mapping_differences(versions: Versions, old: Mapping, new: Mapping) -> Itera
         "where",
         "each",
         "per",
+        "amounts",
+        "rates",
         *notes,
     )
     yield from any_other(old, new, rows_of(entity.name), *handled)
@@ -131,6 +140,47 @@ def _selection_differences(versions: Versions, old: Mapping, new: Mapping) -> It
             yield Difference("restating", detail, ("per",), rows, new.entity)
         else:
             yield Difference("additive", detail, ("per",))
+
+
+def _as_named_now(versions: Versions, entity: str, old: FieldValue) -> FieldValue:
+    """`convert` names fields, which may have been renamed."""
+    if not (old.chain and old.chain.converts):
+        return old
+    calls = tuple(
+        Call(call.name, tuple(versions.name_now(entity, arg) for arg in call.args))
+        if call.name == "convert"
+        else call
+        for call in old.chain.calls
+    )
+    return structs.replace(old, chain=structs.replace(old.chain, calls=calls))
+
+
+def _currency_differences(
+    versions: Versions, entity: str, field: str, old: Amount | None, new: Amount | None, at: Steps
+) -> Iterator[Difference]:
+    """`currency_in` alone moves no value, but those who read the amount must be told."""
+    before, after = old and old.given, new and new.given
+    if before and before.field:
+        before = Denomination(field=versions.name_now(entity, before.field))
+    if before != after:
+        detail = became(f"currency for `{field}`", before, after)
+        yield Difference("additive", detail, at, concerns=columns_of(entity, field))
+
+
+def _rate_differences(versions: Versions, old: Mapping, new: Mapping) -> Iterator[Difference]:
+    """A change to the entity that builds them reaches the amounts by their lineage."""
+    if not (old.rates and new.rates):
+        return
+    owner = old.rates.entity or ""
+    columns = {key: versions.name_now(owner, name) for key, name in old.rates.columns.items()}
+    if (old.rates.relation, columns) != (new.rates.relation, new.rates.columns):
+        detail = became("rates", _rates_text(old.rates), _rates_text(new.rates))
+        converted = (field for field, amount in new.amounts.items() if amount.conversions)
+        yield Difference("restating", detail, (), columns_of(new.entity, *converted), new.entity)
+
+
+def _rates_text(rates: RateTable) -> str:
+    return f"{rates.relation}({', '.join(rates.columns.values())})"
 
 
 def _meaning(condition: Formula | None) -> object:

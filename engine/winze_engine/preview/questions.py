@@ -115,8 +115,19 @@ def _verdicts(writer: ScriptWriter, built: Pipeline) -> Verdicts:
         select(verdict + details, f"FROM {nested(staging_of(widened, writer).query().sql)}"),
         {rule.name: _fields_read(rule, built) for rule in built.rules},
         raw,
-        {rule.name: meaning_of(rule) for rule in (*built.rules, *_STOPS)},
+        _meanings(built),
     )
+
+
+def _meanings(built: Pipeline) -> dict[str, str]:
+    amounts = (amount for reader in built.mappings for amount in reader.amounts.items())
+    of_conversions = {
+        f"{field}_{test}": f"`{field}` must be readable as its type, and have one exchange rate"
+        for field, amount in amounts
+        if amount.conversions
+        for test in ("cast", "coercible")
+    }
+    return {rule.name: meaning_of(rule) for rule in (*built.rules, *_STOPS)} | of_conversions
 
 
 def _paths_by_field(writer: ScriptWriter, reader: Mapping) -> dict[str, list[Path]]:
@@ -134,6 +145,8 @@ def _paths_by_field(writer: ScriptWriter, reader: Mapping) -> dict[str, list[Pat
     }
     for name, value in reader.fields.items():
         shown[name] = [path for path in value.paths if not path.is_position]
+    for name, amount in reader.amounts.items():
+        shown[name] += (path for other in amount.rated_by for path in shown[other])
     return shown
 
 

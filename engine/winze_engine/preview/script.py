@@ -182,6 +182,9 @@ class ScriptWriter(Context):
         source = reader.source
         if kept := entity.is_incremental and archive_of(self.index, source.name):
             self.script.erases |= any(built.entity.erase for built, _ in kept.readers)
+        if reader.rates and not reader.rates.entity:
+            columns = reader.rates.columns.values()
+            self._sample(reader.rates.relation.name).paths.update(map(Path, columns))
         if source.entity:
             return
         sample = self._sample(source.name)

@@ -118,7 +118,7 @@ def _comparable(writer: ScriptWriter, name: str) -> Listing:
 
 def _sources(index: Index, entity: str) -> list[str]:
     if built := pipeline(index, entity):
-        return [reader.source.name for reader in built.mappings]
+        return [table.name for table in built.reads if table.is_source]
     writer = writer_of(index, entity)
     if writer is None or writer.query is None:
         return step_sample_names(index, entity)

@@ -65,7 +65,7 @@ _LOWERINGS: dict[str, Callable[[Any, Context], list[Table]]] = per_kind(
         "date_dimension": lambda dates, context: [calendar_table(dates, context)],
     },
     without="source mapping table declared relationship coverage reconcile canonical_field metric "
-    "exposure manifest step_file template exports settings test",
+    "exposure manifest step_file rate_table template exports settings test",
 )
 
 

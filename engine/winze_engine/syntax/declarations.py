@@ -23,6 +23,8 @@ from winze_engine.syntax.specs.testing import TestsDocument
 from winze_selectors import Relation
 
 Link = tuple[str, str]
+# A model has one table of rates, whichever catalog declares it.
+RATE_TABLE = ("rate_table", "fx_rates")
 
 
 class Declaration(Struct, frozen=True):
@@ -104,6 +106,8 @@ def _catalog_declarations(catalog: CatalogDocument, at: Steps) -> Iterator[Decla
     if dates := catalog.date_dimension:
         links = (("gold", dates.name.casefold()), _stored_as(dates.name))
         yield Declaration("date_dimension", dates.name, dates, (*at, "date_dimension"), links)
+    if rates := catalog.fx_rates:
+        yield Declaration(*RATE_TABLE, rates, (*at, "fx_rates"), (("rates", rates.relation),))
 
 
 def _numerator_link(metric: TemplateSpec) -> tuple[Link, ...]:

@@ -128,5 +128,5 @@ _LIMITS: dict[str, Callable[[Any, Context, Findings], None]] = per_kind(
         "date_dimension": _calendar_limits,
     },
     without="table declared relationship coverage reconcile canonical_field metric exposure "
-    "manifest step_file template exports settings test",
+    "manifest step_file rate_table template exports settings test",
 )

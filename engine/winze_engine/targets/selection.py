@@ -9,8 +9,10 @@ from winze_engine.model.entities.entities import Entity
 from winze_engine.model.kinds import KINDS, per_kind
 from winze_engine.model.metrics.exposures import Exposure
 from winze_engine.model.metrics.marts import Mart, marts_serving
+from winze_engine.model.pipelines import pipeline
 from winze_engine.model.relationships import agreements_of
 from winze_engine.model.steps.steps import Step
+from winze_engine.syntax.declarations import RATE_TABLE
 
 
 def needed_by(index: Index, key: Key) -> list[Key]:
@@ -22,7 +24,9 @@ def needed_by(index: Index, key: Key) -> list[Key]:
 
 def _entity_needs(index: Index, built: Entity) -> list[Key]:
     sources = [name.partition(".")[2] for _, name in index.linked("mappings", built.name)]
-    return _needs_of(index, [built.name], sources)
+    fed = pipeline(index, built.name)
+    rates = [RATE_TABLE] if fed and fed.rates else []
+    return _needs_of(index, [built.name], sources) + rates
 
 
 def _step_needs(index: Index, wired: Step) -> list[Key]:
@@ -58,5 +62,5 @@ _NEEDS: dict[str, Callable[[Index, Any], list[Key]]] = per_kind(
         "exposure": _exposure_needs,
     },
     without="source mapping table declared relationship coverage reconcile canonical_field metric "
-    "date_dimension manifest step_file template exports settings test",
+    "date_dimension manifest step_file rate_table template exports settings test",
 )

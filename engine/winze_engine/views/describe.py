@@ -47,6 +47,7 @@ def _field(field: Field) -> Plain:
         renamed_from=former[0] if len(former) == 1 else former,
         classification=field.classification,
         assertions=[describe_rule(rule) for rule in field.assertions],
+        determines=list(field.determines),
     )
 
 
@@ -290,5 +291,5 @@ DESCRIBERS: dict[str, Callable[[Index, Any], Plain]] = per_kind(
         "test": _test,
     },
     # `objects.py` describes the first two, and the rest are seen through what uses them.
-    without="table declared manifest step_file template exports settings",
+    without="table declared manifest step_file rate_table template exports settings",
 )

@@ -16,10 +16,11 @@ from winze_engine.views.rules import describe_rule
 def describe_mapping(index: Index, mapping: Mapping) -> Plain:
     spec: MappingDocument = index.specs("mapping", mapping.name)[0]
     written: dict[str, KeyMappingSpec] = {**spec.fields, **spec.key}
-    freshness = mapping.freshness
+    freshness, rates = mapping.freshness, mapping.rates
     fields = [
         {"name": name}
         | _field(mapping.fields.get(name), written[name])
+        | present(currency_in=as_plain(written[name].currency_in))
         | present(quality=[describe_rule(rule) for rule in mapping.rules.get(name, ())])
         for name in sorted(written)
     ]
@@ -30,6 +31,7 @@ def describe_mapping(index: Index, mapping: Mapping) -> Plain:
         each=dict(spec.each),
         per=list(mapping.per),
         fields=fields,
+        fx_rates=rates and {"table": rates.relation.selector, **rates.columns},
         unmapped=list(map(str, mapping.unmapped)),
         older_rows_lack=[str(Path(column)) for column in mapping.older_rows_lack],
         freshness=freshness

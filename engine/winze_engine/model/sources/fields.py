@@ -1,5 +1,6 @@
 """How a mapping gets the value of one field."""
 
+from contextlib import suppress
 from typing import Literal
 
 from msgspec import Struct
@@ -178,6 +179,16 @@ def _chain(
         else:
             return None
     return check_typed_chain(tuple(calls), given, type, spec.zone_in)
+
+
+def transform_calls(spec: KeyMappingSpec) -> dict[int, Call]:
+    """As they are written, by their places. A step, or one of the wrong shape, is left out."""
+    calls = {}
+    for i, written in enumerate(spec.transform):
+        if isinstance(written, str) or "step" not in written:
+            with suppress(Invalid):
+                calls[i] = _call(written, i)
+    return calls
 
 
 def _call(written: TransformSpec, position: int) -> Call:

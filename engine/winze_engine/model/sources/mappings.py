@@ -10,14 +10,15 @@ from winze_engine.model import names
 from winze_engine.model.entities.entities import Entity, entity
 from winze_engine.model.entities.rules import FieldRule, field_rules_of
 from winze_engine.model.resolving import Findings, read_hours, resolver
-from winze_engine.model.sources.amounts import read_currency_in
+from winze_engine.model.sources.amounts import Amount, read_amount
 from winze_engine.model.sources.fields import FieldValue, field_value
 from winze_engine.model.sources.formulas import Formula, read_condition
+from winze_engine.model.sources.rates import RateTable, rate_table
 from winze_engine.model.sources.rows import Row, UnknownElement, row_of
 from winze_engine.model.sources.sources import Source, source_named
-from winze_engine.model.values.denominations import Denomination
 from winze_engine.model.values.paths import Path, parse_path
 from winze_engine.model.values.types import VARIANT
+from winze_engine.syntax.declarations import RATE_TABLE
 from winze_engine.syntax.specs.mappings import (
     FieldMappingSpec,
     FreshnessSpec,
@@ -52,8 +53,9 @@ class Mapping(Struct, frozen=True):
     each: tuple[Path, ...] = ()
     # The fields that identify the source's row which those are in.
     per: tuple[str, ...] = ()
-    # The currency in which the source gives an amount, for the fields that say.
-    currencies: dict[str, Denomination] = {}
+    # The fields that have `currency_in`, and the table of rates if any of them is converted.
+    amounts: dict[str, Amount] = {}
+    rates: RateTable | None = None
 
     @property
     def selecting_paths(self) -> list[Path]:
@@ -64,10 +66,6 @@ class Mapping(Struct, frozen=True):
     def paths(self) -> list[Path]:
         of_fields = (path for value in self.fields.values() for path in value.paths)
         return [*of_fields, *self.selecting_paths]
-
-    def currency_held(self, field: str) -> Denomination | None:
-        """The currency in which the entity gets the amount."""
-        return self.currencies.get(field)
 
     def reads_an_element(self, field: str) -> bool:
         return field in self.fields and any(path.element for path in self.fields[field].paths)
@@ -81,7 +79,8 @@ def mapping(index: Index, name: str, spec: MappingDocument, found: Findings) -> 
     _check_case(index, origin, found)
     fields: dict[str, FieldValue] = {}
     rules: dict[str, tuple[FieldRule, ...]] = {}
-    currencies: dict[str, Denomination] = {}
+    amounts: dict[str, Amount] = {}
+    rates = None
     row = row_of(spec.each, origin.columns, here.at("each"), found)
     where = None
     with suppress(UnknownElement):
@@ -95,7 +94,6 @@ def mapping(index: Index, name: str, spec: MappingDocument, found: Findings) -> 
         entity.required(index, spec.target, here.at("target"), found)
     if target and target.fields:
         _check_coverage(spec, target, found)
-        mapped = spec.key.keys() | spec.fields.keys()
         for _, field in sorted(target.fields.items()):
             section = "key" if field.name in spec.key else "fields"
             written = spec.key.get(field.name) or spec.fields.get(field.name)
@@ -109,14 +107,13 @@ def mapping(index: Index, name: str, spec: MappingDocument, found: Findings) -> 
                 quality = place.at("quality")
                 rules[field.name] = field_rules_of(written.quality, field.type, quality, found)
                 _check_rules(written, value, quality, found)
-            currency = None
-            if written.currency_in is not None:
-                given = written.currency_in, field, target, mapped
-                currency = found.attempt(place.at("currency_in"), read_currency_in, *given)
+            amount = found.attempt(place, read_amount, spec, field, target) if value else None
+            if amount and amount.conversions:
+                rates = _rates(index, place.key("transform"), found)
             if value and len(found.problems) == before:
                 fields[field.name] = value
-                if currency:
-                    currencies[field.name] = currency
+                if amount:
+                    amounts[field.name] = amount
     unmapped = {
         found.attempt(here.at("unmapped", i), parse_path, text)
         for i, text in enumerate(spec.unmapped)
@@ -135,13 +132,22 @@ def mapping(index: Index, name: str, spec: MappingDocument, found: Findings) -> 
         where=where,
         each=tuple(filter(None, row.elements.values())),
         per=tuple(sorted(set(spec.per))),
-        currencies=currencies,
+        amounts=amounts,
+        rates=rates,
     )
     if target and target.fields:
         _check_parent(spec, resolved, target, found)
     if not is_whole:
         return resolved
     return structs.replace(resolved, older_rows_lack=_older_rows_lack(spec, resolved, found))
+
+
+def _rates(index: Index, place: Place, found: Findings) -> RateTable | None:
+    kind, name = RATE_TABLE
+    if not index.specs(kind, name):
+        help = "add `fx_rates: {relation, from, to, rate, valid_from, valid_to}` to the catalog"
+        found.missing(kind, name, place, help=help)
+    return rate_table(index, name)
 
 
 def _where(text: str | None, row: Row) -> Formula | None:

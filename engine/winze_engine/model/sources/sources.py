@@ -9,6 +9,7 @@ from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
 from winze_engine.model import names
 from winze_engine.model.resolving import Findings, read_hours, resolver
+from winze_engine.model.settings import settings_of
 from winze_engine.model.sources.formulas import Formula, read_condition
 from winze_engine.model.sources.loaders import LOADERS, OWN_COLUMNS, Loader
 from winze_engine.model.sources.rows import Row
@@ -116,10 +117,11 @@ class Source(Struct, frozen=True):
 
 @query
 def source_named(index: Index, name: str) -> Source:
-    """One that is not declared is the table of that name in the bronze schema."""
+    """One that is not declared is its name's table in the bronze schema, or of rates in silver."""
     if declared := source.first(index, name):
         return declared
-    origin = InTable(None, None, name)
+    holds_rates = index.linked("rates", name) and not index.linked("readers", name.casefold())
+    origin = InTable(None, settings_of(index).schemas.silver if holds_rates else None, name)
     return Source(name, origin, False, None, _OWN_INGESTION, optional=OWN_COLUMNS.optional)
 
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from winze_engine.diagnostics import Invalid, counted, suggest
 from winze_engine.model.values import patterns
+from winze_engine.model.values.denominations import is_currency_code
 from winze_engine.model.values.literals import number_type, parse_literal, plain_number
 from winze_engine.model.values.nodes import Node
 from winze_engine.model.values.number_formats import parse_number_format
@@ -71,6 +72,10 @@ class Chain(Struct, frozen=True, cache_hash=True):
     @property
     def keeps_null(self) -> bool:
         return not any(call.name == "coalesce" or call.step for call in self.calls)
+
+    @property
+    def converts(self) -> bool:
+        return any(call.name == "convert" for call in self.calls)
 
     @property
     def parses_a_number(self) -> bool:
@@ -203,6 +208,14 @@ def _divide(args: Args, type: Type) -> tuple[Args, Type]:
     return (divisor,), _sized(type.whole_digits, type.scale)
 
 
+def _convert(args: Args, type: Type) -> tuple[Args, Type]:
+    """Like a quotient, the product keeps every digit. The mapping checks the other arguments."""
+    if not is_currency_code(args[1]):
+        help = "write three capitals, such as `USD`"
+        raise Invalid("bad-argument", f"`{args[1]}` is not a currency code", help)
+    return args, _sized(type.whole_digits, type.scale)
+
+
 def _round(args: Args, type: Type) -> tuple[Args, Type]:
     digits = _whole(args[0], "the number of digits", 0, MAX_PRECISION)
     return (str(digits),), type if type == INT else _sized(type.whole_digits, digits)
@@ -241,6 +254,7 @@ TRANSFORMS: dict[str, Transform] = {
     "divide": Transform(_NUMBER, ("divisor",), _divide),
     "round": Transform(_NUMBER, ("digits",), _round),
     "abs": Transform(_NUMBER, (), _constants),
+    "convert": Transform(_NUMBER, ("from", "to", "date"), _convert, can_fail=True),
 }
 
 _CASTS = {
@@ -285,6 +299,9 @@ def check_chain(calls: tuple[Call, ...], field_type: Type, zone_in: str | None =
     checked: list[Call] = []
     type = STRING
     for index, call in enumerate(calls or cast_chain(field_type).calls):
+        if call.name == "convert" and type in (STRING, VARIANT):
+            checked += [_CASTS["string"], _UNROUNDED] if type == VARIANT else [_UNROUNDED]
+            type = INFERRED_NUMBER
         try:
             if call.step:
                 checked += _casts_for(call.step, type, checked)
@@ -299,6 +316,10 @@ def check_chain(calls: tuple[Call, ...], field_type: Type, zone_in: str | None =
         if call.name == "parse_number" and (number := _number_for(calls[index + 1 :], field_type)):
             checked.append(_cast(number) if number == field_type else _UNROUNDED)
             type = number
+    converts = any(call.name == "convert" for call in checked)
+    if converts and type.kind == field_type.kind == "decimal":
+        # No one knows its digits before the rate is known, so the field rounds it.
+        type = field_type
     if field_type == VARIANT and type == STRING:
         checked.append(AS_JSON)
     elif field_type != VARIANT and not field_type.holds(type):
@@ -307,7 +328,7 @@ def check_chain(calls: tuple[Call, ...], field_type: Type, zone_in: str | None =
             f"the transforms give {type}, but the field is {field_type}",
             _cast_help(type, field_type),
         )
-    if any(call.name == "divide" for call in checked):
+    if converts or any(call.name == "divide" for call in checked):
         check_quotient_fits(field_type)
     if zone_in is not None:
         _apply_zone(checked, zone_in)
@@ -349,16 +370,12 @@ def _casts_for(step: MacroStep, type: Type, earlier: list[Call]) -> tuple[Call, 
     if not step.accepts.holds(type):
         message = f"the step takes {step.accepts}, but is given {type}"
         raise Invalid("type-mismatch", message, f"put `{_usage(_cast(step.accepts))}` before it")
-    if any(call.name == "divide" for call in earlier):
+    if any(call.name in ("divide", "convert") for call in earlier):
         check_quotient_fits(step.accepts)
     return ()
 
 
 def _check_call(call: Call, type: Type, earlier: list[Call]) -> tuple[Call, Type]:
-    if call.name == "convert":
-        raise Invalid(
-            "unsupported", "`convert` is not supported", "convert currencies in a recipe or a step"
-        )
     transform = TRANSFORMS.get(call.name)
     if transform is None:
         message = f"there is no transform `{call.name}`"

@@ -64,7 +64,7 @@ class Audits:
         order = DedupeOrder(self.pipeline, self.context)
         if self.entity.dedupe and order.can_tie:
             checks.append(self.dedupe_tie(order))
-        return checks + self.keys() + self.assertions() + self.direct_paths()
+        return checks + self.keys() + self.assertions() + self.dependences() + self.direct_paths()
 
     def keys(self) -> list[Check]:
         entity, per = self.entity, self.pipeline.per
@@ -229,6 +229,30 @@ class Audits:
                 description = f"{field.name} meets its `{key}` assertion."
                 checks.append(self._on_rows(field.name, key, description, [column], violation))
         return checks
+
+    def dependences(self) -> list[Check]:
+        fields = self.entity.fields.values()
+        return [self._determines(f.name, other) for f in fields for other in f.determines]
+
+    def _determines(self, field: str, other: str) -> Check:
+        context = self.context
+        given, follows = context.id(field), context.id(other)
+        value = quoted([field], context.masked_in(self.entity.name), context)
+        return Check(
+            compound_check_name(self.entity.name, field, other, suffix="__determined"),
+            f"The rows that share a {field} have one {other}.",
+            self.staged,
+            (),
+            (
+                where(f"{given} IS NOT NULL", *columns.current_only(self.pipeline)),
+                f"GROUP BY {given}",
+                # NULL beside a value would be a group of its own.
+                f"HAVING COUNT(DISTINCT {follows}) > 1 OR COUNT({follows}) NOT IN (0, COUNT(*))",
+            ),
+            f"{context.dialect.string(field + ' (')} || {value}\n"
+            f"  || {context.dialect.string(f') has more than one {other}')}",
+            explains=True,
+        )
 
     def direct_paths(self) -> list[Check]:
         checks = []

@@ -14,6 +14,7 @@ from winze_engine.model.values.types import INT, STRING, VARIANT
 from winze_engine.sql.context import Context
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.entities import columns
+from winze_engine.sql.entities.conversions import Converting
 from winze_engine.sql.entities.ingestion import (
     Deletion,
     deletion_of,
@@ -23,6 +24,7 @@ from winze_engine.sql.entities.ingestion import (
 )
 from winze_engine.sql.entities.selection import Selection, selection_of
 from winze_engine.sql.query import Select, Stage
+from winze_engine.sql.scalars.converting import before_rates
 from winze_engine.sql.scalars.extraction import Extraction
 from winze_engine.sql.scalars.scope import Value
 from winze_engine.sql.sources import SourceRows
@@ -88,7 +90,18 @@ def held_rows(
     read = row_values(pipeline, reader, rows, extraction, raw_row)
     if pipeline.has_lists or (pipeline.has_filters and pipeline.entity.is_incremental):
         extraction.keep(columns.ROW_NO, context.dialect.cast(context.dialect.row_number, INT))
-    return extraction.stages(reader.source.name), read
+    return with_conversions(reader, extraction.stages(reader.source.name), read, context)
+
+
+def with_conversions(
+    reader: Mapping, stages: list[Stage], read: RowValues, context: Context
+) -> tuple[list[Stage], RowValues]:
+    """`row_values` leaves an amount as it is before its first `convert`."""
+    if reader.rates is None:
+        return stages, read
+    converting = Converting(reader, read.values, context)
+    converted = structs.replace(read, values=read.values | converting.converted)
+    return stages + converting.stages(stages[-1].name), converted
 
 
 def row_values(
@@ -144,10 +157,11 @@ def field_values(
         is_key = name in pipeline.entity.key or name in reader.per
         if isinstance(field, Reading):
             paths = list(map(rows.path, field.paths))
-            values[name] = extraction.read_first(name, paths, field.chain, is_key)
+            values[name] = extraction.read_first(name, paths, before_rates(field.chain), is_key)
             continue
         inputs = {alias: rows.path(path) for alias, path in field.inputs.items()}
-        values[name] = extraction.compute(name, field.recipe, inputs, field.chain, is_key)
+        then = field.chain and before_rates(field.chain)
+        values[name] = extraction.compute(name, field.recipe, inputs, then, is_key)
         if field.direct:
             chain = cast_chain(pipeline.entity.type_of(name))
             values[name + names.DIRECT] = extraction.read(name + names.DIRECT, field.direct, chain)

@@ -69,7 +69,7 @@ class Staging:
 
     def query(self) -> Query:
         branches = [branch(self.pipeline, m, self.context) for m in self.pipeline.mappings]
-        return self.followed_by_steps(self.together(branches), self.pipeline.sources)
+        return self.followed_by_steps(self.together(branches), self.pipeline.reads)
 
     def together(self, branches: list[Branch]) -> list[Stage]:
         stages = [stage for arm in branches for stage in arm.stages]

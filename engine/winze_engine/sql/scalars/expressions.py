@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from winze_engine.model.expressions.expressions import Expression
 from winze_engine.model.expressions.functions import COMPARISONS
 from winze_engine.model.values.nodes import Node
-from winze_engine.model.values.transforms import Chain, MacroStep
+from winze_engine.model.values.transforms import Call, Chain, MacroStep
 from winze_engine.model.values.types import DATE, INT, STRING, TIMESTAMP, VARIANT, Type
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.scalars import functions, numbers
@@ -43,9 +43,13 @@ def lower_expression(scope: Scope, tree: Node, column_sql: Mapping[str, str], ty
 def lower_chain(scope: Scope, chain: Chain, value: Operand) -> str:
     """An expression of exactly the chain's type."""
     for call in chain.calls:
-        value = _short(scope, value)
-        value = _step(scope, value, call.step) if call.step else transform(scope, value, call)
+        value = lower_call(scope, value, call)
     return as_type(scope, value, chain.type)
+
+
+def lower_call(scope: Scope, value: Operand, call: Call) -> Operand:
+    value = _short(scope, value)
+    return _step(scope, value, call.step) if call.step else transform(scope, value, call)
 
 
 def _step(scope: Scope, value: Operand, step: MacroStep) -> Operand:

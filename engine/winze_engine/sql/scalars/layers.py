@@ -42,14 +42,20 @@ class Layers:
         name, fence = self.identifier(f"{prefix}__text"), self._dialect.fence
         comment = "Takes each value that is needed from its column."
         read = self._lines[0] or ["1 AS _row"]
-        stages = [Stage.of(name, comment, read, f"{relation_sql} AS src", fence)]
+        first = Stage.of(name, comment, read, f"{relation_sql} AS src", fence)
+        return [first, *self.after(prefix, first.name)]
+
+    def after(self, prefix: str, previous: str) -> list[Stage]:
+        """Those from depth 1 on, over a stage that has what they use."""
+        stages: list[Stage] = []
         last = max(depth for depth in self._lines if depth < LAST)
         for depth, lines in sorted(self._lines.items())[1:]:
             name, comment = _purpose(depth, lines, is_last=depth == last)
             if any(stage.name == self.identifier(f"{prefix}__{name}") for stage in stages):
                 name = re.findall(r"\w+", lines[0].rpartition(" AS ")[2])[-1]
             name = self.identifier(f"{prefix}__{name}")
-            stages.append(Stage.of(name, comment, ["*", *lines], stages[-1].name, fence))
+            stages.append(Stage.of(name, comment, ["*", *lines], previous, self._dialect.fence))
+            previous = name
         return stages
 
 

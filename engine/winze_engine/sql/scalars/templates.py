@@ -10,10 +10,11 @@ from winze_engine.model.expressions.expressions import Recipe
 from winze_engine.model.values.column_types import ColumnType
 from winze_engine.model.values.paths import Members, Path
 from winze_engine.model.values.transforms import AS_JSON, Chain
-from winze_engine.model.values.types import DATE, STRING, TIMESTAMP, VARIANT
+from winze_engine.model.values.types import DATE, STRING, TIMESTAMP, VARIANT, Type
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.scalars import casts, numbers, reading, times
 from winze_engine.sql.scalars.chains import Scalar, member, misfits, text_of
+from winze_engine.sql.scalars.converting import lower_at_rates
 from winze_engine.sql.scalars.expressions import lower_chain, lower_expression
 from winze_engine.sql.scalars.macros import Macro
 from winze_engine.sql.scalars.scope import Scope
@@ -152,6 +153,16 @@ def recipe_template(dialect: Dialect, recipe: Recipe) -> Template:
             # Its SQL calls a macro, so it cannot be filled into another's argument.
             inputs[alias] = scope.bind("value", dialect.cast(inputs[alias], VARIANT))
     return scope.template(lower_expression(scope, recipe.expression.tree, inputs, recipe.type))
+
+
+@lru_cache(maxsize=4096)
+def converting_template(dialect: Dialect, chain: Chain, rate_type: Type) -> Template:
+    """Its inputs are marked as a recipe's are: the amount, and then each rate."""
+    scope = _LayeredScope(dialect)
+    count = sum(call.name == "convert" for call in chain.calls)
+    amount, *rates = (f"\x02{index}\x02" for index in range(count + 1))
+    exact = [numbers.Exact(rate, rate_type) for rate in rates]
+    return scope.template(lower_at_rates(scope, chain, amount, exact))
 
 
 @lru_cache(maxsize=4096)

@@ -13,6 +13,7 @@ from winze_engine.model.values.transforms import Chain
 from winze_engine.model.values.types import STRING
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.scalars.chains import Scalar
+from winze_engine.sql.scalars.converting import before_rates
 from winze_engine.sql.scalars.expressions import lower_chain, lower_expression
 from winze_engine.sql.scalars.scope import Scope
 
@@ -47,7 +48,7 @@ def _too_long() -> Invalid:
 @lru_cache(maxsize=16384)
 def try_chain(dialect: Dialect, chain: Chain) -> None:
     if any(call.step or call.name in ("multiply", "divide") for call in chain.calls):
-        lower_chain(_Naming(dialect), chain, Scalar("text"))
+        lower_chain(_Naming(dialect), before_rates(chain), Scalar("text"))
 
 
 @lru_cache(maxsize=4096)

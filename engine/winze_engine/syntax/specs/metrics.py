@@ -95,6 +95,17 @@ class DateDimensionSpec(Spec, frozen=True):
     grain: Literal["day"] = "day"
 
 
+class FxRatesSpec(Spec, frozen=True):
+    """A table in the silver schema, and its columns."""
+
+    relation: str
+    from_column: str = field(name="from")
+    to_column: str = field(name="to")
+    rate: str
+    valid_from: str
+    valid_to: str
+
+
 class CatalogDocument(Spec, frozen=True):
     catalog_version: Literal[1]
     vertical: str
@@ -102,6 +113,7 @@ class CatalogDocument(Spec, frozen=True):
     canonical_relationships: tuple[CanonicalRelationshipSpec, ...] = ()
     metric_templates: dict[str, TemplateSpec] = {}
     date_dimension: DateDimensionSpec | None = None
+    fx_rates: FxRatesSpec | None = None
 
 
 class FlattenSpec(Spec, frozen=True):

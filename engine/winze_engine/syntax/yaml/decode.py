@@ -17,7 +17,7 @@ from winze_engine.diagnostics import Place, Problem, Steps, listed, nearest, sug
 from winze_engine.syntax.yaml.tree import Null
 
 NOT_BUILT_KEYS = {
-    "cumulative", "derived", "fx_rates", "repair", "role_of",
+    "cumulative", "derived", "repair", "role_of",
     "rollups", "seeds",
 }  # fmt: skip
 NOT_BUILT_VALUES = {"locked", "nondeterministic", "repair"}

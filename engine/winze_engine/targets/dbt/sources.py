@@ -5,11 +5,13 @@ from typing import Any
 from winze_engine.incremental.index import Index, Key
 from winze_engine.model.archives import first_read_by
 from winze_engine.model.sources.mappings import Freshness, mapping
+from winze_engine.model.sources.rates import rate_table
 from winze_engine.model.sources.sources import DbtSource, InTable, Source, source_named
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities.ingestion import former_columns
 from winze_engine.sql.query import Query, Stage
 from winze_engine.sql.scalars.extraction import Extraction
+from winze_engine.syntax.declarations import RATE_TABLE
 from winze_engine.targets.artifacts import Artifacts, sealed
 from winze_engine.targets.yaml_text import dump, without_jinja
 from winze_selectors import Relation
@@ -22,7 +24,7 @@ def source_files(key: Key, context: Context) -> Artifacts:
     """dbt takes each source table once, so the first declaration that reads one declares it."""
     index = context.index
     entries: dict[str, list[dict[str, Any]]] = {}
-    for name in first_read_by(index, key):
+    for name in _declared_by(index, key):
         readers = mapping.linked(index, "readers", name.casefold())
         wishes = [m.freshness for m in readers if m.freshness and m.source.name == name]
         if entry := _entry(source_named(index, name), wishes, context):
@@ -32,6 +34,12 @@ def source_files(key: Key, context: Context) -> Artifacts:
         text = dump({"version": 2, "sources": declared})
         files |= sealed(f"models/{declared[0]['name']}/{folded}.yml", text)
     return files
+
+
+def _declared_by(index: Index, key: Key) -> list[str]:
+    if key == RATE_TABLE and (rates := rate_table(index, key[1])) and not rates.entity:
+        return [rates.relation.name]
+    return first_read_by(index, key)
 
 
 def _entry(source: Source, wishes: list[Freshness], context: Context) -> dict[str, Any] | None:

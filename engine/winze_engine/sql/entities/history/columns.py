@@ -20,6 +20,8 @@ ENDED_AT = WORKING_PREFIX + "ended_at"
 FIRST_IN = WORKING_PREFIX + "first_in"
 # The last batch of its source that has had a say in the row.
 SEEN = WORKING_PREFIX + "seen"
+# Counts the runs that wrote mapped rows with converted amounts. NULL in any other row.
+REVISION = WORKING_PREFIX + "revision"
 
 # A column that the mapping reads and the archived row never had.
 LACKS = WORKING_PREFIX + "lacks"

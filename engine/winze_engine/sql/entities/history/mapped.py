@@ -21,6 +21,7 @@ from winze_engine.sql.entities.branches import (
     held_rows,
     projections_of,
     row_values,
+    with_conversions,
 )
 from winze_engine.sql.entities.columns import ROW_NO
 from winze_engine.sql.entities.history.columns import (
@@ -39,6 +40,7 @@ from winze_engine.sql.entities.history.columns import (
     RESOLVED_BATCH,
     VERSION_ID,
 )
+from winze_engine.sql.entities.history.repricing import outdated_stages, remembered_rates
 from winze_engine.sql.entities.history.rows import ArchivedRows
 from winze_engine.sql.keeping import archive, slots
 from winze_engine.sql.query import Query, Stage
@@ -78,22 +80,27 @@ def mapped_table(pipeline: Pipeline, reader: Mapping, context: Context) -> Table
         provenance_of(rows, extraction, batch, "row_no", _gaps(pipeline, reader, rows)),
         version_id=_version_id(reader, rows, extraction),
     )
-    stages = extraction.stages(source.name)
+    stages, read = with_conversions(reader, extraction.stages(source.name), read, context)
     stages += final_stages(pipeline, reader, read, provenance, stages[-1].name, context)
-    is_new = where(
-        f"kind IN ({', '.join([archive.ROW, *of_rejects])})", f"batch > {slots.since(context)}"
-    )
-    stages[:0] = rows.stages(f"{slots.archive(arrivals, context)} AS kept", is_new)
+    is_due, outdated = f"batch > {slots.since(context)}", []
+    reads, load = [arrivals], Patch((arrivals,))
+    if reader.rates:
+        outdated = outdated_stages(reader, context)
+        is_due = f"({is_due} OR row_no IN (SELECT {ROW_NO} FROM {outdated[-1].name}))"
+        reads.append(reader.rates.relation)
+        load = Patch((arrivals,), key=(ROW_NO, PATCH))
+    wanted = where(f"kind IN ({', '.join([archive.ROW, *of_rejects])})", is_due)
+    stages[:0] = outdated + rows.stages(f"{slots.archive(arrivals, context)} AS kept", wanted)
     return Table(
         Relation.helper(reader.name, "mapped"),
         f"Every archived row of {source.name}, in the columns of {pipeline.entity.name}.",
-        Query(stages, (arrivals,)),
+        Query(stages, tuple(reads)),
         # These wait for the archive, so that they lose no row.
         guards=(
             *type_guards([Relation.source(source.name)], context),
             *_has_columns(reader, context),
         ),
-        load=Patch((arrivals,)),
+        load=load,
         storage=pipeline.entity.storage,
     )
 
@@ -221,6 +228,7 @@ def final_stages(
         named(provenance.archived_at, ARCHIVED_AT),
         named(provenance.lacks or no_text, LACKS),
         named(_is_unplaced(pipeline, read, provenance, context), IS_UNPLACED),
+        *remembered_rates(pipeline, reader, context),
     ]
     if columns.has_marks(pipeline):
         projections.append(named(provenance.version_id or no_text, VERSION_ID))

@@ -18,6 +18,7 @@ from winze_engine.sql.entities.history.columns import (
     LEFT_IN,
     NO_SOURCE,
     PATCH,
+    REVISION,
     SEEN,
 )
 from winze_engine.sql.entities.parents import Parents
@@ -98,6 +99,8 @@ class Scope:
         for rule_name, column in self.unique.items():
             claim = case([(columns.IS_CURRENT, context.id(column))])
             kept[self._claim(rule_name)] = (claim, entity.type_of(column))
+        if self.pipeline.rates and context.keeps_history:
+            kept[REVISION] = (REVISION, INT)
         return kept
 
     def claimed_elsewhere(self, rule: str) -> tuple[str, str]:
@@ -164,6 +167,9 @@ class Scope:
             its_rows = f"{self.previous} WHERE {names.SOURCE} = {source}"
             seen = f"(SELECT COALESCE(MAX({SEEN}), 0) FROM {its_rows})"
             arms.append(Select([KEY], table, [f"WHERE {PATCH} > {seen}"]))
+            if reader.rates:
+                judged = f"(SELECT COALESCE(MAX({REVISION}), 0) FROM {its_rows})"
+                arms.append(Select([KEY], table, [f"WHERE {REVISION} > {judged}"]))
             if reader.source.deletes_absent:
                 left = select(
                     ["_winze_gone_row"],
@@ -201,7 +207,12 @@ class Scope:
     def _affected(self, changed: str) -> Stage:
         arms: list[Select | str] = [Select([KEY], changed)]
         for rule, column in self.unique.items():
-            values = union_all(map(str, self._rows_of(changed, [self.context.id(column)])))
+            claims = self._rows_of(changed, [self.context.id(column)])
+            if self.pipeline.rates:
+                # A row that is mapped again at a new rate no longer shows the value that it had.
+                was_theirs = f"WHERE {KEY} IN (SELECT {KEY} FROM {changed})"
+                claims.append(Select([self._claim(rule)], self.previous, [was_theirs]))
+            values = union_all(map(str, claims))
             arms.append(
                 Select([KEY], self.previous, [f"WHERE {self._claim(rule)} IN {nested(values)}"])
             )

@@ -101,7 +101,7 @@ class HistoryStaging(Staging):
         ]
         merged = self.merged([Select(["*", *stayed], arm[-1].name) for arm in arms])
         stages = [stage for arm in arms for stage in arm]
-        return self.followed_by_steps([*stages, merged], self.pipeline.sources)
+        return self.followed_by_steps([*stages, merged], self.pipeline.reads)
 
     def of_all_elements(self) -> list[str]:
         would_stop = any_row(self.would_stop(), SIBLINGS)
