@@ -1,12 +1,14 @@
 """What a question may ask, which table answers it, and what is refused."""
 
 import json
+import re
+import shlex
 
 import pytest
 
 from tests.metrics import drawn
 from tests.metrics.small import figures, looking_back, model_of, summed
-from tests.support import engine_of
+from tests.support import ROOT, engine_of
 from winze import RpcError
 from winze.cli import main
 from winze_engine import Asked, BadRequest
@@ -180,7 +182,7 @@ def test_the_command_prints_a_table_csv_json_or_sql(write, capsys):
     status, sql, _ = run(
         "total", "--by", "kind", "--order", "kind desc", "--sql", "--dialect", "postgres"
     )
-    assert status == 0 and sql.endswith('ORDER BY kind COLLATE "C" DESC NULLS LAST\n')
+    assert status == 0 and sql.endswith('ORDER BY (kind COLLATE "C") DESC NULLS LAST\n')
     status, _, error = run("total", "--by", "knid")
     assert status == 1 and "did you mean `kind`" in error
 
@@ -209,3 +211,10 @@ def test_a_rollup_can_be_previewed_tested_and_traced(open_model):
     assert {"metric:per_person", "column:warehouse.gold.mart_monthly.total"} <= {
         row.object for row in rows
     }
+
+
+def test_the_manuals_question_prints_what_the_manual_shows(capsys, monkeypatch):
+    command, table = re.findall(r"(?s)```\w*\n(.*?)```", (ROOT / "docs/queries.md").read_text())[:2]
+    monkeypatch.chdir(ROOT)
+    assert main([*shlex.split(command)[1:], "--no-daemon"]) == 0
+    assert capsys.readouterr() == (table, "")

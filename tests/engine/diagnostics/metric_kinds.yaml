@@ -32,7 +32,7 @@ metrics:
   lost: {derived: {expr: x, inputs: {x: {metric: totl}}}}  # error: unknown-name
   hen: {derived: {expr: x, inputs: {x: {metric: egg}}}}  # error: cycle
   egg: {derived: {expr: x, inputs: {x: {metric: hen}}}}  # error: cycle
-  unnamed: {derived: {expr: x + y, inputs: {x: {metric: total}}}}  # error: unknown-field
+  unnamed: {derived: {expr: x + y, inputs: {x: {metric: total}}}}  # error: unknown-column
   a_test: {derived: {expr: x > 1, inputs: {x: {metric: total}}}}  # error: type-mismatch
   cast: {derived: {expr: CAST(x AS INT), inputs: {x: {metric: total}}}}  # error: bad-sql
   constant: {derived: {expr: "1", inputs: {}}}  # error: bad-sql

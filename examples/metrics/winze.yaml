@@ -1,0 +1,1 @@
+zone: America/Los_Angeles
