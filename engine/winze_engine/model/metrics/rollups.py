@@ -105,6 +105,8 @@ def _check_adds_up(part: SimpleMeasure, keep: tuple[str, ...]) -> None:
     if not part.adds_up_again:
         message = f"`{name}` cannot be added up again from the figures of its groups"
         help = "leave it out, and a query reads it from the mart"
+        if (part.metric.agg, part.metric.additivity) == ("sum", "non_additive"):
+            help += "; if each row is a new amount, declare it `additivity: flow`"
         raise Invalid("wrong-additivity", message, help)
     if lost := [column for column in open_currency_columns(part) if column not in keep]:
         message = f"`{name}` would add up amounts in several currencies"
