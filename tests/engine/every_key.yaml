@@ -87,6 +87,7 @@ canonical_fields:
 metric_templates:
   sales: {grain: line, agg: sum, expr: price * quantity, requires: [price]}
 date_dimension: {name: days, start_year: 2020, end_year: 2024}
+fx_rates: {relation: fx, from: base, to: quote, rate: rate, valid_from: since, valid_to: until}
 ---
 metrics_version: 1
 metrics:
@@ -268,3 +269,27 @@ fields:
   rank: {position_of: part}
   weight: {expr: $part.grams / 1000}
   stamp: {hash: [$.kit, $.state]}
+---
+spec_version: 1
+entities:
+  refund:
+    grain: one row per refund
+    key: [refund_no]
+    fields:
+      refund_no: {type: int}
+      money: {type: string}
+      till: {type: string, determines: [money]}
+      paid_on: {type: date}
+      dollars: {type: "decimal(10,2)"}
+      fee: {type: "decimal(10,2)"}
+---
+mapping_version: 1
+source: refunds
+target: refund
+key: {refund_no: {from: $.refund}}
+fields:
+  money: {from: $.money}
+  till: {from: $.till}
+  paid_on: {from: $.paid}
+  dollars: {from: $.sum, currency_in: {column: money}, transform: [{convert: [money, USD, paid_on]}]}
+  fee: {from: $.fee, currency_in: EUR}

@@ -123,12 +123,14 @@ steps: [{use: score@1, outputs: {score: silver.score}}]
 TOGETHER = {
     "CanonicalFieldSpec.type": ("person: {entity: buyer, type: string}", "person: {entity: buyer, type: int}", "    canonical: {buyer: {code: person}}\n", ""),
     "CoercibleSpec.on_fail": ("[to_int], quality: [", "[to_int], quality: [{rule: coercible, on_fail: flag}, "),
+    "CurrencyColumnSpec.column": ("{column: money}", "{column: till}", "[money, USD", "[till, USD"),
     "DedupeSpec.field": ("field: seen", "field: price"),
     "DependsOnSpec.marts": ("metrics: [revenue], marts: [sales]", "metrics: [revenue], marts: [buyers]"),
     "DependsOnSpec.metrics": ("metrics: [revenue], marts", "metrics: [units], marts"),
     "EntitySpec.key": ("    key: [id]\n    fields:\n      id: {type: string}\n", "    key: [id, order_id]\n    fields:\n      id: {type: string}\n", "$.id}}\nfields:\n  order_id: {from: $.order}", "$.id}, order_id: {from: $.order}}\nfields:"),
     "EntitySpec.scd": ("    scd: type2\n", "    materialization: incremental_by_key\n", "    reading: current\n", "", ", as_of: joined", "", ", reading: current", ""),
     "ExposureSpec.depends_on": ("{metrics: [revenue], marts: [sales]}", "{metrics: [order_total]}"),
+    "FieldMappingSpec.currency_in": ("currency_in: EUR", "currency_in: CHF"),
     "FieldMappingSpec.recipe": ("{recipe: each, from: {total: $.total, n: $.n}, direct: $.price}", "{from: $.price}"),
     "FieldMappingSpec.step": ("{step: untax@1, from: {gross: $.total}, parameters: {rate: 0.2}}", "{from: $.total}"),
     "FieldSpec.canonical": ("renamed_from: number}", "renamed_from: number, canonical: person}"),
@@ -139,6 +141,7 @@ TOGETHER = {
     "FlattenSpec.via": ("{via: of, prefix: o_}, {date: o_placed", "{date: seen"),
     "InputSpec.requires": ("requires: [code]", "requires: [id]"),
     "FieldMappingSpec.position_of": ("rank: {position_of: part}", "rank: {value: 1}"),
+    "KeyMappingSpec.currency_in": ("{from: $.refund}", "{from: $.refund, currency_in: EUR}"),
     "KeyMappingSpec.position_of": ("place: {position_of: part}", "place: {from: $part.place}"),
     "KeyMappingSpec.recipe": ("{recipe: both, from: {labour: $part.labour, steel: $part.steel}, direct: $part.each}", "{from: $part.each}"),
     "KeyMappingSpec.step": ("{step: untax@1, from: {gross: $part.bin}, parameters: {rate: 0.2}}", "{from: $part.bin}"),
@@ -195,6 +198,7 @@ ExposureSpec.requires_evidence FieldSpec.required InputSpec.grain
 ManifestDocument.lineage MappingDocument.unmapped
 MartSpec.cost_hint MartSpec.grain MartSpec.requires_evidence MetricSpec.additivity MetricSpec.id
 MetricSpec.requires_metrics NormalizeSpec.form ParameterSpec.max ParameterSpec.min RecipeSpec.id
+ProducedSpec.zone_in
 ReferentialRuleSpec.via RelationshipSpec.from RelationshipSpec.imported_from RelationshipSpec.name
 Settings.exclude Settings.libraries StepSpec.applies_to StepSpec.id TemplateSpec.additivity
 TemplateSpec.grain TemplateSpec.requires TemplateSpec.requires_metrics

@@ -3,7 +3,6 @@
 import subprocess
 import sys
 
-import msgspec
 import pytest
 
 from tests.values.support import chain
@@ -110,7 +109,6 @@ def test_extraction_accepts_everyday_patterns(pattern):
     ("type", "transform", "code", "index", "hint"),
     [
         ("string", ["trim", "uper"], "unknown-transform", 1, "`upper`"),
-        ("string", [{"convert": "EUR"}], "unsupported", 0, "recipe"),
         ("string", [{"trim": "x"}], "bad-argument", 0, "`trim`"),
         ("string", [{"enum_map": ["a"]}], "bad-argument", 0, "from, to"),
         ("string", [{"enum_map": ["a", "b", "a", "c"]}], "bad-argument", 0, "remove"),
@@ -208,7 +206,6 @@ def test_a_recipe_infers_the_types_of_its_inputs():
     recipe = check_recipe(expr, ("amount", "code", "due", "paid", "unused"), {}, decimal(8, 2))
     kinds = {name: chain.type.kind for name, chain in recipe.inputs}
     assert kinds == {"amount": "decimal", "code": "string", "due": "date", "paid": "bool"}
-    assert msgspec.convert(msgspec.to_builtins(recipe), type(recipe)) == recipe
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ from winze_engine.model.sources.fields import Reading
 from winze_engine.model.sources.mappings import Mapping
 from winze_engine.model.sources.rates import RateTable
 from winze_engine.model.sources.sources import source_named
+from winze_engine.model.zones import unzoned
 
 
 def currencies_agree(index: Index, built: Pipeline, found: Findings) -> None:
@@ -88,6 +89,16 @@ def _copy_keeps_its_currency(
             f"write `currency_in: {given.code}`",
             field_place(built, reader, field, "currency_in"),
         )
+
+
+def rates_are_chosen_by_zoned_times(index: Index, built: Pipeline, found: Findings) -> None:
+    for reader in built.mappings:
+        for field, amount in reader.amounts.items():
+            for date in dict.fromkeys(conversion.date for conversion in amount.conversions):
+                if lacking := unzoned(index, built.entity.name, date):
+                    message = f"{lacking.cause}, so rows near midnight could get another day's rate"
+                    place = field_place(built, reader, field, "transform")
+                    found.add("unzoned-time", message, lacking.help, place, severity="warning")
 
 
 def rates_can_be_read(index: Index, rates: RateTable, found: Findings) -> None:

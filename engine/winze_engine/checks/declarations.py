@@ -6,7 +6,7 @@ from typing import Any, assert_never
 from winze_engine.checks import building, cleaning, currencies, metrics, unions
 from winze_engine.diagnostics import Place, Problem
 from winze_engine.incremental.index import Index, Key
-from winze_engine.model.dependencies import built_before
+from winze_engine.model.dependencies import published_before
 from winze_engine.model.entities.entities import Entity
 from winze_engine.model.kinds import KINDS, per_kind
 from winze_engine.model.metrics.exposures import Exposure
@@ -39,11 +39,12 @@ def _check_entity(index: Index, checked: Entity, found: Findings) -> None:
         unions.rules_are_one_set(built, found)
         unions.parents_are_named_alike(built, found)
         currencies.currencies_agree(index, built, found)
+        currencies.rates_are_chosen_by_zoned_times(index, built, found)
         cleaning.redaction_spares_what_is_read(index, built, found)
         if built.parents:
             rules = found.here.at("quality")
             building.reads_built_entities(index, built.parents, rules, found)
-        if built_before(index, checked.name):
+        if built.parents or published_before(index, checked.name):
             building.entity_does_not_need_itself(index, checked.name, _link(built, found), found)
 
 

@@ -87,9 +87,11 @@ class Impact:
         if not (names or silver):
             return []
         index = self._new().index
-        # An orphan may find its parent among the rows that changed.
+        # An orphan may find its parent among the rows that changed, and an amount its rate.
         for name in silver:
             built = pipeline(index, name)
+            if built and built.rates and built.rates.entity in silver:
+                names.add(name)
             for rule in built.rules if built else ():
                 is_reference = isinstance(rule.subject, Reference) and rule.on_fail == "quarantine"
                 if is_reference and built and silver.intersection(built.parents):

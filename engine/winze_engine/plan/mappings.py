@@ -209,7 +209,17 @@ def _value_differences(
             severity, f"`{field}` uses `{_way(new)}` for `{_way(old)}`, with one formula", at
         )
     if type(old) is type(new):
-        handled = ("path", "fallbacks", "chain", "way", "name", "recipe", "inputs", "direct")
+        handled = (
+            "path",
+            "fallbacks",
+            "chain",
+            "way",
+            "name",
+            "recipe",
+            "inputs",
+            "direct",
+            "zone_in",
+        )
         for other in any_other(old, new, columns_of(entity.name, field), *handled):
             yield structs.replace(other, at=at)
     before, after = (
@@ -246,6 +256,8 @@ def _what_changed(old: FieldValue, new: FieldValue) -> str | None:
         # A constant whose field is widened has another type, and the same value.
         if not (old.way == new.way == "value" and _formula_text(old) == _formula_text(new)):
             return f"is derived as {shown(_formula_text(new))}, not {shown(_formula_text(old))}"
+    if old.local_zone != new.local_zone:
+        return f"is read in {shown(new.local_zone or 'UTC')}, not {shown(old.local_zone or 'UTC')}"
     if _input_types(old) != _input_types(new) or before.type.scale != after.type.scale:
         return "is derived with other types"
     as_it_is = Chain((), after.type)

@@ -61,11 +61,13 @@ def step_differences(versions: Versions, old: Step, new: Step) -> Iterator[Diffe
         new.manifest.references,
     ):
         yield Difference("additive", "its manifest checks other columns", ("use",))
+    if old.manifest.in_utc != new.manifest.in_utc:
+        yield Difference("additive", "its manifest promises other times in UTC", ("use",))
     handled = ("use", "manifest", "inputs", "outputs", "arguments", "query")
     yield from any_other(old, new, outputs, *handled)
     # Its outputs, parameters and body are compared above, as the step has filled them in.
     in_the_step = ("name", "outputs", "parameters", "body", "is_seeded", "kind")
-    compared = ("runtime_lock", "entrypoint", "inputs", "references")
+    compared = ("runtime_lock", "entrypoint", "inputs", "references", "in_utc")
     yield from any_other(old.manifest, new.manifest, outputs, *in_the_step, *compared)
 
 

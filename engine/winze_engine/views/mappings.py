@@ -20,7 +20,7 @@ def describe_mapping(index: Index, mapping: Mapping) -> Plain:
     fields = [
         {"name": name}
         | _field(mapping.fields.get(name), written[name])
-        | present(currency_in=as_plain(written[name].currency_in))
+        | present(zone_in=written[name].zone_in, currency_in=as_plain(written[name].currency_in))
         | present(quality=[describe_rule(rule) for rule in mapping.rules.get(name, ())])
         for name in sorted(written)
     ]
@@ -49,7 +49,7 @@ def _field(value: FieldValue | None, written: KeyMappingSpec) -> Plain:
     if value is None:
         return (own or {"from": as_plain(written.path) or []}) | {"unresolved": True}
     if value.chain:
-        own |= {"transform": [*_calls(value.chain, written)]} | present(zone_in=written.zone_in)
+        own |= {"transform": [*_calls(value.chain, written)]}
     if isinstance(value, Reading):
         paths = list(map(str, value.paths))
         return {"from": paths if value.fallbacks else paths[0]} | own

@@ -33,7 +33,7 @@ fields:
   c: {from: $.c, transform: [to_bool]}  # error: type-mismatch
   d: {from: $.d, transform: [{split_part: [","]}]}  # error: bad-argument
   e: {from: $.e, transform: [{coalesce: null}]}  # error: bad-argument
-  f: {from: $.f, transform: [{convert: [EUR]}]}  # error: unsupported
+  f: {from: $.f, transform: [{convert: [EUR]}]}  # error: bad-argument
   g: {from: $.g, direct: $.g}  # error: misplaced-key
   h: {recipe: none, from: {x: $.x}}  # error: unknown-recipe
   i: {transform: [trim]}  # error: missing-key

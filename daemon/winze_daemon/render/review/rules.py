@@ -44,7 +44,7 @@ CODES = {
     "type-mismatch": "A value's type does not fit its use.",
     "bad-key": (
         "A key is empty, repeats a field, or holds a variant, or `older_rows_lack` names its "
-        "column."
+        "column, or it is converted."
     ),
     "bad-path": "A path is malformed.",
     "unknown-transform": "There is no such transform.",
@@ -89,7 +89,10 @@ CODES = {
     "zero-denominator": "A ratio does not say what becomes of rows whose denominator is zero.",
     "unreachable-metric": "A mart measures a metric whose `requires` nothing supplies.",
     "no-date-role": "A mart has measures and no date role.",
-    "unzoned-time": "A date role rests on a timestamp whose zone is not declared.",
+    "unzoned-time": (
+        "A date role rests on a timestamp whose zone is not declared. For the date of a `convert` "
+        "it is a warning."
+    ),
     "syntax": "A `.lineage` file cannot be read at this word.",
     "unclosed": "A block lacks its `}`.",
     "unknown-object": "A mapping names a table or column that does not exist.",

@@ -13,6 +13,7 @@ from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.sources import source_named
 from winze_engine.model.steps.steps import find_entity, writer_of
 from winze_engine.model.values.types import BOOL, DATE, STRING, Type
+from winze_engine.model.zones import unzoned
 from winze_engine.syntax.specs.metrics import FlattenSpec
 
 BASE = "base"
@@ -55,16 +56,6 @@ class Join(Struct, frozen=True):
 def _added_columns(index: Index, name: str) -> tuple[bool, bool]:
     built = pipeline(index, name)
     return (built.is_merged, built.has_rules) if built else (False, False)
-
-
-@query
-def _unzoned_source(index: Index, name: str, field: str) -> str | None:
-    built = pipeline(index, name)
-    for source in built.mappings if built else ():
-        value = source.fields.get(field)
-        if value and value.chain and value.chain.zone_is_guessed:
-            return source.name
-    return None
 
 
 def _classification(index: Index, entity: Entity, field: Field) -> str | None:
@@ -231,13 +222,9 @@ class Flattening:
         if date.unit or (date.type and date.type.kind not in ("date", "timestamp")):
             message = f"`{name}` is not a date or timestamp field"
             raise Invalid("type-mismatch", message, "name one that is", ("date",))
-        if source := _unzoned_source(self._index, date.entity, date.field):
-            message = (
-                f"the mapping `{source}` does not say in which zone `{date.field}` is written, so "
-                "rows near midnight could fall on the wrong day"
-            )
-            help = "add `zone_in` to that field, such as `zone_in: UTC`, or a `to_utc` transform"
-            self._found.add("unzoned-time", message, help, place.at("date"))
+        if lacking := unzoned(self._index, date.entity, date.field):
+            message = f"{lacking.cause}, so rows near midnight could fall on the wrong day"
+            self._found.add("unzoned-time", message, lacking.help, place.at("date"))
         for unit in DATE_UNITS:
             column = f"{role}_{unit}"
             names.check_field_name(column)

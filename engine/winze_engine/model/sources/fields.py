@@ -22,8 +22,9 @@ from winze_engine.model.values.column_types import (
     type_at,
 )
 from winze_engine.model.values.paths import POSITION, Path
+from winze_engine.model.values.time_formats import parse_zone
 from winze_engine.model.values.transforms import Call, Chain
-from winze_engine.model.values.types import INT, STRING, Type
+from winze_engine.model.values.types import INT, STRING, TIMESTAMP, Type
 from winze_engine.syntax.specs.mappings import KeyMappingSpec, TransformSpec
 
 # The keys that each say where a value comes from. With none of them, `from` does.
@@ -33,7 +34,7 @@ WAYS: tuple[Way, ...] = ("recipe", "step", "value", "expr", "hash", "position_of
 _GOES_WITH = {
     "from": ("from", "recipe", "step"),
     "transform": ("from", "expr"),
-    "zone_in": ("from", "expr"),
+    "zone_in": ("from", "expr", "recipe", "step"),
     "direct": ("recipe",),
     "parameters": ("step",),
 }
@@ -72,6 +73,8 @@ class Computation(Struct, frozen=True):
     direct: Path | None = None
     # What the text from an `expr` goes through.
     chain: Chain | None = None
+    # The zone of the wall clock that it gives, where no chain has that.
+    zone_in: str | None = None
 
     @property
     def paths(self) -> tuple[Path, ...]:
@@ -90,6 +93,11 @@ class Computation(Struct, frozen=True):
         if self.way == "value":
             return (self.recipe.expression.tree.text,)
         return self.chain.enum_values if self.chain else None
+
+    @property
+    def local_zone(self) -> str | None:
+        """The zone from which its result has to be moved."""
+        return None if self.zone_in == "UTC" else self.zone_in
 
 
 FieldValue = Reading | Computation
@@ -211,6 +219,12 @@ def _call(written: TransformSpec, position: int) -> Call:
 def _expression(
     index: Index, spec: KeyMappingSpec, type: Type, row: Row, place: Place, found: Findings
 ) -> Computation | None:
+    if spec.zone_in and not spec.transform and not _gives_text(spec.expr or "", row):
+        formula = found.attempt(place.at("expr"), read_formula, spec.expr, row, type, "the field")
+        zone = found.attempt(place.at("zone_in"), _zone_of_result, spec.zone_in, type)
+        if formula is None:
+            return None
+        return Computation("expr", formula.recipe, formula.inputs, zone_in=zone)
     chain, wanted, taker = None, type, "the field"
     if spec.transform or spec.zone_in:
         chain = found.attempt(place, _chain, index, spec, type, ANY, place, found)
@@ -224,6 +238,21 @@ def _expression(
     if formula is None or (chain is None and (spec.transform or spec.zone_in)):
         return None
     return Computation("expr", formula.recipe, formula.inputs, chain=chain)
+
+
+def _gives_text(expr: str, row: Row) -> bool:
+    try:
+        read_formula(expr, row, STRING, "the field")
+    except Invalid:
+        return False
+    return True
+
+
+def _zone_of_result(zone: str | None, type: Type) -> str | None:
+    if zone is not None and type != TIMESTAMP:
+        message = f"`zone_in` needs a timestamp, and the field is {type}"
+        raise Invalid("type-mismatch", message, "remove `zone_in`")
+    return zone if zone is None else parse_zone(zone)
 
 
 def _hash(
@@ -302,7 +331,8 @@ def _derived(
     if spec.direct is not None:
         direct = found.attempt(place.at("direct"), row.path, spec.direct)
     recipe = found.attempt(place.at(way), derivation.fitted_to, field.type)
-    return Computation(way, recipe, inputs, name, direct) if recipe else None
+    zone = found.attempt(place.at("zone_in"), _zone_of_result, spec.zone_in, field.type)
+    return Computation(way, recipe, inputs, name, direct, zone_in=zone) if recipe else None
 
 
 def _recipe(index: Index, id: str, field: Field, at: Place, found: Findings) -> Derivation | None:

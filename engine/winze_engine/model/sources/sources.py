@@ -8,6 +8,7 @@ from winze_engine.diagnostics import Invalid
 from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
 from winze_engine.model import names
+from winze_engine.model.entities.entities import Entity
 from winze_engine.model.resolving import Findings, read_hours, resolver
 from winze_engine.model.settings import settings_of
 from winze_engine.model.sources.formulas import Formula, read_condition
@@ -227,14 +228,16 @@ def _columns(written: dict[str, str] | None, found: Findings) -> dict[str, Colum
 
 
 def _entity_columns(index: Index, name: str, found: Findings) -> dict[str, ColumnType] | None:
-    """Without looking at its mappings, which may lead back here."""
     read = required_entity(index, name, found.here.at("entity"), found)
-    if read is None or not read.fields:
-        return None
+    return entity_columns(index, read) if read and read.fields else None
+
+
+def entity_columns(index: Index, read: Entity) -> dict[str, ColumnType]:
+    """Without looking at its mappings, which may lead back to a source that asks."""
     types = {field.name: field.type for field in read.fields.values()}
     if read.keeps_versions:
         types |= names.VERSION_COLUMNS
-    if read.is_incremental or len(index.linked("mappings", name)) > 1:
+    if read.is_incremental or len(index.linked("mappings", read.name)) > 1:
         types[names.SOURCE] = STRING
     if read.tracks_rows:
         types |= names.INGESTION_COLUMNS

@@ -14,7 +14,7 @@ from winze_engine.model.externals import folder_of, libraries
 from winze_engine.model.resolving import Findings, read_type, resolver
 from winze_engine.model.settings import settings_of
 from winze_engine.model.values.literals import number_type, parse_literal, plain_number
-from winze_engine.model.values.types import Type
+from winze_engine.model.values.types import TIMESTAMP, Type
 from winze_engine.syntax.specs.steps import ManifestDocument, OutputSpec, ParameterSpec, StepKind
 
 # A parameter may be any number, which a field may not.
@@ -60,6 +60,8 @@ class StepManifest(Struct, frozen=True):
     outputs: dict[str, Entity]
     # For each output, its columns that hold the key of another.
     references: dict[str, dict[str, str]]
+    # Each output and timestamp that it promises to give in UTC.
+    in_utc: tuple[tuple[str, str], ...]
     parameters: dict[str, ParameterSpec]
     is_sound: bool
 
@@ -93,6 +95,7 @@ def manifest(index: Index, name: str, spec: ManifestDocument, found: Findings) -
         {input: tuple(sorted(set(needs.requires))) for input, needs in spec.inputs.items()},
         outputs,
         {output: declared.references for output, declared in spec.outputs.items()},
+        _in_utc(spec),
         spec.parameters,
         is_sound=not found.problems,
     )
@@ -140,6 +143,10 @@ def _output(name: str, spec: OutputSpec, place: Place, found: Findings) -> Entit
     for column in dict.fromkeys([*(k for k in spec.key if k in spec.produces), *spec.produces]):
         produced = spec.produces[column]
         type = found.attempt(place.at("produces", column, "type"), read_type, produced.type)
+        if produced.zone_in and type not in (None, TIMESTAMP):
+            message = f"`zone_in` needs a timestamp, and `{column}` is {type}"
+            at = place.at("produces", column, "zone_in")
+            found.add("type-mismatch", message, "remove `zone_in`", at)
         required = produced.required or column in spec.key
         fields[column] = Field(
             column, type, required, produced.description, classification=produced.classification
@@ -150,6 +157,15 @@ def _output(name: str, spec: OutputSpec, place: Place, found: Findings) -> Entit
     else:
         found.add("bad-value", "this output has no columns", "list them", place.at("produces"))
     return output
+
+
+def _in_utc(spec: ManifestDocument) -> tuple[tuple[str, str], ...]:
+    return tuple(
+        (name, column)
+        for name, output in spec.outputs.items()
+        for column, produced in output.produces.items()
+        if produced.zone_in
+    )
 
 
 def _check_reference(child: Entity, column: str, parent: str, outputs: dict[str, Entity]) -> None:

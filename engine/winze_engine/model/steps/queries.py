@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ErrorLevel, ParseError, SqlglotError
+from sqlglot.lineage import lineage
 from sqlglot.optimizer.scope import traverse_scope
 
 from winze_engine.diagnostics import Invalid, listed
@@ -82,6 +83,26 @@ def columns_named(sql: str) -> set[str] | None:
     if is_natural or query.find(exp.Columns) or next(stars, None):
         return None
     return {identifier.name.lower() for identifier in query.find_all(exp.Identifier)}
+
+
+def columns_behind(
+    sql: str, column: str, inputs: Mapping[str, Collection[str]]
+) -> list[tuple[str, str]] | None:
+    """Each input and column from which it makes one of its own. None if that cannot be traced."""
+    known = {
+        (f":{name}".lower(), one.lower()): (name, one) for name in inputs for one in inputs[name]
+    }
+    schema = {f'":{name}"': {f'"{one}"': "unknown" for one in inputs[name]} for name in inputs}
+    try:
+        root = lineage(
+            exp.column(column.lower(), quoted=True), sql, schema=schema, dialect=_WRITTEN_IN
+        )
+    except (SqlglotError, RecursionError):
+        return None
+    # A leaf that is a SELECT's own expression reads no column.
+    leaves = [n for n in root.walk() if not (n.downstream or isinstance(n.source, exp.Query))]
+    read = {(n.source.name.lower(), exp.to_column(n.name).name.lower()) for n in leaves}
+    return sorted(known[one] for one in read) if read <= known.keys() else None
 
 
 def respell(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from winze_engine.diagnostics import Invalid, listed, nearest, suggest
 from winze_engine.model.values.paths import Path
@@ -123,9 +123,8 @@ def check_typed_chain(
     if first and held and held.kind in first.accepts and "string" not in first.accepts:
         casts = cast_chain(held).calls
     try:
-        chain = check_chain(casts + calls, field_type, zone_in)
+        return check_chain(casts + calls, field_type, zone_in)
     except Invalid as error:
         if error.at[:1] == ("transform",) and isinstance(position := error.at[1], int):
             error.at = ("transform", position - len(casts))
         raise
-    return structs.replace(chain, zone_is_guessed=False) if given.family == "zoned_time" else chain

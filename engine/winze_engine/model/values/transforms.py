@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import lru_cache
 from math import ceil
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from winze_engine.diagnostics import Invalid, counted, suggest
 from winze_engine.model.values import patterns
@@ -52,6 +52,12 @@ class MacroStep(Struct, frozen=True, cache_hash=True):
     accepts: Type
     gives: Type
     can_fail: bool
+    # The zone of the wall clock that it gives, if that is not UTC.
+    zone: str | None = None
+
+    @property
+    def makes_a_time(self) -> bool:
+        return self.gives == TIMESTAMP != self.accepts
 
 
 class Call(Struct, frozen=True, cache_hash=True):
@@ -67,6 +73,7 @@ class Chain(Struct, frozen=True, cache_hash=True):
     type: Type
     can_fail: bool = False
     enum_values: tuple[str, ...] | None = None
+    # It makes a time without saying its zone, which only its source can then know.
     zone_is_guessed: bool = False
 
     @property
@@ -268,6 +275,8 @@ _CASTS = {
 AS_JSON = _CASTS["variant"]
 EPOCH_SECONDS = Chain((Call("parse_ts", ("epoch_seconds",)),), TIMESTAMP, can_fail=True)
 _UNROUNDED = Call("to_unrounded")
+# Fails for a time that had an offset, and so is no wall clock.
+WITHOUT_OFFSET = Call("without_offset")
 
 
 @lru_cache(maxsize=1024)
@@ -337,7 +346,7 @@ def check_chain(calls: tuple[Call, ...], field_type: Type, zone_in: str | None =
         type=field_type,
         can_fail=any(map(_can_fail, checked)),
         enum_values=_enum_values(checked),
-        zone_is_guessed=bool(calls) and _zone_is_guessed(checked),
+        zone_is_guessed=zone_in is None and _zone_is_guessed(checked),
     )
 
 
@@ -394,7 +403,7 @@ def _check_call(call: Call, type: Type, earlier: list[Call]) -> tuple[Call, Type
         raise Invalid("type-mismatch", "the time is already in UTC", "keep one `to_utc`")
     if call.name == "to_utc" and _last_time_step(earlier).step:
         message = "after a step, nothing says whether the time had an offset of its own"
-        raise Invalid("type-mismatch", message, "let the step give text, then use `parse_ts`")
+        raise Invalid("type-mismatch", message, "write `zone_in` beside the chain instead")
     args, after = transform.check(call.args, type)
     return Call(call.name, args), after
 
@@ -442,7 +451,9 @@ def _last_time_step(calls: list[Call]) -> Call:
 
 
 def _zone_is_guessed(calls: list[Call]) -> bool:
-    last = _last_time_step([call for call in calls if not call.step])
+    last = _last_time_step([call for call in calls if not call.step or call.step.makes_a_time])
+    if last.step:
+        return True
     return last.name == "parse_ts" and "%z" not in last.args[0] and last.args[0] not in EPOCHS
 
 
@@ -453,6 +464,12 @@ def _apply_zone(calls: list[Call], zone_in: str) -> None:
     except Invalid as error:
         raise error.placed("zone_in") from None
     names = [call.name for call in calls]
+    makers = {i: call.step for i, call in enumerate(calls) if call.step and call.step.makes_a_time}
+    if "parse_ts" not in names and makers:
+        if zone != "UTC":
+            step = structs.replace(makers[max(makers)], zone=zone, can_fail=True)
+            calls[max(makers)] = Call("step", step=step)
+        return
     if "parse_ts" not in names:
         message = "`zone_in` needs a timestamp, and none is parsed here"
         raise Invalid("type-mismatch", message, "remove `zone_in`", ("zone_in",))

@@ -9,7 +9,7 @@ from winze_engine.model import names
 from winze_engine.model.pipelines import OnField, Pipeline, Unreadable
 from winze_engine.model.sources.fields import Reading
 from winze_engine.model.sources.mappings import Mapping
-from winze_engine.model.values.transforms import cast_chain
+from winze_engine.model.values.transforms import cast_chain, check_chain
 from winze_engine.model.values.types import INT, STRING, VARIANT
 from winze_engine.sql.context import Context
 from winze_engine.sql.dialects.dialect import Dialect
@@ -161,9 +161,11 @@ def field_values(
             continue
         inputs = {alias: rows.path(path) for alias, path in field.inputs.items()}
         then = field.chain and before_rates(field.chain)
-        values[name] = extraction.compute(name, field.recipe, inputs, then, is_key)
+        values[name] = extraction.compute(
+            name, field.recipe, inputs, then, is_key, field.local_zone
+        )
         if field.direct:
-            chain = cast_chain(pipeline.entity.type_of(name))
+            chain = check_chain((), pipeline.entity.type_of(name), field.local_zone)
             values[name + names.DIRECT] = extraction.read(name + names.DIRECT, field.direct, chain)
     return values
 

@@ -210,6 +210,13 @@ def _to_utc(scope: Scope, value: Scalar, zone: str) -> Operand:
     )
 
 
+def without_offset(scope: Scope, value: Operand) -> Operand:
+    """A time that had an offset is already in UTC, and would be moved again as a wall clock."""
+    if isinstance(value, Scalar) and value.own_offset:
+        scope.failures.append(f"{value.sql} IS NOT NULL AND ({value.own_offset}) IS NOT NULL")
+    return value
+
+
 def _constant(scope: Scope, text: str, type: Type) -> str:
     return scope.dialect.literal(text, STRING if type == VARIANT else type)
 
@@ -260,6 +267,7 @@ _LOWERINGS: dict[str, Callable[..., Operand]] = {
     "parse_ts": _parse_ts,
     "parse_date": _parse_date,
     "to_utc": _to_utc,
+    "without_offset": without_offset,
     "coalesce": _coalesce,
     "nullif": _nullif,
     "json_path": _json_path,

@@ -16,7 +16,14 @@ from winze_engine.model.values.transforms import Call, Chain, MacroStep
 from winze_engine.model.values.types import DATE, INT, STRING, TIMESTAMP, VARIANT, Type
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.scalars import functions, numbers
-from winze_engine.sql.scalars.chains import Operand, Scalar, as_type, cast, transform
+from winze_engine.sql.scalars.chains import (
+    Operand,
+    Scalar,
+    as_type,
+    cast,
+    transform,
+    without_offset,
+)
 from winze_engine.sql.scalars.numbers import Exact, Number
 from winze_engine.sql.scalars.routes import Route
 from winze_engine.sql.scalars.scope import Scope, Value, any_of, first_true
@@ -33,10 +40,16 @@ def render_expression(
     return Value(sql, any_of(scope.failures))
 
 
-def lower_expression(scope: Scope, tree: Node, column_sql: Mapping[str, str], type: Type) -> str:
-    value = _Lowering(scope, column_sql).value(tree)
+def lower_expression(
+    scope: Scope, tree: Node, column_sql: Mapping[str, str], type: Type, zone: str | None = None
+) -> str:
+    """With a `zone`, every time in it is a wall clock there, and the result is moved to UTC."""
+    lowering = _Lowering(scope, column_sql, has_wall_clocks=zone is not None)
+    value = lowering.value(tree)
     if type == TIMESTAMP or tree.type == STRING:
-        value = cast(scope, value, type)
+        value = lowering.cast(value, type)
+    if zone:
+        value = transform(scope, Scalar(_sql(value), TIMESTAMP), Call("to_utc", (zone,)))
     return as_type(scope, value, type)
 
 
@@ -55,12 +68,18 @@ def lower_call(scope: Scope, value: Operand, call: Call) -> Operand:
 def _step(scope: Scope, value: Operand, step: MacroStep) -> Operand:
     argument = scope.bind("value", as_type(scope, value, step.accepts))
     columns = {node.text: argument for node in step.tree.walk() if node.op == "column"}
-    return _held(scope, lower_expression(scope, step.tree, columns, step.gives), step.gives)
+    sql = lower_expression(scope, step.tree, columns, step.gives, step.zone)
+    return _held(scope, sql, step.gives)
 
 
 class _Lowering:
-    def __init__(self, scope: Scope, column_sql: Mapping[str, str]) -> None:
+    def __init__(self, scope: Scope, column_sql: Mapping[str, str], has_wall_clocks: bool) -> None:
         self.scope, self.dialect, self.column_sql = scope, scope.dialect, column_sql
+        self.has_wall_clocks = has_wall_clocks
+
+    def cast(self, value: Operand, type: Type) -> Operand:
+        value = cast(self.scope, value, type)
+        return without_offset(self.scope, value) if self.has_wall_clocks else value
 
     def value(self, node: Node) -> Operand:
         return _short(self.scope, self.operation(node))
@@ -81,7 +100,7 @@ class _Lowering:
             case "cast" if type == STRING:
                 return Scalar(functions.written(scope, self.value(node.args[0]), node.args[0]))
             case "cast":
-                return cast(scope, self.value(node.args[0]), type)
+                return self.cast(self.value(node.args[0]), type)
             case "case":
                 return self.case(node.args, type, _sql)
             case "case of":

@@ -7,8 +7,8 @@ from msgspec import Struct, structs
 from winze_engine.model.expressions.expressions import Recipe
 from winze_engine.model.values.column_types import ANY, ColumnType
 from winze_engine.model.values.paths import EVERY, Members, Path
-from winze_engine.model.values.transforms import Chain, cast_chain
-from winze_engine.model.values.types import INT, STRING
+from winze_engine.model.values.transforms import WITHOUT_OFFSET, Chain, cast_chain
+from winze_engine.model.values.types import INT, STRING, TIMESTAMP
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.query import Stage
 from winze_engine.sql.scalars import reading
@@ -106,11 +106,13 @@ class Extraction:
         inputs: Mapping[str, Path],
         then: Chain | None = None,
         is_key: bool = False,
+        zone: str | None = None,
     ) -> Value:
-        """`then` is what the recipe's text goes through."""
+        """`then` is what the recipe's text goes through. `zone` is that of its wall clocks."""
+        chains = {alias: _as_wall_clock(chain) if zone else chain for alias, chain in recipe.inputs}
         read = [
             self._read(f"{name}__{alias}", inputs[alias], chain, is_key)
-            for alias, chain in recipe.inputs
+            for alias, chain in chains.items()
         ]
         owner = self._layers.owner(name)
 
@@ -119,7 +121,7 @@ class Extraction:
                 lambda input: read[int(input[1])].sql, sql.replace(OWNER, owner)
             )
 
-        computed = self._add(recipe_template(self.dialect, recipe), fill, read)
+        computed = self._add(recipe_template(self.dialect, recipe, zone), fill, read)
         if then:
             text = self._name(f"{owner}__expr", computed.sql, computed.depth)
             text = structs.replace(text, failures=computed.failures)
@@ -271,6 +273,12 @@ class Extraction:
         failures += map(fill, template.failures)
         given = template.given and fill(template.given)
         return _Bound(fill(template.sql), failures, start + len(template.layers), given)
+
+
+def _as_wall_clock(chain: Chain) -> Chain:
+    if chain.type != TIMESTAMP:
+        return chain
+    return structs.replace(chain, calls=(*chain.calls, WITHOUT_OFFSET))
 
 
 def _root_of(path: Path) -> tuple[Path, Members]:

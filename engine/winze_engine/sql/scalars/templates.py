@@ -145,14 +145,15 @@ def member_template(dialect: Dialect, chain: Chain, members: Members) -> Templat
 
 
 @lru_cache(maxsize=4096)
-def recipe_template(dialect: Dialect, recipe: Recipe) -> Template:
+def recipe_template(dialect: Dialect, recipe: Recipe, zone: str | None) -> Template:
     scope = _LayeredScope(dialect)
     inputs = {alias: f"\x02{index}\x02" for index, (alias, _) in enumerate(recipe.inputs)}
     for alias, chain in recipe.inputs:
         if chain.type == VARIANT:
             # Its SQL calls a macro, so it cannot be filled into another's argument.
             inputs[alias] = scope.bind("value", dialect.cast(inputs[alias], VARIANT))
-    return scope.template(lower_expression(scope, recipe.expression.tree, inputs, recipe.type))
+    tree = recipe.expression.tree
+    return scope.template(lower_expression(scope, tree, inputs, recipe.type, zone))
 
 
 @lru_cache(maxsize=4096)

@@ -20,6 +20,7 @@ class ProducedSpec(Spec, frozen=True):
     required: bool = False
     description: str | None = None
     classification: Classification | None = None
+    zone_in: Literal["UTC"] | None = None
 
 
 class OutputSpec(Spec, frozen=True):
