@@ -20,6 +20,7 @@ from winze_engine.syntax.documents import (
     read_settings,
 )
 from winze_engine.syntax.limits import MAX_FILE_BYTES
+from winze_engine.syntax.notice import NOTICE
 from winze_engine.syntax.specs.settings import Settings
 from winze_engine.targets.artifacts import Artifact, ownership
 from winze_engine.targets.build import Build
@@ -30,6 +31,7 @@ __all__ = [
     "CLASSES",
     "DBT_PROJECT_FILE",
     "MAX_FILE_BYTES",
+    "NOTICE",
     "SETTINGS_FILE",
     "Artifact",
     "Asked",

@@ -24,6 +24,10 @@ class Invalid(Exception):
         return Invalid(self.code, self.message, self.help, steps)
 
 
+# The kind of a place that is a whole file outside the model, by its path from the model's folder.
+OUTSIDE = "outside"
+
+
 class Place(Struct, frozen=True):
     """A value inside a declaration. It has no file or line, so moving text does not change it."""
 

@@ -31,12 +31,15 @@ from winze_engine.lineage.graph import Graph
 from winze_engine.lineage.roots import known_object, owning_model
 from winze_engine.model.asking.asked import Asked
 from winze_engine.model.asking.planning import plan_of
-from winze_engine.model.externals import folder_of_owner, wanted_folders
+from winze_engine.model.externals import folder_of_owner, wanted_folders, wanted_projects
+from winze_engine.model.handwritten.identities import GIVEN, projects_of
 from winze_engine.model.kinds import KINDS
 from winze_engine.model.privacy import Privacy
 from winze_engine.model.settings import settings_of
+from winze_engine.model.values.paths import Path
 from winze_engine.plan.changes import Change, changes_between, stray_renames
 from winze_engine.plan.differences import Versions
+from winze_engine.plan.handwritten import handwritten_changes
 from winze_engine.plan.impact import Impact
 from winze_engine.preview.questions import Inquiry, Question, inquiry, question
 from winze_engine.preview.rehearsals import LocatedRehearsal, chosen_tests, rehearsal_of
@@ -46,6 +49,7 @@ from winze_engine.sql.asking.warehouse import Warehouse
 from winze_engine.sql.dialects import DIALECTS, Dialect
 from winze_engine.sql.dialects.duckdb import DUCKDB
 from winze_engine.syntax.documents import SETTINGS_FILE, Unreadable
+from winze_engine.syntax.projects.nodes import Projects
 from winze_engine.syntax.specs.settings import Settings
 from winze_engine.targets.build import Build
 from winze_engine.targets.cube.project import Cube
@@ -142,6 +146,19 @@ class Engine:
             self._externals.pop(folder, None)
             self._set_external(folder, reason)
 
+    def wanted_projects(self) -> dict[tuple[str, str], str]:
+        """The paths of the team's own projects, by their keys in `winze.yaml`.
+
+        The caller reads them, and answers with `set_projects`.
+        """
+        self.index.load()
+        return wanted_projects(self.index)
+
+    def set_projects(self, projects: Projects) -> None:
+        if projects != projects_of(self.index):
+            self.index.give(GIVEN, projects)
+            self._errors = None
+
     def diagnostics(self) -> list[Diagnostic]:
         """With what the model's default target and dialect refuse."""
         try:
@@ -154,7 +171,8 @@ class Engine:
         """Those for which an answer may lack something. What only a target refuses is not one."""
         self.load()
         if self._errors is None:
-            self._errors = [found for found in self._diagnostics([]) if found.severity == "error"]
+            found = self._diagnostics([])
+            self._errors = [d for d in found if d.severity == "error" or d.code == "stale-project"]
         return self._errors
 
     def fingerprint(self) -> str:
@@ -247,6 +265,8 @@ class Engine:
         old = base or Engine()
         self._refuse_errors([])
         if base:
+            # A manifest is seldom in Git, so the present one serves both sides.
+            base.set_projects(projects_of(self.index))
             base._refuse_errors([], BaseHasErrors)
         differing = self._fingerprints.differing(old._fingerprints)
         if base:
@@ -257,20 +277,24 @@ class Engine:
                 return {"anchor": old.anchor(change.place), "removed": True}
             return {"anchor": self.anchor(change.place)}
 
-        changes = changes_between(Versions(old.index, self.index), differing)
-        return Impact(cache(old.graph), cache(self.graph)).plan(changes, anchor)
+        versions = Versions(old.index, self.index)
+        changes = changes_between(versions, differing)
+        changes += handwritten_changes(versions, changes)
+        lacking = [f"{one.message}: {one.help}" for one in projects_of(self.index).shortcomings]
+        plan = Impact(cache(old.graph), cache(self.graph)).plan(changes, anchor)
+        return plan | present(warnings=lacking)
 
     def preview(self, selector: str, by: str | Sequence[str] | None, reveal: bool) -> Question:
         self.load()
         self._refuse_errors(self._tried_on(DUCKDB))
-        privacy = Privacy([] if reveal else [self.index])
+        privacy = self._privacy([] if reveal else [self])
         return question(
             ScriptWriter(self.index, privacy), selector, [by] if isinstance(by, str) else by or ()
         )
 
     def query(self, asked: Asked, reveal: bool) -> Inquiry:
         self._refuse_errors(self._tried_on(DUCKDB))
-        writer = ScriptWriter(self.index, Privacy([] if reveal else [self.index]))
+        writer = ScriptWriter(self.index, self._privacy([] if reveal else [self]))
         return inquiry(writer, plan_of(self.index, asked))
 
     def query_sql(self, asked: Asked, dialect: str | None = None) -> str:
@@ -330,7 +354,17 @@ class Engine:
         self._refuse_errors(self._tried_on(DUCKDB))
         if base:
             base._refuse_errors(base._tried_on(DUCKDB), BaseHasErrors)
-        return old.index, Privacy([] if reveal else [old.index, self.index])
+        return old.index, self._privacy([] if reveal else [old, self])
+
+    @staticmethod
+    def _privacy(versions: Sequence["Engine"]) -> Privacy:
+        """A source may be the team's own model of a private field."""
+
+        def inherited(source: str) -> Iterable[Path]:
+            graphs = (engine.graph() for engine in versions if projects_of(engine.index).read)
+            return [Path(c) for graph in graphs for c in queries.private_in_source(graph, source)]
+
+        return Privacy([engine.index for engine in versions], inherited)
 
     def _tried_on(self, dialect: Dialect) -> Iterable[list[Problem]]:
         self.load()

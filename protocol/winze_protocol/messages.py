@@ -156,7 +156,10 @@ class LineageRow(Struct, frozen=True, omit_defaults=True):
 
 
 class Lineage(Struct, frozen=True, omit_defaults=True):
-    """`truncated` says that `max_depth` hid something. With `errors`, rows may be missing."""
+    """`truncated` says that `max_depth` hid something. With `errors`, rows may be missing.
+
+    `coarse` says of each table on the way that depends on whole tables why it does.
+    """
 
     root: str
     direction: Literal["upstream", "downstream", "both"]
@@ -165,6 +168,7 @@ class Lineage(Struct, frozen=True, omit_defaults=True):
     truncated: bool
     version: int
     errors: list[Diagnostic] = []
+    coarse: dict[str, str] = {}
 
 
 class Drawing(Struct, frozen=True, omit_defaults=True):

@@ -62,6 +62,17 @@ class Exposure(Struct, frozen=True, omit_defaults=True):
     owner: str | None = None
     url: str | None = None
     removed: bool = False
+    # Of one in the team's own project.
+    selector: str | None = None
+
+
+class Handwritten(Struct, frozen=True, omit_defaults=True):
+    """A model, a metric or a dashboard of the team's own project that a change reaches."""
+
+    object: str
+    kind: str
+    file: str
+    owner: str | None = None
 
 
 class Plan(Struct, frozen=True, omit_defaults=True):
@@ -73,6 +84,9 @@ class Plan(Struct, frozen=True, omit_defaults=True):
     downstream_impact: list[Impact]
     version: int
     exposures: list[Exposure] = []
+    handwritten: list[Handwritten] = []
+    # Why it may lack some of those.
+    warnings: list[str] = []
     failed: bool = False
     data: Moves | None = None
 

@@ -15,6 +15,8 @@ from msgspec import Struct, structs
 ENDS = ("metric", "exposure")
 # Those whose edges are named `<kind>/<name>`, where a mapping's have its bare name.
 IMPLYING = ("source", "entity", "step", "mart", "rollup", *ENDS)
+# The targets of a team's own projects, whose edges are named `<target>/<schema>.<table>`.
+TOOLS = ("dbt", "sqlmesh")
 
 _SELECTOR = re.compile(r"(?:(library|model):([^:]+):)?(table|column):(.*)", re.DOTALL)
 _STRAY_PERCENT = re.compile("%(?![0-9A-Fa-f]{2})")
@@ -121,3 +123,8 @@ def table_of(selector: str) -> str:
     if match is None or match[3] == "table":
         return selector
     return f"{selector[: match.start(3)]}table:{match[4].rpartition('.')[0]}"
+
+
+def column_of(table: str, name: str) -> str:
+    """The selector of a local table's column."""
+    return f"column:{table.removeprefix('table:')}.{escape(name)}"

@@ -33,7 +33,9 @@ def report_error(error: RpcError, model: Path, out: Path | None) -> None:
 
 def report_lacking(errors: list[Json], model: Path) -> None:
     report(errors, model, sys.stderr)
-    terminal.note("the model has errors, so this answer may lack something")
+    has_errors = any(found["severity"] == "error" for found in errors)
+    cause = "the model has errors" if has_errors else "a project is not fully known"
+    terminal.note(f"{cause}, so this answer may lack something")
 
 
 def summary(diagnostics: list[Json]) -> str:

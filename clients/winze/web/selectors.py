@@ -3,7 +3,17 @@
 from urllib.parse import urlencode
 
 from winze.connection import Json
-from winze_selectors import IMPLYING, BadSelector, Named, Ref, Relation, Selector, in_graph, parse
+from winze_selectors import (
+    IMPLYING,
+    TOOLS,
+    BadSelector,
+    Named,
+    Ref,
+    Relation,
+    Selector,
+    in_graph,
+    parse,
+)
 
 
 def address(path: str, /, **query: object) -> str:
@@ -73,4 +83,6 @@ def lineage_root(selector: str) -> str | None:
 
 def declaration_of_edge(name: str) -> str:
     """The edges of anything but a mapping are named by its selector."""
+    if name.partition("/")[0] in TOOLS:
+        return f"table:{name.replace('/', '.', 1)}"
     return name if name.startswith(tuple(f"{kind}/" for kind in IMPLYING)) else f"mapping/{name}"

@@ -15,7 +15,7 @@ from winze_engine import Engine, Unreadable
 Reading = Mapping[str, bytes] | str
 
 
-class _Bounds(Struct, frozen=True):
+class Bounds(Struct, frozen=True):
     """Where a path or a link may lead."""
 
     name: str
@@ -26,7 +26,7 @@ class _Bounds(Struct, frozen=True):
 
 
 class _External:
-    def __init__(self, location: Path, bounds: _Bounds) -> None:
+    def __init__(self, location: Path, bounds: Bounds) -> None:
         self.location, self.bounds = location, bounds
         self.folder = ModelFolder(location, self._vet_link)
         self._reading: Reading = {}
@@ -54,7 +54,7 @@ class ExternalFolders:
     def read(self, folder: str) -> Reading:
         """The path is followed anew each time: a link on it may have been turned elsewhere."""
         named = Path(os.path.normpath(self._root / folder))
-        location, bounds = Path(os.path.realpath(named)), _bounds(self._root, named)
+        location, bounds = Path(os.path.realpath(named)), bounds_of(self._root, named)
         refusal = _refusal(self._root, named, location, bounds)
         known = self._open.get(folder)
         if known and (refusal or (known.location, known.bounds) != (location, bounds)):
@@ -88,13 +88,13 @@ def send_readings(
             engine.update_external(folder, {**gone, **reading})
 
 
-def _bounds(root: Path, named: Path) -> _Bounds:
+def bounds_of(root: Path, named: Path) -> Bounds:
     if repository := repository_of(root):
-        return _Bounds("the Git repository", (repository,))
-    return _Bounds("both that folder and the model", (named, root))
+        return Bounds("the Git repository", (repository,))
+    return Bounds("both that folder and the model", (named, root))
 
 
-def _refusal(root: Path, named: Path, location: Path, bounds: _Bounds) -> str | None:
+def _refusal(root: Path, named: Path, location: Path, bounds: Bounds) -> str | None:
     if location == root:
         return "is this model itself"
     if not bounds.hold(location):

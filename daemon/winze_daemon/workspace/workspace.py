@@ -9,9 +9,11 @@ from pathlib import Path
 from winze_daemon.disk.external_folders import ExternalFolders, Reading, send_readings
 from winze_daemon.disk.model_folder import ModelFolder
 from winze_daemon.disk.output_folder import OutputFolder
+from winze_daemon.disk.projects import TeamProjects
 from winze_daemon.rpc.job import Job
 from winze_daemon.workspace.committed_model import CommittedModel
 from winze_engine import Build, Engine, Host
+from winze_engine.syntax.projects.nodes import Projects
 from winze_protocol.messages import Artifact, Compiled, CompileParams
 
 # Unsaved buffers by path. Never changed in place, so a request keeps those it was made with.
@@ -31,6 +33,8 @@ class Workspace:
         self._externals = ExternalFolders(root)
         # The libraries and siblings as the engine last got them. Never changed in place.
         self.readings: Mapping[str, Reading] = {}
+        self._projects = TeamProjects(root)
+        self._projects_read = Projects()
         self._engine = Engine()
         self._overlays: Overlays = {}
         self._unsent: set[str] = set()
@@ -42,10 +46,11 @@ class Workspace:
         self._was_loaded = False
 
     def saves(self) -> int:
-        """A number that grows whenever the model's files change on disk."""
+        """A number that grows whenever the model's files or the team's projects change on disk."""
         changed = self._folder.refresh()
         self._unsent |= changed
-        self._saves += bool(changed)
+        before, self._projects_read = self._projects_read, self._projects.read()
+        self._saves += bool(changed) or before != self._projects_read
         return self._saves
 
     def is_current(self, readings: Mapping[str, Reading]) -> bool:
@@ -81,6 +86,9 @@ class Workspace:
         self._unsent = set()
         self._engine.load(partial(self.job.progress, "loading"))
         self._send_externals()
+        if self._projects.want(self._engine.wanted_projects()):
+            self._projects_read = self._projects.read()
+        self._engine.set_projects(self._projects_read)
         if not self._was_loaded:
             self._was_loaded = True
             gc.freeze()  # Or each full collection would walk the whole model.
@@ -114,6 +122,7 @@ class Workspace:
     def close(self) -> None:
         self._folder.close()
         self._externals.keep_only(())
+        self._projects.close()
         self.forget()
 
     def forget(self) -> None:

@@ -8,6 +8,7 @@ from winze_engine.diagnostics import Place, Problem
 from winze_engine.incremental.index import Index, Key
 from winze_engine.model.dependencies import published_before
 from winze_engine.model.entities.entities import Entity
+from winze_engine.model.handwritten.identities import projects_of
 from winze_engine.model.kinds import KINDS, per_kind
 from winze_engine.model.metrics.exposures import Exposure
 from winze_engine.model.metrics.marts import Mart
@@ -23,6 +24,7 @@ from winze_engine.model.sources.sources import InTable, Source
 from winze_engine.model.steps.steps import Step
 from winze_engine.syntax.declarations import RATE_TABLE
 from winze_engine.syntax.specs.metrics import DateDimensionSpec
+from winze_engine.syntax.specs.settings import Settings
 from winze_selectors import Relation
 
 
@@ -123,6 +125,13 @@ def _check_calendar(index: Index, checked: DateDimensionSpec, found: Findings) -
     building.table_is_free(index, Relation.calendar(checked.name), found.here, found)
 
 
+def _check_settings(index: Index, checked: Settings, found: Findings) -> None:
+    """Only a warning, since dbt cannot write a manifest before winze has compiled."""
+    for lacking in projects_of(index).shortcomings:
+        place = found.here.at(*lacking.setting)
+        found.add("stale-project", lacking.message, lacking.help, place, severity="warning")
+
+
 def _check_exposure(index: Index, checked: Exposure, found: Findings) -> None:
     building.name_is_free(index, "exposure", checked.name, found.here, found)
 
@@ -140,9 +149,10 @@ _CHECKS: dict[str, Callable[[Index, Any, Findings], None]] = per_kind(
         "rollup": _check_rollup,
         "date_dimension": _check_calendar,
         "exposure": _check_exposure,
+        "settings": _check_settings,
     },
     without="mapping table declared relationship canonical_field manifest step_file template "
-    "exports settings test",
+    "exports test",
 )
 
 

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from winze_engine.diagnostics import (
+    OUTSIDE,
     Diagnostic,
     Place,
     Problem,
@@ -18,7 +19,9 @@ from winze_engine.diagnostics import (
 )
 from winze_engine.incremental.index import Index, Key
 from winze_engine.incremental.memo import query
+from winze_engine.model.externals import project_paths
 from winze_engine.model.kinds import KINDS
+from winze_engine.model.settings import settings_of
 from winze_engine.model.steps.steps import entity_names
 from winze_engine.model.tables import nearest_object
 from winze_engine.syntax.documents import is_lineage_file
@@ -61,6 +64,8 @@ class Reporter:
         self._positions: dict[str, Positions | LineageFile] = {}
 
     def span(self, place: Place) -> Span:
+        if place.kind == OUTSIDE:
+            return Span(place.name)
         path, steps = self._in_file(place)
         return self._positions_in(path).span(steps, place.on_key)
 
@@ -95,7 +100,8 @@ class Reporter:
         if any(diagnostic.severity == "error" for diagnostic in found):
             # The mapping that such an entity lacks is most likely the one with the error.
             found = [d for d in found if d.code != "unmapped-entity"]
-        if not found and not any(kind not in ("settings", "step_file") for kind, _ in index.sites):
+        declares = (kind not in ("settings", "step_file") for kind, _ in index.sites)
+        if not (found or any(declares) or project_paths(settings_of(index))):
             help = "add a YAML file that starts with `spec_version: 1`, or name another folder"
             return [Diagnostic("no-model", "error", "this folder holds no model", help, Span("."))]
         return sorted(set(found), key=lambda d: (d.span, d.code, d.message, d.help))

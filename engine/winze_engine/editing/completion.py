@@ -12,6 +12,7 @@ from winze_engine.editing.cursor import ITEM, Cursor
 from winze_engine.editing.texts import lineage_name
 from winze_engine.incremental.index import Index
 from winze_engine.model import names
+from winze_engine.model.built_tables import built_table
 from winze_engine.model.entities.catalog import canonical_field
 from winze_engine.model.entities.entities import ARRIVAL_COLUMNS
 from winze_engine.model.externals import libraries, owner_of
@@ -20,7 +21,7 @@ from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.rows import row_of
 from winze_engine.model.sources.sources import ABSENT, Source, source_named
 from winze_engine.model.steps.steps import entity_names, find_entity
-from winze_engine.model.tables import built_table, known_table, schemas, table_names
+from winze_engine.model.tables import known_table, schemas, table_names
 from winze_engine.model.testing.tests import Subject, columns_of
 from winze_engine.model.values.paths import Path, spell_members
 from winze_engine.model.values.time_formats import EPOCHS, EXCEL, ISO8601

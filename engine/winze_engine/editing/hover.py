@@ -27,6 +27,8 @@ _FACTS = (
     "expr",
     "expression",
     "owner",
+    "file",
+    "coarse",
     "classification",
 )
 

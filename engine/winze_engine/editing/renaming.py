@@ -8,10 +8,11 @@ from winze_engine.editing.navigation import Navigator
 from winze_engine.editing.texts import Edit, Text, at_end, lineage_name
 from winze_engine.incremental.index import Index
 from winze_engine.model import names
+from winze_engine.model.built_tables import is_source
 from winze_engine.model.entities.entities import entity
 from winze_engine.model.sources.rows import check_element_name
 from winze_engine.model.steps.steps import find_entity, step
-from winze_engine.model.tables import exists, is_source
+from winze_engine.model.tables import exists, is_handwritten
 from winze_engine.syntax.documents import is_lineage_file
 from winze_selectors import Relation, parse_ref
 
@@ -31,6 +32,10 @@ def current_name(index: Index, symbol: str) -> str:
     if symbol.startswith(("library:", "model:")):
         raise BadRequest(f"`{symbol}` is in a library or another model, which is read-only here")
     if symbol.startswith("column:") and exists(index, column := parse_ref(symbol)):
+        if is_handwritten(index, column):
+            raise BadRequest(
+                f"`{symbol}` is in your {column.target} project, which is read-only here"
+            )
         if is_source(column):
             raise BadRequest("a bronze column has the name that its source gives it")
         return column.column or ""

@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 # How sources move a target to which they give no value. `table` is a mapping of whole tables,
-# seen from a column.
+# seen from a column, and `coarse` is SQL in which columns cannot be told apart.
 Influence = Literal[
-    "date", "dedupe", "deletion", "each", "filter", "join", "key", "rule", "table", "version"
-]
+    "coarse", "date", "dedupe", "deletion", "each", "filter", "join", "key", "rows", "rule",
+    "table", "version", "window",
+]  # fmt: skip
 
 
 class Edge(Struct, frozen=True):
@@ -33,3 +34,11 @@ class Flow(NamedTuple):
     sources: Iterable[str]
     through: Influence | None = None
     paths: tuple[tuple[str, ...], ...] = ()
+
+
+def numbered(mapping: str, flows: Iterable[Flow]) -> tuple[Edge, ...]:
+    edges: list[Edge] = []
+    for flow in flows:
+        if sources := tuple(dict.fromkeys(flow.sources)):
+            edges.append(Edge(mapping, len(edges), flow.target, sources, flow.through, flow.paths))
+    return tuple(edges)

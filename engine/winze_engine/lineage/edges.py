@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from winze_engine.incremental.index import Index, Key
 from winze_engine.lineage import building, cleaning, serving
-from winze_engine.lineage.edge import Edge, Flow
+from winze_engine.lineage.edge import Edge, Flow, numbered
 from winze_engine.model.kinds import per_kind
 from winze_selectors import Named
 
@@ -30,8 +30,4 @@ def edges_of(index: Index, key: Key) -> tuple[Edge, ...] | None:
     if kind not in _FLOWS:
         return None
     label = name if kind in ("mapping", "declared") else str(Named(kind, name))
-    edges: list[Edge] = []
-    for flow in _FLOWS[kind](index, name):
-        if sources := tuple(dict.fromkeys(flow.sources)):
-            edges.append(Edge(label, len(edges), flow.target, sources, flow.through, flow.paths))
-    return tuple(edges) or None
+    return numbered(label, _FLOWS[kind](index, name)) or None

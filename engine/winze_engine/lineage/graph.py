@@ -1,12 +1,14 @@
 """Every edge by its two ends, kept current from the declarations that changed."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Literal
 
 from winze_engine.cancelling import checkpoint
 from winze_engine.incremental.index import Index, Key
 from winze_engine.lineage.edge import Edge
 from winze_engine.lineage.edges import edges_of
+from winze_engine.lineage.handwritten import ROWS_OF, HandwrittenEdges, handwritten_edges
 from winze_engine.model.externals import readable_owner
 from winze_engine.model.tables import known_table
 from winze_selectors import parse_ref, table_of
@@ -21,16 +23,25 @@ class Graph:
         # With the position of the object among the edge's sources.
         self._out_of: dict[str, list[tuple[Edge, int]]] = {}
         self._edges = index.for_each_declaration(edges_of, self._apply)
+        self.handwritten: HandwrittenEdges | None = None
 
     def refresh(self) -> None:
         self._edges.refresh()
+        self.handwritten = handwritten_edges(self.index)
 
     def neighbours(self, selector: str, direction: Direction) -> Iterator[tuple[str, Edge, int]]:
         """Each object one step away, with the edge and the position of the source on it."""
+        theirs = self.handwritten
         if direction == "downstream":
-            return ((edge.target, edge, i) for edge, i in self._out_of.get(selector, ()))
-        edges = self._into.get(selector, ())
+            uses = chain(self._out_of.get(selector, ()), theirs.out_of(selector) if theirs else ())
+            return ((edge.target, edge, i) for edge, i in uses)
+        edges = chain(self._into.get(selector, ()), theirs.into(selector) if theirs else ())
         return ((source, edge, i) for edge in edges for i, source in enumerate(edge.sources))
+
+    def is_whole_table(self, selector: str) -> bool:
+        """A dbt metric or exposure has a table's selector, and takes values as a column does."""
+        is_end = self.handwritten and self.handwritten.is_end(selector)
+        return selector.startswith("table:") and not is_end
 
     def columns_of(self, selector: str) -> list[str]:
         """Empty for anything but a table."""
@@ -43,7 +54,10 @@ class Graph:
 
     def ends_of(self, selector: str) -> list[str]:
         """Whose edges concern an object: a table stands for its columns, and a column is in one."""
-        return list(dict.fromkeys([selector, table_of(selector), *self.columns_of(selector)]))
+        rows = [ROWS_OF + selector] if self.handwritten and selector.startswith("table:") else []
+        return list(
+            dict.fromkeys([selector, table_of(selector), *self.columns_of(selector), *rows])
+        )
 
     def reach(
         self,

@@ -10,9 +10,10 @@ from winze_engine.diagnostics import BadRequest, suggest
 from winze_engine.lineage.edge import Edge, Influence
 from winze_engine.lineage.graph import Direction, Graph
 from winze_engine.lineage.roots import known_object
+from winze_engine.model.built_tables import is_source
 from winze_engine.model.entities.entities import PRIVATE
-from winze_engine.model.tables import is_source, known_table
-from winze_selectors import Ref, parse, table_of
+from winze_engine.model.tables import known_table
+from winze_selectors import Ref, Relation, parse, parse_ref, table_of
 
 MAX_DEPTH = 1000
 
@@ -77,14 +78,16 @@ def run(
         search.follow_values()
         if not direct_only:
             search.follow_the_rest()
+    rows = [row for search in searches for row in search.rows()]
+    coarse = {table: why for search in searches for table, why in search.coarse()}
     return {
         "direction": direction,
         "level": level,
         "root": root,
-        "rows": [row for search in searches for row in search.rows()],
+        "rows": rows,
         "truncated": any(search.is_truncated for search in searches),
         "version": 1,
-    }
+    } | ({"coarse": coarse} if coarse else {})
 
 
 class _Search:
@@ -111,7 +114,7 @@ class _Search:
             if self._by_table:
                 ends = self._graph.ends_of(nearer)
             else:
-                ends = [] if nearer.startswith("table:") else [nearer]
+                ends = [] if self._graph.is_whole_table(nearer) else [nearer]
             return (s for end in ends for s in self._steps(nearer, end) if s.through is None)
 
         self._spread(steps, is_indirect=False)
@@ -153,11 +156,20 @@ class _Search:
                 **({"indirect": True} if is_indirect else {}),
             }
 
+    def coarse(self) -> Iterator[tuple[str, str]]:
+        """Each table on the way whose columns cannot be told apart, even if no row shows it."""
+        theirs = self._graph.handwritten
+        for table in sorted({table_of(selector) for selector in self._seen}) if theirs else ():
+            assert theirs
+            for _, edge, _ in self._graph.neighbours(table, self._direction):
+                if edge.through == "coarse":
+                    yield edge.target, theirs.projects.why_coarse(edge.target)
+
     def _steps(self, nearer: str, end: str) -> Iterator[_Step]:
         for further, edge, position in self._graph.neighbours(end, self._direction):
             if self._by_table:
                 yield _Step(nearer, table_of(further), edge, position, (), edge.through)
-            elif edge.through is None and edge.target.startswith("table:"):
+            elif edge.through is None and self._graph.is_whole_table(edge.target):
                 yield _Step(nearer, further, edge, position, (), "table")
             else:
                 paths = edge.paths[position] if edge.paths else ()
@@ -205,4 +217,13 @@ def private_sources(graph: Graph, selector: str) -> list[dict[str, str]]:
 
 def _may_disclose(edge: Edge) -> bool:
     """A figure for the rows with one value tells of that value."""
-    return edge.through in (None, "filter")
+    return edge.through in (None, "filter", "coarse")
+
+
+def private_in_source(graph: Graph, source: str) -> list[str]:
+    """The columns that the team's own SQL makes from private fields. `source` is case-folded."""
+    tables = graph.handwritten.projects.tables if graph.handwritten else {}
+    names = [name for _, name in graph.index.linked("source", source)] or [source]
+    table = Relation.source(names[0]).selector
+    columns = graph.columns_of(table) if table in tables else []
+    return [parse_ref(column).column or "" for column in columns if private_sources(graph, column)]

@@ -5,7 +5,7 @@ from msgspec import structs
 from winze_engine.diagnostics import BadRequest, Invalid, nearest
 from winze_engine.incremental.index import Index
 from winze_engine.model.externals import folder_of_owner, owner_of
-from winze_engine.model.tables import exists, nearest_object
+from winze_engine.model.tables import exists, nearest_object, own_name
 from winze_selectors import ENDS, WAREHOUSE, BadSelector, Ref, Relation, parse_ref
 
 
@@ -18,7 +18,7 @@ def known_object(index: Index, selector: str) -> str:
         meant = nearest(name, index.names(kind))
         raise _unknown(selector, meant and f"{kind}:{meant}")
     try:
-        reference = parse_ref(selector)
+        reference = own_name(index, parse_ref(selector))
     except BadSelector as error:
         if guess := _guess(index, selector):
             raise BadRequest(f"`{selector}` is not a selector: did you mean `{guess}`?") from None

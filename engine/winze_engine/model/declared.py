@@ -6,14 +6,15 @@ from msgspec import structs
 
 from winze_engine.diagnostics import Cause, Place, Problem, suggest
 from winze_engine.incremental.index import Index
+from winze_engine.model.built_tables import KnownTable, built_table, may_be_declared
 from winze_engine.model.externals import folder_of_owner, owner_of
 from winze_engine.model.resolving import Findings, resolver
 from winze_engine.model.tables import (
-    KnownTable,
-    built_table,
+    is_handwritten,
+    is_unread,
     known_table,
-    may_be_declared,
     nearest_object,
+    own_name,
 )
 from winze_engine.syntax.lineage.parser import DeclaredMapping, DeclaredTable, Input
 from winze_selectors import IMPLYING, Ref
@@ -21,7 +22,10 @@ from winze_selectors import IMPLYING, Ref
 
 @resolver("table")
 def declared_table(index: Index, name: str, spec: DeclaredTable, found: Findings) -> DeclaredTable:
-    if not may_be_declared(spec.table) and (built := built_table(index, spec.table)):
+    if is_handwritten(index, spec.table):
+        message = f"`{name}` is in your {spec.table.target} project, which alone says what it has"
+        found.add("duplicate-name", message, "remove this table", found.here)
+    elif not may_be_declared(spec.table) and (built := built_table(index, spec.table)):
         message = f"the specs build `{name}`, so they alone say which columns it has"
         related = [("built here", built.place)]
         found.add("duplicate-name", message, "remove this table", found.here, related)
@@ -33,7 +37,7 @@ def declared_mapping(
     index: Index, name: str, spec: DeclaredMapping, found: Findings
 ) -> DeclaredMapping:
     """With only the endpoints that are right."""
-    here, target = found.here, spec.target
+    here, target = found.here, spec.target and own_name(index, spec.target)
     _check_name(index, name, found)
     for part, given in (("target", target), ("source", spec.inputs)):
         if not given and not spec.is_partial:
@@ -42,6 +46,10 @@ def declared_mapping(
     if target and not target.is_local:
         message = "a library or another model is read-only, so it cannot be a target"
         found.add("external-target", message, "declare the mapping there", here.at("target"))
+        target = None
+    if target and is_handwritten(index, target):
+        message = f"a table of your {target.target} project is read-only, so it cannot be a target"
+        found.add("external-target", message, "its edges come from that project", here.at("target"))
         target = None
     if spec.target and spec.target.column is None and spec.expression is not None:
         message, help = "a mapping of tables has no expression", "map columns, or use `notes`"
@@ -85,7 +93,7 @@ def _check_name(index: Index, name: str, found: Findings) -> None:
 
 def _input(index: Index, spec: DeclaredMapping, position: int, found: Findings) -> Input | None:
     given, place = spec.inputs[position], found.here.at("source", position)
-    source = given.source
+    source = own_name(index, given.source)
     if spec.target and (source.column is None) != (spec.target.column is None):
         ours, theirs = ("table", "column") if source.column is None else ("column", "table")
         message = f"this source is a {ours}, and the target is a {theirs}"
@@ -95,12 +103,13 @@ def _input(index: Index, spec: DeclaredMapping, position: int, found: Findings) 
         return None
     if source.model is not None:
         return Input(structs.replace(source, model=folder_of_owner(index, source)), given.alias)
-    return given
+    return Input(source, given.alias)
 
 
 def _is_there(index: Index, reference: Ref, place: Place, found: Findings) -> bool:
     owner = found.attempt(place, owner_of, index, reference)
-    if owner is None:
+    # A manifest that is not there yet is reported once, and must not keep the model from compiling.
+    if owner is None or is_unread(index, reference):
         return False
     table = known_table(owner, reference.local.with_column(None))
     problem = _fault(owner, reference, table, place)

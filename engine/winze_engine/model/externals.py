@@ -16,19 +16,46 @@ from winze_engine.syntax.specs.settings import SchemasSpec, Settings
 from winze_selectors import Ref
 
 
-def folder_of(path: str, is_library: bool) -> str:
+def path_from_model(path: str) -> str:
     """The path in its one spelling. Whoever reads the disk checks what only the disk can tell."""
     if PurePosixPath(path).is_absolute() or PureWindowsPath(path).anchor or path[:1] == "~":
         reason = "is absolute, so it would not hold in another checkout"
     elif "\\" in path or "\0" in path:
         reason = "has a backslash, where a path has `/`"
-    elif ".." in path.split("/") and not is_library:
-        reason = "leads through a parent folder, which only a library's path may"
-    elif normpath(path) == ".":
-        reason = "is this model itself"
     else:
         return normpath(path)
-    raise Invalid("bad-folder", f"`{path}` {reason}", "write a path from this model's folder")
+    raise _bad_path(path, reason)
+
+
+def folder_of(path: str, is_library: bool) -> str:
+    folder = path_from_model(path)
+    if ".." in path.split("/") and not is_library:
+        raise _bad_path(path, "leads through a parent folder, which only a library's path may")
+    if folder == ".":
+        raise _bad_path(path, "is this model itself")
+    return folder
+
+
+def _bad_path(path: str, reason: str) -> Invalid:
+    return Invalid("bad-folder", f"`{path}` {reason}", "write a path from this model's folder")
+
+
+def project_paths(spec: Settings) -> dict[tuple[str, str], str]:
+    """Where the team's own projects are, by the keys that say so."""
+    paths = {
+        ("dbt", "manifest"): spec.dbt.manifest if spec.dbt else None,
+        ("dbt", "catalog"): spec.dbt.catalog if spec.dbt else None,
+        ("sqlmesh", "project"): spec.sqlmesh.project if spec.sqlmesh else None,
+    }
+    return {keys: path for keys, path in paths.items() if path is not None}
+
+
+def wanted_projects(index: Index) -> dict[tuple[str, str], str]:
+    unreported, wanted = Findings(Place("settings", SETTINGS_FILE)), {}
+    for keys, path in project_paths(settings_of(index)).items():
+        if checked := unreported.attempt(unreported.here, path_from_model, path):
+            wanted[keys] = checked
+    return wanted
 
 
 def _open(index: Index, path: str, is_library: bool) -> Index:
@@ -44,6 +71,8 @@ def settings(index: Index, name: str, spec: Settings, found: Findings) -> Settin
         found.attempt(found.here.at("libraries", alias), _open, index, path, True)
     if spec.database is not None:
         found.attempt(found.here.at("database"), names.check_stored_name, spec.database)
+    for keys, path in project_paths(spec).items():
+        found.attempt(found.here.at(*keys), path_from_model, path)
     found.attempt(found.here.at("zone"), parse_zone, spec.zone)
     for layer, schema in structs.asdict(spec.schemas).items():
         found.attempt(found.here.at("schemas", layer), names.check_stored_name, schema)

@@ -1,6 +1,6 @@
 """Which values are masked: private fields, redacted paths, and all that is made from them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 
 from winze_engine.incremental.index import Index
@@ -31,8 +31,13 @@ ColumnsOf = Callable[[str], frozenset[str]]
 class Privacy:
     """What is private in any of `versions` is so in all, or a change could unmask its own rows."""
 
-    def __init__(self, versions: Sequence[Index]) -> None:
-        self._versions = versions
+    def __init__(
+        self,
+        versions: Sequence[Index],
+        inherited: Callable[[str], Iterable[Path]] = lambda source: (),
+    ) -> None:
+        """`inherited` gives a source's paths that are private for reasons outside the model."""
+        self._versions, self._inherited = versions, inherited
         self.paths = cache(self._private_paths)
         self._fields = cache(self._private_fields)
 
@@ -64,7 +69,8 @@ class Privacy:
         return _with_derived(index, name, declared, self.paths, partial(self._fields, index))
 
     def _private_paths(self, source: str) -> tuple[Path, ...]:
-        return tuple(path for index in self._versions for path in private_paths(index, source))
+        own = (path for index in self._versions for path in private_paths(index, source))
+        return (*own, *self._inherited(source))
 
 
 @query

@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 
 from winze_engine.diagnostics import Place, Problem, counted
 from winze_engine.incremental.index import Index, Key
+from winze_engine.model.built_tables import built_table
 from winze_engine.model.dependencies import declaration_of
 from winze_engine.model.entities.entities import Field, entity
 from winze_engine.model.kinds import KINDS, per_kind
@@ -14,7 +15,7 @@ from winze_engine.model.locations import has_location, location_of
 from winze_engine.model.settings import settings_of
 from winze_engine.model.sources.sources import source_named
 from winze_engine.model.steps.steps import find_entity, step
-from winze_engine.model.tables import all_tables, built_table
+from winze_engine.model.tables import all_tables
 from winze_engine.plan import declared, entities, mappings, marts, serving, sources
 from winze_engine.plan.differences import (
     CLASSES,
@@ -171,7 +172,16 @@ def _settings_differences(versions: Versions) -> Iterator[Difference]:
         weeks = tuple(calendar.column("date_week") for calendar in calendars)
         detail = became("week_start", old.week_start, new.week_start)
         yield Difference("restating" if weeks else "additive", detail, ("week_start",), weeks)
-    handled = ("exclude", "libraries", "database", "schemas", "zone", "week_start")
+    handled = (
+        "exclude",
+        "libraries",
+        "database",
+        "schemas",
+        "zone",
+        "week_start",
+        "dbt",
+        "sqlmesh",
+    )
     for other in any_other(old, new, (), *handled):
         yield structs.replace(other, detail=f"{other.detail}, so every table is built anew")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
-from winze_engine.model.tables import built_table
+from winze_engine.model.built_tables import built_table
 from winze_engine.model.values.types import parse_type
 from winze_engine.plan.differences import Difference, Versions, any_other, became, noted
 from winze_engine.syntax.lineage.parser import DeclaredMapping, DeclaredTable

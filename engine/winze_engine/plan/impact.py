@@ -3,17 +3,21 @@
 from collections.abc import Callable, Iterable
 
 from winze_engine.lineage.graph import Graph
+from winze_engine.model.built_tables import built_table, is_source
 from winze_engine.model.metrics.exposures import exposure
 from winze_engine.model.pipelines import Reference, pipeline
 from winze_engine.model.steps.steps import find_entity
-from winze_engine.model.tables import built_table, exists, is_source
+from winze_engine.model.tables import exists
 from winze_engine.plan.changes import Change
 from winze_engine.plan.differences import Difference
 from winze_engine.plan.entities import rows_of
+from winze_engine.syntax.projects.nodes import Node
 from winze_engine.views.plain import Plain, present
-from winze_selectors import Named, Ref, Relation, parse, table_of
+from winze_selectors import TOOLS, Named, Ref, Relation, parse, table_of
 
 _MOST_DETAILS = 8
+# A source that stands for an entity is no table, and a team's own are listed apart.
+_LOAD_NOTHING = ("source/", *(f"{tool}/" for tool in TOOLS))
 
 
 class Impact:
@@ -31,8 +35,40 @@ class Impact:
             "downstream_impact": [{"object": o, "reason": why} for o, why in sorted(moved.items())],
             "version": 1,
         }
-        readers = self._readers(changes, moved)
-        return plan | {"exposures": readers} if readers else plan
+        renamed = {s for change in changes for one in change.differences for s in one.concerns}
+        told = {*moved, *(self._new().reach(renamed, "downstream") if renamed else ())}
+        theirs = self._handwritten(told)
+        dashboards = [
+            present(
+                name=node.name,
+                kind=node.exposure_kind or node.kind,
+                owner=node.owner,
+                url=node.url,
+                selector=str(node.ref),
+            )
+            for node in theirs
+            if node.kind == "exposure"
+        ]
+        handwritten = [
+            present(object=str(node.ref), kind=node.kind, file=node.file, owner=node.owner)
+            for node in theirs
+        ]
+        return plan | present(
+            exposures=self._readers(changes, told) + dashboards, handwritten=handwritten
+        )
+
+    def _handwritten(self, selectors: Iterable[str]) -> list[Node]:
+        """A source is only read, so no change reaches it."""
+        tables = {table_of(selector) for selector in selectors}
+        theirs = self._new().handwritten if tables else None
+        nodes = (
+            (theirs.projects.tables[t].node for t in tables & theirs.projects.tables.keys())
+            if theirs
+            else ()
+        )
+        return sorted(
+            (n for n in nodes if n and n.kind != "source"), key=lambda node: str(node.ref)
+        )
 
     def _moved(self, found: list[tuple[Change, Difference]]) -> dict[str, str]:
         """Each object of the new model whose values can move, and why."""
@@ -99,11 +135,9 @@ class Impact:
         entities = (find_entity(index, name) for name in sorted(names))
         return [rows_of(entity.name)[0] for entity in entities if entity and entity.quarantine]
 
-    def _readers(self, changes: list[Change], moved: Iterable[str]) -> list[Plain]:
+    def _readers(self, changes: list[Change], told: Iterable[str]) -> list[Plain]:
         """Whose numbers move, who reads a column that is renamed, and whose exposure is gone."""
-        renamed = {s for change in changes for one in change.differences for s in one.concerns}
-        told = [*moved, *(self._new().reach(renamed, "downstream") if renamed else ())]
-        readers = [_reader(self._new(), name) for name in _named("exposure", set(told))]
+        readers = [_reader(self._new(), name) for name in _named("exposure", told)]
         gone = (change for change in changes if change.kind == "exposure" and change.is_removal)
         return readers + [_reader(self._old(), change.name) | {"removed": True} for change in gone]
 
@@ -114,12 +148,11 @@ class Impact:
             return []
         loaded = {s for change, one in grave if change.kind == "mapping" for s in one.moves}
         graph, moved = self._new(), self._moved(grave)
-        # A source that stands for an entity is no table.
         loaded |= {
             further
             for end in {end for selector in moved for end in graph.ends_of(selector)}
             for further, edge, _ in graph.neighbours(end, "downstream")
-            if not edge.mapping.startswith("source/")
+            if not edge.mapping.startswith(_LOAD_NOTHING)
         }
         tables = (parse(table) for table in {table_of(selector) for selector in moved})
         built = {

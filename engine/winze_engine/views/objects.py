@@ -4,14 +4,16 @@ from winze_engine.cancelling import with_checkpoints
 from winze_engine.diagnostics import BadRequest, Place, suggest
 from winze_engine.incremental.index import Index
 from winze_engine.model.asking.dimensions import shared_dimensions
+from winze_engine.model.built_tables import KnownColumn, is_source
+from winze_engine.model.handwritten.joined import joined
 from winze_engine.model.kinds import KINDS
 from winze_engine.model.steps.steps import entity_names, find_entity, writer_of
-from winze_engine.model.tables import KnownColumn, all_tables, known_table
+from winze_engine.model.tables import all_tables, known_table
 from winze_engine.views.declared import as_written
 from winze_engine.views.describe import DESCRIBERS
 from winze_engine.views.plain import Plain, present
 from winze_engine.views.unread import files_hiding, hiding_place
-from winze_selectors import Named, Ref
+from winze_selectors import TOOLS, Named, Ref
 
 # From what `list` and `export` call each kind to what a selector does.
 LISTED = {kind.plural: name for name, kind in KINDS.items() if kind.plural}
@@ -45,13 +47,39 @@ def table_or_column(index: Index, reference: Ref) -> tuple[Plain, Place]:
     """It must exist."""
     table = known_table(index, reference.local.with_column(None))
     assert table
-    where = {"target": reference.target, "schema": reference.schema, "table": reference.table}
+    where = _handwritten(index, reference) | {
+        "target": reference.target,
+        "schema": reference.schema,
+        "table": reference.table,
+    }
     if reference.column is not None:
         column = table.columns[reference.column]
         return _column(reference, column) | where, column.place
     columns = [_column(reference.with_column(name), c) for name, c in table.columns.items()]
     named = {"name": reference.table_name, "selector": str(reference), "columns": columns}
     return named | where, table.place
+
+
+def _handwritten(index: Index, reference: Ref) -> Plain:
+    """What a team's own project says of a table."""
+    may_be_theirs = reference.is_local and (reference.target in TOOLS or is_source(reference))
+    projects, selector = joined(index) if may_be_theirs else None, str(reference.with_column(None))
+    node = projects.tables[selector].node if projects and selector in projects.tables else None
+    if not (projects and node):
+        return {}
+    shape = projects.shape(selector)
+    about = present(
+        kind=node.kind,
+        description=node.description,
+        exposure_kind=node.exposure_kind,
+        url=node.url,
+        coarse=projects.why_coarse(selector) or None,
+        may_have_more_columns=not (shape.has_all_columns or node.is_end) or None,
+        reads_unknown=list(shape.trace.unknown_tables if shape.trace else ()),
+        same_as=None if node.ref == reference.with_column(None) else str(node.ref),
+    )
+    whose = present(file=node.file, owner=node.owner, read_only=reference.target in TOOLS or None)
+    return whose if reference.column else about | whose
 
 
 def _column(reference: Ref, column: KnownColumn) -> Plain:

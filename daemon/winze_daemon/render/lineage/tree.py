@@ -15,7 +15,9 @@ def draw(lineage: Lineage) -> str:
     for direction in directions(lineage):
         if rows := [row for row in lineage.rows if row.direction == direction]:
             lines += _Forest(rows).lines(direction)
-    return "\n".join(map(visible, [*lines, summary(lineage), *error_lines(lineage)])) + "\n"
+    lines.append(summary(lineage))
+    lines += [f"  {table}: {why}" for table, why in lineage.coarse.items()]
+    return "\n".join(map(visible, [*lines, *error_lines(lineage)])) + "\n"
 
 
 class _Forest:

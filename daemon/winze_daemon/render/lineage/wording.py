@@ -70,6 +70,8 @@ def title(lineage: Lineage) -> str:
 def summary(lineage: Lineage) -> str:
     counts = [_count(lineage, way) for way in directions(lineage)]
     cut = " More lies beyond the max depth." if lineage.truncated else ""
+    if lineage.coarse:
+        cut += f" It is coarse at {counted(len(lineage.coarse), 'table')}."
     return f"{' and '.join(counts)}, at {lineage.level} level.{cut}"
 
 

@@ -9,12 +9,12 @@ from typing import TypeVar
 
 from winze_daemon.render.lineage.wording import visible
 from winze_daemon.render.review.wording import gravest_first, headline, moves_title, place
-from winze_protocol.review import Change, Exposure, Impact, Plan
+from winze_protocol.review import Change, Exposure, Handwritten, Impact, Plan
 
 T = TypeVar("T")
 
-# Seven sections of this size fit GitHub's 65,536 characters, and none crowds out another.
-_SECTION_BYTES = 9_000
+# Nine sections of this size fit GitHub's 65,536 characters, and none crowds out another.
+_SECTION_BYTES = 7_000
 _LONGEST_NAME, _LONGEST_DETAIL = 200, 800
 _WORD = re.compile(r"(`[^`]+`|[A-Za-z]+(?:'s)?|-?\d+(?:\.\d+)?)[,;.:]?(?= |$)|\S+")
 
@@ -23,11 +23,13 @@ def plan_markdown(plan: Plan, is_first: bool) -> str:
     changes = gravest_first(plan)
     blocks = [
         f"## winze plan\n\n{headline(plan, is_first)}.",
+        _section("This plan may be incomplete", plan.warnings, _prose),
         _section("Breaking changes", [c for c in changes if c.class_ == "breaking"], _change),
         _section(
             moves_title(plan), plan.data.summary + plan.data.notes if plan.data else [], _prose
         ),
         _section("Affected dashboards and other exposures", plan.exposures, _exposure),
+        _section("Hand-written models and dashboards", plan.handwritten, _handwritten),
         _section("Changes", [c for c in changes if c.class_ != "breaking"], _change),
         _section("Tables to backfill", plan.backfill_scope, _code),
         _section("Rejects to replay", plan.replay_scope, _code),
@@ -57,6 +59,11 @@ def _exposure(exposure: Exposure) -> str:
     owner = f"owned by {_code(exposure.owner)}" if exposure.owner else "with no owner"
     fate = ", which is removed" if exposure.removed else ""
     return f"{_code(exposure.name)}: {_prose(exposure.kind)} {owner}{fate}"
+
+
+def _handwritten(one: Handwritten) -> str:
+    owner = f", owned by {_code(one.owner)}" if one.owner else ""
+    return f"{_code(one.object)} in {_code(one.file)}{owner}"
 
 
 def _impact(impact: Impact) -> str:

@@ -84,6 +84,7 @@ CODES = {
     "fan-out": "A join, or the versions of its base, could repeat the mart's rows.",
     "bad-join": "A relationship does not start from one entity that the mart has.",
     "mixed-units": "`+` or `-` joins different units, tax bases or currencies.",
+    "stale-project": "A warning: a dbt manifest is missing or old, or a project is partly unread.",
     "undeclared-currency": "A warning: an amount beside a currency column has no `currency_in`.",
     "unguarded-view": "A mart that is a view needs a blocking check.",
     "wrong-additivity": "A metric claims to add up in a way that it does not.",

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from winze_daemon.render.lineage.wording import counted, visible
 from winze_engine import CLASSES
 from winze_protocol.previews import Moves
-from winze_protocol.review import Change, Exposure, Plan
+from winze_protocol.review import Change, Exposure, Handwritten, Plan
 
 
 def headline(plan: Plan, is_first: bool) -> str:
@@ -49,6 +49,11 @@ def _exposure(exposure: Exposure) -> str:
     return f"{exposure.name}  ({', '.join(facts)})"
 
 
+def _handwritten(one: Handwritten) -> str:
+    facts = [one.kind, one.file, *([f"owned by {one.owner}"] if one.owner else [])]
+    return f"{one.object}  ({', '.join(facts)})"
+
+
 def plan_text(plan: Plan, is_first: bool) -> str:
     lines = [headline(plan, is_first)]
     for change in gravest_first(plan):
@@ -59,7 +64,9 @@ def plan_text(plan: Plan, is_first: bool) -> str:
         "Backfill": plan.backfill_scope,
         "Replay the rejects of": plan.replay_scope,
         "Values can move in": [f"{one.object}  ({one.reason})" for one in plan.downstream_impact],
+        "Hand-written models and dashboards": list(map(_handwritten, plan.handwritten)),
         "Exposures": list(map(_exposure, plan.exposures)),
+        "This plan may be incomplete": plan.warnings,
     }
     for title, items in sections.items():
         if items:

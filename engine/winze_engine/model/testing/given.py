@@ -8,12 +8,12 @@ from msgspec import Struct
 
 from winze_engine.diagnostics import Place, Steps, nearest, suggest
 from winze_engine.incremental.index import Index
+from winze_engine.model.built_tables import built_table
 from winze_engine.model.names import INGESTION_COLUMNS
 from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.mappings import mapping
 from winze_engine.model.sources.sources import source_named
 from winze_engine.model.steps.steps import find_entity, writer_of
-from winze_engine.model.tables import built_table
 from winze_engine.syntax.specs.testing import LoadSpec, TestSpec
 from winze_selectors import Relation
 

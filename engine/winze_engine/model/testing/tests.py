@@ -9,13 +9,13 @@ from winze_engine.diagnostics import Place, suggest
 from winze_engine.incremental.index import Index
 from winze_engine.model import names
 from winze_engine.model.asking.dimensions import shared_dimensions
+from winze_engine.model.built_tables import built_table
 from winze_engine.model.metrics.marts import mart
 from winze_engine.model.metrics.metrics import metric
 from winze_engine.model.metrics.rollups import rollup
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.resolving import Findings, Resolver, resolver
 from winze_engine.model.steps.steps import find_entity, required_entity, writer_of
-from winze_engine.model.tables import built_table
 from winze_engine.model.testing.given import Given, Row, read_loads
 from winze_engine.syntax.specs.testing import TestSpec
 from winze_selectors import Relation

@@ -12,6 +12,15 @@ class SchemasSpec(Spec, frozen=True):
     archive: str = "winze_archive"
 
 
+class DbtSpec(Spec, frozen=True):
+    manifest: str
+    catalog: str | None = None
+
+
+class SqlmeshSpec(Spec, frozen=True):
+    project: str
+
+
 class Settings(Spec, frozen=True):
     libraries: dict[str, str] = {}
     exclude: tuple[str, ...] = ()
@@ -22,3 +31,6 @@ class Settings(Spec, frozen=True):
     # Of each date role that does not say.
     zone: str = "UTC"
     week_start: Weekday = "monday"
+    # The team's own projects, whose SQL joins the graph.
+    dbt: DbtSpec | None = None
+    sqlmesh: SqlmeshSpec | None = None

@@ -1,0 +1,1 @@
+"""A team's own dbt or SQLMesh project, read as data."""
