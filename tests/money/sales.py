@@ -43,7 +43,7 @@ entities:
   {name}:
     grain: one row per sale
     key: [id]
-    fields: {{id: {{type: int}}, ccy: {{type: string}}, day: {{type: date}}, usd: {{type: "{type}"}}}}
+    fields: {{id: {{type: int, determines: [ccy]}}, ccy: {{type: string}}, day: {{type: date}}, usd: {{type: "{type}"}}}}
     {keys}
 ---
 mapping_version: 1

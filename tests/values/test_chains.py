@@ -256,4 +256,6 @@ def test_variants(database):
 
 def test_every_transform_has_a_case():
     cases = TEXT + NUMBERS + TIMES + VARIANTS + LOCAL_NUMBERS
-    assert {call.name for case in cases for call in calls(case.transform)} == set(TRANSFORMS)
+    # `convert` needs a table of rates, and has tests/money.
+    named = {call.name for case in cases for call in calls(case.transform)}
+    assert named == TRANSFORMS.keys() - {"convert"}

@@ -96,7 +96,7 @@ class Converting:
         factor = f"NULLIF({lookup.rate}, {UNUSABLE})"
         if conversion.given.field:
             is_unchanged = f"{self._currency(conversion)} = {self._dialect.string(conversion.to)}"
-            factor = case([(is_unchanged, "1")], factor)
+            factor = case([(is_unchanged, self._dialect.cast("1", self._rate_type))], factor)
         name = f"{lookup.stem}_factor"
         self._layers.at(1).append(named(self._dialect.cast(factor, self._rate_type), name))
         return name

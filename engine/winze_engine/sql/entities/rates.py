@@ -77,7 +77,8 @@ class Rates:
             f"SUM(SUM({column})) OVER (PARTITION BY pair ORDER BY moment)"
             for column in ("weight", "rate")
         )
-        holding = case([(f"{count} = 1", total), (f"{count} > 1", UNUSABLE)])
+        unusable = self._dialect.cast(UNUSABLE, self._table.rate_type)
+        holding = case([(f"{count} = 1", total), (f"{count} > 1", unusable)])
         found = Stage.of(
             self._name("rates"),
             f"The rate at each such time: NULL if none holds, {UNUSABLE} if no single one does.",

@@ -40,7 +40,11 @@ from winze_engine.sql.entities.history.columns import (
     RESOLVED_BATCH,
     VERSION_ID,
 )
-from winze_engine.sql.entities.history.repricing import outdated_stages, remembered_rates
+from winze_engine.sql.entities.history.repricing import (
+    OUTDATED_ROW,
+    outdated_stages,
+    remembered_rates,
+)
 from winze_engine.sql.entities.history.rows import ArchivedRows
 from winze_engine.sql.keeping import archive, slots
 from winze_engine.sql.query import Query, Stage
@@ -82,15 +86,18 @@ def mapped_table(pipeline: Pipeline, reader: Mapping, context: Context) -> Table
     )
     stages, read = with_conversions(reader, extraction.stages(source.name), read, context)
     stages += final_stages(pipeline, reader, read, provenance, stages[-1].name, context)
+    kept = f"{slots.archive(arrivals, context)} AS kept"
     is_due, outdated = f"batch > {slots.since(context)}", []
     reads, load = [arrivals], Patch((arrivals,))
     if reader.rates:
         outdated = outdated_stages(reader, context)
-        is_due = f"({is_due} OR row_no IN (SELECT {ROW_NO} FROM {outdated[-1].name}))"
+        # With IN beside an OR, PostgreSQL could search them all for each archived row.
+        kept += f" LEFT JOIN {outdated[-1].name} ON {OUTDATED_ROW} = row_no"
+        is_due = f"({is_due} OR {OUTDATED_ROW} IS NOT NULL)"
         reads.append(reader.rates.relation)
         load = Patch((arrivals,), key=(ROW_NO, PATCH))
     wanted = where(f"kind IN ({', '.join([archive.ROW, *of_rejects])})", is_due)
-    stages[:0] = outdated + rows.stages(f"{slots.archive(arrivals, context)} AS kept", wanted)
+    stages[:0] = outdated + rows.stages(kept, wanted)
     return Table(
         Relation.helper(reader.name, "mapped"),
         f"Every archived row of {source.name}, in the columns of {pipeline.entity.name}.",

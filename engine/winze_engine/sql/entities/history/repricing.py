@@ -17,6 +17,7 @@ from winze_engine.sql.query import Stage
 from winze_engine.sql.text.layout import either, named
 
 _NOT_MAPPED = "not_mapped"
+OUTDATED_ROW = "outdated_row"
 
 
 def remembered_rates(pipeline: Pipeline, reader: Mapping, context: Context) -> list[str]:
@@ -32,7 +33,7 @@ def remembered_rates(pipeline: Pipeline, reader: Mapping, context: Context) -> l
 
 
 def outdated_stages(reader: Mapping, context: Context) -> list[Stage]:
-    """The last has the number of each archived row that is to be mapped again."""
+    """The last has, as `OUTDATED_ROW`, the number of each archived row to map again."""
     assert reader.rates
     lookups = lookups_of(reader)
     rates = Rates(reader.rates, f"{reader.source.name}__rechecked", context)
@@ -42,7 +43,7 @@ def outdated_stages(reader: Mapping, context: Context) -> list[Stage]:
     outdated = Stage.of(
         "outdated",
         "The rows for which a rate has come, gone or changed since they were mapped.",
-        [ROW_NO],
+        [f"DISTINCT {ROW_NO} AS {OUTDATED_ROW}"],
         _previous(context),
         *map(rates.join, lookups),
         f"WHERE {either(differs)}",
