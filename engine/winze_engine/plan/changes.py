@@ -113,7 +113,7 @@ def _changes_of(versions: Versions, key: Key) -> Iterator[Change]:
         differences = _differences(versions, kind, old, new)
     yield _change(COMPARED[kind].noun, name, differences, place, new is None)
     if kind == "entity" and old and new:
-        before = {versions.name_now(name, field): value for field, value in old.fields.items()}
+        before = entities.fields_as_named_now(versions, old)
         for field in before.keys() | new.fields.keys():
             is_removal = field not in new.fields
             owner = Place(*declaration_of(versions.old, name)) if is_removal else place

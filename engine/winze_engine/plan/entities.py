@@ -1,6 +1,7 @@
 """How an entity, its fields and its relationships differ."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from msgspec import structs
 
@@ -108,6 +109,14 @@ def _rule_differences(versions: Versions, old: Entity, new: Entity) -> Iterator[
         replays = new.name if rule in before and outcomes[0] == "quarantine" else None
         moves = moved_by_rule(new.name, *outcomes)
         yield Difference("restating", detail, ("quality",), moves, replays)
+
+
+def fields_as_named_now(versions: Versions, old: Entity) -> dict[str, Field]:
+    now = partial(versions.name_now, old.name)
+    return {
+        now(name): structs.replace(field, determines=tuple(sorted(map(now, field.determines))))
+        for name, field in old.fields.items()
+    }
 
 
 def field_differences(entity: str, old: Field | None, new: Field | None) -> Iterator[Difference]:
