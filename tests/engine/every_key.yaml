@@ -94,7 +94,13 @@ metrics:
   revenue: {template: sales, description: Money., owner: finance}
   units: {grain: line, agg: sum, expr: quantity, additivity: additive, filter: [{dimension: note, op: eq, values: [b]}]}
   each: {ratio: {numerator: revenue, denominator: units, includes_zero_denominator: true}, requires_metrics: [units]}
-  level: {grain: line, agg: sum, expr: quantity, semi_additive: {over: seen, rule: last}}
+  level: {grain: line, agg: sum, expr: quantity, semi_additive: {over: seen, rule: last, missing: zero}}
+  high: {grain: line, agg: percentile, percentile: 0.8, expr: quantity, cumulative: {window: 7 days, period_agg: first}}
+  so_far: {grain: line, agg: count, cumulative: {grain_to_date: month}}
+  change:
+    derived:
+      expr: a * b / c
+      inputs: {a: {metric: units}, b: {metric: units, offset: {window: 1 day}}, c: {metric: units, offset: {to_grain: year}}}
   order_total: {grain: order, agg: sum, expr: total}
 ---
 marts_version: 1
@@ -110,10 +116,12 @@ marts:
     table: sales
     tags: [daily]
     config: {dbt: {unlogged: true}, sqlmesh: {stamp: one}}
-    measures: [revenue, units, level]
-    flatten: [{via: of, prefix: o_}, {date: o_placed, role: sold}]
+    measures: [revenue, units, level, high, so_far]
+    flatten: [{via: of, prefix: o_}, {date: o_placed, role: sold}, {date: seen, role: met, zone: Europe/Paris, week_start: sunday}]
     assert: [{name: sane, measure: quantity, agg: sum, by: [note], min: 0, max: 900, on_fail: flag}]
   buyers: {base: buyer, grain: buyer, materialization: view}
+rollups:
+  daily: {of: sales, keep: [sold_day, note], measures: [units, each], description: By day., partition_by: [sold_day], grants: {select: [clerk]}}
 ---
 exposures_version: 1
 exposures:

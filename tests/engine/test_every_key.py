@@ -15,7 +15,7 @@ from winze_engine.syntax.declarations import DOCUMENT_KINDS
 from winze_engine.syntax.specs.settings import Settings
 
 STACKS = [("sqlmesh", "spark"), ("sqlmesh", "postgres"), ("dbt", "postgres"), ("cube", "duckdb")]
-SETTINGS = {"database": "dw", "schemas": {"bronze": "b", "silver": "s", "gold": "g", "archive": "a"}, "target": "dbt", "dialect": "duckdb"}  # fmt: skip
+SETTINGS = {"database": "dw", "schemas": {"bronze": "b", "silver": "s", "gold": "g", "archive": "a"}, "target": "dbt", "dialect": "duckdb", "zone": "UTC", "week_start": "monday"}  # fmt: skip
 CHOICES = [
     re.findall(r'"(\w+)"', words)
     for words in re.findall(r'"enum": \[(.*?)\]', json.dumps(json_schema()))

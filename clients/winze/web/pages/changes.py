@@ -5,7 +5,14 @@ from starlette.responses import Response
 from winze.errors import RpcError
 from winze.web.visit import Visit, status_of
 
-_LISTS = ("exposures", "changes", "downstream_impact", "backfill_scope", "replay_scope")
+_LISTS = (
+    "exposures",
+    "changes",
+    "handwritten",
+    "downstream_impact",
+    "backfill_scope",
+    "replay_scope",
+)
 
 
 def show(visit: Visit) -> Response:
@@ -16,4 +23,4 @@ def show(visit: Visit) -> Response:
     except RpcError as error:
         return visit.show("changes.html", status_of(error), ref=ref, error=error)
     pages = {name: visit.paged(plan.get(name, []), name) for name in _LISTS}
-    return visit.show("changes.html", ref=ref, pages=pages)
+    return visit.show("changes.html", ref=ref, pages=pages, warnings=plan.get("warnings", []))

@@ -6,14 +6,14 @@ from winze_engine.diagnostics import Invalid, Place, listed, suggest
 from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
 from winze_engine.model import names
-from winze_engine.model.entities.entities import PRIVATE, Entity, Field
+from winze_engine.model.entities.entities import Entity
+from winze_engine.model.metrics.classifications import classification_of
 from winze_engine.model.metrics.periods import DATE_UNITS
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.relationships import Relationship, relationship
 from winze_engine.model.resolving import Findings
 from winze_engine.model.settings import week_start_of, zone_of
-from winze_engine.model.sources.sources import source_named
-from winze_engine.model.steps.steps import find_entity, writer_of
+from winze_engine.model.steps.steps import find_entity
 from winze_engine.model.values.time_formats import parse_zone
 from winze_engine.model.values.types import BOOL, DATE, STRING, Type
 from winze_engine.model.zones import unzoned
@@ -62,42 +62,6 @@ class Join(Struct, frozen=True):
 def _added_columns(index: Index, name: str) -> tuple[bool, bool]:
     built = pipeline(index, name)
     return (built.is_merged, built.has_rules) if built else (False, False)
-
-
-def _classification(index: Index, entity: Entity, field: Field) -> str | None:
-    """A column that does not say is as private as one of another entity that it is made from."""
-    waiting, seen = [(entity.name, field)], {(entity.name, field.name)}
-    while waiting:
-        name, column = waiting.pop()
-        if column.classification in PRIVATE or (column.classification and column is field):
-            return column.classification
-        for read, given in () if column.classification else _made_from(index, name, column.name):
-            owner = find_entity(index, read)
-            if owner and given in owner.fields and (read, given) not in seen:
-                seen.add((read, given))
-                waiting.append((read, owner.fields[given]))
-    return None
-
-
-def _made_from(index: Index, name: str, field: str) -> list[tuple[str, str]]:
-    """Entities and their fields. In a step, that is an input's column of the same name."""
-    if writer := writer_of(index, name):
-        through = (
-            source_named(index, t.name).entity for t in writer.inputs.values() if t.is_source
-        )
-        return [(read, field) for read in (*writer.entities_read, *filter(None, through))]
-    return _read_from_entities(index, name).get(field, [])
-
-
-@query
-def _read_from_entities(index: Index, name: str) -> dict[str, list[tuple[str, str]]]:
-    built = pipeline(index, name)
-    read: dict[str, list[tuple[str, str]]] = {}
-    for reader in built.mappings if built else ():
-        if origin := reader.source.entity:
-            for field, value in reader.fields.items():
-                read.setdefault(field, []).extend((origin, path.column) for path in value.paths)
-    return read
 
 
 def _version_key(step: FlattenSpec) -> str | None:
@@ -272,7 +236,7 @@ class Flattening:
             name = prefix + field.name
             if prefix:
                 names.check_field_name(name)
-            about = field.description, _classification(self._index, entity, field)
+            about = field.description, classification_of(self._index, entity, field)
             self._add(MartColumn(name, field.type, alias, entity.name, field.name, None, *about))
 
     def _add(self, column: MartColumn) -> None:
