@@ -65,26 +65,3 @@ def added_up_again(agg: str, figure: str) -> str:
         if agg == "count"
         else f"{agg.upper()}({figure})"
     )
-
-
-def balance(mart: Mart, measure: SimpleMeasure, dialect: Dialect, column: ColumnSql) -> str:
-    """One aggregate that is right under any GROUP BY, which the asker chooses and we never see.
-
-    It gathers the group's rows into arrays, totals them at each time, and then applies the rule.
-    """
-    value, rule = row_value(measure, dialect, column), measure.metric.semi_additive
-    assert value and rule and measure.over
-    time = column(measure.over)
-    amount = value.sql
-    if conditions := row_conditions(mart, measure, dialect, column):
-        # A time at which no row meets them still counts, or an older balance would stand in for it.
-        amount = f"CASE WHEN {' AND '.join(conditions)} THEN {amount} ELSE 0 END"
-    rows = ", ".join(
-        f"UNNEST(ARRAY_AGG({sql}) FILTER (WHERE {time} IS NOT NULL)) AS {name}"
-        for sql, name in ((time, "moment"), (amount, "amount"))
-    )
-    totals = f"SELECT moment, SUM(amount) AS total FROM (SELECT {rows}) AS held GROUP BY moment"
-    if rule.rule in ("first", "last"):
-        order = "moment DESC" if rule.rule == "last" else "moment"
-        return f"(SELECT total FROM ({totals}) AS totals ORDER BY {order} LIMIT 1)"
-    return f"(SELECT {rule.rule.upper()}(total) FROM ({totals}) AS totals)"

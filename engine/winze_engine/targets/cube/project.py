@@ -1,9 +1,9 @@
-"""A Cube data model: for each mart, a cube and a view of its public members."""
+"""A Cube data model: for each mart, its cubes and a view of each one's public members."""
 
 import keyword
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, ClassVar, assert_never
+from typing import ClassVar
 
 from winze_engine.diagnostics import Place, Problem
 from winze_engine.incremental.index import Index, Key
@@ -11,15 +11,17 @@ from winze_engine.model.entities.entities import PRIVATE
 from winze_engine.model.locations import location_of
 from winze_engine.model.metrics.flattening import MartColumn
 from winze_engine.model.metrics.marts import Mart, mart
-from winze_engine.model.metrics.measures import Measure, RatioMeasure, SimpleMeasure, part_names
+from winze_engine.model.metrics.measures import RatioMeasure, part_names
 from winze_engine.model.resolving import Findings
 from winze_engine.sql.dialects import Dialect
-from winze_engine.sql.serving.measures import balance, divided, row_conditions, row_value
 from winze_engine.targets.artifacts import Artifacts, sealed
+from winze_engine.targets.cube.cubes import MartCube, cubes_of, why_left_out
+from winze_engine.targets.cube.measures import Measures, Member
+from winze_engine.targets.cube.rows import rows_sql
+from winze_engine.targets.cube.text import at_local_midnight, escaped, escaped_sql, own_column
 from winze_engine.targets.host import Clash, Host
+from winze_engine.targets.semantic.warnings import left_out, other_weeks
 from winze_engine.targets.yaml_text import dump
-
-Member = dict[str, Any]
 
 _TYPES = {
     "string": "string",
@@ -39,27 +41,6 @@ _RESERVED = {
     *("public", "private", "protected", "implements", "cube", "view", "context", "TABLE"),
     *("SECURITY_CONTEXT", "SQL_UTILS", "FILTER_PARAMS", "FILTER_GROUP", "COMPILE_CONTEXT"),
 }
-# No model's text holds these, so they can stand for the braces of a reference until the end.
-_OPEN, _CLOSE, _QUOTE = "\ud800", "\ud801", "\ud802"
-# Cube moves every time into the query's zone, which would move a date to the day before. Without
-# its cast, Cube's own conversion goes the other way, so the two cancel.
-_AT_LOCAL_MIDNIGHT = (
-    f'{_OPEN}SQL_UTILS.convertTz("@").replace("@::timestamptz", f"CAST({{}} AS TIMESTAMP)"){_CLOSE}'
-)
-_SPECIAL = re.compile("[\\\\{}`$\x00-\x1f\x7f\u2028\u2029]")
-
-
-def _text(text: str | None) -> str | None:
-    """Cube reads every string as Jinja, then as an f-string, then as a JavaScript template."""
-    if not text:
-        return None
-    escaped = _SPECIAL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
-    return escaped.replace(_OPEN, "{").replace(_CLOSE, "}").replace(_QUOTE, "\\u0022")
-
-
-def _sql(sql: str) -> str | None:
-    # Cube takes `$0$` for a parameter, even inside a literal.
-    return _text(re.sub(r"\$(?=[0-9]+\$)", "$' || '", sql))
 
 
 class Cube:
@@ -72,48 +53,64 @@ class Cube:
         served = mart(index, key[1]) if key[0] == "mart" else None
         if served is None:
             return None
-        dimensions = [self._dimension(served, column) for column in served.columns.values()]
-        measures = [
-            m for name, of in served.measures.items() for m in self._measures(served, name, of)
-        ]
-        cube = {
-            "name": served.name,
-            "sql_table": _text(location_of(index, served.table).spelled(self.dialect.identifier)),
-            "description": _text(served.description),
-            "meta": served.owner and {"owner": _text(served.owner)},
+        files = Artifacts()
+        for cube in cubes_of(index, served):
+            files |= self._cube_files(index, cube)
+        return files
+
+    def refusals(self, index: Index, key: Key) -> list[Problem] | None:
+        kind, name = key
+        found = Findings(Place(kind, name))
+        if kind == "metric" and (why := why_left_out(index, name)):
+            return [left_out("Cube", f"`{name}`", why, found.here)]
+        served = mart(index, name) if kind == "mart" else None
+        if served is None:
+            return None
+        for cube in cubes_of(index, served):
+            for code, message, help in self._objections(index, cube):
+                found.add(code, message, help, found.here)
+        weeks = other_weeks("Cube", served, "group by `{}` with no granularity, or by `day`")
+        return [*dict.fromkeys(found.problems), *weeks] or None
+
+    def clashes(self, host: Host, files: Artifacts) -> Iterable[Clash]:
+        return ()
+
+    def _cube_files(self, index: Index, cube: MartCube) -> Artifacts:
+        served = cube.mart
+        table = location_of(index, served.table).spelled(self.dialect.identifier)
+        rows = {"sql_table": escaped(table)}
+        if cube.timelines:
+            rows = {"sql": escaped_sql(rows_sql(index, cube, table, self.dialect))}
+        dimensions = [self._dimension(served, served.columns[name]) for name in cube.dimensions]
+        measures = Measures(index, cube, self.dialect).members()
+        described = {
+            "name": cube.name,
+            **rows,
+            "description": escaped(served.description),
+            "meta": served.owner and {"owner": escaped(served.owner)},
             "dimensions": dimensions,
             "measures": measures or None,
         }
         public = [member["name"] for member in dimensions + measures if member["public"] is None]
         view = {
-            "name": f"{served.name}_view",
-            "description": _text(served.description),
-            "cubes": [{"join_path": served.name, "includes": public}],
+            "name": f"{cube.name}_view",
+            "description": escaped(served.description),
+            "cubes": [{"join_path": cube.name, "includes": public}],
         }
-        files = sealed(f"model/cubes/{served.name}.yml", dump({"cubes": [cube]}))
-        return files | sealed(f"model/views/{served.name}_view.yml", dump({"views": [view]}))
+        files = sealed(f"model/cubes/{cube.name}.yml", dump({"cubes": [described]}))
+        return files | sealed(f"model/views/{cube.name}_view.yml", dump({"views": [view]}))
 
-    def refusals(self, index: Index, key: Key) -> list[Problem] | None:
-        served = mart(index, key[1]) if key[0] == "mart" else None
-        if served is None:
-            return None
-        found = Findings(Place(*key))
-        for code, message, help in self._objections(index, served):
-            found.add(code, message, help, found.here)
-        return found.problems or None
-
-    def clashes(self, host: Host, files: Artifacts) -> Iterable[Clash]:
-        return ()
-
-    def _objections(self, index: Index, served: Mart) -> Iterator[tuple[str, str, str]]:
-        if served.name in _RESERVED:
-            yield "reserved-name", f"Cube cannot name a cube `{served.name}`", "rename the mart"
-        if index.specs("mart", f"{served.name}_view"):
-            message = f"this mart's view would have the name of the mart `{served.name}_view`"
+    def _objections(self, index: Index, cube: MartCube) -> Iterator[tuple[str, str, str]]:
+        served = cube.mart
+        if cube.name in _RESERVED:
+            yield "reserved-name", f"Cube cannot name a cube `{cube.name}`", "rename the mart"
+        if index.specs("mart", f"{cube.name}_view"):
+            message = f"this mart's view would have the name of the mart `{cube.name}_view`"
             yield "name-clash", message, "rename one of them"
-        members = [_dimension_name(served, column) for column in served.columns]
-        for name, measure in served.measures.items():
-            members += [name, *(part_names(name) if isinstance(measure, RatioMeasure) else ())]
+        members = [_dimension_name(served, column) for column in cube.dimensions]
+        for name in cube.readings:
+            is_ratio = isinstance(served.measures.get(name), RatioMeasure)
+            members += [name, *(part_names(name) if is_ratio else ())]
         seen: set[str] = set()
         limit = self.dialect.max_name_bytes
         for member in members:
@@ -123,18 +120,15 @@ class Cube:
                 yield "bad-name", f"Cube cannot name a member `{member}`", "use ASCII letters"
             elif folded in seen:
                 yield "name-clash", f"Cube would have two members named `{member}`", "rename one"
-            elif limit and len(alias := f"{_snake_case(served.name)}_view__{folded}") > limit:
+            elif limit and len(alias := f"{_snake_case(cube.name)}_view__{folded}") > limit:
                 message = f"{self.dialect.name} would cut short Cube's alias `{alias}`"
                 yield "name-too-long", message, "use a shorter name for the mart or the member"
             seen.add(folded)
 
-    def _column(self, name: str) -> str:
-        return f"{_OPEN}CUBE{_CLOSE}.{self.dialect.identifier(name)}"
-
     def _dimension(self, served: Mart, column: MartColumn) -> Member:
-        sql, kind = self._column(column.name), served.type_of(column.name).kind
+        sql, kind = own_column(self.dialect, column.name), served.type_of(column.name).kind
         if kind == "date":
-            sql = _AT_LOCAL_MIDNIGHT.format(sql.replace('"', _QUOTE))
+            sql = at_local_midnight(sql)
         elif kind == "timestamp":
             # Cube would take a bare timestamp to be in the session's zone.
             sql = f"(CAST({sql} AS TIMESTAMP) AT TIME ZONE 'UTC')"
@@ -142,55 +136,16 @@ class Cube:
             sql = f"CAST({sql} AS TEXT)"
         return {
             "name": _dimension_name(served, column.name),
-            "sql": _text(sql),
+            "sql": escaped(sql),
             "type": _TYPES[kind],
-            "description": _text(column.description),
+            "description": escaped(column.description),
             "public": False if column.classification in PRIVATE else None,
-        }
-
-    def _measures(self, served: Mart, name: str, measure: Measure) -> list[Member]:
-        metric = measure.metric
-        member: Member = {"name": name}
-        parts: list[Member] = []
-        match measure:
-            case SimpleMeasure():
-                member |= self._aggregate(served, measure)
-            case RatioMeasure():
-                parts = [
-                    {"name": part_name} | self._aggregate(served, part) | {"public": False}
-                    for part_name, part in zip(part_names(name), measure.aggregates(), strict=True)
-                ]
-                above, below = (f"{_OPEN}CUBE.{part['name']}{_CLOSE}" for part in parts)
-                member |= {"type": "number", "sql": _text(divided(self.dialect, above, below))}
-            case _:
-                assert_never(measure)
-        # Grouped by the key, any figure but a count gives a private column's values away.
-        shows_a_value = any(
-            served.columns[field].classification in PRIVATE
-            for part in measure.aggregates()
-            for field in part.metric.fields.values()
-            if not part.metric.counts
-        )
-        member |= {"description": _text(metric.description)}
-        member |= {"meta": metric.owner and {"owner": _text(metric.owner)}}
-        return [member | {"public": False if shows_a_value else None}, *parts]
-
-    def _aggregate(self, served: Mart, measure: SimpleMeasure) -> Member:
-        if measure.over:
-            sql = balance(served, measure, self.dialect, self._column)
-            return {"type": "number", "sql": _sql(sql)}
-        value = row_value(measure, self.dialect, self._column)
-        conditions = row_conditions(served, measure, self.dialect, self._column)
-        return {
-            "type": measure.metric.agg,
-            "sql": _sql(value.sql) if value else None,
-            "filters": [{"sql": _sql(condition)} for condition in conditions] or None,
         }
 
 
 def _dimension_name(served: Mart, column: str) -> str:
     """Measures and dimensions share one set of names, and the metric has the better claim."""
-    return f"{column}_value" if column in served.measures else column
+    return f"{column}_value" if served.serves(column) else column
 
 
 def _snake_case(name: str) -> str:

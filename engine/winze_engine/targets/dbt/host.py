@@ -8,16 +8,23 @@ from posixpath import normpath
 from typing import Any, get_args
 
 from winze_engine.incremental.index import Index
+from winze_engine.incremental.memo import query
 from winze_engine.model.locations import Location, stored_at
+from winze_engine.model.metrics.periods import DATE_UNITS
 from winze_engine.sql.scalars.macros import PREFIX
 from winze_engine.syntax.yaml.positions import text_of
 from winze_engine.syntax.yaml.tree import Unparsable, read_documents
 from winze_engine.targets.artifacts import Artifact
 from winze_engine.targets.dbt.sources import SOURCE_NAME
-from winze_engine.targets.host import Clash, Host, Name, Project
+from winze_engine.targets.host import Clash, Host, Name, Project, host_of
 from winze_selectors import Layer
 
 PROJECT_FILE = "dbt_project.yml"
+# A model of this name is the time spine, without saying so.
+LEGACY_SPINE = "metricflow_time_spine"
+# What a name can be in a semantic model. It must be the same in all of them.
+CATEGORY, DAY = "categorical dimension", "time dimension by day"
+ELEMENTS = (CATEGORY, DAY, "dimension of another type", "join key", "measure", "custom grain")
 
 _DEFAULT_FOLDERS = {
     "model-paths": ["models"],
@@ -31,7 +38,9 @@ _WRITTEN = {"models": "model-paths", "macros": "macro-paths", "tests": "test-pat
 _HOLD_SOURCES = ("model-paths", "seed-paths", "snapshot-paths")
 _COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
 _BLOCK = re.compile(r"\{%-?\s*(macro|snapshot)\s+(\w+)")
-_DECLARES = re.compile(rb"\b(sources|exposures|snapshots|versions)\W*:")
+_DECLARES = re.compile(
+    rb"\b(sources|exposures|snapshots|versions|metrics|semantic_models|time_spine)\W*:"
+)
 
 
 def names_in(path: str, data: bytes) -> Iterator[Name]:
@@ -70,6 +79,42 @@ def _declared(document: dict[str, Any]) -> Iterator[Name]:
     for model in _entries(document, "models"):
         if "versions" in model:
             yield "versioned", model["name"]
+        yield from _spine_names(model)
+    for metric in _entries(document, "metrics"):
+        yield from _metric_names(metric)
+    for model in _entries(document, "semantic_models"):
+        yield "semantic model", model["name"]
+        yield "join key", str(model.get("primary_entity", ""))
+        yield from (("join key", entity["name"]) for entity in _entries(model, "entities"))
+        yield from ((_type_of(entry), entry["name"]) for entry in _entries(model, "dimensions"))
+        for measure in _entries(model, "measures"):
+            yield "measure", measure["name"]
+            yield from _metric_names(measure) if measure.get("create_metric") else ()
+
+
+def _spine_names(model: dict[str, Any]) -> Iterator[Name]:
+    spine = model.get("time_spine")
+    if not isinstance(spine, dict):
+        return
+    grains = {column["name"]: column.get("granularity") for column in _entries(model, "columns")}
+    if grains.get(str(spine.get("standard_granularity_column"))) not in DATE_UNITS[1:]:
+        yield "time spine", model["name"]
+    yield from (
+        ("custom grain", grain["name"]) for grain in _entries(spine, "custom_granularities")
+    )
+
+
+def _metric_names(metric: dict[str, Any]) -> Iterator[Name]:
+    """Labels must differ too, and each of winze's is its metric's name."""
+    yield from (("metric", str(metric[key])) for key in ("name", "label") if key in metric)
+
+
+def _type_of(dimension: dict[str, Any]) -> str:
+    given = dimension.get("type_params")
+    grain = given.get("time_granularity") if isinstance(given, dict) else None
+    types = {("categorical", "none"): CATEGORY, ("time", "day"): DAY}
+    found = types.get((str(dimension.get("type")).lower(), str(grain).lower()))
+    return found if found and not dimension.get("is_partition") else "dimension of another type"
 
 
 def _entries(holder: dict[str, Any], key: str) -> list[dict[str, Any]]:
@@ -96,6 +141,29 @@ def names_its_schemas(host: Host) -> bool:
         name.rpartition("__")[2] == "generate_schema_name"
         for project in filter(None, (host.own, host.outer))
         for name, _ in _within(project, "macro", "macro-paths")
+    )
+
+
+@query
+def semantic_names(index: Index) -> frozenset[Name]:
+    """Apart, so that a change to the team's other files leaves winze's semantic models alone."""
+    host = host_of(index)
+    return frozenset(
+        (kind, name)
+        for project in filter(None, (host.own, host.outer))
+        for kind in ("metric", "semantic model", *ELEMENTS)
+        for name, _ in _within(project, kind, "model-paths")
+    )
+
+
+def has_a_time_spine(index: Index) -> bool:
+    """One of days or of something shorter."""
+    host = host_of(index)
+    return any(
+        kind == "time spine" or name == LEGACY_SPINE
+        for project in filter(None, (host.own, host.outer))
+        for kind in ("time spine", "file")
+        for name, _ in _within(project, kind, "model-paths", "seed-paths")
     )
 
 

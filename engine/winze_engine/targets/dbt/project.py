@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from winze_engine.diagnostics import Place, Problem
 from winze_engine.incremental.index import Index, Key
 from winze_engine.model.accounting import QUALITY_MART
+from winze_engine.model.entities.storage import Storage
 from winze_engine.model.metrics.exposures import exposure
 from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.mappings import mapping
@@ -20,6 +21,9 @@ from winze_engine.sql.text.layout import call
 from winze_engine.targets.artifacts import Artifact, Artifacts, runtime_file, sealed
 from winze_engine.targets.dbt.host import clashes, names_its_schemas
 from winze_engine.targets.dbt.macros import as_jinja, macro_files, with_macro_calls
+from winze_engine.targets.dbt.metricflow.layer import View, layer_of
+from winze_engine.targets.dbt.metricflow.offers import warnings_of
+from winze_engine.targets.dbt.metricflow.spine import SPINE, needs_a_spine, spine_docs, spine_sql
 from winze_engine.targets.dbt.sources import SOURCE_NAME, source_files, sure_columns
 from winze_engine.targets.host import Clash, Host, host_of
 from winze_engine.targets.selection import needed_by
@@ -84,12 +88,17 @@ class Dbt(SqlTarget):
                 files |= runtime_file("dbt", name)
         if index.linked("grants", "") and self.dialect.has_grants:
             files |= runtime_file("dbt", "winze_grants.sql")
+        if needs_a_spine(index):
+            config = self._config(Table(Relation.calendar(SPINE), "", None, load=Load.VIEW))
+            files |= _model_file(f"models/gold/{SPINE}.sql", config, spine_sql(self.dialect))
+            files |= sealed(f"models/gold/{SPINE}.yml", spine_docs())
         return files
 
     def files(self, index: Index, key: Key) -> Artifacts | None:
         if key[0] == "exposure":
             return _exposure_file(index, key[1])
-        return (super().files(index, key) or {}) | source_files(key, self) or None
+        files = (super().files(index, key) or {}) | source_files(key, self)
+        return files | self._semantic_files(key) or None
 
     def refusals(self, index: Index, key: Key) -> list[Problem] | None:
         kind, name = key
@@ -115,16 +124,15 @@ class Dbt(SqlTarget):
                     f"`{table}` is also a table in `gold`, and dbt has one name for each model"
                 )
                 found.add("name-clash", message, "rename one of them", found.here)
+        found.problems += warnings_of(index, key, self.dialect)
         return [*(super().refusals(index, key) or ()), *found.problems] or None
 
     def table_files(self, table: Table) -> Artifacts:
         assert table.query
         name = self.name_of(table.relation)
         stem = f"models/{table.relation.layer}/{name}"
-        settings = [f"{key}={value!r}" for key, value in self._config(table).items()]
-        lines = [f"{{{{ {call('config', settings)} }}}}"]
-        lines += [f"-- depends_on: {self.ref(other)}" for other in table.after]
-        files = sealed(f"{stem}.sql", "\n".join([*lines, "", table.query.sql, ""]))
+        after = [f"-- depends_on: {self.ref(other)}" for other in table.after]
+        files = _model_file(f"{stem}.sql", self._config(table), table.query.sql, *after)
         files |= sealed(f"{stem}.yml", _model_docs(name, table))
         if table.guards:
             files |= sealed(f"macros/guards/{name}.sql", self._guard(table))
@@ -133,6 +141,22 @@ class Dbt(SqlTarget):
             body = f"-- {check.description}\n{config}\n\n{audit_query(check, self)}\n"
             files |= sealed(f"tests/{check.name}.sql", body)
         return files
+
+    def _semantic_files(self, key: Key) -> Artifacts:
+        layer = layer_of(key, self)
+        if layer is None:
+            return {}
+        entries = {"semantic_models": layer.semantic_models, "metrics": layer.metrics}
+        text = dump({"version": 2} | {kind: listed or None for kind, listed in entries.items()})
+        files = sealed(f"models/semantic/{key[0]}s/{key[1]}.yml", text)
+        for view in layer.views:
+            files |= _model_file(f"models/gold/{view.name}.sql", self._view_config(view), view.sql)
+        return files
+
+    def _view_config(self, view: View) -> dict[str, Any]:
+        served, storage = view.mart, Storage(tags=view.mart.storage.tags)
+        like = Table(served.table, "", None, load=Load.VIEW, grants=served.grants, storage=storage)
+        return {key: value for key, value in self._config(like).items() if key != "alias"}
 
     def _config(self, table: Table) -> dict[str, Any]:
         name, stored = self.name_of(table.relation), self.location(table.relation)
@@ -180,6 +204,11 @@ class Dbt(SqlTarget):
             f"{guard_query(table.guards, self)}\n"
             "{% endcall %}{% endmacro %}\n"
         )
+
+
+def _model_file(path: str, config: dict[str, Any], sql: str, *comments: str) -> Artifacts:
+    settings = call("config", [f"{key}={value!r}" for key, value in config.items()])
+    return sealed(path, "\n".join([f"{{{{ {settings} }}}}", *comments, "", sql, ""]))
 
 
 def _model_docs(name: str, table: Table) -> str:

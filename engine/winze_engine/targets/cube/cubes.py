@@ -1,0 +1,86 @@
+"""Which cubes a mart gets, and which metrics and dimensions each of them has.
+
+What looks back is kept out of the mart's own cube, whose every query would pay for its rows.
+"""
+
+from contextlib import suppress
+
+from msgspec import Struct
+
+from winze_engine.incremental.index import Index
+from winze_engine.model.metrics.marts import Mart, marts_serving
+from winze_engine.model.metrics.metrics import Metric, metric
+from winze_engine.model.metrics.periods import DATE_UNITS, is_made_of
+from winze_engine.targets.semantic.groups import group_columns
+from winze_engine.targets.semantic.readings import (
+    Figure,
+    LeftOut,
+    Reading,
+    Unserved,
+    figures_of,
+    reading_of,
+)
+from winze_engine.targets.semantic.timelines import Timeline, timeline_of
+
+
+class MartCube(Struct, frozen=True):
+    name: str
+    mart: Mart
+    # Of one that looks back: the shortest period that it has.
+    unit: str | None
+    dimensions: list[str]
+    readings: dict[str, Reading]
+    # With the figures of each, by their names.
+    timelines: dict[Timeline, dict[str, Figure]]
+
+    def metric(self, name: str) -> Metric:
+        return self.mart.derived.get(name) or self.mart.measures[name].metric
+
+
+def cubes_of(index: Index, served: Mart) -> list[MartCube]:
+    by_unit: dict[str | None, dict[str, Reading]] = {None: {}}
+    for name in sorted([*served.measures, *served.derived]):
+        with suppress(LeftOut, Unserved):
+            reading = reading_of(index, name, served)
+            by_unit.setdefault(_unit_of(reading), {})[name] = reading
+    own = by_unit.pop(None)
+    plain = {name: of for name, of in own.items() if all(f.is_plain for f in figures_of(of))}
+    cubes = [MartCube(served.name, served, None, [*served.columns], own, _timelines(index, own))]
+    for unit, readings in by_unit.items():
+        assert unit
+        periods = [f"{served.first_role}_{u}" for u in DATE_UNITS if is_made_of(u, unit)]
+        dimensions = [*group_columns(index, served, served.roles.values()), *periods]
+        name, timelines = f"{served.name}_by_{unit}", _timelines(index, readings)
+        cubes.append(MartCube(name, served, unit, dimensions, plain | readings, timelines))
+    return cubes
+
+
+def why_left_out(index: Index, name: str) -> LeftOut | None:
+    serving = marts_serving(index, name) if metric(index, name) else []
+    try:
+        for served in serving:
+            reading_of(index, name, served)
+        if not serving:
+            reading_of(index, name, None)
+            return LeftOut("it is made of several marts' metrics, and a cube reads one mart")
+    except LeftOut as why:
+        return why
+    except Unserved:
+        pass
+    return None
+
+
+def _unit_of(reading: Reading) -> str | None:
+    figures = figures_of(reading)
+    if any(figure.shift.months for figure in figures):
+        return "month"
+    return "day" if any(figure.looks_back for figure in figures) else None
+
+
+def _timelines(index: Index, readings: dict[str, Reading]) -> dict[Timeline, dict[str, Figure]]:
+    timelines: dict[Timeline, dict[str, Figure]] = {}
+    for reading in readings.values():
+        for figure in figures_of(reading):
+            if not figure.is_plain:
+                timelines.setdefault(timeline_of(index, figure), {})[figure.name] = figure
+    return timelines

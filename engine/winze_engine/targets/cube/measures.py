@@ -1,0 +1,149 @@
+"""A cube's measures. Each is right under any GROUP BY, which the asker chooses and we never see."""
+
+from functools import partial
+from typing import Any
+
+from winze_engine.incremental.index import Index
+from winze_engine.model.metrics.amounts import open_currency_columns
+from winze_engine.model.metrics.measures import RatioMeasure, part_names
+from winze_engine.model.metrics.metrics import Simple
+from winze_engine.sql.dialects import Dialect
+from winze_engine.sql.serving.measures import (
+    aggregate,
+    counted_value,
+    divided,
+    row_conditions,
+    row_value,
+)
+from winze_engine.targets.cube.cubes import MartCube
+from winze_engine.targets.cube.rows import TIMELINE
+from winze_engine.targets.cube.text import escaped, escaped_sql, member, own_column
+from winze_engine.targets.semantic.readings import Figure, Reading, figures_of, reading_sql
+from winze_engine.targets.semantic.stops import unless, within_one_period
+from winze_engine.targets.semantic.timelines import IS_ROW, POINT, timeline_of
+
+Member = dict[str, Any]
+
+
+class Measures:
+    def __init__(self, index: Index, cube: MartCube, dialect: Dialect) -> None:
+        self._index, self._cube, self._dialect = index, cube, dialect
+        self._column = partial(own_column, dialect)
+
+    def members(self) -> list[Member]:
+        return [m for name, of in self._cube.readings.items() for m in self._members(name, of)]
+
+    def _members(self, name: str, reading: Reading) -> list[Member]:
+        measured, figures = self._cube.metric(name), figures_of(reading)
+        parts: list[Member] = []
+        if isinstance(self._cube.mart.measures.get(name), RatioMeasure):
+            parts = [
+                {"name": part_name} | self._measure(part) | {"public": False}
+                for part_name, part in zip(part_names(name), figures, strict=True)
+            ]
+            quotient = divided(self._dialect, *map(member, part_names(name)))
+            computed: Member = {"type": "number", "sql": escaped(quotient)}
+        else:
+            computed = self._measure(reading)
+        about = {
+            "description": escaped(measured.description),
+            "meta": measured.owner and {"owner": escaped(measured.owner)},
+            "public": False if any(figure.is_private for figure in figures) else None,
+        }
+        return [{"name": name} | computed | about, *parts]
+
+    def _measure(self, reading: Reading) -> Member:
+        """Of one of Cube's own types where that will do, since it can pre-aggregate those."""
+        if not (isinstance(reading, Figure) and _has_a_cube_type(reading)):
+            sql = reading_sql(reading, self._dialect, self._figure)
+            return {"type": "number", "sql": escaped_sql(sql)}
+        measure = reading.measure
+        value = row_value(measure, self._dialect, self._column)
+        conditions = row_conditions(reading.mart, measure, self._dialect, self._column)
+        conditions += [self._is_of(reading)] if self._cube.timelines else []
+        return {
+            "type": measure.metric.agg,
+            "sql": escaped_sql(value.sql) if value else None,
+            "filters": [{"sql": escaped_sql(condition)} for condition in conditions] or None,
+        }
+
+    def _is_of(self, figure: Figure) -> str:
+        """Whether a row is one of those that the figure reads."""
+        place = 0
+        if not figure.is_plain:
+            place = [*self._cube.timelines].index(timeline_of(self._index, figure)) + 1
+        return f"{self._column(TIMELINE)} = {place}"
+
+    def _only(self, figure: Figure, sql: str) -> str:
+        return f"CASE WHEN {self._is_of(figure)} THEN {sql} END" if self._cube.timelines else sql
+
+    def _figure(self, figure: Figure) -> str:
+        dialect, counted = self._dialect, figure.measure.metric
+        if figure.is_plain:
+            value = counted_value(figure.mart, figure.measure, dialect, self._column)
+            return self._in_one_currency(figure, self._total(counted, self._only(figure, value)))
+        has_rows = f"BOOL_OR({self._is_of(figure)})"
+        if figure.rule:
+            sql = self._by_rule(figure, figure.rule)
+        else:
+            total = self._total(counted, self._only(figure, self._column(figure.name)))
+            sql = f"CASE WHEN {has_rows} THEN {total} END"
+        if self._cube.unit:
+            day = self._column(f"{figure.mart.first_role}_{self._cube.unit}")
+            sql = within_one_period(
+                dialect,
+                figure,
+                sql,
+                day,
+                lambda agg, of: f"{agg.upper()}({self._only(figure, of)})",
+            )
+        else:
+            # The empty rows lack those columns, so a question by one of them has lost those rows.
+            is_whole = f"BOOL_AND({self._only(figure, self._column(IS_ROW))})"
+            message = f"{counted.name} is a balance: it is not asked for by an amount or a row's id"
+            sql = unless(dialect, is_whole, message, sql)
+        return self._in_one_currency(figure, sql)
+
+    def _total(self, counted: Simple, value: str) -> str:
+        if counted.share is None:
+            return aggregate(self._dialect, counted.agg or "", value)
+        # Between two decimals, DuckDB would drop the digits that their type lacks.
+        order = f"ORDER BY CAST({value} AS DOUBLE PRECISION)"
+        return f"PERCENTILE_CONT({counted.share}) WITHIN GROUP ({order})"
+
+    def _by_rule(self, figure: Figure, rule: str) -> str:
+        """Gathers the group's rows into arrays, totals them at each point, and applies the rule."""
+        counted = figure.measure.metric
+        read = {"moment": POINT, "amount": figure.name}
+        total = self._total(counted, "amount")
+        if counted.semi_additive:
+            read["is_row"] = IS_ROW
+            total = f"CASE WHEN BOOL_OR(is_row) THEN {total} ELSE 0 END"
+        elif counted.agg == "sum":
+            total = f"COALESCE({total}, 0)"
+        rows = ", ".join(
+            f"UNNEST(ARRAY_AGG({self._column(of)}) FILTER (WHERE {self._is_of(figure)})) AS {name}"
+            for name, of in read.items()
+        )
+        totals = f"SELECT moment, {total} AS total FROM (SELECT {rows}) AS held GROUP BY moment"
+        if rule in ("first", "last"):
+            order = "moment DESC" if rule == "last" else "moment"
+            return f"(SELECT total FROM ({totals}) AS totals ORDER BY {order} LIMIT 1)"
+        return f"(SELECT {rule.upper()}(total) FROM ({totals}) AS totals)"
+
+    def _in_one_currency(self, figure: Figure, sql: str) -> str:
+        """All the group's rows are judged, so that a formula's inputs are in the same one."""
+        for name in open_currency_columns(figure.measure):
+            code = self._column(name)
+            is_mixed = f"MIN({code}) <> MAX({code}) OR COUNT({code}) NOT IN (0, COUNT(*))"
+            message = (
+                f"{figure.measure.metric.name} would put together amounts in several currencies: "
+                f"group by {name}, or filter to one"
+            )
+            sql = unless(self._dialect, is_mixed, message, sql)
+        return sql
+
+
+def _has_a_cube_type(figure: Figure) -> bool:
+    measure = figure.measure
+    return figure.is_plain and not (measure.metric.share or open_currency_columns(measure))

@@ -1,0 +1,69 @@
+"""The SQL of a cube with timelines: the mart's rows, and then those of each timeline."""
+
+from winze_engine.incremental.index import Index
+from winze_engine.model import names
+from winze_engine.model.metrics.clocks import columns_that_follow
+from winze_engine.sql.dialects import Dialect
+from winze_engine.sql.serving.periods import first_day
+from winze_engine.sql.text.layout import named, nested, select, union_all
+from winze_engine.targets.cube.cubes import MartCube
+from winze_engine.targets.semantic.groups import group_columns
+from winze_engine.targets.semantic.timelines import (
+    IS_ROW,
+    POINT,
+    Balances,
+    Layout,
+    Timeline,
+    role_day,
+    shown_day,
+    timeline_sql,
+    value_sql,
+)
+
+# The place of a row's timeline among the cube's, from 1. It is 0 for the mart's own rows.
+TIMELINE = names.WORKING_PREFIX + "timeline"
+
+
+def rows_sql(index: Index, cube: MartCube, table: str, dialect: Dialect) -> str:
+    served, id = cube.mart, dialect.identifier
+    every = {name: figure for of in cube.timelines.values() for name, figure in of.items()}
+    # The mart's own rows give each column its type.
+    own = {
+        **{id(name): id(name) for name in served.columns},
+        **{name: value_sql(figure, dialect) for name, figure in every.items()},
+        TIMELINE: "0",
+        POINT: "CAST(NULL AS TIMESTAMP)",
+        IS_ROW: "TRUE",
+    }
+    selects = [select([named(sql, name) for name, sql in own.items()], f"FROM {table}")]
+    for place, (timeline, figures) in enumerate(cube.timelines.items(), 1):
+        layout = _layout(index, cube, timeline, table)
+        given = {c: c for c in (*map(id, (*layout.timed, *layout.kept)), *figures, POINT, IS_ROW)}
+        given |= {TIMELINE: str(place)} | (_periods(cube, timeline, dialect) if cube.unit else {})
+        rows = nested(timeline_sql(timeline, [*figures.values()], layout, dialect))
+        selects.append(select([given.get(name, "NULL") for name in own], f"FROM {rows} AS timed"))
+    return union_all(selects)
+
+
+def _layout(index: Index, cube: MartCube, timeline: Timeline, table: str) -> Layout:
+    served = cube.mart
+    if cube.unit:
+        groups = group_columns(index, served, served.roles.values())
+        return Layout(table, [role_day(served)], groups, groups)
+    assert isinstance(timeline.holds, Balances)
+    follow = columns_that_follow(index, served, timeline.holds.over)
+    timed = [name for name in served.columns if name in follow]
+    kept = [name for name in served.columns if name not in follow]
+    return Layout(table, timed, kept, group_columns(index, served, [timeline.holds.over]))
+
+
+def _periods(cube: MartCube, timeline: Timeline, dialect: Dialect) -> dict[str, str]:
+    """Those in whose figures a row counts."""
+    served = cube.mart
+    day = shown_day(dialect, timeline, dialect.identifier(role_day(served)))
+    columns = (served.columns[name] for name in cube.dimensions)
+    return {
+        dialect.identifier(column.name): first_day(dialect, column.unit, day, column.week_start)
+        for column in columns
+        if column.unit
+    }

@@ -1,0 +1,1 @@
+"""Semantic models, metrics and a time spine, for dbt's MetricFlow."""

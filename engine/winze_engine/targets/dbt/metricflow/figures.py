@@ -1,0 +1,81 @@
+"""A figure of a timeline, as a formula over measures that MetricFlow aggregates in its own way.
+
+Its cumulative metrics and offsets are not used. They skip the days on which a group has no row,
+run on past the data, and move a month day by day.
+"""
+
+from typing import Any, Protocol
+
+from winze_engine.model import names
+from winze_engine.model.metrics.metrics import Simple
+from winze_engine.sql.dialects import Dialect
+from winze_engine.sql.serving.measures import divided
+from winze_engine.targets.semantic.readings import NOW, Figure
+from winze_engine.targets.semantic.stops import unless, within_one_period
+from winze_engine.targets.semantic.timelines import IS_ROW, POINT
+
+# A timeline's column for the day, or the month, in whose figure a row counts.
+SHOWN = names.WORKING_PREFIX + "shown"
+
+Measure = dict[str, Any]
+
+
+class Measuring(Protocol):
+    def __call__(self, measure: Measure, *, at_one_point: bool = False) -> str:
+        """The name of a metric for it. At one point, it reads only the period's first or last."""
+
+
+def measure_of(counted: Simple, value: str) -> Measure:
+    if counted.share is None:
+        # MetricFlow puts `IS NOT NULL` right after what it counts.
+        expr = f"({value})" if counted.agg == "count" and value != "1" else value
+        return {"agg": "average" if counted.agg == "avg" else counted.agg, "expr": expr}
+    if float(counted.share) in (0, 1):
+        return {"agg": "max" if float(counted.share) else "min", "expr": value}
+    return {
+        "agg": "percentile",
+        # Between two decimals, DuckDB would drop the digits that their type lacks.
+        "expr": f"CAST({value} AS DOUBLE PRECISION)",
+        "agg_params": {"percentile": float(counted.share)},
+    }
+
+
+def figure_sql(figure: Figure, measured: Measuring, dialect: Dialect) -> str:
+    counted = figure.measure.metric
+    if figure.rule == "avg":
+        sql = _average(figure, measured, dialect)
+    elif figure.rule:
+        sql = _at_one_point(figure, measured, dialect)
+    else:
+        sql = measured(measure_of(counted, figure.name))
+        sql = f"COALESCE({sql}, 0)" if counted.counts and figure.shift == NOW else sql
+    return within_one_period(
+        dialect, figure, sql, SHOWN, lambda agg, of: measured({"agg": agg, "expr": of})
+    )
+
+
+def _at_one_point(figure: Figure, measured: Measuring, dialect: Dialect) -> str:
+    counted = figure.measure.metric
+    total = measured(measure_of(counted, figure.name), at_one_point=True)
+    is_row = {"agg": "max", "expr": f"CAST({IS_ROW} AS INT)"}
+    has_rows = measured(is_row, at_one_point=True)
+    if counted.semi_additive:
+        sql = f"CASE {has_rows} WHEN 0 THEN 0 ELSE {total} END"
+    else:
+        total = f"COALESCE({total}, 0)" if counted.agg == "sum" else total
+        sql = f"CASE WHEN {has_rows} IS NOT NULL THEN {total} END"
+    # Asked by two periods, MetricFlow picks the point of only the first.
+    is_skipped = f"{has_rows} IS NULL AND {measured(is_row)} IS NOT NULL"
+    return unless(dialect, is_skipped, f"{counted.name} is asked for by one period at a time", sql)
+
+
+def _average(figure: Figure, measured: Measuring, dialect: Dialect) -> str:
+    def points(*conditions: str) -> str:
+        point = f"CASE WHEN {conditions[0]} THEN {POINT} END" if conditions else POINT
+        return measured({"agg": "count_distinct", "expr": point})
+
+    total, count = measured(measure_of(figure.measure.metric, figure.name)), points()
+    if figure.measure.over:
+        # A point at which every balance is NULL has no figure.
+        count = f"{count} - {points(IS_ROW)} + {points(f'{figure.name} IS NOT NULL')}"
+    return f"({divided(dialect, f'COALESCE({total}, 0)', count)})"

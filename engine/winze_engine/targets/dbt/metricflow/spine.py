@@ -1,0 +1,34 @@
+"""The time spine. No metric of winze's reads it, but dbt takes no semantic model without one."""
+
+from winze_engine.incremental.index import Index
+from winze_engine.model.values.types import DATE
+from winze_engine.sql.dialects import Dialect
+from winze_engine.sql.text.layout import named, select
+from winze_engine.targets.dbt.host import LEGACY_SPINE, has_a_time_spine
+from winze_engine.targets.yaml_text import dump
+
+SPINE = "winze_time_spine"
+
+_SPAN = "1970-01-01", "2069-12-31"
+
+
+def needs_a_spine(index: Index) -> bool:
+    """Beside another, MetricFlow might take ours for the team's own metrics."""
+    has_one = has_a_time_spine(index) or index.linked("gold", LEGACY_SPINE)
+    return bool(index.link_names("measure")) and not has_one
+
+
+def spine_sql(dialect: Dialect) -> str:
+    days = dialect.calendar_days.format(*_SPAN)
+    day = named(dialect.cast("each_day", DATE), "date_day")
+    return select([day], f"FROM {days} AS calendar (each_day)")
+
+
+def spine_docs() -> str:
+    model = {
+        "name": SPINE,
+        "description": "One row per day from {} to {}.".format(*_SPAN),
+        "time_spine": {"standard_granularity_column": "date_day"},
+        "columns": [{"name": "date_day", "granularity": "day"}],
+    }
+    return dump({"version": 2, "models": [model]})

@@ -1,0 +1,1 @@
+"""What Cube and MetricFlow share: metrics as tools that only filter, group and aggregate need."""

@@ -1,0 +1,182 @@
+"""A mart's rows, laid out so that a tool's own WHERE and GROUP BY leave what a figure needs.
+
+A row is repeated at each point in time at which it counts. Every group also has an empty row at
+every point, so its last point in a period is the mart's last, whichever rows are filtered out.
+"""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from winze_engine.incremental.index import Index
+from winze_engine.model import names
+from winze_engine.model.metrics.clocks import columns_that_follow
+from winze_engine.model.metrics.filters import Condition
+from winze_engine.model.metrics.marts import Mart
+from winze_engine.model.metrics.periods import LookBack, StartOf, Window
+from winze_engine.sql.dialects import Dialect
+from winze_engine.sql.query import Query, Select, Stage
+from winze_engine.sql.serving.measures import condition_sql, counted_value, row_value
+from winze_engine.sql.serving.periods import earlier, first_day, later, month_end
+from winze_engine.sql.text.layout import case, named, nested, select, where
+from winze_engine.targets.semantic.readings import NOW, Figure
+
+POINT, IS_ROW, _SINCE, _UNTIL, _COUNTS = (
+    names.WORKING_PREFIX + name for name in ("point", "is_row", "since", "until", "counts")
+)
+
+
+class Balances(Struct, frozen=True):
+    over: str
+    # What has a balance, if a missing row means that it is unchanged.
+    carried_by: tuple[str, ...] | None
+    on_time: tuple[Condition, ...]
+    on_rows: tuple[Condition, ...]
+
+
+class Timeline(Struct, frozen=True):
+    """Figures of a mart that have the same one share their rows."""
+
+    shift: Window
+    # How far back a day reads, or whose balances it holds. With neither, a day has its own rows.
+    holds: LookBack | Balances | None
+    # `first` or `last`: of each day or month, only that point is kept.
+    pick: str | None = None
+
+    @property
+    def unit(self) -> str:
+        """Months differ in length, so only whole ones can be moved by months."""
+        return "month" if self.shift.months else "day"
+
+
+class Layout(Struct, frozen=True):
+    # What can follow FROM.
+    rows: str
+    # The columns that say when, which come from the point, and those that come from the row.
+    timed: Sequence[str]
+    kept: Sequence[str]
+    # Those of `kept` that an empty row has too.
+    groups: Sequence[str]
+
+
+def timeline_of(index: Index, figure: Figure) -> Timeline:
+    measure, counted = figure.measure, figure.measure.metric
+    if not (measure.over and counted.semi_additive):
+        return Timeline(figure.shift, counted.cumulative.reach if counted.cumulative else None)
+    timed = columns_that_follow(index, figure.mart, measure.over)
+    balances = Balances(
+        measure.over,
+        measure.series if counted.semi_additive.missing == "carry" else None,
+        tuple(condition for condition in measure.conditions if condition.column in timed),
+        tuple(condition for condition in measure.conditions if condition.column not in timed),
+    )
+    return Timeline(figure.shift, balances)
+
+
+def role_day(served: Mart) -> str:
+    return f"{served.first_role}_day"
+
+
+def shown_day(dialect: Dialect, timeline: Timeline, day: str) -> str:
+    """The day, or the first of the month, whose figure reads this one."""
+    start = first_day(dialect, timeline.unit, day)
+    return start if timeline.shift == NOW else later(dialect, start, timeline.shift)
+
+
+def value_sql(figure: Figure, dialect: Dialect) -> str:
+    """What one of the mart's rows gives. A balance's conditions choose its timeline's rows."""
+    if figure.measure.over and (value := row_value(figure.measure, dialect, dialect.identifier)):
+        return value.sql
+    return counted_value(figure.mart, figure.measure, dialect, dialect.identifier)
+
+
+def timeline_sql(
+    timeline: Timeline, figures: Sequence[Figure], layout: Layout, dialect: Dialect
+) -> str:
+    """The layout's columns, `POINT`, `IS_ROW`, and each figure's value under its name."""
+    served, id = figures[0].mart, dialect.identifier
+    timed, kept, groups = ([*map(id, of)] for of in (layout.timed, layout.kept, layout.groups))
+    values = {figure.name: value_sql(figure, dialect) for figure in figures}
+    given = [*kept, *(named(sql, name) for name, sql in values.items())]
+    source, day = f"{layout.rows} AS mart", id(role_day(served))
+    if timeline.holds is None:
+        own = [*timed, named(day, POINT), *given, named("TRUE", IS_ROW)]
+        return select(own, f"FROM {source}", "" if timeline.shift == NOW else _known(day))
+    if isinstance(timeline.holds, Balances):
+        points = _snapshots(served, timeline.holds, timed, source, dialect)
+        held, holds = _balances(served, timeline.holds, given, source, dialect)
+    else:
+        points = _every_day(day, source, dialect)
+        held = select([*given, named(day, _SINCE)], f"FROM {source}")
+        week_start = served.columns[f"{served.first_role}_week"].week_start
+        start = _first_day_read(dialect, timeline.holds, f"points.{POINT}", week_start)
+        holds = f"held.{_SINCE} BETWEEN {start} AND points.{POINT}"
+    if timeline.pick:
+        points = _picked(points, first_day(dialect, timeline.unit, day), timeline.pick)
+    when = [f"points.{column}" for column in (*timed, POINT)]
+    rows = [*when, *(f"held.{column}" for column in (*kept, *values)), named("TRUE", IS_ROW)]
+    empty = [*when, *(f"known.{c}" if c in groups else "NULL" for c in (*kept, *values)), "FALSE"]
+    known = f"CROSS JOIN (SELECT DISTINCT {', '.join(groups)} FROM {source}) AS known"
+    selects = [
+        Select(rows, "points", [f"JOIN {nested(held)} AS held ON {holds}"]),
+        Select(empty, "points", [known if groups else ""]),
+    ]
+    stages = [
+        Stage("points", "The points in time.", [points]),
+        Stage("", "What counts at each point, and one empty row for each group.", selects),
+    ]
+    return Query(stages, reads=()).sql
+
+
+def _known(time: str, *conditions: str) -> str:
+    return where(f"{time} IS NOT NULL", *conditions)
+
+
+def _snapshots(
+    served: Mart, balances: Balances, timed: Sequence[str], source: str, dialect: Dialect
+) -> str:
+    time = dialect.identifier(balances.over)
+    chosen = (condition_sql(served, c, dialect, dialect.identifier) for c in balances.on_time)
+    columns = ", ".join([*timed, named(time, POINT)])
+    return f"SELECT DISTINCT ON ({time}) {columns}\nFROM {source}\n{_known(time, *chosen)}"
+
+
+def _balances(
+    served: Mart, balances: Balances, given: list[str], source: str, dialect: Dialect
+) -> tuple[str, str]:
+    """The rows, and when one of them counts at a point."""
+    id = dialect.identifier
+    time = id(balances.over)
+    chosen = " AND ".join(condition_sql(served, c, dialect, id) for c in balances.on_rows)
+    columns = [*given, named(time, _SINCE), named(f"({chosen or 'TRUE'})", _COUNTS)]
+    holds = f"held.{_SINCE} = points.{POINT}"
+    if balances.carried_by is not None:
+        series = ", ".join(map(id, balances.carried_by))
+        peers = series and f"PARTITION BY {series} "
+        columns.append(named(f"LEAD({time}) OVER ({peers}ORDER BY {time})", _UNTIL))
+        lasts = f"points.{POINT} < held.{_UNTIL} OR held.{_UNTIL} IS NULL"
+        holds = f"held.{_SINCE} <= points.{POINT}\n  AND ({lasts})"
+    return select(columns, f"FROM {source}", _known(time)), f"{holds} AND held.{_COUNTS}"
+
+
+def _every_day(day: str, source: str, dialect: Dialect) -> str:
+    span = select([named(f"MIN({day})", _SINCE), named(f"MAX({day})", _UNTIL)], f"FROM {source}")
+    each = named(dialect.each_day.format(_SINCE, _UNTIL), day)
+    days = select([each], f"FROM {nested(span)} AS span")
+    return select([day, named(day, POINT)], f"FROM {nested(days)} AS days")
+
+
+def _first_day_read(dialect: Dialect, reach: LookBack, day: str, week_start: str) -> str:
+    if isinstance(reach, StartOf):
+        return first_day(dialect, reach.unit, day, week_start)
+    one_day = Window(days=1)
+    start = later(dialect, earlier(dialect, day, reach), one_day)
+    if reach.days:
+        return start
+    whole_months = earlier(dialect, later(dialect, day, one_day), reach)
+    return case([(f"{day} = {month_end(dialect, day)}", whole_months)], start)
+
+
+def _picked(points: str, period: str, pick: str) -> str:
+    order = f"{period}, {POINT}{' DESC' if pick == 'last' else ''}"
+    return f"SELECT DISTINCT ON ({period}) *\nFROM {nested(points)} AS times\nORDER BY {order}"
