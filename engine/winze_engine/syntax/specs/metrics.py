@@ -78,14 +78,14 @@ class OffsetSpec(Spec, frozen=True):
     to_grain: Period | None = None
 
 
-class InputSpec(Spec, frozen=True):
+class MetricInputSpec(Spec, frozen=True):
     metric: str
     offset: OffsetSpec | None = None
 
 
 class DerivedSpec(Spec, frozen=True):
     expr: str
-    inputs: dict[str, InputSpec]
+    inputs: dict[str, MetricInputSpec]
 
 
 class TemplateSpec(Spec, frozen=True):
@@ -124,6 +124,17 @@ class DateDimensionSpec(Spec, frozen=True):
     grain: Literal["day"] = "day"
 
 
+class FxRatesSpec(Spec, frozen=True):
+    """A table in the silver schema, and its columns."""
+
+    relation: str
+    from_column: str = field(name="from")
+    to_column: str = field(name="to")
+    rate: str
+    valid_from: str
+    valid_to: str
+
+
 class CatalogDocument(Spec, frozen=True):
     catalog_version: Literal[1]
     vertical: str
@@ -131,6 +142,7 @@ class CatalogDocument(Spec, frozen=True):
     canonical_relationships: tuple[CanonicalRelationshipSpec, ...] = ()
     metric_templates: dict[str, TemplateSpec] = {}
     date_dimension: DateDimensionSpec | None = None
+    fx_rates: FxRatesSpec | None = None
 
 
 class FlattenSpec(Spec, frozen=True):

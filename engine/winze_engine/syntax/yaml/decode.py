@@ -16,7 +16,7 @@ from winze_engine.cancelling import checkpoint
 from winze_engine.diagnostics import Place, Problem, Steps, listed, nearest, suggest
 from winze_engine.syntax.yaml.tree import Null
 
-NOT_BUILT_KEYS = {"fx_rates", "repair", "seeds"}
+NOT_BUILT_KEYS = {"repair", "seeds"}
 NOT_BUILT_VALUES = {"locked", "nondeterministic", "repair"}
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
