@@ -142,11 +142,15 @@ class Engine:
             self._externals.pop(folder, None)
             self._set_external(folder, reason)
 
-    def diagnostics(self) -> list[Diagnostic]:
-        """With what the model's default target and dialect refuse."""
+    def diagnostics(
+        self, target: str | None = None, dialect: str | None = None
+    ) -> list[Diagnostic]:
+        """With what that target and dialect refuse, which are the model's own by default."""
         try:
-            return self._diagnostics(self._build(None, None).refusals.refresh().values())
+            return self._diagnostics(self._build(target, dialect).refusals.refresh().values())
         except BadRequest as error:
+            if target or dialect:
+                raise
             place = Place("settings", SETTINGS_FILE, ("dialect",))
             return self._diagnostics([[Problem("engine-limit", str(error), "change one", place)]])
 

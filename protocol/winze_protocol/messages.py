@@ -41,9 +41,12 @@ class OverlayParams(ModelParams, frozen=True):
     text: str | None
 
 
-class CompileParams(ModelParams, frozen=True):
+class CheckParams(ModelParams, frozen=True):
     target: str | None = None
     dialect: str | None = None
+
+
+class CompileParams(CheckParams, frozen=True):
     select: list[str] | str | None = None
     out: str | None = None
 

@@ -26,7 +26,7 @@ METHODS = {
     for method in (
         Method("model.open", m.OpenParams, m.Opened, "Load the model in a folder."),
         Method("model.close", m.ModelParams, NoneType, "Let go of a model."),
-        Method("model.check", m.ModelParams, m.Checked, "Every diagnostic."),
+        Method("model.check", m.CheckParams, m.Checked, "Every diagnostic."),
         Method("model.list", m.ListParams, m.Listed, "The objects of one kind."),
         Method("model.find", m.FindParams, m.Found, "Selectors of one kind, by their words."),
         Method("model.search", s.SearchParams, s.Matches, "Anything with a name, the best first."),

@@ -73,7 +73,8 @@ def compile_model(invocation: Invocation) -> int:
     if args.json:
         terminal.print_json(result)
     else:
-        _show_warnings(invocation.call("model.check"), invocation.model)
+        checked = invocation.call("model.check", target=args.target, dialect=args.dialect)
+        _show_warnings(checked, invocation.model)
         (_show_stale if args.check else _show_files)(result, args.out)
     return REFUSED if args.check and (result["written"] or result["removed"]) else DONE
 
@@ -109,7 +110,6 @@ def _show_diagnostics(result: Json, model: Path) -> None:
 
 
 def _show_warnings(result: Json, model: Path) -> None:
-    """An error that did not stop the compile concerns another target or dialect."""
     report([d for d in result["diagnostics"] if d["severity"] == "warning"], model, sys.stderr)
 
 

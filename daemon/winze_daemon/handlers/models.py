@@ -39,9 +39,9 @@ def close_model(session: Session, params: m.ModelParams) -> None:
 
 
 @handles("model.check")
-def check(session: Session, params: m.ModelParams) -> Job:
-    view = session.view(params)
-    return view.ask(lambda engine: m.Checked(wire_diagnostics(engine.diagnostics())))
+def check(session: Session, params: m.CheckParams) -> Job:
+    view, chosen = session.view(params), (params.target, params.dialect)
+    return view.ask(lambda engine: m.Checked(wire_diagnostics(engine.diagnostics(*chosen))))
 
 
 @handles("model.list")
