@@ -64,7 +64,9 @@ class Subscription:
         return Changed(
             model=self._model,
             fingerprint=engine.fingerprint(),
-            diagnostics=wire_diagnostics(engine.diagnostics(self._params.target, self._params.dialect)),
+            diagnostics=wire_diagnostics(
+                engine.diagnostics(self._params.target, self._params.dialect)
+            ),
             written=compiled.written or [],
             removed=compiled.removed or [],
             error=error,

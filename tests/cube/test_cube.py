@@ -1,17 +1,15 @@
 """Cube's own compiler loads the output, and its SQL runs on marts that SQLMesh built."""
 
 import json
-import os
 import random
 import re
-import subprocess
 from collections import defaultdict
 from datetime import date, timedelta
 from fractions import Fraction
-from pathlib import Path
 
 import pytest
 
+from tests.metrics.tools import ask_cube, cube_rows
 from tests.runners import Stopped, on
 from tests.support import compiled, engine_of
 from winze_engine import Refused
@@ -110,17 +108,6 @@ QUERIES = [
 ]  # fmt: skip
 
 
-def ask_cube(dialect, queries):
-    environment = os.environ | {
-        "CUBEJS_TESSERACT_SQL_PLANNER": "false",
-        "CUBEJS_TELEMETRY": "false",
-    }
-    request = json.dumps({"files": compiled(MODEL, "cube", dialect), "queries": queries})
-    script = Path(__file__).with_name("ask.js")
-    printed = subprocess.check_output(["node", script], input=request.encode(), env=environment)
-    return json.loads(printed.splitlines()[-1])
-
-
 def load(warehouse, rows):
     warehouse.load("stock", ["shop", "day", "level", "sold", "clerk"], rows)
 
@@ -132,19 +119,16 @@ def test_each_figure_is_right_at_every_grain(runner):
     load(warehouse, ROWS)
     runner.deploy(MODEL)
     measures = [f"shelves_view.{name}" for name in FIGURES]
-    answer = ask_cube(warehouse.dialect, [query | {"measures": measures} for query, _ in QUERIES])
-    for (sql, parameters), (_, group_of) in zip(answer["sql"], QUERIES, strict=True):
-        for number, value in enumerate(parameters, 1):
-            sql = re.sub(rf"\${number}\b", warehouse.literal(value), sql)
+    files = compiled(MODEL, "cube", warehouse.dialect)
+    answer = ask_cube(files, [query | {"measures": measures} for query, _ in QUERIES])
+    for statement, (_, group_of) in zip(answer["sql"], QUERIES, strict=True):
         groups = defaultdict(list)
         for row in ROWS:
             groups[group_of(row)].append(row)
         groups.pop(None, None)
         given = {
-            tuple(v.date() if hasattr(v, "date") else v for v in row[: -len(FIGURES)]): [
-                value and float(value) for value in row[-len(FIGURES) :]
-            ]
-            for row in warehouse.rows(sql)
+            row[: -len(FIGURES)]: [value and float(value) for value in row[-len(FIGURES) :]]
+            for row in cube_rows(warehouse, statement)
         }
         assert given == {
             group: pytest.approx([(v := figure(rows)) and float(v) for figure in FIGURES.values()])
@@ -154,7 +138,7 @@ def test_each_figure_is_right_at_every_grain(runner):
 
 @pytest.mark.system
 def test_text_arrives_whole_and_private_columns_stay_private():
-    cubes = {cube["name"]: cube for cube in ask_cube("duckdb", [])["cubes"]}
+    cubes = {cube["name"]: cube for cube in ask_cube(compiled(MODEL, "cube"), [])["cubes"]}
     members = {
         m["name"]: m for cube in cubes.values() for m in cube["dimensions"] + cube["measures"]
     }

@@ -125,7 +125,8 @@ class _Writer:
             inputs[self._metric_of[measure]] = None
             return self._metric_of[measure]
 
-        if figure.name in _plain_figures(figure.mart):
+        own = (part for of in figure.mart.measures.values() for part in of.aggregates())
+        if figure.is_plain and figure.measure in own:
             name = as_input(figure.name)
             return f"COALESCE({name}, 0)" if figure.measure.metric.counts else name
         rows = self._rows_for(figure)

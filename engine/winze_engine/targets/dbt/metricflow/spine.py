@@ -1,6 +1,7 @@
 """The time spine. No metric of winze's reads it, but dbt takes no semantic model without one."""
 
 from winze_engine.incremental.index import Index
+from winze_engine.incremental.memo import query
 from winze_engine.model.values.types import DATE
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.text.layout import named, select
@@ -12,6 +13,7 @@ SPINE = "winze_time_spine"
 _SPAN = "1970-01-01", "2069-12-31"
 
 
+@query
 def needs_a_spine(index: Index) -> bool:
     """Beside another, MetricFlow might take ours for the team's own metrics."""
     has_one = has_a_time_spine(index) or index.linked("gold", LEGACY_SPINE)

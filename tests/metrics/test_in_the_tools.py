@@ -1,0 +1,165 @@
+"""Drawn questions on drawn data: MetricFlow and Cube give the oracle's figures, or lack the metric."""
+
+import os
+import re
+from dataclasses import replace
+
+import pytest
+
+from tests.metrics import drawn
+from tests.metrics.oracle import ANY, DAY, Oracle, month_of
+from tests.metrics.tools import MetricFlow, ask_cube, cube_rows
+from tests.runners import on
+from tests.support import compiled, engine_of
+
+SEEDS = range(int(os.environ.get("WINZE_METRIC_SEEDS", "1")))
+ROLES = {"sales": "sold", "ads": "ran", "stocks": "counted"}
+BY_MONTH = ("revenue_last_year", "monthly_growth", "growth_a_quarter_ago", "stock_change")
+BY_DAY = (*drawn.CUMULATIVE, "weekly_buyers_change")
+OF_TWO_MARTS = ("roas", "profit")
+TO_A_GRAIN = {"since_month_start", "orders_at_year_start"}
+LEFT_OUT = {"dbt": {*TO_A_GRAIN, "least_stock", "most_stock"}, "cube": {*TO_A_GRAIN, *OF_TWO_MARTS}}
+
+
+def mart_of(metric):
+    if metric in OF_TWO_MARTS:
+        return None
+    if metric in (*drawn.BALANCES, "stock_change"):
+        return "stocks"
+    return "ads" if metric == "spend" else "sales"
+
+
+def cube_of(metric):
+    unit = "_by_month" if metric in BY_MONTH else "_by_day" if metric in BY_DAY else ""
+    return f"{mart_of(metric)}{unit}"
+
+
+def questions(seed, metrics):
+    """Those with an offset in months have no periods shorter than a month."""
+    for question in drawn.questions_from(seed, metrics, together=2):
+        if not set(BY_MONTH).isdisjoint(question.metrics):
+            days = question.days and (month_of(question.days[0])[0], month_of(question.days[1])[-1])
+            unit = "month" if question.unit == "day" else question.unit
+            fitting = [m for m in question.metrics if unit in drawn.LOOKING_BACK.get(m, [unit])]
+            question = replace(question, metrics=tuple(fitting), unit=unit, days=days)
+        yield question
+
+
+def check(oracle, question, rows):
+    """An offset also gives rows to the periods that lie after the data."""
+    last = oracle.last_day(question)
+    later = [row for row in rows if question.unit and row[0] and row[0] > last]
+    for period, *cells in later:
+        channel = cells.pop(0) if question.by_channel else ANY
+        for metric, got in zip(question.metrics, cells, strict=True):
+            right = oracle.figure(question, metric, period, channel)
+            assert float(got or 0) == pytest.approx(float(right or 0)), (question, metric, period)
+    oracle.check(question, [row for row in rows if row not in later])
+
+
+def check_monday_weeks(oracle, question, rows):
+    """Each has the figure of its seven days."""
+    assert rows
+    for monday, *cells in filter(lambda row: row[0], rows):
+        first, last = question.days or (monday, monday + 6 * DAY)
+        week = replace(question, unit=None, days=(max(first, monday), min(last, monday + 6 * DAY)))
+        channel = cells.pop(0) if question.by_channel else ANY
+        for metric, got in zip(question.metrics, cells, strict=True):
+            right = oracle.figure(week, metric, None, channel)
+            assert float(got or 0) == pytest.approx(float(right or 0)), (question, metric, monday)
+
+
+def check_metricflow(tool, oracle, seed):
+    offered = [name for name in drawn.METRICS if name not in LEFT_OUT["dbt"]]
+    assert {name for name in tool.metrics if not name.startswith("winze_")} == set(offered)
+    for question in questions(seed, offered):
+        marts = set(map(mart_of, question.metrics))
+        mart = marts.pop() if len(marts) == 1 else None
+        if mart is None:
+            question = replace(question, by_channel=False, channels=None)
+        by, channel = (
+            [f"metric_time__{question.unit}"] if question.unit else [],
+            f"mart_{mart}__channel",
+        )
+        has_own_weeks = question.unit == "week" and mart and set(question.metrics) <= {*drawn.PLAIN}
+        if has_own_weeks:
+            by = [f"mart_{mart}__{ROLES[mart]}_week"]
+        where = []
+        if question.channels:
+            where.append(
+                f"{{{{ Dimension('{channel}') }}}} IN ({', '.join(map(repr, question.channels))})"
+            )
+        if question.days:
+            grain = "day" if set(BY_MONTH).isdisjoint(question.metrics) else "month"
+            time = f"{{{{ TimeDimension('metric_time', '{grain}') }}}}"
+            where.append("{} BETWEEN '{}' AND '{}'".format(time, *question.days))
+        rows = tool.ask(question.metrics, [*by, *[channel] * question.by_channel], where)
+        if "profit" in question.metrics:
+            # A formula is not worked out in a row that only another metric has.
+            at = question.metrics.index("profit") - len(question.metrics)
+            rows = [(*row[:at], row[at] or 0, *row[at:][1:]) for row in rows]
+        if question.unit == "week" and not has_own_weeks:
+            check_monday_weeks(oracle, question, rows)
+        else:
+            check(oracle, question, rows)
+
+
+def cube_query(cube, question):
+    view, role = f"{cube}_view", ROLES[cube.partition("_")[0]]
+    time = f"{view}.{role}_{'month' if cube.endswith('_by_month') else 'day'}"
+    times = (
+        [{"dimension": time, "dateRange": list(map(str, question.days))}] if question.days else []
+    )
+    if question.unit == "week":
+        times.append({"dimension": f"{view}.{role}_week", "granularity": "day"})
+    elif question.unit:
+        times.append({"dimension": time, "granularity": question.unit})
+    chosen = {"member": f"{view}.channel", "operator": "equals", "values": question.channels}
+    return {
+        "measures": [f"{view}.{name}" for name in question.metrics],
+        "dimensions": [f"{view}.channel"] * question.by_channel,
+        "timeDimensions": times,
+        "filters": [chosen] if question.channels else [],
+        "timezone": drawn.ZONE,
+    }
+
+
+def check_cube(warehouse, oracle, seed):
+    offered = [name for name in drawn.METRICS if name not in LEFT_OUT["cube"]]
+    asked = [
+        (cube, question)
+        for cube in sorted(set(map(cube_of, offered)))
+        for round in range(2)
+        for question in questions(f"{seed} {round}", [m for m in offered if cube_of(m) == cube])
+    ]
+    files = compiled(drawn.MODEL, "cube", warehouse.dialect)
+    answer = ask_cube(files, [cube_query(*pair) for pair in asked])
+    views = [cube for cube in answer["cubes"] if cube["name"].endswith("_view")]
+    assert {m["name"].partition(".")[2] for view in views for m in view["measures"]} == set(offered)
+    for (_, question), statement in zip(asked, answer["sql"], strict=True):
+        rows = cube_rows(warehouse, statement)
+        if question.unit and question.by_channel:
+            rows = [(period, channel, *figures) for channel, period, *figures in rows]
+        check(oracle, question, rows)
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("seed", SEEDS)
+@on("dbt-duckdb", "dbt-postgres")
+def test_both_tools_give_the_oracles_figures(runner, seed):
+    rows, warehouse = drawn.rows_from(seed), runner.warehouse
+    for source, given in rows.items():
+        warehouse.load(source, drawn.COLUMNS[source], [row.values() for row in given])
+    runner.compile(drawn.MODEL)
+    runner.invoke("run")
+    check_metricflow(MetricFlow(runner), Oracle(rows), f"{warehouse.dialect} {seed}")
+    check_cube(warehouse, Oracle(rows), f"{warehouse.dialect} {seed}")
+
+
+@pytest.mark.parametrize("target", LEFT_OUT)
+def test_each_metric_that_is_left_out_has_a_warning(target):
+    found = engine_of(drawn.MODEL).diagnostics(target)
+    assert {(d.severity, d.code) for d in found} == {("warning", "engine-limit")}
+    named = [re.search("does not get `(.*?)`", d.message) for d in found]
+    assert {match[1] for match in named if match} == LEFT_OUT[target]
+    assert sum("own weeks start on Monday" in d.message for d in found) == len(ROLES)
