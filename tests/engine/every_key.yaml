@@ -95,12 +95,6 @@ metrics:
   units: {grain: line, agg: sum, expr: quantity, additivity: additive, filter: [{dimension: note, op: eq, values: [b]}]}
   each: {ratio: {numerator: revenue, denominator: units, includes_zero_denominator: true}, requires_metrics: [units]}
   level: {grain: line, agg: sum, expr: quantity, semi_additive: {over: seen, rule: last, missing: zero}}
-  high: {grain: line, agg: percentile, percentile: 0.8, expr: quantity, cumulative: {window: 7 days, period_agg: first}}
-  so_far: {grain: line, agg: count, cumulative: {grain_to_date: month}}
-  change:
-    derived:
-      expr: a * b / c
-      inputs: {a: {metric: units}, b: {metric: units, offset: {window: 1 day}}, c: {metric: units, offset: {to_grain: year}}}
   order_total: {grain: order, agg: sum, expr: total}
 ---
 marts_version: 1
@@ -116,12 +110,10 @@ marts:
     table: sales
     tags: [daily]
     config: {dbt: {unlogged: true}, sqlmesh: {stamp: one}}
-    measures: [revenue, units, level, high, so_far]
-    flatten: [{via: of, prefix: o_}, {date: o_placed, role: sold}, {date: seen, role: met, zone: Europe/Paris, week_start: sunday}]
+    measures: [revenue, units, level]
+    flatten: [{via: of, prefix: o_}, {date: o_placed, role: sold}]
     assert: [{name: sane, measure: quantity, agg: sum, by: [note], min: 0, max: 900, on_fail: flag}]
   buyers: {base: buyer, grain: buyer, materialization: view}
-rollups:
-  daily: {of: sales, keep: [sold_day, note], measures: [units, each], description: By day., partition_by: [sold_day], grants: {select: [clerk]}}
 ---
 exposures_version: 1
 exposures:
@@ -301,3 +293,33 @@ fields:
   paid_on: {from: $.paid}
   dollars: {from: $.sum, currency_in: {column: money}, transform: [{convert: [money, USD, paid_on]}]}
   fee: {from: $.fee, currency_in: EUR}
+---
+spec_version: 1
+entities:
+  visit: {grain: one row per visit, key: [visit_no], fields: {visit_no: {type: string}, began: {type: timestamp}, pages: {type: int}, device: {type: string}}}
+---
+mapping_version: 1
+source: visits
+target: visit
+key: {visit_no: {from: $.no}}
+fields: {began: {from: $.began, zone_in: UTC}, pages: {from: $.pages}, device: {from: $.device}}
+---
+metrics_version: 1
+metrics:
+  views: {grain: visit, agg: sum, expr: pages}
+  high: {grain: visit, agg: percentile, percentile: 0.8, expr: pages, cumulative: {window: 7 days, period_agg: first}}
+  so_far: {grain: visit, agg: count, cumulative: {grain_to_date: month}}
+  change:
+    derived:
+      expr: a * b / c
+      inputs: {a: {metric: views}, b: {metric: views, offset: {window: 1 day}}, c: {metric: views, offset: {to_grain: year}}}
+---
+marts_version: 1
+marts:
+  visits:
+    base: visit
+    grain: visit
+    measures: [change, high, so_far]
+    flatten: [{date: began, role: met, zone: Europe/Paris, week_start: sunday}, {date: began, role: local}]
+rollups:
+  daily: {of: visits, keep: [met_day, device], measures: [views], description: By day., partition_by: [met_day], grants: {select: [clerk]}}

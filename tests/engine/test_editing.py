@@ -43,7 +43,7 @@ def labels(engine, path, text, marked):
         ("      - {rule: in_enum, on_fail: flag}", "      - rule: length\n        m|", ["min", "max"]),
         ("      - {rule: in_enum, on_fail: flag}", "      - {rule: in_|", ["in_enum", "in_set"]),
         ("to: order, via: {order_id: id}, cardinality: many_to_one}", "to: order, via: {order_id: co|", ["code"]),
-        ("target: order", "target: |", ["buyer", "code", "line", "member", "order", "part", "refund"]),
+        ("target: order", "target: |", ["buyer", "code", "line", "member", "order", "part", "refund", "visit"]),
         ("  total: {from: $.total, transform: [{to_decimal: [10, 2]}]}", "  |", ["total"]),
         ("transform: [to_int], quality: [{rule: range, min: 0, max: 70, on_fail: quarantine}]}", "transform: [trim, to_d|", ["to_decimal"]),
         ("    transform: [{enum_map: [a, b]}]", "    transform:\n    - {strip_|", ["strip_prefix", "strip_suffix"]),
@@ -163,7 +163,7 @@ def test_every_field_can_be_renamed_and_the_plan_calls_it_a_rename():
     )
     block_style = block_style.replace("partition_by: [sold_day]", "partition_by: [o_placed]")
     base = engine_of(block_style)
-    for entity in ("order", "line", "member"):
+    for entity in ("order", "line", "member", "visit"):
         for field in base.get(f"entity/{entity}")["fields"]:
             if field["name"] == "code":
                 continue

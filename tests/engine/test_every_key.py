@@ -127,6 +127,15 @@ TOGETHER = {
     "DedupeSpec.field": ("field: seen", "field: price"),
     "DependsOnSpec.marts": ("metrics: [revenue], marts: [sales]", "metrics: [revenue], marts: [buyers]"),
     "DependsOnSpec.metrics": ("metrics: [revenue], marts", "metrics: [units], marts"),
+    "DerivedSpec.expr": ("a * b / c", "a - b / c"),
+    "MetricInputSpec.metric": ("a: {metric: views}", "a: {metric: so_far}"),
+    "OffsetSpec.to_grain": ("to_grain: year", "to_grain: month"),
+    "OffsetSpec.window": ("window: 1 day", "window: 2 days"),
+    "RollupSpec.measures": ("measures: [views]", "measures: [views, most]", "  so_far:", "  most: {grain: visit, agg: max, expr: pages}\n  so_far:", "[change, high,", "[most, change, high,"),
+    "RollupSpec.of": ("of: visits, keep: [met_day, device], measures: [views]", "of: sales, keep: [sold_day], measures: [units]", "[met_day]", "[sold_day]"),
+    "TemplateSpec.cumulative": ("sales: {grain: line,", "sales: {cumulative: {window: 2 days}, grain: line,"),
+    "TemplateSpec.derived": ("metric_templates:\n", "metric_templates:\n  twice: {derived: {expr: 2 * x, inputs: {x: {metric: views}}}}\n", "  so_far:", "  doubled: {template: twice}\n  so_far:"),
+    "TemplateSpec.percentile": ("metric_templates:\n", "metric_templates:\n  p7: {percentile: 0.7}\n", "percentile: 0.8", "template: p7"),
     "EntitySpec.key": ("    key: [id]\n    fields:\n      id: {type: string}\n", "    key: [id, order_id]\n    fields:\n      id: {type: string}\n", "$.id}}\nfields:\n  order_id: {from: $.order}", "$.id}, order_id: {from: $.order}}\nfields:"),
     "EntitySpec.scd": ("    scd: type2\n", "    materialization: incremental_by_key\n", "    reading: current\n", "", ", as_of: joined", "", ", reading: current", ""),
     "ExposureSpec.depends_on": ("{metrics: [revenue], marts: [sales]}", "{metrics: [order_total]}"),
@@ -137,7 +146,6 @@ TOGETHER = {
     "FlattenSpec.as_of": ("as_of: joined", "reading: current"),
     "FlattenSpec.date": ("date: o_placed", "date: seen"),
     "FlattenSpec.reading": ("now_, reading: current", "now_, as_of: joined"),
-    "FlattenSpec.role": ("role: sold", "role: at", "sold_day", "at_day"),
     "FlattenSpec.via": ("{via: of, prefix: o_}, {date: o_placed", "{date: seen"),
     "InputSpec.requires": ("requires: [code]", "requires: [id]"),
     "FieldMappingSpec.position_of": ("rank: {position_of: part}", "rank: {value: 1}"),
@@ -202,6 +210,8 @@ ProducedSpec.zone_in
 ReferentialRuleSpec.via RelationshipSpec.from RelationshipSpec.imported_from RelationshipSpec.name
 Settings.exclude Settings.libraries StepSpec.applies_to StepSpec.id TemplateSpec.additivity
 TemplateSpec.grain TemplateSpec.requires TemplateSpec.requires_metrics
+DbtSpec.catalog DbtSpec.manifest Settings.dbt Settings.sqlmesh SqlmeshSpec.project
+FlattenSpec.role_of RollupSpec.materialization
 TestSpec.description TestSpec.expect TestSpec.given TestSpec.stops_at TestsDocument.tests
 """
 

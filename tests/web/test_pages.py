@@ -6,6 +6,7 @@ import pytest
 
 from tests.daemon.support import socket_path
 from tests.engine.test_plan import MODEL
+from tests.handwritten.manifests import manifest_of
 from tests.metrics.small import looking_back, model_of, summed
 from tests.support import EXAMPLES
 from tests.testing.orders import document
@@ -235,3 +236,24 @@ def test_a_metric_has_dimensions_a_chart_over_time_and_its_sql(owner, sales):
     refused = owner.get("/object?selector=metric/week_ago&period=month")
     assert refused.status == 200 and "ask for it by day or week" in refused.text
     assert "booked_month" in owner.get("/object?selector=rollup/monthly").words
+
+
+def test_a_hand_written_model_has_pages_like_any_table(owner, sales):
+    models = {
+        "report": 'SELECT total AS "<b>" FROM silver."order"',
+        "unclear": "SELECT COLUMNS(*) FROM main.report",
+    }
+    (sales / "manifest.json").write_text(manifest_of(models))
+    with (sales / "winze.yaml").open("a") as settings:
+        settings.write("dbt: {manifest: manifest.json}\n")
+    replace_in(sales / "orders.yaml", "$.body.total", "$.body.sum")
+    pages = crawl(owner)
+    assert {path: page.status for path, page in pages.items() if page.status != 200} == {}
+    report = pages["/object?selector=table:dbt.shop.report"]
+    assert (
+        "models/report.sql" in report.words
+        and "read-only" in report.words
+        and "<b>" not in report.text
+    )
+    assert "lineage is coarse" in pages["/object?selector=table:dbt.shop.unclear"].words
+    assert "models/report.sql" in pages["/changes"].words

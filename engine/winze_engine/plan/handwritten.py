@@ -11,6 +11,7 @@ from winze_engine.model.built_tables import built_table
 from winze_engine.model.handwritten.identities import projects_of
 from winze_engine.model.handwritten.joined import Joined, joined
 from winze_engine.model.handwritten.tables import Table
+from winze_engine.model.handwritten.traces import Trace
 from winze_engine.model.sources.mappings import mapping
 from winze_engine.model.sources.sources import source_named
 from winze_engine.model.values.types import parse_type
@@ -27,7 +28,7 @@ Fates = dict[str, str]
 def handwritten_changes(versions: Versions, others: list[Change]) -> list[Change]:
     old, new = joined(versions.old), joined(versions.new)
     found: dict[str, tuple[Table, list[Difference]]] = {}
-    for table, difference in (*_broken_readers(versions, old), *_dropped(versions.new, new)):
+    for table, difference in (*_broken_readers(versions, old, new), *_dropped(versions.new, new)):
         assert table.node
         found.setdefault(table.node.ref.table_name, (table, []))[1].append(difference)
     changes = [
@@ -38,34 +39,41 @@ def handwritten_changes(versions: Versions, others: list[Change]) -> list[Change
     return [*changes, *_unchecked(versions.new, others)]
 
 
-def _broken_readers(versions: Versions, old: Joined | None) -> Iterator[tuple[Table, Difference]]:
+def _broken_readers(
+    versions: Versions, old: Joined | None, new: Joined | None
+) -> Iterator[tuple[Table, Difference]]:
     """A column that `*` passes on has the same fate in the reader, so its readers break too."""
-    if old is None:
+    if old is None or new is None:
         return
     built = (table for table in old.tables.values() if table.own and table.own.is_built)
-    waiting = [(table, _fates(versions, table.selector)) for table in built]
-    seen: set[tuple[str, str]] = set()
+    waiting = [(table.selector, _fates(versions, table.selector)) for table in built]
+    told: set[tuple[str, str, str]] = set()
     while waiting:
         table, fates = waiting.pop(0)
-        for reader in (old.tables[name] for name in table.may_be_read_by) if fates else ():
-            trace, node = old.shape(reader.selector).trace, reader.node
-            if trace is None or (table.selector, reader.selector) in seen:
+        for reader in old.tables[table].may_be_read_by if fates else ():
+            trace, node = _clearest(reader, old, new), old.tables[reader].node
+            if trace is None:
                 continue
-            seen.add((table.selector, reader.selector))
-            passed = {
-                key: fate for key, fate in fates.items() if (table.selector, key) in trace.passed
-            }
+            news = {key: fate for key, fate in fates.items() if (table, reader, key) not in told}
+            told.update((table, reader, key) for key in news)
+            passed = {key: fate for key, fate in news.items() if (table, key) in trace.passed}
             waiting.append((reader, passed))
-            for key, fate in fates.items() if node else ():
-                assert node
-                column = column_of(table.selector, old.columns(table.selector).get(key, key))
-                if trace.coarse:
-                    detail = f"`{node.file}` may read `{column}`, which {fate} ({trace.coarse})"
-                elif (table.selector, key) in trace.named or key in passed:
+            for key, fate in news.items():
+                if node and (trace.coarse or key in passed or (table, key) in trace.named):
+                    column = column_of(table, old.columns(table).get(key, key))
                     detail = f"`{node.file}` reads `{column}`, which {fate}"
-                else:
-                    continue
-                yield reader, Difference("breaking", detail, (), (reader.selector,))
+                    if trace.coarse:
+                        detail = f"`{node.file}` may read `{column}`, which {fate} ({trace.coarse})"
+                    yield old.tables[reader], Difference("breaking", detail, (), (reader,))
+
+
+def _clearest(selector: str, old: Joined, new: Joined) -> Trace | None:
+    """SQL that already reads a new column makes no sense against the old model."""
+    trace = old.shape(selector).trace
+    if trace and trace.coarse and selector in new.tables:
+        later = new.shape(selector).trace
+        return later if later and not later.coarse else trace
+    return trace
 
 
 def _fates(versions: Versions, selector: str) -> Fates:
@@ -96,7 +104,7 @@ def _dropped(index: Index, projects: Joined | None) -> Iterator[tuple[Table, Dif
             continue
         origin = projects.tables[table.copy_of] if table.copy_of else table
         trace, source = projects.shape(origin.selector).trace, parse_ref(table.selector).table
-        if origin.node is None or trace is None or trace.coarse:
+        if origin.node is None or trace is None:
             continue
         shape = projects.shape(origin.selector)
         left_out = trace.rest.but if trace.rest else frozenset()
@@ -104,7 +112,7 @@ def _dropped(index: Index, projects: Joined | None) -> Iterator[tuple[Table, Dif
             name
             for name in _needed(index, source, table.own.columns)
             if name.casefold() not in shape.columns
-            if trace.rest is None or name.casefold() in left_out
+            if trace.lists_all_columns or name.casefold() in left_out
         ]
         if gone:
             detail = f"`{origin.node.file}` lacks {listed(gone)}, which the source `{source}` needs"

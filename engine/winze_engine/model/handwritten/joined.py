@@ -71,8 +71,8 @@ class Joined:
             return Shape(_by_key(own.columns), True)
         trace, names = self._trace(table), list(node.columns) if node else []
         has_all_columns = bool(node and node.has_all_columns)
-        if trace and not trace.coarse and not (node and node.is_end):
-            if trace.rest is None:
+        if trace:
+            if trace.lists_all_columns:
                 names, has_all_columns = [], True
             names = [*trace.columns, *names]
         names += node.version_columns if node else ()
@@ -98,7 +98,7 @@ class Joined:
         columns = {n: frozenset([Origin(selector, key)]) for key, n in shape.columns.items()}
         rest = None if shape.has_all_columns else Rest(selector)
         passed = frozenset((selector, key) for key in shape.columns)
-        return Trace(columns, rest, passed=passed, tables=frozenset([selector]))
+        return Trace(columns, rest is None, rest, passed=passed, tables=frozenset([selector]))
 
     def _given(self, selector: str) -> Given:
         """One that has no shape yet only seems to be read, by a table that it reads itself."""

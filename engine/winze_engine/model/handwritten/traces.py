@@ -39,6 +39,7 @@ class Rest(Struct, frozen=True):
 class Trace(Struct, frozen=True):
     # By their names as they are spelled.
     columns: dict[str, frozenset[Origin]] = {}
+    lists_all_columns: bool = False
     rest: Rest | None = None
     # What decides which rows it has.
     rows: frozenset[Origin] = frozenset()
@@ -49,7 +50,7 @@ class Trace(Struct, frozen=True):
     tables: frozenset[str] = frozenset()
     # Those that it reads and that no project or model has.
     unknown_tables: tuple[str, ...] = ()
-    # Why nothing else here could be told.
+    # Why nothing could be told of it, but perhaps the names of its columns.
     coarse: str | None = None
 
 

@@ -37,8 +37,25 @@ logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 
 
 def trace(sql: str, dialect: str | None, given: Sequence[Given]) -> Trace:
+    query = _parsed(sql, dialect)
+    try:
+        return _traced(query, given)
+    except Unclear as unclear:
+        # It may still say what its columns are called.
+        selected = query.selects if isinstance(query, exp.Query) else []
+        names = [column.output_name for column in selected if not column.is_star]
+        columns = dict.fromkeys(filter(None, names), NOTHING)
+        is_listed = bool(selected) and len(columns) == len(selected) and not _is_by_name(query)
+        return Trace(columns, lists_all_columns=is_listed, coarse=str(unclear))
+
+
+def _is_by_name(query: exp.Expr) -> bool:
+    return any(union.args.get("by_name") for union in query.find_all(exp.Union))
+
+
+def _traced(query: exp.Expr, given: Sequence[Given]) -> Trace:
     tracer = _Tracer(given)
-    rows = tracer.query(_parsed(sql, dialect), None, {})
+    rows = tracer.query(query, None, {})
     if rows.anything is not None or rows.rests[1:]:
         raise Unclear("its `*` takes the unknown columns of more than one table or function")
     columns: dict[str, Origins] = {}
@@ -49,9 +66,17 @@ def trace(sql: str, dialect: str | None, given: Sequence[Given]) -> Trace:
         name = spellings.setdefault(field.key, field.name)
         columns[name] = columns.get(name, NOTHING) | field.origins
     rest = next(iter(rows.rests), None)
-    named, tables = frozenset(tracer.named), frozenset(tracer.tables)
     passed = frozenset(column for field in rows.fields for column in field.copy_of)
-    return Trace(columns, rest, rows.deciding, named, passed, tables, tuple(sorted(tracer.unknown)))
+    return Trace(
+        columns,
+        lists_all_columns=rest is None,
+        rest=rest,
+        rows=rows.deciding,
+        named=frozenset(tracer.named),
+        passed=passed,
+        tables=frozenset(tracer.tables),
+        unknown_tables=tuple(sorted(tracer.unknown)),
+    )
 
 
 def _parsed(sql: str, dialect: str | None) -> exp.Expr:

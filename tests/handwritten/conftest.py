@@ -1,0 +1,3 @@
+from tests.preview.conftest import client, open_model, write
+
+__all__ = ["client", "open_model", "write"]
