@@ -27,6 +27,7 @@ from winze_engine.incremental.fingerprints import DIGEST_BYTES, Fingerprints
 from winze_engine.incremental.index import Index, Key
 from winze_engine.incremental.memo import Family
 from winze_engine.lineage import queries
+from winze_engine.lineage.datasets import Dataset, datasets_of
 from winze_engine.lineage.graph import Graph
 from winze_engine.lineage.roots import known_object, owning_model
 from winze_engine.model.asking.asked import Asked
@@ -253,6 +254,9 @@ class Engine:
     def export(self) -> Plain:
         objects = {kind: self.list_objects(kind) for kind in LISTED}
         return {"version": 1} | {kind: items for kind, items in objects.items() if items}
+
+    def datasets(self) -> list[Dataset]:
+        return list(datasets_of(self.graph()))
 
     def lineage(
         self,

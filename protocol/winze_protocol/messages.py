@@ -36,6 +36,13 @@ class GetParams(ModelParams, frozen=True):
     selector: str
 
 
+class ExportParams(ModelParams, frozen=True):
+    """`namespace` is that of OpenLineage's datasets."""
+
+    format: Literal["winze", "openlineage"] = "winze"
+    namespace: str | None = None
+
+
 class OverlayParams(ModelParams, frozen=True):
     path: str
     text: str | None

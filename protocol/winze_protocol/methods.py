@@ -31,7 +31,7 @@ METHODS = {
         Method("model.find", m.FindParams, m.Found, "Selectors of one kind, by their words."),
         Method("model.search", s.SearchParams, s.Matches, "Anything with a name, the best first."),
         Method("model.get", m.GetParams, m.JsonObject, "One object, and where it is declared."),
-        Method("model.export", m.ModelParams, m.JsonObject, "The whole model."),
+        Method("model.export", m.ExportParams, m.JsonObject, "The whole model."),
         Method("model.subscribe", m.CompileParams, m.Changed, "Hear of each change on disk."),
         Method("model.overlay", m.OverlayParams, NoneType, "Set or drop an unsaved buffer."),
         Method("compile", m.WriteParams, m.Compiled, "Return a target's files, or write them."),

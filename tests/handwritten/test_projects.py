@@ -7,6 +7,7 @@ import pytest
 
 from tests.handwritten.manifests import SETTINGS, engine_with, manifest_of, objects
 from tests.support import engine_of
+from winze_engine import BadRequest
 
 ORDER = """
 spec_version: 1
@@ -207,3 +208,17 @@ def test_a_sqlmesh_projects_models_join_the_graph_without_its_code_being_run(cli
     plan = model.plan(path=base, fail_on="breaking")
     assert plan.failed and "mesh/models/daily.sql" in plan.changes[-1].detail
     assert "`mesh/models/made.sql`" in plan.warnings[0]
+
+
+def test_an_editor_shows_a_dbt_table_and_leads_to_its_file():
+    text = "mapping m {\n target target warehouse schema bronze table orders column total\n source target dbt schema shop table m column x\n}\n"
+    manifest = manifest_of(
+        {"m": "SELECT x FROM raw.a", "report": 'SELECT total FROM silver."order"'}, ["a"]
+    )
+    editor = engine_with(manifest, files={"order.yaml": ORDER, "in.lineage": text}).editor()
+    at_x = "in.lineage", 3, text.splitlines()[2].index("column x") + 8
+    assert editor.definition(*at_x).path == "models/m.sql"
+    shown = editor.hover(*at_x)[0]
+    assert all(part in shown for part in ("models/m.sql", "dbt.shop.a.x", "dbt.shop.report.total"))
+    with pytest.raises(BadRequest, match="read-only"):
+        editor.rename("column:dbt.shop.m.x", "y")

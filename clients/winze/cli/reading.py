@@ -14,7 +14,12 @@ def add_commands(commands: Commands) -> None:
         "selector", metavar="SELECTOR", type=wire_text, help="as `winze list` prints it"
     )
 
-    add_command(commands, "export", export, "print the whole model as JSON")
+    parser = add_command(commands, "export", export, "print the whole model as JSON")
+    parser.add_argument(
+        "--format", choices=("winze", "openlineage"), default="winze", help="default: winze"
+    )
+    parser.add_argument("--namespace", type=wire_text, help="of OpenLineage's datasets")
+
     add_command(commands, "schema", schema, "print the JSON Schema of specs", takes_model=False)
 
 
@@ -36,7 +41,9 @@ def get(invocation: Invocation) -> int:
 
 
 def export(invocation: Invocation) -> int:
-    return _show(invocation, invocation.read("model.export"))
+    args = invocation.args
+    result = invocation.read("model.export", format=args.format, namespace=args.namespace)
+    return _show(invocation, result if args.json else result.get("events", result))
 
 
 def schema(invocation: Invocation) -> int:

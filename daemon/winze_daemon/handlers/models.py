@@ -13,6 +13,7 @@ import msgspec
 from winze_daemon.handlers.registry import handles
 from winze_daemon.handlers.requests import existing_folder, resolved, without_model
 from winze_daemon.render.lineage import DRAWINGS, REPORTS, choose, svg
+from winze_daemon.render.openlineage import Events
 from winze_daemon.rpc.job import Job
 from winze_daemon.session import Session
 from winze_daemon.subscription import Subscription
@@ -66,8 +67,17 @@ def get(session: Session, params: m.GetParams) -> Job:
 
 
 @handles("model.export")
-def export(session: Session, params: m.ModelParams) -> Job:
-    return session.view(params).ask(lambda engine: _with_errors(engine.export(), engine))
+def export(session: Session, params: m.ExportParams) -> Job:
+    if params.namespace is not None and params.format != "openlineage":
+        raise BadRequest("only the format `openlineage` has a `namespace`")
+
+    def exported(engine: Engine) -> m.JsonObject:
+        if params.format == "winze":
+            return engine.export()
+        events = Events(engine.datasets(), params.namespace or "warehouse", _version())
+        return {"events": events.all()}
+
+    return session.view(params).ask(lambda engine: _with_errors(exported(engine), engine))
 
 
 @handles("model.subscribe")
