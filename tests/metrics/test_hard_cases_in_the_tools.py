@@ -84,6 +84,8 @@ metrics:
     derived:
       expr: a - b
       inputs: {{a: {{metric: opening}}, b: {{metric: opening, offset: {{window: 1 day}}}}}}
+  readings_long_ago:
+    derived: {{expr: x, inputs: {{x: {{metric: more_readings, offset: {{window: 2 days}}}}}}}}
   paid: {{grain: holding, agg: sum, expr: amount, additivity: flow}}
   paid_or_zero: {{derived: {{expr: "COALESCE(x, 0)", inputs: {{x: {{metric: paid}}}}}}}}
   paid_in_yen:
@@ -114,10 +116,11 @@ QUESTIONS = [
     ("held", OWN, None, ["order"], {}),
     ("held", OWN, "day", ["account"], {}),
     ("held", OWN, "month", [], {"account": ["q"], "seen_day": SOME_DAYS}),
-    ("held_by_day", BY_DAY, "month", ["order"], {"account": ["q"], "seen_day": SOME_DAYS}),
-    ("held_by_day", BY_DAY, None, ["currency"], {}),
-    ("held_by_day", ("since_yesterday",), "day", ["order"], {"account": ["p", "q"]}),
-    ("held_by_month", BY_MONTH, "month", ["order"], {"account": ["r"]}),
+    ("held_over_time", BY_DAY, "month", ["order"], {"account": ["q"], "seen_day": SOME_DAYS}),
+    ("held_over_time", BY_DAY, None, ["currency"], {}),
+    ("held_over_time", ("since_yesterday",), "day", ["order"], {"account": ["p", "q"]}),
+    ("held_over_time", ("readings_long_ago", *BY_MONTH), "day", [], {}),
+    ("held_over_time", BY_MONTH, "month", ["order"], {"account": ["r"]}),
 ]
 IN_CUBE_ALONE = [
     ("held", ("paid", "paid_or_zero"), "month", ["currency"], {}),
@@ -127,7 +130,14 @@ IN_METRICFLOW_ALONE = [(None, ("fees_per_reading", "closing_less_fees"), "day", 
 STOPS_IN_CUBE = {
     "several currencies": ("held", ("paid_or_zero",), "month", [], {}),
     "not asked for by an amount": ("held", ("closing",), None, ["level"], {}),
-    "asked for by month": ("held_by_month", ("more_readings",), "quarter", [], {}),
+    "inside a month": (
+        "held_over_time",
+        ("more_readings",),
+        "month",
+        [],
+        {"seen_day": ["2024-03-30", "2024-03-31"]},
+    ),
+    "goes by day or month": ("held_over_time", ("more_readings",), "quarter", [], {}),
 }
 # The `mf` command, which would otherwise ask the internet for its newest version.
 MF = """
@@ -178,7 +188,7 @@ def from_metricflow(tool, _, metrics, unit, groups, held):
 
 def cube_query(cube, metrics, unit, groups, held):
     view = f"{cube}_view"
-    time = f"{view}.seen_{'month' if cube == 'held_by_month' else 'day'}"
+    time = f"{view}.seen_day"
     return {
         "measures": [f"{view}.{name}" for name in metrics],
         "dimensions": [f"{view}.{name}" for name in groups],
@@ -229,8 +239,7 @@ def test_both_tools_agree_with_winze_or_stop(runner):
     for question in (*QUESTIONS, *IN_METRICFLOW_ALONE):
         check(question, from_metricflow(tool, *question), from_winze(warehouse, *question))
     for message, metric, by in [
-        ("asked for by month", "more_readings", []),
-        ("does not match any of the available", "more_readings", ["metric_time__day"]),
+        ("goes by day or month", "more_readings", []),
         ("one period at a time", "closing", ["metric_time__year", "metric_time__month"]),
         ("does not match any of the available", "closing", ["mart_held__seen_day"]),
     ]:

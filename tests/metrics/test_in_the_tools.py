@@ -3,22 +3,31 @@
 import os
 import re
 from dataclasses import replace
+from datetime import date
 
 import pytest
 
 from tests.metrics import drawn
-from tests.metrics.oracle import ANY, DAY, Oracle, month_of
+from tests.metrics.oracle import ANY, DAY, Oracle
 from tests.metrics.tools import MetricFlow, ask_cube, cube_rows
 from tests.runners import on
 from tests.support import compiled, engine_of
 
 SEEDS = range(int(os.environ.get("WINZE_METRIC_SEEDS", "1")))
 ROLES = {"sales": "sold", "ads": "ran", "stocks": "counted"}
-BY_MONTH = ("revenue_last_year", "monthly_growth", "growth_a_quarter_ago", "stock_change")
-BY_DAY = (*drawn.CUMULATIVE, "weekly_buyers_change")
 OF_TWO_MARTS = ("roas", "profit")
 TO_A_GRAIN = {"since_month_start", "orders_at_year_start"}
 LEFT_OUT = {"dbt": {*TO_A_GRAIN, "least_stock", "most_stock"}, "cube": {*TO_A_GRAIN, *OF_TWO_MARTS}}
+# Filters that cut the months whose lengths differ, at which a tool has no reason to stop.
+MONTH_ENDS = [
+    drawn.Question((metric,), unit, True, days=tuple(map(date.fromisoformat, days)))
+    for metric, unit, *days in (
+        ("monthly_growth", "day", "2023-02-27", "2023-04-01"),
+        ("monthly_growth", "month", "2023-03-12", "2024-02-28"),
+        ("stock_change", "month", "2024-02-02", "2024-03-30"),
+        ("revenue_last_year", "month", "2024-02-01", "2024-02-29"),
+    )
+]
 
 
 def mart_of(metric):
@@ -30,19 +39,20 @@ def mart_of(metric):
 
 
 def cube_of(metric):
-    unit = "_by_month" if metric in BY_MONTH else "_by_day" if metric in BY_DAY else ""
-    return f"{mart_of(metric)}{unit}"
+    looks_back = metric in (*drawn.CUMULATIVE, *drawn.LOOKING_BACK)
+    return f"{mart_of(metric)}{'_over_time' * looks_back}"
 
 
-def questions(seed, metrics):
-    """Those with an offset in months have no periods shorter than a month."""
-    for question in drawn.questions_from(seed, metrics, together=2):
-        if not set(BY_MONTH).isdisjoint(question.metrics):
-            days = question.days and (month_of(question.days[0])[0], month_of(question.days[1])[-1])
-            unit = "month" if question.unit == "day" else question.unit
-            fitting = [m for m in question.metrics if unit in drawn.LOOKING_BACK.get(m, [unit])]
-            question = replace(question, metrics=tuple(fitting), unit=unit, days=days)
-        yield question
+def answered(ask, question, *arguments):
+    """None if the tool stopped, which it may where a filter cuts a month that has an offset."""
+    try:
+        return ask(*arguments)
+    except Exception as error:
+        is_cut = question.days and question.unit != "day" and question not in MONTH_ENDS
+        assert (
+            is_cut and "must not start or end inside a month" in str(error).partition("SELECT")[0]
+        ), question
+        return None
 
 
 def check(oracle, question, rows):
@@ -72,7 +82,7 @@ def check_monday_weeks(oracle, question, rows):
 def check_metricflow(tool, oracle, seed):
     offered = [name for name in drawn.METRICS if name not in LEFT_OUT["dbt"]]
     assert {name for name in tool.metrics if not name.startswith("winze_")} == set(offered)
-    for question in questions(seed, offered):
+    for question in (*drawn.questions_from(seed, offered, together=2), *MONTH_ENDS):
         marts = set(map(mart_of, question.metrics))
         mart = marts.pop() if len(marts) == 1 else None
         if mart is None:
@@ -90,10 +100,11 @@ def check_metricflow(tool, oracle, seed):
                 f"{{{{ Dimension('{channel}') }}}} IN ({', '.join(map(repr, question.channels))})"
             )
         if question.days:
-            grain = "day" if set(BY_MONTH).isdisjoint(question.metrics) else "month"
-            time = f"{{{{ TimeDimension('metric_time', '{grain}') }}}}"
+            time = "{{ TimeDimension('metric_time', 'day') }}"
             where.append("{} BETWEEN '{}' AND '{}'".format(time, *question.days))
-        rows = tool.ask(question.metrics, [*by, *[channel] * question.by_channel], where)
+        by += [channel] * question.by_channel
+        if (rows := answered(tool.ask, question, question.metrics, by, where)) is None:
+            continue
         if "profit" in question.metrics:
             # A formula is not worked out in a row that only another metric has.
             at = question.metrics.index("profit") - len(question.metrics)
@@ -106,7 +117,7 @@ def check_metricflow(tool, oracle, seed):
 
 def cube_query(cube, question):
     view, role = f"{cube}_view", ROLES[cube.partition("_")[0]]
-    time = f"{view}.{role}_{'month' if cube.endswith('_by_month') else 'day'}"
+    time = f"{view}.{role}_day"
     times = (
         [{"dimension": time, "dateRange": list(map(str, question.days))}] if question.days else []
     )
@@ -130,14 +141,18 @@ def check_cube(warehouse, oracle, seed):
         (cube, question)
         for cube in sorted(set(map(cube_of, offered)))
         for round in range(2)
-        for question in questions(f"{seed} {round}", [m for m in offered if cube_of(m) == cube])
+        for question in drawn.questions_from(
+            f"{seed} {round}", [m for m in offered if cube_of(m) == cube]
+        )
     ]
+    asked += [(cube_of(question.metrics[0]), question) for question in MONTH_ENDS]
     files = compiled(drawn.MODEL, "cube", warehouse.dialect)
     answer = ask_cube(files, [cube_query(*pair) for pair in asked])
     views = [cube for cube in answer["cubes"] if cube["name"].endswith("_view")]
     assert {m["name"].partition(".")[2] for view in views for m in view["measures"]} == set(offered)
     for (_, question), statement in zip(asked, answer["sql"], strict=True):
-        rows = cube_rows(warehouse, statement)
+        if (rows := answered(cube_rows, question, warehouse, statement)) is None:
+            continue
         if question.unit and question.by_channel:
             rows = [(period, channel, *figures) for channel, period, *figures in rows]
         check(oracle, question, rows)

@@ -101,7 +101,7 @@ def test_names_that_metricflow_refuses_and_private_columns_are_left_out(runner):
     runner.compile(files)
     metrics, manifest = parsed(runner)
     assert metrics == {*METRICS, "ns"}
-    times = {"booked_day", "winze_day", "winze_month"}
+    times = {"booked_day", "winze_day"}
     assert dimensions(manifest) == {"id", "amount", "total", "week_day_value", *times}
 
 
@@ -137,7 +137,7 @@ def test_a_view_is_stored_and_granted_as_its_mart_is():
     stored = "facts: {schema: kept, table: all_facts, grants: {select: [ann]}, "
     files = compiled(model().replace("facts: {base", f"{stored}base"), "dbt", "postgres")
     views = [text for path, text in files.items() if path.startswith("models/gold/winze_facts")]
-    assert len(views) == 3
+    assert len(views) == 5
     for text in views:
         assert "schema='kept'" in text and "'select': ['ann']" in text and "alias" not in text
 
@@ -148,7 +148,6 @@ SECOND_MART = """
     marts:
       sent: {base: fact, grain: fact, measures: [total], flatten: [{date: shipped, role: sent}]}
     """
-BOTH_UNITS = "derived: {expr: x, inputs: {x: {metric: total_before, offset: {window: 7 days}}}}"
 DOUBLING = {
     f"twice{n + 1}": f"derived: {{expr: a + b, inputs: {{a: {{metric: twice{n}}}, b: {{metric: twice{n}}}}}}}"
     for n in range(7)
@@ -158,7 +157,6 @@ DOUBLING = {
 @pytest.mark.parametrize(
     "files, in_metricflow, in_cube",
     [
-        (model(metrics=METRICS | {"mixed": BOTH_UNITS}), {"mixed"}, {"mixed"}),
         (model(metrics={"twice0": summed(), **DOUBLING}), {"twice6", "twice7"}, {"twice6", "twice7"}),
         (model("id,day,amount,shipped", more=SECOND_MART), {"total", "total_before", "day"}, set()),
         (model(fields={"day": "classification: pii"}), set(METRICS), set()),

@@ -10,8 +10,9 @@ from msgspec import Struct
 from winze_engine.incremental.index import Index
 from winze_engine.model.metrics.marts import Mart, marts_serving
 from winze_engine.model.metrics.metrics import Metric, metric
-from winze_engine.model.metrics.periods import DATE_UNITS, is_made_of
+from winze_engine.model.metrics.periods import DATE_UNITS
 from winze_engine.targets.semantic.groups import group_columns
+from winze_engine.targets.semantic.offsets import ways_to_move
 from winze_engine.targets.semantic.readings import (
     Figure,
     LeftOut,
@@ -26,8 +27,7 @@ from winze_engine.targets.semantic.timelines import Timeline, timeline_of
 class MartCube(Struct, frozen=True):
     name: str
     mart: Mart
-    # Of one that looks back: the shortest period that it has.
-    unit: str | None
+    looks_back: bool
     dimensions: list[str]
     readings: dict[str, Reading]
     # With the figures of each, by their names.
@@ -38,20 +38,19 @@ class MartCube(Struct, frozen=True):
 
 
 def cubes_of(index: Index, served: Mart) -> list[MartCube]:
-    by_unit: dict[str | None, dict[str, Reading]] = {None: {}}
+    own: dict[str, Reading] = {}
+    back: dict[str, Reading] = {}
     for name in sorted([*served.measures, *served.derived]):
         with suppress(LeftOut, Unserved):
             reading = reading_of(index, name, served)
-            by_unit.setdefault(_unit_of(reading), {})[name] = reading
-    own = by_unit.pop(None)
-    plain = {name: of for name, of in own.items() if all(f.is_plain for f in figures_of(of))}
-    cubes = [MartCube(served.name, served, None, [*served.columns], own, _timelines(index, own))]
-    for unit, readings in by_unit.items():
-        assert unit
-        periods = [f"{served.first_role}_{u}" for u in DATE_UNITS if is_made_of(u, unit)]
+            (back if any(f.looks_back for f in figures_of(reading)) else own)[name] = reading
+    cubes = [MartCube(served.name, served, False, [*served.columns], own, _timelines(index, own))]
+    if back:
+        plain = {name: of for name, of in own.items() if all(f.is_plain for f in figures_of(of))}
+        periods = [f"{served.first_role}_{unit}" for unit in DATE_UNITS]
         dimensions = [*group_columns(index, served, served.roles.values()), *periods]
-        name, timelines = f"{served.name}_by_{unit}", _timelines(index, readings)
-        cubes.append(MartCube(name, served, unit, dimensions, plain | readings, timelines))
+        name, timelines = f"{served.name}_over_time", _timelines(index, back)
+        cubes.append(MartCube(name, served, True, dimensions, plain | back, timelines))
     return cubes
 
 
@@ -70,17 +69,10 @@ def why_left_out(index: Index, name: str) -> LeftOut | None:
     return None
 
 
-def _unit_of(reading: Reading) -> str | None:
-    figures = figures_of(reading)
-    if any(figure.shift.months for figure in figures):
-        return "month"
-    return "day" if any(figure.looks_back for figure in figures) else None
-
-
 def _timelines(index: Index, readings: dict[str, Reading]) -> dict[Timeline, dict[str, Figure]]:
     timelines: dict[Timeline, dict[str, Figure]] = {}
     for reading in readings.values():
         for figure in figures_of(reading):
-            if not figure.is_plain:
-                timelines.setdefault(timeline_of(index, figure), {})[figure.name] = figure
+            for moving in () if figure.is_plain else ways_to_move(figure):
+                timelines.setdefault(timeline_of(index, figure, moving), {})[figure.name] = figure
     return timelines

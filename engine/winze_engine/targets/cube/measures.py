@@ -18,9 +18,10 @@ from winze_engine.sql.serving.measures import (
 from winze_engine.targets.cube.cubes import MartCube
 from winze_engine.targets.cube.rows import TIMELINE
 from winze_engine.targets.cube.text import escaped, escaped_sql, member, own_column
+from winze_engine.targets.semantic.offsets import offset_sql
 from winze_engine.targets.semantic.readings import Figure, Reading, figures_of, reading_sql
-from winze_engine.targets.semantic.stops import unless, within_one_period
-from winze_engine.targets.semantic.timelines import IS_ROW, POINT, timeline_of
+from winze_engine.targets.semantic.stops import unless
+from winze_engine.targets.semantic.timelines import IS_ROW, POINT, Moving, role_day, timeline_of
 
 Member = dict[str, Any]
 
@@ -67,42 +68,43 @@ class Measures:
             "filters": [{"sql": escaped_sql(condition)} for condition in conditions] or None,
         }
 
-    def _is_of(self, figure: Figure) -> str:
+    def _is_of(self, figure: Figure, moving: Moving = "forward") -> str:
         """Whether a row is one of those that the figure reads."""
         place = 0
         if not figure.is_plain:
-            place = [*self._cube.timelines].index(timeline_of(self._index, figure)) + 1
+            place = [*self._cube.timelines].index(timeline_of(self._index, figure, moving)) + 1
         return f"{self._column(TIMELINE)} = {place}"
 
-    def _only(self, figure: Figure, sql: str) -> str:
-        return f"CASE WHEN {self._is_of(figure)} THEN {sql} END" if self._cube.timelines else sql
+    def _only(self, figure: Figure, sql: str, moving: Moving = "forward") -> str:
+        is_of = self._is_of(figure, moving)
+        return f"CASE WHEN {is_of} THEN {sql} END" if self._cube.timelines else sql
 
     def _figure(self, figure: Figure) -> str:
         dialect, counted = self._dialect, figure.measure.metric
         if figure.is_plain:
             value = counted_value(figure.mart, figure.measure, dialect, self._column)
-            return self._in_one_currency(figure, self._total(counted, self._only(figure, value)))
-        has_rows = f"BOOL_OR({self._is_of(figure)})"
-        if figure.rule:
-            sql = self._by_rule(figure, figure.rule)
-        else:
-            total = self._total(counted, self._only(figure, self._column(figure.name)))
-            sql = f"CASE WHEN {has_rows} THEN {total} END"
-        if self._cube.unit:
-            day = self._column(f"{figure.mart.first_role}_{self._cube.unit}")
-            sql = within_one_period(
-                dialect,
+            sql = self._total(counted, self._only(figure, value))
+        elif self._cube.looks_back:
+            sql = offset_sql(
                 figure,
-                sql,
-                day,
-                lambda agg, of: f"{agg.upper()}({self._only(figure, of)})",
+                dialect,
+                self._column(role_day(figure.mart)),
+                partial(self._of_timeline, figure),
+                lambda moving, agg, of: aggregate(dialect, agg, self._only(figure, of, moving)),
             )
         else:
             # The empty rows lack those columns, so a question by one of them has lost those rows.
-            is_whole = f"BOOL_AND({self._only(figure, self._column(IS_ROW))})"
+            lacks_empty_rows = f"BOOL_AND({self._only(figure, self._column(IS_ROW))})"
             message = f"{counted.name} is a balance: it is not asked for by an amount or a row's id"
-            sql = unless(dialect, is_whole, message, sql)
+            sql = unless(dialect, lacks_empty_rows, message, self._of_timeline(figure, "forward"))
         return self._in_one_currency(figure, sql)
+
+    def _of_timeline(self, figure: Figure, moving: Moving) -> str:
+        is_of = self._is_of(figure, moving)
+        if figure.rule:
+            return self._by_rule(figure, figure.rule, is_of)
+        value = self._only(figure, self._column(figure.name), moving)
+        return f"CASE WHEN BOOL_OR({is_of}) THEN {self._total(figure.measure.metric, value)} END"
 
     def _total(self, counted: Simple, value: str) -> str:
         if counted.share is None:
@@ -111,7 +113,7 @@ class Measures:
         order = f"ORDER BY CAST({value} AS DOUBLE PRECISION)"
         return f"PERCENTILE_CONT({counted.share}) WITHIN GROUP ({order})"
 
-    def _by_rule(self, figure: Figure, rule: str) -> str:
+    def _by_rule(self, figure: Figure, rule: str, is_of: str) -> str:
         """Gathers the group's rows into arrays, totals them at each point, and applies the rule."""
         counted = figure.measure.metric
         read = {"moment": POINT, "amount": figure.name}
@@ -122,7 +124,7 @@ class Measures:
         elif counted.agg == "sum":
             total = f"COALESCE({total}, 0)"
         rows = ", ".join(
-            f"UNNEST(ARRAY_AGG({self._column(of)}) FILTER (WHERE {self._is_of(figure)})) AS {name}"
+            f"UNNEST(ARRAY_AGG({self._column(of)}) FILTER (WHERE {is_of})) AS {name}"
             for name, of in read.items()
         )
         totals = f"SELECT moment, {total} AS total FROM (SELECT {rows}) AS held GROUP BY moment"

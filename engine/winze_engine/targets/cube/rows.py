@@ -8,6 +8,7 @@ from winze_engine.sql.serving.periods import first_day
 from winze_engine.sql.text.layout import named, nested, select, union_all
 from winze_engine.targets.cube.cubes import MartCube
 from winze_engine.targets.semantic.groups import group_columns
+from winze_engine.targets.semantic.offsets import SHOWN, moved_sql
 from winze_engine.targets.semantic.timelines import (
     IS_ROW,
     POINT,
@@ -15,7 +16,6 @@ from winze_engine.targets.semantic.timelines import (
     Layout,
     Timeline,
     role_day,
-    shown_day,
     timeline_sql,
     value_sql,
 )
@@ -38,16 +38,20 @@ def rows_sql(index: Index, cube: MartCube, table: str, dialect: Dialect) -> str:
     selects = [select([named(sql, name) for name, sql in own.items()], f"FROM {table}")]
     for place, (timeline, figures) in enumerate(cube.timelines.items(), 1):
         layout = _layout(index, cube, timeline, table)
-        given = {c: c for c in (*map(id, (*layout.timed, *layout.kept)), *figures, POINT, IS_ROW)}
-        given |= {TIMELINE: str(place)} | (_periods(cube, timeline, dialect) if cube.unit else {})
-        rows = nested(timeline_sql(timeline, [*figures.values()], layout, dialect))
-        selects.append(select([given.get(name, "NULL") for name in own], f"FROM {rows} AS timed"))
+        given = {c: c for c in map(id, layout.kept)} | {TIMELINE: str(place)}
+        if timeline.moving != "calendar":
+            given |= {c: c for c in (*map(id, layout.timed), *figures, POINT, IS_ROW)}
+        if cube.looks_back:
+            given |= _periods(cube, dialect)
+        lay_out = moved_sql if cube.looks_back else timeline_sql
+        rows = nested(lay_out(timeline, [*figures.values()], layout, dialect))
+        selects.append(select([given.get(name, "NULL") for name in own], f"FROM {rows} AS laid"))
     return union_all(selects)
 
 
 def _layout(index: Index, cube: MartCube, timeline: Timeline, table: str) -> Layout:
     served = cube.mart
-    if cube.unit:
+    if cube.looks_back:
         groups = group_columns(index, served, served.roles.values())
         return Layout(table, [role_day(served)], groups, groups)
     assert isinstance(timeline.holds, Balances)
@@ -57,13 +61,11 @@ def _layout(index: Index, cube: MartCube, timeline: Timeline, table: str) -> Lay
     return Layout(table, timed, kept, group_columns(index, served, [timeline.holds.over]))
 
 
-def _periods(cube: MartCube, timeline: Timeline, dialect: Dialect) -> dict[str, str]:
+def _periods(cube: MartCube, dialect: Dialect) -> dict[str, str]:
     """Those in whose figures a row counts."""
-    served = cube.mart
-    day = shown_day(dialect, timeline, dialect.identifier(role_day(served)))
-    columns = (served.columns[name] for name in cube.dimensions)
+    columns = (cube.mart.columns[name] for name in cube.dimensions)
     return {
-        dialect.identifier(column.name): first_day(dialect, column.unit, day, column.week_start)
+        dialect.identifier(column.name): first_day(dialect, column.unit, SHOWN, column.week_start)
         for column in columns
         if column.unit
     }

@@ -21,7 +21,6 @@ from winze_engine.sql.asking.formulas import formula_sql
 from winze_engine.sql.dialects import Dialect
 
 HELPER_PREFIX = "winze_"
-NOW = Window()
 
 # A formula is written out whole, with its inputs' formulas inside it.
 _MOST_PARTS = 100
@@ -49,17 +48,17 @@ def helper_name(stem: str, *identity: object) -> str:
 class Figure(Struct, frozen=True):
     mart: Mart
     measure: SimpleMeasure
-    # How much earlier than the period it is read.
-    shift: Window = NOW
+    # By which it is read earlier than the period, the outermost first.
+    offsets: tuple[Window, ...] = ()
 
     @property
     def name(self) -> str:
         measure = self.measure
-        return helper_name(measure.metric.name, self.mart.name, measure.conditions, self.shift)
+        return helper_name(measure.metric.name, self.mart.name, measure.conditions, self.offsets)
 
     @property
     def looks_back(self) -> bool:
-        return self.shift != NOW or self.measure.metric.cumulative is not None
+        return bool(self.offsets) or self.measure.metric.cumulative is not None
 
     @property
     def is_plain(self) -> bool:
@@ -122,10 +121,8 @@ def _clock(served: Mart) -> object:
 
 def reading_of(index: Index, name: str, served: Mart | None) -> Reading:
     """From that mart, or else each part from its own. Raises LeftOut or Unserved."""
-    reading = _Reader(index, served).read(name, NOW)
+    reading = _Reader(index, served).read(name, ())
     figures = figures_of(reading)
-    if any(f.shift.days for f in figures) and any(f.shift.months for f in figures):
-        raise LeftOut("it has offsets both in days and in months")
     if any(figure.looks_back for figure in figures):
         for figure in figures:
             check_follows_first_role(figure)
@@ -146,7 +143,7 @@ class _Reader:
     def __init__(self, index: Index, served: Mart | None) -> None:
         self._index, self._served, self._parts = index, served, 0
 
-    def read(self, name: str, shift: Window) -> Reading:
+    def read(self, name: str, offsets: tuple[Window, ...]) -> Reading:
         self._parts += 1
         if self._parts > _MOST_PARTS:
             raise LeftOut(f"written out, it has more than {_MOST_PARTS} parts")
@@ -156,28 +153,30 @@ class _Reader:
         if isinstance(wanted, Derived):
             assert wanted.expression
             read = {alias: wanted.inputs[alias] for alias in wanted.expression.columns}
-            inputs = {a: self.read(of.metric, _further(shift, of.offset)) for a, of in read.items()}
+            inputs = {
+                a: self.read(of.metric, _further(offsets, of.offset)) for a, of in read.items()
+            }
             return Formula(wanted.expression.tree, inputs)
         if isinstance(wanted, Simple):
-            return self._figures(name, shift)[0]
+            return self._figures(name, offsets)[0]
         if wanted.grain:
-            above, below = self._figures(name, shift)
+            above, below = self._figures(name, offsets)
         else:
-            parts = (self._figures(part, shift)[0] for part in wanted.components())
+            parts = (self._figures(part, offsets)[0] for part in wanted.components())
             above, below = (_filtered(part, wanted) for part in parts)
         return Formula(_QUOTIENT, {"above": above, "below": below})
 
-    def _figures(self, name: str, shift: Window) -> list[Figure]:
+    def _figures(self, name: str, offsets: tuple[Window, ...]) -> list[Figure]:
         served = self._served or home_of(self._index, name)
         if served is None or served.first_role is None or name not in served.measures:
             raise Unserved
-        return [Figure(served, part, shift) for part in served.measures[name].aggregates()]
+        return [Figure(served, part, offsets) for part in served.measures[name].aggregates()]
 
 
-def _further(shift: Window, offset: LookBack | None) -> Window:
+def _further(offsets: tuple[Window, ...], offset: LookBack | None) -> tuple[Window, ...]:
     if isinstance(offset, StartOf):
         raise LeftOut(f"which days lie at {offset} depends on the period that is asked for")
-    return Window(shift.days + offset.days, shift.months + offset.months) if offset else shift
+    return (*offsets, offset) if offset else offsets
 
 
 def _filtered(part: Figure, ratio: Ratio) -> Figure:

@@ -5,6 +5,7 @@ every point, so its last point in a period is the mart's last, whichever rows ar
 """
 
 from collections.abc import Sequence
+from typing import Literal
 
 from msgspec import Struct
 
@@ -19,11 +20,14 @@ from winze_engine.sql.query import Query, Select, Stage
 from winze_engine.sql.serving.measures import condition_sql, counted_value, row_value
 from winze_engine.sql.serving.periods import earlier, first_day, later, month_end
 from winze_engine.sql.text.layout import case, named, nested, select, where
-from winze_engine.targets.semantic.readings import NOW, Figure
+from winze_engine.targets.semantic.readings import Figure
 
 POINT, IS_ROW, _SINCE, _UNTIL, _COUNTS = (
     names.WORKING_PREFIX + name for name in ("point", "is_row", "since", "until", "counts")
 )
+
+# How its rows get to the days that read them: see `offsets.py`.
+Moving = Literal["forward", "day by day", "calendar"]
 
 
 class Balances(Struct, frozen=True):
@@ -37,16 +41,12 @@ class Balances(Struct, frozen=True):
 class Timeline(Struct, frozen=True):
     """Figures of a mart that have the same one share their rows."""
 
-    shift: Window
+    offsets: tuple[Window, ...]
+    moving: Moving
     # How far back a day reads, or whose balances it holds. With neither, a day has its own rows.
     holds: LookBack | Balances | None
-    # `first` or `last`: of each day or month, only that point is kept.
+    # `first` or `last`: of the points that one day reads, only that one is kept.
     pick: str | None = None
-
-    @property
-    def unit(self) -> str:
-        """Months differ in length, so only whole ones can be moved by months."""
-        return "month" if self.shift.months else "day"
 
 
 class Layout(Struct, frozen=True):
@@ -59,10 +59,11 @@ class Layout(Struct, frozen=True):
     groups: Sequence[str]
 
 
-def timeline_of(index: Index, figure: Figure) -> Timeline:
+def timeline_of(index: Index, figure: Figure, moving: Moving) -> Timeline:
     measure, counted = figure.measure, figure.measure.metric
     if not (measure.over and counted.semi_additive):
-        return Timeline(figure.shift, counted.cumulative.reach if counted.cumulative else None)
+        reach = counted.cumulative.reach if counted.cumulative else None
+        return Timeline(figure.offsets, moving, reach)
     timed = columns_that_follow(index, figure.mart, measure.over)
     balances = Balances(
         measure.over,
@@ -70,17 +71,24 @@ def timeline_of(index: Index, figure: Figure) -> Timeline:
         tuple(condition for condition in measure.conditions if condition.column in timed),
         tuple(condition for condition in measure.conditions if condition.column not in timed),
     )
-    return Timeline(figure.shift, balances)
+    return Timeline(figure.offsets, moving, balances)
 
 
 def role_day(served: Mart) -> str:
     return f"{served.first_role}_day"
 
 
-def shown_day(dialect: Dialect, timeline: Timeline, day: str) -> str:
-    """The day, or the first of the month, whose figure reads this one."""
-    start = first_day(dialect, timeline.unit, day)
-    return start if timeline.shift == NOW else later(dialect, start, timeline.shift)
+def moved_forward(dialect: Dialect, day: str, offsets: Sequence[Window]) -> str:
+    days, months = sum(o.days for o in offsets), sum(o.months for o in offsets)
+    day = later(dialect, day, Window(days=days)) if days else day
+    return later(dialect, day, Window(months=months)) if months else day
+
+
+def each_day(dialect: Dialect, name: str, first: str, last: str, source: str) -> str:
+    """`first` and `last` aggregate the source's rows."""
+    span = select([named(first, _SINCE), named(last, _UNTIL)], f"FROM {source}")
+    each = named(dialect.each_day.format(_SINCE, _UNTIL), name)
+    return select([each], f"FROM {nested(span)} AS span")
 
 
 def value_sql(figure: Figure, dialect: Dialect) -> str:
@@ -101,18 +109,20 @@ def timeline_sql(
     source, day = f"{layout.rows} AS mart", id(role_day(served))
     if timeline.holds is None:
         own = [*timed, named(day, POINT), *given, named("TRUE", IS_ROW)]
-        return select(own, f"FROM {source}", "" if timeline.shift == NOW else _known(day))
+        return select(own, f"FROM {source}", _known(day) if timeline.offsets else "")
     if isinstance(timeline.holds, Balances):
         points = _snapshots(served, timeline.holds, timed, source, dialect)
         held, holds = _balances(served, timeline.holds, given, source, dialect)
     else:
-        points = _every_day(day, source, dialect)
+        days = each_day(dialect, day, f"MIN({day})", f"MAX({day})", source)
+        points = select([day, named(day, POINT)], f"FROM {nested(days)} AS days")
         held = select([*given, named(day, _SINCE)], f"FROM {source}")
         week_start = served.columns[f"{served.first_role}_week"].week_start
         start = _first_day_read(dialect, timeline.holds, f"points.{POINT}", week_start)
         holds = f"held.{_SINCE} BETWEEN {start} AND points.{POINT}"
     if timeline.pick:
-        points = _picked(points, first_day(dialect, timeline.unit, day), timeline.pick)
+        offsets = timeline.offsets if timeline.moving == "forward" else ()
+        points = _picked(points, moved_forward(dialect, day, offsets), timeline.pick)
     when = [f"points.{column}" for column in (*timed, POINT)]
     rows = [*when, *(f"held.{column}" for column in (*kept, *values)), named("TRUE", IS_ROW)]
     empty = [*when, *(f"known.{c}" if c in groups else "NULL" for c in (*kept, *values)), "FALSE"]
@@ -159,13 +169,6 @@ def _balances(
     return select(columns, f"FROM {source}", _known(time)), f"{holds} AND held.{_COUNTS}"
 
 
-def _every_day(day: str, source: str, dialect: Dialect) -> str:
-    span = select([named(f"MIN({day})", _SINCE), named(f"MAX({day})", _UNTIL)], f"FROM {source}")
-    each = named(dialect.each_day.format(_SINCE, _UNTIL), day)
-    days = select([each], f"FROM {nested(span)} AS span")
-    return select([day, named(day, POINT)], f"FROM {nested(days)} AS days")
-
-
 def _first_day_read(dialect: Dialect, reach: LookBack, day: str, week_start: str) -> str:
     if isinstance(reach, StartOf):
         return first_day(dialect, reach.unit, day, week_start)
@@ -177,6 +180,6 @@ def _first_day_read(dialect: Dialect, reach: LookBack, day: str, week_start: str
     return case([(f"{day} = {month_end(dialect, day)}", whole_months)], start)
 
 
-def _picked(points: str, period: str, pick: str) -> str:
-    order = f"{period}, {POINT}{' DESC' if pick == 'last' else ''}"
-    return f"SELECT DISTINCT ON ({period}) *\nFROM {nested(points)} AS times\nORDER BY {order}"
+def _picked(points: str, day: str, pick: str) -> str:
+    order = f"{day}, {POINT}{' DESC' if pick == 'last' else ''}"
+    return f"SELECT DISTINCT ON ({day}) *\nFROM {nested(points)} AS times\nORDER BY {order}"

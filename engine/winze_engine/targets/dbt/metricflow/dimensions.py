@@ -38,8 +38,8 @@ def dimensions_of(
     return given, lacking
 
 
-def time_dimension(name: str, expr: str, unit: str) -> Dimension:
-    return {"name": name, "expr": expr, "type": "time", "type_params": {"time_granularity": unit}}
+def time_dimension(name: str, expr: str) -> Dimension:
+    return {"name": name, "expr": expr, "type": "time", "type_params": {"time_granularity": "day"}}
 
 
 def _is_a_grain(column: MartColumn) -> bool:
@@ -64,4 +64,4 @@ def _dimension(index: Index, served: Mart, column: MartColumn, dialect: Dialect)
         expr = f"CAST({expr} AS TEXT)"
     category = {"name": name, "expr": expr, "type": "categorical"}
     about = {"description": column.description and without_jinja(column.description)}
-    return (time_dimension(name, expr, "day") if is_time else category) | about
+    return (time_dimension(name, expr) if is_time else category) | about

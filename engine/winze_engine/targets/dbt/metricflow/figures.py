@@ -1,21 +1,17 @@
 """A figure of a timeline, as a formula over measures that MetricFlow aggregates in its own way.
 
-Its cumulative metrics and offsets are not used. They skip the days on which a group has no row,
-run on past the data, and move a month day by day.
+Its own cumulative metrics skip the days on which a group has no row, and run on past the data. Its
+own offsets read a whole month where a filter leaves a part of one. So neither is used.
 """
 
 from typing import Any, Protocol
 
-from winze_engine.model import names
 from winze_engine.model.metrics.metrics import Simple
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.serving.measures import divided
-from winze_engine.targets.semantic.readings import NOW, Figure
-from winze_engine.targets.semantic.stops import unless, within_one_period
+from winze_engine.targets.semantic.readings import Figure
+from winze_engine.targets.semantic.stops import unless
 from winze_engine.targets.semantic.timelines import IS_ROW, POINT
-
-# A timeline's column for the day, or the month, in whose figure a row counts.
-SHOWN = names.WORKING_PREFIX + "shown"
 
 Measure = dict[str, Any]
 
@@ -43,15 +39,11 @@ def measure_of(counted: Simple, value: str) -> Measure:
 def figure_sql(figure: Figure, measured: Measuring, dialect: Dialect) -> str:
     counted = figure.measure.metric
     if figure.rule == "avg":
-        sql = _average(figure, measured, dialect)
-    elif figure.rule:
-        sql = _at_one_point(figure, measured, dialect)
-    else:
-        sql = measured(measure_of(counted, figure.name))
-        sql = f"COALESCE({sql}, 0)" if counted.counts and figure.shift == NOW else sql
-    return within_one_period(
-        dialect, figure, sql, SHOWN, lambda agg, of: measured({"agg": agg, "expr": of})
-    )
+        return _average(figure, measured, dialect)
+    if figure.rule:
+        return _at_one_point(figure, measured, dialect)
+    sql = measured(measure_of(counted, figure.name))
+    return f"COALESCE({sql}, 0)" if counted.counts and not figure.offsets else sql
 
 
 def _at_one_point(figure: Figure, measured: Measuring, dialect: Dialect) -> str:
@@ -70,8 +62,8 @@ def _at_one_point(figure: Figure, measured: Measuring, dialect: Dialect) -> str:
 
 
 def _average(figure: Figure, measured: Measuring, dialect: Dialect) -> str:
-    def points(*conditions: str) -> str:
-        point = f"CASE WHEN {conditions[0]} THEN {POINT} END" if conditions else POINT
+    def points(condition: str | None = None) -> str:
+        point = f"CASE WHEN {condition} THEN {POINT} END" if condition else POINT
         return measured({"agg": "count_distinct", "expr": point})
 
     total, count = measured(measure_of(figure.measure.metric, figure.name)), points()

@@ -13,9 +13,10 @@ from winze_engine.sql.context import Context
 from winze_engine.sql.serving.measures import counted_value
 from winze_engine.sql.text.layout import named, nested, select
 from winze_engine.targets.dbt.metricflow.dimensions import Dimension, dimensions_of, time_dimension
-from winze_engine.targets.dbt.metricflow.figures import SHOWN, Measure, figure_sql, measure_of
+from winze_engine.targets.dbt.metricflow.figures import Measure, figure_sql, measure_of
 from winze_engine.targets.dbt.metricflow.offers import has_a_semantic_model, is_offered, offered
 from winze_engine.targets.semantic.groups import group_columns
+from winze_engine.targets.semantic.offsets import SHOWN, moved_sql, offset_sql
 from winze_engine.targets.semantic.readings import (
     HELPER_PREFIX,
     Figure,
@@ -25,16 +26,16 @@ from winze_engine.targets.semantic.readings import (
 )
 from winze_engine.targets.semantic.timelines import (
     Layout,
+    Moving,
     Timeline,
     role_day,
-    shown_day,
     timeline_of,
-    timeline_sql,
 )
 from winze_engine.targets.yaml_text import without_jinja
 
 Entry = dict[str, Any]
 
+_TIME = HELPER_PREFIX + "day"
 # The same for rows that have the same values in all the mart's group columns.
 _GROUP = names.WORKING_PREFIX + "group"
 
@@ -129,23 +130,31 @@ class _Writer:
         if figure.is_plain and figure.measure in own:
             name = as_input(figure.name)
             return f"COALESCE({name}, 0)" if figure.measure.metric.counts else name
-        rows = self._rows_for(figure)
 
-        def measured(measure: Measure, *, at_one_point: bool = False) -> str:
+        def measured(moving: Moving, measure: Measure, *, at_one_point: bool = False) -> str:
+            rows = self._rows_for(figure, moving)
             if at_one_point:
                 choice = "max" if rows.timeline.pick == "last" else "min"
-                point = {"name": _time_name(rows.timeline.unit), "window_choice": choice}
+                point = {"name": _TIME, "window_choice": choice}
                 measure = measure | {"non_additive_dimension": point}
-            name = helper_name(figure.measure.metric.name, rows.name, measure)
+            # What reads no figure's value is shared by all of them.
+            stem = figure.measure.metric.name if figure.name in measure["expr"] else "days"
+            name = helper_name(stem, rows.name, measure)
             rows.measures[name] = {"name": name} | measure
             return as_input(name)
 
-        return figure_sql(figure, measured, self._dialect)
+        return offset_sql(
+            figure,
+            self._dialect,
+            SHOWN,
+            lambda moving: figure_sql(figure, partial(measured, moving), self._dialect),
+            lambda moving, agg, value: measured(moving, {"agg": agg, "expr": value}),
+        )
 
-    def _rows_for(self, figure: Figure) -> _Rows:
-        timeline = timeline_of(self._index, figure)
+    def _rows_for(self, figure: Figure, moving: Moving) -> _Rows:
+        timeline = timeline_of(self._index, figure, moving)
         if figure.rule in ("first", "last"):
-            # MetricFlow tells points apart only by their day or month.
+            # MetricFlow tells points apart only by their day.
             timeline = structs.replace(timeline, pick=figure.rule)
         name = helper_name(figure.mart.name, self._key, timeline)
         rows = self._rows.setdefault(name, _Rows(name, timeline))
@@ -154,7 +163,7 @@ class _Writer:
 
     def _add_mart(self, layer: Layer, served: Mart, dimensions: dict[str, Dimension]) -> None:
         id, day = self._dialect.identifier, role_day(served)
-        dimensions = {day: time_dimension(_time_name("day"), id(day), "day")} | dimensions
+        dimensions = {day: time_dimension(_TIME, id(day))} | dimensions
         measures = [
             {"name": name}
             | measure_of(of.measure.metric, counted_value(served, of.measure, self._dialect, id))
@@ -173,15 +182,13 @@ class _Writer:
         layer.semantic_models.append(_semantic_model(name, [*groups.values()], [], entity))
 
     def _add_timeline(self, layer: Layer, rows: _Rows, groups: list[str]) -> None:
-        dialect, figures = self._dialect, [*rows.figures.values()]
-        served, unit = figures[0].mart, rows.timeline.unit
-        day, kept = role_day(served), [_GROUP] if groups else []
-        layout = Layout(self._keyed(served, groups), [day], kept, kept)
-        timed = nested(timeline_sql(rows.timeline, figures, layout, dialect))
-        shown = named(shown_day(dialect, rows.timeline, dialect.identifier(day)), SHOWN)
-        layer.views.append(View(rows.name, served, select(["*", shown], f"FROM {timed} AS timed")))
+        figures, kept = [*rows.figures.values()], [_GROUP] if groups else []
+        served = figures[0].mart
+        layout = Layout(self._keyed(served, groups), [role_day(served)], kept, kept)
+        sql = moved_sql(rows.timeline, figures, layout, self._dialect)
+        layer.views.append(View(rows.name, served, sql))
         entity = {"name": served.table.name, "type": "foreign", "expr": _GROUP} if groups else None
-        time = time_dimension(_time_name(unit), SHOWN, unit)
+        time = time_dimension(_TIME, SHOWN)
         measures = [*rows.measures.values()]
         layer.semantic_models.append(_semantic_model(rows.name, [time], measures, entity))
 
@@ -196,10 +203,6 @@ def _plain_figures(served: Mart) -> dict[str, Figure]:
     """Those that are measures of the mart's own semantic model."""
     figures = (Figure(served, part) for of in served.measures.values() for part in of.aggregates())
     return {figure.name: figure for figure in figures if figure.is_plain and is_offered(figure)}
-
-
-def _time_name(unit: str) -> str:
-    return HELPER_PREFIX + unit
 
 
 def _semantic_model(
