@@ -106,6 +106,8 @@ def _in_months(
     read: FigureSql,
     over_days: Callable[[str, str], str],
 ) -> str:
+    """Whole months read the rows that are moved forward, and other days those moved day by day."""
+
     def number(day: str) -> str:
         return f"EXTRACT(DAY FROM {day})"
 
@@ -122,12 +124,14 @@ def _in_months(
     months = over_days("count_distinct", first_day(dialect, "month", shown))
     firsts = at_firsts("count_distinct", shown)
     lengths = at_firsts("sum", number(month_end(dialect, shown)))
+    # The calendar has a row for each group and day, so these agree only if no day is filtered out.
     is_forward = f"{months} = {firsts} AND {over_days('sum', '1')} = {lengths}"
     repeats = has(f"{number(days[-1])} < {number(shown)}")
     if len(figure.offsets) == 1:
         # The days that repeat the earlier month's last add nothing, if that one is read anyway.
         reads_last = has(f"{ends(days[-1])} AND {number(days[-1])} = {number(shown)}")
         is_forward = f"({is_forward}) OR ({months} = 1 AND {repeats} AND {reads_last})"
+    # Day by day, a month that is whole would miss the last days of a longer one.
     falls_short = has(" OR ".join(f"({ends(a)} AND NOT {ends(b)})" for a, b in pairwise(days)))
     is_uneven = f"{repeats} OR ({falls_short} AND {firsts} > 0)"
     is_wrong = f"{over_days('count_distinct', shown)} > 1 AND ({is_uneven})"
