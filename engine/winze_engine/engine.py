@@ -10,6 +10,7 @@ import msgspec
 from winze_engine.checks.causes import with_their_causes
 from winze_engine.checks.declarations import problems_of
 from winze_engine.checks.locating import Reporter
+from winze_engine.checks.questions import cautions_about
 from winze_engine.checks.trials import trials_of
 from winze_engine.diagnostics import (
     BadRequest,
@@ -306,10 +307,13 @@ class Engine:
         return inquiry(writer, plan_of(self.index, asked))
 
     def query_sql(self, asked: Asked, dialect: str | None = None) -> str:
+        """What a reader should know of its answer is in comments above it."""
         self.load()
         spoken = DIALECTS[_known(dialect or settings_of(self.index).dialect, DIALECTS, "dialect")]
         self._refuse_errors(self._tried_on(spoken))
-        return Warehouse(self.index, spoken).answer(plan_of(self.index, asked))
+        plan = plan_of(self.index, asked)
+        notes = (f"-- Note: {caution}\n" for caution in cautions_about(self.index, plan))
+        return "".join(notes) + Warehouse(self.index, spoken).answer(plan)
 
     def versions(
         self, base: "Engine | None", samples: Collection[str], reveal: bool

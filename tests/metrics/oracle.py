@@ -149,6 +149,7 @@ class Oracle:
             in_group = channel in (ANY, row["channel"])
             return in_group and (not question.channels or row["channel"] in question.channels)
 
+        self.carried_until = self.last_day(question)
         days = None
         if question.unit or question.days:
             first, last = question.days or (date.min, date.max)
@@ -228,6 +229,8 @@ class Oracle:
             return sum(row["level"] for row in latest.values() if is_asked(row))
 
         counted = {row["day"] for row in self.stocks}
+        if (rule, missing) == ("last", "carry") and days is not None:
+            counted = set(days_from(min(counted), self.carried_until))
         return _by_rule(rule, counted if days is None else counted & days, figure_on)
 
     def last_day(self, question):

@@ -191,3 +191,186 @@ def test_a_median_and_a_percentile_are_exact(open_model):
     model = open_model(model_of(sample, metrics))
     assert figures(model, "middle") == Decimal("1234567890.015")
     assert figures(model, "most") == Decimal("1234567890.01999999")
+
+
+def two_marts(facts, others, metrics, of_others, **options):
+    """The second entity is `other`, with the same columns."""
+    files, second = model_of(facts, metrics, **options), model_of(others, of_others, **options)
+    return files | {
+        "other.yaml": second["model.yaml"].replace("fact", "other"),
+        "samples/others.csv": second["samples/facts.csv"],
+    }
+
+
+def formula(expr, **inputs):
+    named = ", ".join(f"{alias}: {{metric: {name}}}" for alias, name in inputs.items())
+    return {
+        "formula.yaml": f'metrics_version: 1\nmetrics: {{result: {{derived: {{expr: "{expr}", inputs: {{{named}}}}}}}}}'
+    }
+
+
+def test_a_formula_reads_the_cumulative_metrics_of_two_marts_as_of_one_day(open_model):
+    sales, refunds = (
+        "id,day,amount\n1,2025-01-10,100\n2,2025-03-10,100",
+        "id,day,amount\n1,2025-02-03,40",
+    )
+    ytd = summed("cumulative: {grain_to_date: year}")
+    mtd = summed("cumulative: {grain_to_date: month}")
+    files = two_marts(
+        sales, refunds, {"sold": ytd, "sold_mtd": mtd}, {"back": ytd, "back_mtd": mtd}
+    )
+    by_month = figures(
+        open_model(files | formula("a - b", a="sold", b="back")), "result", "metric_time_month"
+    )
+    assert by_month == {"2025-01-01": 100, "2025-02-01": 60, "2025-03-01": 160}
+    assert (
+        figures(open_model(files | formula("a - b", a="sold_mtd", b="back_mtd")), "result") == 100
+    )
+
+
+def test_the_year_to_date_is_compared_with_as_much_of_the_year_before(open_model):
+    sample = "id,day,amount\n1,2024-03-05,20\n2,2024-11-01,20\n3,2025-03-05,20"
+    metrics = {
+        "ytd": summed("cumulative: {grain_to_date: year}"),
+        "before": looking_back("window: 1 year", "ytd"),
+    }
+    assert figures(open_model(model_of(sample, metrics)), "before", "booked_year") == {
+        "2025-01-01": 20
+    }
+
+
+def test_a_balance_is_carried_into_periods_in_which_its_mart_has_no_row(open_model):
+    carried = {"loan": summed("semi_additive: {over: day, rule: last, missing: carry}")}
+    cash = "account,day,amount\n" + "".join(f"a,2025-0{month}-28,100\n" for month in (1, 2, 3, 4))
+    loans = "account,day,amount\nb,2025-01-15,70\nb,2025-03-15,60"
+    files = two_marts(cash, loans, {"cash": carried["loan"]}, carried, key="account, day")
+    model = open_model(files | formula("a - b", a="cash", b="loan"))
+    assert list(figures(model, "result", "metric_time_month").values()) == [30, 30, 40, 40]
+    assert figures(model, "loan", where="day = '2025-02-01'") == 70
+
+
+def test_another_date_of_a_balance_must_say_whether_it_is_its_time(open_model):
+    sample = "account,at,day,amount\na,2025-01-31T10:00:00,2025-01-31,20\na,2025-02-28T10:00:00,2025-02-28,30"
+
+    def held(fields):
+        rule = {"held": summed("semi_additive: {over: at, rule: last}")}
+        return model_of(sample, rule, "account, at", fields=fields)
+
+    with pytest.raises(RpcError, match=r"add `determines: \[day\]` to `at`"):
+        open_model(held({})).query("held", by=["booked_month"])
+    declared = held({"at": "determines: [day]"})
+    assert figures(open_model(declared), "held", "booked_month") == {
+        "2025-01-01": 20,
+        "2025-02-01": 30,
+    }
+    assert (
+        engine_of(specs(held({}))).plan(engine_of(specs(declared)))["downstream_impact"][0][
+            "object"
+        ]
+        == "metric:held"
+    )
+
+
+@pytest.mark.parametrize(
+    "expr",
+    ["a / n + b / n", "0.5 * a + 0.5 * b", "mean_a + mean_b", "CASE WHEN n > 1 THEN a ELSE b END"],
+)
+def test_no_formula_gets_two_currencies_into_one_figure(expr):
+    def only(code):
+        return f"filter: [{{dimension: currency, op: eq, values: [{code}]}}]"
+
+    mean = "ratio: {numerator: total, denominator: n}, "
+    metrics = {
+        "total": summed(),
+        "n": "grain: fact, agg: count",
+        "a": summed(only("USD")),
+        "b": summed(only("JPY")),
+    }
+    metrics |= {"mean_a": mean + only("USD"), "mean_b": mean + only("JPY")}
+    files = specs(model_of(MONEY, metrics, mapped=PER_ROW))
+    assert codes(files | formula(expr, **{name: name for name in metrics})) == ["mixed-units"]
+    assert (
+        codes(files | formula("a / n - mean_a * b / b", **{name: name for name in metrics})) == []
+    )
+
+
+def test_an_amount_stays_one_through_any_arithmetic():
+    for expr, is_an_amount in (
+        ("amount * amount / amount", True),
+        ("amount % 1000", True),
+        ("amount / amount", False),
+    ):
+        engine = engine_of(
+            specs(model_of(MONEY, {"m": f"grain: fact, agg: sum, expr: {expr}"}, mapped=PER_ROW))
+        )
+        assert ("currency" in engine.get("metric/m")) == is_an_amount
+
+
+@pytest.mark.parametrize(
+    ("body", "refusals", "columns"),
+    [
+        ("SELECT id, amount AS gross, UPPER(currency) AS code FROM :facts", [], ["code"]),
+        (
+            "SELECT MIN(id) AS id, SUM(amount) AS gross, 'all' AS code FROM :facts GROUP BY day",
+            ["mixed-units"],
+            None,
+        ),
+    ],
+)
+def test_an_amount_keeps_its_currency_through_a_step_or_cannot_be_measured(body, refusals, columns):
+    more = f"""
+        ---
+        manifest_version: 1
+        ref: again
+        version: 1
+        kind: sql_model
+        determinism: pure
+        runtime_lock: none
+        inputs: {{facts: {{requires: [amount]}}}}
+        outputs:
+          out: {{key: [id], produces: {{id: {{type: string}}, gross: {{type: "decimal(12,2)"}}, code: {{type: string}}}}}}
+        body: "{body}"
+        ---
+        steps_version: 1
+        steps: [{{use: again@1, inputs: {{facts: silver.fact}}, outputs: {{out: silver.out}}}}]
+        ---
+        metrics_version: 1
+        metrics: {{gross: {{grain: out, agg: sum, expr: gross}}}}
+        """
+    engine = engine_of(specs(model_of(MONEY, {"total": summed()}, mapped=PER_ROW, more=more)))
+    assert [diagnostic.code for diagnostic in engine.diagnostics()] == refusals
+    assert engine.get("metric/gross").get("currency", {}).get("columns") == columns
+
+
+def test_an_assertion_or_a_reconciliation_cannot_mix_currencies():
+    text = model_of(MONEY, {"total": summed()}, mapped=PER_ROW)["model.yaml"]
+    for by, refusals in (("day", ["mixed-units"]), ("currency", [])):
+        assertion = f"assert: [{{name: low, measure: amount, agg: sum, by: [{by}], max: 505, on_fail: fail}}], measures:"
+        assert codes(text.replace("measures:", assertion)) == refusals
+        sides = f"{{name: same, left: sum(fact.amount) by {by}, right: max(fact.amount) by {by}, tolerance: 0, on_fail: flag}}"
+        assert codes(text.replace("entities:", f"reconcile: [{sides}]\nentities:")) == refusals
+
+
+def test_an_answer_says_what_check_would_warn_of_and_a_plan_what_moves_between_periods(
+    client, write
+):
+    files = model_of(
+        "id,at,currency,amount\n1,2024-04-01T06:30:00Z,USD,5",
+        {"total": summed()},
+        roles="{date: at, role: sold}",
+    )
+    model = client.open(write(files | {"winze.yaml": "zone: America/Los_Angeles"}))
+    assert "several currencies" in model.query("total").notes[0]
+    assert model.query("total", sql=True).sql.startswith("-- Note: in `total`")
+    assert model.plan(path=write(files, "base"), data=True).data.summary == [
+        "This change moves `total` in some periods."
+    ]
+
+
+def test_a_formula_is_not_misled_by_the_last_digits_of_a_quotient(open_model):
+    files = model_of("id,day,amount\n1,2024-01-01,1", {"total": summed()})
+    assert figures(open_model(files | formula("SIGN(a / 49 * 49 - a)", a="total")), "result") == 0
+    assert (
+        figures(open_model(files | formula("1 / NULLIF(a / 49 * 49 - a, 0)", a="total")), "result")
+        is None
+    )

@@ -218,3 +218,14 @@ def test_the_manuals_question_prints_what_the_manual_shows(capsys, monkeypatch):
     monkeypatch.chdir(ROOT)
     assert main([*shlex.split(command)[1:], "--no-daemon"]) == 0
     assert capsys.readouterr() == (table, "")
+
+
+def test_the_order_of_an_answer_does_not_give_a_masked_column_away(open_model):
+    files = model_of(
+        "id,day,amount\n1,2024-01-01,30\n2,2024-01-01,10\n3,2024-01-01,20",
+        {"n": "grain: fact, agg: count"},
+        fields={"amount": "classification: pii"},
+    )
+    model = open_model(files)
+    assert [row[1] for row in model.query("n", by=["amount", "id"], limit=2).rows] == ["1", "2"]
+    assert [row[1] for row in model.preview("n", by=["amount", "id"]).rows] == ["1", "2", "3"]

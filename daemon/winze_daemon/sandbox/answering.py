@@ -27,4 +27,4 @@ def answer(sandbox: Sandbox, inquiry: Inquiry) -> Answer:
     if len(rows) > _MOST_ROWS:
         raise BadRequest(f"the answer has more than {_MOST_ROWS:,} rows: filter it, or set `limit`")
     columns = [Column(name, types[name], name in listing.private) for name in listing.columns]
-    return Answer(None, stops, columns, rows, audits, missing, notes)
+    return Answer(None, stops, columns, rows, audits, missing, [*notes, *inquiry.cautions])

@@ -107,8 +107,25 @@ def _moves(sandbox: Sandbox, old: Version, new: Version, notes: list[str]) -> Mo
     ]
     metrics = [metric for metric, _ in described]
     summary = [sentence for metric, sentence in described if metric.moves]
+    untold = (old.by_day.keys() & new.by_day.keys()) - {m.name for m in metrics if m.moves}
+    summary += [
+        f"This change moves `{name}` in some periods."
+        for name in sorted(untold)
+        if _differ(sandbox, name, old.by_day[name], new.by_day[name])
+    ]
     summary += map(_about_rows, entities)
     return Moves(summary, entities, metrics, notes)
+
+
+def _differ(sandbox: Sandbox, name: str, old: Listing, new: Listing) -> bool:
+    if len(old.columns) != len(new.columns):
+        return False
+    before, after = (f"(SELECT * FROM {side.relation})" for side in (old, new))
+    differing = f"({before} EXCEPT {after}) UNION ({after} EXCEPT {before})"
+    try:
+        return bool(sandbox.value(f"SELECT COUNT(*) FROM ({differing})"))
+    except QueryError as error:
+        raise failure(f"`{name}`", error, bool(old.private or new.private)) from None
 
 
 def _moved_rows(

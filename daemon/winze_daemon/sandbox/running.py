@@ -16,7 +16,9 @@ def run(sandbox: Sandbox, script: Script, on: str = _SAMPLES) -> list[FailedAudi
             sandbox.rows(statement.sql)
         except QueryError as error:
             raise failure(f"`{statement.table}`", error, statement.is_private, on) from None
-    return [audit for probe in script.probes if (audit := _audit(sandbox, probe, on))]
+    # A mart's check is both its guard and its audit.
+    probes = {probe.name: probe for probe in script.probes}.values()
+    return [audit for probe in probes if (audit := _audit(sandbox, probe, on))]
 
 
 def failure(subject: str, error: QueryError, is_private: bool, on: str = _SAMPLES) -> BadRequest:

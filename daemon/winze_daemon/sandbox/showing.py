@@ -76,7 +76,7 @@ def _part(limit: int, offset: int) -> str:
 def _rows(sandbox: Sandbox, listing: Listing, part: str) -> list[list[Cell]]:
     cells = [shown(f"t.{quote_name(name)}", name in listing.private) for name in listing.columns]
     # The cells break a tie between keys, so that no row is on two pages.
-    order = [f"t.{quote_name(name)}" for name in listing.key]
+    order = [f"t.{quote_name(name)}" for name in listing.key if name not in listing.private]
     order += [str(position) for position in range(1, len(cells) + 1)]
     return sandbox.rows(
         f"SELECT {', '.join(cells)} FROM {listing.relation} AS t ORDER BY {', '.join(order)} {part}"

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, assert_never
 
-from winze_engine.checks import building, cleaning, currencies, metrics, unions
+from winze_engine.checks import amounts, building, cleaning, currencies, metrics, unions
 from winze_engine.diagnostics import Place, Problem
 from winze_engine.incremental.index import Index, Key
 from winze_engine.model.dependencies import published_before
@@ -77,6 +77,7 @@ def _check_coverage(index: Index, checked: Coverage, found: Findings) -> None:
 def _check_reconciliation(index: Index, checked: Reconciliation, found: Findings) -> None:
     for key, side in zip(("left", "right"), checked.sides, strict=False):
         building.reads_built_entities(index, [side.entity], found.here.at(key), found)
+    amounts.sides_are_in_one_currency(index, checked, found)
     building.comparison_has_a_turn(index, checked, found)
 
 
@@ -99,9 +100,9 @@ def _check_metric(index: Index, checked: Metric, found: Findings) -> None:
     match checked:
         case Simple():
             metrics.a_sum_over_time_says_what_it_is(index, checked, found)
-            metrics.an_amount_has_a_currency(index, checked, found)
+            amounts.an_amount_has_a_currency(index, checked, found)
         case Derived():
-            metrics.a_formula_keeps_to_one_currency(index, checked, found)
+            amounts.a_formula_keeps_to_one_currency(index, checked, found)
         case Ratio():
             metrics.a_ratio_accounts_for_zero(index, checked, found)
         case _:
@@ -113,6 +114,7 @@ def _check_mart(index: Index, checked: Mart, found: Findings) -> None:
     building.table_is_free(index, checked.table, found.here, found)
     building.schema_is_not_the_archive(index, checked.storage.schema, found)
     building.reads_built_entities(index, checked.entities_read, found.here, found)
+    amounts.assertions_keep_to_one_currency(index, checked, found)
 
 
 def _check_rollup(index: Index, checked: Rollup, found: Findings) -> None:

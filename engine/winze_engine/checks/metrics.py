@@ -1,38 +1,21 @@
 """Metrics that are well formed and would still give a plausible wrong number."""
 
-import re
 from decimal import Decimal
 
 from winze_engine.diagnostics import listed
 from winze_engine.incremental.index import Index
-from winze_engine.model.currencies import currency_of
-from winze_engine.model.entities.catalog import canonical_field
-from winze_engine.model.entities.entities import Field
-from winze_engine.model.expressions.units import Unit, unit_of
 from winze_engine.model.metrics.filters import condition_of
 from winze_engine.model.metrics.metrics import (
-    Derived,
     Metric,
     Ratio,
     Simple,
-    currency_name,
-    made_of,
     metric,
 )
 from winze_engine.model.pipelines import OnField, pipeline
 from winze_engine.model.resolving import Findings
 from winze_engine.model.steps.steps import find_entity
 from winze_engine.model.values.literals import plain_number
-from winze_engine.model.values.types import INT, STRING
 from winze_engine.syntax.specs.metrics import FilterSpec
-
-_NAMES_A_CURRENCY = re.compile(r"\b(currency|currencycode|ccy|curr)\b")
-_NAMES_MONEY = re.compile(
-    r"\b(amount|amt|balance|cents|cost|fee|micros|price|revenue|spend|tax|total|value)s?\b"
-)
-_NAMES_NO_MONEY = re.compile(
-    r"\b(count|hour|percent|pct|qty|quantity|rate|ratio|share|unit$|units|volume|weight)s?\b"
-)
 
 
 def filters_fit_their_fields(index: Index, checked: Metric, found: Findings) -> None:
@@ -61,80 +44,6 @@ def a_sum_over_time_says_what_it_is(index: Index, checked: Simple, found: Findin
             f"`semi_additive: {{over: {times[0]}, rule: last}}`"
         )
         found.add("wrong-additivity", message, help, found.here.at("additivity"))
-
-
-def an_amount_has_a_currency(index: Index, checked: Simple, found: Findings) -> None:
-    grain = find_entity(index, checked.grain or "")
-    if grain is None or checked.counts or checked.currency:
-        return
-    held = {
-        spec.dimension
-        for spec in checked.filters
-        if len(spec.values) == 1 and spec.op in ("eq", "in")
-    }
-    codes = [
-        f.name
-        for f in grain.fields.values()
-        if f.type == STRING and _NAMES_A_CURRENCY.search(_words(f.name))
-    ]
-    amounts = [
-        name
-        for name in checked.fields.values()
-        if codes and not currency_of(index, grain.name, name)
-        if _looks_like_money(index, grain.fields[name])
-    ]
-    if amounts and held.isdisjoint(codes):
-        message = (
-            f"`{amounts[0]}` stands beside `{codes[0]}`, so this may put together amounts in "
-            "several currencies"
-        )
-        help = (
-            f"in the mapping of `{amounts[0]}`, write `currency_in: {{column: {codes[0]}}}`, or "
-            "its one currency, as in `currency_in: USD`"
-        )
-        found.add("undeclared-currency", message, help, found.here.at("expr"), severity="warning")
-
-
-def _words(name: str) -> str:
-    return re.sub("(?<=[a-z])(?=[A-Z])", " ", name).replace("_", " ").lower()
-
-
-def _looks_like_money(index: Index, field: Field) -> bool:
-    canonical = canonical_field(index, field.canonical) if field.canonical else None
-    if canonical and canonical.unit:
-        return canonical.unit == "currency"
-    if field.type == INT:
-        return bool(_NAMES_MONEY.search(_words(field.name)))
-    return bool(
-        field.type and field.type.is_number and not _NAMES_NO_MONEY.search(_words(field.name))
-    )
-
-
-def a_formula_keeps_to_one_currency(index: Index, checked: Derived, found: Findings) -> None:
-    """A mistake in one of its inputs is reported there."""
-    parts = [part for name in made_of(index, checked.name) if (part := metric(index, name))]
-    units = {part.name: _unit(part) for part in parts if not isinstance(part, Derived)}
-    waiting = {p.name: p for p in parts if isinstance(p, Derived) and p.is_sound}
-    while ready := [p for p in waiting.values() if units.keys() >= set(p.components())]:
-        for part in ready:
-            assert part.expression
-            inputs = {alias: units[given.metric] for alias, given in part.inputs.items()}
-            report = found if part.name == checked.name else Findings(found.here)
-            place = found.here.at("derived", "expr")
-            units[part.name] = (
-                report.attempt(place, unit_of, part.expression.tree, inputs) or Unit()
-            )
-            del waiting[part.name]
-
-
-def _unit(part: Metric) -> Unit:
-    if not (isinstance(part, Simple) and part.currency):
-        return Unit()
-    held = (
-        s for s in part.filters if (s.dimension,) == part.currency.columns and s.op in ("eq", "in")
-    )
-    code = next((spec.values[0] for spec in held if len(spec.values) == 1), None)
-    return Unit("currency", currency=code or currency_name(part.currency))
 
 
 def a_ratio_accounts_for_zero(index: Index, checked: Ratio, found: Findings) -> None:

@@ -10,11 +10,13 @@ from winze_engine.model import names
 from winze_engine.model.dependencies import is_in_a_cycle, published_before
 from winze_engine.model.entities.catalog import canonical_field
 from winze_engine.model.entities.entities import Entity, Field
-from winze_engine.model.expressions.units import Unit, unit_of
+from winze_engine.model.expressions.powers import powers_of
 from winze_engine.model.pipelines import Pipeline, pipeline
 from winze_engine.model.sources.fields import Computation, Reading
 from winze_engine.model.sources.mappings import Mapping
-from winze_engine.model.steps.steps import find_entity
+from winze_engine.model.step_inputs import made_from
+from winze_engine.model.steps.steps import find_entity, writer_of
+from winze_engine.model.values.types import STRING
 
 # These never give two currencies one spelling.
 _TIDYING = ("trim", "upper", "lower")
@@ -28,6 +30,11 @@ class Currency(Struct, frozen=True):
 
     code: str | None
     columns: tuple[str, ...] = ()
+    # A step has dropped the currency, and may have added up amounts in several.
+    is_lost: bool = False
+
+    def __str__(self) -> str:
+        return self.code or " and ".join(self.columns)
 
 
 @query
@@ -84,15 +91,40 @@ def _of_union(index: Index, built: Pipeline, field: str) -> Currency | None:
     if len(found) <= 1:
         return next(iter(found), None)
     columns = {column for currency in found if currency for column in currency.columns}
-    return Currency(None, (*sorted(columns), names.SOURCE))
+    is_lost = any(currency.is_lost for currency in found if currency)
+    return Currency(None, (*sorted(columns), names.SOURCE), is_lost)
 
 
 def _of_step_output(index: Index, output: Entity, field: str) -> Currency | None:
-    """Nothing shows what a step does, so a column is taken to be its inputs' of the same name."""
-    if is_in_a_cycle(index, output.name):
+    """A step may group its rows, so the key of its output settles no currency."""
+    wired = writer_of(index, output.name)
+    if wired is None or wired.manifest is None or is_in_a_cycle(index, output.name):
         return None
-    given = (currency_of(index, read, field) for read in published_before(index, output.name))
-    return _carried(set(filter(None, given)), {name: name for name in output.fields}, output)
+
+    def read_for(name: str) -> list[tuple[str, str]]:
+        """Entities and their fields. Of Python, only a namesake is taken for the same."""
+        read = made_from(index, wired, name)
+        return [(t.name, c) for t, c, _ in read if not t.is_source and (wired.query or c == name)]
+
+    if not any(_has_amounts(index, entity) for entity in published_before(index, output.name)):
+        return None
+    given = set(filter(None, (currency_of(index, *column) for column in read_for(field))))
+    if not given:
+        return None
+    texts = (name for name, made in output.fields.items() if made.type == STRING)
+    sources = {name: {column for _, column in read_for(name)} for name in texts}
+    copies = {min(columns): name for name, columns in sources.items() if len(columns) == 1}
+    only, *others = given
+    if others or only.is_lost or not set(only.columns) <= copies.keys():
+        return Currency(None, output.key, is_lost=True)
+    return _carried(given, copies, output)
+
+
+@query
+def _has_amounts(index: Index, entity: str) -> bool:
+    """Asked first, since to trace a step's SQL is slow."""
+    owner = find_entity(index, entity)
+    return any(currency_of(index, entity, field) for field in (owner.fields if owner else ()))
 
 
 def _carried(given: set[Currency], copies: ByName[str, str], into: Entity) -> Currency | None:
@@ -100,8 +132,9 @@ def _carried(given: set[Currency], copies: ByName[str, str], into: Entity) -> Cu
     if not given:
         return None
     only, *others = given
-    if others or not set(only.columns) <= copies.keys():
-        return Currency(None, into.key)
+    is_lost = any(currency.is_lost for currency in given)
+    if others or is_lost or not set(only.columns) <= copies.keys():
+        return Currency(None, into.key, is_lost)
     return Currency(only.code, tuple(copies[column] for column in only.columns))
 
 
@@ -122,5 +155,7 @@ def _is_copy(value: Reading) -> bool:
 
 def _gives_an_amount(value: Computation, amounts: ByName[str, Currency]) -> bool:
     """One amount over another does not, nor does a choice that only tests one."""
-    units = {name: Unit("currency") for name, p in value.inputs.items() if p.column in amounts}
-    return unit_of(value.recipe.expression.tree, units).unit is not None
+    powers = {
+        n: {str(amounts[p.column]): 1} for n, p in value.inputs.items() if p.column in amounts
+    }
+    return bool(powers_of(value.recipe.expression.tree, powers))

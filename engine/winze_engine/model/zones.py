@@ -8,11 +8,12 @@ from winze_engine.diagnostics import Invalid
 from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
 from winze_engine.model import names
-from winze_engine.model.dependencies import behind_source, is_in_a_cycle
+from winze_engine.model.dependencies import is_in_a_cycle
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.sources.fields import Computation
 from winze_engine.model.sources.mappings import Mapping
-from winze_engine.model.sources.sources import Source, entity_columns, source_named
+from winze_engine.model.sources.sources import Source, source_named
+from winze_engine.model.step_inputs import made_from
 from winze_engine.model.steps.steps import Step, find_entity, writer_of
 from winze_engine.model.values.column_types import ANY, ColumnType, declared_at
 from winze_engine.model.values.nodes import Node
@@ -112,9 +113,11 @@ def _in_step(index: Index, wired: Step, entity: str, field: str) -> Unzoned | No
         f"if the step gives UTC, add `zone_in: UTC` to `{field}` in the manifest `{wired.use}`"
     )
     own = Unzoned(f"the step `{wired.name}` makes `{field}` from values that have no zone", declare)
-    read = _behind(index, wired, field)
+    read = made_from(index, wired, field)
     times = [(table, column) for table, column, type in read if type.family in _TIMES]
-    if read and not times:
+    # Text may be cast to a time. Of Python, `read` may be simply every column.
+    has_text = wired.query and any(type.family in ("text", "any") for _, _, type in read)
+    if read and (has_text or not times):
         return own
     found = _first(_in_input(index, table, column, own) for table, column in times)
     if found is None or found == own:
@@ -128,30 +131,3 @@ def _in_input(index: Index, table: Relation, column: str, own: Unzoned) -> Unzon
     if table.is_source:
         return _in_source(index, source_named(index, table.name), Path(column), own)
     return _in_entity(index, table.name, column)
-
-
-def _behind(index: Index, wired: Step, field: str) -> list[tuple[Relation, str, ColumnType]]:
-    """The columns of a step's inputs from which it may make the field."""
-    assert wired.manifest
-    columns = {
-        name: _columns_of(index, table, wired.manifest.inputs[name])
-        for name, table in wired.inputs.items()
-    }
-    every = [(name, column) for name in columns for column in columns[name]]
-    read = None
-    if wired.query:
-        from winze_engine.model.steps.queries import columns_behind
-
-        read = columns_behind(wired.query, field, {name: list(of) for name, of in columns.items()})
-    if read is None:
-        # Nothing shows what Python does, so a column is taken to be its namesake, if it has one.
-        read = [(name, column) for name, column in every if column == field] or every
-    tables = {name: behind_source(index, table) for name, table in wired.inputs.items()}
-    return [(tables[name], column, columns[name][column]) for name, column in read]
-
-
-def _columns_of(index: Index, table: Relation, required: Iterable[str]) -> dict[str, ColumnType]:
-    if table.is_source:
-        return source_named(index, table.name).columns or dict.fromkeys([*required] or ["*"], ANY)
-    owner = find_entity(index, table.name)
-    return entity_columns(index, owner) if owner else {}

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
+from winze_engine.diagnostics import listed
 from winze_engine.model import names
 from winze_engine.model.metrics.flattening import BASE, MartColumn
 from winze_engine.model.metrics.marts import Mart, mart, marts_serving
+from winze_engine.model.metrics.measures import Measure
 from winze_engine.model.metrics.rollups import Rollup
 from winze_engine.plan.differences import (
     Class,
@@ -51,6 +53,13 @@ def mart_differences(versions: Versions, old: Mart, new: Mart) -> Iterator[Diffe
             yield Difference("additive", detail, ("measures",))
         else:
             yield Difference("breaking", detail, ("measures",), (f"metric:{name}",))
+    for name in sorted(old.measures.keys() & new.measures.keys()):
+        timed_before, timed_now = (_periods(served.measures[name]) for served in (old, new))
+        kept = {*now.values()} & new.columns.keys()
+        differing = sorted(({now[column] for column in timed_before} ^ timed_now) & kept)
+        if differing and timed_before and timed_now:
+            detail = f"whether {listed(differing)} is a period of the balance `{name}` changed"
+            yield Difference("restating", detail, (), (f"metric:{name}",))
     joins = [[(j.relationship, j.reads_current) for j in mart.joins] for mart in (old, new)]
     if joins[0] != joins[1] or old.roles.keys() != new.roles.keys():
         yield Difference("additive", "its `flatten` changed", ("flatten",))
@@ -107,6 +116,10 @@ def rollup_differences(versions: Versions, old: Rollup, new: Rollup) -> Iterator
     layout = tuple(structs.replace(p, column=now[p.column]) for p in old.partition_by)
     yield from noted(structs.replace(old, partition_by=layout), new, *notes)
     yield from any_other(old, new, rows, "keep", "measures", "figures", "columns", *notes)
+
+
+def _periods(measure: Measure) -> set[str]:
+    return {column for part in measure.aggregates() for column in part.periods}
 
 
 def _why_it_moves(old: MartColumn, new: MartColumn) -> str:

@@ -101,7 +101,15 @@ def metric_differences(versions: Versions, old: Metric, new: Metric) -> Iterator
         case Simple():
             assert isinstance(old, Simple)
             yield from _aggregate_differences(versions, old, new, moves)
-            handled += ("expression", "fields", "agg", "semi_additive", "currency")
+            handled += (
+                "expression",
+                "fields",
+                "agg",
+                "semi_additive",
+                "currency",
+                "share",
+                "cumulative",
+            )
         case Derived():
             assert isinstance(old, Derived)
             if _over_metrics(old) != _over_metrics(new):
@@ -124,6 +132,12 @@ def _aggregate_differences(
         yield Difference("restating", became("expression", *texts), ("expr",), moves)
     if old.agg != new.agg:
         yield Difference("restating", became("aggregate", old.agg, new.agg), ("agg",), moves)
+    elif old.share != new.share:
+        yield Difference(
+            "restating", became("percentile", old.share, new.share), ("percentile",), moves
+        )
+    if old.cumulative != new.cumulative:
+        yield Difference("restating", "its `cumulative` changed", ("cumulative",), moves)
     balance = old.semi_additive
     if balance:
         balance = structs.replace(

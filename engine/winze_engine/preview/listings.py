@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from winze_engine.diagnostics import BadRequest
 from winze_engine.model.asking.asked import Asked, Plan, columns_in
@@ -75,6 +75,7 @@ def answer_listing(writer: ScriptWriter, plan: Plan) -> Listing:
         return writer.ref(writer.build(table.table).relation)
 
     private = _private_columns(writer, plan)
+    plan = structs.replace(plan, masked=private)
     aggs = {figure.measure.metric.agg for figure in plan.figures}
     return Listing(
         nested(answer_sql(plan, writer, rows_of)),
@@ -95,9 +96,9 @@ def _private_columns(writer: ScriptWriter, plan: Plan) -> frozenset[str]:
         private.update(title for title, column in figure.groups.items() if column in masked)
         if tested := sorted(masked & columns_in(*figure.conditions)):
             raise BadRequest(f"`{tested[0]}` is masked, so to filter on it takes `reveal`")
-    for name in plan.metrics:
-        if any(privacy.masks_measure(index, f.mart, f.measure) for f in plan.figures_of(name)):
-            private.add(name)
+        looks_back_by = figure.clock and figure.clock.role and f"{figure.clock.role}_day"
+        if looks_back_by in masked or privacy.masks_measure(index, figure.mart, figure.measure):
+            private.update(name for name in plan.metrics if figure in plan.figures_of(name))
     if ordered := [sort.column for sort in plan.order if sort.column in private]:
         raise BadRequest(f"`{ordered[0]}` is masked, so to order by it takes `reveal`")
     return frozenset(private)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct, structs
 
+from winze_engine.checks.questions import cautions_about
 from winze_engine.diagnostics import BadRequest, suggest
 from winze_engine.model import names
 from winze_engine.model.asking.asked import Plan
@@ -70,10 +71,13 @@ class Inquiry(Struct, frozen=True):
     script: Script
     listing: Listing
     order_by: str
+    cautions: list[str]
 
 
 def inquiry(writer: ScriptWriter, plan: Plan) -> Inquiry:
-    return Inquiry(writer.script, answer_listing(writer, plan), order_by(plan, writer))
+    listing = answer_listing(writer, plan)
+    order = order_by(structs.replace(plan, masked=listing.private), writer)
+    return Inquiry(writer.script, listing, order, cautions_about(writer.index, plan))
 
 
 def question(writer: ScriptWriter, selector: str, by: Sequence[str]) -> Question:

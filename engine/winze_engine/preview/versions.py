@@ -1,6 +1,7 @@
 """Two versions of a model, each ready to be run over the same samples."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from functools import cache
 
 from msgspec import Struct, structs
@@ -8,7 +9,7 @@ from msgspec import Struct, structs
 from winze_engine.diagnostics import BadRequest
 from winze_engine.incremental.index import Index
 from winze_engine.model.dependencies import upstream_of
-from winze_engine.model.metrics.metrics import made_of, metric
+from winze_engine.model.metrics.metrics import Simple, made_of, metric
 from winze_engine.model.names import VALID_FROM, VALID_TO
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.privacy import Privacy
@@ -27,6 +28,8 @@ class Version(Struct, frozen=True):
     metrics: dict[str, Listing] = {}
     # Why a metric cannot be computed.
     without_figure: dict[str, str] = {}
+    # Each metric by its days, which may move while its total does not, or where it has none.
+    by_day: dict[str, Listing] = {}
 
 
 class Case(Struct, frozen=True):
@@ -58,6 +61,8 @@ def version(writer: ScriptWriter, samples: Collection[str], renamed: dict[str, s
                 built.metrics[name] = metric_listing(writer, name, ())
             except BadRequest as reason:
                 built.without_figure[name] = str(reason)
+            with suppress(BadRequest):
+                built.by_day[name] = metric_listing(writer, name, _days_of(index, name))
     for name, sample in built.script.sources.items():
         sample.other_name = renamed.get(name.casefold(), sample.other_name)
     return built
@@ -101,6 +106,13 @@ def _grains(index: Index, name: str) -> set[str]:
     found = metric(index, name)
     parts = (metric(index, part) for part in made_of(index, name) if found and not found.missing)
     return {part.grain for part in parts if part and part.grain}
+
+
+def _days_of(index: Index, name: str) -> list[str]:
+    parts = (metric(index, part) for part in made_of(index, name))
+    currencies = (part.currency for part in parts if isinstance(part, Simple) and part.currency)
+    columns = sorted({column for currency in currencies for column in currency.columns})
+    return ["metric_time_day", "metric_time_week", *columns]
 
 
 def _comparable(writer: ScriptWriter, name: str) -> Listing:

@@ -212,7 +212,8 @@ def _formula(index: Index, metric: Metric) -> Plain:
                 "cumulative": metric.cumulative
                 and _look_back(metric.cumulative.reach, "grain_to_date")
                 | {"period_agg": metric.cumulative.period_agg},
-                "currency": metric.currency and present(**as_plain(metric.currency)),
+                "currency": metric.currency
+                and present(code=metric.currency.code, columns=list(metric.currency.columns)),
             }
         case Derived():
             inputs = {

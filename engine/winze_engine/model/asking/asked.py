@@ -43,6 +43,8 @@ class Figure(Struct, frozen=True):
     # Each moves the period that is read further back.
     offsets: tuple[LookBack, ...] = ()
     clock: Clock | None = None
+    # Of a cumulative one: the asked metric, all of whose marts say what the latest date is.
+    part_of: str | None = None
 
 
 class Formula(Struct, frozen=True):
@@ -67,6 +69,8 @@ class Plan(Struct, frozen=True):
     where: Expression | None
     order: tuple[Sort, ...]
     limit: int | None
+    # The columns by which no tie may be settled, since the order would give their values away.
+    masked: frozenset[str] = frozenset()
 
     def figures_of(self, metric: str) -> list[Figure]:
         needed = {self.metrics[metric]}

@@ -97,6 +97,7 @@ class _Planner:
     def add(self, name: str) -> str:
         """Without recursion, since derived metrics nest to any depth."""
         waiting: list[_Part] = [(name, ())]
+        self._done = {}
         while waiting:
             part = waiting[-1]
             wanted = self._metric(part[0])
@@ -111,7 +112,7 @@ class _Planner:
                 self._done[part] = self._formula(part, wanted.expression.tree, read)
             else:
                 self._done[part] = self._aggregated(wanted, part[1], (), name)
-            if len(self._done) > MOST_PARTS:
+            if len(self.figures) + len(self.formulas) > MOST_PARTS:
                 raise BadRequest(f"the question is made of more than {MOST_PARTS} figures")
         return self._done[name, ()]
 
@@ -160,9 +161,11 @@ class _Planner:
 
     def _figure(self, figure: Figure, asked: str) -> str:
         check_offsets(figure, asked)
-        same = (figure.mart.name, figure.offsets, figure.measure)
+        if figure.measure.metric.cumulative:
+            figure = structs.replace(figure, part_of=asked)
+        same = (figure.mart.name, figure.offsets, figure.measure, figure.part_of)
         for other in self.figures:
-            if (other.mart.name, other.offsets, other.measure) == same:
+            if (other.mart.name, other.offsets, other.measure, other.part_of) == same:
                 return other.name
         name = self._free_name((figure.name, figure.offsets))
         self.figures.append(structs.replace(figure, name=name))

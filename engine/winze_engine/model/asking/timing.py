@@ -8,6 +8,7 @@ from winze_engine.model.asking.asked import Clock, Figure, columns_in
 from winze_engine.model.asking.dimensions import METRIC_TIME
 from winze_engine.model.expressions.expressions import spelled
 from winze_engine.model.metrics.clocks import columns_that_follow
+from winze_engine.model.metrics.flattening import BASE
 from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.metrics.periods import (
     DATE_UNITS,
@@ -17,7 +18,8 @@ from winze_engine.model.metrics.periods import (
     StartOf,
     is_made_of,
 )
-from winze_engine.model.values.types import DATE
+from winze_engine.model.steps.steps import find_entity
+from winze_engine.model.values.types import DATE, TIMESTAMP
 
 
 def clock_of(index: Index, figure: Figure, names: Iterable[str]) -> Clock | None:
@@ -27,7 +29,7 @@ def clock_of(index: Index, figure: Figure, names: Iterable[str]) -> Clock | None
     if figure.offsets or measure.metric.cumulative:
         clock = _of_days(index, figure)
     if measure.over:
-        follow = columns_that_follow(index, served, measure.over)
+        follow = frozenset(measure.periods)
         role = clock.role if clock else served.first_role
         is_timed = clock or not METRIC_TIME.keys().isdisjoint(names)
         if role and is_timed and served.roles[role] not in follow:
@@ -35,9 +37,10 @@ def clock_of(index: Index, figure: Figure, names: Iterable[str]) -> Clock | None
                 f"`{measure.metric.name}` is a balance over `{measure.over}`, and the date role "
                 f"`{role}` is on `{served.roles[role]}`: ask by a role of `{measure.over}`"
             )
+        _check_other_dates(index, figure, follow)
         if clock:
             _check_only_periods(figure, follow, clock)
-        clock = Clock(follow, clock.role if clock else None)
+        clock = Clock(follow, clock.role if clock else _role_to_carry_by(figure, follow))
     for condition in figure.conditions if clock else ():
         assert clock
         read = columns_in(condition)
@@ -49,12 +52,52 @@ def clock_of(index: Index, figure: Figure, names: Iterable[str]) -> Clock | None
     return clock
 
 
+def _check_other_dates(index: Index, figure: Figure, follow: frozenset[str]) -> None:
+    """One may be the snapshot's time in other words, or describe what has the balance."""
+    served, base = figure.mart, find_entity(index, figure.mart.base)
+    assert base
+    described = {*base.key, *(name for field in base.fields.values() for name in field.determines)}
+    for name in sorted(_asked_columns(figure) - follow):
+        column = served.columns[name]
+        if (
+            column.alias == BASE
+            and column.type in (DATE, TIMESTAMP)
+            and column.field not in described
+        ):
+            over = figure.measure.over
+            raise BadRequest(
+                f"`{figure.measure.metric.name}` is a balance over `{over}`, and nothing says "
+                f"whether `{column.field}` tells that time too: add `determines: [{column.field}]` "
+                f"to `{over}` if it does, or else to the field whose date it is"
+            )
+
+
+def _role_to_carry_by(figure: Figure, follow: frozenset[str]) -> str | None:
+    """The role over whose days it is carried, if the question asks by no other time."""
+    served, asked = figure.mart, _asked_columns(figure) & follow
+    if not (asked and figure.measure.holds_on_every_day):
+        return None
+    return next((role for role in served.roles if asked <= periods_of(served, role).keys()), None)
+
+
+def _asked_columns(figure: Figure) -> set[str]:
+    return {*figure.groups.values(), *columns_in(*figure.conditions)}
+
+
 def periods_of(served: Mart, role: str) -> dict[str, str]:
     """Each column that can be worked out from the role's day, with its unit."""
     periods = {f"{role}_{unit}": unit for unit in DATE_UNITS}
     if served.type_of(served.roles[role]) == DATE:
         periods[served.roles[role]] = "day"
     return periods
+
+
+def day_column(figure: Figure) -> str | None:
+    """That of the date role which the question goes by."""
+    served, asked = figure.mart, _asked_columns(figure)
+    named = (role for role in served.roles if not asked.isdisjoint(periods_of(served, role)))
+    role = (figure.clock and figure.clock.role) or next(named, served.first_role)
+    return f"{role}_day" if role else None
 
 
 def finest_period(figure: Figure) -> tuple[str, str] | None:
@@ -89,8 +132,7 @@ def _role(figure: Figure) -> str:
 
 
 def _check_only_periods(figure: Figure, follow: frozenset[str], clock: Clock) -> None:
-    asked = {*figure.groups.values(), *columns_in(*figure.conditions)}
-    if others := sorted(asked & follow - clock.columns):
+    if others := sorted(_asked_columns(figure) & follow - clock.columns):
         raise BadRequest(
             f"`{figure.measure.metric.name}` is read from earlier days here, and `{others[0]}` "
             f"would cut those off: use `{clock.role}_day` or another of that role's periods"

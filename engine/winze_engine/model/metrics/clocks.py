@@ -1,11 +1,24 @@
 """Which of a mart's columns tell the time, and so say when a figure holds and not of what."""
 
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
 from winze_engine.incremental.index import Index
-from winze_engine.model.metrics.marts import Mart
+from winze_engine.model.metrics.flattening import Join, MartColumn
 from winze_engine.model.steps.steps import find_entity
 
 
-def columns_that_follow(index: Index, served: Mart, time: str) -> frozenset[str]:
+class Flattened(Protocol):
+    """A mart, or one in the making."""
+
+    @property
+    def columns(self) -> Mapping[str, MartColumn]: ...
+
+    @property
+    def joins(self) -> Sequence[Join]: ...
+
+
+def columns_that_follow(index: Index, served: Flattened, time: str) -> frozenset[str]:
     """The column, its date roles, what it `determines`, and what a join on those alone brings."""
     start = served.columns[time]
     entities = {column.alias: column.entity for column in served.columns.values()}

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from winze_engine.diagnostics import Invalid, listed
 from winze_engine.incremental.index import Index
+from winze_engine.model.metrics.clocks import columns_that_follow
 from winze_engine.model.metrics.filters import Condition, condition_of
 from winze_engine.model.metrics.flattening import Flattening, MartColumn
 from winze_engine.model.metrics.metrics import Ratio, Simple, metric
@@ -19,6 +20,8 @@ class SimpleMeasure(Struct, frozen=True):
     # Of a semi-additive metric: its time column, and the rest of the key if that holds the time.
     over: str | None = None
     series: tuple[str, ...] | None = None
+    # The columns that follow from `over`.
+    periods: tuple[str, ...] = ()
 
     def columns(self) -> list[str]:
         read = [*self.metric.fields.values(), *(condition.column for condition in self.conditions)]
@@ -31,6 +34,15 @@ class SimpleMeasure(Struct, frozen=True):
     def may_have_gaps(self) -> bool:
         """A balance that does not say what a row that is missing means."""
         return bool(self.metric.semi_additive and not self.metric.semi_additive.missing)
+
+    @property
+    def holds_on_every_day(self) -> bool:
+        """A last balance that is carried has a figure also for days on which there is no row."""
+        balance = self.metric.semi_additive
+        is_timed = any(condition.column in self.periods for condition in self.conditions)
+        return bool(
+            balance and (balance.rule, balance.missing) == ("last", "carry") and not is_timed
+        )
 
     @property
     def adds_up_again(self) -> bool:
@@ -96,7 +108,7 @@ def measure_of(
         case Simple(semi_additive=None):
             return SimpleMeasure(wanted, conditions)
         case Simple():
-            return _balance(wanted, conditions, flat)
+            return _balance(index, wanted, conditions, flat)
         case Ratio():
             return _ratio(index, wanted, base, flat, found, conditions)
     assert_never(wanted)
@@ -124,7 +136,9 @@ def _ratio(
     return None
 
 
-def _balance(wanted: Simple, conditions: tuple[Condition, ...], flat: Flattening) -> SimpleMeasure:
+def _balance(
+    index: Index, wanted: Simple, conditions: tuple[Condition, ...], flat: Flattening
+) -> SimpleMeasure:
     assert wanted.semi_additive
     over = _time(wanted.semi_additive.over, flat)
     series = tuple(part for part in flat.key if part != over) if over in flat.key else None
@@ -132,7 +146,9 @@ def _balance(wanted: Simple, conditions: tuple[Condition, ...], flat: Flattening
         message = f"`{over}` is not in the key, so nothing says whose balance is to be carried"
         help = f"key `{wanted.grain}` by `{over}` and by what has the balance"
         raise Invalid("wrong-additivity", message, help)
-    return SimpleMeasure(wanted, conditions, over, series)
+    return SimpleMeasure(
+        wanted, conditions, over, series, tuple(sorted(columns_that_follow(index, flat, over)))
+    )
 
 
 def _time(name: str, flat: Flattening) -> str:

@@ -13,6 +13,7 @@ from winze_engine.model.currencies import Currency, currency_of
 from winze_engine.model.entities.catalog import canonical_field
 from winze_engine.model.entities.entities import Entity, Field
 from winze_engine.model.expressions.expressions import Expression, parse_expression
+from winze_engine.model.expressions.powers import powers_of
 from winze_engine.model.expressions.units import Unit, unit_of
 from winze_engine.model.metrics.additivity import agg_of, check_shape, implied_additivity, share_of
 from winze_engine.model.metrics.formulas import Input, read_formula, read_inputs
@@ -28,6 +29,8 @@ from winze_engine.syntax.specs.metrics import (
     SemiAdditiveSpec,
     TemplateSpec,
 )
+
+_MOST_DECIMALS = 30
 
 
 class _Metric(Struct, frozen=True, kw_only=True):
@@ -334,10 +337,11 @@ def _measured(index: Index, metric: Simple, expr: str | None, grain: Entity) -> 
     }
     unit_of(expression.tree, units)
     fields = {name: field.name for name, field in read.items()}
-    currency = _currency(index, expression, grain.name, fields)
-    return structs.replace(
-        metric, expression=expression, fields=fields, currency=None if metric.counts else currency
-    )
+    if metric.share and type and type.scale + len(metric.share.partition(".")[2]) > _MOST_DECIMALS:
+        message = f"the {metric.agg} of {type} would have more than {_MOST_DECIMALS} decimals"
+        raise Invalid("type-mismatch", message, "`ROUND` the values in `expr`")
+    currency = None if metric.counts else _currency(index, expression, grain.name, fields)
+    return structs.replace(metric, expression=expression, fields=fields, currency=currency)
 
 
 def _currency(
@@ -345,18 +349,17 @@ def _currency(
 ) -> Currency | None:
     declared = {name: currency_of(index, grain, field) for name, field in fields.items()}
     amounts = {name: currency for name, currency in declared.items() if currency}
-    units = {
-        name: Unit("currency", currency=currency_name(currency))
-        for name, currency in amounts.items()
-    }
+    left = powers_of(expression.tree, {name: {str(c): 1} for name, c in amounts.items()})
+    amounts = {name: currency for name, currency in amounts.items() if str(currency) in left}
+    if lost := [fields[name] for name, currency in amounts.items() if currency.is_lost]:
+        message = f"`{lost[0]}` comes through a step that does not keep its currency beside it"
+        help = (
+            "give the step's output the currency's column; if the step converts, link the amount "
+            "to a canonical field with a `currency`"
+        )
+        raise Invalid("mixed-units", message, help)
+    units = {name: Unit("currency", currency=str(currency)) for name, currency in amounts.items()}
     result = unit_of(expression.tree, units)
-    if result.unit is None and len(set(amounts.values())) < 2:
-        return None
     # A fraction may be an exchange rate, but one fraction is not the rate of every currency.
     columns = sorted({column for currency in amounts.values() for column in currency.columns})
-    return Currency(None if columns else result.currency, tuple(columns))
-
-
-def currency_name(currency: Currency) -> str | None:
-    """As a message calls it."""
-    return currency.code or " and ".join(currency.columns) or None
+    return Currency(None if columns else result.currency, tuple(columns)) if amounts else None

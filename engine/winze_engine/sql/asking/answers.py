@@ -36,7 +36,9 @@ def answer_sql(plan: Plan, context: Context, rows_of: RowsOf) -> str:
         passes.setdefault(_pass_of(scan.figure), []).append(scan)
     stages, results = [], {}
     for together in passes.values():
-        stages += _figure_stages(together, scans, rows_of)
+        part_of = together[0].figure.part_of
+        spanned = [s for s in scans if part_of is None or s.figure in plan.figures_of(part_of)]
+        stages += _figure_stages(together, spanned, rows_of)
         results[stages[-1].name] = together
     if len(results) > 1:
         stages += _side_by_side(results, scans)
@@ -119,7 +121,8 @@ def _formula_stages(plan: Plan, previous: str, context: Context) -> list[Stage]:
 def order_by(plan: Plan, context: Context) -> str:
     """The dimensions settle every tie, so that the rows come in one order on every database."""
     sorts = {sort.column: sort for sort in plan.order}
-    sorts |= {title: Sort(title) for title in plan.dimensions if title not in sorts}
+    ties = [*plan.dimensions, *(plan.metrics if plan.masked else ())]
+    sorts |= {name: Sort(name) for name in ties if name not in sorts and name not in plan.masked}
     first, terms = plan.figures[0], []
     for name, sort in sorts.items():
         sql = context.id(name)

@@ -1,6 +1,6 @@
 """For a figure that looks back: each period of the answer, with every day that it reads."""
 
-from winze_engine.model.asking.timing import finest_period, periods_of
+from winze_engine.model.asking.timing import day_column, finest_period, periods_of
 from winze_engine.model.metrics.periods import MONTHS_IN, LookBack, StartOf, Window
 from winze_engine.sql.asking.scans import DAY, Scan, partition_by, projected
 from winze_engine.sql.query import Stage
@@ -16,7 +16,7 @@ def role_day(scan: Scan) -> str:
 
 
 def calendar_stages(scan: Scan, scans: list[Scan]) -> list[Stage]:
-    """The last has the answer's periods and a `DAY`. `scans` are all of the question's."""
+    """The last has the answer's periods and a `DAY`. It spans the dates of all `scans`."""
     figure, dialect = scan.figure, scan.dialect
     assert figure.clock and figure.clock.role
     units = periods_of(figure.mart, figure.clock.role)
@@ -40,12 +40,13 @@ def calendar_stages(scan: Scan, scans: list[Scan]) -> list[Stage]:
 
 
 def _every_day(scan: Scan, scans: list[Scan]) -> Stage:
-    """An earlier period is also read for periods that only another of the marts has."""
-    finest = finest_period(scan.figure) if scan.figure.offsets else None
+    """A cumulative figure stops at the latest date, so that its earlier periods are read as far."""
+    finest = None if scan.figure.measure.metric.cumulative else finest_period(scan.figure)
     unit = finest[1] if finest else "day"
-    times = {scan.mart: role_day(scan)}
     if finest:
         times = {other.mart: other.column(other.figure.groups[finest[0]]) for other in scans}
+    else:
+        times = {s.mart: s.column(day) for s in scans if (day := day_column(s.figure))}
     spans = union_all(
         select([named(f"MIN({time})", _SINCE), named(f"MAX({time})", _UNTIL)], f"FROM {mart}")
         for mart, time in times.items()

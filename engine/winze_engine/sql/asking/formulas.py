@@ -1,4 +1,4 @@
-"""A formula over figures as SQL. Sums and products stay exact, and a division by zero is NULL."""
+"""A formula over figures as SQL. A division by zero is NULL."""
 
 from collections.abc import Mapping
 
@@ -34,6 +34,8 @@ def formula_sql(node: Node, dialect: Dialect, inputs: Mapping[str, str]) -> str:
             return "NULL"
         case "/":
             return f"({divided(dialect, *args)})"
+        case "*" if all(arg.op != "constant" for arg in node.args):
+            return f"({dialect.multiplied.format(*args)})"
         case "+" | "-" | "*" | "and" | "or":
             return f"({f' {node.op.upper()} '.join(args)})"
         case "negative":
@@ -52,7 +54,7 @@ def formula_sql(node: Node, dialect: Dialect, inputs: Mapping[str, str]) -> str:
             return f"CASE {_branches(args[:-1:2], args[1::2], args[-1])} END"
         case "case of":
             return f"CASE {settled[0]} {_branches(settled[1:-1:2], args[2::2], args[-1])} END"
-        case "round" | "floor" | "ceil":
+        case "round" | "floor" | "ceil" | "sign" | "nullif":
             return f"{node.op.upper()}({', '.join(settled)})"
     return f"{node.op.upper()}({', '.join(args)})"
 

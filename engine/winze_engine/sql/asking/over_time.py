@@ -37,24 +37,15 @@ def balance_stages(scan: Scan, calendar: str | None) -> list[Stage]:
     for condition in measure.conditions:
         sql = condition_sql(served, condition, scan.dialect, scan.column)
         (on_time if condition.column in scan.time_columns else on_rows).append(sql)
-    if calendar:
-        periods = [f"calendar.{title}" for title in scan.periods]
-        clauses = (
-            f"JOIN {calendar} AS calendar ON calendar.{DAY} = {role_day(scan)}",
-            where(*on_time),
-        )
-    else:
-        periods = projected(scan.periods, scan.column)
-        clauses = "", where(*on_time, *scan.chosen_periods(scan.column))
-    times = select([*periods, named(time, _POINT)], f"FROM {scan.mart}", *clauses)
-    points = _points(scan, balance.rule, times)
+    since = role_day(scan) if calendar and measure.holds_on_every_day else time
+    points = _points(scan, balance.rule, _times(scan, calendar, on_time))
 
-    held = [*projected(scan.groups, scan.column), named(value.sql, VALUE), named(time, _SINCE)]
+    held = [*projected(scan.groups, scan.column), named(value.sql, VALUE), named(since, _SINCE)]
     held += [named(_all(scan.chosen_rows(scan.column)), _IS_CHOSEN), named(_all(on_rows), _COUNTS)]
     holds = f"held.{_SINCE} = points.{_POINT}"
     if balance.missing == "carry":
         series = partition_by(map(scan.column, measure.series or ()))
-        held.append(named(f"LEAD({time}) OVER ({series}ORDER BY {time})", _UNTIL))
+        held.append(named(f"LEAD({since}) OVER ({series}ORDER BY {time})", _UNTIL))
         lasts = f"points.{_POINT} < held.{_UNTIL} OR held.{_UNTIL} IS NULL"
         holds = f"held.{_SINCE} <= points.{_POINT}\n  AND ({lasts})"
     snapshots = Stage.of(
@@ -71,14 +62,27 @@ def balance_stages(scan: Scan, calendar: str | None) -> list[Stage]:
     return [points, snapshots, rows, totals, _of_each_period(scan, balance.rule, totals)]
 
 
+def _times(scan: Scan, calendar: str | None, conditions: list[str]) -> str:
+    """Each period of the answer with every point at which a balance can be read for it."""
+    measure = scan.figure.measure
+    time = named(scan.column(measure.over or ""), _POINT)
+    if calendar is None:
+        chosen = where(*conditions, *scan.chosen_periods(scan.column))
+        return select([*projected(scan.periods, scan.column), time], f"FROM {scan.mart}", chosen)
+    if measure.holds_on_every_day:
+        begun = f"{DAY} >= (SELECT MIN({role_day(scan)}) FROM {scan.mart})"
+        return select([*scan.periods, named(DAY, _POINT)], f"FROM {calendar}", where(begun))
+    join = f"JOIN {calendar} AS calendar ON calendar.{DAY} = {role_day(scan)}"
+    periods = [f"calendar.{title}" for title in scan.periods]
+    return select([*periods, time], f"FROM {scan.mart}", join, where(*conditions))
+
+
 def cumulative_stages(scan: Scan, calendar: str) -> list[Stage]:
     figure, metric, day = scan.figure, scan.figure.measure.metric, role_day(scan)
     assert metric.cumulative and metric.agg
-    within = []
-    if figure.offsets:
-        first, last = (f"(SELECT {end}({day}) FROM {scan.mart})" for end in ("MIN", "MAX"))
-        within = [f"{DAY} BETWEEN {first} AND {last}"]
-    days = select([*scan.periods, named(DAY, _POINT)], f"FROM {calendar}", where(*within))
+    # Before the first row there is nothing to compare with.
+    begun = [f"{DAY} >= (SELECT MIN({day}) FROM {scan.mart})"] if figure.offsets else []
+    days = select([*scan.periods, named(DAY, _POINT)], f"FROM {calendar}", where(*begun))
     points = _points(scan, metric.cumulative.period_agg, days)
 
     value, by_day = counted_value(figure.mart, figure.measure, scan.dialect, scan.column), ""

@@ -17,6 +17,7 @@ from winze_engine.sql.text.layout import case, named
 DAY, VALUE, _PLACE, _COUNT = (
     names.WORKING_PREFIX + name for name in ("day", "value", "place", "count")
 )
+_WIDE = 19
 
 
 class Scan:
@@ -78,8 +79,10 @@ class Scan:
     def _percentile(self, metric: Simple, share: str) -> str:
         """Only the one or two values nearest to its place have any weight."""
         given = metric.expression.type if metric.expression else None
-        # DuckDB keeps a product of narrow decimals narrow, and Spark rounds one of wide ones.
-        value = self.dialect.cast(VALUE, decimal(31, given.scale if given else 0))
+        # DuckDB keeps a product of narrow decimals narrow.
+        assert given
+        wide = decimal(max(given.whole_digits + given.scale, _WIDE), given.scale)
+        value = self.dialect.cast(VALUE, wide)
         distance = f"ABS({_PLACE} - 1 - ({_COUNT} - 1) * {share})"
         decimals = len(share.partition(".")[2])
         weight = self.dialect.cast(f"1 - {distance}", decimal(decimals + 1, decimals))

@@ -132,6 +132,8 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     small_quotient: str
     # One figure over another that is not zero, to 15 digits or more.
     divided: str
+    # Their product likewise, where a wide decimal would be cut short without a word.
+    multiplied: str
     # Digits, the number of them that are decimals, and that power of ten: NULL on overflow.
     shift_point: str
 

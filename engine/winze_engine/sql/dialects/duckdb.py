@@ -135,6 +135,7 @@ DUCKDB: Dialect = Dialect(
     try_multiply="TRY({0} * {1})",
     quotient="(CAST({0} AS HUGEINT) // CAST({1} AS HUGEINT))",
     small_quotient="({0} // {1})",
+    multiplied="CAST(1 AS DECIMAL(19, 0)) * {0} * {1}",
     divided="1.0 * {0} / {1}",
     shift_point="(TRY_CAST({0} AS DECIMAL(38, 0)) * {2})",
     interval="INTERVAL '{0}' {1}",

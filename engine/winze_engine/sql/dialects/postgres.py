@@ -166,6 +166,7 @@ POSTGRES: Dialect = Dialect(
     try_multiply="({0} * {1})",
     quotient="DIV({0}, {1})",
     small_quotient="({0} / {1})",
+    multiplied="CAST({0} AS NUMERIC) * {1}",
     divided="1.0 * {0} / {1}",
     shift_point="({0} * {2})",
     interval="INTERVAL '{0}' {1}",

@@ -148,6 +148,7 @@ SPARK: Dialect = Dialect(
     ),
     small_quotient="({0} DIV {1})",
     # Through text, because a product that would pass 38 digits silently loses decimals.
+    multiplied="CAST({0} AS DOUBLE) * {1}",
     divided="CAST({0} AS DOUBLE) / {1}",
     shift_point="TRY_CAST(CAST({0} AS STRING) || 'e-{1}' AS DECIMAL(38, {1}))",
     interval="INTERVAL '{0}' {1}",
