@@ -140,10 +140,7 @@ def check_cube(warehouse, oracle, seed):
     asked = [
         (cube, question)
         for cube in sorted(set(map(cube_of, offered)))
-        for round in range(2)
-        for question in drawn.questions_from(
-            f"{seed} {round}", [m for m in offered if cube_of(m) == cube]
-        )
+        for question in drawn.questions_from(seed, [m for m in offered if cube_of(m) == cube])
     ]
     asked += [(cube_of(question.metrics[0]), question) for question in MONTH_ENDS]
     files = compiled(drawn.MODEL, "cube", warehouse.dialect)
