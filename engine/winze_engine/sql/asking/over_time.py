@@ -6,7 +6,6 @@ Both give every group a figure at every point, so that totals, groups and filter
 from msgspec import structs
 
 from winze_engine.model import names
-from winze_engine.model.metrics.periods import LookBack, StartOf, Window
 from winze_engine.sql.asking.calendar import role_day
 from winze_engine.sql.asking.scans import DAY, VALUE, Scan, group_by, partition_by, projected
 from winze_engine.sql.query import Select, Stage
@@ -17,7 +16,7 @@ from winze_engine.sql.serving.measures import (
     counted_value,
     row_value,
 )
-from winze_engine.sql.serving.periods import earlier, first_day, later, month_end
+from winze_engine.sql.serving.periods import first_day_read
 from winze_engine.sql.text.layout import case, named, nested, select, where
 
 _POINT, _SINCE, _UNTIL, _IS_CHOSEN, _COUNTS, _TOTAL = (
@@ -79,7 +78,7 @@ def _times(scan: Scan, calendar: str | None, conditions: list[str]) -> str:
 
 def cumulative_stages(scan: Scan, calendar: str) -> list[Stage]:
     figure, metric, day = scan.figure, scan.figure.measure.metric, role_day(scan)
-    assert metric.cumulative and metric.agg
+    assert metric.cumulative and metric.agg and figure.clock
     # Before the first row there is nothing to compare with.
     begun = [f"{DAY} >= (SELECT MIN({day}) FROM {scan.mart})"] if figure.offsets else []
     days = select([*scan.periods, named(DAY, _POINT)], f"FROM {calendar}", where(*begun))
@@ -99,7 +98,8 @@ def cumulative_stages(scan: Scan, calendar: str) -> list[Stage]:
         where(f"{day} IS NOT NULL", *scan.chosen_rows(scan.column)),
         by_day,
     )
-    start = _first_day_read(scan, metric.cumulative.reach, f"points.{_POINT}")
+    week_start = figure.mart.columns[f"{figure.clock.role}_week"].week_start
+    start = first_day_read(scan.dialect, metric.cumulative.reach, f"points.{_POINT}", week_start)
     rows = _at_each_point(scan, points, daily, f"held.{_SINCE} BETWEEN {start} AND points.{_POINT}")
     if once.adds_up_again:
         totals = [_totals(scan, rows, added_up_again(metric.agg, VALUE))]
@@ -110,20 +110,6 @@ def cumulative_stages(scan: Scan, calendar: str) -> list[Stage]:
     total = f"COALESCE({_TOTAL}, 0)" if metric.agg == "sum" else _TOTAL
     shown = _of_each_period(scan, metric.cumulative.period_agg, totals[-1], total)
     return [points, daily, rows, *totals, shown]
-
-
-def _first_day_read(scan: Scan, reach: LookBack, day: str) -> str:
-    dialect, figure, one_day = scan.dialect, scan.figure, Window(days=1)
-    assert figure.clock
-    if isinstance(reach, StartOf):
-        week_start = figure.mart.columns[f"{figure.clock.role}_week"].week_start
-        return first_day(dialect, reach.unit, day, week_start)
-    start = later(dialect, earlier(dialect, day, reach), one_day)
-    if reach.days:
-        return start
-    # From the end of a month it is whole months, however many days those have.
-    whole_months = earlier(dialect, later(dialect, day, one_day), reach)
-    return case([(f"{day} = {month_end(dialect, day)}", whole_months)], start)
 
 
 def _all(conditions: list[str]) -> str:

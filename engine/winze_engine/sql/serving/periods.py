@@ -2,8 +2,9 @@
 
 from typing import get_args
 
-from winze_engine.model.metrics.periods import Window
+from winze_engine.model.metrics.periods import LookBack, StartOf, Window
 from winze_engine.sql.dialects import Dialect
+from winze_engine.sql.text.layout import case
 from winze_engine.syntax.specs.shared import Weekday
 
 _WEEKDAYS = get_args(Weekday)
@@ -28,6 +29,19 @@ def last_day(dialect: Dialect, unit: str, first: str) -> str:
 
 def month_end(dialect: Dialect, day: str) -> str:
     return last_day(dialect, "month", first_day(dialect, "month", day))
+
+
+def first_day_read(dialect: Dialect, reach: LookBack, day: str, week_start: str) -> str:
+    """By a cumulative figure of that day."""
+    if isinstance(reach, StartOf):
+        return first_day(dialect, reach.unit, day, week_start)
+    one_day = Window(days=1)
+    start = later(dialect, earlier(dialect, day, reach), one_day)
+    if reach.days:
+        return start
+    # From the end of a month it is whole months, however many days those have.
+    whole_months = earlier(dialect, later(dialect, day, one_day), reach)
+    return case([(f"{day} = {month_end(dialect, day)}", whole_months)], start)
 
 
 def earlier(dialect: Dialect, day: str, window: Window) -> str:

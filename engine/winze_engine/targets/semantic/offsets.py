@@ -9,10 +9,10 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 
 from winze_engine.model import names
-from winze_engine.model.metrics.periods import DAYS_IN, MONTHS_IN, Window
+from winze_engine.model.metrics.periods import DAYS_IN, MONTHS_IN, LookBack, Window
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.serving.periods import earlier, first_day, later, month_end
-from winze_engine.sql.text.layout import named, nested, select
+from winze_engine.sql.text.layout import case, named, nested, select, where
 from winze_engine.targets.semantic.readings import Figure
 from winze_engine.targets.semantic.stops import unless
 from winze_engine.targets.semantic.timelines import (
@@ -54,12 +54,28 @@ def moved_sql(
         months = select([f"DISTINCT {month}", *groups], f"FROM {rows}")
         days = named(dialect.each_day.format(SHOWN, month_end(dialect, SHOWN)), SHOWN)
         return select([*groups, days], f"FROM {nested(months)} AS months")
+    # A cumulative figure is compared with only as much of an earlier period as the latest has.
+    is_cut = isinstance(timeline.holds, LookBack) and bool(offsets)
     if timeline.moving == "day by day":
-        last = moved_forward(dialect, later(dialect, f"MAX({day})", Window(days=31)), offsets)
+        last = f"MAX({day})"
+        if not is_cut:
+            last = moved_forward(dialect, later(dialect, last, Window(days=31)), offsets)
         days = each_day(dialect, SHOWN, f"MIN({day})", last, f"{layout.rows} AS mart")
         join = f"JOIN {nested(days)} AS days ON {_back(dialect, SHOWN, offsets)[-1]} = {day}"
         return select(["timed.*", SHOWN], f"FROM {rows}", join)
-    return select(["*", named(forward, SHOWN)], f"FROM {rows}")
+    cut = [f"{day} <= {_last_day_read(dialect, day, layout.rows, offsets)}"] if is_cut else []
+    return select(["*", named(forward, SHOWN)], f"FROM {rows}", where(*cut))
+
+
+def _last_day_read(dialect: Dialect, day: str, rows: str, offsets: Sequence[Window]) -> str:
+    """By the latest period. A whole month reads a whole month."""
+    latest = nested(select([named(f"MAX({day})", day)], f"FROM {rows} AS mart"))
+    for offset in offsets:
+        read = earlier(dialect, day, offset)
+        if offset.months:
+            read = case([(f"{day} = {month_end(dialect, day)}", month_end(dialect, read))], read)
+        latest = nested(select([named(read, day)], f"FROM {latest} AS latest"))
+    return latest
 
 
 def offset_sql(

@@ -11,15 +11,16 @@ from msgspec import Struct
 
 from winze_engine.incremental.index import Index
 from winze_engine.model import names
+from winze_engine.model.asking.timing import periods_of
 from winze_engine.model.metrics.clocks import columns_that_follow
 from winze_engine.model.metrics.filters import Condition
 from winze_engine.model.metrics.marts import Mart
-from winze_engine.model.metrics.periods import LookBack, StartOf, Window
+from winze_engine.model.metrics.periods import LookBack, Window
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.query import Query, Select, Stage
 from winze_engine.sql.serving.measures import condition_sql, counted_value, row_value
-from winze_engine.sql.serving.periods import earlier, first_day, later, month_end
-from winze_engine.sql.text.layout import case, named, nested, select, where
+from winze_engine.sql.serving.periods import first_day, first_day_read, later
+from winze_engine.sql.text.layout import named, nested, select, where
 from winze_engine.targets.semantic.readings import Figure
 
 POINT, IS_ROW, _SINCE, _UNTIL, _COUNTS = (
@@ -34,6 +35,7 @@ class Balances(Struct, frozen=True):
     over: str
     # What has a balance, if a missing row means that it is unchanged.
     carried_by: tuple[str, ...] | None
+    on_every_day: bool
     on_time: tuple[Condition, ...]
     on_rows: tuple[Condition, ...]
 
@@ -68,6 +70,7 @@ def timeline_of(index: Index, figure: Figure, moving: Moving) -> Timeline:
     balances = Balances(
         measure.over,
         measure.series if counted.semi_additive.missing == "carry" else None,
+        measure.holds_on_every_day,
         tuple(condition for condition in measure.conditions if condition.column in timed),
         tuple(condition for condition in measure.conditions if condition.column not in timed),
     )
@@ -111,14 +114,17 @@ def timeline_sql(
         own = [*timed, named(day, POINT), *given, named("TRUE", IS_ROW)]
         return select(own, f"FROM {source}", _known(day) if timeline.offsets else "")
     if isinstance(timeline.holds, Balances):
-        points = _snapshots(served, timeline.holds, timed, source, dialect)
-        held, holds = _balances(served, timeline.holds, given, source, dialect)
+        balances = timeline.holds
+        if role := _role_to_carry_by(served, balances, layout.timed):
+            points, since = _days(served, role, layout.timed, source, dialect), f"{role}_day"
+        else:
+            points, since = _snapshots(served, balances, timed, source, dialect), balances.over
+        held, holds = _balances(served, balances, since, given, source, dialect)
     else:
-        days = each_day(dialect, day, f"MIN({day})", f"MAX({day})", source)
-        points = select([day, named(day, POINT)], f"FROM {nested(days)} AS days")
+        points = _days(served, served.first_role or "", layout.timed, source, dialect)
         held = select([*given, named(day, _SINCE)], f"FROM {source}")
         week_start = served.columns[f"{served.first_role}_week"].week_start
-        start = _first_day_read(dialect, timeline.holds, f"points.{POINT}", week_start)
+        start = first_day_read(dialect, timeline.holds, f"points.{POINT}", week_start)
         holds = f"held.{_SINCE} BETWEEN {start} AND points.{POINT}"
     if timeline.pick:
         offsets = timeline.offsets if timeline.moving == "forward" else ()
@@ -142,6 +148,24 @@ def _known(time: str, *conditions: str) -> str:
     return where(f"{time} IS NOT NULL", *conditions)
 
 
+def _role_to_carry_by(served: Mart, balances: Balances, timed: Sequence[str]) -> str | None:
+    """A day without rows can be filled in only if the day tells all the columns that say when."""
+    roles = served.roles if balances.on_every_day else ()
+    return next((role for role in roles if set(timed) <= periods_of(served, role).keys()), None)
+
+
+def _days(served: Mart, role: str, timed: Sequence[str], source: str, dialect: Dialect) -> str:
+    day, units = dialect.identifier(f"{role}_day"), periods_of(served, role)
+    days = each_day(dialect, POINT, f"MIN({day})", f"MAX({day})", source)
+    periods = [
+        named(
+            first_day(dialect, units[c], POINT, served.columns[c].week_start), dialect.identifier(c)
+        )
+        for c in timed
+    ]
+    return select([*periods, POINT], f"FROM {nested(days)} AS days")
+
+
 def _snapshots(
     served: Mart, balances: Balances, timed: Sequence[str], source: str, dialect: Dialect
 ) -> str:
@@ -152,32 +176,21 @@ def _snapshots(
 
 
 def _balances(
-    served: Mart, balances: Balances, given: list[str], source: str, dialect: Dialect
+    served: Mart, balances: Balances, since: str, given: list[str], source: str, dialect: Dialect
 ) -> tuple[str, str]:
     """The rows, and when one of them counts at a point."""
     id = dialect.identifier
     time = id(balances.over)
     chosen = " AND ".join(condition_sql(served, c, dialect, id) for c in balances.on_rows)
-    columns = [*given, named(time, _SINCE), named(f"({chosen or 'TRUE'})", _COUNTS)]
+    columns = [*given, named(id(since), _SINCE), named(f"({chosen or 'TRUE'})", _COUNTS)]
     holds = f"held.{_SINCE} = points.{POINT}"
     if balances.carried_by is not None:
         series = ", ".join(map(id, balances.carried_by))
         peers = series and f"PARTITION BY {series} "
-        columns.append(named(f"LEAD({time}) OVER ({peers}ORDER BY {time})", _UNTIL))
+        columns.append(named(f"LEAD({id(since)}) OVER ({peers}ORDER BY {time})", _UNTIL))
         lasts = f"points.{POINT} < held.{_UNTIL} OR held.{_UNTIL} IS NULL"
         holds = f"held.{_SINCE} <= points.{POINT}\n  AND ({lasts})"
     return select(columns, f"FROM {source}", _known(time)), f"{holds} AND held.{_COUNTS}"
-
-
-def _first_day_read(dialect: Dialect, reach: LookBack, day: str, week_start: str) -> str:
-    if isinstance(reach, StartOf):
-        return first_day(dialect, reach.unit, day, week_start)
-    one_day = Window(days=1)
-    start = later(dialect, earlier(dialect, day, reach), one_day)
-    if reach.days:
-        return start
-    whole_months = earlier(dialect, later(dialect, day, one_day), reach)
-    return case([(f"{day} = {month_end(dialect, day)}", whole_months)], start)
 
 
 def _picked(points: str, day: str, pick: str) -> str:

@@ -76,14 +76,26 @@ def warnings_of(index: Index, key: Key, dialect: Dialect) -> list[Problem]:
 
 def _checked(index: Index, name: str, home: Mart | None, dialect: Dialect) -> Reading:
     reading = reading_of(index, name, home)
-    for figure in figures_of(reading):
+    figures = figures_of(reading)
+    for figure in figures:
         _check_mart(index, figure.mart, dialect)
         _check_figure(figure)
+    _check_ends_with_its_mart(figures)
     check_name(name, dialect)
     if not is_plain(name):
         raise LeftOut(f"`{name}` is a word of SQL, and MetricFlow does not quote it", "rename it")
     check_is_free(index, name, "metric", "custom grain")
     return reading
+
+
+def _check_ends_with_its_mart(figures: list[Figure]) -> None:
+    if len({figure.mart.name for figure in figures}) == 1:
+        return
+    for measure in (figure.measure for figure in figures):
+        if measure.metric.cumulative or measure.holds_on_every_day:
+            raise LeftOut(
+                f"it cannot take `{measure.metric.name}` on to the latest date of another mart"
+            )
 
 
 def _check_mart(index: Index, served: Mart, dialect: Dialect) -> None:
