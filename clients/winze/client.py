@@ -158,8 +158,9 @@ class Model:
     def search(self, query: str, **options: Unpack[Search]) -> Matches:
         return msgspec.convert(self._call("model.search", query=query, **options), Matches)
 
-    def export(self) -> m.JsonObject:
-        return msgspec.convert(self._call("model.export"), m.JsonObject)
+    def export(self, format: str | None = None, namespace: str | None = None) -> m.JsonObject:
+        exported = self._call("model.export", format=format, namespace=namespace)
+        return msgspec.convert(exported, m.JsonObject)
 
     def lineage(self, selector: str, **query: Unpack[Query]) -> m.Lineage:
         return msgspec.convert(self._call("lineage.run", selector=selector, **query), m.Lineage)

@@ -38,6 +38,12 @@ QUERIES = {
     "WITH RECURSIVE r (v, w, n) AS (SELECT x, y, 0 FROM raw.a UNION ALL SELECT w, v, n + 1 FROM r WHERE n < 1) SELECT v FROM r": "a.x a.y |",
     "SELECT a.x AS v FROM raw.a ANTI JOIN raw.b ON a.id = b.z": "a.x | a.id b.z",
     "SELECT n.v FROM (raw.a JOIN raw.b ON a.id = b.z) JOIN (VALUES (1, 5), (2, 6)) AS n (k, v) ON n.k = a.k": "| a.id a.k b.z",
+    "SELECT UPPER(j -> 'p' ->> 'q') AS v FROM (SELECT TO_JSON({'p': {'q': x}}) AS j FROM raw.a)": "a.x |",
+    "SELECT x.add(1) + a.y.abs().add(k) AS v FROM raw.a": "a.x a.y a.k |",
+    "SELECT x AS v, UNNEST(RANGE(y)) AS n FROM raw.a": "a.x | a.y",
+    "SELECT SUM(x) OVER u AS v FROM raw.a WINDOW w AS (PARTITION BY k), u AS (w ORDER BY id)": "a.x | a.k a.id",
+    "SELECT x AS v, k AS y FROM raw.a QUALIFY ROW_NUMBER() OVER (ORDER BY y, id) < 4": "a.x | a.k a.y a.id",
+    "SELECT x + 1 AS w, w * 2 AS v FROM raw.a": "a.x |",
     'SELECT "X" AS V FROM DW.RAW.A /* raw.b is not read */': "a.x |",
 }
 LAYERS = {
@@ -143,6 +149,11 @@ def test_every_column_that_moves_with_a_source_column_is_downstream_of_it():
             "`z` could be a column of more than one",
         ),
         ({"compiled_code": "SELECT * FROM raw.a UNION ALL SELECT * FROM raw.b"}, "not known"),
+        (
+            {"compiled_code": "SELECT (SELECT MAX(y + z) FROM raw.b) AS total FROM raw.a"},
+            "than one",
+        ),
+        ({"compiled_code": "SELECT * ILIKE 'x%' FROM raw.a"}, "only the database"),
         ({"compiled_code": "SELECT * FROM raw.a, raw.b"}, "more than one table"),
         ({"compiled_code": "SELECT COLUMNS('x.*') FROM raw.a, raw.b"}, "only the database"),
         ({"compiled_code": "SELECT * FROM raw.a PIVOT (SUM(x) FOR k IN (1, 2)), raw.b"}, "PIVOT"),
@@ -180,6 +191,8 @@ def test_what_cannot_be_told_depends_on_whole_tables_and_says_so(keys, why):
         ),
         ("databricks", "SELECT e AS v FROM raw.a LATERAL VIEW EXPLODE(x) t AS e"),
         ("postgres", "SELECT e ->> 'sku' AS v FROM raw.a, JSONB_ARRAY_ELEMENTS(x) AS e"),
+        ("postgres", "SELECT JSONB_ARRAY_LENGTH(x -> 'a' || x -> 'b') AS v FROM raw.a"),
+        ("postgres", "SELECT MAX(x) OVER a AS v FROM raw.a WINDOW a AS (b), b AS (a)"),
         ("unheard_of", "SELECT x AS v FROM raw.a"),
     ],
 )

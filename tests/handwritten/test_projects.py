@@ -85,10 +85,10 @@ def test_a_manifest_outside_the_repository_is_not_read(client, write):
     assert "leaves the Git repository" in model.check()[0].message
 
 
-def breaking(models, changed):
-    manifest = manifest_of(models)
+def breaking(models, changed, base=ORDER, **sections):
+    manifest = manifest_of(models, **sections)
     plan = engine_with(manifest, files={"order.yaml": changed}).plan(
-        engine_of({"order.yaml": ORDER})
+        engine_of({"order.yaml": base})
     )
     return {
         c["subject"].rpartition(".")[2]: c["detail"]
@@ -106,7 +106,16 @@ def test_a_column_that_is_removed_renamed_or_narrowed_breaks_just_those_that_rea
         "beyond": "SELECT SUM(total) AS total FROM main.starred",
         "beside": "SELECT id FROM main.starred",
         "unclear": 'SELECT COLUMNS(*) FROM silver."order"',
+        "unnamed": 'SELECT MAX(total) FROM silver."order"',
+        "counted": 'SELECT id, COUNT(*) FROM silver."order" GROUP BY 1',
+        "shown": "SELECT * FROM main.starred",
+        "kept": {
+            "compiled_code": "SELECT * FROM main.starred",
+            "config": {"materialized": "incremental"},
+        },
     }
+    board = {"name": "board", "package_name": "shop", "original_file_path": "models/board.yml"}
+    exposures = {"exposure.shop.board": board | {"depends_on": {"nodes": ["model.shop.shown"]}}}
     removed = ORDER.replace(' total: {type: "decimal(10,2)"},', "").replace(
         "total: {from: $.total}, ", ""
     )
@@ -115,12 +124,31 @@ def test_a_column_that_is_removed_renamed_or_narrowed_breaks_just_those_that_rea
         (removed, "is gone"),
         (ORDER.replace("10,2", "8,2"), "to decimal(8,2)"),
     ):
-        found = breaking(models, changed)
-        assert found.keys() == {"named", "unused", "starred", "beyond", "unclear"}
+        found = breaking(models, changed, exposures=exposures)
+        assert found.keys() == {"named", "unused", "beyond", "unclear", "unnamed", "shown", "kept"}
         assert all(
             f"models/{name}.sql" in detail and fate in detail for name, detail in found.items()
         )
     assert breaking(models, ORDER.replace("10,2", "12,2")) == {}
+
+
+def test_a_rename_is_breaking_until_all_of_the_sql_has_followed_it():
+    models = {
+        "first": 'SELECT id, net FROM silver."order"',
+        "starred": "SELECT * FROM main.first",
+        "built_in": "SELECT rowid AS n FROM main.first",
+    }
+    found = breaking(models | {"last": "SELECT total FROM main.starred"}, RENAMED)
+    assert found == {"last": "`models/last.sql` reads `total`, which none of its tables has"}
+    assert breaking(models | {"last": "SELECT net FROM main.starred"}, RENAMED) == {}
+
+
+def test_a_column_that_is_dropped_further_above_a_source_is_breaking():
+    model = f"sources_version: 1\nsources: {{orders: {{ref: staged}}}}\n---{ORDER}"
+    staged = {"staged": "SELECT id, cents / 100 AS total, email FROM main.base"}
+    for columns, broken in (("id, email", {"staged"}), ("id, email, cents", set())):
+        models = staged | {"base": f"SELECT {columns} FROM raw.a"}
+        assert breaking(models, model, model, sources=["a"]).keys() == broken
 
 
 def test_a_declared_mapping_may_read_a_dbt_table_and_not_write_it():

@@ -117,9 +117,8 @@ class HandwrittenEdges:
                 spellings = self._spellings(table)
                 if column in spellings:
                     sources.add(column_of(table, spellings[column]))
-                else:
-                    named = spellings.values() if column == WHOLE else ()
-                    sources.update([table, *(column_of(table, name) for name in named)])
+                elif column == WHOLE:
+                    sources.update([table, *(column_of(table, n) for n in spellings.values())])
         return sorted(sources)
 
     def _spellings(self, selector: str) -> dict[str, str]:

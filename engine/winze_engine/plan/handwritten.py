@@ -3,6 +3,7 @@
 Both versions are held against the present projects, so SQL that has followed a change is not named.
 """
 
+import re
 from collections.abc import Iterator
 
 from winze_engine.diagnostics import OUTSIDE, Place, listed
@@ -10,6 +11,7 @@ from winze_engine.incremental.index import Index
 from winze_engine.model.built_tables import built_table
 from winze_engine.model.handwritten.identities import projects_of
 from winze_engine.model.handwritten.joined import Joined, joined
+from winze_engine.model.handwritten.lacking import lacked_by, reached
 from winze_engine.model.handwritten.tables import Table
 from winze_engine.model.handwritten.traces import Trace
 from winze_engine.model.sources.mappings import mapping
@@ -28,9 +30,16 @@ Fates = dict[str, str]
 def handwritten_changes(versions: Versions, others: list[Change]) -> list[Change]:
     old, new = joined(versions.old), joined(versions.new)
     found: dict[str, tuple[Table, list[Difference]]] = {}
-    for table, difference in (*_broken_readers(versions, old, new), *_dropped(versions.new, new)):
-        assert table.node
-        found.setdefault(table.node.ref.table_name, (table, []))[1].append(difference)
+    if new:
+        old = old or new
+        built = (s for s, table in old.tables.items() if table.own and table.own.is_built)
+        fates = {selector: of for selector in built if (of := _fates(versions, selector))}
+        broken = [*_broken_readers(fates, old, new), *_dropped(versions.new, new)]
+        told = {table.selector for table, _ in broken}
+        broken += (pair for pair in _unable_to_run(fates, new) if pair[0].selector not in told)
+        for table, difference in broken:
+            assert table.node
+            found.setdefault(table.node.ref.table_name, (table, []))[1].append(difference)
     changes = [
         Change("table", name, tuple(differences), Place(OUTSIDE, table.node.file), False)
         for name, (table, differences) in sorted(found.items())
@@ -40,31 +49,59 @@ def handwritten_changes(versions: Versions, others: list[Change]) -> list[Change
 
 
 def _broken_readers(
-    versions: Versions, old: Joined | None, new: Joined | None
+    changed: dict[str, Fates], old: Joined, new: Joined
 ) -> Iterator[tuple[Table, Difference]]:
     """A column that `*` passes on has the same fate in the reader, so its readers break too."""
-    if old is None or new is None:
-        return
-    built = (table for table in old.tables.values() if table.own and table.own.is_built)
-    waiting = [(table.selector, _fates(versions, table.selector)) for table in built]
+    waiting = list(changed.items())
     told: set[tuple[str, str, str]] = set()
     while waiting:
         table, fates = waiting.pop(0)
-        for reader in old.tables[table].may_be_read_by if fates else ():
-            trace, node = _clearest(reader, old, new), old.tables[reader].node
+        for reader in (old.tables[s] for s in old.tables[table].may_be_read_by if fates):
+            trace, here = _clearest(reader.selector, old, new), reader.selector
             if trace is None:
                 continue
-            news = {key: fate for key, fate in fates.items() if (table, reader, key) not in told}
-            told.update((table, reader, key) for key in news)
+            news = {key: fate for key, fate in fates.items() if (table, here, key) not in told}
+            told.update((table, here, key) for key in news)
             passed = {key: fate for key, fate in news.items() if (table, key) in trace.passed}
-            waiting.append((reader, passed))
+            waiting.append((here, passed))
             for key, fate in news.items():
-                if node and (trace.coarse or key in passed or (table, key) in trace.named):
+                if reader.node and _is_hurt(reader, trace, (table, key), new):
                     column = column_of(table, old.columns(table).get(key, key))
-                    detail = f"`{node.file}` reads `{column}`, which {fate}"
-                    if trace.coarse:
-                        detail = f"`{node.file}` may read `{column}`, which {fate} ({trace.coarse})"
-                    yield old.tables[reader], Difference("breaking", detail, (), (reader,))
+                    verb, why = (
+                        ("may read", f" ({trace.coarse})") if trace.coarse else ("reads", "")
+                    )
+                    detail = f"`{reader.node.file}` {verb} `{column}`, which {fate}{why}"
+                    yield reader, Difference("breaking", detail, (), (here,))
+
+
+def _is_hurt(reader: Table, trace: Trace, column: tuple[str, str], new: Joined) -> bool:
+    node = reader.node
+    assert node
+    if trace.coarse:
+        word = rf"(?<!\w){re.escape(column[1])}(?!\w)"
+        return trace.may_read_any or bool(re.search(word, (node.sql or "").casefold()))
+    if column in trace.named:
+        return True
+    if reader.selector not in new.tables:
+        return False
+    # `*` follows a change by itself, unless a union, old rows or a dashboard want the old column.
+    later = new.shape(reader.selector).trace
+    if later and later.coarse and not later.lacks:
+        return True
+    ends = (new.tables[s].node for s in new.tables[reader.selector].may_be_read_by)
+    is_shown = any(end and end.kind == "exposure" for end in ends)
+    return column in trace.passed and (node.keeps_rows or is_shown)
+
+
+def _unable_to_run(changed: dict[str, Fates], new: Joined) -> Iterator[tuple[Table, Difference]]:
+    """Below a change, where only some of the SQL has followed it, and above a source."""
+    sources = (s for s, table in new.tables.items() if table.own and not table.own.is_built)
+    below = reached(new, changed, lambda table: table.may_be_read_by)
+    above = reached(new, sources, lambda table: table.may_read)
+    for selector, table in {table.selector: table for table in (*below, *above)}.items():
+        if table.node and not table.node.is_generated and (column := lacked_by(new, selector)):
+            detail = f"`{table.node.file}` reads `{column}`, which none of its tables has"
+            yield table, Difference("breaking", detail, (), (selector,))
 
 
 def _clearest(selector: str, old: Joined, new: Joined) -> Trace | None:
@@ -96,10 +133,9 @@ def _holds(new: str | None, old: str | None) -> bool:
     return now.holds(was) if now and was else new == old
 
 
-def _dropped(index: Index, projects: Joined | None) -> Iterator[tuple[Table, Difference]]:
+def _dropped(index: Index, projects: Joined) -> Iterator[tuple[Table, Difference]]:
     """A catalog may be older than the table, so only a model's SQL can show that."""
-    for table in projects.tables.values() if projects else ():
-        assert projects
+    for table in projects.tables.values():
         if not table.own or table.own.is_built:
             continue
         origin = projects.tables[table.copy_of] if table.copy_of else table

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from sqlglot import exp
 
+from winze_engine.model.handwritten.misreadings import MAY_BE_A_SCHEMA
 from winze_engine.model.handwritten.scopes import (
     NOTHING,
     Field,
@@ -15,7 +16,7 @@ from winze_engine.model.handwritten.scopes import (
     joined,
     through,
 )
-from winze_engine.model.handwritten.traces import Through, Unclear
+from winze_engine.model.handwritten.traces import Lacking, Through, Unclear
 
 # Each chooses columns in a way that only the database can follow.
 _UNCLEAR = (exp.Columns, exp.PositionalColumn, exp.Comprehension, exp.Parameter, exp.Placeholder)
@@ -42,12 +43,21 @@ class Reader:
         prefers_aliases: bool = False,
     ) -> Origins:
         found, waiting = [], [(root, influence) for root in roots]
+        # By mistake, a named window may refer to itself.
+        seen: set[tuple[int, Through | None]] = set()
         while waiting:
             node, how = waiting.pop()
+            if (id(node), how) in seen:
+                continue
+            seen.add((id(node), how))
             if isinstance(node, _UNCLEAR):
                 raise Unclear(f"only the database can tell what `{node.sql()[:40]}` reads")
             if isinstance(node, exp.Column):
-                found.append(through(how, self._column(node, is_selected, prefers_aliases)))
+                try:
+                    found.append(through(how, self._column(node, is_selected, prefers_aliases)))
+                except Lacking:
+                    if not node.meta.get(MAY_BE_A_SCHEMA):
+                        raise
             elif isinstance(node, exp.Star) and not isinstance(node.parent, exp.Count):
                 found += (through(how, rows.everything()) for _, rows in self._scope.relations)
             elif isinstance(node, exp.Query):
@@ -67,7 +77,7 @@ class Reader:
         children = list(node.iter_expressions())
         if isinstance(node, exp.Window):
             base = self._windows.get(node.text("alias").casefold())
-            children += [base] if base and base is not node else []
+            children += [base] if base else []
             return [(child, None if child is node.this else "window") for child in children]
         if isinstance(node, exp.Filter):
             return [(child, None if child is node.this else "filter") for child in children]
@@ -89,15 +99,14 @@ class Reader:
         alias, whole = scope.aliases.get(key), scope.relation(key)
         if known := scope.known(key):
             return self.use([*known, alias] if alias and prefers_aliases else known)
-        if alias and (prefers_aliases or not scope.possible(key)):
-            # In `CAST(x AS INT) AS x`, the alias already reads the column of that name.
-            return alias.origins
+        if alias:
+            # A column of that name would come first. It is not named, as there may be none.
+            return joined(field.origins for field in (alias, *scope.possible(key)))
         if whole is not None:
             return whole.everything()
-        fields = scope.column(key, is_selected)
-        return self._found([*fields, alias] if alias else fields, key)
+        return self._found(scope.column(key, is_selected), key)
 
     def _found(self, fields: list[Field], key: str) -> Origins:
         if not fields:
-            raise Unclear(f"it reads `{key}`, which none of its tables is known to have")
+            raise Lacking(key)
         return self.use(fields)

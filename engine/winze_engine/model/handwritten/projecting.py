@@ -1,13 +1,21 @@
 """The columns of one SELECT, with each `*` written out. Imported on first use."""
 
+import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 from sqlglot import exp
 
+from winze_engine.model.handwritten.misreadings import function_name
 from winze_engine.model.handwritten.names import Reader
 from winze_engine.model.handwritten.scopes import Field, Rows, Scope, column_in
 from winze_engine.model.handwritten.traces import Rest, Unclear
+
+_MAKES_ROWS = re.compile(
+    r"(pos)?explode(_outer)?|inline(_outer)?|unnest|unlist|stack|arrayjoin|regexp_matches"
+    r"|exploding_generate_series|generate_subscripts|\w+_to_table"
+    r"|jsonb?_(array_elements|each|object_keys|path_query|populate_recordset)(_text)?"
+)
 
 
 def projected(select: exp.Select, scope: Scope, reader: Reader) -> Rows:
@@ -20,14 +28,27 @@ def projected(select: exp.Select, scope: Scope, reader: Reader) -> Rows:
             if rows is None:
                 raise Unclear(f"`{column.table}.*` takes the members of a struct")
             parts.append(_starred(column.this, rows, reader))
-        elif column.is_star or isinstance(column, exp.Aliases):
+        elif column.is_star or _is_a_choice_of_columns(column):
             raise Unclear(f"only the database can tell the columns of `{column.sql()[:40]}`")
         else:
             name = column.output_name if not isinstance(column, exp.Literal) else ""
-            field = Field(name, reader.origins(column, is_selected=True))
+            is_one_column = len({found.sql() for found in column.find_all(exp.Column)}) == 1
+            field = Field(name, reader.origins(column, is_selected=is_one_column))
             scope.aliases[field.key] = field
             parts.append(Rows((field,)))
-    return _side_by_side(parts)
+    nodes = (n for column in select.expressions for n in column.walk(prune=_is_a_query))
+    lists = (node for node in nodes if _MAKES_ROWS.fullmatch(function_name(node)))
+    return replace(_side_by_side(parts), deciding=reader.origins(*lists, influence="each"))
+
+
+def _is_a_query(node: exp.Expr) -> bool:
+    return isinstance(node, exp.Query)
+
+
+def _is_a_choice_of_columns(column: exp.Expr) -> bool:
+    """Such as `* ILIKE 'a%'`."""
+    has_a_pattern = isinstance(column, exp.Binary) and column.this.is_star
+    return has_a_pattern or isinstance(column, exp.Aliases)
 
 
 def with_names(rows: Rows, names: Sequence[str]) -> Rows:
@@ -60,6 +81,11 @@ def _starred(star: exp.Star, rows: Rows, reader: Reader) -> Rows:
     def listed(key: str) -> list[exp.Expr]:
         return list(star.args.get(key) or ())
 
+    if star.args.get("ilike") or any(
+        column.text("table") and rows.known(column.name.casefold())[1:]
+        for column in listed("except_")
+    ):
+        raise Unclear(f"only the database can tell the columns of `{star.sql()[:40]}`")
     gone = {column.name.casefold() for column in listed("except_")}
     changed = {
         new.alias.casefold(): Field(new.alias, reader.origins(new.this))

@@ -52,7 +52,17 @@ class Trace(Struct, frozen=True):
     unknown_tables: tuple[str, ...] = ()
     # Why nothing could be told of it, but perhaps the names of its columns.
     coarse: str | None = None
+    # Of a coarse one: a column that it reads and its tables lack, if that is why.
+    lacks: str | None = None
+    # Of a coarse one: it may read a column whose name is not in its SQL.
+    may_read_any: bool = True
 
 
 class Unclear(Exception):
     """The text says why a query's columns cannot be told apart."""
+
+
+class Lacking(Unclear):
+    def __init__(self, column: str) -> None:
+        super().__init__(f"it reads `{column}`, which none of its tables is known to have")
+        self.column = column

@@ -12,6 +12,7 @@ from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
 
 from winze_engine.model.handwritten.choosing import clauses, combined, grouping, ordering
+from winze_engine.model.handwritten.misreadings import restore_columns
 from winze_engine.model.handwritten.names import Reader
 from winze_engine.model.handwritten.projecting import projected, with_names
 from winze_engine.model.handwritten.scopes import (
@@ -23,8 +24,8 @@ from winze_engine.model.handwritten.scopes import (
     joined,
     through,
 )
-from winze_engine.model.handwritten.traces import Given, Origin, Rest, Trace, Unclear
-from winze_engine.syntax.projects.nodes import Stored
+from winze_engine.model.handwritten.traces import Given, Lacking, Origin, Rest, Trace, Unclear
+from winze_engine.syntax.projects.nodes import PASTED_IN, Stored
 from winze_engine.syntax.projects.sqlglot_dialects import dialect_named
 
 Ctes = Mapping[str, Rows]
@@ -38,6 +39,7 @@ logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 
 def trace(sql: str, dialect: str | None, given: Sequence[Given]) -> Trace:
     query = _parsed(sql, dialect)
+    restore_columns(query, dialect)
     try:
         return _traced(query, given)
     except Unclear as unclear:
@@ -46,7 +48,20 @@ def trace(sql: str, dialect: str | None, given: Sequence[Given]) -> Trace:
         names = [column.output_name for column in selected if not column.is_star]
         columns = dict.fromkeys(filter(None, names), NOTHING)
         is_listed = bool(selected) and len(columns) == len(selected) and not _is_by_name(query)
-        return Trace(columns, lists_all_columns=is_listed, coarse=str(unclear))
+        return Trace(
+            columns,
+            lists_all_columns=is_listed,
+            coarse=str(unclear),
+            lacks=unclear.column if isinstance(unclear, Lacking) else None,
+            may_read_any=not selected or any(map(_takes_unnamed_columns, query.walk())),
+        )
+
+
+def _takes_unnamed_columns(node: exp.Expr) -> bool:
+    if isinstance(node, exp.Star):
+        return not isinstance(node.parent, exp.Count)
+    is_natural = isinstance(node, exp.Join) and node.method == "NATURAL"
+    return is_natural or isinstance(node, exp.Columns | exp.PositionalColumn | exp.Pivot)
 
 
 def _is_by_name(query: exp.Expr) -> bool:
@@ -124,9 +139,8 @@ class _Tracer:
         known = dict(ctes)
         for cte in node.args["with_"].expressions if node.args.get("with_") else ():
             name = cte.alias.casefold()
-            # An ephemeral model is a table of the graph, although dbt pastes it in.
-            ephemeral = next((table for table in self._given if table.cte == name), None)
-            if ephemeral is None:
+            # An ephemeral model is a table of the graph, although dbt pastes it in, with its own.
+            if not (name.startswith(PASTED_IN) and any(table.cte for table in self._given)):
                 known[name] = self._cte(cte, outer, known)
         return known
 
@@ -166,7 +180,7 @@ class _Tracer:
         deciding = [self._from(first.this, scope, ctes)] if first else []
         deciding.append(self._joins(node, scope, ctes))
         rows = projected(node, scope, reader)
-        deciding.append(reader.origins(*clauses(node, _FILTERS), influence="filter"))
+        deciding += [rows.deciding, reader.origins(*clauses(node, _FILTERS), influence="filter")]
         after_grouping = clauses(node, _AFTER_GROUPING)
         deciding.append(reader.origins(*after_grouping, influence="filter", prefers_aliases=True))
         deciding += [grouping(node, rows, reader), ordering(node, rows, reader)]
@@ -254,7 +268,7 @@ def _is_at(table: Given, place: Stored) -> bool:
 
 def _refuse_unclear(node: exp.Expr) -> None:
     for key, words in _UNCLEAR_CLAUSES.items():
-        if node.args.get(key):
+        if node.args.get(key) or isinstance(node.this, exp.Pivot):
             raise Unclear(f"only the database can tell the columns of its {words}")
 
 

@@ -12,7 +12,7 @@ from msgspec import structs
 from winze_engine.syntax.notice import NOTICE
 from winze_engine.syntax.projects import dbt_files as dbt
 from winze_engine.syntax.projects.dbt_metrics import metric_reads, semantic_model_sql
-from winze_engine.syntax.projects.nodes import Kind, Node, Project, Stored, Unusable
+from winze_engine.syntax.projects.nodes import PASTED_IN, Kind, Node, Project, Stored, Unusable
 from winze_selectors import Ref
 
 T = TypeVar("T")
@@ -106,7 +106,8 @@ class _Reader:
         is_ephemeral, identifier = config.materialized == "ephemeral", table.alias or table.name
         renamed = config.snapshot_meta_column_names or {}
         version_columns = _VERSION_COLUMNS if kind == "snapshot" else ()
-        key = config.unique_key if config.materialized in ("incremental", "snapshot") else None
+        keeps_rows = config.materialized in ("incremental", "snapshot")
+        key = config.unique_key if keeps_rows else None
         node = self._node(
             id,
             table,
@@ -115,9 +116,10 @@ class _Reader:
             stored=None
             if is_ephemeral
             else Stored.of(table.database, table.schema or "", identifier),
-            cte=f"__dbt__cte__{identifier}".casefold() if is_ephemeral else None,
+            cte=(PASTED_IN + identifier).casefold() if is_ephemeral else None,
             sql=sql or None,
             why_no_sql=why_no_sql,
+            keeps_rows=keeps_rows,
             key=tuple(re.findall(r"\w+", str(key or "").casefold())),
             version_columns=tuple(renamed.get(name) or name for name in version_columns),
             is_generated=NOTICE in (table.raw_code or "")[:200],

@@ -8,6 +8,9 @@ from winze_selectors import Ref
 
 Kind = Literal["model", "snapshot", "seed", "source", "semantic_model", "metric", "exposure"]
 
+# How the name starts of an ephemeral model that dbt has pasted into a query.
+PASTED_IN = "__dbt__cte__"
+
 
 class Stored(Struct, frozen=True):
     """Where a table is, in lower case."""
@@ -54,6 +57,8 @@ class Node(Struct, frozen=True, kw_only=True):
     # Each with its type. They are all of them if `has_all_columns`.
     columns: dict[str, str | None] = {}
     has_all_columns: bool = False
+    # A run adds to the rows that it has.
+    keeps_rows: bool = False
     # The columns by which its new rows replace its old ones.
     key: tuple[str, ...] = ()
     # Those that a snapshot adds.
