@@ -35,6 +35,7 @@ from winze_engine.model.asking.asked import Asked
 from winze_engine.model.asking.planning import plan_of
 from winze_engine.model.externals import folder_of_owner, wanted_folders, wanted_projects
 from winze_engine.model.handwritten.identities import GIVEN, projects_of
+from winze_engine.model.handwritten.shortcomings import shortcomings
 from winze_engine.model.kinds import KINDS
 from winze_engine.model.privacy import Privacy
 from winze_engine.model.settings import settings_of
@@ -289,7 +290,7 @@ class Engine:
         versions = Versions(old.index, self.index)
         changes = changes_between(versions, differing)
         changes += handwritten_changes(versions, changes)
-        lacking = [f"{one.message}: {one.help}" for one in projects_of(self.index).shortcomings]
+        lacking = [f"{one.message}: {one.help}" for one in shortcomings(self.index)]
         plan = Impact(cache(old.graph), cache(self.graph)).plan(changes, anchor)
         return plan | present(warnings=lacking)
 

@@ -8,7 +8,7 @@ from winze_engine.diagnostics import Place, Problem
 from winze_engine.incremental.index import Index, Key
 from winze_engine.model.dependencies import published_before
 from winze_engine.model.entities.entities import Entity
-from winze_engine.model.handwritten.identities import projects_of
+from winze_engine.model.handwritten.shortcomings import shortcomings
 from winze_engine.model.kinds import KINDS, per_kind
 from winze_engine.model.metrics.exposures import Exposure
 from winze_engine.model.metrics.marts import Mart
@@ -129,7 +129,7 @@ def _check_calendar(index: Index, checked: DateDimensionSpec, found: Findings) -
 
 def _check_settings(index: Index, checked: Settings, found: Findings) -> None:
     """Only a warning, since dbt cannot write a manifest before winze has compiled."""
-    for lacking in projects_of(index).shortcomings:
+    for lacking in shortcomings(index):
         place = found.here.at(*lacking.setting)
         found.add("stale-project", lacking.message, lacking.help, place, severity="warning")
 

@@ -68,6 +68,7 @@ def _connect(tables: dict[str, Table], names: dict[str, str]) -> None:
     for table in tables.values():
         named: list[str] = []
         if node := table.node:
+            table.dialect = node.dialect or table.dialect
             ids = (*node.parents, *(read.parent for read in node.reads))
             table.parents = list(dict.fromkeys(s for id in ids for s in _named(id, names, at)))
             taken = {(p.schema, p.table) for s in table.parents for p in tables[s].places}

@@ -48,7 +48,13 @@ class Node(Struct, frozen=True, kw_only=True):
     description: str | None = None
     stored: Stored | None = None
     parents: tuple[str, ...] = ()
+    # Whatever in its text looks like a table's id. Those that are one are parents too.
+    mentions: tuple[str, ...] = ()
+    # It has a `depends_on`, even an empty one.
+    declares_parents: bool = False
     sql: str | None = None
+    # Its own, in place of the project's.
+    dialect: str | None = None
     # Of one that is built from its parents, and has no `sql`.
     why_no_sql: str | None = None
     # Each with its type. They are all of them if `has_all_columns`.
@@ -75,6 +81,14 @@ class Node(Struct, frozen=True, kw_only=True):
         return self.kind in ("metric", "exposure")
 
 
+class Files(Struct, frozen=True):
+    """Those that a manifest was made from, by their paths in one package."""
+
+    known: set[str] = set()
+    # The team's own, whose removal would change the graph.
+    needed: set[str] = set()
+
+
 class Project(Struct, frozen=True, eq=False):
     """Two are the same only if they are one object, since comparing them is slow."""
 
@@ -82,6 +96,9 @@ class Project(Struct, frozen=True, eq=False):
     # As sqlglot calls it.
     dialect: str | None = None
     nodes: dict[str, Node] = {}
+    # dbt's, by package.
+    files: dict[str, Files] = {}
+    name: str | None = None
 
 
 class Shortcoming(Struct, frozen=True):

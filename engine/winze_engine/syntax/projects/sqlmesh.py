@@ -11,14 +11,13 @@ from msgspec import structs
 from winze_engine.cancelling import checkpoint
 from winze_engine.syntax.notice import NOTICE
 from winze_engine.syntax.projects.nodes import Node, Project, Shortcoming
-from winze_engine.syntax.projects.sqlmesh_names import node_named
+from winze_engine.syntax.projects.sqlmesh_names import ids_in, node_named
 from winze_engine.syntax.yaml.positions import text_of
 from winze_engine.syntax.yaml.tree import Unparsable, read_documents
 
 _CONFIGS = ("config.yaml", "config.yml", "config.py")
 _DIALECT = re.compile(r"""\bdialect["']?\s*[:=]\s*["']?(\w+)""")
-_PYTHON_MODEL = re.compile(r"""@model\(\s*(?:name\s*=\s*)?["']([\w.]+)["']""")
-_TABLE_IN_QUOTES = re.compile(r"""["'](\w+(?:\.\w+){1,2})["']""")
+_PYTHON_MODEL = re.compile(r"""@model\(\s*(?:name\s*=\s*)?["'](\w+(?:\.\w+)*)["']""")
 _SETTING = ("sqlmesh", "project")
 
 
@@ -51,7 +50,10 @@ def read_sqlmesh(files: Mapping[str, bytes], folder: str) -> tuple[Project, list
             found = list(filter(None, [read_model(text, file, dialect)]))
             unread += [] if found else [file]
         nodes += found
-    project = Project("sqlmesh", dialect, _with_undeclared_tables(nodes))
+    known = _with_undeclared_tables(nodes)
+    project = Project(
+        "sqlmesh", dialect, {id: _with_mentioned_parents(n) for id, n in known.items()}
+    )
     return project, [_unread(file) for file in unread]
 
 
@@ -61,11 +63,10 @@ def _unread(file: str) -> Shortcoming:
 
 
 def _python_models(text: str, file: str) -> Iterator[Node]:
-    """Its parents are all the tables that it names in quotes, and not what it works out."""
-    named = {".".join(name.casefold().split(".")[-2:]) for name in _TABLE_IN_QUOTES.findall(text)}
+    """Its parents are all the tables that it names, and not what it works out."""
     for name in _PYTHON_MODEL.findall(text):
         node = node_named(name.split("."), file, kind="model", why_no_sql="it is written in Python")
-        yield structs.replace(node, parents=tuple(sorted(named - {node.id})))
+        yield structs.replace(node, mentions=ids_in(text), declares_parents="depends_on" in text)
 
 
 def _external_models(path: str, data: bytes, file: str) -> Iterator[Node]:
@@ -78,16 +79,25 @@ def _external_models(path: str, data: bytes, file: str) -> Iterator[Node]:
             given = entry.get("columns")
             columns = {str(c): str(t) for c, t in given.items()} if isinstance(given, dict) else {}
             parts = [part.strip('"`') for part in name.split(".")]
-            yield node_named(
-                parts, file, kind="source", columns=columns, has_all_columns=bool(columns)
-            )
+            if all(parts):
+                yield node_named(
+                    parts, file, kind="source", columns=columns, has_all_columns=bool(columns)
+                )
 
 
 def _with_undeclared_tables(nodes: list[Node]) -> dict[str, Node]:
     """A table that only a model's SQL names is a source, in the first file that does so."""
     known = {node.id: node for node in sorted(nodes, key=lambda node: node.kind != "source")}
     for node in nodes:
-        for parent in node.parents if not node.file.endswith(".py") else ():
+        for parent in node.parents:
             if parent not in known:
                 known[parent] = node_named(parent.split("."), node.file, kind="source")
     return known
+
+
+def _with_mentioned_parents(node: Node) -> Node:
+    """Only the model can tell which are tables, since winze's own are not among the nodes."""
+    if not node.mentions:
+        return node
+    parents = {*node.parents, *node.mentions} - {node.id}
+    return structs.replace(node, parents=tuple(sorted(parents)))

@@ -6,17 +6,19 @@ from functools import lru_cache
 from itertools import pairwise
 from pathlib import PurePosixPath
 
+from sqlglot.dialects import DIALECT_MODULE_NAMES
 from sqlglot.errors import SqlglotError
 from sqlglot.tokenizer_core import Token, TokenType
 
 from winze_engine.syntax.projects.nodes import Kind, Node
 from winze_engine.syntax.projects.sqlglot_dialects import dialect_named
-from winze_engine.syntax.projects.sqlmesh_names import id_of, node_named
+from winze_engine.syntax.projects.sqlmesh_names import id_of, ids_in, node_named
 
 _TEXT = r"--[^\n]*|/\*.*?\*/|'(?:''|[^'])*'"
 # The run's own times, which read no table.
 _TIME_VARIABLE = re.compile(rf"({_TEXT})|@(?:start|end|execution|latest)_[a-z]+\b", re.S | re.I)
 _MACRO = re.compile(rf"{_TEXT}|(@[\w{{]|\bJINJA_\w+_BEGIN)", re.S)
+_DIALECT = re.compile(rf"""{_TEXT}|(;)|\bdialect\s+["']?(\w+)["']?""", re.S | re.I)
 _JINJA = re.compile(r"JINJA_\w+|\{[{%#].*?[}%#]\}", re.S)
 _BRACKETS = {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}
 _QUERY_STARTS = (TokenType.SELECT, TokenType.WITH, TokenType.L_PAREN, TokenType.FROM)
@@ -27,6 +29,7 @@ _VERSION_COLUMNS = {"valid_from_name": "valid_from", "valid_to_name": "valid_to"
 def read_model(text: str, file: str, dialect: str | None) -> Node | None:
     """None if its name cannot be told."""
     text = _TIME_VARIABLE.sub(lambda match: match[1] or "NULL", text)
+    dialect = _own_dialect(text) or dialect
     try:
         tokens = dialect_named(dialect).tokenize(_JINJA.sub(lambda m: " " * len(m[0]), text))
     except SqlglotError:
@@ -41,6 +44,7 @@ def read_model(text: str, file: str, dialect: str | None) -> Node | None:
     loading = properties.get("kind") or []
     how, options = loading[0].text.upper() if loading else "VIEW", _properties(loading[1:])
     kind: Kind = "seed" if how == "SEED" else "snapshot" if how.startswith("SCD") else "model"
+    text, statements = _without_audits(text, statements)
     queries = [part for part in statements if part[0].token_type in _QUERY_STARTS]
     sql, why_no_sql = None, None
     if any(_MACRO.findall(text[header[-1].end :])) or "blueprints" in properties:
@@ -58,13 +62,42 @@ def read_model(text: str, file: str, dialect: str | None) -> Node | None:
         owner=_text(properties.get("owner")),
         description=_text(properties.get("description")),
         parents=tuple(sorted(set(_parents(statements, properties)) - {id_of(name)})),
+        mentions=ids_in(_without_comments(text)) if why_no_sql else (),
+        declares_parents="depends_on" in properties,
         sql=sql,
+        dialect=dialect,
         why_no_sql=why_no_sql,
         columns={c: text[type[0].start : type[-1].end + 1] for c, type in columns.items() if type},
         has_all_columns=bool(columns),
         key=tuple(token.text.casefold() for token in options.get("unique_key", ())),
         version_columns=tuple(_text(options.get(key)) or default for key, default in versions),
     )
+
+
+def _own_dialect(text: str) -> str | None:
+    """Found without tokens, since it says how to make them."""
+    for header_end, name in (match.groups("") for match in _DIALECT.finditer(text)):
+        if header_end:
+            break
+        if name.lower() in DIALECT_MODULE_NAMES:
+            return name.lower()
+    return None
+
+
+def _without_audits(text: str, statements: list[list[Token]]) -> tuple[str, list[list[Token]]]:
+    """An audit is a header and a query, and makes no row. The rest of the text keeps its place."""
+    kept, rest = [], iter(statements)
+    for tokens in rest:
+        if tokens[0].text.upper() == "AUDIT":
+            start, end = tokens[0].start, next(rest, tokens)[-1].end + 1
+            text = text[:start] + " " * (end - start) + text[end:]
+        else:
+            kept.append(tokens)
+    return text, kept
+
+
+def _without_comments(text: str) -> str:
+    return re.sub(_TEXT, lambda match: match[0] if match[0][0] == "'" else " ", text, flags=re.S)
 
 
 def _split(tokens: list[Token], separator: TokenType) -> list[list[Token]]:
@@ -91,7 +124,8 @@ def _text(tokens: list[Token] | None) -> str | None:
 def _name(tokens: list[Token]) -> list[str]:
     """Empty if a macro makes it."""
     text = _text(tokens) or "@"
-    return [] if "@" in text else [part.strip('"`') for part in text.split(".")]
+    parts = [part.strip('"`') for part in text.split(".")]
+    return parts if all(parts) and "@" not in text else []
 
 
 def _parents(statements: list[list[Token]], properties: dict[str, list[Token]]) -> Iterator[str]:

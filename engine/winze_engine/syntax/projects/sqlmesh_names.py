@@ -1,10 +1,18 @@
 """A SQLMesh model or table, by its name."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from winze_engine.syntax.projects.nodes import Node, Stored
 from winze_selectors import Ref
+
+_DOTTED = re.compile(r"""\b(\w++)[\\"`\]]*+\.[\\"`\[]*+(?=(\w+))""")
+
+
+def ids_in(text: str) -> tuple[str, ...]:
+    """Each pair of names with a dot between them, which may be a schema and a table."""
+    return tuple(sorted({".".join(pair) for pair in _DOTTED.findall(text.casefold())}))
 
 
 def stored_as(parts: Sequence[str]) -> Stored:
