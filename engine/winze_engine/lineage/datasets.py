@@ -11,7 +11,7 @@ from winze_engine.model.built_tables import built_table
 from winze_engine.model.dependencies import behind_source
 from winze_engine.model.locations import has_location, location_of
 from winze_engine.model.tables import all_tables, known_table
-from winze_selectors import ENDS, Ref, Relation, parse_ref
+from winze_selectors import ENDS, Ref, Relation, column_of, parse_ref, table_of
 
 
 class Input(Struct, frozen=True):
@@ -37,32 +37,58 @@ class Dataset(Struct, frozen=True):
 
 
 def datasets_of(graph: Graph) -> Iterator[Dataset]:
-    """Metrics and dashboards are no tables, and are left out."""
+    """Only what is in the warehouse."""
     for table in with_checkpoints(all_tables(graph.index)):
         known, name = known_table(graph.index, table), _stored_name(graph, table)
-        if known and graph.is_whole_table(str(table)) and not _is_another(graph, table):
-            fields = (
-                Field(column, about.type, _inputs(graph, str(table.with_column(column))))
+        is_stored = graph.is_whole_table(str(table)) and not _is_unstored(graph, str(table))
+        if known and is_stored and not _is_another(graph, table):
+            passed: list[str] = []
+            fields = tuple(
+                Field(column, about.type, _inputs(graph, [str(table.with_column(column))], passed))
                 for column, about in known.columns.items()
             )
-            yield Dataset(name, tuple(fields), _inputs(graph, str(table)))
+            # What picks the rows of an ephemeral model picks those of its readers.
+            inputs = _inputs(graph, [str(table), *dict.fromkeys(passed)], None)
+            yield Dataset(name, fields, inputs)
 
 
-def _inputs(graph: Graph, selector: str) -> tuple[Input, ...]:
-    """A rollup's figure comes by way of its metric."""
+def _inputs(graph: Graph, selectors: list[str], passed: list[str] | None) -> tuple[Input, ...]:
+    """A rollup's figure comes by way of its metric, and a column by way of ephemeral models.
+
+    Those models are added to `passed`. Without it, what picks their rows is followed too.
+    """
     inputs = []
-    waiting: list[tuple[str, Influence | None]] = [(selector, None)]
+    waiting: list[tuple[str, Influence | None]] = [(selector, None) for selector in selectors]
+    seen = set(waiting)
     for target, outer in waiting:
         for source, edge, _ in graph.neighbours(target, "upstream"):
-            through = outer or edge.through
+            through, table, further = outer or edge.through, table_of(source), []
             if source.partition(":")[0] in ENDS:
-                waiting.append((source, through))
+                further = [source]
+            elif _is_unstored(graph, table):
+                further = [source, *(_columns(graph, table) if source == table else ())]
+                (further if passed is None else passed).append(table)
             else:
                 ref = parse_ref(source)
                 inputs.append(
                     Input(_stored_name(graph, ref.with_column(None)), ref.column, through)
                 )
+            waiting += [(one, through) for one in further if (one, through) not in seen]
+            seen.update((one, through) for one in further)
     return tuple(dict.fromkeys(inputs))
+
+
+def _is_unstored(graph: Graph, table: str) -> bool:
+    """Whether it is an ephemeral model, a semantic model, a metric or an exposure."""
+    tables = graph.handwritten.projects.tables if graph.handwritten else {}
+    theirs = tables.get(table)
+    node = tables[theirs.copy_of or table].node if theirs else None
+    return node is not None and node.stored is None
+
+
+def _columns(graph: Graph, table: str) -> list[str]:
+    names = graph.handwritten.projects.columns(table).values() if graph.handwritten else ()
+    return [column_of(table, name) for name in names]
 
 
 def _is_another(graph: Graph, table: Ref) -> bool:
