@@ -212,9 +212,12 @@ def _blaming_errors(engine: Engine) -> Iterator[None]:
     except BadRequest as refusal:
         if not (errors := engine.errors()):
             raise
-        first_lines = {error.span.path: error.span.line for error in reversed(errors)}
-        places = listed((f"{path}:{line}" for path, line in sorted(first_lines.items())), most=5)
-        raise BadRequest(f"{refusal} (the model has errors, at {places})") from None
+        causes = [f"{d.message}: {d.help}" for d in errors if d.severity != "error"][:3]
+        first_lines = {d.span.path: d.span.line for d in reversed(errors) if d.severity == "error"}
+        if first_lines:
+            places = (f"{path}:{line}" for path, line in sorted(first_lines.items()))
+            causes.insert(0, f"the model has errors, at {listed(places, most=5)}")
+        raise BadRequest(f"{refusal} ({'; '.join(causes)})") from None
 
 
 def _local_link(prefix: str, selector: str) -> str | None:

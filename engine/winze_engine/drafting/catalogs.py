@@ -11,6 +11,8 @@ from winze_engine.drafting import names
 from winze_engine.drafting.tables import ELEMENT, Seen, Table, is_addressable
 from winze_engine.model.values.column_types import ANY, ColumnType
 from winze_engine.model.values.paths import Path
+from winze_engine.syntax.projects.dbt_files import decode
+from winze_engine.syntax.projects.dbt_paths import FRESHNESS_SOURCE
 from winze_engine.syntax.specs.sources import SourceSpec
 
 _UNIQUE = ("unique", "unique_combination_of_columns")
@@ -93,14 +95,14 @@ class _External(Struct):
 
 def dbt_catalog(manifest_json: bytes, catalog_json: bytes) -> Catalog:
     try:
-        manifest = msgspec.json.decode(manifest_json, type=_Manifest)
-        catalog = msgspec.json.decode(catalog_json, type=_DbtCatalog)
+        manifest = decode(manifest_json, _Manifest)
+        catalog = decode(catalog_json, _DbtCatalog)
     except msgspec.DecodeError as error:
         raise BadRequest(f"cannot read dbt's files: {error}. Run `dbt docs generate`") from None
     keys = dict(_tested_keys(manifest))
     tables, stored = [], {}
     for id, source in sorted(manifest.sources.items()):
-        if source.source_name == "winze_freshness":
+        if source.source_name == FRESHNESS_SOURCE:
             continue
         found = catalog.sources[id].columns if id in catalog.sources else {}
         types = {name: found[name].type for name in sorted(found, key=lambda n: found[n].index)}

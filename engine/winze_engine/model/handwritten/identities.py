@@ -11,13 +11,13 @@ from winze_engine.incremental.memo import query
 from winze_engine.model.built_tables import built_table
 from winze_engine.model.locations import Location, has_location, location_of, stored_at
 from winze_engine.model.sources.sources import DbtSource, TheirModel, source_named
+from winze_engine.syntax.projects.dbt_paths import GENERATED_YAML
 from winze_engine.syntax.projects.nodes import Node, Project, Projects, Stored
 from winze_selectors import Named, Ref, Relation
 
 GIVEN = "projects"
 
 _DOTTED = re.compile(r"""\b(\w++)["`\]]?\.["`\[]?(?=(\w+))""")
-_GENERATED_YAML = re.compile(r"models/(?:semantic/)?(exposure|metric|mart)s/(\w+)\.yml$")
 
 
 class OwnTable(Struct, frozen=True):
@@ -76,8 +76,13 @@ def identities(index: Index) -> Identities:
     for project in projects_of(index).read:
         for id, relation in _read_by_name(index, project):
             relations.setdefault(id, []).append(relation)
+        first_readers = {reader: same[0] for same in relations.values() for reader in same}
         for node in project.nodes.values():
-            if node.is_generated:
+            if node.is_generated and node.kind == "source":
+                # It holds the freshness of the team's source, and is named after a reader of that.
+                first = first_readers.get(Relation.source(node.name.partition(".")[2]))
+                relations[node.id] = [first] if first else []
+            elif node.is_generated:
                 relations[node.id] = _generated_table(index, node)
             elif node.stored and (stored := own_tables_at(node.stored)):
                 relations.setdefault(node.id, []).extend(stored)
@@ -130,7 +135,7 @@ def _generated_table(index: Index, node: Node) -> list[Relation]:
 
 def _generated_end(index: Index, node: Node) -> str | None:
     """Its selector, or empty text for a part of one. None if it is the team's."""
-    file = _GENERATED_YAML.search(node.file) if node.file.endswith(".yml") else None
+    file = GENERATED_YAML.search(node.file) if node.file.endswith(".yml") else None
     if not (file and node.stored is None and index.specs(file[1], file[2])):
         return None
     is_declared = node.is_end and index.specs(node.kind, node.name)

@@ -9,9 +9,9 @@ from typing import Any, TypeVar, cast
 import msgspec
 from msgspec import structs
 
-from winze_engine.syntax.notice import NOTICE
 from winze_engine.syntax.projects import dbt_files as dbt
 from winze_engine.syntax.projects.dbt_metrics import metric_reads, semantic_model_sql
+from winze_engine.syntax.projects.dbt_paths import FRESHNESS_SOURCE, TABLES, files_of, has_notice
 from winze_engine.syntax.projects.nodes import Kind, Node, Project, Stored, Unusable
 from winze_selectors import Ref
 
@@ -20,7 +20,6 @@ T = TypeVar("T")
 NOT_COMPILED = "the manifest lacks its compiled SQL, which `dbt compile` writes"
 
 _OLDEST_SCHEMA = 12
-_TABLES = ("model", "snapshot", "seed")
 _DIALECTS = {"sqlserver": "tsql", "synapse": "tsql", "glue": "spark"}
 _VERSION_COLUMNS = ("dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to")
 
@@ -39,12 +38,17 @@ def read_manifest(data: bytes, catalog: dbt.Catalog | None, folder: str) -> Proj
         raise Unusable("was written by a dbt older than 1.8")
     reader = _Reader(manifest, catalog or dbt.Catalog(), folder)
     adapter = manifest.metadata.adapter_type or ""
-    return Project("dbt", _DIALECTS.get(adapter, adapter), _with_short_names(list(reader.nodes())))
+    try:
+        nodes = _with_short_names(list(reader.nodes()))
+    except msgspec.ValidationError as error:
+        raise Unusable(f"has a metric whose `input_measures` are not dbt's ({error})") from None
+    dialect, name = _DIALECTS.get(adapter, adapter), manifest.metadata.project_name
+    return Project("dbt", dialect, nodes, files_of(manifest), name)
 
 
 def _decoded(data: bytes, type: type[T], noun: str) -> T:
     try:
-        return msgspec.json.decode(data, type=type)
+        return dbt.decode(data, type)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise Unusable(f"is not a whole dbt {noun} ({error})") from None
 
@@ -58,10 +62,17 @@ class _Reader:
     def nodes(self) -> Iterator[Node]:
         """Each under a name that no other has."""
         manifest = self._manifest
+        # These only stand for other nodes. They come first, so that those have the last word.
+        stand_ins = {i: s for i, s in manifest.sources.items() if s.source_name == FRESHNESS_SOURCE}
+        for id, source in stand_ins.items():
+            name = f"{FRESHNESS_SOURCE}.{source.name}"
+            yield self._node(id, source, "source", name, is_generated=True)
         for id, table in manifest.nodes.items():
-            if table.resource_type in _TABLES:
+            if table.resource_type in TABLES:
                 yield self._table(id, table)
         for id, source in manifest.sources.items():
+            if id in stand_ins:
+                continue
             name = f"{source.source_name}.{source.name}"
             stored = Stored.of(
                 source.database, source.schema or "", source.identifier or source.name
@@ -105,7 +116,8 @@ class _Reader:
             why_no_sql = NOT_COMPILED
         is_ephemeral, identifier = config.materialized == "ephemeral", table.alias or table.name
         renamed = config.snapshot_meta_column_names or {}
-        version_columns = _VERSION_COLUMNS if kind == "snapshot" else ()
+        deleted = ("dbt_is_deleted",) if config.hard_deletes == "new_record" else ()
+        version_columns = (*_VERSION_COLUMNS, *deleted) if kind == "snapshot" else ()
         key = config.unique_key if config.materialized in ("incremental", "snapshot") else None
         node = self._node(
             id,
@@ -120,7 +132,7 @@ class _Reader:
             why_no_sql=why_no_sql,
             key=tuple(re.findall(r"\w+", str(key or "").casefold())),
             version_columns=tuple(renamed.get(name) or name for name in version_columns),
-            is_generated=NOTICE in (table.raw_code or "")[:200],
+            is_generated=has_notice(table),
             **self._columns(id, table),
         )
         is_older = table.version is not None and str(table.version) != str(table.latest_version)
@@ -130,11 +142,12 @@ class _Reader:
         if stored := self._stored.get(id):
             ordered = sorted(stored.columns.items(), key=lambda pair: pair[1].index)
             # Snowflake writes every plain name in capitals.
-            types = {n.lower() if n.isupper() else n: column.type for n, column in ordered}
+            types = {n.lower() if n.isupper() else n: column.type for n, column in ordered if n}
             return {"columns": types, "has_all_columns": True}
         seeded = table.config.column_types if table.config else None
         types = {name: str(type) for name, type in (seeded or {}).items()}
-        return {"columns": types | {name: c.data_type for name, c in table.columns.items()}}
+        documented = {name: column.data_type for name, column in table.columns.items()}
+        return {"columns": {name: type for name, type in (types | documented).items() if name}}
 
 
 def _owner(owner: dbt.Owner | None) -> str | None:
@@ -159,7 +172,7 @@ def _with_short_names(nodes: list[Node]) -> dict[str, Node]:
     claims, named = Counter(map(bare, nodes)), {}
     for node in nodes:
         package, name = bare(node)
-        if name != node.ref.table and (node.kind in _TABLES or claims[package, name] == 1):
+        if name != node.ref.table and (node.kind in TABLES or claims[package, name] == 1):
             node = structs.replace(node, ref=Ref("dbt", package, name), aliases=(node.ref,))
         named[node.id] = node
     return named

@@ -1,8 +1,29 @@
 """The parts of dbt's `manifest.json` and `catalog.json` that winze reads, from dbt 1.8 on."""
 
-from typing import Any
+import re
+from typing import Annotated, Any, TypeVar
 
-from msgspec import Struct, field
+import msgspec
+from msgspec import Meta, Struct, field
+
+T = TypeVar("T")
+Name = Annotated[str, Meta(min_length=1)]
+
+# A stretch of real JSON, and the number after it that JSON does not have.
+_UP_TO_NON_FINITE = re.compile(
+    rb"""((?:[^"IN-]++|"(?:[^"\\]++|\\.)*+"?|-(?!I))*+)(-?Infinity|NaN)?"""
+)
+
+
+def decode(data: bytes, type: type[T]) -> T:
+    """dbt writes YAML's `.inf` and `.nan` as Python does, which is not JSON. They become null."""
+    try:
+        return msgspec.json.decode(data, type=type)
+    except msgspec.DecodeError:
+        if b"Infinity" not in data and b"NaN" not in data:
+            raise
+    finite = _UP_TO_NON_FINITE.sub(lambda match: match[1] + (b"null" if match[2] else b""), data)
+    return msgspec.json.decode(finite, type=type)
 
 
 class Owner(Struct):
@@ -17,6 +38,7 @@ class Config(Struct):
     meta: dict[str, Any] | None = None
     column_types: dict[str, Any] | None = None
     snapshot_meta_column_names: dict[str, str | None] | None = None
+    hard_deletes: Any = None
 
 
 class Parents(Struct):
@@ -28,9 +50,11 @@ class Column(Struct):
 
 
 class Resource(Struct, kw_only=True):
-    name: str
-    package_name: str
+    name: Name
+    package_name: Name
     original_file_path: str = ""
+    # The YAML file that describes it, after its package and `://`.
+    patch_path: str | None = None
     description: str | None = None
     meta: dict[str, Any] | None = None
     config: Config | None = None
@@ -60,13 +84,18 @@ class Exposure(Resource, kw_only=True):
     owner: Owner | None = None
 
 
+class Balance(Struct):
+    name: str | None = None
+    window_groupings: list[str] | None = None
+
+
 class Element(Struct):
     """A measure, a dimension or an entity."""
 
-    name: str
+    name: Name
     expr: str | float | bool | None = None
     agg_time_dimension: str | None = None
-    non_additive_dimension: dict[str, Any] | None = None
+    non_additive_dimension: Balance | None = None
 
 
 class Defaults(Struct):
@@ -80,6 +109,10 @@ class SemanticModel(Resource, kw_only=True):
     defaults: Defaults | None = None
 
 
+class InputMeasure(Struct):
+    name: str
+
+
 class Metric(Resource, kw_only=True):
     type_params: dict[str, Any] | None = None
     filter: Any = None
@@ -88,6 +121,11 @@ class Metric(Resource, kw_only=True):
 class Group(Struct):
     name: str
     owner: Owner | None = None
+
+
+class Disabled(Struct):
+    package_name: str = ""
+    original_file_path: str = ""
 
 
 class Metadata(Struct):
@@ -104,6 +142,7 @@ class Manifest(Struct):
     metrics: dict[str, Metric] = {}
     semantic_models: dict[str, SemanticModel] = {}
     groups: dict[str, Group] = {}
+    disabled: dict[str, list[Disabled]] | None = None
 
 
 class StoredColumn(Struct):

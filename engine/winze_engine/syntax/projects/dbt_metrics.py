@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+import msgspec
+
 from winze_engine.syntax.projects import dbt_files as dbt
 from winze_engine.syntax.projects.nodes import Read
 
@@ -32,7 +34,8 @@ def semantic_model_sql(model: dbt.SemanticModel, manifest: dbt.Manifest) -> str 
 def metric_reads(metric: dbt.Metric, manifest: dbt.Manifest) -> tuple[Read, ...]:
     """A parent that none of these names is read whole."""
     params = metric.type_params or {}
-    measured = {given.get("name") for given in params.get("input_measures") or ()}
+    inputs = msgspec.convert(params.get("input_measures") or [], list[dbt.InputMeasure])
+    measured = {given.name for given in inputs}
     reads: list[Read] = []
     for id in metric.depends_on.nodes:
         model = manifest.semantic_models.get(id)
@@ -47,10 +50,10 @@ def metric_reads(metric: dbt.Metric, manifest: dbt.Manifest) -> tuple[Read, ...]
 
 
 def _times(model: dbt.SemanticModel, measure: dbt.Element) -> Iterator[str]:
-    balance = measure.non_additive_dimension or {}
+    balance = measure.non_additive_dimension or dbt.Balance()
     default = model.defaults.agg_time_dimension if model.defaults else None
-    names = [measure.agg_time_dimension or default, balance.get("name")]
-    return filter(None, [*names, *(balance.get("window_groupings") or ())])
+    names = [measure.agg_time_dimension or default, balance.name]
+    return filter(None, [*names, *(balance.window_groupings or ())])
 
 
 def _elements_named(params: object) -> Iterator[str]:

@@ -12,6 +12,7 @@ from winze_engine.sql.entities.ingestion import former_columns
 from winze_engine.sql.query import Query, Stage
 from winze_engine.sql.scalars.extraction import Extraction
 from winze_engine.syntax.declarations import RATE_TABLE
+from winze_engine.syntax.projects.dbt_paths import FRESHNESS_SOURCE
 from winze_engine.targets.artifacts import Artifacts, sealed
 from winze_engine.targets.yaml_text import dump, without_jinja
 from winze_selectors import Relation
@@ -55,7 +56,7 @@ def _entry(source: Source, wishes: list[Freshness], context: Context) -> dict[st
         table["quoting"] = {"identifier": True}
     elif isinstance(source.origin, DbtSource) and wishes:
         # The team's own source cannot be added to, so a second one stands for its freshness.
-        entry["name"] = "winze_freshness"
+        entry["name"] = FRESHNESS_SOURCE
     else:
         return None
     if wishes:
