@@ -6,8 +6,24 @@ from posixpath import join, normpath, relpath
 
 from winze_daemon.disk.external_folders import Reading, all_or_nothing
 from winze_daemon.disk.git import Commit
-from winze_daemon.disk.scope import DANGLING, FENCES, LINKED, MISNAMED, Content, Scope, as_text
-from winze_engine import MAX_FILE_BYTES, SETTINGS_FILE, Settings, Unreadable, read_settings
+from winze_daemon.disk.scope import (
+    DANGLING,
+    FENCES,
+    LINKED,
+    MISNAMED,
+    Content,
+    Scope,
+    as_text,
+    installed_by,
+)
+from winze_engine import (
+    DBT_PROJECT_FILE,
+    MAX_FILE_BYTES,
+    SETTINGS_FILE,
+    Settings,
+    Unreadable,
+    read_settings,
+)
 
 _LEAVES = Unreadable("it is a link that leaves the Git repository")
 _SUBMODULE = Unreadable(
@@ -37,11 +53,14 @@ def read_external(commit: Commit, root: str, folder: str) -> Reading:
 
 
 def _scope(commit: Commit, root: str) -> Scope:
-    file = _read(commit, {SETTINGS_FILE: _blob(commit, join(root, SETTINGS_FILE))})[SETTINGS_FILE]
+    names = (SETTINGS_FILE, DBT_PROJECT_FILE)
+    files = _read(commit, {name: _blob(commit, join(root, name)) for name in names})
+    file = files[SETTINGS_FILE]
     settings = read_settings(file) if isinstance(file, bytes) else Settings()
     named = [normpath(join(root, path)) for path in settings.libraries.values()]
     places = {*named, *filter(None, map(commit.follow, named))}
-    return Scope(settings.exclude, {relpath(f"/{place}", f"/{root}") for place in places})
+    libraries = {relpath(f"/{place}", f"/{root}") for place in places}
+    return Scope(settings.exclude, libraries, installed_by(files[DBT_PROJECT_FILE]))
 
 
 def _walk(commit: Commit, root: str, scope: Scope) -> Iterator[tuple[str, str | Unreadable]]:

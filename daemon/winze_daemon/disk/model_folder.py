@@ -6,9 +6,18 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
 from winze_daemon.disk.files import read_file
-from winze_daemon.disk.scope import DANGLING, FENCES, LINKED, MISNAMED, Content, Scope, as_text
+from winze_daemon.disk.scope import (
+    DANGLING,
+    FENCES,
+    LINKED,
+    MISNAMED,
+    Content,
+    Scope,
+    as_text,
+    installed_by,
+)
 from winze_daemon.disk.tree import Tree
-from winze_engine import SETTINGS_FILE, Settings, Unreadable, read_settings
+from winze_engine import DBT_PROJECT_FILE, SETTINGS_FILE, Settings, Unreadable, read_settings
 
 
 class ModelFolder:
@@ -68,7 +77,8 @@ class ModelFolder:
             for follow in (str, os.path.realpath)
             if "\0" not in path
         }
-        if (scope := Scope(self._settings.exclude, libraries)) != self._scope:
+        installed = installed_by(self._read(DBT_PROJECT_FILE))
+        if (scope := Scope(self._settings.exclude, libraries, installed)) != self._scope:
             self._scope = scope
             self._tree.close()
 

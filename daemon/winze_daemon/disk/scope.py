@@ -7,6 +7,7 @@ from msgspec import Struct
 from winze_daemon.disk import globs
 from winze_daemon.disk.files import OUTPUT_MARKER
 from winze_engine import SETTINGS_FILE, Unreadable, is_model_file
+from winze_engine.syntax.projects.dbt_settings import INSTALL_FOLDER, install_folder
 
 Content = bytes | Unreadable
 
@@ -26,16 +27,24 @@ class Scope(Struct, frozen=True):
 
     exclude: tuple[str, ...] = ()
     libraries: Set[str] = frozenset()
+    # Where dbt installs packages, if the model's folder is a dbt project.
+    installed: str | None = None
 
     def wants_file(self, path: str) -> bool:
         return path == SETTINGS_FILE or (is_model_file(path) and not self._skips(path))
 
     def wants_folder(self, path: str) -> bool:
-        is_foreign = path == "samples" or path in self.libraries or _name(path) == "node_modules"
-        return not (is_foreign or self._skips(path))
+        is_installed = path == self.installed or _name(path) in ("node_modules", INSTALL_FOLDER)
+        return not (
+            path == "samples" or path in self.libraries or is_installed or self._skips(path)
+        )
 
     def _skips(self, path: str) -> bool:
         return _name(path).startswith(".") or any(globs.matches(g, path) for g in self.exclude)
+
+
+def installed_by(dbt_project_file: Content | None) -> str | None:
+    return install_folder(dbt_project_file) if isinstance(dbt_project_file, bytes) else None
 
 
 def as_text(path: str) -> str:
