@@ -61,8 +61,11 @@ def test_a_currency_is_followed_through_a_source_that_is_an_entity(amount, curre
     assert currency_in(model, "copy") == expected
 
 
-@pytest.mark.parametrize("other, settled_by", [("currency", "currency"), ("note", "id")])
-def test_a_currency_is_followed_through_a_steps_columns_of_the_same_name(other, settled_by):
+@pytest.mark.parametrize(
+    "other, expected",
+    [("currency", Currency(None, ("currency",))), ("note", Currency(None, ("id",), is_lost=True))],
+)
+def test_a_currency_is_followed_through_a_steps_columns_of_the_same_name(other, expected):
     step = f"""---
 manifest_version: 1
 ref: copy
@@ -77,4 +80,4 @@ outputs: {{copy: {{key: [id], produces: {{id: {{type: string}}, amount: {{type: 
 steps_version: 1
 steps: [{{use: copy@1, inputs: {{sales: silver.sale}}, outputs: {{copy: silver.copy}}}}]
 """
-    assert currency_in(sales(PER_ROW) + step, "copy") == Currency(None, (settled_by,))
+    assert currency_in(sales(PER_ROW) + step, "copy") == expected

@@ -216,6 +216,7 @@ TestSpec.description TestSpec.expect TestSpec.given TestSpec.stops_at TestsDocum
 """
 
 
+@pytest.mark.slow
 def test_every_edit_that_changes_the_output_is_in_the_plan_and_the_export():
     base, engine = (engine_of(files_of(SETTINGS, *DOCUMENTS)) for _ in range(2))
     original, exported, effective = output(base), base.export(), set()

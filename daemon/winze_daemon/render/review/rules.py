@@ -66,7 +66,7 @@ CODES = {
     "wrong-currency": "Two things disagree on the currency of an amount.",
     "mixed-grain": "Values of different grains are combined.",
     "cycle": "Tables, or derived metrics, read each other in a circle.",
-    "engine-limit": "The chosen engine or target cannot do this.",
+    "engine-limit": "The chosen engine or target cannot do this. A warning says what is left out.",
     "bad-list": (
         "The lists under `each` do not nest, or something that must be the parent's is read from "
         "an element."
