@@ -22,7 +22,7 @@ test: .venv/test.installed
 # What `make test` leaves out: the slow tests, and those that need PostgreSQL, Java 17, Node 20,
 # Neovim or Chromium.
 test-all: .venv/all.installed tests/cube/node_modules clients/vscode/node_modules
-	$(BIN)/pytest --numprocesses 2 -m 'system or slow'
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m 'system or slow'
 
 # What runs in winze's own process, on the newest libraries: those that a plain `pip install` takes.
 test-latest: | $(BIN)/python
