@@ -55,6 +55,8 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     """
 
     name: str
+    # Whether winze's tests run the real engine. If not, a project checks the spellings itself.
+    is_proven: bool
     max_name_bytes: int | None = None
     has_grants: bool = False
     has_partitions: bool = False

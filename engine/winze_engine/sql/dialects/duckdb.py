@@ -86,6 +86,7 @@ def _step(member: str | int) -> str:
 
 DUCKDB: Dialect = Dialect(
     name="duckdb",
+    is_proven=True,
     quote='"',
     escapes={ord("'"): "''"},
     character=common.chr_of,

@@ -105,6 +105,7 @@ def _replace_matches(sql: str, regex: str, replacement: str, every: bool) -> str
 
 POSTGRES: Dialect = Dialect(
     name="postgres",
+    is_proven=True,
     max_name_bytes=63,
     has_grants=True,
     fence="OFFSET 0",

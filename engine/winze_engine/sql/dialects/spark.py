@@ -89,6 +89,7 @@ def _unmarked(sql: str) -> str:
 
 SPARK: Dialect = Dialect(
     name="spark",
+    is_proven=True,
     has_partitions=True,
     quote="`",
     escapes={ord("'"): "\\'", ord("\\"): "\\\\"},
