@@ -8,7 +8,7 @@ export DO_NOT_TRACK := 1
 export DBT_SEND_ANONYMOUS_USAGE_STATS := false
 export SQLMESH__DISABLE_ANONYMIZED_ANALYTICS := true
 
-.PHONY: demo febrl test test-all test-latest golden soak soak-history lint bench vsix
+.PHONY: demo febrl test test-all test-latest golden soak soak-history lint bench trino vsix
 
 demo: .venv/demo.installed
 	$(BIN)/python examples/demo.py
@@ -20,8 +20,8 @@ test: .venv/test.installed
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m 'not system and not slow'
 
 # What `make test` leaves out: the slow tests, and those that need PostgreSQL, Java 17, Node 20,
-# Neovim or Chromium.
-test-all: .venv/all.installed tests/cube/node_modules clients/vscode/node_modules
+# Neovim, Chromium or micromamba.
+test-all: .venv/all.installed trino tests/cube/node_modules clients/vscode/node_modules
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -m 'system or slow'
 
 # What runs in winze's own process, on the newest libraries: those that a plain `pip install` takes.
@@ -50,12 +50,20 @@ lint: .venv/all.installed
 bench: .venv/all.installed .venv/bloomery/bin/bloomery
 	$(BIN)/python -m benchmarks
 
+trino: .venv/trino/opt/trino-server
+
 vsix: clients/vscode/node_modules
 	npm run --prefix clients/vscode package
 
 %/node_modules: %/package.json
 	npm install --prefix $* --ignore-scripts --no-audit --no-fund --no-package-lock
 	touch $@
+
+# By its address, which skips the solver: conda-forge has no Java 17 for Arm.
+.venv/trino/opt/trino-server: | $(BIN)/python
+	address=$$(micromamba search --json --channel conda-forge trino-server=434 | $(BIN)/python -c \
+		'import json, sys; print(json.load(sys.stdin)["result"]["pkgs"][0]["url"])') && \
+	micromamba create --yes --quiet --prefix $(CURDIR)/.venv/trino "$$address"
 
 .venv/bloomery/bin/bloomery: | $(BIN)/python
 	$(BLOOMERY_PYTHON) -m venv .venv/bloomery
