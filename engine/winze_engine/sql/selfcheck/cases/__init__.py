@@ -1,0 +1,1 @@
+"""What each value must come out as, on every database. The tests run the same cases."""

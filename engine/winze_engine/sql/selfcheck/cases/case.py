@@ -1,0 +1,51 @@
+"""The form of a case."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from msgspec import Struct
+
+from winze_engine.model.values.transforms import Call
+
+# In place of a value: a failed cast.
+FAILS = "FAILS"
+
+# A transform as a mapping writes it.
+Step = str | Mapping[str, object] | Call
+
+
+class Case(Struct, frozen=True):
+    """A chain, and pairs of the text in the column `v` and the value that it must give.
+
+    A decimal, a date and a timestamp are written as text, and a variant as what its JSON holds.
+    """
+
+    type: str
+    transform: Sequence[Step]
+    cases: Sequence[tuple[str | None, object]]
+    path: str = "$.v"
+
+
+def case(
+    type: str,
+    transform: Sequence[Step],
+    cases: Mapping[str | None, object] | Mapping[str, object],
+    path: str = "$.v",
+) -> Case:
+    return Case(type, transform, list(cases.items()), path)
+
+
+def failing(*texts: str) -> dict[str, object]:
+    return dict.fromkeys(texts, FAILS)
+
+
+def calls(transform: Iterable[Step]) -> tuple[Call, ...]:
+    return tuple(map(_call, transform))
+
+
+def _call(step: Step) -> Call:
+    if isinstance(step, Call):
+        return step
+    if isinstance(step, str):
+        return Call(step)
+    [(name, args)] = step.items()
+    return Call(name, tuple(map(str, args if isinstance(args, list) else [args])))
