@@ -106,3 +106,25 @@ MATCHES = {
     r"\{\{\$\}}'(?:ab){2,3}?": {"{{$}}'abab": True, "{{$}}'ab": False},
     r"[\W\d]\x41\u00e9 #": {"éAé #": True, "aAé #": False},
 }
+
+# The texts of `a` and `b` in each row.
+RECIPE_INPUTS = [
+    ("7", "2"),
+    ("1e-3", "0.0001"),
+    ("1", "0"),
+    ("0.1234567891", "1"),
+    (None, "x"),
+    ("", "3"),
+]
+# Its SQL, the types that it declares for its inputs, its field's type, and its value in each row.
+RECIPES: list[tuple[str, dict[str, str], str, list[object]]] = [
+    ("a / b", {}, "decimal(8,2)", ["3.50", "10.00", FAILS, FAILS, FAILS, None]),
+    (
+        "a / NULLIF(b, 0)",
+        {"a": "decimal(8,2)", "b": "int"},
+        "decimal(8,2)",
+        ["3.50", FAILS, None, "0.12", FAILS, None],
+    ),
+    ("a / b", {}, "int", [FAILS, 10, FAILS, FAILS, FAILS, None]),
+    ("COALESCE(a, b)", {}, "string", ["7", "1e-3", "1", "0.1234567891", "x", ""]),
+]
