@@ -9,13 +9,15 @@ from winze_selectors.selectors import ENDS, Named, Ref, Selector, escape
 WAREHOUSE = "warehouse"
 
 Layer = Literal["bronze", "silver", "gold", "archive"]
-Helper = Literal["staged", "reject", "ledger", "arrivals", "mapped", "found", "opening"]
+Helper = Literal[
+    "staged", "reject", "ledger", "arrivals", "mapped", "found", "opening", "selfcheck"
+]
 Role = Literal["source", "entity", "mart", "calendar"] | Helper
 
 # Those that lineage shows.
 LAYERS: tuple[Layer, ...] = ("bronze", "silver", "gold")
-# What a helper table adds to the name of its entity.
-SUFFIXES = {"staged": "__staged", "reject": "__reject", "ledger": "__ledger"}
+# What a helper table adds to the name of its owner.
+SUFFIXES = {role: f"__{role}" for role in ("staged", "reject", "ledger", "selfcheck")}
 # Those of an archive's tables, which leave such names free for an entity.
 HELPER_SUFFIXES = SUFFIXES | {
     role: f"__{role}" for role in ("arrivals", "mapped", "found", "opening")

@@ -48,7 +48,7 @@ def location_of(index: Index, relation: Relation) -> Location:
         origin = source_named(index, relation.owner).origin
         assert isinstance(origin, InTable)
         return Location(origin.database or database, origin.schema or schema, origin.table)
-    if relation.layer == "archive":
+    if relation.layer == "archive" or relation.role == "selfcheck":
         return Location(database, schema, relation.name)
     owner = relation.owner.partition(".")[0]
     own_schema, own_table = _asked_for(index, _KINDS.get(relation.role, "entity"), owner)

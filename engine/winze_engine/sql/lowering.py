@@ -13,6 +13,7 @@ from winze_engine.model.sources.sources import OurEntity, TheirModel, source_nam
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities.agreements import agreement_check
 from winze_engine.sql.entities.tables import arrivals_tables, entity_tables
+from winze_engine.sql.selfcheck.gate import gated, results_table
 from winze_engine.sql.serving.marts import calendar_table, mart_table
 from winze_engine.sql.serving.quality_mart import quality_mart
 from winze_engine.sql.serving.rollups import rollup_table
@@ -22,6 +23,8 @@ from winze_selectors import Relation
 
 # Stands for the quality mart, which nothing declares.
 QUALITY: Key = ("project", "quality")
+# Likewise for the table of the check that a database makes of itself.
+SELFCHECK: Key = ("project", "selfcheck")
 
 
 def tables_of(key: Key, context: Context) -> list[Table]:
@@ -30,7 +33,7 @@ def tables_of(key: Key, context: Context) -> list[Table]:
         _with_agreements(table, context) if table.relation.role == "entity" else table
         for table in _own_tables(key, context)
     ]
-    return [_after_guarded_models(table, context.index) for table in tables]
+    return [gated(_after_guarded_models(table, context.index), context) for table in tables]
 
 
 def _after_guarded_models(table: Table, index: Index) -> Table:
@@ -52,6 +55,8 @@ def _own_tables(key: Key, context: Context) -> list[Table]:
     kind, name = key
     if key == QUALITY:
         return list(filter(None, [quality_mart(context)]))
+    if key == SELFCHECK:
+        return list(filter(None, [results_table(context)]))
     tables = arrivals_tables(key, context) if context.keeps_history else []
     if kind in _LOWERINGS:
         tables += _LOWERINGS[kind](KINDS[kind].resolver(context.index, name), context)

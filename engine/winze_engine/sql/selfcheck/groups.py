@@ -73,7 +73,7 @@ def given_texts(group: str, columns: Mapping[str, Sequence[str | None]], dialect
 
 
 def compared(group: Group, dialect: Dialect) -> list[Stage]:
-    """The last has each case's `name`, `expected` and `got`, which is NULL if its row is lost."""
+    """The last has each `case_name`, `expected` and `got`, which is NULL if its row is lost."""
     columns = [f"got_{number}" for number in range(len(group.readings))]
     texts = [_shown(reading, dialect) for reading in group.readings]
     shown = Stage.of(
@@ -88,13 +88,13 @@ def compared(group: Group, dialect: Dialect) -> list[Stage]:
         for number, reading in enumerate(group.readings)
         for row, (name, right) in enumerate(reading.cases)
     ]
-    names = ["reading", ROW_NO, "name", "expected"]
+    names = ["reading", ROW_NO, "case_name", "expected"]
     cases = constants(f"{group.name}__cases", "What each must be.", names, rows)
     got = case([(f"reading = {number}", column) for number, column in enumerate(columns)])
     results = Stage.of(
         f"{group.name}__results",
         "Both side by side.",
-        ["name", "expected", named(got, "got")],
+        ["case_name", "expected", named(got, "got")],
         f"{cases.name} AS cases",
         f"LEFT JOIN {shown.name} AS shown ON shown.{ROW_NO} = cases.{ROW_NO}",
     )

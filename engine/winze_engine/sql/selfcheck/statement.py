@@ -12,7 +12,7 @@ from winze_engine.sql.selfcheck.formulas import formula_groups
 from winze_engine.sql.selfcheck.groups import compared
 from winze_engine.sql.text.layout import case, named
 
-COLUMNS = ("name", "expected", "got")
+COLUMNS = ("case_name", "expected", "got")
 # The one case that no group has. Its row comes from no table, so it is there when no other is.
 ALL_RAN = "'the number of cases that ran'"
 # A NULL on either side counts as a difference.
@@ -43,7 +43,9 @@ def selfcheck(dialect: Dialect) -> SelfCheck:
         "Every case.",
         [*(Select(COLUMNS, part[-1].name) for part in parts), f"SELECT {ALL_RAN}, '{count}', NULL"],
     )
-    got = case([(f"name = {ALL_RAN}", dialect.cast("COUNT(*) OVER ()", STRING))], "got")
+    got = case([(f"case_name = {ALL_RAN}", dialect.cast("COUNT(*) OVER ()", STRING))], "got")
     comment = "With their number, so that none can pass by being left out."
-    counted = Stage.of("counted", comment, ["name", "expected", named(got, "got")], results.name)
+    counted = Stage.of(
+        "counted", comment, ["case_name", "expected", named(got, "got")], results.name
+    )
     return SelfCheck((*(stage for part in parts for stage in part), results, counted), count)
