@@ -16,6 +16,7 @@ from winze_protocol import review as r
 from winze_protocol import testing as t
 from winze_protocol.metrics import Answer
 from winze_protocol.search import Matches
+from winze_protocol.statements import SelfCheck, Statement
 
 StrPath = str | os.PathLike[str]
 
@@ -121,6 +122,9 @@ class Client:
     def merge_files(self, path: StrPath) -> r.YamlFiles:
         return msgspec.convert(self.call("merge.files", path=_absolute(path)), r.YamlFiles)
 
+    def selfcheck(self, dialect: str) -> SelfCheck:
+        return msgspec.convert(self.call("selfcheck", dialect=dialect), SelfCheck)
+
     def schema(self) -> m.JsonObject:
         return msgspec.convert(self.call("schema"), m.JsonObject)
 
@@ -216,6 +220,10 @@ class Model:
             "metric.query", metrics=metrics, sql=sql, dialect=dialect, reveal=reveal, **asked
         )
         return msgspec.convert(result, Answer)
+
+    def sql(self, selector: str, *, dialect: str | None = None) -> str:
+        """An entity's or a mart's query, with its macros written out."""
+        return msgspec.convert(self._call("sql", selector=selector, dialect=dialect), Statement).sql
 
     def test(self, *names: str, cached: bool = False) -> t.Tested:
         """Every test, if none is named."""

@@ -44,6 +44,7 @@ from winze_engine.plan.changes import Change, changes_between, stray_renames
 from winze_engine.plan.differences import Versions
 from winze_engine.plan.handwritten import handwritten_changes
 from winze_engine.plan.impact import Impact
+from winze_engine.preview.pasting import Console, pasted_sql
 from winze_engine.preview.questions import Inquiry, Question, inquiry, question
 from winze_engine.preview.rehearsals import LocatedRehearsal, chosen_tests, rehearsal_of
 from winze_engine.preview.script import ScriptWriter
@@ -51,6 +52,7 @@ from winze_engine.preview.versions import Case, Version, cases, other_names, ver
 from winze_engine.sql.asking.warehouse import Warehouse
 from winze_engine.sql.dialects import DIALECTS, Dialect
 from winze_engine.sql.dialects.duckdb import DUCKDB
+from winze_engine.sql.selfcheck.statement import SelfCheck, selfcheck
 from winze_engine.syntax.documents import SETTINGS_FILE, Unreadable
 from winze_engine.syntax.projects.nodes import Projects
 from winze_engine.syntax.specs.settings import Settings
@@ -58,6 +60,7 @@ from winze_engine.targets.build import Build
 from winze_engine.targets.cube.project import Cube
 from winze_engine.targets.dbt.project import Dbt
 from winze_engine.targets.host import Host
+from winze_engine.targets.limits import limits_of
 from winze_engine.targets.sqlmesh.project import SQLMesh
 from winze_engine.targets.target import Target
 from winze_engine.views.finding import FINDABLE, selectors_with
@@ -100,6 +103,7 @@ class Engine:
         self._problems = self.index.for_each_declaration(problems_of)
         self._fingerprints = Fingerprints(self.index, _digest)
         self._trials: dict[str, Family[Key, list[Problem]]] = {}
+        self._limits: dict[str, Family[Key, list[Problem]]] = {}
         self._builds: dict[tuple[str, str], Build] = {}
         self._editor: Editor | None = None
         self._graph: Graph | None = None
@@ -110,6 +114,10 @@ class Engine:
     @staticmethod
     def supports(target: str, dialect: str) -> bool:
         return dialect in TARGETS[target].dialects
+
+    @staticmethod
+    def selfcheck(dialect: str) -> SelfCheck:
+        return selfcheck(DIALECTS[_known(dialect, DIALECTS, "dialect")])
 
     def update(self, files: Mapping[str, bytes | Unreadable | None]) -> None:
         """None deletes a file. Nothing is parsed until the next question."""
@@ -309,12 +317,18 @@ class Engine:
 
     def query_sql(self, asked: Asked, dialect: str | None = None) -> str:
         """What a reader should know of its answer is in comments above it."""
-        self.load()
-        spoken = DIALECTS[_known(dialect or settings_of(self.index).dialect, DIALECTS, "dialect")]
+        spoken = self._dialect(dialect)
         self._refuse_errors(self._tried_on(spoken))
         plan = plan_of(self.index, asked)
         notes = (f"-- Note: {caution}\n" for caution in cautions_about(self.index, plan))
         return "".join(notes) + Warehouse(self.index, spoken).answer(plan)
+
+    def pasted_sql(self, selector: str, dialect: str | None = None) -> str:
+        """An entity's or a mart's query, which runs as it is."""
+        spoken = self._dialect(dialect)
+        self._refuse_errors(self._tried_on(spoken))
+        self._refuse_errors(self._beyond(spoken))
+        return pasted_sql(self.index, spoken, selector)
 
     def versions(
         self, base: "Engine | None", samples: Collection[str], reveal: bool
@@ -378,6 +392,19 @@ class Engine:
             return [Path(c) for graph in graphs for c in queries.private_in_source(graph, source)]
 
         return Privacy([engine.index for engine in versions], inherited)
+
+    def _dialect(self, name: str | None) -> Dialect:
+        self.load()
+        return DIALECTS[_known(name or settings_of(self.index).dialect, DIALECTS, "dialect")]
+
+    def _beyond(self, dialect: Dialect) -> Iterable[list[Problem]]:
+        """What the database cannot do, whatever the tool."""
+        if dialect.name not in self._limits:
+            console = Console(self.index, dialect)
+            self._limits[dialect.name] = self.index.for_each_declaration(
+                lambda index, key: limits_of(index, key, console) or None
+            )
+        return self._limits[dialect.name].refresh().values()
 
     def _tried_on(self, dialect: Dialect) -> Iterable[list[Problem]]:
         self.load()

@@ -11,6 +11,7 @@ from winze_protocol import metrics as q
 from winze_protocol import previews as p
 from winze_protocol import review as r
 from winze_protocol import search as s
+from winze_protocol import statements as st
 from winze_protocol import testing as t
 
 
@@ -45,6 +46,8 @@ METHODS = {
         Method("merge.files", r.RepositoryParams, r.YamlFiles, "Which YAML files are specs."),
         Method("preview", p.PreviewParams, p.Preview, "The rows that the samples give."),
         Method("metric.query", q.QueryParams, q.Answer, "Metrics by dimensions, as rows or SQL."),
+        Method("sql", st.StatementParams, st.Statement, "An entity's or mart's query, to run."),
+        Method("selfcheck", st.SelfCheckParams, st.SelfCheck, "A query that tests a database."),
         Method("test", t.TestParams, t.Tested, "Run the model's tests."),
         Method("test.render", t.RenderTestParams, r.Rendered, "Their results, for CI."),
         Method("init", p.InitParams, p.Initialized, "Write a new model."),

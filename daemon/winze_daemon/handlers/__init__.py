@@ -5,12 +5,22 @@ model's thread as a Job.
 """
 
 from winze_daemon.errors import as_rpc_errors
-from winze_daemon.handlers import editing, models, previews, review, search, testing
+from winze_daemon.handlers import editing, models, previews, review, search, statements, testing
 from winze_daemon.handlers.registry import HANDLERS
 from winze_daemon.session import Session
 from winze_protocol import messages as m
 
-__all__ = ["HANDLERS", "editing", "handle", "models", "previews", "review", "search", "testing"]
+__all__ = [
+    "HANDLERS",
+    "editing",
+    "handle",
+    "models",
+    "previews",
+    "review",
+    "search",
+    "statements",
+    "testing",
+]
 
 
 def handle(session: Session, method: str, params: m.Params) -> object:

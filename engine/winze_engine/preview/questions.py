@@ -6,6 +6,7 @@ from msgspec import Struct, structs
 
 from winze_engine.checks.questions import cautions_about
 from winze_engine.diagnostics import BadRequest, suggest
+from winze_engine.incremental.index import Index
 from winze_engine.model import names
 from winze_engine.model.asking.asked import Plan
 from winze_engine.model.entities.entities import ExpressionRule, Field
@@ -81,7 +82,7 @@ def inquiry(writer: ScriptWriter, plan: Plan) -> Inquiry:
 
 
 def question(writer: ScriptWriter, selector: str, by: Sequence[str]) -> Question:
-    kind, name = _object(writer, selector)
+    kind, name = object_named(writer.index, selector, _KINDS)
     if kind == "metric":
         return Question(kind, name, writer.script, metric_listing(writer, name, by))
     if by:
@@ -94,18 +95,19 @@ def question(writer: ScriptWriter, selector: str, by: Sequence[str]) -> Question
     return Question(kind, name, writer.script, listing, _verdicts(writer, built) if built else None)
 
 
-def _object(writer: ScriptWriter, selector: str) -> tuple[str, str]:
-    index = writer.index
+def object_named(index: Index, selector: str, among: Sequence[str]) -> tuple[str, str]:
+    """Its kind, which is one of those, and its name."""
     wanted, _, name = selector.replace(":", "/").rpartition("/")
     kinds = [
         kind
-        for kind in _KINDS
+        for kind in among
         if wanted in ("", kind)
         and (find_entity(index, name) if kind == "entity" else index.specs(kind, name))
     ]
     if not kinds:
-        known = [other for kind in _KINDS for _, other in index.linked("kind", kind)]
-        raise BadRequest(f"there is no entity, mart or metric `{selector}`: {suggest(name, known)}")
+        known = [other for kind in among for _, other in index.linked("kind", kind)]
+        noun = "entity, mart or metric" if "metric" in among else "entity or mart"
+        raise BadRequest(f"there is no {noun} `{selector}`: {suggest(name, known)}")
     if len(kinds) > 1:
         choices = " or ".join(f"`{kind}/{name}`" for kind in kinds)
         raise BadRequest(f"`{name}` names more than one thing: write {choices}")
