@@ -1,4 +1,4 @@
-"""DuckDB, a throw-away PostgreSQL and a local Spark, each in a session zone that is not UTC."""
+"""Each database that can run here, in a session zone that is not UTC."""
 
 import os
 import shutil
@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.bigquery import BigQuery
+from tests.trino_server import connect
 from winze_engine.sql.dialects import DIALECTS
 
 # Half an hour off, and with daylight saving, so that any use of the session's zone shows.
@@ -18,7 +20,13 @@ DATABASES = [
     "duckdb",
     pytest.param("postgres", marks=pytest.mark.system),
     pytest.param("spark", marks=pytest.mark.system),
+    pytest.param("trino", marks=pytest.mark.system),
+    pytest.param("bigquery", marks=pytest.mark.slow),
 ]
+# It is Spark's but for its JSON, so only the tests of that are run twice.
+on_databricks_too = pytest.mark.parametrize(
+    "database", [*DATABASES, pytest.param("databricks", marks=pytest.mark.system)], indirect=True
+)
 
 
 class Database:
@@ -31,6 +39,13 @@ class Database:
 
     def query(self, sql):
         return [tuple(row) for row in self._run(sql)]
+
+    @property
+    def is_spark(self):
+        return self.name in ("spark", "databricks")
+
+    def create(self, table, select):
+        self.query(f"CREATE TABLE {table} {'USING parquet ' if self.is_spark else ''}AS {select}")
 
 
 @dataclass(frozen=True)
@@ -133,6 +148,25 @@ def postgres_database(postgres_cluster):
 @pytest.fixture(scope="session")
 def spark_database(spark_session):
     return Database("spark", lambda sql: spark_session.sql(sql).collect())
+
+
+@pytest.fixture(scope="session")
+def databricks_database(spark_session):
+    return Database("databricks", lambda sql: spark_session.sql(sql).collect())
+
+
+@pytest.fixture(scope="session")
+def trino_database(trino_port):
+    schema = f"values_{os.urandom(6).hex()}"
+    with connect(trino_port, schema=schema, timezone=SESSION_ZONE) as connection:
+        database = Database("trino", lambda sql: connection.cursor().execute(sql).fetchall())
+        database.query(f"CREATE SCHEMA {schema}")
+        yield database
+
+
+@pytest.fixture(scope="session")
+def bigquery_database():
+    return Database("bigquery", BigQuery().run)
 
 
 @pytest.fixture(scope="session", params=DATABASES)

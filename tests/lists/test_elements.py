@@ -9,10 +9,11 @@ import pytest
 
 from tests.support import engine_of
 from tests.values import oracle
-from tests.values.support import FAILS, Case, create_table, mismatches, new_table_name, query
+from tests.values.support import FAILS, create_table, mismatches, new_table_name, query
 from winze_engine.model.pipelines import pipeline
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities.staged import Staging
+from winze_engine.sql.selfcheck.cases.case import Case
 
 
 class OverOneTable(Context):
@@ -172,14 +173,16 @@ def test_a_hash_tells_every_list_of_values_apart(database):
 @pytest.mark.parametrize(
     "type, texts",
     [
-        ("DOUBLE", ["1001", "0.00015", "0.0001", "1e-05", "-1.5e-10", "12345678.5", "1e+16", "1.5e+300"]),
-        ("DECIMAL(2, 2)", ["0.50", "-0.05"]),
-        ("BOOLEAN", ["true"]),
-        ("DATE", ["2024-03-01"]),
+        ("float", ["1001", "0.00015", "0.0001", "1e-05", "-1.5e-10", "12345678.5", "1e+16", "1.5e+300"]),
+        ("decimal(2,2)", ["0.50", "-0.05"]),
+        ("bool", ["true"]),
+        ("date", ["2024-03-01"]),
     ],
 )  # fmt: skip
 def test_a_hash_of_a_typed_column_is_that_of_one_text(database, type, texts):
-    type = type.replace("DOUBLE", "FLOAT8") if database.name == "postgres" else type
+    if type.startswith("decimal") and database.name == "bigquery":
+        # Its columns have no scale.
+        texts = [text.rstrip("0") for text in texts]
     table = create_table(database, ["v"], [[text] for text in texts], {"v": type})
     found = staged(database, table, [("string", "from: $.v"), ("string", "hash: [$.v]")])
     assert found == [(n, text, digest(text)) for n, text in enumerate(texts)]

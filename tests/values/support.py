@@ -1,7 +1,6 @@
 """Runs many fields over many rows in one query, as plain SQL and as each tool expands it."""
 
 import json
-from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cache, partial
@@ -10,39 +9,35 @@ from itertools import count
 
 from winze_engine.model.values.column_type_syntax import read_column_type
 from winze_engine.model.values.paths import parse_path
-from winze_engine.model.values.transforms import Call, check_chain
+from winze_engine.model.values.transforms import check_chain
 from winze_engine.model.values.types import STRING, VARIANT, parse_type
 from winze_engine.sql.query import Query, Stage
 from winze_engine.sql.scalars.extraction import Extraction
 from winze_engine.sql.scalars.macro_library import MACROS
+from winze_engine.sql.selfcheck.cases.case import FAILS, calls, on_dialect
 from winze_engine.targets.dbt import macros as dbt_macros
 from winze_engine.targets.sqlmesh import macros as sqlmesh_macros
 
-FAILS = "FAILS"
-
 _table_numbers = count()
 
+# By a name that tests share, what each database calls a type.
+_TYPES = {
+    "json": {"postgres": "JSONB", "spark": "VARIANT", "other": "JSON"},
+    "float": {"postgres": "FLOAT8", "bigquery": "FLOAT64", "other": "DOUBLE"},
+    "zoned": {
+        "duckdb": "TIMESTAMPTZ",
+        "postgres": "TIMESTAMPTZ",
+        "trino": "TIMESTAMP(6) WITH TIME ZONE",
+        "other": "TIMESTAMP",
+    },
+}
 
-@dataclass
-class Case:
-    """A chain, and pairs of the text that it is given and the value that it must give."""
 
-    type: str
-    transform: list
-    cases: list
-    path: str = "$.v"
-
-
-def calls(transform):
-    """Calls from their YAML spelling."""
-    result = []
-    for step in transform:
-        if isinstance(step, Call):
-            result.append(step)
-            continue
-        [(name, args)] = ({step: []} if isinstance(step, str) else step).items()
-        result.append(Call(name, tuple(map(str, args if isinstance(args, list) else [args]))))
-    return tuple(result)
+def type_name(database, type):
+    """Of `json`, `float`, `zoned` or a field's type."""
+    if names := _TYPES.get(type):
+        return names.get("spark" if database.is_spark else database.name, names["other"])
+    return database.dialect.type_name(parse_type(type))
 
 
 def chain(type, transform=(), zone_in=None):
@@ -93,7 +88,7 @@ def query(database, write):
     # `make test-latest` has neither, since SQLMesh would hold DuckDB and sqlglot back.
     if find_spec("sqlmesh"):
         tools += [_sqlmesh(plain), _dbt(plain)]
-    for dialect, expand in tools[: 2 if database.name == "spark" else 3]:
+    for dialect, expand in tools[: 2 if database.is_spark or database.name == "trino" else 3]:
         sql = write(dialect)
         results.append(database.query(expand(sql)))
         assert results[-1] == results[0], f"a tool changes what the SQL means: {results}"
@@ -115,20 +110,29 @@ def create_table(database, columns, rows, types=None):
         return {
             "duckdb": "DECODE(UNHEX('{}'))",
             "postgres": "CONVERT_FROM(DECODE('{}', 'hex'), 'UTF8')",
-            "spark": "CAST(X'{}' AS STRING)",
-        }[database.name].format(text.encode().hex())
+            "trino": "FROM_UTF8(X'{}')",
+            "bigquery": "CAST(FROM_HEX('{}') AS STRING)",
+        }.get(database.name, "CAST(X'{}' AS STRING)").format(text.encode().hex())
 
-    def typed(index, column):
-        type = (types or {}).get(column)
-        if type == "VARIANT":
-            return f"PARSE_JSON(c{index})"
-        return f"CAST(c{index} AS {type})" if type else f"c{index}"
+    def typed(cell, type):
+        if type == "json" and database.name not in ("duckdb", "postgres"):
+            return f"{'JSON_PARSE' if database.name == 'trino' else 'PARSE_JSON'}({cell})"
+        return f"CAST({cell} AS {type_name(database, type)})" if type else cell
 
-    values = ", ".join(f"({n}, {', '.join(map(cell, row))})" for n, row in enumerate(rows))
-    names = ", ".join(f"c{index}" for index in range(len(columns)))
-    selected = ", ".join(f"{typed(i, c)} AS {dialect.identifier(c)}" for i, c in enumerate(columns))
-    body = f"SELECT n, {selected} FROM (VALUES {values}) AS t(n, {names})"
-    database.query(f"CREATE TABLE {name} {'USING parquet ' * (database.name == 'spark')}AS {body}")
+    names = [f"c{index}" for index in range(len(columns))]
+    cells = dialect.basics.rows(
+        ["n", *names], [[str(n), *map(cell, r)] for n, r in enumerate(rows)]
+    )
+    selected = ", ".join(
+        f"{typed(cell, (types or {}).get(column))} AS {dialect.identifier(column)}"
+        for cell, column in zip(names, columns, strict=True)
+    )
+    body = f"SELECT n, {selected} FROM ({cells}) AS t"
+    if database.name == "trino":
+        # Iceberg stores no JSON.
+        database.query(f"CREATE VIEW {name} AS {body}")
+    else:
+        database.create(name, body)
     return name
 
 
@@ -142,7 +146,7 @@ def select(database, relation, extract, types, declared=None):
         values, number = extract(extraction), extraction.keep("n", "src.n")
         stages = extraction.stages("source")
         columns = ", ".join(
-            f"{dialect.cast(value.sql, STRING) if type == VARIANT else value.sql} AS v{i}, "
+            f"{dialect.text(value.sql, type) if type == VARIANT else value.sql} AS v{i}, "
             f"{value.failed or 'FALSE'} AS f{i}"
             for i, (value, type) in enumerate(zip(values, types, strict=True))
         )
@@ -151,7 +155,10 @@ def select(database, relation, extract, types, declared=None):
 
     rows = query(database, write)
     return [
-        [FAILS if f else shown(v, t) for v, f, t in zip(row[1::2], row[2::2], types, strict=True)]
+        [
+            FAILS if f else shown(database, v, t)
+            for v, f, t in zip(row[1::2], row[2::2], types, strict=True)
+        ]
         for row in rows
     ]
 
@@ -165,7 +172,7 @@ def read(database, relation, fields, declared=None):
     return select(database, relation, extract, [chain.type for _, chain in fields], declared)
 
 
-def shown(value, type):
+def shown(database, value, type):
     """A value as cases write it. It must have exactly the field's type, scale included."""
     if value is None:
         return None
@@ -175,7 +182,9 @@ def shown(value, type):
         return json.loads(value, parse_float=Decimal)
     if type.kind == "decimal":
         # PySpark sends tiny numbers in engineering notation, which can add zeros.
-        if abs(value) < 1e-6 and value == round(value, type.scale):
+        # BigQuery's decimals have no scale of their own.
+        is_loose = abs(value) < 1e-6 or database.name == "bigquery"
+        if is_loose and value == Decimal(f"{value:.{type.scale}f}"):
             return f"{value:.{type.scale}f}"
         return f"{value:f}"
     return str(value) if isinstance(value, date) else value
@@ -201,6 +210,6 @@ def mismatches(database, cases, column_type=None, batch=25):
             f"{case.path} {case.transform} of {text!r}: {row[i]!r}, not {expected!r}"
             for i, case in enumerate(group)
             for (text, expected), row in zip(case.cases, results, strict=False)
-            if row[i] != expected
+            if row[i] != on_dialect(database.dialect, expected)
         ]
     return wrong

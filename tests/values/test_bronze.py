@@ -1,13 +1,14 @@
 """Paths, JSON and typed columns, read from bronze and again from a reject's raw row."""
 
 import json
+import re
 from decimal import Decimal
 
 import pytest
 
+from tests.databases import on_databricks_too
 from tests.values.support import (
     FAILS,
-    Case,
     chain,
     create_table,
     mismatches,
@@ -15,77 +16,34 @@ from tests.values.support import (
     query,
     read,
     select,
+    type_name,
 )
 from winze_engine.diagnostics import Invalid
 from winze_engine.model.values.paths import Path, parse_path
 from winze_engine.model.values.transforms import EPOCH_SECONDS
-from winze_engine.model.values.types import STRING
+from winze_engine.model.values.types import STRING, VARIANT
 from winze_engine.sql.dialects import DIALECTS
+from winze_engine.sql.scalars import reading
 from winze_engine.sql.scalars.raw_rows import raw_column, raw_row, redacted
 from winze_engine.sql.scalars.templates import reads_json
+from winze_engine.sql.selfcheck.cases.case import Case, on_dialect
+from winze_engine.sql.selfcheck.cases.documents import DOCUMENT, MEMBERS, STRICT_JSON, WIDE
 from winze_engine.sql.text.keywords import KEYWORDS
 
-JSON_TYPES = {"duckdb": "JSON", "postgres": "JSONB", "spark": "VARIANT"}
-ZONED = {"duckdb": "TIMESTAMPTZ", "postgres": "TIMESTAMPTZ", "spark": "TIMESTAMP"}
-NAIVE = {"duckdb": "TIMESTAMP", "postgres": "TIMESTAMP", "spark": "TIMESTAMP_NTZ"}
-WIDE = "12345678901234567890.123456789"
-DOCUMENT = (
-    f'{{"a": {{"b": "x \\"1\\" \\u00e9\\\\", "n": null}}, "wide": {WIDE}, "big": 9007199254740993,'
-    ' "list": [{"b": -1}, true], "gap": [null, "null"],'
-    ' "Order No.?": "7", "0": "key", "{{ x }}": "y", "s": "null",'
-    ' "text": "{\\"k\\": 1.50}"}'
-)
-MEMBERS = [
-    ("$.v.a.b", "string", [], 'x "1" é\\'),
-    ("$.v.a.n", "string", [], None),
-    ("$.v.a.b.c", "string", [], FAILS),
-    ("$.v.A.b", "string", [], None),
-    ("$.v.s", "string", [], "null"),
-    ("$.v.s[0]", "string", [], FAILS),
-    ("$.v.wide", "decimal(38,9)", [], WIDE),
-    ("$.v.big", "int", [], 9007199254740993),
-    ("$.v.list[0].b", "int", [], -1),
-    ("$.v.list[1]", "bool", [], True),
-    ("$.v.gap[0]", "string", [], None),
-    ("$.v.gap[1]", "string", [], "null"),
-    ("$.v.list[2]", "string", [], None),
-    ("$.v.list['0']", "string", [], FAILS),
-    ("$.v.list", "string", [], '[{"b":-1},true]'),
-    ("$.v['Order No.?']", "int", [], 7),
-    ("$.v['0']", "string", [], "key"),
-    ("$.v[0]", "string", [], FAILS),
-    ("$.v.list.b", "variant", [], FAILS),
-    ("$.v.a.n.c", "string", [], None),
-    ("$.v.nothing.c[0]", "string", [], None),
-    ("$.v.list", "string", [{"json_path": "$.b"}, "to_string"], FAILS),
-    ("$.v['{{ x }}']", "string", [], "y"),
-    ("$.v.text", "string", [{"json_path": "$.k"}, "to_string"], "1.50"),
-    ("$.v.s", "variant", [], "null"),
-    ("$.v.a.n", "variant", [], None),
-    ("$.v.wide", "variant", [], Decimal(WIDE)),
-    ("$.v.list", "variant", [], [{"b": -1}, True]),
-]
 
-
+@on_databricks_too
 @pytest.mark.parametrize("typed", [False, True], ids=["text", "json"])
 def test_members(database, typed):
-    table = create_table(
-        database, ["v"], [[DOCUMENT], [None]], typed and {"v": JSON_TYPES[database.name]}
-    )
+    table = create_table(database, ["v"], [[DOCUMENT], [None]], typed and {"v": "json"})
     fields = [(path, chain(type, transform)) for path, type, transform, _ in MEMBERS]
     assert read(database, table, fields) == [
-        [value for *_, value in MEMBERS],
+        [on_dialect(database.dialect, value) for *_, value in MEMBERS],
         [None] * len(MEMBERS),
     ]
 
 
 def test_malformed_json_fails_and_blank_is_null(database):
-    malformed = ["{", "a", '{"a":1,}', "{'a':1}", '{"a":NaN}', '{"a":01}', '{"a":1} x', "{},{}"]
-    malformed += ['{"a":"\n"}', "{1:2}", '{"a":-inf}', '{"a":1}]', '{"a":1 2}', '{"a":"\\x"}']
-    malformed += ['{"a":[1}]', '{"a":"b}', '{"a":\x02}', '{"a":truefalse}', '{"a":.5}', '{"a"}']
-    cases = [(text, FAILS) for text in malformed] + [(" ", None), ("7", FAILS), ("null", None)]
-    cases += [('{"a":1.10}', "1.10"), (' {"a" : 1E3}\n', "1E3"), ('{"a":",] nan 1"}', ",] nan 1")]
-    cases += [('{"b":[[],{},[{"c":[null]}]],"a":"\\ud83d\\ude00\\/"}', "😀/")]
+    cases = list(STRICT_JSON.cases)
     cases += [(json.dumps({"b": ["x\n" * 9000] + ["y"] * 9000, "a": 1}), "1")]
     assert mismatches(database, [Case("string", [], cases, "$.v.a")]) == []
 
@@ -93,18 +51,18 @@ def test_malformed_json_fails_and_blank_is_null(database):
 def typed_table(database):
     """A table of typed columns, with fields that read it and their values."""
     columns = {
-        "zoned": (ZONED[database.name], "2024-11-03 04:00:00.25+00:00"),
-        "midnight": (ZONED[database.name], "2024-03-01 00:00:00+00:00"),
-        "naive": (NAIVE[database.name], "2024-03-10 02:30:00"),
-        "day": ("DATE", "2024-03-01"),
-        "far": ("DATE", "12024-03-01"),
-        "wide": ("DECIMAL(38, 9)", WIDE),
-        "big": ("BIGINT", "9007199254740993"),
-        "float": ("DOUBLE" if database.name == "spark" else "FLOAT8", "12000000"),
-        "small": ("DOUBLE" if database.name == "spark" else "FLOAT8", "0.00005"),
-        "flag": ("BOOLEAN", "true"),
+        "zoned": ("zoned", "2024-11-03 04:00:00.25+00:00"),
+        "midnight": ("zoned", "2024-03-01 00:00:00+00:00"),
+        "naive": ("timestamp", "2024-03-10 02:30:00"),
+        "day": ("date", "2024-03-01"),
+        "far": ("date", None if database.name == "bigquery" else "12024-03-01"),
+        "wide": ("decimal(38,9)", WIDE),
+        "big": ("int", "9007199254740993"),
+        "float": ("float", "12000000"),
+        "small": ("float", "0.00005"),
+        "flag": ("bool", "true"),
         "src": (None, 'a "b"'),
-        "Doc": (JSON_TYPES[database.name], DOCUMENT),
+        "Doc": ("json", DOCUMENT),
     }
     fields = [
         ("$.zoned", chain("timestamp", [], "Asia/Tokyo"), "2024-11-03 04:00:00.250000"),
@@ -126,7 +84,7 @@ def typed_table(database):
         ("$.flag", chain("string"), "true"),
         ("$.flag", chain("int"), FAILS),
         ("$.big", chain("bool"), FAILS),
-        ("$.far", chain("date"), FAILS),
+        ("$.far", chain("date"), columns["far"][1] and FAILS),
         ("$.small", chain("decimal(6,4)"), "0.0001"),
         ("$.flag", chain("bool"), True),
         ("$.src", chain("string"), 'a "b"'),
@@ -149,11 +107,9 @@ def stored(database, table, write):
     name = new_table_name()
     query(
         database,
-        lambda dialect: f"SELECT n, {dialect.cast('raw', STRING)} FROM ({rows(dialect)}) AS t",
+        lambda dialect: f"SELECT n, {dialect.text('raw', VARIANT)} FROM ({rows(dialect)}) AS t",
     )
-    database.query(
-        f"CREATE TABLE {name} {'USING parquet ' * (database.name == 'spark')}AS {rows(database.dialect)}"
-    )
+    database.create(name, rows(database.dialect))
     return name
 
 
@@ -163,7 +119,26 @@ def rejected(database, table, fields=()):
     as_text, as_json = (
         {column for column, way in ways if way == wanted} for wanted in (False, True)
     )
-    return stored(database, table, lambda dialect: raw_row(dialect, "src", as_text, as_json))
+
+    def write(dialect):
+        return raw_row(dialect, "src", as_text, as_json, listed_columns(database, dialect, table))
+
+    return stored(database, table, write)
+
+
+def listed_columns(database, dialect, table):
+    """The names and the texts, as a run lists them."""
+    if not dialect.lists_columns:
+        return ()
+    database.query(f"PREPARE listed FROM SELECT * FROM {table}")
+    types = {row[0]: row[4] for row in database.query("DESCRIBE OUTPUT listed")}
+    columns = [f"src.{dialect.identifier(name)}" for name in types]
+    texts = (
+        reading.text(dialect, f"CAST({column} AS JSON)" if is_nested else column)
+        for column, type in zip(columns, types.values(), strict=True)
+        for is_nested in [type.startswith(("row", "array", "map"))]
+    )
+    return dialect.strings(types), ", ".join(texts)
 
 
 def replayed(database, raw, columns):
@@ -177,10 +152,12 @@ def replayed(database, raw, columns):
     return f"({rows(database.dialect)})"
 
 
+@on_databricks_too
 def test_typed_columns_read_alike_from_bronze_and_from_the_raw_row(database):
     table, columns, fields, values = typed_table(database)
     assert read(database, table, fields) == values
-    declared = {name: type or "text" for name, (type, _) in columns.items()}
+    declared = {name: type_name(database, type or "string") for name, (type, _) in columns.items()}
+    declared["wide"] = "decimal(38,9)"
     assert read(database, table, fields, declared) == values
     assert (
         read(database, replayed(database, rejected(database, table, fields), columns), fields)
@@ -190,6 +167,7 @@ def test_typed_columns_read_alike_from_bronze_and_from_the_raw_row(database):
     assert [row[:1] + row[4:] for row in unforeseen] == [row[:1] + row[4:] for row in values]
 
 
+@on_databricks_too
 def test_redaction_leaks_nothing_and_keeps_the_rest(database):
     documents = [
         f'{{"card": "secret", "who": {{"mail": ["secret"], "id": 1e3, "v": {{"k": null}}}},'
@@ -223,9 +201,7 @@ def test_redaction_leaks_nothing_and_keeps_the_rest(database):
 
 def test_a_json_column_that_holds_no_object(database):
     rows = [[text] * 3 for text in ('"7"', '"a \\"b\\""', "null", "1.5", None)]
-    table = create_table(
-        database, list("tjm"), rows, dict.fromkeys("tjm", JSON_TYPES[database.name])
-    )
+    table = create_table(database, list("tjm"), rows, dict.fromkeys("tjm", "json"))
     fields = [("$.t", chain("string")), ("$.t", chain("int"))]
     fields += [("$.j", chain("variant")), ("$.m.a", chain("string"))]
     values = [
@@ -244,8 +220,8 @@ def test_a_json_column_that_holds_no_object(database):
 
 def test_structs_lists_and_maps_are_read_like_json(database):
     wide, at = (
-        f"CAST('{WIDE}' AS DECIMAL(38, 9))",
-        f"CAST('2024-03-01 10:00:00+02:00' AS {ZONED[database.name]})",
+        f"CAST('{WIDE}' AS {type_name(database, 'decimal(38,9)')})",
+        f"CAST('2024-03-01 10:00:00+02:00' AS {type_name(database, 'zoned')})",
     )
     if database.name == "postgres":
         database.query("CREATE TYPE item AS (wide DECIMAL, at TIMESTAMPTZ, tags TEXT[], none INT)")
@@ -264,6 +240,18 @@ def test_structs_lists_and_maps_are_read_like_json(database):
             f"STRUCT({wide} AS wide, {at} AS at, ARRAY('a \"b\"') AS tags, INT(NULL) AS none)",
             "ARRAY(9007199254740993, NULL)",
             "MAP('k', 'v')",
+        ),
+        # Trino makes no JSON of a zoned time.
+        "trino": (
+            f"CAST(ROW({wide}, TIMESTAMP '2024-03-01 08:00:00', ARRAY['a \"b\"'], NULL)"
+            " AS ROW(wide DECIMAL(38, 9), at TIMESTAMP, tags ARRAY(VARCHAR), none INT))",
+            "ARRAY[9007199254740993, NULL]",
+            "MAP(ARRAY['k'], ARRAY['v'])",
+        ),
+        "bigquery": (
+            f"STRUCT({wide} AS wide, {at} AS `at`, ['a \"b\"'] AS tags, NULL AS none)",
+            "[9007199254740993, NULL]",
+            "STRUCT('v' AS k)",
         ),
     }[database.name]
     table = f"(SELECT 0 AS n, {struct} AS s, {items} AS l, {pairs} AS m UNION ALL SELECT 1, NULL, NULL, NULL)"
@@ -309,7 +297,10 @@ def test_awkward_names(database):
         "x" * 62 + "1",
         "x" * 62 + "2",
     ]
-    columns += sorted(KEYWORDS)[:: 9 if database.name == "spark" else 1]
+    columns = [
+        name for name in columns if not re.search(database.dialect.bad_in_a_name or "^$", name)
+    ]
+    columns += sorted(KEYWORDS)[:: 9 if database.name in ("spark", "trino") else 1]
     table = create_table(database, columns, [[str(n) for n in range(len(columns))]])
     paths = [parse_path(str(Path(column))) for column in columns]
 
@@ -321,7 +312,7 @@ def test_awkward_names(database):
 
 
 def test_a_whole_float_is_written_as_an_integer_and_a_huge_one_is_no_key(database):
-    floats = {"v": "DOUBLE" if database.name == "spark" else "FLOAT8"}
+    floats = {"v": "float"}
     texts = ["1001", "-5", "0", "10000000", "12345678.5", "1000000000000000", "9007199254740991"]
 
     def keys(texts, types):

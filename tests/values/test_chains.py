@@ -1,5 +1,6 @@
 """Every transform, on every database."""
 
+from tests.databases import on_databricks_too
 from tests.values.support import mismatches
 from winze_engine.model.values.transforms import TRANSFORMS
 from winze_engine.sql.selfcheck.cases.case import calls, case, failing
@@ -32,10 +33,11 @@ def test_times_that_are_counts(database):
 
 def test_a_column_of_numbers_has_no_marks_to_read(database):
     number = case("decimal(8,3)", [GERMAN], {"1.234": "1.234", "-12.5": "-12.500"})
-    for type in ("DECIMAL(8, 3)", "FLOAT8" if database.name == "postgres" else "DOUBLE"):
+    for type in ("decimal(8,3)", "float"):
         assert mismatches(database, [number], type) == []
 
 
+@on_databricks_too
 def test_variants(database):
     assert mismatches(database, VARIANTS) == []
 

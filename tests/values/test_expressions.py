@@ -9,7 +9,7 @@ from winze_engine.model.expressions.expressions import check_recipe, parse_expre
 from winze_engine.model.expressions.functions import FUNCTIONS
 from winze_engine.model.values.paths import Path
 from winze_engine.model.values.patterns import parse_pattern
-from winze_engine.model.values.types import parse_type
+from winze_engine.model.values.types import STRING, VARIANT, parse_type
 from winze_engine.sql.scalars.expressions import render_expression
 from winze_engine.sql.selfcheck.cases.expressions import EXPRESSIONS, MATCHES, ROW
 
@@ -28,7 +28,9 @@ def compute(database, table, recipes):
 
 def test_rules(database):
     dialect = database.dialect
-    names = {name: dialect.type_name(type) for name, type in TYPES.items()}
+    names = {name: "json" if type == "variant" else type for name, (type, _) in ROW.items()}
+    if dialect.type_name(VARIANT) == dialect.type_name(STRING):
+        names = {name: type for name, type in names.items() if type != "json"}
     table = create_table(database, list(ROW), [[text for _, text in ROW.values()]], names)
     expressions = [parse_expression(text, TYPES) for text in EXPRESSIONS]
     columns = {name: dialect.identifier(name) for name in ROW}
@@ -39,7 +41,9 @@ def test_rules(database):
 
     [row] = query(database, write)
     results = zip(EXPRESSIONS, expressions, row[::2], row[1::2], strict=True)
-    assert {text: FAILS if f else shown(v, e.type) for text, e, v, f in results} == EXPRESSIONS
+    assert {
+        text: FAILS if f else shown(database, v, e.type) for text, e, v, f in results
+    } == EXPRESSIONS
 
 
 def test_every_function_has_a_case():

@@ -4,8 +4,9 @@ from datetime import datetime, timedelta
 from random import Random
 
 from tests.values import oracle
-from tests.values.support import Case, chain, mismatches
+from tests.values.support import chain, mismatches
 from winze_engine.diagnostics import Invalid
+from winze_engine.sql.selfcheck.cases.case import Case
 
 ROWS = 120
 ZONES = ["Europe/Paris", "America/New_York", "Australia/Lord_Howe", "Asia/Kathmandu"]

@@ -7,11 +7,12 @@ import pytest
 import sqlglot
 
 from tests.values.support import create_table
-from tests.values.test_bronze import WIDE, rejected, stored
+from tests.values.test_bronze import rejected, stored
 from winze_engine.model.values.paths import parse_path
-from winze_engine.model.values.types import STRING
+from winze_engine.model.values.types import VARIANT
 from winze_engine.sql.dialects import DIALECTS
 from winze_engine.sql.scalars.raw_rows import REDACTED, masked, redacted
+from winze_engine.sql.selfcheck.cases.documents import WIDE
 
 MASK = "•• it's \"\\ {{ x }} @y 7"
 PATHS = ["$.pin", "$.ÉTÉ", "$.DOC.ssn", "$.doc.Who.Mail", "$.doc.who.Äß", "$.doc.SSN.area"]
@@ -61,7 +62,7 @@ def raw_table(database, documents):
 
 
 def texts(database, table):
-    raw = database.dialect.cast("raw", STRING)
+    raw = database.dialect.text("raw", VARIANT)
     return [text for (text,) in database.query(f"SELECT {raw} FROM {table} AS t ORDER BY t.n")]
 
 

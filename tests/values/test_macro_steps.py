@@ -2,10 +2,11 @@
 
 import pytest
 
-from tests.values.support import FAILS, Case, chain, mismatches
+from tests.values.support import FAILS, chain, mismatches
 from winze_engine.diagnostics import Invalid
 from winze_engine.model.expressions.expressions import macro_call
 from winze_engine.model.values.types import parse_type
+from winze_engine.sql.selfcheck.cases.case import Case
 
 
 def step(sql, accepts, gives=None):

@@ -138,7 +138,7 @@ def _verdicts(writer: ScriptWriter, built: Pipeline) -> Verdicts:
         named(failed_cast if columns.stopping_casts(built) else "NULL", "failed_cast"),
         named(names.SOURCE, "source"),
     ]
-    details = [named(writer.text_of(entity.key), "row_key"), *texts]
+    details = [named(writer.text_of(entity.key, entity), "row_key"), *texts]
     staged = writer.ref(Relation.helper(entity.name, "staged"))
     return Verdicts(
         select(verdict, f"FROM {staged}"),

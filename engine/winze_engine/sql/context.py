@@ -7,9 +7,10 @@ from msgspec import Struct
 
 from winze_engine.incremental.index import Index
 from winze_engine.model.dependencies import behind_source
+from winze_engine.model.entities.entities import Entity
 from winze_engine.model.locations import Location, location_of
 from winze_engine.model.privacy import private_columns
-from winze_engine.model.values.types import STRING, TIMESTAMP
+from winze_engine.model.values.types import TIMESTAMP
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.text.quoting import plain_stem, shorten
 from winze_selectors import HELPER_SUFFIXES, Relation
@@ -97,6 +98,6 @@ class Context(ABC):
     def working(self, name: str) -> str:
         return self.id(shorten(name, self.dialect.max_name_bytes))
 
-    def text_of(self, columns: Iterable[str]) -> str:
-        texts = ", ".join(self.dialect.cast(self.id(column), STRING) for column in columns)
-        return f"{self.dialect.concat_ws}(', ', {texts})"
+    def text_of(self, columns: Iterable[str], entity: Entity) -> str:
+        texts = (self.dialect.text(self.id(column), entity.type_of(column)) for column in columns)
+        return self.dialect.joined(", ", texts)

@@ -14,4 +14,4 @@ def quoted(columns: Iterable[str], masked: Collection[str], context: Context) ->
         dialect.string(MASK) if column in masked else dialect.cast(context.id(column), STRING)
         for column in columns
     )
-    return f"{dialect.concat_ws}(', ', {', '.join(texts)})"
+    return dialect.joined(", ", texts)

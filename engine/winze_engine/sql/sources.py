@@ -20,6 +20,7 @@ from winze_selectors import Relation
 NO_ID = "'(none)'"
 # Between the parts of a row's id.
 ID_SEPARATOR = "'|'"
+_NO_COLUMN = "'(no such column)'"
 _LONGEST_NAME = 63
 
 
@@ -30,46 +31,51 @@ class SourceRows:
         self, source: Source, read: Iterable[Path], context: Context, former: Iterable[str] = ()
     ) -> None:
         """`former` are more columns that the table may lack, as they have been renamed."""
-        self.source, self._context = source, context
+        self.source, self.context = source, context
         self._optional = sorted({path.column for path in read} & set(source.optional) | set(former))
         self.types = source.columns or {}
 
     @property
     def sql(self) -> str:
         """What follows FROM, less the alias."""
-        context = self._context
+        context = self.context
         relation = Relation.source(self.source.name)
         if not self._optional:
             return context.before_alias(relation)
-        fallbacks = [
-            named(
-                NO_ID if column == names.ROW_ID else context.dialect.cast("NULL", STRING),
-                context.id(column),
-            )
+        dialect = context.dialect
+        fallbacks = {
+            column: NO_ID if column == names.ROW_ID else dialect.cast("NULL", STRING)
             for column in self._optional
-        ]
+        }
+        if optional := dialect.optional_columns:
+            found = [
+                named(optional.value.format(context.id(c), dialect.string(c), sql), _working(c))
+                for c, sql in fallbacks.items()
+            ]
+            return nested(select(["*", *found], f"FROM {context.before_alias(relation)} AS src"))
         # A name means the table's own column if it has one, and otherwise the one outside.
+        outside = [named(sql, context.id(column)) for column, sql in fallbacks.items()]
         found = [named(context.id(column), _working(column)) for column in self._optional]
         return (
-            f"(SELECT {', '.join(fallbacks)}) AS if_absent,\n"
+            f"(SELECT {', '.join(outside)}) AS if_absent,\n"
             f"  LATERAL (SELECT *, {', '.join(found)} FROM {context.ref(relation)})"
         )
 
     def extraction(self) -> Extraction:
-        return Extraction(self._context.dialect, self.sql, self.types)
+        return Extraction(self.context.dialect, self.sql, self.types)
 
     def path(self, path: Path) -> Path:
         return Path(_working(path.column), path.steps) if path.column in self._optional else path
 
     def text(self, path: Path) -> str:
         path = self.path(path)
-        column, type = f"src.{self._context.id(path.column)}", self.types.get(path.column, ANY)
-        return typed_columns.path_text(self._context.dialect, column, type, path.steps)
+        column, type = f"src.{self.context.id(path.column)}", self.types.get(path.column, ANY)
+        return typed_columns.path_text(self.context.dialect, column, type, path.steps)
 
     def id_text(self, path: Path) -> str:
         if path.column in (names.LOAD_ID, names.ROW_ID) and not path.steps:
             # Reject tables hold hashes of just this text.
-            return self._context.dialect.cast(f"src.{self.path(path).column}", STRING)
+            return self.context.dialect.cast(f"src.{self.path(path).column}", STRING)
         return self.text(path)
 
     @property
@@ -78,6 +84,25 @@ class SourceRows:
         return (
             f" || {ID_SEPARATOR} || ".join(map(self.id_text, self.source.ingestion.row_id)) or None
         )
+
+
+def first_lacking(source: Relation, columns: Iterable[str], name: str, context: Context) -> str:
+    """Can follow FROM. Unless the table is empty, `name` is the first column that it lacks."""
+    dialect, texts = context.dialect, {context.id(c): context.dialect.string(c) for c in columns}
+    one_row = f"(SELECT * FROM {context.ref(source)} LIMIT 1) AS src"
+    if optional := dialect.optional_columns:
+        missing = case(
+            [(optional.is_absent.format(*column), column[1]) for column in texts.items()]
+        )
+        return f"(SELECT {missing} AS {name} FROM {one_row}) AS lost"
+    outside = ", ".join(named(_NO_COLUMN, column) for column in texts)
+    missing = case(
+        [(f"{dialect.cast(c, STRING)} = {_NO_COLUMN}", text) for c, text in texts.items()]
+    )
+    return (
+        f"(SELECT {outside}) AS if_absent,\n"
+        f"  LATERAL (SELECT {missing} AS {name} FROM {one_row}) AS lost"
+    )
 
 
 def _working(column: str) -> str:

@@ -47,7 +47,9 @@ def read_column_type(text: str) -> ColumnType:
 
 def _parsed(text: str) -> exp.DataType | None:
     # DuckDB's own reading would take a bare `timestamp` or `decimal` for something more exact.
-    for dialect in (None, "duckdb") if len(text) <= _LONGEST else ():
+    for dialect in (
+        (None, "duckdb", "snowflake", "bigquery", "trino") if len(text) <= _LONGEST else ()
+    ):
         with suppress(SqlglotError, RecursionError):
             parsed = sqlglot.parse_one(text, into=exp.DataType, read=dialect)
             if isinstance(parsed.this, exp.DType) and not parsed.is_type("unknown", "null"):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from winze_engine.diagnostics import BadRequest, Invalid
+from winze_engine.model import names
 from winze_engine.model.asking.asked import Figure, Plan, Sort
 from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.metrics.rollups import Rollup
@@ -19,9 +20,8 @@ from winze_engine.sql.text.layout import named
 
 # What can follow FROM, for a mart or a rollup.
 RowsOf = Callable[[Mart | Rollup], str]
-
-# PostgreSQL takes two bare NULLs in a union to be text, and this type widens no other.
-_NO_FIGURE = "CAST(NULL AS SMALLINT)"
+# No dimension can have these names, which BigQuery would read as the stage's whole row.
+_STACKED, _JOINED = (names.WORKING_PREFIX + name for name in ("stacked", "joined"))
 
 
 def answer_sql(plan: Plan, context: Context, rows_of: RowsOf) -> str:
@@ -73,21 +73,21 @@ def _figure_stages(together: Sequence[Scan], scans: list[Scan], rows_of: RowsOf)
 
 def _side_by_side(results: dict[str, list[Scan]], scans: Sequence[Scan]) -> list[Stage]:
     """A union and a GROUP BY match NULL with NULL on every database, where a join does not."""
-    dimensions = scans[0].dimensions
+    dimensions, no_figure = scans[0].dimensions, scans[0].dialect.basics.no_number
     selects = [
         Select(
-            [*dimensions, *(named(s.name if s in own else _NO_FIGURE, s.name) for s in scans)], name
+            [*dimensions, *(named(s.name if s in own else no_figure, s.name) for s in scans)], name
         )
         for name, own in results.items()
     ]
     figures = [named(_of_any(scan), scan.name) for scan in scans]
     return [
-        Stage("stacked", "The figures of every pass.", selects),
+        Stage(_STACKED, "The figures of every pass.", selects),
         Stage.of(
-            "joined",
+            _JOINED,
             "One row for each group.",
             [*dimensions, *figures],
-            "stacked",
+            _STACKED,
             group_by(dimensions),
         ),
     ]

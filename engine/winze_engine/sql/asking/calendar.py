@@ -2,9 +2,10 @@
 
 from winze_engine.model.asking.timing import day_column, finest_period, periods_of
 from winze_engine.model.metrics.periods import MONTHS_IN, LookBack, StartOf, Window
+from winze_engine.model.values.types import DATE
 from winze_engine.sql.asking.scans import DAY, Scan, partition_by, projected
 from winze_engine.sql.query import Stage
-from winze_engine.sql.serving.periods import earlier, first_day, last_day, month_end
+from winze_engine.sql.serving.periods import each_day, earlier, first_day, last_day, month_end
 from winze_engine.sql.text.layout import case, named, nested, select, union_all, where
 
 _SINCE, _UNTIL = f"{DAY}_since", f"{DAY}_until"
@@ -54,11 +55,10 @@ def _every_day(scan: Scan, scans: list[Scan]) -> Stage:
     if len(times) > 1:
         whole = [named(f"MIN({_SINCE})", _SINCE), named(f"MAX({_UNTIL})", _UNTIL)]
         spans = select(whole, f"FROM {nested(spans)} AS spans")
-    days = scan.dialect.each_day.format(_SINCE, last_day(scan.dialect, unit, _UNTIL))
+    last = last_day(scan.dialect, unit, _UNTIL)
+    days = each_day(scan.dialect, [], DAY, _SINCE, last, f"{nested(spans)} AS span")
     comment = f"Every day from the first {unit} in the data to the last."
-    return Stage.of(
-        scan.stage_name("days"), comment, [named(days, DAY)], f"{nested(spans)} AS span"
-    )
+    return Stage(scan.stage_name("days"), comment, [days])
 
 
 def _moved_back(scan: Scan, offset: LookBack, previous: str, purpose: str) -> Stage:
@@ -77,8 +77,7 @@ def _moved_back(scan: Scan, offset: LookBack, previous: str, purpose: str) -> St
     ends_one = f"{DAY} = {month_end(dialect, DAY)}\n  AND {days_read} = EXTRACT(DAY FROM {DAY})"
     until = case([(ends_one, month_end(dialect, since))], since)
     spans = select([*periods, named(since, _SINCE), named(until, _UNTIL)], f"FROM {previous}")
-    days = [*periods, named(dialect.each_day.format(_SINCE, _UNTIL), DAY)]
-    read = nested(select(days, f"FROM {nested(spans)} AS spans"))
+    read = nested(each_day(dialect, periods, DAY, _SINCE, _UNTIL, f"{nested(spans)} AS spans"))
     return Stage.of(name, comment, ["DISTINCT *"], f"{read} AS days")
 
 
@@ -94,5 +93,4 @@ def _day_read(scan: Scan, offset: LookBack, unit: str) -> str:
         return first_day(dialect, offset.unit, DAY, week_start)
     starts = (first_day(dialect, period, DAY) for period in (unit, offset.unit))
     months = " - ".join(f"EXTRACT(MONTH FROM {start})" for start in starts)
-    back = dialect.interval_of.format(f"CAST({months} AS INT)", "MONTH")
-    return f"CAST({DAY} - {back} AS DATE)"
+    return dialect.cast(dialect.basics.moved.format(DAY, "-", dialect.count(months), "MONTH"), DATE)

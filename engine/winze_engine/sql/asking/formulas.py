@@ -17,7 +17,7 @@ def formula_sql(node: Node, dialect: Dialect, inputs: Mapping[str, str]) -> str:
     settled = [
         sql
         if arg.op == "constant" or not (arg.type and arg.type.is_number)
-        else dialect.cast(sql, _SETTLED)
+        else dialect.basics.to_scale.format(dialect.cast(sql, _SETTLED), _SETTLED.scale)
         for arg, sql in zip(node.args, args, strict=True)
     ]
     match node.op:
@@ -34,7 +34,9 @@ def formula_sql(node: Node, dialect: Dialect, inputs: Mapping[str, str]) -> str:
             return "NULL"
         case "/":
             return f"({divided(dialect, *args)})"
-        case "*" if all(arg.op != "constant" for arg in node.args):
+        case "*" if not (
+            dialect.basics.widens_products and any(a.op == "constant" for a in node.args)
+        ):
             return f"({dialect.multiplied.format(*args)})"
         case "+" | "-" | "*" | "and" | "or":
             return f"({f' {node.op.upper()} '.join(args)})"
@@ -54,6 +56,8 @@ def formula_sql(node: Node, dialect: Dialect, inputs: Mapping[str, str]) -> str:
             return f"CASE {_branches(args[:-1:2], args[1::2], args[-1])} END"
         case "case of":
             return f"CASE {settled[0]} {_branches(settled[1:-1:2], args[2::2], args[-1])} END"
+        case "greatest" | "least":
+            return dialect.extreme(node.op.upper(), *args)
         case "round" | "floor" | "ceil" | "sign" | "nullif":
             return f"{node.op.upper()}({', '.join(settled)})"
     return f"{node.op.upper()}({', '.join(args)})"

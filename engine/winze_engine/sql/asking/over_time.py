@@ -102,7 +102,7 @@ def cumulative_stages(scan: Scan, calendar: str) -> list[Stage]:
     start = first_day_read(scan.dialect, metric.cumulative.reach, f"points.{_POINT}", week_start)
     rows = _at_each_point(scan, points, daily, f"held.{_SINCE} BETWEEN {start} AND points.{_POINT}")
     if once.adds_up_again:
-        totals = [_totals(scan, rows, added_up_again(metric.agg, VALUE))]
+        totals = [_totals(scan, rows, added_up_again(scan.dialect, metric.agg, VALUE))]
     else:
         totals = scan.aggregated(
             rows.name, [*scan.dimensions, _POINT], scan.stage_name("totals"), _TOTAL

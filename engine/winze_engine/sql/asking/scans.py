@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from winze_engine.model import names
 from winze_engine.model.asking.asked import Figure, columns_in
 from winze_engine.model.metrics.metrics import Simple
+from winze_engine.model.values.literals import number_type
 from winze_engine.model.values.nodes import Node
-from winze_engine.model.values.types import BOOL, decimal
+from winze_engine.model.values.types import BOOL, MAX_PRECISION, decimal
 from winze_engine.sql.context import Context
 from winze_engine.sql.query import Stage
 from winze_engine.sql.scalars.expressions import lower_expression
@@ -81,10 +82,14 @@ class Scan:
         given = metric.expression.type if metric.expression else None
         # DuckDB keeps a product of narrow decimals narrow.
         assert given
-        wide = decimal(max(given.whole_digits + given.scale, _WIDE), given.scale)
-        value = self.dialect.cast(VALUE, wide)
-        distance = f"ABS({_PLACE} - 1 - ({_COUNT} - 1) * {share})"
         decimals = len(share.partition(".")[2])
+        scale = given.scale if self.dialect.basics.widens_products else given.scale + decimals
+        wide = decimal(min(max(given.whole_digits + scale, _WIDE), MAX_PRECISION), scale)
+        value, exact = (
+            self.dialect.cast(VALUE, wide),
+            self.dialect.literal(share, number_type(share)),
+        )
+        distance = f"ABS({_PLACE} - 1 - ({_COUNT} - 1) * {exact})"
         weight = self.dialect.cast(f"1 - {distance}", decimal(decimals + 1, decimals))
         return f"SUM(CASE WHEN {distance} < 1\n  THEN {value} * {weight}\nEND)"
 

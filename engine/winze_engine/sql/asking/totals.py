@@ -100,7 +100,9 @@ def _from_rollup(scans: Sequence[Scan], grouped: Rollup, rows: str) -> Stage:
     figures = []
     for one in scans:
         held_in = next(name for name, part in grouped.figures.items() if part == one.figure.measure)
-        figures.append(named(added_up_again(_agg(one), scan.column(held_in)), one.name))
+        figures.append(
+            named(added_up_again(scan.dialect, _agg(one), scan.column(held_in)), one.name)
+        )
     return Stage.of(
         scan.stage_name("figures"),
         f"The figures of the mart {served.name}, from its rollup {grouped.name}.",

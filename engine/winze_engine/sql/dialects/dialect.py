@@ -8,7 +8,9 @@ from msgspec import Struct
 from winze_engine.model.values.column_types import Family
 from winze_engine.model.values.paths import Members
 from winze_engine.model.values.patterns import Pattern
-from winze_engine.model.values.types import STRING, Type
+from winze_engine.model.values.types import STRING, VARIANT, Type
+from winze_engine.sql.dialects.basics import Basics
+from winze_engine.sql.dialects.parts import JsonEditing, OptionalColumns, Spread
 from winze_engine.sql.text.quoting import quote_identifier, quote_string
 
 BLANKS = "' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160)"
@@ -27,26 +29,6 @@ PLAIN_TIMES = {
 }
 
 
-class JsonEditing(Struct, frozen=True, kw_only=True):
-    """How to rewrite a JSON value member by member, so that its numbers keep their digits.
-
-    These nest once for each step of a path, and SQLMesh's parser has little stack: keep them flat.
-    """
-
-    # From what `json_document` gives to its value, and from a value to JSON text.
-    root: str
-    text: Callable[[str], str]
-    # JSON text that holds no number, as a value.
-    constant: str
-    is_object: str
-    # An object, which members it keeps, and what each of them becomes.
-    rebuilt: str
-    # What those two know of a member.
-    name: str
-    value: str
-    is_null: str
-
-
 class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     """A text field is a template for `str.format`, whose arguments its comment lists.
 
@@ -57,7 +39,13 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     name: str
     # Whether winze's tests run the real engine. If not, a project checks the spellings itself.
     is_proven: bool
+    basics: Basics
     max_name_bytes: int | None = None
+    # A regex that finds what the name of a column cannot have.
+    bad_in_a_name: str | None = None
+    max_statement_length: int | None = None
+    # Whether a name without quotes is read in upper case.
+    folds_up: bool = False
     has_grants: bool = False
     has_partitions: bool = False
     # Ends a stage, if the planner would otherwise copy each of its columns into all of their uses.
@@ -82,9 +70,7 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     in_code_point_order: str
     # None where the database cannot tell.
     is_not_nfc: str | None = None
-    # The function of a separator and texts that joins those that are not NULL.
-    concat_ws: str
-    # Text, a separator, and a part counted from 1 or back from -1.
+    # Text, a separator, and a part counted from 1 or back from -1. One that it lacks is empty.
     split_part: str
     text_list: str
     # Between a list and its comma-separated text.
@@ -93,11 +79,15 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
 
     # --- Patterns
     end_of_text: str
-    group_reference: str
-    # Text and pattern, then a group or a replacement. A missing group is NULL or empty.
+    # From a regex that RE2 reads to one that the database reads alike.
+    respell_regex: Callable[[str], str] = str
+    # A regex as it was before that and a group's number, to what stands for it in a replacement.
+    group_reference: Callable[[str, int], str]
+    # Text and a pattern, then a replacement for every match.
     regex_search: str
-    regex_group: str
     regex_replace: str
+    # SQL, a regex and a group's number. A missing group is NULL or empty.
+    regex_group: Callable[[str, str, int], str]
     # Text and a pattern that must match all of it, where that is quicker than anchors.
     regex_full_match: str | None = None
     # SQL, a regex, a replacement that names groups as `\1`, and whether to replace every match.
@@ -140,9 +130,8 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     shift_point: str
 
     # --- Times
-    # A whole number and a unit, such as `DAY`. In the second, the number is SQL.
+    # A whole number and a unit, such as `DAY`.
     interval: str
-    interval_of: str
     # A wall clock and its zone. An hour that happens twice is read as the second.
     to_utc: str
     # A time in UTC and a zone, as that zone's wall clock.
@@ -150,16 +139,19 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     # A whole number of microseconds since 1970, as a timestamp.
     from_epoch: str
     days_between: str
-    date_trunc: str
-    # A table of every day from one date to another.
-    calendar_days: str
-    # The same as a column, which gives a row for each day. Both dates are SQL, or NULL for no rows.
-    each_day: str
+    # A date and a unit in lower case: the first day of that period. A week starts on Monday.
+    date_trunc: Callable[[str, str], str]
+    # Two dates and a name: a row for each day from one to the other. None if either is NULL.
+    each_day: Spread
 
     # --- A source's columns and the JSON in them
     # A column of any type as JSON text. Then, given it, that, and its `float_text`, as plain text.
     column_json: str
     column_text: str
+    # Where `column_json` does not take every type: the same, for a column that proves to be JSON.
+    if_json: str | None = None
+    # None where a name in a LATERAL query can mean the table's column or else one outside.
+    optional_columns: OptionalColumns | None = None
     # A float column's text, in which a whole number is written as an integer would be.
     float_text: str
     # Of a column of any type: whether it holds a float too large to tell whole numbers apart.
@@ -192,9 +184,9 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     json_editing: JsonEditing
     # From the same two arguments, the elements of a list. NULL or empty for anything else.
     elements: Callable[[str, str], str]
-    # Those, a name for one and a name for its position: columns that give a row for each.
-    # Without any elements they give one row, in which both are NULL.
-    unnest: str
+    # Those, a name for one and a name for its position: a row for each.
+    # Without any elements there is one row, in which both are NULL.
+    unnest: Spread
     first_position: int
     # One of them as a document.
     element_document: str
@@ -202,14 +194,20 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     row_number: str
     # Values as one, for COUNT(DISTINCT ...), which then minds no NULL among them.
     row: str
-    # From names and values in turn.
-    json_object: str
+    # Where a cast does not parse it: JSON text as a variant, or NULL if that would round a number.
+    json_value: str | None = None
+    # Whether a variant's fractions are floats.
+    has_json_floats: bool = False
+    # From the texts of its members by name, a variant.
+    json_object: Callable[[Mapping[str, str]], str]
     # A name, its value, and an expression that uses the name.
     let: str
 
     # --- Whole rows
     # A relation's alias, and the text of DuckDB's `COLUMNS` of it, to a map of names and texts.
     row_texts: str
+    # Whether it takes lists of the names and of the texts instead, which only a run can make.
+    lists_columns: bool = False
     # Whether that gives each column the text that `column_text` does.
     row_texts_are_exact: bool = False
     # That map as a raw row, in which the given texts take the place of those of the same name.
@@ -257,7 +255,7 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
         return self.original or self
 
     def identifier(self, name: str) -> str:
-        return quote_identifier(name, self.quote)
+        return quote_identifier(name, self.quote, self.folds_up)
 
     def string(self, text: str) -> str:
         return _quoted(self, text)
@@ -266,10 +264,19 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
         return ", ".join(map(self.string, texts))
 
     def type_name(self, type: Type) -> str:
-        return self.types.get(type.kind) or f"DECIMAL({type.precision}, {type.scale})"
+        return self.types.get(type.kind) or self.basics.decimal_type(type.precision, type.scale)
 
     def cast(self, sql: str, type: Type) -> str:
         return f"CAST({sql} AS {self.type_name(type)})"
+
+    def text(self, sql: str, type: Type) -> str:
+        """A value's text, whatever the session's formats are. A variant's is JSON."""
+        template = self.basics.texts.get(type.kind)
+        return template.format(sql) if template else self.cast(sql, STRING)
+
+    def variant(self, json_text: str) -> str:
+        template = self.json_value
+        return template.format(json_text) if template else self.cast(json_text, VARIANT)
 
     def literal(self, text: str, type: Type) -> str:
         """A constant, from the text that `parse_literal` gave."""
@@ -278,15 +285,55 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
         if type.kind == "bool":
             return text.upper()
         # DuckDB reads a long bare number as a float.
-        if type.is_number and len(text) < 19:
+        if (
+            type.is_number
+            and len(text) < 19
+            and (self.basics.has_decimal_constants or not type.scale)
+        ):
             return text
         return self.cast(self.string(text), type)
 
     def number_text(self, sql: str, type: Type) -> str:
+        if type.scale and self.basics.padded_decimal:
+            return self.basics.padded_decimal.format(sql, type.scale)
         text = self.cast(sql, STRING)
         if type.whole_digits or self.writes_leading_zero:
             return text
         return f"REPLACE({text}, '.', '0.')"
+
+    def left(self, text: str, count: int | str) -> str:
+        return self.basics.left.format(text, count)
+
+    def position(self, part: str, text: str) -> str:
+        return self.basics.position.format(part, text)
+
+    def remainder(self, number: str, divisor: int | str) -> str:
+        return self.basics.remainder.format(number, divisor)
+
+    def count(self, sql: str) -> str:
+        return f"CAST({sql} AS {self.basics.count_type})"
+
+    def joined(self, separator: str, texts: Iterable[str]) -> str:
+        """Those that are not NULL."""
+        return self.basics.concat_ws(self.string(separator), list(texts))
+
+    def extreme(self, function: str, *values: str) -> str:
+        """The `GREATEST` or `LEAST` of those that are not NULL."""
+        if self.basics.extreme:
+            return self.basics.extreme.format(function, ", ".join(values))
+        filled = (", ".join(values[first:] + values[:first]) for first in range(len(values)))
+        return (
+            f"{function}({', '.join(f'COALESCE({one})' for one in filled)})"
+            if values[1:]
+            else values[0]
+        )
+
+    def regex(self, regex: str) -> str:
+        return self.string(self.respell_regex(regex))
+
+    def finds(self, sql: str, regex: str) -> str:
+        """Whether a part of the text matches."""
+        return self.regex_search.format(sql, self.regex(regex))
 
     def matches(self, sql: str, pattern: Pattern) -> str:
         """Whether the whole text matches."""
@@ -294,8 +341,8 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
 
     def matches_regex(self, sql: str, regex: str) -> str:
         if self.regex_full_match:
-            return self.regex_full_match.format(sql, self.string(regex))
-        return self.regex_search.format(sql, self.string(f"^(?:{regex}){self.end_of_text}"))
+            return self.regex_full_match.format(sql, self.regex(regex))
+        return self.finds(sql, f"^(?:{regex}){self.end_of_text}")
 
 
 @lru_cache(maxsize=16384)

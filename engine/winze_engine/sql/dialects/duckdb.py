@@ -5,13 +5,14 @@ from functools import lru_cache
 
 from winze_engine.model.values.paths import Members
 from winze_engine.sql.dialects import common, json_numbers
+from winze_engine.sql.dialects.basics import BASICS
 from winze_engine.sql.dialects.dialect import (
     BLANKS,
     PLAIN_TIMES,
     STANDARD_TYPES,
     Dialect,
-    JsonEditing,
 )
+from winze_engine.sql.dialects.parts import JsonEditing, Spread
 from winze_engine.sql.text.layout import call
 
 # Outside a string: a trailing comma, NaN or Infinity, all of which DuckDB's parser lets through.
@@ -73,6 +74,10 @@ def _unmarked(sql: str) -> str:
     return call("REGEXP_REPLACE", [sql, DUCKDB.string(json_numbers.MARKED), r"'\1\2', 'g'"])
 
 
+def _regex_group(sql: str, regex: str, number: int) -> str:
+    return f"REGEXP_EXTRACT({sql}, {DUCKDB.regex(regex)}, {number})"
+
+
 def _replace_matches(sql: str, regex: str, replacement: str, every: bool) -> str:
     flags = ", 'g'" if every else ""
     return f"REGEXP_REPLACE({sql}, {DUCKDB.strings((regex, replacement))}{flags})"
@@ -87,6 +92,7 @@ def _step(member: str | int) -> str:
 DUCKDB: Dialect = Dialect(
     name="duckdb",
     is_proven=True,
+    basics=BASICS,
     quote='"',
     escapes={ord("'"): "''"},
     character=common.chr_of,
@@ -105,15 +111,14 @@ DUCKDB: Dialect = Dialect(
     lower="LOWER({0})",
     in_code_point_order="{0}",
     is_not_nfc="NFC_NORMALIZE({0}) <> {0}",
-    concat_ws="CONCAT_WS",
     split_part="SPLIT_PART({0}, {1}, {2})",
     text_list="TEXT[]",
     split_list="CASE WHEN {0} = '' THEN CAST([] AS TEXT[]) ELSE STRING_SPLIT({0}, ',') END",
     join_list="ARRAY_TO_STRING({0}, ',')",
     end_of_text="$",
-    group_reference="\\{0}",
+    group_reference=common.backslash_reference,
     regex_search="REGEXP_MATCHES({0}, {1})",
-    regex_group="REGEXP_EXTRACT({0}, {1}, {2})",
+    regex_group=_regex_group,
     regex_replace="REGEXP_REPLACE({0}, {1}, {2}, 'g')",
     regex_full_match="REGEXP_FULL_MATCH({0}, {1})",
     replace_matches=_replace_matches,
@@ -140,14 +145,12 @@ DUCKDB: Dialect = Dialect(
     divided="1.0 * {0} / {1}",
     shift_point="(TRY_CAST({0} AS DECIMAL(38, 0)) * {2})",
     interval="INTERVAL '{0}' {1}",
-    interval_of="{0} * INTERVAL '1' {1}",
     to_utc="(({0} AT TIME ZONE {1}) AT TIME ZONE 'UTC')",
     from_epoch="MAKE_TIMESTAMP({0})",
     from_utc="(({0} AT TIME ZONE 'UTC') AT TIME ZONE {1})",
-    each_day="CAST(UNNEST(GENERATE_SERIES({0}, {1}, INTERVAL '1' DAY)) AS DATE)",
+    each_day=Spread("CAST(UNNEST(GENERATE_SERIES({0}, {1}, INTERVAL '1' DAY)) AS DATE) AS {2}"),
     days_between="({0} - {1})",
-    date_trunc="CAST(DATE_TRUNC({1}, CAST({0} AS TIMESTAMP)) AS DATE)",
-    calendar_days="GENERATE_SERIES(TIMESTAMP '{0}', TIMESTAMP '{1}', INTERVAL '1' DAY)",
+    date_trunc=common.date_trunc,
     # The planner settles each test of a type, so a text column costs nothing.
     column_json=(
         "CASE\n"
@@ -213,7 +216,7 @@ DUCKDB: Dialect = Dialect(
     member_text=_member_text,
     member_json=_member_json,
     elements=_elements,
-    unnest=(
+    unnest=Spread(
         "UNNEST(CASE WHEN LEN({0}) > 0 THEN {0} ELSE [NULL] END) AS {1},\n"
         "GENERATE_SUBSCRIPTS({0}, 1) AS {2}"
     ),
@@ -238,7 +241,7 @@ DUCKDB: Dialect = Dialect(
         is_null="COALESCE(_member[2], 'null') = 'null'",
     ),
     row="ROW({0})",
-    json_object="JSON_OBJECT({0})",
+    json_object=lambda texts: f"JSON_OBJECT({common.in_turn(texts, DUCKDB.string)})",
     let="LIST_TRANSFORM(\n  [{1}],\n  lambda {0}: {2}\n)[1]",
     row_texts="MAP([UNPACK(ALIAS(COLUMNS({0}.*)))], [UNPACK({1})])",
     row_texts_are_exact=True,

@@ -11,6 +11,10 @@ NUMBER = r"-?[0-9][0-9.eE+-]*"
 
 UP_TO_NUMBER = rf'((?:{STRING}|[^"0-9-])*)({NUMBER})'
 MARKED = rf'^{MARK}(.*)|"{MARK}([^"]*)"'
+# The same as `UP_TO_NUMBER`. Java recurses for each turn of an ordinary repeated group.
+UP_TO_NUMBER_AT_ONCE = rf'((?:"(?:[^"\\]++|\\.)*+"|[^"0-9-]++)*+)({NUMBER})'
+# Outside strings, a number that neither a decimal of 38 digits nor a float is sure to hold.
+TOO_WIDE = "[0-9]{39}|[0-9.]{40}|[0-9.]{17}[eE]|[eE][+-]?[0-9]{3}"
 
 
 def wrapped_path(path: str) -> str:

@@ -6,13 +6,14 @@ from winze_engine.model.values.literals import INT_RANGE
 from winze_engine.model.values.paths import Members
 from winze_engine.model.values.types import INT
 from winze_engine.sql.dialects import common, json_numbers
+from winze_engine.sql.dialects.basics import BASICS
 from winze_engine.sql.dialects.dialect import (
     BLANKS,
     PLAIN_TIMES,
     STANDARD_TYPES,
     Dialect,
-    JsonEditing,
 )
+from winze_engine.sql.dialects.parts import JsonEditing, Spread
 from winze_engine.sql.text.layout import call, case, indent, listing
 
 # PostgreSQL has no cast that gives NULL in place of an error, so a regex says what it will take.
@@ -98,6 +99,10 @@ def _row_json(row_texts: str, texts: Mapping[str, str]) -> str:
     return f"({row_texts} || {call('JSONB_OBJECT', arrays)})" if texts else row_texts
 
 
+def _regex_group(sql: str, regex: str, number: int) -> str:
+    return f"(REGEXP_MATCH({sql}, {POSTGRES.regex(regex)}))[{number}]"
+
+
 def _replace_matches(sql: str, regex: str, replacement: str, every: bool) -> str:
     flags = ", 'g'" if every else ""
     return f"REGEXP_REPLACE({sql}, {POSTGRES.strings((regex, replacement))}{flags})"
@@ -106,6 +111,7 @@ def _replace_matches(sql: str, regex: str, replacement: str, every: bool) -> str
 POSTGRES: Dialect = Dialect(
     name="postgres",
     is_proven=True,
+    basics=BASICS,
     max_name_bytes=63,
     has_grants=True,
     fence="OFFSET 0",
@@ -137,15 +143,14 @@ POSTGRES: Dialect = Dialect(
     lower=_LOWER,
     in_code_point_order='({0} COLLATE "C")',
     is_not_nfc="NORMALIZE({0}) <> {0}",
-    concat_ws="CONCAT_WS",
     split_part="SPLIT_PART({0}, {1}, {2})",
     text_list="TEXT[]",
     split_list="STRING_TO_ARRAY({0}, ',')",
     join_list="ARRAY_TO_STRING({0}, ',')",
     end_of_text="$",
-    group_reference="\\{0}",
+    group_reference=common.backslash_reference,
     regex_search="({0} ~ {1})",
-    regex_group="(REGEXP_MATCH({0}, {1}))[{2}]",
+    regex_group=_regex_group,
     regex_replace="REGEXP_REPLACE({0}, {1}, {2}, 'g')",
     replace_matches=_replace_matches,
     try_cast=(
@@ -171,7 +176,6 @@ POSTGRES: Dialect = Dialect(
     divided="1.0 * {0} / {1}",
     shift_point="({0} * {2})",
     interval="INTERVAL '{0}' {1}",
-    interval_of="{0} * INTERVAL '1' {1}",
     to_utc="(({0} AT TIME ZONE {1}) AT TIME ZONE 'UTC')",
     # In two parts, since an interval is multiplied as a float.
     from_epoch=(
@@ -179,14 +183,13 @@ POSTGRES: Dialect = Dialect(
         "  + ({0} % 1000000) * INTERVAL '0.000001 SECOND')"
     ),
     from_utc="(({0} AT TIME ZONE 'UTC') AT TIME ZONE {1})",
-    each_day=(
+    each_day=Spread(
         "CAST(GENERATE_SERIES(\n"
         "  CAST({0} AS TIMESTAMP), CAST({1} AS TIMESTAMP), INTERVAL '1' DAY\n"
-        ") AS DATE)"
+        ") AS DATE) AS {2}"
     ),
     days_between="({0} - {1})",
-    date_trunc="CAST(DATE_TRUNC({1}, CAST({0} AS TIMESTAMP)) AS DATE)",
-    calendar_days="GENERATE_SERIES(TIMESTAMP '{0}', TIMESTAMP '{1}', INTERVAL '1' DAY)",
+    date_trunc=common.date_trunc,
     # The text of a composite or an array starts with a bracket.
     column_json=(
         "CASE\n"
@@ -249,7 +252,7 @@ POSTGRES: Dialect = Dialect(
     member_text=_member_text,
     member_json=_member_json,
     elements=_elements,
-    unnest=(
+    unnest=Spread(
         "UNNEST(CASE WHEN CARDINALITY({0}) > 0 THEN {0} ELSE ARRAY[CAST(NULL AS JSON)] END)"
         " AS {1},\n"
         "GENERATE_SUBSCRIPTS({0}, 1) AS {2}"
@@ -270,7 +273,7 @@ POSTGRES: Dialect = Dialect(
         is_null="JSON_TYPEOF(value) = 'null'",
     ),
     row="ROW({0})",
-    json_object="JSONB_BUILD_OBJECT({0})",
+    json_object=lambda texts: f"JSONB_BUILD_OBJECT({common.in_turn(texts, POSTGRES.string)})",
     let="(\n  SELECT {2}\n  FROM (SELECT {1} AS {0} OFFSET 0) AS {0}_row\n)",
     row_texts=(
         "(SELECT JSONB_OBJECT_AGG(_name, _text)"

@@ -1,24 +1,20 @@
 """Spark's SQL."""
 
-import re
 from collections.abc import Mapping
 
 from winze_engine.model.values.paths import Members, spell_members
-from winze_engine.model.values.patterns import GROUP_REFERENCE
 from winze_engine.sql.dialects import common, json_numbers
+from winze_engine.sql.dialects.basics import BASICS
 from winze_engine.sql.dialects.dialect import (
     BLANKS,
     PLAIN_TIMES,
     STANDARD_TYPES,
     Dialect,
-    JsonEditing,
 )
+from winze_engine.sql.dialects.parts import JsonEditing, Spread
 from winze_engine.sql.text.layout import call, case
 
-# Java recurses once for each turn of an ordinary repeated group, and overflows on long text.
-_UP_TO_NUMBER = rf'((?:"(?:[^"\\]++|\\.)*+"|[^"0-9-]++)*+)({json_numbers.NUMBER})'.replace(
-    "\\", "\\\\"
-)
+_UP_TO_NUMBER = json_numbers.UP_TO_NUMBER_AT_ONCE.replace("\\", "\\\\")
 _IN_UTC = "'timeZone', 'UTC', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX'"
 _EXACTLY = (
     f"MAP(\n    {_IN_UTC},\n"
@@ -40,16 +36,18 @@ def _character(character: str) -> str:
     return f"CAST(UNHEX('{character.encode().hex()}') AS STRING)"
 
 
+def _regex_group(sql: str, regex: str, number: int) -> str:
+    return f"REGEXP_EXTRACT({sql}, {SPARK.regex(regex)}, {number})"
+
+
 def _replace_matches(sql: str, regex: str, replacement: str, every: bool) -> str:
-    pieces = GROUP_REFERENCE.split(replacement)
-    pieces[::2] = [re.sub(r"^[0-9]|\$", r"\\\g<0>", text) for text in pieces[::2]]
-    pieces[1::2] = map(SPARK.group_reference.format, pieces[1::2])
+    replacement = common.with_dollars(replacement)
     if not every:
         # Spark replaces every match, so the first takes the rest with it and puts it back.
         # No second, empty match may start where that one ended.
         regex = rf"(?:\A|(?!\G))(?:{regex})(?<rest>(?s:.*))"
-        pieces.append("${rest}")
-    return SPARK.regex_replace.format(sql, SPARK.string(regex), SPARK.string("".join(pieces)))
+        replacement += "${rest}"
+    return SPARK.regex_replace.format(sql, SPARK.string(regex), SPARK.string(replacement))
 
 
 def _address(document: str, members: Members) -> tuple[str, str]:
@@ -83,6 +81,11 @@ def _row_json(row_texts: str, texts: Mapping[str, str]) -> str:
     return f"TO_JSON({row_texts})"
 
 
+def variant_object(texts: Mapping[str, str]) -> str:
+    struct = f"NAMED_STRUCT({common.in_turn(texts, SPARK.string)})"
+    return f"PARSE_JSON(TO_JSON({struct}, MAP('ignoreNullFields', 'false')))"
+
+
 def _unmarked(sql: str) -> str:
     return call("REGEXP_REPLACE", [sql, SPARK.string(json_numbers.MARKED), "'$1$2'"])
 
@@ -90,6 +93,7 @@ def _unmarked(sql: str) -> str:
 SPARK: Dialect = Dialect(
     name="spark",
     is_proven=True,
+    basics=BASICS,
     has_partitions=True,
     quote="`",
     escapes={ord("'"): "\\'", ord("\\"): "\\\\"},
@@ -118,15 +122,14 @@ SPARK: Dialect = Dialect(
     ),
     lower=_LOWER,
     in_code_point_order="{0}",
-    concat_ws="CONCAT_WS",
     split_part="SPLIT_PART({0}, {1}, {2})",
     text_list="ARRAY<STRING>",
     split_list="ARRAY_REMOVE(SPLIT({0}, ','), '')",
     join_list="ARRAY_JOIN({0}, ',')",
     end_of_text=r"\z",
-    group_reference="${0}",
+    group_reference=common.dollar_reference,
     regex_search="REGEXP_LIKE({0}, {1})",
-    regex_group="REGEXP_EXTRACT({0}, {1}, {2})",
+    regex_group=_regex_group,
     regex_replace="REGEXP_REPLACE({0}, {1}, {2})",
     replace_matches=_replace_matches,
     try_cast="TRY_CAST({0} AS {1})",
@@ -153,7 +156,6 @@ SPARK: Dialect = Dialect(
     divided="CAST({0} AS DOUBLE) / {1}",
     shift_point="TRY_CAST(CAST({0} AS STRING) || 'e-{1}' AS DECIMAL(38, {1}))",
     interval="INTERVAL '{0}' {1}",
-    interval_of="{0} * INTERVAL '1' {1}",
     # Spark reads a repeated hour as the first. The next day's offset, if it fits, gives the second.
     to_utc=(
         "CASE\n"
@@ -165,10 +167,9 @@ SPARK: Dialect = Dialect(
     ),
     from_epoch=_FROM_EPOCH,
     from_utc="CONVERT_TIMEZONE('UTC', {1}, {0})",
-    each_day="EXPLODE(SEQUENCE({0}, {1}))",
+    each_day=Spread("EXPLODE(SEQUENCE({0}, {1})) AS {2}"),
     days_between="DATEDIFF({0}, {1})",
-    date_trunc="TRUNC({0}, {1})",
-    calendar_days="EXPLODE(SEQUENCE(DATE '{0}', DATE '{1}'))",
+    date_trunc="TRUNC({0}, '{1}')".format,
     # In an array, TO_JSON takes any type.
     column_json=(
         "CASE\n"
@@ -243,7 +244,7 @@ SPARK: Dialect = Dialect(
     member_text=_member_text,
     member_json=_member_json,
     elements=_elements,
-    unnest="POSEXPLODE_OUTER({0}) AS ({2}, {1})",
+    unnest=Spread("POSEXPLODE_OUTER({0}) AS ({2}, {1})"),
     first_position=0,
     element_document="('[' || TO_JSON({0}) || ']')",
     row_number="MONOTONICALLY_INCREASING_ID()",
@@ -263,7 +264,7 @@ SPARK: Dialect = Dialect(
         is_null="(_member IS NULL OR IS_VARIANT_NULL(_member))",
     ),
     row="STRUCT({0})",
-    json_object="PARSE_JSON(TO_JSON(NAMED_STRUCT({0}), MAP('ignoreNullFields', 'false')))",
+    json_object=lambda texts: f"CAST({variant_object(texts)} AS STRING)",
     let="TRANSFORM(\n  ARRAY({1}),\n  {0} -> {2}\n)[0]",
     # Through a variant, because FROM_JSON would pass decimals through a float.
     row_texts=(

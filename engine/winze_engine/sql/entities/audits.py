@@ -36,6 +36,7 @@ class Audits:
         self.row_id = f"COALESCE({names.ROW_ID}, 'NULL')"
         if names.ROW_ID in private:
             self.row_id = context.dialect.string(MASK)
+        self.row_count = context.dialect.cast("COUNT(*)", STRING)
         self.kept = columns.kept_only(pipeline)
         # What holds of the rows that claim their key.
         self.claiming = [f"{part} IS NOT NULL" for part in self.key]
@@ -214,7 +215,7 @@ class Audits:
                 where(f"{OUTCOME} IN ({outcomes})", *self.heads),
                 f"HAVING COUNT(*) <> {in_bronze}",
             ),
-            "'bronze does not hold the ' || COUNT(*) || ' rows that are accounted for'",
+            f"'bronze does not hold the ' || {self.row_count} || ' rows that are accounted for'",
             also_reads=self.pipeline.sources,
         )
 

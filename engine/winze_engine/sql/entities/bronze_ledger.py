@@ -63,7 +63,7 @@ class BronzeLedger(Ledger):
             projections = [
                 named(dialect.string(reader.source.name), "source_relation"),
                 named(rows.own_id, names.ROW_ID),
-                named(raw_row_of(reader, dialect), "found"),
+                named(raw_row_of(reader, self.context), "found"),
             ]
             wanted = f"WHERE {rows.own_id} IN (SELECT {names.ROW_ID} FROM in_staged)"
             arms.append(Select(projections, f"{rows.sql} AS src", [wanted]))

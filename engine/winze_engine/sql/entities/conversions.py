@@ -12,7 +12,7 @@ from winze_engine.sql.query import Stage
 from winze_engine.sql.scalars.layers import Layers
 from winze_engine.sql.scalars.scope import Value, any_of
 from winze_engine.sql.scalars.templates import OWNER, RECIPE_INPUT, converting_template
-from winze_engine.sql.text.layout import call, case, named
+from winze_engine.sql.text.layout import case, named
 
 
 def lookups_of(reader: Mapping) -> list[Lookup]:
@@ -105,7 +105,7 @@ class Converting:
         """For the message of a stopped run: the amount as it came, and what it lacks."""
         lacks = [lack for one in self._fields[field].items() for lack in self._lacks(*one)]
         amount = self._values[field].given or self._dialect.cast(self._amount(field), STRING)
-        return call(self._dialect.concat_ws, ["', with '", amount, case(lacks)])
+        return self._dialect.joined(", with ", [amount, case(lacks)])
 
     def _lacks(self, lookup: Lookup, conversion: Conversion) -> Iterator[tuple[str, str]]:
         string, is_needed = self._dialect.string, f"{lookup.pair} IS NOT NULL"

@@ -12,16 +12,17 @@ from winze_engine.model.sources.formulas import Formula
 from winze_engine.model.sources.mappings import Mapping
 from winze_engine.model.sources.sources import Source
 from winze_engine.model.values.paths import Path
-from winze_engine.model.values.types import STRING, TIMESTAMP
+from winze_engine.model.values.types import TIMESTAMP
 from winze_engine.sql.context import Context
-from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.entities import columns
+from winze_engine.sql.keeping import archive, slots
 from winze_engine.sql.scalars import raw_rows
 from winze_engine.sql.scalars.extraction import Extraction
 from winze_engine.sql.scalars.scope import Value, any_of
 from winze_engine.sql.scalars.templates import reads_json
 from winze_engine.sql.sources import NO_ID, SourceRows
 from winze_engine.sql.text.layout import case
+from winze_selectors import Relation
 
 IS_HASH = f"{names.ROW_ID} LIKE '{raw_rows.HASH_PREFIX}%'"
 
@@ -51,7 +52,7 @@ def ingestion_values(
     if ingestion.loaded_at:
         path = rows.path(ingestion.loaded_at)
         arrival = extraction.read(names.INGESTED_AT, path, ingestion.time_chain)
-    load_id = dialect.cast(arrival.sql, STRING)
+    load_id = dialect.text(arrival.sql, TIMESTAMP)
     if ingestion.load_id:
         load_id = extraction.keep(names.LOAD_ID, rows.id_text(ingestion.load_id))
     values = {names.LOAD_ID: Value(load_id), names.INGESTED_AT: arrival}
@@ -73,7 +74,7 @@ def raw_without_id(
 ) -> str:
     """Redacted, or its hash would let anyone who has the rest of the row guess the secret."""
     dialect = extraction.dialect
-    raw = raw_row_of(reader, dialect)
+    raw = raw_row_of(reader, rows.context)
     if rows.own_id:
         raw = case([(f"{rows.own_id} = {NO_ID}", raw)])
     kept = extraction.keep(columns.RAW, raw)
@@ -83,7 +84,7 @@ def raw_without_id(
     return extraction.derive("redacted", kept, lambda row: raw_rows.redacted(dialect, row, paths))
 
 
-def raw_row_of(reader: Mapping, dialect: Dialect) -> str:
+def raw_row_of(reader: Mapping, context: Context) -> str:
     """The row `src`, with each column that the mapping reads in the form in which it does."""
     as_text: set[str] = set()
     as_json: set[str] = set()
@@ -94,7 +95,14 @@ def raw_row_of(reader: Mapping, dialect: Dialect) -> str:
             (as_json if is_json else as_text).add(path.column)
     for path in reader.selecting_paths:
         (as_json if path.steps else as_text).add(path.column)
-    return raw_rows.raw_row(dialect, "src", as_text, as_json)
+    listed = []
+    if context.dialect.lists_columns:
+        source, templates = (
+            Relation.source(reader.source.name),
+            (slots.NAME, archive.text_template(context)),
+        )
+        listed = [slots.each_column(source, (), template, context) for template in templates]
+    return raw_rows.raw_row(context.dialect, "src", as_text, as_json, listed)
 
 
 class Deletion(Struct, frozen=True):

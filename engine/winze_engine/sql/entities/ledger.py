@@ -9,7 +9,7 @@ from winze_engine.model.accounting import REJECT_COLUMNS
 from winze_engine.model.pipelines import Pipeline
 from winze_engine.model.privacy import MASK, private_columns, private_paths
 from winze_engine.model.values.paths import Path
-from winze_engine.model.values.types import INT, STRING, VARIANT
+from winze_engine.model.values.types import INT, STRING, TIMESTAMP, VARIANT
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.ingestion import IS_HASH
@@ -18,7 +18,7 @@ from winze_engine.sql.keeping.archive import ROW, RUN
 from winze_engine.sql.query import Query, Select, Stage
 from winze_engine.sql.scalars.raw_rows import masked, raw_column, redacted, row_hash
 from winze_engine.sql.tables import Check, Keep, Table
-from winze_engine.sql.text.layout import call, case, named, nested, select, where
+from winze_engine.sql.text.layout import case, named, nested, select, where
 from winze_selectors import Relation
 
 NO_LEDGER = "no_ledger"
@@ -92,17 +92,15 @@ class Ledger(ABC):
     def identity(self, source: str, key: str, *element: str) -> str:
         """An id may start again. The load and the time tell such rows apart, or else the key."""
         is_undated = f"{names.INGESTED_AT} IS NULL AND NOT {IS_HASH}"
-        time = self.dialect.cast(names.INGESTED_AT, STRING)
-        parts = ", ".join([source, names.ROW_ID, names.LOAD_ID, time, *element])
-        return f"{self.dialect.concat_ws}('|', {parts},\n  {case([(is_undated, key)])})"
+        time = self.dialect.text(names.INGESTED_AT, TIMESTAMP)
+        parts = [source, names.ROW_ID, names.LOAD_ID, time, *element]
+        return self.dialect.joined("|", [*parts, case([(is_undated, key)])])
 
     def key_values(self) -> str:
-        dialect = self.dialect
-        pairs = (f"{dialect.string(p)}, {self.in_row(p)}" for p in self.pipeline.key_and_parent)
-        return dialect.cast(dialect.json_object.format(", ".join(pairs)), VARIANT)
+        return self.dialect.json_object({p: self.in_row(p) for p in self.pipeline.key_and_parent})
 
     def in_row(self, field: str) -> str:
-        return self.dialect.cast(self.context.id(field), STRING)
+        return self.dialect.text(self.context.id(field), self.entity.type_of(field))
 
     def in_reject(self, field: str) -> str:
         return raw_column(self.dialect, "key_values", field)
@@ -111,7 +109,7 @@ class Ledger(ABC):
         """The earlier rejects whose source's row is staged, whatever elements it gives now."""
 
         def row(source: str, text: Callable[[str], str]) -> str:
-            key = call(self.dialect.concat_ws, ["'|'", "''", *map(text, self.pipeline.row_key)])
+            key = self.dialect.joined("|", ["''", *map(text, self.pipeline.row_key)])
             return self.identity(source, key)
 
         # A quick test that spares most rows the rest.
@@ -122,7 +120,7 @@ class Ledger(ABC):
         return Select(["DISTINCT identity"], "earlier", [where(is_staged)])
 
     def identified(self, name: str, rows: str, order: str, *clauses: str) -> Stage:
-        key = self.dialect.cast("key_values", STRING)
+        key = self.dialect.text("key_values", VARIANT)
         identity = named(self.identity("source_relation", key, "'#' || element"), "identity")
         copy_no = f"ROW_NUMBER() OVER (PARTITION BY identity ORDER BY {order}) AS copy_no"
         rows = nested(select([f"*, {identity}"], f"FROM {rows}", *clauses))
@@ -219,10 +217,10 @@ class Ledger(ABC):
         same_id = f"source_relation, {names.ROW_ID}, element"
         copy = f"ROW_NUMBER() OVER (PARTITION BY {same_id} ORDER BY {order})"
         number = dialect.cast(f"NULLIF({copy}, 1)", STRING)
-        parts = f"':', source_relation, {names.ROW_ID}, '#' || element,\n  {number}"
+        parts = ["source_relation", names.ROW_ID, "'#' || element", number]
         values = {name: name for name in _CARRIED} | {
             "kind": ROW,
-            "reject_id": f"MD5({dialect.concat_ws}({parts}))",
+            "reject_id": dialect.basics.md5.format(dialect.joined(":", parts)),
             "mapping": f"{dialect.string(self.entity.name + '.')} || source_relation",
             "raw": redacted(dialect, "raw", self.redact),
             "shown": redacted(dialect, masked(dialect, "shown", private, MASK), self.redact),

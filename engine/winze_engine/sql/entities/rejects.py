@@ -4,7 +4,7 @@ from winze_engine.model import names
 from winze_engine.model.accounting import REJECT_COLUMNS
 from winze_engine.model.pipelines import Pipeline
 from winze_engine.model.privacy import MASK, private_columns
-from winze_engine.model.values.types import STRING, VARIANT
+from winze_engine.model.values.types import STRING, TIMESTAMP
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities.history.columns import NO_SOURCE
 from winze_engine.sql.entities.ledger import masked_paths, reject_types
@@ -46,14 +46,13 @@ def _masked_beside_raw(pipeline: Pipeline, context: Context) -> dict[str, str]:
     mask, shown, key = dialect.string(MASK), {}, pipeline.key_and_parent
     if not private.isdisjoint(key):
         values = {p: mask if p in private else raw_column(dialect, "key_values", p) for p in key}
-        pairs = ", ".join(f"{dialect.string(part)}, {sql}" for part, sql in values.items())
-        shown["key_values"] = dialect.cast(dialect.json_object.format(pairs), VARIANT)
+        shown["key_values"] = dialect.json_object(values)
     for name, type in names.INGESTION_COLUMNS.items():
         if name in private:
             shown[name] = mask if type == STRING else dialect.cast("NULL", type)
     if names.ROW_ID in private:
         # A hash of that id would confirm a guess at it.
         number = "ROW_NUMBER() OVER (PARTITION BY first_seen ORDER BY reject_id)"
-        texts = [dialect.cast(sql, STRING) for sql in ("first_seen", number)]
-        shown["reject_id"] = f"MD5({' || '.join(texts)})"
+        texts = [dialect.text("first_seen", TIMESTAMP), dialect.cast(number, STRING)]
+        shown["reject_id"] = dialect.basics.md5.format(" || ".join(texts))
     return shown

@@ -10,7 +10,7 @@ from winze_engine.model.values.types import STRING
 from winze_engine.sql.entities.columns import EMPTY, FILTERED, FILTERED_NULL
 from winze_engine.sql.scalars.extraction import Extraction, Unnested
 from winze_engine.sql.scalars.scope import any_of
-from winze_engine.sql.text.layout import call, case
+from winze_engine.sql.text.layout import case
 
 
 class Selection(Struct, frozen=True):
@@ -48,7 +48,7 @@ def selection_of(
         if holds.failed:
             failed["where"] = " AND ".join([*applies, holds.failed])
             exempt = [*exempt, failed["where"]]
-        is_dropped = " AND ".join([*applies, f"({holds.sql}) IS NOT TRUE"])
+        is_dropped = " AND ".join([*applies, f"NOT COALESCE({holds.sql}, FALSE)"])
         skips.append((is_dropped, case([(f"({holds.sql}) IS NULL", FILTERED_NULL)], FILTERED)))
     if lists:
         failed["each"] = any_of(unnested.failed for unnested in lists) or "FALSE"
@@ -59,6 +59,6 @@ def selection_of(
         return Selection(skip, failed)
     dialect = extraction.dialect
     positions = [dialect.cast(unnested.position, STRING) for unnested in lists]
-    element = f"NULLIF({call(dialect.concat_ws, [dialect.string('.'), *positions])}, '')"
+    element = f"NULLIF({dialect.joined('.', positions)}, '')"
     is_head = " AND ".join(f"COALESCE({unnested.position}, 1) = 1" for unnested in lists)
     return Selection(skip, failed, element if lists[1:] else positions[0], is_head)

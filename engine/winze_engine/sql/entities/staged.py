@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from msgspec import structs
+
 from winze_engine.model.pipelines import OnField, Pipeline, Reference, Rule, Unreadable
 from winze_engine.model.values.types import STRING
 from winze_engine.sql.context import Context
@@ -77,10 +79,18 @@ class Staging:
 
     def followed_by_steps(self, stages: list[Stage], reads: tuple[Relation, ...]) -> Query:
         for step in self.steps():
+            stages[-1] = self.apart_from_fields(stages[-1])
             if stage := step(stages[-1].name):
                 stages.append(stage)
         parents = (Relation.helper(parent, "staged") for parent in self.pipeline.parents)
         return Query(stages, (*reads, *parents))
+
+    def apart_from_fields(self, stage: Stage) -> Stage:
+        """BigQuery would read the name of a field such as `ordered` as that stage's whole row."""
+        fields, name = {field.lower() for field in self.entity.fields}, stage.name
+        while name in fields:
+            name += "_rows"
+        return structs.replace(stage, name=name)
 
     def merged(self, selects: list[Select]) -> Stage:
         return Stage("merged", "The rows of every source, in the entity's columns.", selects)
@@ -104,12 +114,10 @@ class Staging:
         return Stage.of("judged", "Which rules each row breaks.", projections, previous, *joins)
 
     def digested(self, previous: str) -> Stage:
-        values = [
-            *map(self.context.id, columns.value_columns(self.pipeline)),
-            self.has_failed_cast(),
-        ]
-        texts = ", ".join(self.dialect.cast(value, STRING) for value in values)
-        content = self.dialect.digest.format(texts)
+        values = columns.value_columns(self.pipeline).items()
+        texts = [self.dialect.text(self.context.id(name), type) for name, type in values]
+        texts.append(self.dialect.cast(self.has_failed_cast(), STRING))
+        content = self.dialect.digest.format(", ".join(texts))
         says_nothing = [(is_deletion, "0") for is_deletion in self.is_deletion]
         # An element that is left out adds nothing to its parent's.
         says_nothing += [
@@ -237,7 +245,7 @@ class Staging:
 
     def failed_rules(self) -> str:
         def joined(items: list[str]) -> str:
-            return call(self.dialect.concat_ws, ["','", *items])
+            return self.dialect.joined(",", items)
 
         rules = self.pipeline.rules
         items = [case([(self.fired(rule), self.dialect.string(rule.name))]) for rule in rules]

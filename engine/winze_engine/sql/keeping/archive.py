@@ -5,7 +5,7 @@ from winze_engine.sql.context import Context
 from winze_engine.sql.keeping import slots
 from winze_engine.sql.query import Select, Stage
 from winze_engine.sql.scalars import archived_rows, reading
-from winze_engine.sql.text.layout import named
+from winze_engine.sql.text.layout import case, named
 from winze_engine.sql.text.quoting import plain_stem, shorten
 
 # A row that came, and a note that it has gone from its source.
@@ -69,7 +69,12 @@ def text_template(context: Context) -> str:
 
 
 def note_template(context: Context) -> str:
-    return archived_rows.note(context.dialect, slots.COLUMN, slots.NAME)
+    dialect = context.dialect
+    note = archived_rows.note(dialect, slots.COLUMN, slots.NAME)
+    if not dialect.lists_columns:
+        return note
+    is_struct = f"{slots.STORED} IS NOT NULL AND {dialect.has_struct.format(slots.STORED)}"
+    return case([(is_struct, f"'{archived_rows.STRUCT}' || LOWER({slots.NAME})")], note)
 
 
 def joined_notes(notes: str, context: Context) -> str:

@@ -5,7 +5,7 @@ Each has a default that makes the query right for a first run.
 
 from collections.abc import Collection, Mapping
 
-from winze_engine.model.values.types import STRING
+from winze_engine.model.values.types import INT, STRING
 from winze_engine.sql.context import Context, Sql
 from winze_engine.sql.query import Stage
 from winze_engine.sql.text.layout import named, select
@@ -13,13 +13,13 @@ from winze_selectors import Relation
 
 # In a template for `each_column`: the column, and its name as text.
 COLUMN, NAME = "src._winze_column", "'_winze_name'"
+# Where a dialect `lists_columns`, a run makes JSON of a nested `COLUMN`. This stays as it is.
+STORED = "src._winze_stored"
 
 
 def no_rows(name: str, types: Mapping[str, str]) -> Stage:
     columns = [named(f"CAST(NULL AS {type})", column) for column, type in types.items()]
-    return Stage(
-        name, "Stands in for a table that is not there yet.", [select(columns, "WHERE FALSE")]
-    )
+    return Stage(name, "Stands in for a table that is not there yet.", [select(columns, "LIMIT 0")])
 
 
 def archive(keeper: Relation, context: Context) -> str:
@@ -61,7 +61,7 @@ def each_opened_column(template: str, context: Context) -> str:
 
 
 def batch(context: Context) -> str:
-    return f"CAST({context.slot('batch', '1')} AS BIGINT)"
+    return context.dialect.cast(context.slot("batch", "1"), INT)
 
 
 def notes(context: Context) -> str:

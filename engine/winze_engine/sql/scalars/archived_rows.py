@@ -11,12 +11,15 @@ STRUCT, JSON_STRING, INEXACT, NUMBER = "struct:", "string:", "inexact:", "number
 @Macro
 def note(dialect: Dialect, column: str, name: str) -> str:
     """A note of a struct, a string in JSON, a float too large for a key, or a number. Or NULL."""
-    json, text = reading.json(dialect, column), reading.text(dialect, column)
+    json, text = reading.if_json(dialect, column), reading.text(dialect, column)
     is_string = f"{reading.type_of(dialect, column)} IN ('json', 'jsonb', 'variant')"
     kinds = [
         (f"{column} IS NULL", "NULL"),
         (dialect.has_struct.format(column), f"'{STRUCT}'"),
-        (f"{is_string} AND LEFT({json}, 1) = '\"' AND {text} <> {json}", f"'{JSON_STRING}'"),
+        (
+            f"{is_string} AND {dialect.left(json, 1)} = '\"' AND {text} <> {json}",
+            f"'{JSON_STRING}'",
+        ),
         (dialect.is_inexact.format(column), f"'{INEXACT}'"),
         (reading.is_number(dialect, column), f"'{NUMBER}'"),
     ]
@@ -32,7 +35,8 @@ def digestible(dialect: Dialect, column: str) -> str:
 @Macro
 def has_note(dialect: Dialect, notes: str, wanted: str) -> str:
     """Whether an archived row has that note."""
-    return f"(POSITION(',' || {wanted} || ',' IN ',' || COALESCE({notes}, '') || ',') > 0)"
+    place = dialect.position(f"',' || {wanted} || ','", f"',' || COALESCE({notes}, '') || ','")
+    return f"({place} > 0)"
 
 
 @Macro

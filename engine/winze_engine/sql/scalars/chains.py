@@ -61,13 +61,20 @@ def cast(scope: Scope, value: Operand, type: Type) -> Operand:
 
 def as_type(scope: Scope, value: Operand, type: Type) -> str:
     if type == VARIANT:
-        return scope.dialect.cast(_json_text(scope, value), VARIANT)
+        return _variant(scope, _json_text(scope, value))
     if isinstance(value, Scalar):
         return value.sql
     sql = numbers.fit(scope, value, type).sql
     if type == INT or scope.dialect.keeps_digits or sql.startswith("CAST("):
         return sql
     return scope.dialect.cast(sql, type)
+
+
+def _variant(scope: Scope, json: str) -> str:
+    if scope.dialect.json_value is None:
+        return scope.dialect.variant(json)
+    json = scope.bind("member", json)
+    return scope.checked("variant", scope.dialect.variant(json), f"{json} IS NOT NULL")
 
 
 def misfits(dialect: Dialect, document: str, members: Members) -> list[str]:
@@ -84,7 +91,7 @@ def misfits(dialect: Dialect, document: str, members: Members) -> list[str]:
 
 def member(scope: Scope, document: str, members: Members) -> Scalar:
     json = reading.member_json(scope.dialect, *scope.dialect.address(document, members))
-    is_number = f"LEFT({json}, 1) <> '\"'"
+    is_number = f"{scope.dialect.left(json, 1)} <> '\"'"
     return Scalar(json, VARIANT, source=(document, members), is_number=is_number)
 
 
@@ -96,7 +103,7 @@ def text_of(scope: Scope, value: Operand) -> str:
         return dialect.number_text(dialect.cast(value.sql, value.type), value.type)
     if value.type == VARIANT:
         return reading.member_text(dialect, *dialect.address(*_source(scope, value)))
-    return value.sql if value.type == STRING else dialect.cast(value.sql, STRING)
+    return value.sql if value.type == STRING else dialect.text(value.sql, value.type)
 
 
 def _source(scope: Scope, value: Operand) -> tuple[str, Members]:
@@ -153,14 +160,12 @@ def _split_part(scope: Scope, text: str, separator: str, part: str) -> str:
 def regex_extract(scope: Scope, text: str, pattern: str, group: str) -> str:
     dialect = scope.dialect
     regex = parse_pattern(pattern).spell(dialect.end_of_text)
-    quoted = dialect.string(f"({regex})" if group == "0" else regex)
+    regex, number = (regex, int(group)) if int(group) else (f"({regex})", 1)
     if not captures_empty_text(pattern, int(group)):
-        return f"NULLIF({dialect.regex_group.format(text, quoted, int(group) or 1)}, '')"
+        return f"NULLIF({dialect.regex_group(text, regex, number)}, '')"
     text = scope.bind("text", text)
-    captured = dialect.regex_group.format(text, quoted, int(group) or 1)
-    return (
-        f"CASE WHEN {dialect.regex_search.format(text, quoted)} THEN COALESCE({captured}, '') END"
-    )
+    captured = dialect.regex_group(text, regex, number)
+    return f"CASE WHEN {dialect.finds(text, regex)} THEN COALESCE({captured}, '') END"
 
 
 def _enum_map(scope: Scope, text: str, *pairs: str) -> str:
@@ -173,7 +178,7 @@ def _to_number(scope: Scope, value: Operand, type: Type) -> Operand:
     if not isinstance(value, Scalar):
         return numbers.fit(scope, value, type)
     if value.type == BOOL:
-        return Exact(scope.dialect.cast(f"CAST({value.sql} AS INT)", INT), INT)
+        return Exact(scope.dialect.cast(scope.dialect.count(value.sql), INT), INT)
     cast, digits = (
         (casts.to_int, ()) if type == INT else (casts.to_decimal, (type.precision, type.scale))
     )

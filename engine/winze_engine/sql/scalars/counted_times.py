@@ -26,7 +26,8 @@ def read_epoch(scope: Scope, text: str, format: str) -> str:
     ]
     if too_fine:
         # A date of birth may be there, but that is a whole quarter of an hour in every zone.
-        is_mistaken = f"({' OR '.join(too_fine)})\n  AND {count} % {_QUARTER_HOUR} <> 0"
+        is_odd = f"{dialect.remainder(count, _QUARTER_HOUR)} <> 0"
+        is_mistaken = f"({' OR '.join(too_fine)})\n  AND {is_odd}"
         count = scope.bind("micros", case([(is_mistaken, "NULL")], count))
     return checked(scope, "timestamp", text, from_micros(dialect, count))
 
@@ -41,7 +42,7 @@ def read_serial(scope: Scope, text: str) -> str:
 def epoch_micros(dialect: Dialect, text: str, decimals: str) -> str:
     """A count with its point moved to the right by `decimals`, and the rest cut off, or NULL."""
     whole, fraction = _parts(dialect, text)
-    digits = f"{whole} || LEFT({fraction} || '000000', {decimals})"
+    digits = whole + " || " + dialect.left(f"{fraction} || '000000'", decimals)
     is_a_count = dialect.matches_regex(text, padded("[+-]?[0-9]+(?:[.][0-9]+)?"))
     fits = f"LENGTH(REPLACE({whole}, '-', '')) + {decimals} <= 18"
     return case([(f"{is_a_count}\n  AND {fits}", dialect.cast(digits, INT))])

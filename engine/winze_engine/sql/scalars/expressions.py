@@ -211,7 +211,7 @@ class _Lowering:
         return numbers.nullif(self.scope, value, _numbers([absent])[0])
 
     def extreme(self, function: str, values: Sequence[Operand], type: Type) -> Operand:
-        """Every database leaves NULLs out of GREATEST and LEAST."""
+        """Of those that are not NULL."""
 
         def better(left: Operand, right: Operand) -> Operand:
             left, right = self.bound(left), self.bound(right)
@@ -223,13 +223,16 @@ class _Lowering:
             half = (len(values) + 1) // 2
             return better(best(values[:half]), best(values[half:])) if values[1:] else values[0]
 
-        if values[1:] and type.is_number and numbers.common_type(_numbers(values)):
-            return numbers.choose(
-                self.scope, _numbers(values), lambda all: f"{function}({', '.join(all)})"
-            )
+        def native(choices: Sequence[str]) -> str:
+            return self.dialect.extreme(function, *choices)
+
+        if not (values[1:] and self.dialect.basics.extreme):
+            return best(values)
+        if type.is_number and numbers.common_type(_numbers(values)):
+            return numbers.choose(self.scope, _numbers(values), native)
         # A collation would stay on the result.
-        if values[1:] and not type.is_number and self.sortable(values[0]) == _sql(values[0]):
-            return Scalar(f"{function}({', '.join(map(_sql, values))})", type)
+        if not type.is_number and self.sortable(values[0]) == _sql(values[0]):
+            return Scalar(native(list(map(_sql, values))), type)
         return best(values)
 
     def calendar(self, node: Node, type: Type) -> Operand:
@@ -237,16 +240,16 @@ class _Lowering:
         if type == INT:
             days = self.dialect.days_between.format(_sql(start), _sql(self.value(change)))
             return Exact(self.dialect.cast(days, INT), INT)
+        moment = _sql(cast(self.scope, start, TIMESTAMP))
         if change.op == "interval":
             amount, unit = int(change.args[0].text), change.text.upper()
             if unit == "WEEK":
                 amount, unit = amount * 7, "DAY"
-            interval = self.dialect.interval.format(amount, unit)
+            moved = f"{moment} {node.op} {self.dialect.interval.format(amount, unit)}"
         else:
             days = functions.small_int(self.scope, self.value(change), -999_999, 999_999)
-            interval = self.dialect.interval_of.format(days, "DAY")
-        moment = _sql(cast(self.scope, start, TIMESTAMP))
-        return cast(self.scope, Scalar(f"({moment} {node.op} {interval})", TIMESTAMP), type)
+            moved = self.dialect.basics.moved.format(moment, node.op, days, "DAY")
+        return cast(self.scope, Scalar(f"({moved})", TIMESTAMP), type)
 
     def bound(self, value: Operand) -> Operand:
         if isinstance(value, Scalar):
@@ -264,7 +267,7 @@ def _short(scope: Scope, value: Operand) -> Operand:
 
 def _held(scope: Scope, sql: str, type: Type) -> Operand:
     """SQL that has the type as a column holds it."""
-    return _operand(scope.dialect.cast(sql, STRING) if type == VARIANT else sql, type)
+    return _operand(scope.dialect.text(sql, type) if type == VARIANT else sql, type)
 
 
 def _operand(sql: str, type: Type) -> Operand:

@@ -88,7 +88,7 @@ class Extraction:
             depth = max(depth, self._lowered[root].depth)
         failed = self._name(f"{owner}__failed", any_of(failures) or "FALSE", depth)
         depth = (len(self._positions) + 1) * LEVEL
-        self._layers.at(depth).append(dialect.unnest.format(elements, one, position))
+        self._layers.spread(depth, dialect.unnest.format(elements, one, position))
         if not dialect.first_position:
             position = f"({position} + 1)"
         self._positions[element] = _Bound(dialect.cast(position, INT), [], depth + 1)
@@ -128,7 +128,7 @@ class Extraction:
             transformed = self._place(name, text_template(self.dialect, then), text)
             return structs.replace(transformed, given=text.sql).value
         texts = [input.given for input in read if input.given]
-        given = call(self.dialect.concat_ws, ["', '", *texts]) if texts else None
+        given = self.dialect.joined(", ", texts) if texts else None
         return structs.replace(computed, given=given).value
 
     def read_first(self, name: str, paths: Sequence[Path], chain: Chain, is_key: bool) -> Value:

@@ -31,17 +31,9 @@ _TEMPLATES = {
     "not": "(NOT {0})",
     "||": "({0} || {1})",
     "length": "LENGTH({0})",
-    "md5": "MD5({0})",
-    "replace": "REPLACE({all})",
-    "left": "LEFT({all})",
-    "right": "RIGHT({all})",
     "lpad": "LPAD({all})",
     "rpad": "RPAD({all})",
     "substring": "SUBSTRING({all})",
-    "strpos": "POSITION({1} IN {0})",
-    "contains": "(POSITION({1} IN {0}) > 0)",
-    "starts_with": "(POSITION({1} IN {0}) = 1)",
-    "ends_with": "(POSITION(REVERSE({1}) IN REVERSE({0})) = 1)",
     **{part: f"EXTRACT({part.upper()} FROM {{0}})" for part in DATE_PARTS},
 }
 # Functions whose whole-number arguments count characters or parts.
@@ -58,7 +50,7 @@ def call(scope: Scope, node: Node, args: Sequence[Operand]) -> Operand:
     if node.op == "date_trunc":
         date = _argument(scope, node, 1, cast(scope, args[1], DATE))
         if (unit := node.args[0].text) != "day":
-            date = scope.dialect.date_trunc.format(date, f"'{unit}'")
+            date = scope.dialect.date_trunc(date, unit)
         return cast(scope, Scalar(date, DATE), type)
     sql = _spell(scope, node, [_argument(scope, node, *pair) for pair in enumerate(args)])
     return Exact(scope.dialect.cast(sql, INT), INT) if type == INT else Scalar(sql, type)
@@ -78,7 +70,7 @@ def small_int(scope: Scope, value: Operand, low: int, high: int) -> str:
         return value.sql
     number = scope.bind("number", numbers.fit(scope, value, INT).sql)
     scope.failures.append(f"{number} NOT BETWEEN {low} AND {high}")
-    return f"CASE WHEN {number} BETWEEN {low} AND {high} THEN CAST({number} AS INT) END"
+    return f"CASE WHEN {number} BETWEEN {low} AND {high} THEN {scope.dialect.count(number)} END"
 
 
 def _argument(scope: Scope, node: Node, index: int, value: Operand) -> str:
@@ -92,25 +84,35 @@ def _argument(scope: Scope, node: Node, index: int, value: Operand) -> str:
 
 
 def _spell(scope: Scope, node: Node, args: list[str]) -> str:
-    dialect = scope.dialect
+    dialect, basics = scope.dialect, scope.dialect.basics
     match node.op:
+        case "md5" | "replace" | "left" | "right":
+            return str(getattr(basics, node.op)).format(*args)
+        case "strpos":
+            return dialect.position(args[1], args[0])
+        case "contains":
+            return f"({dialect.position(args[1], args[0])} > 0)"
+        case "starts_with":
+            return f"({dialect.position(args[1], args[0])} = 1)"
+        case "ends_with":
+            return f"({dialect.position(f'REVERSE({args[1]})', f'REVERSE({args[0]})')} = 1)"
         case "split_part":
             return dialect.split_part.format(*args)
         case "concat":
-            return f"{dialect.concat_ws}('', {', '.join(args)})"
+            return dialect.joined("", args)
         case "concat_ws":
-            return f"{dialect.concat_ws}({', '.join(args)})"
+            return basics.concat_ws(args[0], args[1:])
         case "upper":
             return scope.call(texts.upper, args[0])
         case "lower":
             return scope.call(texts.lower, args[0])
         case "regexp_like":
             regex = parse_pattern(node.args[1].text).spell(dialect.end_of_text)
-            return dialect.regex_search.format(args[0], dialect.string(regex))
+            return dialect.finds(args[0], regex)
         case "regexp_extract":
             text = scope.bind("text", args[0])
             found = regex_extract(scope, text, node.args[1].text, node.args[2].text)
-            return f"COALESCE({found}, LEFT({text}, 0))"
+            return f"COALESCE({found}, {dialect.left(text, 0)})"
         case "regexp_replace":
             pattern, replacement, *flags = (arg.text for arg in node.args[1:])
             regex = parse_pattern(pattern).spell(dialect.end_of_text)
@@ -118,10 +120,9 @@ def _spell(scope: Scope, node: Node, args: list[str]) -> str:
         case "trim" | "ltrim" | "rtrim":
             # Unless told what to remove, DuckDB removes every Unicode space.
             side = {"l": "LEADING", "r": "TRAILING", "t": "BOTH"}[node.op[0]]
-            return f"TRIM({side} {args[1] if args[1:] else dialect.string(' ')} FROM {args[0]})"
+            return basics.trim(side, args[0], args[1] if args[1:] else dialect.string(" "))
         case "like" if node.args[1].op == "constant" and "\\" not in node.args[1].text:
             return f"({args[0]} LIKE {args[1]})"
         case "like":
-            # Unless another escape is named, two of the databases take the backslash for one.
-            return f"({args[0]} LIKE REPLACE({args[1]}, '!', '!!') ESCAPE '!')"
+            return basics.like.format(*args)
     return _TEMPLATES[node.op].format(*args, all=", ".join(args))

@@ -3,6 +3,7 @@
 import re
 
 from winze_engine.sql.dialects.dialect import Dialect
+from winze_engine.sql.dialects.parts import Spread
 from winze_engine.sql.query import Stage
 from winze_engine.sql.text.quoting import is_plain, shorten
 
@@ -20,10 +21,15 @@ class Layers:
     def __init__(self, dialect: Dialect) -> None:
         self._dialect = dialect
         self._lines: dict[int, list[str]] = {0: []}
+        self._joins: dict[int, str] = {}
         self._owners: set[str] = set()
 
     def at(self, depth: int) -> list[str]:
         return self._lines.setdefault(depth, [])
+
+    def spread(self, depth: int, rows: Spread) -> None:
+        self.at(depth).append(rows.columns)
+        self._joins[depth] = rows.join
 
     def owner(self, name: str) -> str:
         """The start of `<name>__<tag>`, made so that no such name needs quotes."""
@@ -54,7 +60,9 @@ class Layers:
             if any(stage.name == self.identifier(f"{prefix}__{name}") for stage in stages):
                 name = re.findall(r"\w+", lines[0].rpartition(" AS ")[2])[-1]
             name = self.identifier(f"{prefix}__{name}")
-            stages.append(Stage.of(name, comment, ["*", *lines], previous, self._dialect.fence))
+            join = self._joins.get(depth, "")
+            columns = [f"{previous}.*" if join else "*", *lines]
+            stages.append(Stage.of(name, comment, columns, previous, join, self._dialect.fence))
             previous = name
         return stages
 

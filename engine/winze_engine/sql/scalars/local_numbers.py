@@ -26,7 +26,7 @@ def read_number(scope: Scope, text: str, format: NumberFormat, is_number: str | 
         # Or the number 1.234 would be taken for text that groups its thousands.
         written = case([(is_number, f"REPLACE({written}, '.', ',')")], written)
     tidied = scope.bind("tidied", one_currency(dialect, written))
-    shape = dialect.string(f"^(?:{format.shape}){dialect.end_of_text}")
+    shape = dialect.regex(f"^(?:{format.shape}){dialect.end_of_text}")
     digits = plain_digits(dialect, tidied, shape, dialect.string(format.point))
     if is_number:
         has_exponent = dialect.matches_regex(text, "-?[0-9]+(?:[.][0-9]+)?[eE][-+]?[0-9]+")
@@ -38,14 +38,14 @@ def read_number(scope: Scope, text: str, format: NumberFormat, is_number: str | 
 def one_currency(dialect: Dialect, text: str) -> str:
     """The text with `¤` for each currency, and one kind of space, apostrophe and minus."""
     plain = call("TRANSLATE", [text, *map(dialect.string, (LOOKALIKES, PLAIN_MARKS))])
-    currency = dialect.string(CURRENCY)
+    currency = dialect.regex(CURRENCY)
     return dialect.regex_replace.format(plain, currency, dialect.string(ANY_CURRENCY))
 
 
 @Macro
 def plain_digits(dialect: Dialect, text: str, shape: str, point: str) -> str:
     """A number with nothing but a minus, digits and a point, or NULL unless it has the shape."""
-    is_negative = dialect.regex_search.format(text, dialect.string("[(-]"))
+    is_negative = dialect.finds(text, "[(-]")
     sign = f"CASE WHEN {is_negative} THEN '-' ELSE '' END"
     digits = dialect.regex_replace.format(text, f"'[^0-9' || {point} || ']'", "''")
     number = f"{sign}\n  || REPLACE({digits}, ',', '.')"

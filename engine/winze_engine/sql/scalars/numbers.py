@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from winze_engine.diagnostics import Invalid
 from winze_engine.model.values.literals import number_type
-from winze_engine.model.values.types import INT, MAX_PRECISION, STRING, Type, decimal
+from winze_engine.model.values.types import INT, MAX_PRECISION, Type, decimal
 from winze_engine.sql.scalars.casts import fit_decimal, fit_int
 from winze_engine.sql.scalars.integers import (
     ONE,
@@ -96,7 +96,7 @@ def remainder(scope: Scope, left: Number, right: Number) -> Number:
     """With the sign of `left`."""
     a, b, unit = _over_one_bottom(scope, left, right)
     divisor = _nonzero(scope, b, left, right)
-    sql = f"({widened(scope, a)} % {widened(scope, divisor)})"
+    sql = f"({scope.dialect.remainder(widened(scope, a), widened(scope, divisor))})"
     return replace(unit, top=Integer(sql, min(a.digits, b.digits)))
 
 
@@ -304,7 +304,9 @@ def _as_decimal(scope: Scope, number: Exact) -> Exact:
 def _operate(scope: Scope, left: Exact, operator: str, right: Exact, type: Type) -> Exact:
     cast, left, right = scope.dialect.cast, _as_decimal(scope, left), _as_decimal(scope, right)
     first, second = left.sql, right.sql
-    if max(left.type.precision, right.type.precision) <= _NARROW < type.precision:
+    if operator == "*" and not scope.dialect.basics.widens_products:
+        first = cast(first, type)
+    elif max(left.type.precision, right.type.precision) <= _NARROW < type.precision:
         first = cast(first, decimal(_NARROW + 1, left.type.scale))
     elif left.constant is not None:
         first = cast(first, left.type)
@@ -362,7 +364,8 @@ def _ratio(scope: Scope, number: Number) -> Ratio:
             scope, number, "*", constant(scope, str(10**scale)), decimal(digits + scale + 1, scale)
         ).sql
     else:
-        sql = f"REPLACE({dialect.cast(dialect.cast(number.sql, number.type), STRING)}, '.', '')"
+        text = dialect.number_text(dialect.cast(number.sql, number.type), number.type)
+        sql = f"REPLACE({text}, '.', '')"
     return Ratio(
         Integer(dialect.cast(sql, decimal(digits, 0)), digits), ONE, Fraction(1, 10**scale)
     )

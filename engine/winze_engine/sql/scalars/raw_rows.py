@@ -24,11 +24,16 @@ _Hidden = dict[str, "_Hidden"]
 
 
 def raw_row(
-    dialect: Dialect, alias: str, as_text: Collection[str], as_json: Collection[str]
+    dialect: Dialect,
+    alias: str,
+    as_text: Collection[str],
+    as_json: Collection[str],
+    listed: Sequence[str] = (),
 ) -> str:
     """The row of the relation `alias`, given how mappings read its columns.
 
     Select it as a column of its own: DuckDB allows few operators around an unpacked star.
+    Where the dialect `lists_columns`, `listed` has those two lists.
     """
     readers = dict.fromkeys(as_json, reading.json) | dict.fromkeys(as_text, reading.text)
     texts = {
@@ -36,6 +41,8 @@ def raw_row(
         for column, read in sorted(readers.items())
         if read is reading.json or not dialect.row_texts_are_exact
     }
+    if dialect.lists_columns:
+        return dialect.row_json(dialect.row_texts.format(*listed), texts)
     return dialect.row_json(row_texts(dialect, alias), texts)
 
 
@@ -67,7 +74,7 @@ def row_texts(dialect: Dialect, relation: str) -> str:
 @Macro
 def row_hash(dialect: Dialect, raw: str) -> str:
     """An id for a raw row that has none. Only rows with the same values share one."""
-    return f"('{HASH_PREFIX}' || MD5({dialect.raw_content.format(raw)}))"
+    return f"('{HASH_PREFIX}' || {dialect.basics.md5.format(dialect.raw_content.format(raw))})"
 
 
 @Macro

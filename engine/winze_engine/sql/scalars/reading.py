@@ -28,7 +28,7 @@ def text(dialect: Dialect, column: str) -> str:
 def key_text(dialect: Dialect, column: str, name: str) -> str:
     """The text of a key's column. It stops the run at a float that may have lost digits."""
     # With a part of the value in it, no planner takes the error for a constant.
-    nothing = f"LEFT({dialect.cast(column, STRING)}, 0)"
+    nothing = dialect.left(float_text(dialect, column), 0)
     message = f"{name} || ' is a float too large to hold a key exactly' || {nothing}"
     stop = dialect.cast(dialect.stop.format(message), STRING)
     return case([(dialect.is_inexact.format(column), stop)], text(dialect, column))
@@ -75,7 +75,7 @@ def is_miscased(dialect: Dialect, document: str, path: str, lowered: str, lower_
 @Macro
 def is_not_a(dialect: Dialect, opener: str, document: str, path: str) -> str:
     """Whether a member is there, and is not the object or list that starts with `opener`."""
-    return f"(LEFT({member_json(dialect, document, path)}, 1) <> {opener})"
+    return f"({dialect.left(member_json(dialect, document, path), 1)} <> {opener})"
 
 
 @Macro
@@ -114,8 +114,9 @@ def elements(dialect: Dialect, document: str, path: str) -> str:
 def is_number(dialect: Dialect, column: str) -> str:
     """Whether a column of any type holds a decimal, a float or a number in JSON."""
     name = type_of(dialect, column)
-    is_unquoted = f"LEFT({json(dialect, column)}, 1) IN ('-', {dialect.strings('0123456789')})"
-    has_fraction = f"LEFT({name}, 4) IN ('deci', 'nume', 'doub', 'floa', 'real')"
+    first = dialect.left(if_json(dialect, column), 1)
+    is_unquoted = f"{first} IN ('-', {dialect.strings('0123456789')})"
+    has_fraction = f"{dialect.left(name, 4)} IN ('deci', 'nume', 'bign', 'doub', 'floa', 'real')"
     return case([(f"{name} IN ('json', 'jsonb', 'variant')", is_unquoted)], has_fraction)
 
 
@@ -123,3 +124,8 @@ def is_number(dialect: Dialect, column: str) -> str:
 def type_of(dialect: Dialect, column: str) -> str:
     """The name of a column's type, in lower case."""
     return f"LOWER({dialect.type_of.format(column)})"
+
+
+def if_json(dialect: Dialect, column: str) -> str:
+    """Takes a column of any type, and is its JSON text if that type is JSON."""
+    return dialect.if_json.format(column) if dialect.if_json else json(dialect, column)

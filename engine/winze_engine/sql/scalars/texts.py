@@ -29,18 +29,19 @@ def lower(dialect: Dialect, text: str) -> str:
 
 
 @Macro
-def strip_prefix(_: Dialect, text: str, prefix: str) -> str:
+def strip_prefix(dialect: Dialect, text: str, prefix: str) -> str:
     """The text without the prefix, if it has it."""
     size = f"LENGTH({prefix})"
-    return case([(f"LEFT({text}, {size}) = {prefix}", f"SUBSTRING({text}, {size} + 1)")], text)
+    has_it = f"{dialect.left(text, size)} = {prefix}"
+    return case([(has_it, f"SUBSTRING({text}, {size} + 1)")], text)
 
 
 @Macro
-def strip_suffix(_: Dialect, text: str, suffix: str) -> str:
+def strip_suffix(dialect: Dialect, text: str, suffix: str) -> str:
     """The text without the suffix, if it has it."""
     size = f"LENGTH({suffix})"
-    rest = f"LEFT({text}, LENGTH({text}) - {size})"
-    return case([(f"RIGHT({text}, {size}) = {suffix}", rest)], text)
+    rest = dialect.left(text, f"LENGTH({text}) - {size}")
+    return case([(f"{dialect.basics.right.format(text, size)} = {suffix}", rest)], text)
 
 
 @Macro

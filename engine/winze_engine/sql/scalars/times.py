@@ -66,7 +66,7 @@ def read_timestamp(scope: Scope, text: str, format: str) -> tuple[str, str | Non
 @Macro
 def to_date(dialect: Dialect, text: str) -> str:
     """The date of ISO 8601 text as it is written, or NULL."""
-    date = cast_date(dialect, f"LEFT({unpadded(dialect, text)}, 10)")
+    date = cast_date(dialect, dialect.left(unpadded(dialect, text), 10))
     careful = dialect.matches_regex(text, padded(_ISO)), date
     return case([*shortcut(dialect, "date", text, dialect.type_name(DATE)), careful])
 
@@ -74,7 +74,7 @@ def to_date(dialect: Dialect, text: str) -> str:
 @Macro
 def to_timestamp(dialect: Dialect, text: str) -> str:
     """ISO 8601 text cut to microseconds and moved to UTC if it has an offset, or NULL."""
-    clock = dialect.regex_group.format(f"UPPER({text})", dialect.string(_ISO_CLOCK), 1)
+    clock = dialect.regex_group(f"UPPER({text})", _ISO_CLOCK, 1)
     in_utc = less_offset(dialect, cast_timestamp(dialect, clock), iso_offset(dialect, text))
     careful = dialect.matches_regex(text, padded(_ISO)), in_utc
     return case([*shortcut(dialect, "timestamp", text, dialect.type_name(TIMESTAMP)), careful])
@@ -83,21 +83,21 @@ def to_timestamp(dialect: Dialect, text: str) -> str:
 @Macro
 def iso_offset(dialect: Dialect, text: str) -> str:
     """The offset of ISO 8601 text as a number, or NULL if it has none."""
-    return offset_number(dialect, dialect.regex_group.format(text, dialect.string(_ISO_OFFSET), 1))
+    return offset_number(dialect, dialect.regex_group(text, _ISO_OFFSET, 1))
 
 
 @Macro
-def offset_number(_: Dialect, offset: str) -> str:
+def offset_number(dialect: Dialect, offset: str) -> str:
     """-05:30 as -530, +02 as 200, and Z or the U of UTC as 0."""
-    return f"CAST(RPAD(TRANSLATE(NULLIF({offset}, ''), 'ZzU:', '+++'), 5, '0') AS INT)"
+    return dialect.count(f"RPAD(TRANSLATE(NULLIF({offset}, ''), 'ZzU:', '+++'), 5, '0')")
 
 
 @Macro
 def less_offset(dialect: Dialect, clock: str, offset: str) -> str:
     """A wall clock in UTC, given its offset as a number or NULL."""
-    minutes = f"{dialect.small_quotient.format(offset, 100)} * 60\n  + {offset} % 100"
-    shift = dialect.interval_of.format(f"COALESCE({minutes}, 0)", "MINUTE")
-    return nested(f"{clock}\n- {shift}")
+    hours, minutes = dialect.small_quotient.format(offset, 100), dialect.remainder(offset, 100)
+    shift = f"COALESCE({hours} * 60\n  + {minutes}, 0)"
+    return nested(dialect.basics.less_minutes.format(clock, shift))
 
 
 @Macro
@@ -172,11 +172,11 @@ def _on_the_calendar(dialect: Dialect, digits: str, type: Type) -> str:
 
 def _references(dialect: Dialect, format: TimeFormat) -> dict[str, str]:
     groups = enumerate(format.directives, 1)
-    return {letter: dialect.group_reference.format(group) for group, letter in groups}
+    return {letter: dialect.group_reference(format.regex, group) for group, letter in groups}
 
 
 def _rearranged(dialect: Dialect, text: str, format: TimeFormat, replacement: str) -> str:
-    return rearrange(dialect, text, dialect.string(format.regex), dialect.string(replacement))
+    return rearrange(dialect, text, dialect.regex(format.regex), dialect.string(replacement))
 
 
 def _read_formatted(scope: Scope, text: str, format: TimeFormat, type: Type) -> str:
@@ -216,5 +216,7 @@ def _as_digits(dialect: Dialect, letter: str, parts: dict[str, str]) -> str:
         return (short_month if letter == "b" else month)(dialect, part)
     if letter == "I":
         afternoon = f"CASE LOWER({parts['p']}) WHEN 'p' THEN 12 ELSE 0 END"
-        return dialect.cast(f"CAST({part} AS INT) % 12\n    + {afternoon}", STRING)
+        return dialect.cast(
+            f"{dialect.remainder(dialect.count(part), 12)}\n    + {afternoon}", STRING
+        )
     return part

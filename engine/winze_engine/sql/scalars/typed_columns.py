@@ -6,7 +6,7 @@ from winze_engine.model.values.column_types import ColumnType, Family
 from winze_engine.model.values.paths import Members
 from winze_engine.model.values.time_formats import ISO8601
 from winze_engine.model.values.transforms import Chain
-from winze_engine.model.values.types import DATE, STRING, TIMESTAMP
+from winze_engine.model.values.types import DATE, STRING, TIMESTAMP, VARIANT
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.scalars import reading, times
 from winze_engine.sql.scalars.chains import Operand, Scalar
@@ -57,10 +57,10 @@ def column_text(dialect: Dialect, column: str, type: ColumnType) -> str:
         case "json":
             return reading.json_text(dialect, column)
         case "variant":
-            document = reading.parse_json(dialect, dialect.cast(column, STRING))
+            document = reading.parse_json(dialect, dialect.text(column, VARIANT))
             return reading.member_text(dialect, *dialect.address(document, ()))
         case "zoned_time":
-            return f"({dialect.cast(times.zoned_to_utc(dialect, column), STRING)} || 'Z')"
+            return f"({dialect.text(times.zoned_to_utc(dialect, column), TIMESTAMP)} || 'Z')"
     return column_json(dialect, column, type)
 
 
@@ -72,7 +72,12 @@ def column_json(dialect: Dialect, column: str, type: ColumnType) -> str:
             return reading.json_column(dialect, column)
         case "struct" | "list" | "map":
             return reading.nested_json(dialect, column)
-    return dialect.number_text(column, type.digits) if type.digits else dialect.cast(column, STRING)
+        case "variant":
+            return dialect.text(column, VARIANT)
+    # Zeros that the column's own text lacks would not be in an archive either.
+    if type.digits and not dialect.basics.padded_decimal:
+        return dialect.number_text(column, type.digits)
+    return dialect.text(column, type.field_type or STRING)
 
 
 def path_text(dialect: Dialect, column: str, type: ColumnType, members: Members) -> str:

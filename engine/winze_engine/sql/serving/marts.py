@@ -7,6 +7,7 @@ from winze_engine.model.metrics.flattening import BASE, MartColumn
 from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.metrics.periods import DATE_UNITS
 from winze_engine.model.settings import week_start_of
+from winze_engine.model.values.literals import number_type
 from winze_engine.model.values.types import DATE
 from winze_engine.sql.context import Context
 from winze_engine.sql.messages import quoted
@@ -14,7 +15,7 @@ from winze_engine.sql.query import Query, Stage
 from winze_engine.sql.serving.gaps import gap_checks
 from winze_engine.sql.serving.joins import joins_once, left_join, value_of
 from winze_engine.sql.serving.measures import row_conditions, row_value
-from winze_engine.sql.serving.periods import first_day
+from winze_engine.sql.serving.periods import days_between, first_day
 from winze_engine.sql.tables import Check, Column, Load, Table, compound_check_name
 from winze_engine.sql.text.layout import named, nested, where
 from winze_engine.syntax.specs.metrics import DateDimensionSpec, MartAssertSpec
@@ -96,7 +97,8 @@ def _assertion(mart: Mart, assertion: MartAssertSpec, context: Context) -> Check
             continue
         if assertion.agg == "avg":
             # An average is a float on DuckDB, which can miss a bound that it equals.
-            breaches.append(f"SUM({column}) {op} {bound} * COUNT({column})")
+            exact = context.dialect.literal(bound, number_type(bound))
+            breaches.append(f"SUM({column}) {op} {exact} * COUNT({column})")
         elif assertion.agg == "count" or type.is_number:
             # A sum of no rows is NULL, and an empty mart must not pass a minimum.
             total = f"COALESCE({value}, 0)" if assertion.agg == "sum" else value
@@ -120,16 +122,16 @@ def _assertion(mart: Mart, assertion: MartAssertSpec, context: Context) -> Check
 
 def calendar_table(dates: DateDimensionSpec, context: Context) -> Table:
     span = f"{dates.start_year}-01-01", f"{dates.end_year}-12-31"
-    days = context.dialect.calendar_days.format(*span)
-    day, week_start = context.dialect.cast("each_day", DATE), week_start_of(context.index)
+    days = nested(days_between(context.dialect, "each_day", *span))
+    week_start = week_start_of(context.index)
     periods = [
-        named(first_day(context.dialect, unit, day, week_start), f"date_{unit}")
+        named(first_day(context.dialect, unit, "each_day", week_start), f"date_{unit}")
         for unit in DATE_UNITS
     ]
     years = f"from {dates.start_year} to {dates.end_year}"
     return Table(
         Relation.calendar(dates.name),
         f"One row per day {years}. Weeks start on {week_start.title()}.",
-        Query([Stage.of("", "", periods, f"{days} AS calendar (each_day)")], reads=()),
+        Query([Stage.of("", "", periods, f"{days} AS calendar")], reads=()),
         tuple(Column(f"date_{unit}", context.dialect.type_name(DATE)) for unit in DATE_UNITS),
     )

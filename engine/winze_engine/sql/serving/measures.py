@@ -5,7 +5,7 @@ from collections.abc import Callable
 from winze_engine.model.metrics.filters import Condition
 from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.metrics.measures import Measure, SimpleMeasure
-from winze_engine.model.values.types import STRING
+from winze_engine.model.values.types import INT, STRING
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.scalars.expressions import render_expression
 from winze_engine.sql.scalars.scope import Value
@@ -58,10 +58,10 @@ def aggregate(dialect: Dialect, agg: str, value: str) -> str:
     return f"COUNT(DISTINCT {value})" if agg == "count_distinct" else f"{agg.upper()}({value})"
 
 
-def added_up_again(agg: str, figure: str) -> str:
+def added_up_again(dialect: Dialect, agg: str, figure: str) -> str:
     """The figure of a union of groups, from theirs."""
     return (
-        f"CAST(COALESCE(SUM({figure}), 0) AS BIGINT)"
+        dialect.cast(f"COALESCE(SUM({figure}), 0)", INT)
         if agg == "count"
         else f"{agg.upper()}({figure})"
     )

@@ -1,10 +1,12 @@
 """Days, and the periods that they lie in, as SQL. Every value here is a DATE."""
 
+from collections.abc import Sequence
 from typing import get_args
 
 from winze_engine.model.metrics.periods import LookBack, StartOf, Window
+from winze_engine.model.values.types import DATE
 from winze_engine.sql.dialects import Dialect
-from winze_engine.sql.text.layout import case
+from winze_engine.sql.text.layout import case, named, select
 from winze_engine.syntax.specs.shared import Weekday
 
 _WEEKDAYS = get_args(Weekday)
@@ -17,7 +19,7 @@ def first_day(dialect: Dialect, unit: str, day: str, week_start: str = "monday")
         # Every database's weeks start on Monday.
         to_monday = Window(days=7 - _WEEKDAYS.index(week_start))
         return earlier(dialect, first_day(dialect, unit, later(dialect, day, to_monday)), to_monday)
-    return f"CAST(DATE_TRUNC('{unit}', {day}) AS DATE)"
+    return dialect.date_trunc(day, unit)
 
 
 def last_day(dialect: Dialect, unit: str, first: str) -> str:
@@ -29,6 +31,22 @@ def last_day(dialect: Dialect, unit: str, first: str) -> str:
 
 def month_end(dialect: Dialect, day: str) -> str:
     return last_day(dialect, "month", first_day(dialect, "month", day))
+
+
+def each_day(
+    dialect: Dialect, columns: Sequence[str], name: str, first: str, last: str, source: str
+) -> str:
+    """A SELECT of the columns and, under that name, of every day from the first to the last."""
+    days = dialect.each_day.format(first, last, name)
+    return select([*columns, days.columns], f"FROM {source}", days.join)
+
+
+def days_between(dialect: Dialect, name: str, first: str, last: str) -> str:
+    """The same for two constant dates."""
+    ends = [
+        named(dialect.literal(day, DATE), end) for day, end in ((first, "since"), (last, "until"))
+    ]
+    return each_day(dialect, [], name, "since", "until", f"({select(ends)}) AS span")
 
 
 def first_day_read(dialect: Dialect, reach: LookBack, day: str, week_start: str) -> str:

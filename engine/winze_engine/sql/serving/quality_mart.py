@@ -7,20 +7,19 @@ from winze_engine.model.pipelines import pipeline
 from winze_engine.model.values.types import INT
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
-from winze_engine.sql.query import Query, Stage
+from winze_engine.sql.query import Query, Select, Stage
 from winze_engine.sql.tables import Column, Table
-from winze_engine.sql.text.layout import indent, named
+from winze_engine.sql.text.layout import named
 from winze_selectors import Relation
 
 _WHOLE_ENTITY = "'(entity)'"
 _IS_TOTAL = f"rules.rule_name = {_WHOLE_ENTITY}"
-_FIRED = (
-    f"(POSITION(',' || rules.rule_name || ',' IN ',' || failed_rules || ',') > 0"
-    f" OR ({_IS_TOTAL} AND failed_rules <> ''))"
-)
+# In a condition below, stands for the test that a row fired the rule.
+_FIRED = "{fired}"
 _IS_JUDGED = (
     f"outcome NOT IN ({', '.join([columns.DEDUPLICATED, columns.DELETED, *columns.SKIPS])})"
 )
+_VERDICT = ("entity", "outcome", "failed_rules", "row_count")
 _COUNTS = {
     "rows_evaluated": (
         _IS_JUDGED,
@@ -66,13 +65,15 @@ def quality_mart(context: Context) -> Table | None:
     rules, verdicts, reads = [], [], []
     for entity in counted_entities(index):
         summary = _summary(index, entity)
-        rules.append(f"({text(entity)}, {_WHOLE_ENTITY}, '')")
-        rules += [f"({text(entity)}, {text(rule)}, '{on_fail}')" for rule, on_fail in summary]
+        rules.append([text(entity), _WHOLE_ENTITY, "''"])
+        rules += [[text(entity), text(rule), text(on_fail)] for rule, on_fail in summary]
         reads.append(Relation.helper(entity, "staged"))
         fired = columns.FAILED_RULES if summary else "''"
-        head = f"SELECT {text(entity)}, {columns.OUTCOME}, {fired}, COUNT(*)"
-        clauses = [head, f"FROM {context.ref(reads[-1])}", "GROUP BY 2, 3"]
-        verdicts.append("\n".join(clauses))
+        own = [text(entity), columns.OUTCOME, fired, "COUNT(*)"]
+        groups = (
+            f"GROUP BY {columns.OUTCOME}, {fired}" if summary else f"GROUP BY {columns.OUTCOME}"
+        )
+        verdicts.append(Select([*map(named, own, _VERDICT)], context.ref(reads[-1]), [groups]))
     if not rules:
         return None
     labels: dict[str, tuple[str, str | None]] = {
@@ -80,10 +81,12 @@ def quality_mart(context: Context) -> Table | None:
         "rule": ("rules.rule_name", "The rule, or `(entity)` for all of them together."),
         "on_fail": ("NULLIF(rules.on_fail, '')", "What becomes of a row that fires it."),
     }
-    counts = [
-        named(context.dialect.cast(f"SUM(CASE WHEN {test} THEN row_count ELSE 0 END)", INT), name)
-        for name, (test, _) in _COUNTS.items()
-    ]
+    place = context.dialect.position("',' || rules.rule_name || ','", "',' || failed_rules || ','")
+    has_fired = f"({place} > 0 OR ({_IS_TOTAL} AND failed_rules <> ''))"
+    counts = []
+    for name, (test, _) in _COUNTS.items():
+        count = f"SUM(CASE WHEN {test.format(fired=has_fired)} THEN row_count ELSE 0 END)"
+        counts.append(named(context.dialect.cast(count, INT), name))
     final = Stage.of(
         "counted",
         "For each rule, the rows that it saw and what it did with them.",
@@ -94,12 +97,12 @@ def quality_mart(context: Context) -> Table | None:
     )
     stages = [
         Stage(
-            "rules (entity, rule_name, on_fail)",
+            "rules",
             "Every rule, also those that no row fires.",
-            ["VALUES\n" + indent(",\n".join(rules))],
+            [context.dialect.basics.rows(("entity", "rule_name", "on_fail"), rules)],
         ),
         Stage(
-            "verdicts (entity, outcome, failed_rules, row_count)",
+            "verdicts",
             "How many rows had each outcome, with each set of rules.",
             verdicts,
         ),

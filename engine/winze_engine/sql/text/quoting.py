@@ -20,8 +20,12 @@ def is_plain(name: str) -> bool:
 
 
 @lru_cache(maxsize=16384)
-def quote_identifier(name: str, quote: str) -> str:
-    return name if is_plain(name) else quote + name.replace(quote, quote * 2) + quote
+def quote_identifier(name: str, quote: str, folds_up: bool) -> str:
+    """A keyword gets the case that it would have had without quotes."""
+    if is_plain(name):
+        return name
+    name = name.upper() if folds_up and name in KEYWORDS else name
+    return quote + name.replace(quote, quote * 2) + quote
 
 
 def quote_string(text: str, escapes: Mapping[int, str], character: Callable[[str], str]) -> str:

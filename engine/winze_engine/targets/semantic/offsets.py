@@ -11,7 +11,7 @@ from itertools import accumulate, pairwise
 from winze_engine.model import names
 from winze_engine.model.metrics.periods import DAYS_IN, MONTHS_IN, LookBack, Window
 from winze_engine.sql.dialects import Dialect
-from winze_engine.sql.serving.periods import earlier, first_day, later, month_end
+from winze_engine.sql.serving.periods import each_day, earlier, first_day, later, month_end
 from winze_engine.sql.text.layout import case, named, nested, select, where
 from winze_engine.targets.semantic.readings import Figure
 from winze_engine.targets.semantic.stops import unless
@@ -19,7 +19,7 @@ from winze_engine.targets.semantic.timelines import (
     Layout,
     Moving,
     Timeline,
-    each_day,
+    days_spanned,
     moved_forward,
     role_day,
     timeline_sql,
@@ -27,6 +27,7 @@ from winze_engine.targets.semantic.timelines import (
 
 # The day in whose figure a row counts.
 SHOWN = names.WORKING_PREFIX + "shown"
+_MONTH = names.WORKING_PREFIX + "month"
 
 # The figure from the rows that are moved in one way.
 FigureSql = Callable[[Moving], str]
@@ -50,17 +51,16 @@ def moved_sql(
     forward = moved_forward(dialect, day, offsets)
     if timeline.moving == "calendar":
         groups = [*map(dialect.identifier, layout.groups)]
-        month = named(first_day(dialect, "month", forward), SHOWN)
-        months = select([f"DISTINCT {month}", *groups], f"FROM {rows}")
-        days = named(dialect.each_day.format(SHOWN, month_end(dialect, SHOWN)), SHOWN)
-        return select([*groups, days], f"FROM {nested(months)} AS months")
+        month = named(first_day(dialect, "month", forward), _MONTH)
+        months = f"{nested(select([f'DISTINCT {month}', *groups], f'FROM {rows}'))} AS months"
+        return each_day(dialect, groups, SHOWN, _MONTH, month_end(dialect, _MONTH), months)
     # A cumulative figure is compared with only as much of an earlier period as the latest has.
     is_cut = isinstance(timeline.holds, LookBack) and bool(offsets)
     if timeline.moving == "day by day":
         last = f"MAX({day})"
         if not is_cut:
             last = moved_forward(dialect, later(dialect, last, Window(days=31)), offsets)
-        days = each_day(dialect, SHOWN, f"MIN({day})", last, f"{layout.rows} AS mart")
+        days = days_spanned(dialect, SHOWN, f"MIN({day})", last, f"{layout.rows} AS mart")
         join = f"JOIN {nested(days)} AS days ON {_back(dialect, SHOWN, offsets)[-1]} = {day}"
         return select(["timed.*", SHOWN], f"FROM {rows}", join)
     cut = [f"{day} <= {_last_day_read(dialect, day, layout.rows, offsets)}"] if is_cut else []
@@ -90,7 +90,7 @@ def offset_sql(
         return aggregated(ways[-1], agg, value)
 
     def span(day: str) -> str:
-        number = f"({day} - DATE '1970-01-01')"
+        number = dialect.days_between.format(day, "DATE '1970-01-01'")
         return f"{over_days('max', number)} - {over_days('min', number)}"
 
     units = _fitting_units(figure.offsets)

@@ -19,7 +19,7 @@ from winze_engine.model.metrics.periods import LookBack, Window
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.query import Query, Select, Stage
 from winze_engine.sql.serving.measures import condition_sql, counted_value, row_value
-from winze_engine.sql.serving.periods import first_day, first_day_read, later
+from winze_engine.sql.serving.periods import each_day, first_day, first_day_read, later
 from winze_engine.sql.text.layout import named, nested, select, where
 from winze_engine.targets.semantic.readings import Figure
 
@@ -87,11 +87,10 @@ def moved_forward(dialect: Dialect, day: str, offsets: Sequence[Window]) -> str:
     return later(dialect, day, Window(months=months)) if months else day
 
 
-def each_day(dialect: Dialect, name: str, first: str, last: str, source: str) -> str:
+def days_spanned(dialect: Dialect, name: str, first: str, last: str, source: str) -> str:
     """`first` and `last` aggregate the source's rows."""
     span = select([named(first, _SINCE), named(last, _UNTIL)], f"FROM {source}")
-    each = named(dialect.each_day.format(_SINCE, _UNTIL), name)
-    return select([each], f"FROM {nested(span)} AS span")
+    return each_day(dialect, [], name, _SINCE, _UNTIL, f"{nested(span)} AS span")
 
 
 def value_sql(figure: Figure, dialect: Dialect) -> str:
@@ -156,7 +155,7 @@ def _role_to_carry_by(served: Mart, balances: Balances, timed: Sequence[str]) ->
 
 def _days(served: Mart, role: str, timed: Sequence[str], source: str, dialect: Dialect) -> str:
     day, units = dialect.identifier(f"{role}_day"), periods_of(served, role)
-    days = each_day(dialect, POINT, f"MIN({day})", f"MAX({day})", source)
+    days = days_spanned(dialect, POINT, f"MIN({day})", f"MAX({day})", source)
     periods = [
         named(
             first_day(dialect, units[c], POINT, served.columns[c].week_start), dialect.identifier(c)

@@ -93,8 +93,10 @@ class Arrivals:
             "tally", "And each that it had.", [Select(["digest", "1 AS copies"], now.name), before]
         )
         # To group millions of rows by their digests would take several times as long.
-        bucket = f"digest % {_BUCKETS}"
-        differs = f"HAVING SUM(copies * (digest % {_CHECKSUM_MODULUS} + 1)) <> 0"
+        bucket, checksum = (
+            self.dialect.remainder("digest", n) for n in (_BUCKETS, _CHECKSUM_MODULUS)
+        )
+        differs = f"HAVING SUM(copies * ({checksum} + 1)) <> 0"
         comment = "The parts of the source that are not as they were."
         buckets = Stage.of(
             "buckets", comment, [f"{bucket} AS bucket"], tally.name, "GROUP BY 1", differs
@@ -106,7 +108,7 @@ class Arrivals:
             tally.name,
             f"WHERE {bucket} IN (SELECT bucket FROM buckets)",
             "GROUP BY digest",
-            "HAVING SUM(copies) <> 0",
+            "HAVING SUM(tally.copies) <> 0",
         )
         return [now, tally, buckets, changes]
 
@@ -121,14 +123,15 @@ class Arrivals:
         newest = f"(SELECT MAX(arrival_day) FROM candidates WHERE {is_past})"
         projections = [
             named(held_since, "held_since"),
-            f"GREATEST(latest_day, {newest}) AS latest_day",
+            named(self.dialect.extreme("GREATEST", "latest_day", newest), "latest_day"),
         ]
         comment = "Where this one does. If no row has stayed, it notes no departures."
         return Stage.of("this_run", comment, projections, "last_run", self.is_steady())
 
     def is_steady(self) -> str:
         """The source is read twice, and a row that is not the same both times would be lost."""
-        lost = "SELECT digest FROM changes WHERE copies > 0 EXCEPT SELECT digest FROM candidates"
+        wanted = "SELECT digest FROM changes WHERE copies > 0"
+        lost = f"{wanted} {self.dialect.basics.without} SELECT digest FROM candidates"
         message = self.dialect.string(
             f"{self.source.name} has a column that changes each time it is read, such as a random "
             "id. Store it in a table, or `redact` that column. Rows that changed: "
@@ -156,7 +159,7 @@ class Arrivals:
         context, dialect, source = self.context, self.dialect, self.source
         its_names = dialect.strings(filter(None, (source.name, source.renamed_from)))
         ours = f"source_relation IN ({its_names})"
-        arms, text = [], [named(dialect.cast("raw", STRING), "raw"), "resolved_at"]
+        arms, text = [], [named(dialect.text("raw", VARIANT), "raw"), "resolved_at"]
         for entity in (built.entity for built, _ in self.kept.readers if built.entity.quarantine):
             name = archive.kept_name(entity.name, "rejects")
             kept = slots.rejects(name, _NO_REJECTS, context)
@@ -165,7 +168,8 @@ class Arrivals:
             arms.append(Select(text, f"{table} AS published", [where(ours)]))
         if not arms:
             return []
-        types = dict.fromkeys(("source_relation", "raw", "archived_as"), dialect.type_name(STRING))
+        types = dict.fromkeys(("source_relation", "archived_as"), dialect.type_name(STRING))
+        types["raw"] = dialect.type_name(VARIANT)
         types["resolved_at"] = dialect.type_name(TIMESTAMP)
         comment = "Rejects from before there was an archive, which may be the only copies."
         return [slots.no_rows(_NO_REJECTS, types), Stage("recovered", comment, arms)]
@@ -179,7 +183,7 @@ class Arrivals:
             raw = redacted(dialect, "raw", self.kept.redact)
             # What superseded a resolved one may be gone, so it must not count again.
             kind = case([("COUNT(resolved_at) = COUNT(*)", RESOLVED)], RECOVERED)
-            each = [named(kind, "kind"), named(dialect.cast("raw", VARIANT), "raw")]
+            each = [named(kind, "kind"), named(dialect.variant("raw"), "raw")]
             once = nested(select(each, "FROM recovered", "GROUP BY recovered.raw"))
             no_notes = dialect.cast("NULL", STRING)
             arms.append(Select(["kind", "0", raw, no_notes], f"{once} AS once"))

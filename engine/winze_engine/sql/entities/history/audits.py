@@ -34,7 +34,7 @@ class HistoryAudits(Audits):
         )
         problems = [
             (
-                f"LEFT({LACKS}, 1) = '{INEXACT_MARK}'",
+                f"{self.context.dialect.left(LACKS, 1)} = '{INEXACT_MARK}'",
                 f"': ' || SUBSTRING({LACKS}, 2) || ' is a float too large to hold a key exactly'",
             ),
             (
@@ -112,6 +112,9 @@ class HistoryAudits(Audits):
                 "" if context.keeps_history else where(*self.heads),
                 f"HAVING COUNT(*) <> {total}",
             ),
-            message="'the archives do not hold the ' || COUNT(*) || ' rows that are accounted for'",
+            message=(
+                f"'the archives do not hold the ' || {self.row_count} "
+                "|| ' rows that are accounted for'"
+            ),
             also_reads=inputs,
         )

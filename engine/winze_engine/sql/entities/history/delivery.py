@@ -7,7 +7,7 @@ from winze_engine.model.sources.formulas import Formula
 from winze_engine.model.values.column_types import ANY
 from winze_engine.model.values.paths import Path
 from winze_engine.model.values.transforms import EPOCH_SECONDS, Chain
-from winze_engine.model.values.types import BOOL, DATE, STRING, TIMESTAMP
+from winze_engine.model.values.types import BOOL, DATE, TIMESTAMP, VARIANT
 from winze_engine.sql.context import Context
 from winze_engine.sql.keeping import archive, slots
 from winze_engine.sql.query import Select, Stage
@@ -16,6 +16,7 @@ from winze_engine.sql.scalars.chains import Scalar
 from winze_engine.sql.scalars.expressions import lower_chain, lower_expression
 from winze_engine.sql.scalars.raw_rows import redacted
 from winze_engine.sql.scalars.scope import Scope
+from winze_engine.sql.scalars.typed_columns import family_on
 from winze_engine.sql.sources import SourceRows
 from winze_engine.sql.text.layout import either, named, where
 from winze_selectors import Relation
@@ -64,7 +65,9 @@ class Delivery:
         if is_recent is None:
             return [Stage("candidates", comment, [self._from_source(projections, is_wanted)])]
         recent = self._from_source(projections, is_recent, is_wanted)
-        is_missing = f"{digest}\n  IN ({wanted} EXCEPT SELECT digest FROM recent)"
+        is_missing = (
+            f"{digest}\n  IN ({wanted} {self._dialect.basics.without} SELECT digest FROM recent)"
+        )
         return [
             Stage("recent", f"{comment} They are nearly always among the latest.", [recent]),
             Stage(
@@ -92,7 +95,7 @@ class Delivery:
     def _digest(self) -> str:
         digest = self._dialect.digest
         if self._within_columns:
-            return digest.format(self._dialect.cast("raw", STRING))
+            return digest.format(self._dialect.text("raw", VARIANT))
         # With the names, so that a row whose columns are renamed arrives again.
         names = digest.format(self._each_column(slots.NAME))
         values = self._each_column(archived_rows.digestible(self._dialect, slots.COLUMN))
@@ -122,7 +125,8 @@ class Delivery:
         path = self._loaded_at
         if path is None or path.steps or self._source.ingestion.time_chain == EPOCH_SECONDS:
             return None
-        if self._rows.types.get(path.column, ANY).family == "json":
+        is_json = self._rows.types.get(path.column, ANY).family == "json"
+        if is_json or not self._dialect.basics.compares_times_with_text:
             return None
         return f"{self._column(path)} >= {slots.latest_day(self._context)}"
 
@@ -130,10 +134,14 @@ class Delivery:
         """Of the newest day that any run has seen. A row whose day is unknown may be."""
         path = self._loaded_at
         assert path
-        is_typed = self._rows.types.get(path.column, ANY).field_type in (DATE, TIMESTAMP)
-        time = self._column(path) if is_typed and not path.steps else self._day(path)
-        latest_day = self._dialect.cast(slots.latest_day(self._context), DATE)
-        return [f"{time} >= {latest_day} - {days}", f"{time} IS NULL"]
+        dialect, type = self._dialect, self._rows.types.get(path.column, ANY)
+        latest_day = dialect.cast(slots.latest_day(self._context), DATE)
+        since = dialect.cast(f"{latest_day} - {dialect.interval.format(days, 'DAY')}", DATE)
+        is_typed = type.field_type in (DATE, TIMESTAMP) and not path.steps
+        if is_typed and family_on(dialect, type) == "zoned_time":
+            since = dialect.basics.as_zoned.format(since)
+        time = self._column(path) if is_typed else self._day(path)
+        return [f"{time} >= {since}", f"{time} IS NULL"]
 
     def _read(self, path: Path, chain: Chain) -> str:
         return lower_chain(Scope(self._dialect), chain, Scalar(self._rows.text(path)))

@@ -51,13 +51,12 @@ from winze_engine.sql.query import Query, Stage
 from winze_engine.sql.scalars import archived_rows, raw_rows
 from winze_engine.sql.scalars.extraction import Extraction
 from winze_engine.sql.scalars.scope import Value
-from winze_engine.sql.sources import type_guards
+from winze_engine.sql.sources import first_lacking, type_guards
 from winze_engine.sql.tables import Check, Patch, Table, compound_check_name
 from winze_engine.sql.text.layout import call, case, either, named, where
 from winze_selectors import Relation
 
 _IS_UNDECIDED = names.WORKING_PREFIX + "is_undecided"
-_NO_COLUMN = "'(no such column)'"
 
 
 class Provenance(Struct, frozen=True):
@@ -66,7 +65,7 @@ class Provenance(Struct, frozen=True):
     patch: str = "1"
     batch: str = "1"
     row_no: str = "0"
-    archived_at: str = "CAST('2000-01-01' AS TIMESTAMP)"
+    archived_at: str | None = None
     lacks: str | None = None
     lacks_place: str | None = None
     version_id: str | None = None
@@ -232,7 +231,9 @@ def final_stages(
         named(provenance.patch, PATCH),
         named(provenance.batch, BATCH),
         named(provenance.row_no, ROW_NO),
-        named(provenance.archived_at, ARCHIVED_AT),
+        named(
+            provenance.archived_at or context.dialect.literal("2000-01-01", TIMESTAMP), ARCHIVED_AT
+        ),
         named(provenance.lacks or no_text, LACKS),
         named(_is_unplaced(pipeline, read, provenance, context), IS_UNPLACED),
         *remembered_rates(pipeline, reader, context),
@@ -255,11 +256,16 @@ def final_stages(
 
 def _judged_with(pipeline: Pipeline, context: Context) -> str:
     """A text that a row shares with every row which could take its place."""
-    key, per = pipeline.entity.key, pipeline.per
+    entity = pipeline.entity
+    key, parent = (
+        context.text_of(parts, entity) for parts in (entity.key, pipeline.per or entity.key)
+    )
     flat = context.dialect.strings(m.source.name for m in pipeline.mappings if not m.per)
-    if flat and pipeline.keys_may_move:
-        return case([(f"{CAME_FROM} IN ({flat})", context.text_of(key))], context.text_of(per))
-    return context.text_of(per or key)
+    return (
+        case([(f"{CAME_FROM} IN ({flat})", key)], parent)
+        if flat and pipeline.keys_may_move
+        else parent
+    )
 
 
 def _is_unplaced(
@@ -291,24 +297,13 @@ def _has_columns(reader: Mapping, context: Context) -> list[Check]:
     """Older rows may lack a column, but the source may not, or a misspelt name would be NULL."""
     if not reader.older_rows_lack:
         return []
-    source, dialect = Relation.source(reader.source.name), context.dialect
-    lacked = {context.id(column): column for column in reader.older_rows_lack}
-    # A name means the table's own column if it has one, and otherwise the one outside.
-    outside = ", ".join(named(_NO_COLUMN, column) for column in lacked)
-    missing = case(
-        [
-            (f"{dialect.cast(sql, STRING)} = {_NO_COLUMN}", dialect.string(name))
-            for sql, name in lacked.items()
-        ]
-    )
-    one_row = f"(SELECT * FROM {context.ref(source)} LIMIT 1) AS src"
+    source = Relation.source(reader.source.name)
     remedy = "mend its name or, if the source has dropped it, read a view that has it as NULL"
     return [
         Check(
             compound_check_name(reader.entity, reader.source.name, suffix="_newer_columns"),
             "The source has the columns that older rows lack.",
-            f"(SELECT {outside}) AS if_absent,\n"
-            f"  LATERAL (SELECT {missing} AS _lost FROM {one_row}) AS lost",
+            first_lacking(source, reader.older_rows_lack, "_lost", context),
             (),
             ("WHERE _lost IS NOT NULL",),
             f"'the newest rows lack `' || _lost || '` too; {remedy}'",

@@ -15,7 +15,7 @@ from winze_engine.model.sources.mappings import Mapping
 from winze_engine.model.sources.sources import InTable, Source
 from winze_engine.model.values.paths import Path
 from winze_engine.model.values.transforms import Call, Chain, cast_chain
-from winze_engine.model.values.types import STRING, TIMESTAMP, Type
+from winze_engine.model.values.types import INT, STRING, TIMESTAMP, Type
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.branches import RowValues
@@ -37,7 +37,7 @@ from winze_engine.sql.scalars import raw_rows
 from winze_engine.sql.scalars.extraction import Extraction
 from winze_engine.sql.scalars.scope import Value, any_of
 from winze_engine.sql.tables import Keep, Patch, Table
-from winze_engine.sql.text.layout import call, case, named, where
+from winze_engine.sql.text.layout import case, named, where
 from winze_selectors import Relation
 
 _SOURCE = Source("opening", InTable(None, None, "opening"))
@@ -89,7 +89,7 @@ class Opening:
         gaps = [Gap(rows.lacks_all([part.lower()]), part, True) for part in entity.key]
         # Negative, so that no row of a source has it.
         provenance = provenance_of(
-            rows, extraction, f"CAST({OPENING_BATCH} AS BIGINT)", "-row_no", gaps
+            rows, extraction, self.dialect.cast(OPENING_BATCH, INT), "-row_no", gaps
         )
         reader = Mapping(_SOURCE.name, _SOURCE, entity.name, {}, {}, (), None, True)
         conditions = [f"{values[names.SOURCE].sql} IS NOT NULL"]
@@ -145,7 +145,7 @@ class Opening:
 
     def _in_raw(self, parts: Iterable[str], raw: str = "raw") -> str:
         texts = (raw_rows.raw_column(self.dialect, raw, part.lower()) for part in parts)
-        return call(self.dialect.concat_ws, ["'|'", *texts])
+        return self.dialect.joined("|", texts)
 
     def _originals(self, mapped: tuple[Relation, ...]) -> tuple[Stage, str]:
         """A row whose original is at hand must not come back when its key is mapped anew.
@@ -158,9 +158,12 @@ class Opening:
             return f"{raw_rows.raw_column(dialect, 'raw', column)} IS NOT NULL"
 
         def in_mapped(parts: list[str]) -> str:
-            read = (CAME_FROM if part == names.SOURCE else context.id(part) for part in parts)
-            texts = ", ".join(dialect.cast(column, STRING) for column in read)
-            return f"{dialect.concat_ws}('|', {texts})"
+            types = columns.row_columns(self.pipeline)
+            texts = (
+                dialect.text(CAME_FROM if part == names.SOURCE else context.id(part), types[part])
+                for part in parts
+            )
+            return dialect.joined("|", texts)
 
         # Without a time, an id may be one that has started again.
         by_id = list(names.INGESTION_COLUMNS) + ([names.SOURCE] if self.pipeline.is_merged else [])
@@ -285,7 +288,7 @@ class Opening:
             ):
                 flags = extraction.keep(names.FLAGS, rows.text(Path(names.FLAGS)))
                 listed = dialect.string(f'"{rule.name}"')
-                was_flagged = f"POSITION({listed} IN {flags}) > 0"
+                was_flagged = f"{dialect.position(listed, flags)} > 0"
                 value = values[subject.column]
                 failed = any_of(filter(None, [value.failed, was_flagged]))
                 values[subject.column] = structs.replace(value, failed=failed)

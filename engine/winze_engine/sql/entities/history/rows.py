@@ -29,7 +29,7 @@ class ArchivedRows(SourceRows):
 
     @property
     def sql(self) -> str:
-        return self._context.working(f"{self._prefix}__restored")
+        return self.context.working(f"{self._prefix}__restored")
 
     def extraction(self) -> Extraction:
         return _ArchivedExtraction(self)
@@ -41,7 +41,7 @@ class ArchivedRows(SourceRows):
             named(archived_rows.raw_names(dialect, "raw"), "raw_names"),
             named(archived_rows.raw_values(dialect, "raw"), "raw_values"),
         ]
-        name, comment = self._context.working(f"{self._prefix}__archived"), "The rows, taken apart."
+        name, comment = self.context.working(f"{self._prefix}__archived"), "The rows, taken apart."
         archived = Stage.of(name, comment, ["*", *parts], rows, *clauses, dialect.fence)
         restored = [named(sql, alias) for alias, sql in self._restored.items()]
         comment = "Each column's text. One that the row never had is NULL."

@@ -196,7 +196,7 @@ class Scope:
 
     def _entangled(self) -> Stage:
         """One step is enough: a parent that shares a key with a third is already `HAS_MOVED`."""
-        key = self.context.text_of(self.pipeline.entity.key)
+        key = self.context.text_of(self.pipeline.entity.key, self.pipeline.entity)
         changed = nested(union_all(map(str, self._rows_of("changed", [key]))))
         has_key = [f"{self.context.id(part)} IS NOT NULL" for part in self.pipeline.entity.key]
         shares = where(*has_key, f"{key} IN {changed}")

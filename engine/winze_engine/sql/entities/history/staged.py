@@ -250,7 +250,7 @@ class HistoryStaging(Staging):
         )
         seen = case([(f"{BATCH} = {OPENING_BATCH}", "0")], PATCH)
         if self.order.is_whole:
-            seen = f"GREATEST({seen}, {case([(self.order.is_whole, LEFT_IN)])})"
+            seen = self.dialect.extreme("GREATEST", seen, case([(self.order.is_whole, LEFT_IN)]))
         projections = self.versions.projections() if self.entity.keeps_versions else []
         projections += [
             named(failed_cast, columns.FAILED_CAST),

@@ -1,5 +1,7 @@
 """When each version of a key holds, under `scd: type2`."""
 
+from functools import partial
+
 from winze_engine.model import names
 from winze_engine.model.pipelines import Pipeline
 from winze_engine.model.values.types import TIMESTAMP
@@ -46,6 +48,8 @@ class Versions:
 
     def __init__(self, pipeline: Pipeline, order: HistoryOrder, context: Context) -> None:
         self._pipeline, self._order, self._context = pipeline, order, context
+        self._earliest = partial(context.dialect.extreme, "LEAST")
+        self._latest = partial(context.dialect.extreme, "GREATEST")
         peers = list(order.peers)
         if columns.has_marks(pipeline):
             peers.append(f"{IS_MARKED} AND {IS_REPLACED}")
@@ -88,7 +92,7 @@ class Versions:
             has_moved = f"{names.INGESTED_AT} > {self._over(f'MAX({names.INGESTED_AT})', _EARLIER)}"
             arrival = case([(has_moved, names.INGESTED_AT)], ARCHIVED_AT)
             is_stale = f"({either(gaps)})\n  AND {self._time} <= {latest}"
-            start = case([(is_stale, f"GREATEST({arrival}, {latest})")], start)
+            start = case([(is_stale, self._latest(arrival, latest))], start)
         projections = ["*", named(f"COALESCE({repeats}, FALSE)", _REPEATS), named(start, _START)]
         return Stage.of(
             "dated",
@@ -112,17 +116,17 @@ class Versions:
         return Stage.of("followed", "When the next change starts.", projections, previous)
 
     def spanned(self, previous: str) -> Stage:
-        own = case([(f"NOT {_REPEATS}", f"LEAST({_START}, {_NEXT_START})")])
+        own = case([(f"NOT {_REPEATS}", self._earliest(_START, _NEXT_START))])
         start = self._over(f"MAX({own})", "ROWS UNBOUNDED PRECEDING")
         if is_loose := self._order.is_loose:
             start = case([(is_loose, own)], start)
-        end = f"LEAST({_NEXT_START}, {case([(f'{ENDED_AT} < {start}', start)], ENDED_AT)})"
+        end = self._earliest(_NEXT_START, case([(f"{ENDED_AT} < {start}", start)], ENDED_AT))
         if is_gone := self._order.is_gone:
             stays = f"COALESCE({LEFT_IN} < {self._over(f'LEAD({BATCH})')}, TRUE)"
             stays_gone = (
                 f"{is_gone} AND ({is_loose} OR {stays})" if is_loose else f"{is_gone} AND {stays}"
             )
-            end = case([(stays_gone, f"LEAST(GREATEST({LEFT_AT}, {start}), {end})")], end)
+            end = case([(stays_gone, self._earliest(self._latest(LEFT_AT, start), end))], end)
         comment = (
             "When each version holds. One that came late ends by the time that the next starts."
         )
@@ -149,5 +153,5 @@ class Versions:
     def projections(self) -> list[str]:
         spans = {names.VALID_FROM: self.start, names.VALID_TO: self.end}
         if self._may_overlap:
-            spans = {name: f"LEAST({sql}, {_CAP})" for name, sql in spans.items()}
+            spans = {name: self._earliest(sql, _CAP) for name, sql in spans.items()}
         return [named(sql, name) for name, sql in spans.items()]

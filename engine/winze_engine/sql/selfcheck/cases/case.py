@@ -1,10 +1,12 @@
 """The form of a case."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 
 from msgspec import Struct
 
 from winze_engine.model.values.transforms import Call
+from winze_engine.sql.dialects import Dialect
 
 # In place of a value: a failed cast.
 FAILS = "FAILS"
@@ -36,6 +38,17 @@ def case(
 
 def failing(*texts: str) -> dict[str, object]:
     return dict.fromkeys(texts, FAILS)
+
+
+def on_dialect(dialect: Dialect, value: object) -> object:
+    """A case's value there. A variant fails if it would lose digits."""
+    return FAILS if dialect.has_json_floats and _has_a_wide_number(value) else value
+
+
+def _has_a_wide_number(value: object) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_has_a_wide_number, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, Decimal) and Decimal(repr(float(value))) != value
 
 
 def calls(transform: Iterable[Step]) -> tuple[Call, ...]:

@@ -2,9 +2,8 @@
 
 from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
-from winze_engine.model.values.types import DATE
 from winze_engine.sql.dialects import Dialect
-from winze_engine.sql.text.layout import named, select
+from winze_engine.sql.serving.periods import days_between
 from winze_engine.targets.dbt.host import LEGACY_SPINE, has_a_time_spine
 from winze_engine.targets.yaml_text import dump
 
@@ -21,9 +20,7 @@ def needs_a_spine(index: Index) -> bool:
 
 
 def spine_sql(dialect: Dialect) -> str:
-    days = dialect.calendar_days.format(*_SPAN)
-    day = named(dialect.cast("each_day", DATE), "date_day")
-    return select([day], f"FROM {days} AS calendar (each_day)")
+    return days_between(dialect, "date_day", *_SPAN)
 
 
 def spine_docs() -> str:

@@ -1,0 +1,57 @@
+"""Databricks' SQL: Spark's, with JSON held as VARIANT."""
+
+from collections.abc import Mapping
+
+from msgspec import structs
+
+from winze_engine.sql.dialects import json_numbers
+from winze_engine.sql.dialects.basics import BASICS
+from winze_engine.sql.dialects.dialect import Dialect
+from winze_engine.sql.dialects.spark import SPARK, variant_object
+
+_STRING = SPARK.string(r'"(?:[^"\\]++|\\.)*+"')
+_IS_TOO_WIDE = (
+    f"REGEXP_LIKE(REGEXP_REPLACE({{0}}, {_STRING}, ''), "
+    f"'{json_numbers.template(json_numbers.TOO_WIDE)}')"
+)
+
+
+def _of_a_variant(template: str) -> str:
+    """From Spark's, whose raw row is text."""
+    return template.replace("{0}", "TO_JSON({0})")
+
+
+def _variant_of_a_variant(template: str) -> str:
+    return f"PARSE_JSON({_of_a_variant(template)})"
+
+
+def _row_json(row_texts: str, texts: Mapping[str, str]) -> str:
+    return f"PARSE_JSON({SPARK.row_json(row_texts, texts)})"
+
+
+DATABRICKS: Dialect = structs.replace(
+    SPARK,
+    name="databricks",
+    is_proven=False,
+    basics=structs.replace(BASICS, texts={"variant": "TO_JSON({0})"}),
+    max_name_bytes=255,
+    # Unless a table is set to map its columns' names.
+    bad_in_a_name=r"[ ,;{}()\n\t=]",
+    max_statement_length=16 * 2**20,
+    types={**SPARK.types, "variant": "VARIANT"},
+    json_value=f"CASE WHEN NOT {_IS_TOO_WIDE}\n  THEN TRY_PARSE_JSON({{0}}) END",
+    # A VARIANT cannot be compared, but its text can.
+    row=SPARK.nested_json.replace("{0}", "STRUCT({0})"),
+    json_object=variant_object,
+    row_json=_row_json,
+    raw_text=_of_a_variant(SPARK.raw_text),
+    raw_content=_of_a_variant(SPARK.raw_content),
+    raw_names=_of_a_variant(SPARK.raw_names),
+    raw_values=_of_a_variant(SPARK.raw_values),
+    raw_with=_variant_of_a_variant(SPARK.raw_with),
+    raw_omitting=_variant_of_a_variant(SPARK.raw_omitting),
+    raw_masked=_variant_of_a_variant(SPARK.raw_masked),
+    raw_own=_variant_of_a_variant(SPARK.raw_own),
+    raw_plus=_variant_of_a_variant(SPARK.raw_plus),
+    raw_of=f"PARSE_JSON({SPARK.raw_of})",
+)
