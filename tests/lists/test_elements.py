@@ -99,13 +99,15 @@ def test_a_typed_list_is_read_as_one_in_json(database):
         "duckdb": ("[4, NULL, 6]", "[{'Sku': 'x'}]"),
         "postgres": ("ARRAY[4, NULL, 6]", "ARRAY[CAST(ROW('x') AS part)]"),
         "spark": ("ARRAY(4, NULL, 6)", "ARRAY(NAMED_STRUCT('Sku', 'x'))"),
+        "trino": ("ARRAY[4, NULL, 6]", """ARRAY[CAST(ROW('x') AS ROW("Sku" VARCHAR))]"""),
+        "bigquery": ("[4, NULL, 6]", "[STRUCT('x' AS Sku)]"),
     }[database.name]
-    table, stored = new_table_name(), "USING parquet" * (database.name == "spark")
+    table = new_table_name()
     row = f"SELECT 0 AS n, {numbers} AS numbers, {structs} AS structs"
     if database.name == "postgres":
         database.query(f'CREATE TYPE {table}_part AS ("Sku" TEXT)')
         row = row.replace("part", f"{table}_part")
-    database.query(f"CREATE TABLE {table} {stored} AS {row}")
+    database.create(table, row)
     fields = [("int", "position_of: one"), ("int", "from: $one")]
     assert staged(database, table, fields, "each: {one: $.numbers}") == [(0, 1, 4), (0, 2, None), (0, 3, 6)]  # fmt: skip
     fields = [("string", "from: $one.Sku"), ("string", "from: $one.sku")]
@@ -194,6 +196,8 @@ def test_a_hash_of_a_declared_member_is_that_of_one_text(database):
         "duckdb": f"{{'price': {price}, 'seen': {time}}}",
         "postgres": f"TO_JSONB((SELECT m FROM (SELECT {price} AS price, {time} AS seen) AS m))",
         "spark": f"NAMED_STRUCT('price', {price}, 'seen', CAST({time} AS TIMESTAMP_NTZ))",
+        "trino": f"CAST(ROW({price}, {time}) AS ROW(price DECIMAL(9, 2), seen TIMESTAMP(6)))",
+        "bigquery": "STRUCT(NUMERIC '1.5' AS price, DATETIME '2024-03-01 10:00:00' AS seen)",
     }[database.name]
     columns = '{n: int, v: "struct(price decimal(9,2), seen timestamp)"}'
     declared = f"---\nsources_version: 1\nsources: {{src: {{columns: {columns}}}}}"
