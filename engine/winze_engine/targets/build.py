@@ -6,7 +6,7 @@ from winze_engine.checks.trials import trials_of
 from winze_engine.diagnostics import BadRequest, Place, Problem, suggest
 from winze_engine.incremental.index import Index, Key
 from winze_engine.model.dependencies import declaration_of
-from winze_engine.sql.lowering import QUALITY
+from winze_engine.sql.lowering import QUALITY, SELFCHECK
 from winze_engine.targets.artifacts import Artifacts
 from winze_engine.targets.host import Clash, host_of
 from winze_engine.targets.selection import needed_by
@@ -22,7 +22,9 @@ class Build:
         self.revision = 0
         self.refusals = index.for_each_declaration(self._refusals)
         self._index, self._target = index, target
-        self._files = index.for_each_declaration(target.files, self._apply, (PROJECT, QUALITY))
+        self._files = index.for_each_declaration(
+            target.files, self._apply, (PROJECT, QUALITY, SELFCHECK)
+        )
         self._writers: dict[str, tuple[Key, ...]] = {}
         self._contested: set[str] = set()
         # The revision in which each path last changed, oldest first.
@@ -47,7 +49,7 @@ class Build:
 
     def selection(self, names: Sequence[str]) -> set[str]:
         """The files of these entities, steps or marts and of all that they need to run."""
-        needed: set[Key] = {PROJECT}
+        needed: set[Key] = {PROJECT, SELFCHECK}
         waiting = [key for name in names for key in self._selected(name)]
         while waiting:
             key = waiting.pop()

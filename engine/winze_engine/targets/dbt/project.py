@@ -51,6 +51,9 @@ class Dbt(SqlTarget):
         return len("__dbt_backup")
 
     def spell(self, relation: Relation) -> str:
+        if relation.role == "selfcheck":
+            # Rendered, it keeps its rows under `--empty` and `--sample`.
+            return f"{{{{ ref({self.name_of(relation)!r}).render() }}}}"
         if not relation.is_source:
             return f"{{{{ ref({self.name_of(relation)!r}) }}}}"
         match source_named(self.index, relation.owner).origin:
