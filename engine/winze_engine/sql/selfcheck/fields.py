@@ -12,7 +12,7 @@ from winze_engine.model.values.types import STRING, Type, parse_type
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.scalars.extraction import Extraction
 from winze_engine.sql.selfcheck.cases import documents, numbers, text, times
-from winze_engine.sql.selfcheck.cases.case import Case, calls
+from winze_engine.sql.selfcheck.cases.case import Case, calls, on_dialect
 from winze_engine.sql.selfcheck.groups import ROW_NO, Group, Reading, given_texts, quoted
 
 # A planner's time grows faster than the number of columns that pass through the same stages.
@@ -54,15 +54,20 @@ def _group(name: str, cases: Sequence[Case], dialect: Dialect) -> Group:
     return Group(name, [given, *extraction.stages(name)], list(filter(None, readings)))
 
 
-def reading_of(case: Case, field: str, column: str, extraction: Extraction) -> Reading | None:
-    """None if the dialect refuses the chain, which no model can then have."""
+def reading_of(
+    case: Case, field: str, column: str, extraction: Extraction, source: str = ""
+) -> Reading | None:
+    """`source` ends each case's name. None if the dialect refuses the chain to any model."""
     path = structs.replace(parse_path(case.path), column=column)
     chain = check_chain(calls(case.transform), type_named(case.type))
     try:
         value = extraction.read(field, path, chain)
     except Invalid:
         return None
-    cases = [(f"{_title(case)} of {quoted(given)}", right) for given, right in case.cases]
+    cases = [
+        (f"{_title(case)} of {quoted(given)}{source}", on_dialect(extraction.dialect, right))
+        for given, right in case.cases
+    ]
     return Reading(value, chain.type, cases)
 
 

@@ -73,4 +73,8 @@ def _patterns(dialect: Dialect) -> Group:
         with suppress(Invalid):
             matches = dialect.matches(f"v{number}", parse_pattern(pattern))
             readings.append(Reading(Value(matches), BOOL, cases))
+    if dialect.is_not_nfc:
+        columns["accented"] = ["\u00e9", "e\u0301"]
+        cases = [("a letter with its accent is not NFC", False), ("the two apart are not", True)]
+        readings.append(Reading(Value(f"({dialect.is_not_nfc.format('accented')})"), BOOL, cases))
     return Group("patterns", [given_texts("patterns", columns, dialect)], readings)

@@ -10,10 +10,9 @@ from msgspec import Struct
 from winze_engine.model.values.types import BOOL, STRING, TIMESTAMP, VARIANT, Type
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.query import Stage
-from winze_engine.sql.scalars.chains import Scalar, text_of
-from winze_engine.sql.scalars.scope import Scope, Value
+from winze_engine.sql.scalars.scope import Value
 from winze_engine.sql.selfcheck.cases.case import FAILS
-from winze_engine.sql.text.layout import case, named, select
+from winze_engine.sql.text.layout import case, named
 
 # The column that numbers a group's rows, from 0.
 ROW_NO = "row_no"
@@ -52,12 +51,6 @@ def quoted(text: str | None) -> str:
     return json.dumps(cut, ensure_ascii=False)
 
 
-def constants(name: str, comment: str, columns: Sequence[str], rows: list[list[str]]) -> Stage:
-    first, *others = rows
-    selects = [select(list(map(named, first, columns)))]
-    return Stage(name, comment, selects + [f"SELECT {', '.join(row)}" for row in others])
-
-
 def given_texts(group: str, columns: Mapping[str, Sequence[str | None]], dialect: Dialect) -> Stage:
     """A table of text columns. The shorter ones end in NULLs."""
 
@@ -69,7 +62,7 @@ def given_texts(group: str, columns: Mapping[str, Sequence[str | None]], dialect
     count = max(map(len, columns.values()))
     rows = [[str(row), *(cell(texts, row) for texts in columns.values())] for row in range(count)]
     names = [ROW_NO, *map(dialect.identifier, columns)]
-    return constants(f"{group}__given", "What the cases are given.", names, rows)
+    return Stage(f"{group}__given", "What the cases are given.", [dialect.basics.rows(names, rows)])
 
 
 def compared(group: Group, dialect: Dialect) -> list[Stage]:
@@ -89,7 +82,7 @@ def compared(group: Group, dialect: Dialect) -> list[Stage]:
         for row, (name, right) in enumerate(reading.cases)
     ]
     names = ["reading", ROW_NO, "case_name", "expected"]
-    cases = constants(f"{group.name}__cases", "What each must be.", names, rows)
+    cases = Stage(f"{group.name}__cases", "What each must be.", [dialect.basics.rows(names, rows)])
     got = case([(f"reading = {number}", column) for number, column in enumerate(columns)])
     results = Stage.of(
         f"{group.name}__results",
@@ -107,12 +100,12 @@ def _shown(reading: Reading, dialect: Dialect) -> str:
         # In quotes, it can be neither padded nor taken for NULL.
         text = f"""'"' || {sql} || '"'"""
     elif type == VARIANT:
-        text = f"REPLACE({dialect.cast(sql, STRING)}, ' ', '')"
+        text = f"REPLACE({dialect.text(sql, VARIANT)}, ' ', '')"
     elif type.is_number:
-        # Without the cast that `text_of` makes, which would hide digits that should not be there.
+        # With no cast to the type first, which would hide digits that should not be there.
         text = dialect.number_text(sql, type)
     else:
-        text = text_of(Scope(dialect), Scalar(sql, type))
+        text = dialect.text(sql, type)
     text = f"COALESCE({text}, '{_NULL}')"
     return case([(reading.value.failed, f"'{FAILS}'")], text) if reading.value.failed else text
 

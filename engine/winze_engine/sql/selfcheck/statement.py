@@ -1,5 +1,6 @@
 """The check as one SELECT that needs no table. It gives a row for each case that differs."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 from msgspec import Struct
@@ -7,9 +8,12 @@ from msgspec import Struct
 from winze_engine.model.values.types import STRING
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.query import Query, Select, Stage
+from winze_engine.sql.selfcheck.columns import column_groups
 from winze_engine.sql.selfcheck.fields import field_groups
+from winze_engine.sql.selfcheck.figures import figure_groups
 from winze_engine.sql.selfcheck.formulas import formula_groups
-from winze_engine.sql.selfcheck.groups import compared
+from winze_engine.sql.selfcheck.groups import Group, compared
+from winze_engine.sql.selfcheck.rows import row_groups
 from winze_engine.sql.text.layout import case, named
 
 COLUMNS = ("case_name", "expected", "got")
@@ -18,7 +22,7 @@ ALL_RAN = "'the number of cases that ran'"
 # A NULL on either side counts as a difference.
 DIFFERS = "CASE WHEN got = expected THEN FALSE ELSE TRUE END"
 
-_GROUPS = (field_groups, formula_groups)
+_GROUPS = (field_groups, column_groups, formula_groups, row_groups, figure_groups)
 
 
 class SelfCheck(Struct, frozen=True):
@@ -35,7 +39,14 @@ class SelfCheck(Struct, frozen=True):
 
 @lru_cache(maxsize=32)
 def selfcheck(dialect: Dialect) -> SelfCheck:
-    groups = [group for of_a_kind in _GROUPS for group in of_a_kind(dialect) if group.readings]
+    return check_of(groups_of(dialect), dialect)
+
+
+def groups_of(dialect: Dialect) -> list[Group]:
+    return [group for of_a_kind in _GROUPS for group in of_a_kind(dialect) if group.readings]
+
+
+def check_of(groups: Sequence[Group], dialect: Dialect) -> SelfCheck:
     parts = [compared(group, dialect) for group in groups]
     count = 1 + sum(len(reading.cases) for group in groups for reading in group.readings)
     results = Stage(

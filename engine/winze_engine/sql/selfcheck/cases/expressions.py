@@ -57,6 +57,7 @@ EXPRESSIONS = {
     "i / 2 IN (1, 3.5) AND i NOT IN (1, 2) AND d BETWEEN -3 AND 0": True,
     "none IS DISTINCT FROM i AND none IS NOT DISTINCT FROM NULL AND (none > 1) IS NOT TRUE": True,
     "none IS NOT NULL OR NOT order": False,
+    "s = UPPER(s) OR s = RTRIM(s) OR s IN (LOWER(s), ' Anb\\c ')": False,
     "'Z' < 'a' AND 'z' < 'é' AND GREATEST('a', blank, 'Z') = 'a'": True,
     "UPPER(TRIM(s)) || LOWER(LTRIM(s)) || RTRIM(s)": "AÑB\\Cañb\\c  Añb\\c",
     "LENGTH(s) + STRPOS(s, 'b') + POSITION('x' IN s)": 11,
