@@ -31,6 +31,8 @@ class Context(ABC):
     run_time: str
     # A preview has no earlier runs, so it reads the sources themselves.
     keeps_history = True
+    # The database reads less if a condition names the batches that it needs.
+    skips_blocks = False
 
     def __init__(self, index: Index, dialect: Dialect) -> None:
         self.index, self.dialect = index, dialect

@@ -2,19 +2,22 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any, ClassVar, Protocol
 
 from msgspec import structs
 
-from winze_engine.diagnostics import Problem
+from winze_engine.diagnostics import Invalid, Problem
 from winze_engine.incremental.index import Index, Key
 from winze_engine.sql.context import Context
-from winze_engine.sql.dialects import Dialect
+from winze_engine.sql.dialects import DIALECTS, Dialect
 from winze_engine.sql.lowering import tables_of
 from winze_engine.sql.tables import Keep, Patch, Table
 from winze_engine.targets.artifacts import Artifacts
 from winze_engine.targets.host import Clash, Host
 from winze_engine.targets.limits import limits_of
+from winze_engine.targets.storing import dated_by, storage_limits
+from winze_engine.targets.warehouses import WAREHOUSES
 from winze_selectors import Relation
 
 # Stands for the files that belong to no one declaration.
@@ -40,7 +43,12 @@ class Target(Protocol):
 class SqlTarget(Context):
     """Wraps the shared SQL in the files of a tool that builds tables."""
 
-    dialects: ClassVar[tuple[str, ...]]
+    dialects: ClassVar[tuple[str, ...]] = tuple(DIALECTS)
+
+    def __init__(self, index: Index, dialect: Dialect) -> None:
+        super().__init__(index, dialect)
+        self.warehouse = WAREHOUSES[dialect.name]
+        self.skips_blocks = self.warehouse.skips_blocks
 
     @abstractmethod
     def project_files(self, index: Index) -> Artifacts: ...
@@ -49,7 +57,8 @@ class SqlTarget(Context):
     def table_files(self, table: Table) -> Artifacts: ...
 
     def refusals(self, index: Index, key: Key) -> list[Problem] | None:
-        return limits_of(index, key, self) or None
+        of_storage = storage_limits(index, key, self.dialect, self.check_role)
+        return [*limits_of(index, key, self), *of_storage] or None
 
     def files(self, index: Index, key: Key) -> Artifacts | None:
         if key == PROJECT:
@@ -59,18 +68,44 @@ class SqlTarget(Context):
             files |= self.table_files(table)
         return files or None
 
+    def check_role(self, role: str) -> None:
+        """Raises if the project cannot grant to it."""
+        name, prefixes = self.dialect.name, self.warehouse.role_prefixes
+        if self.warehouse.grants == "outside_sql":
+            message = f"{name} leaves access to its server's own rules"
+            raise Invalid("engine-limit", message, "give the role access there")
+        if prefixes and not role.startswith(prefixes):
+            message = f"{name} names a reader with its kind"
+            raise Invalid("engine-limit", message, f"start it with one of {', '.join(prefixes)}")
 
-def patch_options(table: Table, patch: Patch, name: Callable[[Relation], str]) -> dict[str, Any]:
-    """What both runtimes are told of a table that is patched."""
-    return {
-        "inputs": list(map(name, patch.inputs)),
-        "key": list(patch.key),
-        "reads_archive": any(read.layer == "archive" for read in patch.inputs),
-        "is_published": not table.relation.is_helper,
-    }
+    def readers(self, table: Table) -> list[str] | None:
+        """None if the project is to leave the table's grants alone."""
+        if table.grants is None or self.warehouse.grants in ("outside_sql", "no_roles"):
+            return None
+        roles = []
+        for role in table.grants:
+            with suppress(Invalid):
+                self.check_role(role)
+                roles.append(role)
+        # To grant to none of them would only take away what someone has granted by hand.
+        return None if table.grants and not roles else roles
 
+    def patch_options(
+        self, table: Table, patch: Patch, name: Callable[[Relation], str]
+    ) -> dict[str, Any]:
+        """What both runtimes are told of a table that is patched."""
+        options = {
+            "inputs": list(map(name, patch.inputs)),
+            "key": list(patch.key),
+            "reads_archive": any(read.layer == "archive" for read in patch.inputs),
+            "is_published": not table.relation.is_helper,
+        }
+        time = self.skips_blocks and dated_by(table, self.dialect)
+        return options | ({"dated_by": time} if time else {})
 
-def keep_options(keep: Keep, name: Callable[[Relation], str]) -> dict[str, Any]:
-    """Its staged table shows what has built an entity."""
-    tables = keep.opens and (Relation.entity(keep.opens), Relation.helper(keep.opens, "staged"))
-    return structs.asdict(keep) | {"opens": list(map(name, tables or ()))}
+    def keep_options(self, keep: Keep, name: Callable[[Relation], str]) -> dict[str, Any]:
+        """Its staged table shows what has built an entity."""
+        tables = keep.opens and (Relation.entity(keep.opens), Relation.helper(keep.opens, "staged"))
+        options = structs.asdict(keep) | {"opens": list(map(name, tables or ()))}
+        layout = self.warehouse.archive_layout
+        return options | ({"layout": layout} if layout else {})

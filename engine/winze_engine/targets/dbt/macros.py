@@ -3,6 +3,7 @@
 import re
 from functools import cache
 
+from winze_engine.model.values.types import STRING
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.scalars.macro_library import calling, definitions
 from winze_engine.sql.scalars.macros import Macro
@@ -29,6 +30,20 @@ def macro_files(dialect: Dialect) -> Artifacts:
     bodies = definitions(dialect.plain, lambda name, args: f"{name}({', '.join(args)})")
     values = "\n".join([_VALUES_HEADER, *map(_definition, bodies, bodies.values())])
     return runtime_file("dbt", "winze_guard.sql") | sealed("macros/winze_values.sql", values)
+
+
+def runtime_files(dialect: Dialect) -> Artifacts:
+    """The materializations, and what they need to know of the dialect."""
+    spelling = {
+        "quote": dialect.quote,
+        "escapes": {chr(code): escape for code, escape in dialect.escapes.items()},
+        "text_type": dialect.type_name(STRING),
+    }
+    body = f"{{% macro winze_spelling() %}}\n  {{% do return({spelling!r}) %}}\n{{% endmacro %}}\n"
+    files = sealed("macros/winze_spelling.sql", body)
+    for name in ("tables", "slots", "replace", "keep", "patch"):
+        files |= runtime_file("dbt", f"winze_{name}.sql")
+    return files
 
 
 def as_jinja(sql: str) -> str:

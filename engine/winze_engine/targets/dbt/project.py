@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from typing import Any, ClassVar
+from typing import Any
 
 from winze_engine.diagnostics import Place, Problem
 from winze_engine.incremental.index import Index, Key
@@ -20,14 +20,15 @@ from winze_engine.sql.tables import Keep, Load, Patch, Table
 from winze_engine.sql.text.layout import call
 from winze_engine.targets.artifacts import Artifact, Artifacts, runtime_file, sealed
 from winze_engine.targets.dbt.host import clashes, names_its_schemas
-from winze_engine.targets.dbt.macros import as_jinja, macro_files, with_macro_calls
+from winze_engine.targets.dbt.macros import as_jinja, macro_files, runtime_files, with_macro_calls
 from winze_engine.targets.dbt.metricflow.layer import View, layer_of
 from winze_engine.targets.dbt.metricflow.offers import warnings_of
 from winze_engine.targets.dbt.metricflow.spine import SPINE, needs_a_spine, spine_docs, spine_sql
 from winze_engine.targets.dbt.sources import SOURCE_NAME, source_files, sure_columns
 from winze_engine.targets.host import Clash, Host, host_of
 from winze_engine.targets.selection import needed_by
-from winze_engine.targets.target import SqlTarget, keep_options, patch_options
+from winze_engine.targets.storing import layout_of
+from winze_engine.targets.target import SqlTarget
 from winze_engine.targets.yaml_text import dump, without_jinja
 from winze_selectors import Relation
 
@@ -41,7 +42,6 @@ profile: winze
 
 
 class Dbt(SqlTarget):
-    dialects: ClassVar[tuple[str, ...]] = ("duckdb", "postgres")
     run_time = "'{{ run_started_at.strftime(\"%Y-%m-%d %H:%M:%S.%f\") }}'"
 
     def __init__(self, index: Index, dialect: Dialect) -> None:
@@ -86,10 +86,9 @@ class Dbt(SqlTarget):
         files = {"dbt_project.yml": Artifact(_PROJECT, users=True)} | macro_files(self.dialect)
         if not names_its_schemas(host_of(index)):
             files |= runtime_file("dbt", "generate_schema_name.sql")
-        if index.linked("history", ""):
-            for name in ("winze_slots.sql", "winze_keep.sql", "winze_patch.sql"):
-                files |= runtime_file("dbt", name)
-        if index.linked("grants", "") and self.dialect.has_grants:
+        if index.linked("history", "") or self.warehouse.lists_columns:
+            files |= runtime_files(self.dialect)
+        if index.linked("grants", "") and self.warehouse.grants == "by_winze":
             files |= runtime_file("dbt", "winze_grants.sql")
         if needs_a_spine(index):
             config = self._config(Table(Relation.calendar(SPINE), "", None, load=Load.VIEW))
@@ -163,30 +162,40 @@ class Dbt(SqlTarget):
 
     def _config(self, table: Table) -> dict[str, Any]:
         name, stored = self.name_of(table.relation), self.location(table.relation)
+        # Only where dbt does not quote a name itself.
+        alias = self.id(stored.table) if self.warehouse.folds_to_upper else stored.table
         materialized, options = self._materialization(table)
         is_refilled = isinstance(table.load, Patch) and bool(table.columns)
         config: dict[str, Any] = {
             "materialized": materialized,
             "database": stored.database,
             "schema": stored.schema,
-            "alias": stored.table if stored.table != name else None,
+            "alias": alias if alias != name else None,
             "tags": list(table.storage.tags),
             "pre_hook": ["{{ winze_keep_history() }}"] if is_refilled else [],
         }
         if table.guards:
             config["pre_hook"].append(f"{{{{ {name}__guard() }}}}")
         config = {key: value for key, value in config.items() if value}
+        layout = layout_of(table, self.dialect).dbt
+        config |= layout
         if not table.relation.is_helper:
-            config |= table.storage.config.get("dbt", {})
+            for key, value in table.storage.config.get("dbt", {}).items():
+                are_properties = key.endswith("properties") and isinstance(value, dict)
+                config[key] = layout.get(key, {}) | value if are_properties else value
         if options:
             config["meta"] = {**(config.get("meta") or {}), "winze": options}
-        if table.grants is not None and self.dialect.has_grants:
-            # dbt pastes a role into GRANT as it stands.
-            config["grants"] = {"select": list(map(self.id, table.grants))}
+        if (roles := self.readers(table)) is not None:
+            config["grants"] = {self.warehouse.privilege: list(map(self._role, roles))}
+        if roles is not None and self.warehouse.grants == "by_winze":
             theirs = config.get("post_hook") or []
-            usage = f"{{{{ winze_grant_usage({list(table.grants)!r}) }}}}"
+            usage = f"{{{{ winze_grant_usage({roles!r}) }}}}"
             config["post_hook"] = [usage, *(theirs if isinstance(theirs, list) else [theirs])]
         return config
+
+    def _role(self, name: str) -> str:
+        """Two adapters paste a role into GRANT as it stands. The others quote it."""
+        return self.id(name) if self.dialect.name in ("postgres", "snowflake") else name
 
     def _materialization(self, table: Table) -> tuple[str, dict[str, Any] | None]:
         """With what it is told."""
@@ -196,10 +205,12 @@ class Dbt(SqlTarget):
                 rejects = is_ledger and self.name_of(
                     Relation.helper(table.relation.owner, "reject")
                 )
-                return "winze_keep", keep_options(keep, self.name_of) | {"rejects": rejects}
+                return "winze_keep", self.keep_options(keep, self.name_of) | {"rejects": rejects}
             case Patch(inputs) as patch if inputs:
-                return "winze_patch", patch_options(table, patch, self.name_of)
-        return "view" if table.load == Load.VIEW else "table", None
+                return "winze_patch", self.patch_options(table, patch, self.name_of)
+        if table.load == Load.VIEW:
+            return "view", None
+        return "winze_replace" if self.warehouse.lists_columns else "table", None
 
     def _guard(self, table: Table) -> str:
         return (

@@ -14,6 +14,7 @@ from winze_engine.sql.scalars.extraction import Extraction
 from winze_engine.syntax.declarations import RATE_TABLE
 from winze_engine.syntax.projects.dbt_paths import FRESHNESS_SOURCE
 from winze_engine.targets.artifacts import Artifacts, sealed
+from winze_engine.targets.warehouses import WAREHOUSES
 from winze_engine.targets.yaml_text import dump, without_jinja
 from winze_selectors import Relation
 
@@ -52,7 +53,10 @@ def _entry(source: Source, wishes: list[Freshness], context: Context) -> dict[st
     if isinstance(source.origin, InTable):
         stored = context.location(Relation.source(source.name))
         entry |= {"database": stored.database, "schema": stored.schema}
-        table["identifier"] = stored.table if stored.table != source.name else None
+        # dbt quotes it, so it must be as the database stores it.
+        is_folded = WAREHOUSES[context.dialect.name].folds_to_upper and stored.table.islower()
+        exact = stored.table.upper() if is_folded else stored.table
+        table["identifier"] = exact if exact != source.name else None
         table["quoting"] = {"identifier": True}
     elif isinstance(source.origin, DbtSource) and wishes:
         # The team's own source cannot be added to, so a second one stands for its freshness.

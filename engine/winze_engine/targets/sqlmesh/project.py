@@ -1,12 +1,12 @@
 """A SQLMesh project."""
 
 import json
+import re
 from collections.abc import Callable, Iterable
-from typing import ClassVar
 
 from msgspec import structs
 
-from winze_engine.diagnostics import Place, Problem
+from winze_engine.diagnostics import Invalid, Place, Problem
 from winze_engine.incremental.index import Index, Key
 from winze_engine.model.locations import location_of
 from winze_engine.model.resolving import Findings
@@ -25,7 +25,8 @@ from winze_engine.targets.sqlmesh.host import clashes, has_a_config, models_name
 from winze_engine.targets.sqlmesh.macros import macro_files, with_macro_calls
 from winze_engine.targets.sqlmesh.python_steps import wrapper_file
 from winze_engine.targets.sqlmesh.schedules import SCHEDULE_KEYS, scheduled
-from winze_engine.targets.target import SqlTarget, keep_options, patch_options
+from winze_engine.targets.storing import layout_of
+from winze_engine.targets.target import SqlTarget
 from winze_selectors import Relation
 
 _CONFIG = """\
@@ -38,10 +39,11 @@ model_defaults:
 
 # The properties that name columns.
 _OF_COLUMNS = ("grain", "grains", "references", "clustered_by")
+_PLAIN_ROLE = re.compile("[a-z_][a-z0-9_]*|[A-Z_][A-Z0-9_]*")
+_SLOT = "@WINZE_SLOT("
 
 
 class SQLMesh(SqlTarget):
-    dialects: ClassVar[tuple[str, ...]] = ("duckdb", "postgres", "spark")
     run_time = "@execution_ts"
 
     def __init__(self, index: Index, dialect: Dialect) -> None:
@@ -69,10 +71,17 @@ class SQLMesh(SqlTarget):
             found.add("engine-limit", message, help, found.here.at("source"))
         return [*(super().refusals(index, key) or ()), *found.problems] or None
 
+    def check_role(self, role: str) -> None:
+        super().check_role(role)
+        is_identifier = self.warehouse.grants == "by_the_tool" and not self.warehouse.role_prefixes
+        if is_identifier and not _PLAIN_ROLE.fullmatch(role):
+            message = f"on {self.dialect.name}, SQLMesh loses the quotes that this name needs"
+            raise Invalid("engine-limit", message, "grant to a role that has this one as a member")
+
     def slot(self, kind: str, default: str, *args: str | Sql | Relation) -> str:
         texts = (self.ref(a) if isinstance(a, Relation) else a for a in args)
         arguments = [a.text if isinstance(a, Sql) else self._text(a) for a in texts]
-        return f"@WINZE_SLOT({', '.join([self._text(kind), default, *arguments])})"
+        return f"{_SLOT}{', '.join([self._text(kind), default, *arguments])})"
 
     def schema_of(self, relation: Relation, schema: str) -> str:
         if relation.layer != "archive":
@@ -86,12 +95,12 @@ class SQLMesh(SqlTarget):
             files["config.yaml"] = Artifact(_CONFIG.format(dialect=self.dialect.name), users=True)
         if index.linked("kind", "step"):
             files |= runtime_file("sqlmesh", "winze_steps.py")
-        if index.linked("history", ""):
+        if index.linked("history", "") or self.warehouse.lists_columns:
             files |= runtime_file("sqlmesh", "winze_slot.py")
         # Always, since the janitor needs them for the tables of models that are gone.
-        for name in ("winze_tables.py", "winze_writes.py", "winze_kinds.py"):
+        for name in ("winze_tables.py", "winze_patches.py", "winze_writes.py", "winze_kinds.py"):
             files |= runtime_file("sqlmesh", name, "materializations")
-        if index.linked("grants", "") and self.dialect.has_grants:
+        if index.linked("grants", "") and self.warehouse.grants == "by_winze":
             files |= runtime_file("sqlmesh", "winze_grants.py")
         return files
 
@@ -120,7 +129,7 @@ class SQLMesh(SqlTarget):
         if table.guards:
             statements.append("@WINZE_GUARD" + nested(guard_query(table.guards, self)))
         statements.append(query.sql)
-        if table.grants is not None and self.dialect.has_grants:
+        if table.grants is not None and self.warehouse.grants == "by_winze":
             name = self._text(self.ref(table.relation))
             grant = call("@WINZE_GRANT", [name, *map(self._text, table.grants)])
             statements += [grant, f"ON_VIRTUAL_UPDATE_BEGIN; {grant}; ON_VIRTUAL_UPDATE_END;"]
@@ -133,9 +142,11 @@ class SQLMesh(SqlTarget):
             case Keep() as keep:
                 return self._custom("winze_keep", self._keep_options(table.relation, keep))
             case Patch() as patch:
-                return self._custom("winze_patch", patch_options(table, patch, self.ref))
-        # SQLMesh overwrites only the partitions that get rows, and leaves the others.
-        return self._custom("winze_replace", {}) if self._partitions(table) else "FULL"
+                return self._custom("winze_patch", self.patch_options(table, patch, self.ref))
+        # SQLMesh may overwrite only the partitions that get rows, and leave the others.
+        has_partitions = "partitioned_by" in layout_of(table, self.dialect).sqlmesh
+        has_slots = table.query and _SLOT in table.query.sql
+        return self._custom("winze_replace", {}) if has_partitions or has_slots else "FULL"
 
     def _custom(self, name: str, options: dict[str, object]) -> str:
         properties = f"materialization_properties ('options' = {self._text(json.dumps(options))})"
@@ -145,7 +156,8 @@ class SQLMesh(SqlTarget):
         kept = structs.replace(location_of(self.index, relation), table=keep.name)
         # Format 1 had a ledger beside its entity. Left as a table, that would stop the janitor.
         obsolete = relation.role == "ledger" and self.ref(structs.replace(relation, layer="silver"))
-        return keep_options(keep, self.ref) | {"own": kept.spelled(self.id), "obsolete": obsolete}
+        own = {"own": kept.spelled(self.id), "obsolete": obsolete}
+        return self.keep_options(keep, self.ref) | own
 
     def _header(self, table: Table) -> str:
         properties = [
@@ -165,8 +177,7 @@ class SQLMesh(SqlTarget):
         if table.storage.tags:
             properties.append(f"tags [{', '.join(map(self._text, table.storage.tags))}]")
         properties += self._configured(table)
-        if partitions := self._partitions(table):
-            properties.append(call("partitioned_by ", partitions))
+        properties += self._layout(table) + self._grants(table)
         if table.after:
             properties.append(call("depends_on ", list(map(self.ref, table.after))))
         if table.columns:
@@ -204,10 +215,22 @@ class SQLMesh(SqlTarget):
                 return f"({', '.join(pairs)})"
         return "NULL" if value is None else str(value).upper()
 
-    def _partitions(self, table: Table) -> list[str]:
-        # A unit such as `days` needs a table format that plain Spark does not have.
-        columns = [self.id(p.column) for p in table.partition_by if p.unit is None]
-        return columns if self.dialect.has_partitions and len(columns) < len(table.columns) else []
+    def _layout(self, table: Table) -> list[str]:
+        """Unless the table's `config` has its own."""
+        theirs = {} if table.relation.is_helper else table.storage.config.get("sqlmesh", {})
+        ours = layout_of(table, self.dialect).sqlmesh
+        return [f"{key} {sql}" for key, sql in ours.items() if key not in theirs]
+
+    def _grants(self, table: Table) -> list[str]:
+        roles, warehouse = self.readers(table), self.warehouse
+        if roles is None or warehouse.grants != "by_the_tool":
+            return []
+        listed = f"{self._text(warehouse.privilege)} = [{', '.join(map(self._text, roles))}]"
+        # On BigQuery, whoever reads a view must be able to read its table too.
+        return [
+            f"grants ({listed})",
+            *(["grants_target_layer 'all'"] if warehouse.role_prefixes else []),
+        ]
 
     def _audit(self, check: Check, table: Table) -> str:
         properties = f"name {self.id(check.name)}, dialect {self.dialect.name}, formatting FALSE"

@@ -4,8 +4,9 @@
   {% set options = model.config.meta.winze %}
   {% set own, former = winze_home(options.name), winze_home(options.former) if options.former %}
   {% set home = former if former and former.run else own %}
-  {% set stray = own if own.run and own.name != home.name %}
   {% set last = home.run or {'batch': 0} %}
+  {# A run may be killed before it has emptied the archive that it took in. #}
+  {% set stray = own if own.run and own.name != home.name and last.joined != [own.run.build, own.run.batch] %}
   {% do winze_refuse_a_second_writer(options, last) %}
 
   {% set opened = winze_opened(options.opens[0], options.opens[1], not home.run) if options.opens else none %}
@@ -13,6 +14,7 @@
   {% set notes = {
     'home': home.name, 'writer': options.name, 'model': model.name, 'target': target.name,
     'scrub': options.scrub, 'redaction': options.redaction, 'replaces': replaces,
+    'joined': [stray.run.build, stray.run.batch] if stray else last.get('joined'),
     'build': invocation_id if replaces else last.build,
   } %}
   {% do run_hooks(pre_hooks, inside_transaction=false) %}
@@ -21,7 +23,7 @@
     'kept': winze_joined(home, stray) if stray else home.table if home.run else none,
     'opened': opened,
     'batch': last.batch + (stray.run.batch if stray else 0) + 1,
-    'notes': "'" ~ tojson(notes) | replace("'", "''") ~ "'",
+    'notes': winze_literal(tojson(notes)),
     'replaces': replaces,
     'redacts_anew': last.redaction != options.redaction,
   })) %}
@@ -29,12 +31,12 @@
   {% if last.target == 'prod' and target.name != 'prod' %}
     {% do exceptions.warn(home.table ~ ' belongs to the target `prod`, so this run adds nothing to it') %}
   {% elif not (flags.EMPTY or invocation_args_dict.get('sample')) %}
-    {% do winze_store(home.table, 'SELECT * FROM ' ~ this, replaces) %}
+    {% do winze_store(home, 'SELECT * FROM ' ~ this, replaces, options.get('layout', '')) %}
     {% set obsolete = winze_old_ledger(options.rejects) if options.rejects %}
     {% do winze_execute('DROP TABLE ' ~ obsolete) if obsolete %}
     {% if home.name != options.name and own.name != home.name %}
       {# Whatever the source is called from now on, it finds these rows. #}
-      {% do winze_store(own.table, 'SELECT * FROM ' ~ this ~ " WHERE kind = 'run'", true) %}
+      {% do winze_rewrite(own.table, 'SELECT * FROM ' ~ this ~ " WHERE kind = 'run'") %}
     {% endif %}
   {% endif %}
   {% do run_hooks(post_hooks, inside_transaction=true) %}
@@ -43,10 +45,15 @@
   {% do return({'relations': [this.incorporate(type='table')]}) %}
 {% endmaterialization %}
 
-{% macro winze_store(table, rows, replaces) %}
-  {% do winze_execute('CREATE TABLE IF NOT EXISTS ' ~ table ~ ' AS ' ~ rows ~ ' LIMIT 0') %}
-  {% do winze_execute('TRUNCATE ' ~ table) if replaces %}
-  {% do winze_execute('INSERT INTO ' ~ table ~ ' ' ~ rows) %}
+{% macro winze_store(home, rows, replaces, layout) %}
+  {% if not home.run and winze_writes_by() == 'statement' %}
+    {# An adapter takes some errors for a missing table. Then this fails, and replaces nothing. #}
+    {% do winze_execute('CREATE TABLE ' ~ home.table ~ ' ' ~ layout ~ ' AS ' ~ rows) %}
+  {% elif replaces %}
+    {% do winze_rewrite(home.table, rows, layout) %}
+  {% else %}
+    {% do winze_execute('INSERT INTO ' ~ home.table ~ ' ' ~ rows) %}
+  {% endif %}
 {% endmacro %}
 
 {# The notes of a table's last batch, with its number. #}

@@ -18,7 +18,7 @@
     {% set head, _, default = piece.partition('\n') %}
     {% if head != 'end' and head not in looked_up %}
       {% set slot = fromjson(head) %}
-      {% set found = known[slot[0]] if slot[0] in known else winze_look_up(slot[0], slot[1:], known) %}
+      {% set found = known[slot[0]] if slot[0] in known else winze_look_up(slot[0], slot[1:], known, filled | join) %}
       {% do looked_up.update({head: found}) %}
     {% endif %}
     {% do filled.append(default if looked_up.get(head) is none else looked_up[head]) %}
@@ -26,7 +26,7 @@
   {% do return(filled | join) %}
 {% endmacro %}
 
-{% macro winze_look_up(kind, args, known) %}
+{% macro winze_look_up(kind, args, known, so_far) %}
   {% if kind == 'archive' %}
     {% do return(winze_archive(args[0]).rows) %}
   {% elif kind == 'latest_day' %}
@@ -39,48 +39,74 @@
   {% elif kind == 'old_rejects' %}
     {% do return(winze_old_rejects(args[0], winze_beside(this, args[1]))) %}
   {% elif kind == 'each_column' %}
-    {% do return(winze_each_column(winze_source_columns(args[0], known), args[1], args[2])) %}
+    {% do return(winze_each_column_of(args[0], args[1], args[2], known)) %}
   {% elif kind == 'each_opened_column' %}
-    {% do return(winze_each_column(winze_column_names(known.opened), '', args[0]) if known.opened else none) %}
+    {% do return(winze_each_column_of(known.opened | string, '', args[0], known) if known.opened else none) %}
+  {% elif kind == 'among' %}
+    {% set is_whole_build = known.get('since', '') is none %}
+    {% do return(none if is_whole_build else winze_among_stage(args[0], args[1], so_far)) %}
   {% endif %}
   {% do exceptions.raise_compiler_error('winze knows no slot ' ~ kind) %}
 {% endmacro %}
 
 {# The template, for each column whose name is not among the `skipped`, which commas enclose. #}
-{% macro winze_each_column(names, skipped, template) %}
+{% macro winze_each_column(names, skipped, template, nested=[]) %}
   {% set items = [] %}
   {% for name in names if ',' ~ name | lower ~ ',' not in skipped %}
-    {% set text, column = "'" ~ name | replace("'", "''") ~ "'", '"' ~ name | replace('"', '""') ~ '"' %}
-    {% do items.append(template | replace('_winze_column', column) | replace("'_winze_name'", text)) %}
+    {% set stored = 'src.' ~ winze_quoted(name) %}
+    {% set value = 'CAST(' ~ stored ~ ' AS JSON)' if name in nested else stored %}
+    {% do items.append(template | replace('src._winze_stored', stored) | replace('src._winze_column', value) | replace("'_winze_name'", winze_literal(name))) %}
   {% endfor %}
   {% do return(items | join(',\n')) %}
 {% endmacro %}
 
-{% macro winze_source_columns(source, known) %}
-  {% if 'source_columns' not in known %}
+{% macro winze_each_column_of(table, skipped, template, known) %}
+  {% set columns = known.setdefault('columns', {}) %}
+  {% if table not in columns %}
     {# It may be an ephemeral model. #}
     {% set ctes = model.extra_ctes | selectattr('sql') | map(attribute='sql') | join(',') %}
-    {% set rows = ('WITH ' ~ ctes if ctes else '') ~ ' SELECT * FROM ' ~ source ~ ' LIMIT 0' %}
-    {% do known.update({'source_columns': run_query(rows).column_names}) %}
+    {% set no_rows = ('WITH ' ~ ctes if ctes else '') ~ ' SELECT * FROM ' ~ table ~ ' LIMIT 0' %}
+    {% set names = run_query(no_rows).column_names %}
+    {% do columns.update({table: (names, winze_nested_columns(names, no_rows))}) %}
   {% endif %}
-  {% do return(known.source_columns) %}
+  {% do return(winze_each_column(columns[table][0], skipped, template, columns[table][1])) %}
 {% endmacro %}
 
-{# A model's table, without a dependency on it. #}
-{% macro winze_published(name) %}
-  {% set node = graph.nodes['model.' ~ model.package_name ~ '.' ~ name] %}
-  {% do return(adapter.get_relation(node.database, node.schema, node.alias)) %}
+{# Trino casts a row, an array or a map to JSON, and to nothing else. #}
+{% macro winze_nested_columns(names, no_rows) %}
+  {% set nested = [] %}
+  {% if adapter.type() == 'trino' %}
+    {% set one_row = '(SELECT 1) AS one LEFT JOIN (' ~ no_rows ~ ') AS src ON TRUE' %}
+    {% set types = run_query('SELECT ' ~ winze_each_column(names, '', 'TYPEOF(src._winze_stored)') ~ ' FROM ' ~ one_row)[0] %}
+    {% for name in names %}
+      {% do nested.append(name) if types[loop.index0].startswith(('row', 'array', 'map')) %}
+    {% endfor %}
+  {% endif %}
+  {% do return(nested) %}
+{% endmacro %}
+
+{# That a column has one of the numbers that an earlier stage gives. `so_far` is the query up to
+   the slot. A stage's own lines are indented, so the first that starts with `)` ends it. #}
+{% macro winze_among_stage(column, stage, so_far) %}
+  {% set before, head, rest = so_far.partition('\n), ' ~ stage ~ ' AS (') %}
+  {% set numbers = run_query(before ~ head ~ rest.split('\n)')[0] ~ '\n) SELECT * FROM ' ~ stage) %}
+  {% do return(winze_among(column, numbers | map(attribute=0))) %}
+{% endmacro %}
+
+{% macro winze_among(column, numbers) %}
+  {% set listed = numbers | map('int') | unique | sort | join(', ') %}
+  {% do return(column ~ ' IN (' ~ listed ~ ')' if listed else 'FALSE') %}
 {% endmacro %}
 
 {# An entity's table at a first run, and again if format 1 has built it since. #}
 {% macro winze_opened(entity, staged, is_first) %}
   {% set table = winze_published(staged) %}
-  {% do return(winze_published(entity) if is_first or table and '_winze_origin' in winze_column_names(table) else none) %}
+  {% do return(winze_published(entity) if is_first or table and winze_has_column(table, '_winze_origin') else none) %}
 {% endmacro %}
 
 {# Format 1 had one beside each reject table, and is in use for as long as that is there. #}
 {% macro winze_old_ledger(rejects) %}
-  {% set table = winze_published(rejects) %}
+  {% set table = winze_published(rejects) if winze_writes_by() == 'transaction' %}
   {% set ledger = winze_beside(table, table.identifier | replace('__reject', '__ledger')) if table %}
   {% set columns = winze_column_names(ledger) if table and ledger.identifier != table.identifier else [] %}
   {% do return(ledger if 'reject_id' in columns and 'kind' not in columns else none) %}
@@ -93,32 +119,4 @@
   {% set same = 'kept.reject_id = old_one.reject_id AND kept._load_id = old_one._load_id' %}
   {% set is_new = 'NOT EXISTS (SELECT 1 FROM ' ~ kept ~ ' AS kept WHERE ' ~ same ~ ')' %}
   {% do return('(SELECT * FROM ' ~ winze_published(name) ~ ' AS old_one WHERE ' ~ is_new ~ ')' if winze_old_ledger(name) else none) %}
-{% endmacro %}
-
-{% macro winze_beside(relation, name) %}
-  {% do return(api.Relation.create(relation.database, relation.schema, name, type='table')) %}
-{% endmacro %}
-
-{% macro winze_table_of(name) %}
-  {% do return(winze_beside(ref(name), ref(name).identifier)) %}
-{% endmacro %}
-
-{# Empty for a table that is not there. dbt's cache does not know the tables that winze makes, and
-   dbt-duckdb silently rolls back the transaction when it is asked about a missing one. #}
-{% macro winze_column_names(relation) %}
-  {% set name = [relation.database, relation.schema, relation.identifier] | join('.') | replace("'", "''") %}
-  {% set is_it = "LOWER(CONCAT_WS('.', table_catalog, table_schema, table_name)) = LOWER('" ~ name ~ "')" %}
-  {% set is_there = run_query('SELECT 1 FROM information_schema.tables WHERE ' ~ is_it) | length > 0 %}
-  {% do return(adapter.get_columns_in_relation(relation) | map(attribute='name') | list if is_there else []) %}
-{% endmacro %}
-
-{% macro winze_execute(sql) %}
-  {% call statement('winze') %}{{ sql }}{% endcall %}
-{% endmacro %}
-
-{% macro winze_replace_this(sql) %}
-  {# `dbt clone` leaves a view. #}
-  {% set existing = load_cached_relation(this) %}
-  {% do winze_execute('DROP ' ~ ('VIEW' if existing and existing.is_view else 'TABLE') ~ ' IF EXISTS ' ~ this ~ ' CASCADE') %}
-  {% call statement('main') %}{{ get_create_table_as_sql(false, this, sql) }}{% endcall %}
 {% endmacro %}

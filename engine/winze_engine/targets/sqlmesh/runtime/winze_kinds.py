@@ -10,10 +10,12 @@ from uuid import uuid4
 from sqlglot import exp
 from sqlmesh import CustomMaterialization
 from sqlmesh.core.constants import PROD
+from sqlmesh.core.model.meta import GrantsTargetLayer
 from sqlmesh.core.scheduler import Scheduler
 from sqlmesh.utils.errors import SQLMeshError
 
-from .winze_tables import beside
+from .winze_patches import apply_patch
+from .winze_tables import Tables
 from .winze_writes import Write
 
 # What a write needs of all that SQLMesh passes along.
@@ -44,13 +46,25 @@ def this_run(from_scratch):
     raise SQLMeshError("winze cannot tell whether this version of SQLMesh is running production")
 
 
+def grant_again(kind, write):
+    """A table that is replaced loses its grants."""
+    if write.model.grants:
+        given = write.render_kwargs
+        is_live = given["deployability_index"].is_deployable(given["snapshot"])
+        kind._apply_grants(
+            write.model, write.db.sql(write.table), GrantsTargetLayer.PHYSICAL, is_live
+        )
+
+
 class Replace(CustomMaterialization):
     """A whole table that keeps its old rows until the new ones are written."""
 
     NAME = "winze_replace"
 
     def insert(self, table_name, query_or_df, model, is_first_insert, render_kwargs, **kwargs):
-        Write(self.adapter, table_name, model, render_kwargs).replace(query_or_df)
+        write = Write(self.adapter, table_name, model, render_kwargs)
+        write.replace(write.query())
+        grant_again(self, write)
 
 
 class FollowsTheArchive:
@@ -73,7 +87,7 @@ class FollowsTheArchive:
         table = exp.to_table(name)
         if table.db == kwargs["physical_schema"]:
             super().delete(name, **kwargs)
-            self.adapter.drop_table(state_of(table))
+            self.adapter.drop_table(state_of(Tables(self.adapter), table))
 
     def promote(self, table_name, view_name, model, environment, **kwargs):
         if environment == PROD and self.is_stale(table_name):
@@ -109,14 +123,14 @@ class Keep(FollowsTheArchive, CustomMaterialization):
 
     def write(self, write, occasion):
         db, options = write.db, write.options
-        own, own_run = db.home(db.table(options["own"]))
+        own, own_run = db.home(db.named(options["own"]))
         home, last = db.home(write.kept(options["former"] or options["name"]))
         if not last:
             home, last = own, own_run
         if not occasion.is_production and last.get("table") == write.table.name:
             # Production shares this table, and must not show rows that it has not archived.
             return
-        stray = own_run if own.name != home.name else {}
+        stray = db.stray(own, home, last)
         if last and last["own"] != options["own"] and last["model"] in occasion.models:
             raise SQLMeshError(
                 f"{home.name} is the archive of {last['model']} and of {write.model.name}, as one "
@@ -131,6 +145,8 @@ class Keep(FollowsTheArchive, CustomMaterialization):
             "model": write.model.fqn,
             "home": home.name,
             "follows": follows,
+            # A run may be killed before it has emptied the archive that it took in.
+            "joined": [stray["build"], stray["batch"]] if stray else last.get("joined"),
             "table": write.table.name,
             "has_switched": has_switched,
             "replaces": replaces,
@@ -147,16 +163,16 @@ class Keep(FollowsTheArchive, CustomMaterialization):
         )
         write.replace(query)
         if occasion.is_production:
-            db.store(write.table)
+            db.store(write.table, options.get("layout", ""))
             if options["obsolete"]:
-                db.drop_if_a_table(db.table(options["obsolete"]))
+                db.drop_if_a_table(db.named(options["obsolete"]))
 
     def catch_up(self, write):
         db, options = write.db, write.options
-        is_upgrade = options["obsolete"] and db.exists(db.table(options["obsolete"]))
+        is_upgrade = options["obsolete"] and db.exists(db.named(options["obsolete"]))
         if not (options["opens"] or is_upgrade):
             # A development run made this batch, and production now shows its rows.
-            db.store(write.table)
+            db.store(write.table, options.get("layout", ""))
         if options["is_repeatable"] or is_upgrade or not db.last_run(write.table):
             super().catch_up(write)
 
@@ -174,7 +190,7 @@ class Patch(FollowsTheArchive, CustomMaterialization):
         db, options = write.db, write.options
         inputs = [write.table_of(name) for name in options["inputs"]]
         # Plain Spark tables cannot lose a row.
-        if not inputs or not self.adapter.SUPPORTS_TRANSACTIONS:
+        if not inputs or self.adapter.dialect == "spark":
             write.replace(write.query(previous=None, since=None, build=None))
             return
         builds = [
@@ -182,38 +198,27 @@ class Patch(FollowsTheArchive, CustomMaterialization):
             for table in inputs
         ]
         recipe = md5(f"{write.model.data_hash}{inputs}{builds}".encode()).hexdigest()
-        state = state_of(write.table) if options["is_published"] else write.table
+        state = state_of(db, write.table) if options["is_published"] else write.table
         build, since = progress(db, state)
         may_patch = build.startswith(recipe) and not occasion.from_scratch
         if may_patch and self.is_intact(write, state):
             known = {"previous": db.sql(write.table), "since": str(since), "build": db.text(build)}
-            self.patch(write, write.query(**known), inputs[0], since)
+            # An entity also loses the keys that now have no row to publish.
+            staged = f"{db.sql(inputs[0])} WHERE _winze_patch > {since}"
+            changed = staged if options["is_published"] else None
+            apply_patch(db, write.table, write.query(**known), options, changed)
         else:
             build = recipe + uuid4().hex
             write.replace(write.query(previous=None, since=None, build=db.text(build)))
+            grant_again(self, write)
         if options["is_published"]:
-            self.adapter.drop_table(state)
-            self.adapter.execute(
-                f"CREATE TABLE {db.sql(state)} AS SELECT CAST('{build}' AS TEXT) AS _winze_build, "
-                f"COALESCE(MAX(_winze_patch), -1) AS _winze_patch, "
+            text = exp.cast(exp.Literal.string(build), "text").sql(self.adapter.dialect)
+            db.create(
+                state,
+                f"SELECT {text} AS _winze_build, COALESCE(MAX(_winze_patch), -1) AS _winze_patch, "
                 f"(SELECT COUNT(*) FROM {db.sql(write.table)}) AS _winze_rows "
-                f"FROM {db.sql(inputs[0])}"
+                f"FROM {db.sql(inputs[0])}",
             )
-
-    def patch(self, write, query, first_input, since):
-        db, key = write.db, ", ".join(write.options["key"])
-        rows = beside(write.table, write.table.name + "__next")
-        self.adapter.ctas(rows, query, exists=False)
-        if key:
-            changed = db.sql(rows)
-            if write.options["is_published"]:
-                # An entity also loses the keys that now have no row to publish.
-                changed = f"{db.sql(first_input)} WHERE _winze_patch > {since}"
-            self.adapter.execute(
-                f"DELETE FROM {db.sql(write.table)} WHERE ({key}) IN (SELECT {key} FROM {changed})"
-            )
-        db.append(write.table, exp.select("*").from_(rows))
-        self.adapter.drop_table(rows)
 
     def is_intact(self, write, state):
         """SQLMesh may have dropped the entity since, or made it anew."""
@@ -225,12 +230,16 @@ class Patch(FollowsTheArchive, CustomMaterialization):
         return db.exists(write.table) and bool(self.adapter.fetchone(same))
 
 
-def state_of(table):
-    return beside(table, table.name + "__done")
+def state_of(db, table):
+    return db.with_suffix(table, "__done")
 
 
 def progress(db, table):
-    name = db.sql(table)
-    latest = f"SELECT _winze_build, (SELECT MAX(_winze_patch) FROM {name}) FROM {name} LIMIT 1"
-    row = db.adapter.fetchone(latest) if "_winze_build" in db.columns(table) else None
-    return row or ("", None)
+    """In two steps, since some databases charge for a whole column in spite of a LIMIT."""
+    name, fetch = db.sql(table), db.adapter.fetchone
+    if "_winze_build" not in db.columns(table):
+        return "", None
+    (patch,) = fetch(f"SELECT MAX(_winze_patch) FROM {name}")
+    if patch is None:
+        return "", None
+    return fetch(f"SELECT _winze_build FROM {name} WHERE _winze_patch = {patch} LIMIT 1")[0], patch

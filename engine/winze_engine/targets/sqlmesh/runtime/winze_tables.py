@@ -23,8 +23,26 @@ class Tables:
     def text(self, value):
         return exp.Literal.string(value).sql(self.adapter.dialect)
 
+    def quoted(self, name):
+        return exp.to_identifier(name, quoted=True).sql(self.adapter.dialect)
+
+    def folded(self, name):
+        """As the database stores a name that has no quotes."""
+        return name.upper() if self.adapter.dialect == "snowflake" else name
+
     def table(self, name):
+        """One that SQLMesh has named, which it does in the case that is stored."""
         return exp.to_table(name, dialect=self.adapter.dialect)
+
+    def named(self, name):
+        """One that a model's SQL names."""
+        table = self.table(name)
+        for part in table.parts:
+            part.set("this", part.name if part.quoted else self.folded(part.name))
+        return table
+
+    def with_suffix(self, table, suffix):
+        return beside(table, table.name + self.folded(suffix))
 
     def exists(self, table):
         def is_listed(name):
@@ -46,10 +64,30 @@ class Tables:
             self.adapter.drop_table(table)
 
     def columns(self, table):
-        return list(self.adapter.columns(table)) if self.exists(table) else []
+        return list(map(str.lower, self.adapter.columns(table))) if self.exists(table) else []
+
+    def create(self, table, select, layout=""):
+        """The same as `replace`, from SQL as text. `layout` stands before AS."""
+        if self.adapter.dialect in ("postgres", "spark"):
+            self.replace_in_steps(table, exp.maybe_parse(select, dialect=self.adapter.dialect))
+        else:
+            self.adapter.execute(f"CREATE OR REPLACE TABLE {self.sql(table)} {layout} AS {select}")
 
     def replace(self, table, query, **properties):
         """The old rows stay until the new ones are written, with or without transactions."""
+        if self.adapter.dialect in ("postgres", "spark"):
+            self.replace_in_steps(table, query, **properties)
+            return
+        try:
+            self.adapter.ctas(table, query, replace=True, **properties)
+        except Exception as error:
+            # BigQuery's words. Only a table that can be built again changes its layout.
+            if "Cannot replace a table with a different partitioning spec" not in str(error):
+                raise
+            self.adapter.drop_table(table)
+            self.adapter.ctas(table, query, **properties)
+
+    def replace_in_steps(self, table, query, **properties):
         adapter, following = self.adapter, beside(table, table.name + "__next")
         exists = self.exists(table)
         if exists and adapter.dialect == "postgres":
@@ -102,6 +140,12 @@ class Archives(Tables):
             return self.home(beside(table, run["home"]))
         return table, run
 
+    def stray(self, own, home, last):
+        """The last run of the archive `own`, unless that is `home` or has been joined to it."""
+        table, run = self.home(own)
+        is_joined = run and last.get("joined") == [run["build"], run["batch"]]
+        return {} if table.name == home.name or is_joined else run
+
     def joined(self, first, batches, second):
         """A source that ran under its new name before the rename was declared has two archives."""
         return (
@@ -113,7 +157,7 @@ class Archives(Tables):
     def seen_through(self, latest):
         """What a model has kept, with its batch if that is not stored, and its `build`."""
         run = self.last_run(latest)
-        home = beside(self.table(run["own"]), run["home"]) if run else None
+        home = beside(self.named(run["own"]), run["home"]) if run else None
         stored = self.last_run(home) if run else {}
         if stored and stored["batch"] >= run["batch"]:
             return self.sql(home), stored["build"]
@@ -122,23 +166,27 @@ class Archives(Tables):
             return both, uuid4().hex
         return self.sql(latest), uuid4().hex
 
-    def store(self, latest):
+    def store(self, latest, layout):
         """Unless the archive has moved on since the batch was made."""
         run = self.last_run(latest)
         if not run:
             return
-        own = self.table(run["own"])
+        own = self.named(run["own"])
         home = beside(own, run["home"])
-        stray, stray_run = self.home(own)
-        found = [self.last_run(home), stray_run if stray.name != home.name else {}]
+        last = self.last_run(home)
+        found = [last, self.stray(own, home, last)]
         if [before.get("batch", 0) for before in found] != run["follows"]:
             return
         self.create_schema(home)
-        rows = exp.select("*").from_(latest)
-        (self.replace if run["replaces"] else self.append)(home, rows)
+        rows = f"SELECT * FROM {self.sql(latest)}"
+        if run["replaces"]:
+            self.create(home, rows, layout)
+        else:
+            self.adapter.execute(f"INSERT INTO {self.sql(home)} {rows}")
+        stray, _ = self.home(own)
         if stray.name != home.name:
             # Whatever the source is called from now on, it finds these rows.
-            self.replace(stray, rows.where("kind = 'run'"))
+            self.create(stray, f"{rows} WHERE kind = 'run'", layout)
 
     def create_schema(self, table):
         if not self.exists(table):

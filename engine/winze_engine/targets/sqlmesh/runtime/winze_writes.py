@@ -6,7 +6,10 @@ from sqlglot import exp
 from sqlmesh.core.dialect import normalize_model_name
 from sqlmesh.core.macros import RuntimeStage
 
+from .winze_patches import is_among
 from .winze_tables import Archives, beside
+
+_AMONG = "_WINZE_AMONG"
 
 
 class Write:
@@ -17,6 +20,7 @@ class Write:
         self.db = Archives(adapter)
         self.table = self.db.table(table_name)
         self.options = json.loads(model.custom_materialization_properties["options"])
+        self.columns = {}
         self.render_kwargs = render_kwargs | {"runtime_stage": RuntimeStage.EVALUATING}
 
     def query(self, **known):
@@ -28,7 +32,24 @@ class Write:
                 found[kind, args] = getattr(self, f"slot_{kind}")(evaluator, *args)
             return known[kind] if kind in known else found[kind, args]
 
-        return self.model.render_query_or_raise(**self.render_kwargs, winze_fill=fill)
+        query = self.model.render_query_or_raise(**self.render_kwargs, winze_fill=fill)
+        for marker in list(query.find_all(exp.Anonymous)):
+            if marker.name.upper() == _AMONG:
+                marker.replace(self.among(query, *marker.expressions))
+        return query
+
+    def slot_among(self, evaluator, column, stage):
+        """Only a marker, since the stages before it can run only when all else is filled in."""
+        is_whole_build = self.known.get("since", "") is None
+        return None if is_whole_build else f"{_AMONG}({column.name}, '{stage.name}')"
+
+    def among(self, query, column, stage):
+        last = [cte.alias.lower() for cte in query.ctes].index(stage.name)
+        numbers = exp.select("*").from_(exp.table_(query.ctes[last].alias, quoted=True))
+        numbers.set("with_", exp.With(expressions=[cte.copy() for cte in query.ctes[: last + 1]]))
+        found = (number for (number,) in self.adapter.fetchall(numbers))
+        dialect = self.adapter.dialect
+        return exp.maybe_parse(is_among(column.sql(dialect), found), dialect=dialect)
 
     def replace(self, query):
         model = self.model
@@ -56,7 +77,7 @@ class Write:
 
     def kept(self, name):
         """Beside the model's own."""
-        return beside(self.db.table(self.options["own"]), name)
+        return beside(self.db.named(self.options["own"]), self.db.folded(name))
 
     def slot_archive(self, evaluator, model):
         return self.db.seen_through(self.table_of(model.name))[0]
@@ -72,7 +93,7 @@ class Write:
 
     def slot_old_rejects(self, evaluator, model, kept):
         """Format 1 is in use for as long as its ledger is there."""
-        db, view, kept = self.db, self.db.table(model.name), self.kept(kept.name)
+        db, view, kept = self.db, self.db.named(model.name), self.kept(kept.name)
         ledger = beside(view, view.name.removesuffix("__reject") + "__ledger")
         is_kept = db.exists(kept)
         table = self.published(model.name) if not is_kept or db.exists(ledger) else None
@@ -87,14 +108,14 @@ class Write:
         if not self.options["opens"]:
             return None, True
         entity, staged = self.options["opens"]
-        columns = self.db.columns(self.db.table(staged))
+        columns = self.db.columns(self.db.named(staged))
         has_switched = last.get("has_switched") or "_winze_build" in columns
         is_format_1 = "_winze_origin" in columns
         table = self.published(entity) if not (last and has_switched) or is_format_1 else None
         return table and self.db.sql(table), has_switched
 
     def published(self, name):
-        db, view = self.db, self.db.table(name)
+        db, view = self.db, self.db.named(name)
         # Format 1 logged which version held the history, since a revert could show an older one.
         log = beside(view, f"winze_log__{view.name.lower()}")
         log.set("db", exp.to_identifier(f"sqlmesh__{view.db}", quoted=True))
@@ -120,12 +141,29 @@ class Write:
 
     def each_column(self, rows, skipped, template):
         """The template, for each column that is not among `skipped`, which commas enclose."""
-        dialect = self.adapter.dialect
-        names = self.adapter.fetchdf(f"SELECT * FROM {rows} AS src LIMIT 0").columns
+        if rows not in self.columns:
+            self.columns[rows] = self.readable_columns(rows)
         return ", ".join(
-            template.sql(dialect)
-            .replace("_winze_column", exp.to_identifier(name, quoted=True).sql(dialect))
+            template.sql(self.adapter.dialect)
+            .replace("src._winze_stored", f"src.{self.db.quoted(name)}")
+            .replace("src._winze_column", value)
             .replace("'_winze_name'", self.db.text(name))
-            for name in names
+            for name, value in self.columns[rows].items()
             if f",{name.lower()}," not in skipped
         )
+
+    def readable_columns(self, rows):
+        """By name, SQL for each column as a template can read it."""
+        no_rows = f"SELECT * FROM {rows} AS src LIMIT 0"
+        names = self.adapter.fetchdf(no_rows).columns
+        values = {name: f"src.{self.db.quoted(name)}" for name in names}
+        if self.adapter.dialect != "trino":
+            return values
+        # It casts a row, an array or a map to JSON, and to nothing else.
+        types = ", ".join(f"TYPEOF({value})" for value in values.values())
+        one_row = f"(SELECT 1) AS one LEFT JOIN ({no_rows}) AS src ON TRUE"
+        found = self.adapter.fetchone(f"SELECT {types} FROM {one_row}")
+        return {
+            name: f"CAST({value} AS JSON)" if type.startswith(("row", "array", "map")) else value
+            for (name, value), type in zip(values.items(), found, strict=True)
+        }

@@ -1,0 +1,57 @@
+"""How each database stores a table and shares it. How it spells SQL is in `sql/dialects`."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from msgspec import Struct
+
+from winze_engine.targets import layouts
+from winze_engine.targets.layouts import Layout, Wanted
+
+
+class Warehouse(Struct, frozen=True, kw_only=True):
+    layout: Callable[[Wanted], Layout]
+    # It reads only the blocks that a condition on constants can match.
+    skips_blocks: bool = False
+    # What stands before AS in the CREATE TABLE of an archive.
+    archive_layout: str = ""
+    # Who grants: winze's macros, the tool, or the rules of a server that SQL cannot reach.
+    grants: Literal["by_winze", "by_the_tool", "outside_sql", "no_roles"]
+    privilege: str = "select"
+    # A role is named as text that starts with one of these, and not as an identifier.
+    role_prefixes: tuple[str, ...] = ()
+    # A name without quotes is stored in upper case.
+    folds_to_upper: bool = False
+    # Its SQL cannot take a whole row apart, so a run lists the columns even for a full entity.
+    lists_columns: bool = False
+
+
+WAREHOUSES = {
+    "duckdb": Warehouse(layout=layouts.unarranged, grants="no_roles"),
+    "postgres": Warehouse(layout=layouts.unarranged, grants="by_winze"),
+    "spark": Warehouse(layout=layouts.in_folders, grants="no_roles"),
+    "trino": Warehouse(
+        layout=layouts.on_iceberg,
+        skips_blocks=True,
+        archive_layout="WITH (partitioning = ARRAY['kind'])",
+        grants="outside_sql",
+        lists_columns=True,
+    ),
+    "databricks": Warehouse(
+        layout=layouts.on_delta,
+        skips_blocks=True,
+        archive_layout="CLUSTER BY (kind, batch)",
+        grants="by_the_tool",
+    ),
+    "bigquery": Warehouse(
+        layout=layouts.on_bigquery,
+        skips_blocks=True,
+        archive_layout="CLUSTER BY kind, batch",
+        grants="by_the_tool",
+        privilege="roles/bigquery.dataViewer",
+        role_prefixes=("user:", "group:", "serviceAccount:", "domain:"),
+    ),
+    "snowflake": Warehouse(
+        layout=layouts.on_snowflake, skips_blocks=True, grants="by_the_tool", folds_to_upper=True
+    ),
+}
