@@ -9,7 +9,6 @@ import sys
 from datetime import UTC, datetime, timedelta
 from unittest.mock import patch
 
-import duckdb
 import pytest
 
 from tests.support import compiled
@@ -27,97 +26,6 @@ _STATEMENT = "Executing SQL"
 
 class Stopped(Exception):
     """A run failed. The text is all that the tool reported."""
-
-
-class Warehouse:
-    text = "TEXT"
-    quote = '"'
-
-    def load(self, table, columns, rows, schema="bronze"):
-        """Replaces a table. Each column is `name`, which is text, or `name:TYPE`."""
-        typed = [(*column.split(":"), self.text)[:2] for column in columns]
-        definition = ", ".join(f"{self.quote}{name}{self.quote} {type}" for name, type in typed)
-        self.rows(f"CREATE SCHEMA IF NOT EXISTS {schema}")
-        self.rows(f"DROP TABLE IF EXISTS {schema}.{table}")
-        self.rows(f"CREATE TABLE {schema}.{table} ({definition})")
-        values = [
-            ", ".join(
-                f"CAST({self.literal(v)} AS {t})" for v, (_, t) in zip(row, typed, strict=True)
-            )
-            for row in rows
-        ]
-        if values:
-            self.rows(f"INSERT INTO {schema}.{table} VALUES ({'), ('.join(values)})")
-
-    def literal(self, value):
-        return "NULL" if value is None else "'" + str(value).replace("'", "''") + "'"
-
-    def sorted(self, sql):
-        return sorted(self.rows(sql), key=repr)
-
-    def json_text(self, column):
-        return f"CAST({column} AS {self.text})"
-
-    def json(self, sql):
-        return [json.loads(text) for (text,) in self.rows(sql)]
-
-
-class DuckDBWarehouse(Warehouse):
-    dialect = "duckdb"
-
-    def __init__(self, folder):
-        self.path = str(folder / "warehouse.duckdb")
-        # Held open, this makes the tools share one database, and so its time zone.
-        self.connection = duckdb.connect(self.path)
-        self.connection.execute("SET GLOBAL TimeZone = 'Asia/Kathmandu'")
-
-    def rows(self, sql):
-        return self.connection.execute(sql).fetchall()
-
-    def sqlmesh_connection(self):
-        return {"type": "duckdb", "database": self.path}
-
-    def dbt_output(self):
-        return {"type": "duckdb", "path": self.path}
-
-
-class PostgresWarehouse(Warehouse):
-    dialect = "postgres"
-
-    def __init__(self, cluster):
-        self.database = cluster.create_database()
-        self.connection = cluster.connect(self.database)
-        self.address = {"host": cluster.host, "port": cluster.port, "user": cluster.user}
-
-    def rows(self, sql):
-        with self.connection.cursor() as cursor:
-            cursor.execute(sql)
-            return cursor.fetchall() if cursor.description else []
-
-    def sqlmesh_connection(self):
-        return {"type": "postgres", "database": self.database, "password": "none"} | self.address
-
-    def dbt_output(self):
-        return {"type": "postgres", "dbname": self.database, "password": "none"} | self.address
-
-
-class SparkWarehouse(Warehouse):
-    dialect = "spark"
-    text = "STRING"
-    quote = "`"
-
-    def __init__(self, session):
-        self.session = session
-
-    def rows(self, sql):
-        return [tuple(row) for row in self.session.sql(sql).collect()]
-
-    def literal(self, value):
-        return super().literal(value).replace("\\", "\\\\")
-
-    def sqlmesh_connection(self):
-        """SQLMesh finds the session that is already running."""
-        return {"type": "spark", "concurrent_tasks": 1}
 
 
 class Runner:
@@ -238,12 +146,11 @@ class Dbt(Runner):
 
     def run(self, days_later=1):
         """Plain `dbt run`, which runs no test. dbt's clock cannot be set, so the past is moved."""
-        catalog = "SELECT table_schema, table_name FROM information_schema.tables"
-        for schema, table in self.warehouse.rows(catalog):
-            if table.endswith(("__reject", "__rejects")) and days_later:
-                times = ("first_seen", "last_seen", "resolved_at")
-                earlier = ", ".join(f"{t} = {t} - INTERVAL '{days_later}' DAY" for t in times)
-                self.warehouse.rows(f'UPDATE {schema}."{table}" SET {earlier}')
+        times = ("first_seen", "last_seen", "resolved_at")
+        earlier = {time: f"{time} - INTERVAL '{days_later}' DAY" for time in times}
+        for schema, table in self.warehouse.tables() if days_later else ():
+            if table.lower().endswith(("__reject", "__rejects")):
+                self.warehouse.update(self.warehouse.name(schema, table), earlier)
         self.invoke("run")
 
     def invoke(self, *command, target="prod"):
@@ -264,28 +171,6 @@ class Dbt(Runner):
 
 RUNNERS = {"sqlmesh": SQLMesh, "dbt": Dbt}
 EVERY_STACK = ["sqlmesh-duckdb", "dbt-duckdb", "sqlmesh-postgres", "dbt-postgres", "sqlmesh-spark"]
-
-
-@pytest.fixture
-def duckdb_warehouse(tmp_path):
-    warehouse = DuckDBWarehouse(tmp_path)
-    yield warehouse
-    warehouse.connection.close()
-
-
-@pytest.fixture
-def postgres_warehouse(postgres_cluster):
-    warehouse = PostgresWarehouse(postgres_cluster)
-    yield warehouse
-    warehouse.connection.close()
-
-
-@pytest.fixture
-def spark_warehouse(spark_session):
-    warehouse = SparkWarehouse(spark_session)
-    yield warehouse
-    for (schema,) in warehouse.rows("SHOW SCHEMAS LIKE 'bronze|raw|erp|*silver*|*gold*|*archive*'"):
-        warehouse.rows(f"DROP SCHEMA {schema} CASCADE")
 
 
 @pytest.fixture

@@ -6,8 +6,9 @@ import pytest
 
 import winze
 from tests.handwritten import shop
-from tests.runners import Dbt, DuckDBWarehouse
+from tests.runners import Dbt
 from tests.support import encoded
+from tests.warehouses import DuckDBWarehouse
 from winze.cli import main
 from winze_selectors import table_of
 

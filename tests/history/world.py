@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 
 import duckdb
 
-from tests.runners import Warehouse
 from tests.support import engine_of
+from tests.warehouses import Warehouse
 from winze_engine.model.privacy import Privacy
 from winze_engine.preview.script import ScriptWriter
 from winze_selectors import Relation

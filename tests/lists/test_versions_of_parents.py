@@ -11,8 +11,9 @@ import pytest
 
 from tests.history.things import INCREMENTAL, rows, thing
 from tests.lists.orders import COLUMNS, Model, Shop, check
-from tests.runners import Stopped, Warehouse, on
+from tests.runners import Stopped, on
 from tests.support import engine_of
+from tests.warehouses import Warehouse
 from winze_engine.model.privacy import Privacy
 from winze_engine.preview.script import ScriptWriter
 from winze_selectors import Relation

@@ -20,10 +20,6 @@ class Warehouse(Struct, frozen=True, kw_only=True):
     privilege: str = "select"
     # A role is named as text that starts with one of these, and not as an identifier.
     role_prefixes: tuple[str, ...] = ()
-    # A name without quotes is stored in upper case.
-    folds_to_upper: bool = False
-    # Its SQL cannot take a whole row apart, so a run lists the columns even for a full entity.
-    lists_columns: bool = False
 
 
 WAREHOUSES = {
@@ -35,7 +31,6 @@ WAREHOUSES = {
         skips_blocks=True,
         archive_layout="WITH (partitioning = ARRAY['kind'])",
         grants="outside_sql",
-        lists_columns=True,
     ),
     "databricks": Warehouse(
         layout=layouts.on_delta,
@@ -51,7 +46,5 @@ WAREHOUSES = {
         privilege="roles/bigquery.dataViewer",
         role_prefixes=("user:", "group:", "serviceAccount:", "domain:"),
     ),
-    "snowflake": Warehouse(
-        layout=layouts.on_snowflake, skips_blocks=True, grants="by_the_tool", folds_to_upper=True
-    ),
+    "snowflake": Warehouse(layout=layouts.on_snowflake, skips_blocks=True, grants="by_the_tool"),
 }

@@ -43,6 +43,14 @@ def each_column(source: Relation, skipped: Collection[str], template: str, conte
     return context.each_column(source, enclosed, template)
 
 
+def among(column: str, numbers: Stage, context: Context) -> str:
+    """That the column has a number that an earlier stage gives. It may be left as TRUE.
+
+    A run asks for the numbers first, since a database skips blocks only for constants.
+    """
+    return context.slot("among", "TRUE", column, numbers.name)
+
+
 # --- Of a `Keep` model
 
 

@@ -86,7 +86,7 @@ class Dbt(SqlTarget):
         files = {"dbt_project.yml": Artifact(_PROJECT, users=True)} | macro_files(self.dialect)
         if not names_its_schemas(host_of(index)):
             files |= runtime_file("dbt", "generate_schema_name.sql")
-        if index.linked("history", "") or self.warehouse.lists_columns:
+        if index.linked("history", "") or self.dialect.lists_columns:
             files |= runtime_files(self.dialect)
         if index.linked("grants", "") and self.warehouse.grants == "by_winze":
             files |= runtime_file("dbt", "winze_grants.sql")
@@ -163,7 +163,7 @@ class Dbt(SqlTarget):
     def _config(self, table: Table) -> dict[str, Any]:
         name, stored = self.name_of(table.relation), self.location(table.relation)
         # Only where dbt does not quote a name itself.
-        alias = self.id(stored.table) if self.warehouse.folds_to_upper else stored.table
+        alias = self.id(stored.table) if self.dialect.folds_up else stored.table
         materialized, options = self._materialization(table)
         is_refilled = isinstance(table.load, Patch) and bool(table.columns)
         config: dict[str, Any] = {
@@ -210,7 +210,7 @@ class Dbt(SqlTarget):
                 return "winze_patch", self.patch_options(table, patch, self.name_of)
         if table.load == Load.VIEW:
             return "view", None
-        return "winze_replace" if self.warehouse.lists_columns else "table", None
+        return "winze_replace" if self.dialect.lists_columns else "table", None
 
     def _guard(self, table: Table) -> str:
         return (

@@ -14,7 +14,6 @@ from winze_engine.sql.scalars.extraction import Extraction
 from winze_engine.syntax.declarations import RATE_TABLE
 from winze_engine.syntax.projects.dbt_paths import FRESHNESS_SOURCE
 from winze_engine.targets.artifacts import Artifacts, sealed
-from winze_engine.targets.warehouses import WAREHOUSES
 from winze_engine.targets.yaml_text import dump, without_jinja
 from winze_selectors import Relation
 
@@ -54,7 +53,7 @@ def _entry(source: Source, wishes: list[Freshness], context: Context) -> dict[st
         stored = context.location(Relation.source(source.name))
         entry |= {"database": stored.database, "schema": stored.schema}
         # dbt quotes it, so it must be as the database stores it.
-        is_folded = WAREHOUSES[context.dialect.name].folds_to_upper and stored.table.islower()
+        is_folded = context.dialect.folds_up and stored.table.islower()
         exact = stored.table.upper() if is_folded else stored.table
         table["identifier"] = exact if exact != source.name else None
         table["quoting"] = {"identifier": True}

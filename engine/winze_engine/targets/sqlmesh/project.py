@@ -95,7 +95,7 @@ class SQLMesh(SqlTarget):
             files["config.yaml"] = Artifact(_CONFIG.format(dialect=self.dialect.name), users=True)
         if index.linked("kind", "step"):
             files |= runtime_file("sqlmesh", "winze_steps.py")
-        if index.linked("history", "") or self.warehouse.lists_columns:
+        if index.linked("history", "") or self.dialect.lists_columns:
             files |= runtime_file("sqlmesh", "winze_slot.py")
         # Always, since the janitor needs them for the tables of models that are gone.
         for name in ("winze_tables.py", "winze_patches.py", "winze_writes.py", "winze_kinds.py"):
@@ -227,10 +227,8 @@ class SQLMesh(SqlTarget):
             return []
         listed = f"{self._text(warehouse.privilege)} = [{', '.join(map(self._text, roles))}]"
         # On BigQuery, whoever reads a view must be able to read its table too.
-        return [
-            f"grants ({listed})",
-            *(["grants_target_layer 'all'"] if warehouse.role_prefixes else []),
-        ]
+        layer = "all" if self.dialect.name == "bigquery" else "virtual"
+        return [f"grants ({listed}), grants_target_layer '{layer}'"]
 
     def _audit(self, check: Check, table: Table) -> str:
         properties = f"name {self.id(check.name)}, dialect {self.dialect.name}, formatting FALSE"

@@ -55,7 +55,7 @@ class ArchiveLedger(Ledger):
                 "unexpired",
                 where(_is_not_in("earlier", "unexpired")),
             ),
-            self._raws(),
+            *self._raws(),
             self._held(),
             self.identified(
                 "rejected",
@@ -66,21 +66,24 @@ class ArchiveLedger(Ledger):
             ),
         ]
 
-    def _raws(self) -> Stage:
+    def _raws(self) -> list[Stage]:
         sources = self.reads()[:-1]
         is_ours = [
             f"source_relation = {self.dialect.string(keeper.owner)} AND row_no = {ROW_NO}"
             for keeper in sources
         ]
-        arms = [
-            Select(
-                ["source_relation", ROW_NO, "raw"],
-                f"{slots.archive(keeper, self.context)} AS kept JOIN newly ON {on}",
-                [f"WHERE kind <> {LEFT}"],
-            )
+        archives = [
+            f"{slots.archive(keeper, self.context)} AS kept JOIN newly ON {on}"
             for keeper, on in zip(self.reads(), [*is_ours, f"row_no = -{ROW_NO}"], strict=True)
         ]
-        return Stage("raws", "Those rows as they were delivered.", arms)
+        stages, conditions = [], [f"kind <> {LEFT}"]
+        if self.context.skips_blocks:
+            numbers = [Select(["DISTINCT batch"], rows, [where(*conditions)]) for rows in archives]
+            stages.append(Stage("batches_of_newly", "Where those rows are.", numbers))
+            conditions.append(slots.among("batch", stages[-1], self.context))
+        projections = ["source_relation", ROW_NO, "raw"]
+        arms = [Select(projections, rows, [where(*conditions)]) for rows in archives]
+        return [*stages, Stage("raws", "Those rows as they were delivered.", arms)]
 
     def _held(self) -> Stage:
         arms = []

@@ -95,8 +95,12 @@ def mapped_table(pipeline: Pipeline, reader: Mapping, context: Context) -> Table
         is_due = f"({is_due} OR {OUTDATED_ROW} IS NOT NULL)"
         reads.append(reader.rates.relation)
         load = Patch((arrivals,), key=(ROW_NO, PATCH))
-    wanted = where(f"kind IN ({', '.join([archive.ROW, *of_rejects])})", is_due)
-    stages[:0] = outdated + rows.stages(kept, wanted)
+    conditions = [f"kind IN ({', '.join([archive.ROW, *of_rejects])})", is_due]
+    if outdated and context.skips_blocks:
+        comment = "Where the rows to map are."
+        outdated.append(Stage.of("batches_due", comment, ["DISTINCT batch"], kept, where(is_due)))
+        conditions.append(slots.among("batch", outdated[-1], context))
+    stages[:0] = outdated + rows.stages(kept, where(*conditions))
     return Table(
         Relation.helper(reader.name, "mapped"),
         f"Every archived row of {source.name}, in the columns of {pipeline.entity.name}.",

@@ -70,7 +70,12 @@ class Scope:
             stages.append(self._entangled())
         if self.unique:
             stages.append(self._affected(stages[-1].name))
-        rows = self._rows_of(stages[-1].name, ["*"])
+        keys, bounds = stages[-1].name, []
+        if self.context.skips_blocks:
+            numbers = self._rows_of(keys, [f"DISTINCT {PATCH}"])
+            stages.append(Stage("patches_in_scope", "Where those keys have rows.", numbers))
+            bounds.append(slots.among(PATCH, stages[-1], self.context))
+        rows = self._rows_of(keys, ["*"], *bounds)
         stages.append(Stage("in_scope", "Every row of those keys.", rows))
         stages += [self._still_claimed(rule) for rule in self.unique]
         # A row that never was in an archive has left a source that always holds every row.
@@ -138,8 +143,8 @@ class Scope:
     def _table(self, relation: Relation) -> str:
         return f"{self.context.before_alias(relation)} AS mapped"
 
-    def _rows_of(self, keys: str, projections: list[str]) -> list[Select | str]:
-        in_scope = f"WHERE {KEY} IN (SELECT {KEY} FROM {keys})"
+    def _rows_of(self, keys: str, projections: list[str], *conditions: str) -> list[Select | str]:
+        in_scope = where(*conditions, f"{KEY} IN (SELECT {KEY} FROM {keys})")
         return [Select(projections, self._table(table), [in_scope]) for table in self.inputs]
 
     def _departures(self) -> Stage:

@@ -50,11 +50,13 @@
 {% endmacro %}
 
 {# The template, for each column whose name is not among the `skipped`, which commas enclose. #}
-{% macro winze_each_column(names, skipped, template, nested=[]) %}
+{% macro winze_each_column(names, skipped, template, types={}) %}
   {% set items = [] %}
   {% for name in names if ',' ~ name | lower ~ ',' not in skipped %}
     {% set stored = 'src.' ~ winze_quoted(name) %}
-    {% set value = 'CAST(' ~ stored ~ ' AS JSON)' if name in nested else stored %}
+    {# Trino cannot cast these types to text. #}
+    {% set value = 'CAST(' ~ stored ~ ' AS JSON)' if types.get(name) in ('row', 'array', 'map')
+      else 'TO_HEX(' ~ stored ~ ')' if types.get(name) == 'varbinary' else stored %}
     {% do items.append(template | replace('src._winze_stored', stored) | replace('src._winze_column', value) | replace("'_winze_name'", winze_literal(name))) %}
   {% endfor %}
   {% do return(items | join(',\n')) %}
@@ -67,22 +69,21 @@
     {% set ctes = model.extra_ctes | selectattr('sql') | map(attribute='sql') | join(',') %}
     {% set no_rows = ('WITH ' ~ ctes if ctes else '') ~ ' SELECT * FROM ' ~ table ~ ' LIMIT 0' %}
     {% set names = run_query(no_rows).column_names %}
-    {% do columns.update({table: (names, winze_nested_columns(names, no_rows))}) %}
+    {% do columns.update({table: (names, winze_types_on_trino(names, no_rows))}) %}
   {% endif %}
   {% do return(winze_each_column(columns[table][0], skipped, template, columns[table][1])) %}
 {% endmacro %}
 
-{# Trino casts a row, an array or a map to JSON, and to nothing else. #}
-{% macro winze_nested_columns(names, no_rows) %}
-  {% set nested = [] %}
+{% macro winze_types_on_trino(names, no_rows) %}
+  {% set types = {} %}
   {% if adapter.type() == 'trino' %}
     {% set one_row = '(SELECT 1) AS one LEFT JOIN (' ~ no_rows ~ ') AS src ON TRUE' %}
-    {% set types = run_query('SELECT ' ~ winze_each_column(names, '', 'TYPEOF(src._winze_stored)') ~ ' FROM ' ~ one_row)[0] %}
+    {% set found = run_query('SELECT ' ~ winze_each_column(names, '', 'TYPEOF(src._winze_stored)') ~ ' FROM ' ~ one_row)[0] %}
     {% for name in names %}
-      {% do nested.append(name) if types[loop.index0].startswith(('row', 'array', 'map')) %}
+      {% do types.update({name: found[loop.index0].partition('(')[0]}) %}
     {% endfor %}
   {% endif %}
-  {% do return(nested) %}
+  {% do return(types) %}
 {% endmacro %}
 
 {# That a column has one of the numbers that an earlier stage gives. `so_far` is the query up to

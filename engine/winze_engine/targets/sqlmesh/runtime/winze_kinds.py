@@ -49,11 +49,9 @@ def this_run(from_scratch):
 def grant_again(kind, write):
     """A table that is replaced loses its grants."""
     if write.model.grants:
-        given = write.render_kwargs
+        given, table = write.render_kwargs, write.db.sql(write.table)
         is_live = given["deployability_index"].is_deployable(given["snapshot"])
-        kind._apply_grants(
-            write.model, write.db.sql(write.table), GrantsTargetLayer.PHYSICAL, is_live
-        )
+        kind._apply_grants(write.model, table, GrantsTargetLayer.PHYSICAL, is_live)
 
 
 class Replace(CustomMaterialization):

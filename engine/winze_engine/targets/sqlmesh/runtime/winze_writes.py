@@ -10,6 +10,10 @@ from .winze_patches import is_among
 from .winze_tables import Archives, beside
 
 _AMONG = "_WINZE_AMONG"
+# The types that Trino cannot cast to text, and what it can make of each.
+_WITHOUT_TEXT = dict.fromkeys(("row", "array", "map"), "CAST({} AS JSON)") | {
+    "varbinary": "TO_HEX({})"
+}
 
 
 class Write:
@@ -159,11 +163,10 @@ class Write:
         values = {name: f"src.{self.db.quoted(name)}" for name in names}
         if self.adapter.dialect != "trino":
             return values
-        # It casts a row, an array or a map to JSON, and to nothing else.
         types = ", ".join(f"TYPEOF({value})" for value in values.values())
         one_row = f"(SELECT 1) AS one LEFT JOIN ({no_rows}) AS src ON TRUE"
         found = self.adapter.fetchone(f"SELECT {types} FROM {one_row}")
         return {
-            name: f"CAST({value} AS JSON)" if type.startswith(("row", "array", "map")) else value
+            name: _WITHOUT_TEXT.get(type.partition("(")[0], "{}").format(value)
             for (name, value), type in zip(values.items(), found, strict=True)
         }
