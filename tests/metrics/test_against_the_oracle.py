@@ -11,6 +11,7 @@ from tests.metrics import drawn
 from tests.metrics.oracle import Oracle
 from tests.support import encoded, engine_of
 from winze_engine import Asked
+from winze_engine.model.values.types import STRING
 from winze_engine.sql.asking.warehouse import Warehouse
 from winze_engine.sql.lowering import tables_of
 
@@ -29,19 +30,19 @@ def build(database, rows):
         database.query(f"CREATE SCHEMA {schema}")
     for source, entity in ENTITIES.items():
         published = tables_of(("entity", entity), context)[1]
-        cells = (
-            [dialect.string(str(v)) if v is not None else "NULL" for v in row.values()]
+        cells = [
+            [
+                dialect.string(str(v)) if v is not None else dialect.cast("NULL", STRING)
+                for v in row.values()
+            ]
             for row in rows[source]
-        )
-        values = ", ".join(f"({', '.join(row)})" for row in cells)
+        ]
         typed = ", ".join(
             f"CAST({context.id(c.name)} AS {c.type}) AS {context.id(c.name)}"
             for c in published.columns
         )
-        names = ", ".join(map(context.id, drawn.COLUMNS[source]))
-        database.query(
-            f"CREATE TABLE drawn_silver.{entity} AS SELECT {typed} FROM (VALUES {values}) AS given ({names})"
-        )
+        given = dialect.basics.rows([*map(context.id, drawn.COLUMNS[source])], cells)
+        database.query(f"CREATE TABLE drawn_silver.{entity} AS SELECT {typed} FROM ({given}) AS t")
     for key in (
         ("mart", "sales"),
         ("mart", "ads"),
@@ -57,8 +58,8 @@ def build(database, rows):
 def test_the_sql_for_the_warehouse_gives_the_oracles_figures(database, seed):
     rows = drawn.rows_from(seed)
     engine, oracle = build(database, rows), Oracle(rows)
-    # Spark takes a second or more for each.
-    together = 1 if database.name == "spark" else 3
+    # Those take a second or more for each.
+    together = 1 if database.name in ("spark", "trino") else 3
     for question in drawn.questions_from(f"{database.name} {seed}", together=together):
         asked = Asked(question.metrics, tuple(question.by), question.where)
         oracle.check(question, database.query(engine.query_sql(asked, database.name)))

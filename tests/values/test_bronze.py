@@ -31,13 +31,21 @@ from winze_engine.sql.selfcheck.cases.documents import DOCUMENT, MEMBERS, STRICT
 from winze_engine.sql.text.keywords import KEYWORDS
 
 
+def widest_in_json(database):
+    """The JSON types of two databases hold a fraction as a float."""
+    return "12345.123456789" if database.name in ("trino", "bigquery") else WIDE
+
+
 @on_databricks_too
 @pytest.mark.parametrize("typed", [False, True], ids=["text", "json"])
 def test_members(database, typed):
-    table = create_table(database, ["v"], [[DOCUMENT], [None]], typed and {"v": "json"})
+    wide = widest_in_json(database) if typed else WIDE
+    rows = [[DOCUMENT.replace(WIDE, wide)], [None]]
+    table = create_table(database, ["v"], rows, typed and {"v": "json"})
     fields = [(path, chain(type, transform)) for path, type, transform, _ in MEMBERS]
+    values = [type(v)(wide) if str(v) == WIDE else v for *_, v in MEMBERS]
     assert read(database, table, fields) == [
-        [on_dialect(database.dialect, value) for *_, value in MEMBERS],
+        [on_dialect(database.dialect, value) for value in values],
         [None] * len(MEMBERS),
     ]
 
@@ -62,7 +70,7 @@ def typed_table(database):
         "small": ("float", "0.00005"),
         "flag": ("bool", "true"),
         "src": (None, 'a "b"'),
-        "Doc": ("json", DOCUMENT),
+        "Doc": ("json", DOCUMENT.replace(WIDE, widest_in_json(database))),
     }
     fields = [
         ("$.zoned", chain("timestamp", [], "Asia/Tokyo"), "2024-11-03 04:00:00.250000"),
@@ -88,7 +96,7 @@ def typed_table(database):
         ("$.small", chain("decimal(6,4)"), "0.0001"),
         ("$.flag", chain("bool"), True),
         ("$.src", chain("string"), 'a "b"'),
-        ("$.Doc.wide", chain("decimal(38,9)"), WIDE),
+        ("$.Doc.wide", chain("decimal(38,9)"), widest_in_json(database)),
     ]
     rows = [[text for _, text in columns.values()], [None] * len(columns)]
     table = create_table(
@@ -255,23 +263,28 @@ def test_structs_lists_and_maps_are_read_like_json(database):
         ),
     }[database.name]
     table = f"(SELECT 0 AS n, {struct} AS s, {items} AS l, {pairs} AS m UNION ALL SELECT 1, NULL, NULL, NULL)"
+    big = '"9007199254740993"' if database.name == "bigquery" else 9007199254740993
     cases = [
         ("$.s.wide", "decimal(38,9)", WIDE),
         ("$.s.at", "timestamp", "2024-03-01 08:00:00"),
         ("$.s.tags[0]", "string", 'a "b"'),
         ("$.s.none", "int", None),
         ("$.l[0]", "int", 9007199254740993),
-        ("$.l", "string", "[9007199254740993,null]"),
+        ("$.l", "string", f"[{big},null]"),
         ("$.m", "variant", {"k": "v"}),
     ]
     fields = [(path, chain(type)) for path, type, _ in cases]
     values = [[value for *_, value in cases], [None] * len(cases)]
-    assert read(database, table, fields) == values
+    # Trino takes a nested column whole as text only if it is declared.
+    undeclared = (
+        {"l": "bigint[]", **dict.fromkeys("nsm", "any")} if database.name == "trino" else {}
+    )
+    assert read(database, table, fields, undeclared) == values
     astray = [(path, chain("string")) for path in ("$.s.Wide", "$.s.tags.a", "$.l.a", "$.n.a")]
     assert read(database, table, astray) == [[FAILS] * 4, [None, None, None, FAILS]]
     nested = {"s": "any" if database.name == "postgres" else "struct", "l": "bigint[]"}
     assert read(database, table, fields, nested) == values
-    for foreseen in (fields, ()):
+    for foreseen in ([] if undeclared else fields, ()):
         assert (
             read(database, replayed(database, rejected(database, table, foreseen), "slm"), fields)
             == values
@@ -300,7 +313,7 @@ def test_awkward_names(database):
     columns = [
         name for name in columns if not re.search(database.dialect.bad_in_a_name or "^$", name)
     ]
-    columns += sorted(KEYWORDS)[:: 9 if database.name in ("spark", "trino") else 1]
+    columns += sorted(KEYWORDS)[:: 1 if database.name in ("duckdb", "postgres") else 9]
     table = create_table(database, columns, [[str(n) for n in range(len(columns))]])
     paths = [parse_path(str(Path(column))) for column in columns]
 

@@ -25,10 +25,10 @@ _UP_TO_NUMBER, _STRING = (
 # Unlike a cast, this takes a column of any type, and no zone plays a part in it.
 _SCALAR = "JSON_VALUE(TO_JSON_STRING({0}), '$')"
 _TIDY_TIME = r"REGEXP_REPLACE({0}, '([.][0-9]*[1-9])0+(Z?)$', '\\1\\2')"
-# A number that JSON cannot hold makes strings of all the wide ones. A whole float loses its `.0`.
+# A number that a float cannot hold becomes a string. A whole float loses its `.0`.
 _NESTED_JSON = (
     "NULLIF(REGEXP_REPLACE(\n"
-    "  TO_JSON_STRING(COALESCE(SAFE.TO_JSON({0}), TO_JSON({0}, stringify_wide_numbers => TRUE))),\n"
+    "  TO_JSON_STRING(TO_JSON({0}, stringify_wide_numbers => TRUE)),\n"
     rf"  '({_STRING})|[.]0\\b', '\\1'"
     "\n), 'null')"
 )
@@ -44,6 +44,7 @@ _MEMBERS = (
     "  UNNEST([IF(STARTS_WITH(_key, '\"'), JSON_VALUE(_key, '$'), _key)]) AS _name,\n"
     "  UNNEST([_object[_name]]) AS _member"
 )
+_KEPT_MEMBERS = f"{_MEMBERS} WHERE {{1}} ORDER BY _key"
 
 
 def _object(of: str, name: str = "_name", value: str = "_member", kept: str = "TRUE") -> str:
@@ -321,7 +322,10 @@ BIGQUERY: Dialect = Dialect(
         text=lambda value: _unmarked(f"TO_JSON_STRING({value})"),
         constant="PARSE_JSON({0})",
         is_object="JSON_TYPE({0}) = 'object'",
-        rebuilt=f"COALESCE({_object('{0}', value='{2}', kept='{1}')}, JSON_OBJECT())",
+        rebuilt=(
+            f"JSON_OBJECT(\n  ARRAY(SELECT _name {_KEPT_MEMBERS}),\n"
+            f"  ARRAY(SELECT {{2}} {_KEPT_MEMBERS})\n)"
+        ),
         name="_name",
         value="_member",
         is_null="JSON_TYPE(_member) = 'null'",
@@ -338,9 +342,11 @@ BIGQUERY: Dialect = Dialect(
         value=_JSON_TEXT.format("_member"),
     ),
     row_json=_row_json,
+    # With no subquery, since it stands in the conditions of joins.
     raw_text=(
-        f"(\n  SELECT MAX(JSON_VALUE(_member, '$'))\n{indent(_MEMBERS)}\n"
-        f"  WHERE {_LOWER_NAME} = {_LOWER.format('{1}')}\n)"
+        "JSON_VALUE(REGEXP_EXTRACT(\n  TO_JSON_STRING({0}),\n"
+        rf"  '(?i)[,{{{{]\\Q' || TO_JSON_STRING({{1}}) || '\\E:({_STRING})'"
+        "\n), '$')"
     ),
     raw_with=_object("{0}", value=f"IF({_LOWER_NAME} = {{1}}, {{2}}, JSON_VALUE(_member, '$'))"),
     raw_omitting=_object("{0}", kept=f"{_LOWER_NAME} NOT IN {{1}}"),

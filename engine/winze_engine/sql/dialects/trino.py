@@ -17,6 +17,7 @@ _TIME_TEXT = "REGEXP_REPLACE(CAST(CAST({0} AS TIMESTAMP(6)) AS VARCHAR), '[.]?0*
 _IN_UTC = "CAST(AT_TIMEZONE({0}, 'UTC') AS TIMESTAMP(6))"
 # A cast to text names the zone and not the offset, which leaves a repeated hour in doubt.
 _ZONED = "CAST(FORMAT('%1$tF %1$tT.%1$tN%1$tz', {0}) AS TIMESTAMP(6) WITH TIME ZONE)"
+_BY_TOMORROW = "WITH_TIMEZONE({0} + INTERVAL '24' HOUR, {1}) - INTERVAL '24' HOUR"
 _AS_JSON = "JSON_FORMAT(CAST({0} AS JSON))"
 _JSON_TEXT = "COALESCE(JSON_EXTRACT_SCALAR({0}, '$'), NULLIF({0}, 'null'))"
 # FORMAT writes a NULL as a word.
@@ -163,7 +164,11 @@ TRINO: Dialect = Dialect(
     divided="CAST({0} AS DOUBLE) / {1}",
     shift_point="TRY_CAST(CAST({0} AS VARCHAR) || 'e-{1}' AS DECIMAL(38, {1}))",
     interval="INTERVAL '{0}' {1}",
-    to_utc=_IN_UTC.format("WITH_TIMEZONE({0}, {1})"),
+    # Some zones read a repeated hour as the first. The next day's offset may give the second.
+    to_utc=_IN_UTC.format(
+        f"IF(\n  CAST({_BY_TOMORROW} AS TIMESTAMP(6)) = {{0}},\n"
+        f"  {_BY_TOMORROW},\n  WITH_TIMEZONE({{0}}, {{1}})\n)"
+    ),
     from_utc="CAST(AT_TIMEZONE(WITH_TIMEZONE({0}, 'UTC'), {1}) AS TIMESTAMP(6))",
     from_epoch=_IN_UTC.format("FROM_UNIXTIME_NANOS(CAST({0} AS DECIMAL(38, 0)) * 1000)"),
     days_between="DATE_DIFF('day', {1}, {0})",
@@ -239,10 +244,10 @@ TRINO: Dialect = Dialect(
     json_document=(
         "CASE\n"
         "  WHEN TRY(JSON_PARSE({0})) IS NOT NULL\n"
-        "  THEN JSON_EXTRACT(REGEXP_REPLACE(\n"
+        "  THEN JSON_EXTRACT(JSON_PARSE(REGEXP_REPLACE(\n"
         "    '[' || {0} || ',0]',\n"
         rf"""    '{json_numbers.UP_TO_NUMBER_AT_ONCE}', '$1"\\uFDD0$2"'"""
-        "\n  ), '$[0]')\n"
+        "\n  )), '$[0]')\n"
         "END"
     ),
     address=_address,
