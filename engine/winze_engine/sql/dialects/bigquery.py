@@ -11,7 +11,7 @@ from winze_engine.sql.dialects import common, json_numbers, regexes
 from winze_engine.sql.dialects.basics import BASICS
 from winze_engine.sql.dialects.dialect import BLANKS, Dialect
 from winze_engine.sql.dialects.parts import JsonEditing, OptionalColumns, Spread
-from winze_engine.sql.text.layout import call, case, indent, named
+from winze_engine.sql.text.layout import call, case, indent, named, nested
 
 # What NUMERIC holds: the digits before its point, and after it.
 _NUMERIC = 29, 9
@@ -40,20 +40,18 @@ _BY_TOMORROW = (
 _OWN_OR_OUTER = "(SELECT (SELECT {0} FROM UNNEST([src])) FROM (SELECT {2} AS {0}))"
 # JSON_KEYS puts a name in quotes if it has a character that a path would read.
 _MEMBERS = (
-    "FROM UNNEST([{0}]) AS _object, UNNEST(JSON_KEYS(_object, 1)) AS _key,\n"
+    "FROM (SELECT {0} AS _object), UNNEST(JSON_KEYS(_object, 1)) AS _key,\n"
     "  UNNEST([IF(STARTS_WITH(_key, '\"'), JSON_VALUE(_key, '$'), _key)]) AS _name,\n"
     "  UNNEST([_object[_name]]) AS _member"
 )
-_KEPT_MEMBERS = f"{_MEMBERS} WHERE {{1}} ORDER BY _key"
 
 
 def _object(of: str, name: str = "_name", value: str = "_member", kept: str = "TRUE") -> str:
     """A template for an object made of another's members. It is NULL if none is kept."""
-    members = f"STRING_AGG(TO_JSON_STRING({name}) || ':' || TO_JSON_STRING({value}))"
-    return (
-        f"(\n  SELECT PARSE_JSON('{{{{' || {members} || '}}}}')\n"
-        f"{indent(_MEMBERS.replace('{0}', of))}\n  WHERE {kept}\n)"
-    )
+    source = _MEMBERS.replace("{0}", of)
+    members = f"SELECT {name} AS _name, {value} AS _new\n{source}\nWHERE {kept}"
+    joined = "STRING_AGG(TO_JSON_STRING(_name) || ':' || TO_JSON_STRING(_new))"
+    return nested(f"SELECT PARSE_JSON('{{{{' || {joined} || '}}}}')\nFROM {nested(members)}")
 
 
 def _decimal_type(precision: int, scale: int) -> str:
@@ -71,7 +69,8 @@ def _read_decimal(text: str, precision: str, scale: str) -> str:
 
 
 def _concat_ws(separator: str, texts: Sequence[str]) -> str:
-    return call("ARRAY_TO_STRING", [f"[{', '.join(texts)}]", separator])
+    """sqlglot, and so SQLMesh, misreads an array whose first element holds a query."""
+    return call("ARRAY_TO_STRING", [f"[{', '.join(['NULL', *texts])}]", separator])
 
 
 def _rows(names: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -322,10 +321,7 @@ BIGQUERY: Dialect = Dialect(
         text=lambda value: _unmarked(f"TO_JSON_STRING({value})"),
         constant="PARSE_JSON({0})",
         is_object="JSON_TYPE({0}) = 'object'",
-        rebuilt=(
-            f"JSON_OBJECT(\n  ARRAY(SELECT _name {_KEPT_MEMBERS}),\n"
-            f"  ARRAY(SELECT {{2}} {_KEPT_MEMBERS})\n)"
-        ),
+        rebuilt=f"COALESCE({_object('{0}', value='{2}', kept='{1}')}, PARSE_JSON('{{{{}}}}'))",
         name="_name",
         value="_member",
         is_null="JSON_TYPE(_member) = 'null'",
@@ -335,7 +331,7 @@ BIGQUERY: Dialect = Dialect(
     json_value="SAFE.PARSE_JSON({0})",
     has_json_floats=True,
     json_object=_json_object,
-    let="(\n  SELECT {2}\n  FROM UNNEST([{1}]) AS {0}\n)",
+    let="(\n  SELECT {2}\n  FROM (SELECT {1} AS {0})\n)",
     # Through text, in which a wide number is a string.
     row_texts=_object(
         "PARSE_JSON(TO_JSON_STRING({0}), wide_number_mode => 'round')",

@@ -46,8 +46,6 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     max_statement_length: int | None = None
     # Whether a name without quotes is read in upper case.
     folds_up: bool = False
-    has_grants: bool = False
-    has_partitions: bool = False
     # Ends a stage, if the planner would otherwise copy each of its columns into all of their uses.
     fence: str = ""
 

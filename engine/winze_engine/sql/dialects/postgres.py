@@ -113,7 +113,6 @@ POSTGRES: Dialect = Dialect(
     is_proven=True,
     basics=BASICS,
     max_name_bytes=63,
-    has_grants=True,
     fence="OFFSET 0",
     quote='"',
     escapes={ord("'"): "''"},

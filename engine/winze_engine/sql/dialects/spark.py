@@ -94,7 +94,6 @@ SPARK: Dialect = Dialect(
     name="spark",
     is_proven=True,
     basics=BASICS,
-    has_partitions=True,
     quote="`",
     escapes={ord("'"): "\\'", ord("\\"): "\\\\"},
     character=_character,
