@@ -15,7 +15,7 @@ NOT_BROKEN = {
     "basics.count_type basics.no_number basics.compares_times_with_text",
     "needs a table": "optional_columns other_digits basics.as_zoned",
     "nothing that DuckDB could get wrong": "if_json is_valid_json valid_document keeps_digits "
-    "lists_columns row_texts_are_exact has_json_floats basics.decimal_type basics.padded_decimal "
+    "takes_every_branch lists_columns row_texts_are_exact has_json_floats basics.decimal_type basics.padded_decimal "
     "basics.has_decimal_constants basics.widens_products basics.to_scale",
 }
 
@@ -30,7 +30,7 @@ def test_every_dialect_has_every_case_and_room_to_spare(name):
     check = selfcheck(DIALECTS[name])
     of_normalize = 0 if DIALECTS[name].is_not_nfc else 2
     assert check.cases + of_normalize == selfcheck(DUCKDB).cases > 700
-    assert len(check.sql) < 600_000
+    assert len(check.sql) < 700_000
 
 
 def test_a_row_has_the_case_the_right_value_and_the_one_it_got(duckdb_database):

@@ -57,6 +57,8 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     types: Mapping[str, str]
     # A message: a condition that stops the statement, showing it.
     stop: str
+    # Whether a CASE may work out a branch that it does not take, and raise there.
+    takes_every_branch: bool = False
 
     # --- Text
     trim: str
@@ -298,6 +300,10 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
         if type.whole_digits or self.writes_leading_zero:
             return text
         return f"REPLACE({text}, '.', '0.')"
+
+    def only_if(self, condition: str, sql: str) -> str:
+        """An argument that would raise, in the branch of a CASE which has that condition."""
+        return f"CASE WHEN {condition} THEN {sql} END" if self.takes_every_branch else sql
 
     def left(self, text: str, count: int | str) -> str:
         return self.basics.left.format(text, count)

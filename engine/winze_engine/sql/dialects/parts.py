@@ -35,9 +35,9 @@ class JsonEditing(Struct, frozen=True, kw_only=True):
     # JSON text that holds no number, as a value.
     constant: str
     is_object: str
-    # An object, which members it keeps, and what each of them becomes.
+    # An object, which members it keeps, what each of them becomes, and how deep it lies.
     rebuilt: str
-    # What those two know of a member.
+    # What those two know of a member, from that depth.
     name: str
     value: str
     is_null: str

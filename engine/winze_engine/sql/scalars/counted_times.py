@@ -45,13 +45,15 @@ def epoch_micros(dialect: Dialect, text: str, decimals: str) -> str:
     digits = whole + " || " + dialect.left(f"{fraction} || '000000'", decimals)
     is_a_count = dialect.matches_regex(text, padded("[+-]?[0-9]+(?:[.][0-9]+)?"))
     fits = f"LENGTH(REPLACE({whole}, '-', '')) + {decimals} <= 18"
-    return case([(f"{is_a_count}\n  AND {fits}", dialect.cast(digits, INT))])
+    is_readable = f"{is_a_count}\n  AND {fits}"
+    return case([(is_readable, dialect.cast(dialect.only_if(is_readable, digits), INT))])
 
 
 @Macro
 def serial_micros(dialect: Dialect, text: str) -> str:
     """A spreadsheet's days as microseconds since 1970, rounded to its milliseconds, or NULL."""
-    whole, fraction = _parts(dialect, text)
+    is_a_serial = dialect.matches_regex(text, padded("[1-9][0-9]{0,6}(?:[.][0-9]+)?"))
+    whole, fraction = (dialect.only_if(is_a_serial, part) for part in _parts(dialect, text))
     day = dialect.cast(whole, INT)
     # A day has 864 * 10^5 milliseconds, and this fraction counts 10^-11 days.
     part = dialect.cast(f"RPAD({fraction}, 11, '0')", INT)
@@ -62,7 +64,6 @@ def serial_micros(dialect: Dialect, text: str) -> str:
             (f"{day} < {_NO_SUCH_DAY}", str(_SERIAL_OF_1970 - 1)),
         ]
     )
-    is_a_serial = dialect.matches_regex(text, padded("[1-9][0-9]{0,6}(?:[.][0-9]+)?"))
     return case([(is_a_serial, f"({day} - {since}) * {_DAY}\n  + {millis} * 1000")])
 
 
@@ -70,7 +71,14 @@ def serial_micros(dialect: Dialect, text: str) -> str:
 def from_micros(dialect: Dialect, micros: str) -> str:
     """Microseconds since 1970 as a timestamp, or NULL outside the years 1 to 9999."""
     is_on_the_calendar = f"{micros} >= {_YEAR_1} AND {micros} < {_YEAR_10000}"
-    return case([(is_on_the_calendar, dialect.from_epoch.format(micros))])
+    return case(
+        [
+            (
+                is_on_the_calendar,
+                dialect.from_epoch.format(dialect.only_if(is_on_the_calendar, micros)),
+            )
+        ]
+    )
 
 
 def _parts(dialect: Dialect, number: str) -> list[str]:

@@ -172,25 +172,24 @@ def _text_hiding(dialect: Dialect, text: str, hidden: _Hidden, stand_in: str, re
 
 
 def _object_hiding(
-    dialect: Dialect, value: str, hidden: _Hidden, stand_in_sql: str, removes: bool
+    dialect: Dialect, value: str, hidden: _Hidden, stand_in_sql: str, removes: bool, depth: int = 0
 ) -> str:
     """It calls no macro, since it is the body of a lambda."""
     editing = dialect.json_editing
-    name = dialect.lower.format(editing.name)
+    name, inner = dialect.lower.format(editing.name.format(depth)), editing.value.format(depth)
     whole = _whole(dialect, hidden)
     stays = f"{name} NOT IN {whole}" if whole and removes else "TRUE"
     replaced = [member for member, within in hidden.items() if within or not removes]
     if not replaced:
-        return editing.rebuilt.format(value, stays, editing.value)
-    branches = [
-        (f"{editing.is_null} OR {name} NOT IN ({dialect.strings(replaced)})", editing.value)
-    ]
+        return editing.rebuilt.format(value, stays, inner, depth)
+    is_null = editing.is_null.format(depth)
+    branches = [(f"{is_null} OR {name} NOT IN ({dialect.strings(replaced)})", inner)]
     branches += [
         (
-            f"{name} = {dialect.string(member)} AND {editing.is_object.format(editing.value)}",
-            _object_hiding(dialect, editing.value, within, stand_in_sql, removes),
+            f"{name} = {dialect.string(member)} AND {editing.is_object.format(inner)}",
+            _object_hiding(dialect, inner, within, stand_in_sql, removes, depth + 1),
         )
         for member, within in hidden.items()
         if within
     ]
-    return editing.rebuilt.format(value, stays, case(branches, stand_in_sql))
+    return editing.rebuilt.format(value, stays, case(branches, stand_in_sql), depth)

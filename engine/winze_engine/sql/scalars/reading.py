@@ -30,8 +30,9 @@ def key_text(dialect: Dialect, column: str, name: str) -> str:
     # With a part of the value in it, no planner takes the error for a constant.
     nothing = dialect.left(float_text(dialect, column), 0)
     message = f"{name} || ' is a float too large to hold a key exactly' || {nothing}"
-    stop = dialect.cast(dialect.stop.format(message), STRING)
-    return case([(dialect.is_inexact.format(column), stop)], text(dialect, column))
+    is_inexact = dialect.is_inexact.format(column)
+    stop = dialect.cast(dialect.stop.format(dialect.only_if(is_inexact, message)), STRING)
+    return case([(is_inexact, stop)], text(dialect, column))
 
 
 @Macro

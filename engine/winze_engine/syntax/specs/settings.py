@@ -25,7 +25,9 @@ class Settings(Spec, frozen=True):
     libraries: dict[str, str] = {}
     exclude: tuple[str, ...] = ()
     target: Literal["sqlmesh", "dbt", "cube"] = "sqlmesh"
-    dialect: Literal["duckdb", "postgres", "spark", "bigquery", "databricks", "trino"] = "duckdb"
+    dialect: Literal[
+        "duckdb", "postgres", "spark", "snowflake", "bigquery", "databricks", "trino"
+    ] = "duckdb"
     database: str | None = None
     schemas: SchemasSpec = SchemasSpec()
     # Of each date role that does not say.
