@@ -67,36 +67,48 @@ class BigQuery:
     def run(self, sql):
         """A query, or a statement that makes or drops a table."""
         if created := _CREATE.match(sql):
-            answer = self._evaluate(created[2])
-            self.tables[_bare(created[1])] = answer.prepared.columns, answer.content
+            self.store(created[1], created[2])
         elif dropped := _DROP.match(sql):
-            gone = _bare(dropped[2]) + ("." if dropped[1] == "SCHEMA" else "\0")
+            gone = bare(dropped[2]) + ("." if dropped[1] == "SCHEMA" else "\0")
             self.tables = {n: t for n, t in self.tables.items() if not f"{n}\0".startswith(gone)}
         elif not sql.startswith("CREATE SCHEMA"):
-            rows = self._evaluate(sql).content.table_data.row
-            return [tuple(map(_python, row.cell)) for row in rows]
+            return self.query(sql)[1]
         return []
 
+    def query(self, sql):
+        """The names of its columns, and its rows."""
+        answer = self._evaluate(sql)
+        rows = [tuple(map(_python, row.cell)) for row in answer.content.table_data.row]
+        return [column.name for column in answer.prepared.columns], rows
+
+    def store(self, table, select):
+        answer = self._evaluate(select)
+        self.tables[bare(table)] = answer.prepared.columns, answer.content
+
     def columns(self, table):
-        return [column.name for column in self.tables.get(_bare(table), [()])[0]]
+        return list(self.types(table))
+
+    def types(self, table):
+        columns = self.tables.get(bare(table), [()])[0]
+        return {column.name: _type_name(column.type) for column in columns}
+
+    def analyze(self, statement):
+        """Of any kind. Raises unless it is sound."""
+        from google.protobuf.empty_pb2 import Empty
+        from zetasql.wasi._pb2.zetasql.local_service import local_service_pb2 as service
+
+        request = service.AnalyzeRequest(sql_statement=self._with_whole_names(statement))
+        self._describe_tables(request, request.sql_statement)
+        request.options.language_options.ClearField("supported_statement_kinds")
+        # Its answer is a tree deeper than protobuf will read.
+        _call("Analyze", request, Empty)
 
     def _evaluate(self, sql):
         from zetasql.wasi._pb2.zetasql.local_service import local_service_pb2 as service
 
-        def in_one_piece(found):
-            """The evaluator takes rows only for tables that are in no schema."""
-            is_table = found[1] and _bare(found[1]) in self.tables
-            return f"`{_bare(found[1])}`" if is_table else found[0]
-
-        request = service.EvaluateQueryRequest(sql=_STRING_OR_NAME.sub(in_one_piece, sql))
-        request.options.language_options.CopyFrom(_language())
-        catalog = request.simple_catalog
-        catalog.name = "project"
-        catalog.builtin_function_options.language_options.CopyFrom(_language())
-        for name, (columns, content) in self.tables.items():
-            if name in request.sql.lower():
-                catalog.table.add(name=name, column=columns)
-                request.table_content[name].CopyFrom(content)
+        request = service.EvaluateQueryRequest(sql=self._with_whole_names(sql))
+        for name in self._describe_tables(request, request.sql):
+            request.table_content[name].CopyFrom(self.tables[name][1])
         answer = _call("EvaluateQuery", request, service.EvaluateQueryResponse)
         if answer.prepared.HasField("prepared_query_id"):
             done = service.UnprepareQueryRequest(
@@ -105,9 +117,36 @@ class BigQuery:
             _client().call_grpc_func("ZetaSqlLocalService_UnprepareQuery", done)
         return answer
 
+    def _with_whole_names(self, sql):
+        """The evaluator takes rows only for tables that are in no schema."""
 
-def _bare(name):
-    return name.replace("`", "").lower()
+        def in_one_piece(found):
+            is_table = found[1] and bare(found[1]) in self.tables
+            return f"`{bare(found[1])}`" if is_table else found[0]
+
+        return _STRING_OR_NAME.sub(in_one_piece, sql)
+
+    def _describe_tables(self, request, sql):
+        """Gives the names of those that the SQL may read."""
+        request.options.language_options.CopyFrom(_language())
+        catalog = request.simple_catalog
+        catalog.name = "project"
+        catalog.builtin_function_options.language_options.CopyFrom(_language())
+        names = [name for name in self.tables if name in sql.lower()]
+        for name in names:
+            catalog.table.add(name=name, column=self.tables[name][0])
+        return names
+
+
+def bare(name):
+    return name.replace("`", "").lower().removeprefix("project.")
+
+
+def _type_name(type):
+    from zetasql.wasi._pb2.zetasql.public.type_pb2 import TypeKind
+
+    name = TypeKind.Name(type.type_kind).removeprefix("TYPE_").replace("DOUBLE", "FLOAT64")
+    return f"ARRAY<{_type_name(type.array_type.element_type)}>" if name == "ARRAY" else name
 
 
 def _python(value):

@@ -147,20 +147,23 @@ class Dbt(Runner):
     def run(self, days_later=1):
         """Plain `dbt run`, which runs no test. dbt's clock cannot be set, so the past is moved."""
         times = ("first_seen", "last_seen", "resolved_at")
-        earlier = {time: f"{time} - INTERVAL '{days_later}' DAY" for time in times}
+        earlier = {time: self.warehouse.days_before(time, days_later) for time in times}
         for schema, table in self.warehouse.tables() if days_later else ():
             if table.lower().endswith(("__reject", "__rejects")):
                 self.warehouse.update(self.warehouse.name(schema, table), earlier)
         self.invoke("run")
 
     def invoke(self, *command, target="prod"):
-        from dbt.cli.main import dbtRunner
-
         output = self.warehouse.dbt_output() | {"schema": "ann", "threads": 1}
         profile = {self.profile: {"target": "dev", "outputs": {"dev": output, "prod": output}}}
         (self.folder / "profiles.yml").write_text(json.dumps(profile))
         places = ["--project-dir", str(self.project), "--profiles-dir", str(self.folder)]
-        outcome = dbtRunner().invoke([*command, *places, "--target", target, "--quiet"])
+        return self._invoke([*command, *places, "--target", target, "--quiet"])
+
+    def _invoke(self, arguments):
+        from dbt.cli.main import dbtRunner
+
+        outcome = dbtRunner().invoke(arguments)
         if outcome.exception:
             raise outcome.exception
         if not outcome.success:
@@ -169,15 +172,29 @@ class Dbt(Runner):
         return outcome.result
 
 
+class DbtOnBigQuery(Dbt):
+    def __init__(self, warehouse, folder, cloud_dbt):
+        super().__init__(warehouse, folder)
+        self._process = cloud_dbt
+
+    def _invoke(self, arguments):
+        if failures := self._process.invoke(arguments, self.warehouse.project):
+            raise Stopped("\n".join(failures))
+
+
 RUNNERS = {"sqlmesh": SQLMesh, "dbt": Dbt}
-EVERY_STACK = ["sqlmesh-duckdb", "dbt-duckdb", "sqlmesh-postgres", "dbt-postgres", "sqlmesh-spark"]
+ON_DUCKDB_AND_POSTGRES = ["sqlmesh-duckdb", "dbt-duckdb", "sqlmesh-postgres", "dbt-postgres"]
 
 
 @pytest.fixture
 def runner(request, tmp_path):
     """SQLMesh on DuckDB, unless the test is marked with `on`."""
-    tool, engine = getattr(request, "param", "sqlmesh-duckdb").split("-")
-    return RUNNERS[tool](request.getfixturevalue(f"{engine}_warehouse"), tmp_path)
+    stack = getattr(request, "param", "sqlmesh-duckdb")
+    tool, database = stack.split("-")
+    warehouse = request.getfixturevalue(f"{database}_warehouse")
+    if stack == "dbt-bigquery":
+        return DbtOnBigQuery(warehouse, tmp_path, request.getfixturevalue("cloud_dbt"))
+    return RUNNERS[tool](warehouse, tmp_path)
 
 
 def on(*stacks):
@@ -188,4 +205,10 @@ def on(*stacks):
     return pytest.mark.parametrize("runner", marked, indirect=True)
 
 
+def anywhere(*stacks):
+    """For a test that any stack can run. `make test-stacks` runs it on more than those given."""
+    return on(*dict.fromkeys([*stacks, *os.environ.get("WINZE_STACKS", "").split()]))
+
+
 on_both_tools = on("sqlmesh-duckdb", "dbt-duckdb")
+EVERY_STACK = [*ON_DUCKDB_AND_POSTGRES, "sqlmesh-spark"]

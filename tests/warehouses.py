@@ -29,7 +29,10 @@ class Warehouse:
             for row in rows
         ]
         if values:
-            self.rows(f"INSERT INTO {schema}.{table} VALUES ({'), ('.join(values)})")
+            self.insert(f"{schema}.{table}", values)
+
+    def insert(self, table, rows):
+        self.rows(f"INSERT INTO {table} VALUES ({'), ('.join(rows)})")
 
     def literal(self, value):
         return "NULL" if value is None else "'" + str(value).replace("'", "''") + "'"
@@ -43,6 +46,9 @@ class Warehouse:
 
     def name(self, schema, table):
         return f"{schema}.{self.quote}{table}{self.quote}"
+
+    def days_before(self, time, days):
+        return f"{time} - INTERVAL '{days}' DAY"
 
     def update(self, table, values):
         self.rows(f"UPDATE {table} SET {', '.join(f'{c} = {sql}' for c, sql in values.items())}")
