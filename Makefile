@@ -8,7 +8,7 @@ export DO_NOT_TRACK := 1
 export DBT_SEND_ANONYMOUS_USAGE_STATS := false
 export SQLMESH__DISABLE_ANONYMIZED_ANALYTICS := true
 
-.PHONY: demo febrl test test-all test-latest golden soak soak-history lint bench trino vsix
+.PHONY: demo febrl test test-all test-stacks test-latest golden soak soak-history lint bench trino adapters vsix
 
 demo: .venv/demo.installed
 	$(BIN)/python examples/demo.py
@@ -21,8 +21,14 @@ test: .venv/test.installed
 
 # What `make test` leaves out: the slow tests, and those that need PostgreSQL, Java 17, Node 20,
 # Neovim, Chromium or micromamba.
-test-all: .venv/all.installed trino tests/cube/node_modules clients/vscode/node_modules
+test-all: .venv/all.installed trino adapters tests/cube/node_modules clients/vscode/node_modules
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -m 'system or slow'
+
+# Hours long: each test that can run anywhere, in both tools on each of these.
+DATABASES ?= trino spark databricks bigquery
+test-stacks: .venv/all.installed trino adapters
+	WINZE_STACKS='$(DATABASES:%=sqlmesh-%) $(DATABASES:%=dbt-%)' $(BIN)/pytest --numprocesses 2 \
+		--dist worksteal -m anywhere
 
 # What runs in winze's own process, on the newest libraries: those that a plain `pip install` takes.
 test-latest: | $(BIN)/python
@@ -47,10 +53,12 @@ lint: .venv/all.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/all.installed .venv/bloomery/bin/bloomery
+bench: .venv/all.installed trino .venv/bloomery/bin/bloomery
 	$(BIN)/python -m benchmarks
 
 trino: .venv/trino/opt/trino-server
+
+adapters: .venv/adapters/bin/dbt
 
 vsix: clients/vscode/node_modules
 	npm run --prefix clients/vscode package
@@ -64,6 +72,12 @@ vsix: clients/vscode/node_modules
 	address=$$(micromamba search --json --channel conda-forge trino-server=434 | $(BIN)/python -c \
 		'import json, sys; print(json.load(sys.stdin)["result"]["pkgs"][0]["url"])') && \
 	micromamba create --yes --quiet --prefix $(CURDIR)/.venv/trino "$$address"
+
+# dbt's adapters for the clouds need other versions of libraries than the rest.
+.venv/adapters/bin/dbt: | $(BIN)/python
+	$(PYTHON) -m venv .venv/adapters
+	.venv/adapters/bin/python -m pip install --quiet --no-compile dbt-core==1.11.17 \
+		dbt-bigquery==1.12.1 dbt-databricks==1.12.7 dbt-snowflake==1.12.4
 
 .venv/bloomery/bin/bloomery: | $(BIN)/python
 	$(BLOOMERY_PYTHON) -m venv .venv/bloomery

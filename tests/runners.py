@@ -207,7 +207,8 @@ def on(*stacks):
 
 def anywhere(*stacks):
     """For a test that any stack can run. `make test-stacks` runs it on more than those given."""
-    return on(*dict.fromkeys([*stacks, *os.environ.get("WINZE_STACKS", "").split()]))
+    on_them = on(*dict.fromkeys([*stacks, *os.environ.get("WINZE_STACKS", "").split()]))
+    return lambda test: pytest.mark.anywhere(on_them(test))
 
 
 on_both_tools = on("sqlmesh-duckdb", "dbt-duckdb")

@@ -57,7 +57,12 @@ class BigQueryWarehouse(Warehouse):
         return {"type": "bigquery", "project": "project", "check_import": False}
 
     def dbt_output(self):
-        return {"type": "bigquery", "method": "oauth-secrets", "token": "none", "project": "project"}
+        return {
+            "type": "bigquery",
+            "method": "oauth-secrets",
+            "token": "none",
+            "project": "project",
+        }
 
 
 def _sqlmesh_adapter(project):
@@ -117,7 +122,9 @@ def bigquery_warehouse(monkeypatch):
     warehouse = BigQueryWarehouse()
     take_on_trust("bigquery", monkeypatch)
     # With these, it looks for no credentials and has nothing to connect with.
-    monkeypatch.setattr(Config, "_engine_adapter", staticmethod(_sqlmesh_adapter(warehouse.project)))
+    monkeypatch.setattr(
+        Config, "_engine_adapter", staticmethod(_sqlmesh_adapter(warehouse.project))
+    )
     monkeypatch.setattr(Config, "_connection_factory_with_kwargs", staticmethod(object))
     return warehouse
 

@@ -8,7 +8,7 @@ import pytest
 from tests.runners import EVERY_STACK, Stopped, on, on_both_tools
 from tests.support import EXAMPLES, compiled, engine_of, files_in
 from tests.targets.small_models import entity, flags, load, mapping
-from winze_engine import BadRequest, Refused
+from winze_engine import Refused
 
 # A field's type, chain and rule; then values that pass, and values that fire it.
 RULES = {
@@ -67,8 +67,6 @@ def test_what_an_engine_cannot_do_is_refused_by_name():
     with pytest.raises(Refused) as refusal:
         engine.build("sqlmesh", "spark")
     assert re.search("spark.*`normalize`", refusal.value.diagnostics[0].message)
-    with pytest.raises(BadRequest, match="`dbt` is not supported on `spark`"):
-        engine.build("dbt", "spark")
 
 
 def test_rules_are_one_set_with_inputs_per_source(runner):

@@ -21,7 +21,7 @@ class Part(Struct, frozen=True):
     """A column that rows are grouped by, or its `hour`, `day`, `month` or `year`."""
 
     column: str
-    # The kind of its type.
+    # `bool`, `date` or `timestamp`. No other kind of type matters here.
     kind: str
     unit: str | None = None
 
@@ -83,7 +83,7 @@ def on_bigquery(wanted: Wanted) -> Layout:
         sqlmesh["partitioned_by"] = name if is_whole else f"{type}_TRUNC({name}, {unit.upper()})"
         dbt["partition_by"] = {"field": name, "data_type": type.lower(), "granularity": unit}
     others = [part for part in wanted.partitions if part is not time]
-    if names := _clustering(wanted, others, cannot=("variant",)):
+    if names := _clustering(wanted, others):
         sqlmesh["clustered_by"], dbt["cluster_by"] = call("", names), names
     return Layout(sqlmesh, dbt)
 
@@ -92,7 +92,7 @@ def on_delta(wanted: Wanted) -> Layout:
     """Plain columns are partitions. Anything else is liquid clustering, which needs no unit."""
     if wanted.partitions and not any(part.unit for part in wanted.partitions):
         return in_folders(wanted)
-    names = _clustering(wanted, wanted.partitions, cannot=("bool", "variant"))
+    names = _clustering(wanted, wanted.partitions, cannot="bool")
     if not names:
         return Layout()
     sqlmesh, dbt = {"clustered_by": call("", names)}, dict[str, Any](liquid_clustered_by=names)
@@ -104,24 +104,19 @@ def on_delta(wanted: Wanted) -> Layout:
 
 def on_snowflake(wanted: Wanted) -> Layout:
     """It charges for keeping a table clustered, so only the model can ask for that."""
-    _refuse_kinds(wanted, wanted.partitions, ("variant",))
     names = [(wanted.dialect.identifier(part.column), part.unit) for part in wanted.partitions]
     keys = [f"DATE_TRUNC('{unit.upper()}', {name})" if unit else name for name, unit in names]
     return Layout({"clustered_by": call("", keys)}, {"cluster_by": keys}) if keys else Layout()
 
 
-def _clustering(wanted: Wanted, asked: Sequence[Part], cannot: tuple[str, ...]) -> list[str]:
-    _refuse_kinds(wanted, asked, cannot)
+def _clustering(wanted: Wanted, asked: Sequence[Part], cannot: str | None = None) -> list[str]:
+    for part in asked:
+        if part.kind == cannot:
+            message = f"{wanted.dialect.name} cannot cluster by `{part.column}`, a {part.kind}"
+            raise Invalid("engine-limit", message, "take it out of `partition_by`")
     if len({part.column for part in asked}) > _MOST_CLUSTERING_COLUMNS:
         message = f"{wanted.dialect.name} clusters by at most {_MOST_CLUSTERING_COLUMNS} columns"
         raise Invalid("engine-limit", message, "keep those that queries filter by most")
-    parts = [*asked, *(part for part in wanted.found_by if part.kind not in cannot)]
+    parts = [*asked, *(part for part in wanted.found_by if part.kind != cannot)]
     names = dict.fromkeys(wanted.dialect.identifier(part.column) for part in parts)
     return list(names)[:_MOST_CLUSTERING_COLUMNS]
-
-
-def _refuse_kinds(wanted: Wanted, asked: Sequence[Part], cannot: tuple[str, ...]) -> None:
-    for part in asked:
-        if part.kind in cannot:
-            message = f"{wanted.dialect.name} cannot cluster by `{part.column}`, a {part.kind}"
-            raise Invalid("engine-limit", message, "take it out of `partition_by`")

@@ -9,7 +9,7 @@ from winze_engine.model.kinds import KINDS
 from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.metrics.rollups import Rollup
 from winze_engine.model.resolving import Findings
-from winze_engine.model.values.types import BOOL, DATE, STRING, TIMESTAMP, VARIANT
+from winze_engine.model.values.types import BOOL, DATE, TIMESTAMP
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.entities.history.columns import BATCH, KEY, PATCH
 from winze_engine.sql.tables import Patch, Table
@@ -62,9 +62,8 @@ def storage_limits(
 
 
 def _kinds(table: Table, dialect: Dialect) -> dict[str, str]:
-    """Of each column. Where JSON is stored as text, it is text here."""
-    named = {dialect.type_name(t): t.kind for t in (VARIANT, STRING, BOOL, DATE, TIMESTAMP)}
-    return {column.name: named.get(column.type, "number") for column in table.columns}
+    named = {dialect.type_name(type): type.kind for type in (BOOL, DATE, TIMESTAMP)}
+    return {column.name: named.get(column.type, "other") for column in table.columns}
 
 
 def _part(partition: Partition, kind: str) -> Part:

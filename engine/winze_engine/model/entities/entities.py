@@ -273,8 +273,8 @@ def grants_of(spec: GrantsSpec | None, found: Findings) -> tuple[str, ...] | Non
         return None
     for i, role in enumerate(spec.select):
         # Neither tool escapes a quote in a role.
-        if not re.fullmatch(r"\w[\w.@-]*", role):
-            help = "use letters, digits, `_`, `.`, `@` and `-`"
+        if not re.fullmatch(r"\w[\w.:@-]*", role):
+            help = "use letters, digits, `_`, `.`, `:`, `@` and `-`"
             place = found.here.at("grants", "select", i)
             found.add("bad-name", f"`{role}` cannot be used as a role", help, place)
     # `PUBLIC` is no role's name, and means everyone however it is written.

@@ -5,16 +5,21 @@ from typing import Any
 
 from winze_engine.incremental.index import Index
 from winze_engine.model.dependencies import behind_source
+from winze_engine.model.entities.entities import Entity
 from winze_engine.model.locations import has_location
 from winze_engine.model.names import VERSION_COLUMNS
 from winze_engine.model.privacy import MASK, private_columns
 from winze_engine.model.steps.steps import Step, find_entity, step_files_digest
+from winze_engine.model.values.types import VARIANT
 from winze_engine.sql.context import Context
+from winze_engine.sql.dialects.json_numbers import TOO_WIDE
 from winze_engine.sql.tables import Table
 from winze_engine.targets.artifacts import Artifacts, sealed
 from winze_engine.targets.sqlmesh.schedules import scheduled
 from winze_selectors import Relation
 
+# Of a statement, in characters. A longer one only takes longer to plan.
+_ENOUGH = 1_000_000
 _WRAPPER = '''\
 """The output `{output}` of the step {use}.
 
@@ -33,7 +38,7 @@ FILES = read_step_files(__file__)
 {settings}
 )
 def execute(context, **kwargs):
-    yield run_step(context, STEP, FILES, {output!r})
+    yield from run_step(context, STEP, FILES, {output!r})
 '''
 
 
@@ -87,7 +92,7 @@ def _contract(index: Index, step: Step, context: Context) -> dict[str, Any]:
         }
         if entity and entity.keeps_versions:
             inputs[name]["versions"] = list(VERSION_COLUMNS)
-    return {
+    contract: dict[str, Any] = {
         "use": step.use,
         "runtime_lock": step.manifest.runtime_lock,
         "entrypoint": step.manifest.entrypoint,
@@ -106,6 +111,21 @@ def _contract(index: Index, step: Step, context: Context) -> dict[str, Any]:
             for name, output in step.outputs.items()
         },
     }
+    if limit := context.dialect.max_statement_length:
+        contract |= {"dialect": context.dialect.name, "longest_statement": min(limit, _ENOUGH)}
+        if context.dialect.json_value:
+            contract["too_wide"] = TOO_WIDE
+        for name, output in step.outputs.items():
+            contract["outputs"][name]["casts"] = [_cast(c, output, context) for c in output.fields]
+    return contract
+
+
+def _cast(column: str, output: Entity, context: Context) -> str:
+    """From the text of a value that the step returned."""
+    dialect, type = context.dialect, output.type_of(column)
+    is_parsed = type == VARIANT and dialect.json_value
+    value = "PARSE_JSON(_winze_text)" if is_parsed else dialect.cast("_winze_text", type)
+    return f"{value} AS {context.id(column)}"
 
 
 def _literal(value: object, column: int) -> str:

@@ -6,6 +6,7 @@ import importlib
 import json
 import numbers
 import pathlib
+import re
 import sys
 import tempfile
 import threading
@@ -13,6 +14,7 @@ import threading
 import numpy as np
 import pandas as pd
 from sqlglot import exp
+from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 
 
 def read_step_files(model_file):
@@ -25,11 +27,15 @@ def read_step_files(model_file):
 
 
 def run_step(context, step, files, wanted):
+    """The output's rows, in one or more parts."""
     arguments = {name: read_input(context, step, name) for name in step["inputs"]}
     for name, (kind, text) in step["arguments"].items():
         arguments[name] = read_argument(kind, text)
     returned = call_step(step["entrypoint"], files, arguments)
-    return as_result(context, checked_outputs(step, returned)[wanted])
+    columns = checked_outputs(step, returned)[wanted]
+    if "longest_statement" in step and any(columns.values()):
+        return as_queries(step, step["outputs"][wanted]["casts"], columns)
+    return [as_result(context, columns)]
 
 
 def checked_outputs(step, returned):
@@ -62,24 +68,26 @@ def read_input(context, step, name):
     resolve = context.resolve_table
     table = wiring["table"] if wiring["is_source"] else resolve(wiring["table"])
     table = exp.to_table(table, dialect=adapter.dialect)
+    if adapter.dialect == "snowflake":
+        table = normalize_identifiers(table, dialect="snowflake")
     types = adapter.columns(table)
-    names = {column.lower(): column for column in wiring["spellings"]}
-    absent = [
-        column for column in wiring["requires"] if column.lower() not in map(str.lower, types)
-    ]
-    if absent:
+    stored = {column.lower(): column for column in types}
+    names = {c.lower(): c.lower() for c in types if adapter.dialect == "snowflake" and c.isupper()}
+    names |= {column.lower(): column for column in wiring["spellings"]}
+    if absent := [column for column in wiring["requires"] if column.lower() not in stored]:
         raise ValueError(f"step {step['use']}: the input `{name}` has no column `{absent[0]}`")
-    columns = [exp.column(column, quoted=True) for column in types]
-    projections = [
-        exp.cast(column, "text") if type.is_type("json", "jsonb") else column
-        for column, type in zip(columns, types.values(), strict=True)
-    ]
+    projections = [readable(column, type, adapter.dialect) for column, type in types.items()]
     # Each output runs the step again, and all of them must see the rows in one order.
     versions = wiring.get("versions", [])
-    order = [exp.column(column, quoted=True) for column in wiring["key"] + versions]
+    order = [exp.column(stored[column.lower()], quoted=True) for column in wiring["key"] + versions]
     if versions or not order:
         # Versions of no length can share their times, so only their values tell them apart.
-        order += projections
+        order += [
+            exp.JSONFormat(this=value.copy())
+            if adapter.dialect == "bigquery" and type.is_type("array", "struct")
+            else value
+            for value, type in zip(projections, types.values(), strict=True)
+        ]
     rows = adapter.fetchall(exp.select(*projections).from_(table).order_by(*order))
     return pd.DataFrame(
         {
@@ -87,6 +95,16 @@ def read_input(context, step, name):
             for i, (column, type) in enumerate(types.items())
         }
     )
+
+
+def readable(name, type, dialect):
+    """JSON as its text."""
+    column = exp.column(name, quoted=True)
+    if not type.is_type("json", "jsonb", "variant"):
+        return column
+    if dialect in ("duckdb", "postgres"):
+        return exp.cast(column, "text")
+    return exp.case().when(column.is_(exp.null()).not_(), exp.JSONFormat(this=column))
 
 
 def as_series(values, type):
@@ -138,6 +156,8 @@ def checked_output(step, name, frame):
         for row, value in enumerate(frame[column].array):
             try:
                 columns[column].append(exact(value, type_name, column in contract["required"]))
+                if type_name == "variant" and "too_wide" in step:
+                    check_width(columns[column][-1], step["too_wide"])
             except (ValueError, ArithmeticError, TypeError) as error:
                 key = key_text(contract, [frame[part].iloc[row] for part in contract["key"]])
                 place = f"{where}, column `{column}`, row {row} (key {key})"
@@ -220,6 +240,12 @@ def exact_json(value):
     return text
 
 
+def check_width(json_text, too_wide):
+    """A database's own type for JSON would round such a number."""
+    if json_text and re.search(too_wide, re.sub(r'"(?:[^"\\]|\\.)*"', "", json_text)):
+        raise ValueError("a number has too many digits for this database's JSON: make it a string")
+
+
 def as_result(context, columns):
     if not any(columns.values()):
         # SQLMesh refuses an empty frame, and keeps the old rows if it is given nothing.
@@ -231,6 +257,24 @@ def as_result(context, columns):
         schema = ", ".join(f"`{name.lower()}` STRING" for name in texts)
         return context.spark.createDataFrame(list(zip(*texts.values(), strict=True)), schema)
     return pd.DataFrame({name: pd.Series(values, dtype="object") for name, values in texts.items()})
+
+
+def as_queries(step, casts, columns):
+    """As constants, since SQLMesh's loaders for these databases would guess at the types."""
+    dialect, aliases = step["dialect"], [f"c{number}" for number in range(len(casts))]
+    projections = [sql.replace("_winze_text", a) for sql, a in zip(casts, aliases, strict=True)]
+    parts, length = [[]], 0
+    for row in zip(*columns.values(), strict=True):
+        texts = map(as_text, row)
+        values = [exp.cast(exp.null(), "text") if t is None else exp.convert(t) for t in texts]
+        size = sum(len(value.sql(dialect).encode()) + len(" AS c100, ") for value in values)
+        # The rest of the statement needs room too.
+        if parts[-1] and length + size > step["longest_statement"] // 2:
+            parts, length = [*parts, []], 0
+        parts[-1].append(tuple(values))
+        length += size
+    select = exp.select(*projections, dialect=dialect)
+    return [select.from_(exp.values(rows, "given", aliases)) for rows in parts]
 
 
 def as_text(value):
