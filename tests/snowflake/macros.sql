@@ -31,6 +31,6 @@ CREATE MACRO {catalog}.sf_to_char(t, format) AS STRFTIME(t, IF(format = 'YYYY-MM
 CREATE MACRO {catalog}.sf_try_to_date(t, format) AS TRY_CAST(t AS DATE);
 CREATE MACRO {catalog}.sf_try_to_timestamp_ntz(t, format) AS TRY_CAST(t AS TIMESTAMP);
 CREATE MACRO {catalog}.sf_try_to_timestamp_tz(t, format) AS TRY_CAST(t AS TIMESTAMPTZ);
-CREATE MACRO {catalog}.sf_dateadd(unit, n, t) AS CAST_TO_TYPE(t + n * ('1 ' || unit)::INTERVAL, t);
+CREATE MACRO {catalog}.sf_dateadd(unit, n, t) AS CAST_TO_TYPE(t + (n || ' ' || unit)::INTERVAL, t);
 CREATE MACRO {catalog}.sf_date_trunc(unit, t) AS CAST_TO_TYPE(DATE_TRUNC(unit, t), t);
 CREATE MACRO {catalog}.sf_rpad(t, n, padding) AS RPAD(t, n::INT, padding);
