@@ -105,7 +105,6 @@ SNOWFLAKE: Dialect = Dialect(
     max_name_bytes=255,
     max_statement_length=1_000_000,
     folds_up=True,
-    has_grants=True,
     quote='"',
     escapes=snowflake_text.ESCAPES,
     character=common.chr_of,
