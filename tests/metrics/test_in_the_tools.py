@@ -79,10 +79,10 @@ def check_monday_weeks(oracle, question, rows):
             assert float(got or 0) == pytest.approx(float(right or 0)), (question, metric, monday)
 
 
-def check_metricflow(tool, oracle, seed):
-    offered = [name for name in drawn.METRICS if name not in LEFT_OUT["dbt"]]
+def check_metricflow(tool, oracle, seed, lacking=(), every=1):
+    offered = [name for name in drawn.METRICS if name not in {*LEFT_OUT["dbt"], *lacking}]
     assert {name for name in tool.metrics if not name.startswith("winze_")} == set(offered)
-    for question in (*drawn.questions_from(seed, offered, together=2), *MONTH_ENDS):
+    for question in (*drawn.questions_from(seed, offered, together=2), *MONTH_ENDS)[::every]:
         marts = set(map(mart_of, question.metrics))
         mart = marts.pop() if len(marts) == 1 else None
         if mart is None:
@@ -101,7 +101,9 @@ def check_metricflow(tool, oracle, seed):
             )
         if question.days:
             time = "{{ TimeDimension('metric_time', 'day') }}"
-            where.append("{} BETWEEN '{}' AND '{}'".format(time, *question.days))
+            where.append(
+                "CAST({} AS DATE) BETWEEN DATE '{}' AND DATE '{}'".format(time, *question.days)
+            )
         by += [channel] * question.by_channel
         if (rows := answered(tool.ask, question, question.metrics, by, where)) is None:
             continue
@@ -135,7 +137,7 @@ def cube_query(cube, question):
     }
 
 
-def check_cube(warehouse, oracle, seed):
+def check_cube(warehouse, oracle, seed, every=1):
     offered = [name for name in drawn.METRICS if name not in LEFT_OUT["cube"]]
     asked = [
         (cube, question)
@@ -143,8 +145,9 @@ def check_cube(warehouse, oracle, seed):
         for question in drawn.questions_from(seed, [m for m in offered if cube_of(m) == cube])
     ]
     asked += [(cube_of(question.metrics[0]), question) for question in MONTH_ENDS]
+    asked = asked[::every]
     files = compiled(drawn.MODEL, "cube", warehouse.dialect)
-    answer = ask_cube(files, [cube_query(*pair) for pair in asked])
+    answer = ask_cube(files, [cube_query(*pair) for pair in asked], warehouse.dialect)
     views = [cube for cube in answer["cubes"] if cube["name"].endswith("_view")]
     assert {m["name"].partition(".")[2] for view in views for m in view["measures"]} == set(offered)
     for (_, question), statement in zip(asked, answer["sql"], strict=True):

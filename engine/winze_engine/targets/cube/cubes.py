@@ -11,6 +11,7 @@ from winze_engine.incremental.index import Index
 from winze_engine.model.metrics.marts import Mart, marts_serving
 from winze_engine.model.metrics.metrics import Metric, metric
 from winze_engine.model.metrics.periods import DATE_UNITS
+from winze_engine.sql.dialects import Dialect
 from winze_engine.targets.semantic.groups import group_columns
 from winze_engine.targets.semantic.offsets import ways_to_move
 from winze_engine.targets.semantic.readings import (
@@ -21,6 +22,7 @@ from winze_engine.targets.semantic.readings import (
     figures_of,
     reading_of,
 )
+from winze_engine.targets.semantic.spellings import spellings_of
 from winze_engine.targets.semantic.timelines import Timeline, timeline_of
 
 
@@ -37,12 +39,12 @@ class MartCube(Struct, frozen=True):
         return self.mart.derived.get(name) or self.mart.measures[name].metric
 
 
-def cubes_of(index: Index, served: Mart) -> list[MartCube]:
+def cubes_of(index: Index, served: Mart, dialect: Dialect) -> list[MartCube]:
     own: dict[str, Reading] = {}
     back: dict[str, Reading] = {}
     for name in sorted([*served.measures, *served.derived]):
         with suppress(LeftOut, Unserved):
-            reading = reading_of(index, name, served)
+            reading = _reading(index, name, served, dialect)
             (back if any(f.looks_back for f in figures_of(reading)) else own)[name] = reading
     cubes = [MartCube(served.name, served, False, [*served.columns], own, _timelines(index, own))]
     if back:
@@ -54,11 +56,11 @@ def cubes_of(index: Index, served: Mart) -> list[MartCube]:
     return cubes
 
 
-def why_left_out(index: Index, name: str) -> LeftOut | None:
+def why_left_out(index: Index, name: str, dialect: Dialect) -> LeftOut | None:
     serving = marts_serving(index, name) if metric(index, name) else []
     try:
         for served in serving:
-            reading_of(index, name, served)
+            _reading(index, name, served, dialect)
         if not serving:
             reading_of(index, name, None)
             return LeftOut("it is made of several marts' metrics, and a cube reads one mart")
@@ -67,6 +69,17 @@ def why_left_out(index: Index, name: str) -> LeftOut | None:
     except Unserved:
         pass
     return None
+
+
+def _reading(index: Index, name: str, served: Mart, dialect: Dialect) -> Reading:
+    reading = reading_of(index, name, served)
+    for figure in figures_of(reading):
+        if figure.rule and spellings_of(dialect).gathers is None:
+            raise LeftOut(
+                f"`{figure.measure.metric.name}` is totalled at each point in time and then once "
+                f"more, which one measure cannot do on {dialect.name}"
+            )
+    return reading
 
 
 def _timelines(index: Index, readings: dict[str, Reading]) -> dict[Timeline, dict[str, Figure]]:

@@ -6,7 +6,6 @@ from typing import Any
 from winze_engine.incremental.index import Index
 from winze_engine.model.metrics.amounts import open_currency_columns
 from winze_engine.model.metrics.measures import RatioMeasure, part_names
-from winze_engine.model.metrics.metrics import Simple
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.serving.measures import (
     aggregate,
@@ -16,10 +15,12 @@ from winze_engine.sql.serving.measures import (
     row_value,
 )
 from winze_engine.targets.cube.cubes import MartCube
+from winze_engine.targets.cube.gathering import Rows, by_rule, total_sql
 from winze_engine.targets.cube.rows import TIMELINE
 from winze_engine.targets.cube.text import escaped, escaped_sql, member, own_column
 from winze_engine.targets.semantic.offsets import offset_sql
 from winze_engine.targets.semantic.readings import Figure, Reading, figures_of, reading_sql
+from winze_engine.targets.semantic.spellings import for_own_aggregate
 from winze_engine.targets.semantic.stops import unless
 from winze_engine.targets.semantic.timelines import IS_ROW, POINT, Moving, role_day, timeline_of
 
@@ -62,9 +63,10 @@ class Measures:
         value = row_value(measure, self._dialect, self._column)
         conditions = row_conditions(reading.mart, measure, self._dialect, self._column)
         conditions += [self._is_of(reading)] if self._cube.timelines else []
+        agg = measure.metric.agg
         return {
-            "type": measure.metric.agg,
-            "sql": escaped_sql(value.sql) if value else None,
+            "type": agg,
+            "sql": value and escaped_sql(for_own_aggregate(self._dialect, agg, value.sql)),
             "filters": [{"sql": escaped_sql(condition)} for condition in conditions] or None,
         }
 
@@ -83,7 +85,7 @@ class Measures:
         dialect, counted = self._dialect, figure.measure.metric
         if figure.is_plain:
             value = counted_value(figure.mart, figure.measure, dialect, self._column)
-            sql = self._total(counted, self._only(figure, value))
+            sql = total_sql(dialect, counted, self._only(figure, value))
         elif self._cube.looks_back:
             sql = offset_sql(
                 figure,
@@ -94,44 +96,19 @@ class Measures:
             )
         else:
             # The empty rows lack those columns, so a question by one of them has lost those rows.
-            lacks_empty_rows = f"BOOL_AND({self._only(figure, self._column(IS_ROW))})"
+            lacks_empty_rows = f"MIN({self._only(figure, dialect.count(self._column(IS_ROW)))}) = 1"
             message = f"{counted.name} is a balance: it is not asked for by an amount or a row's id"
             sql = unless(dialect, lacks_empty_rows, message, self._of_timeline(figure, "forward"))
         return self._in_one_currency(figure, sql)
 
     def _of_timeline(self, figure: Figure, moving: Moving) -> str:
-        is_of = self._is_of(figure, moving)
+        is_of, counted = self._is_of(figure, moving), figure.measure.metric
         if figure.rule:
-            return self._by_rule(figure, figure.rule, is_of)
+            rows = Rows(is_of, *map(self._column, (POINT, figure.name, IS_ROW)))
+            return by_rule(self._dialect, counted, figure.rule, rows)
         value = self._only(figure, self._column(figure.name), moving)
-        return f"CASE WHEN BOOL_OR({is_of}) THEN {self._total(figure.measure.metric, value)} END"
-
-    def _total(self, counted: Simple, value: str) -> str:
-        if counted.share is None:
-            return aggregate(self._dialect, counted.agg or "", value)
-        # Between two decimals, DuckDB would drop the digits that their type lacks.
-        order = f"ORDER BY CAST({value} AS DOUBLE PRECISION)"
-        return f"PERCENTILE_CONT({counted.share}) WITHIN GROUP ({order})"
-
-    def _by_rule(self, figure: Figure, rule: str, is_of: str) -> str:
-        """Gathers the group's rows into arrays, totals them at each point, and applies the rule."""
-        counted = figure.measure.metric
-        read = {"moment": POINT, "amount": figure.name}
-        total = self._total(counted, "amount")
-        if counted.semi_additive:
-            read["is_row"] = IS_ROW
-            total = f"CASE WHEN BOOL_OR(is_row) THEN {total} ELSE 0 END"
-        elif counted.agg == "sum":
-            total = f"COALESCE({total}, 0)"
-        rows = ", ".join(
-            f"UNNEST(ARRAY_AGG({self._column(of)}) FILTER (WHERE {is_of})) AS {name}"
-            for name, of in read.items()
-        )
-        totals = f"SELECT moment, {total} AS total FROM (SELECT {rows}) AS held GROUP BY moment"
-        if rule in ("first", "last"):
-            order = "moment DESC" if rule == "last" else "moment"
-            return f"(SELECT total FROM ({totals}) AS totals ORDER BY {order} LIMIT 1)"
-        return f"(SELECT {rule.upper()}(total) FROM ({totals}) AS totals)"
+        has_rows = f"COUNT(CASE WHEN {is_of} THEN 1 END) > 0"
+        return f"CASE WHEN {has_rows} THEN {total_sql(self._dialect, counted, value)} END"
 
     def _in_one_currency(self, figure: Figure, sql: str) -> str:
         """All the group's rows are judged, so that a formula's inputs are in the same one."""

@@ -13,13 +13,15 @@ from winze_engine.model.metrics.flattening import MartColumn
 from winze_engine.model.metrics.marts import Mart, mart
 from winze_engine.model.metrics.measures import RatioMeasure, part_names
 from winze_engine.model.resolving import Findings
-from winze_engine.sql.dialects import Dialect
+from winze_engine.model.values.types import VARIANT
+from winze_engine.sql.dialects import DIALECTS, Dialect
 from winze_engine.targets.artifacts import Artifacts, sealed
 from winze_engine.targets.cube.cubes import MartCube, cubes_of, why_left_out
 from winze_engine.targets.cube.measures import Measures, Member
 from winze_engine.targets.cube.rows import rows_sql
-from winze_engine.targets.cube.text import at_local_midnight, escaped, escaped_sql, own_column
+from winze_engine.targets.cube.text import QUERY_ZONE, escaped, escaped_sql, own_column
 from winze_engine.targets.host import Clash, Host
+from winze_engine.targets.semantic.spellings import spellings_of
 from winze_engine.targets.semantic.warnings import left_out, other_weeks
 from winze_engine.targets.yaml_text import dump
 
@@ -44,7 +46,8 @@ _RESERVED = {
 
 
 class Cube:
-    dialects: ClassVar[tuple[str, ...]] = ("duckdb", "postgres")
+    # Cube reaches Spark only as Databricks.
+    dialects: ClassVar[tuple[str, ...]] = tuple(name for name in DIALECTS if name != "spark")
 
     def __init__(self, index: Index, dialect: Dialect) -> None:
         self.dialect = dialect
@@ -54,19 +57,19 @@ class Cube:
         if served is None:
             return None
         files = Artifacts()
-        for cube in cubes_of(index, served):
+        for cube in cubes_of(index, served, self.dialect):
             files |= self._cube_files(index, cube)
         return files
 
     def refusals(self, index: Index, key: Key) -> list[Problem] | None:
         kind, name = key
         found = Findings(Place(kind, name))
-        if kind == "metric" and (why := why_left_out(index, name)):
+        if kind == "metric" and (why := why_left_out(index, name, self.dialect)):
             return [left_out("Cube", f"`{name}`", why, found.here)]
         served = mart(index, name) if kind == "mart" else None
         if served is None:
             return None
-        for cube in cubes_of(index, served):
+        for cube in cubes_of(index, served, self.dialect):
             for code, message, help in self._objections(index, cube):
                 found.add(code, message, help, found.here)
         weeks = other_weeks("Cube", served, "group by `{}` with no granularity, or by `day`")
@@ -127,13 +130,12 @@ class Cube:
 
     def _dimension(self, served: Mart, column: MartColumn) -> Member:
         sql, kind = own_column(self.dialect, column.name), served.type_of(column.name).kind
-        if kind == "date":
-            sql = at_local_midnight(sql)
-        elif kind == "timestamp":
-            # Cube would take a bare timestamp to be in the session's zone.
-            sql = f"(CAST({sql} AS TIMESTAMP) AT TIME ZONE 'UTC')"
+        if kind in ("date", "timestamp"):
+            # Cube moves every time into the query's zone, which must leave a date as it is.
+            zone = QUERY_ZONE if kind == "date" else "'UTC'"
+            sql = spellings_of(self.dialect).instant.format(sql, zone)
         elif kind == "variant":
-            sql = f"CAST({sql} AS TEXT)"
+            sql = self.dialect.text(sql, VARIANT)
         return {
             "name": _dimension_name(served, column.name),
             "sql": escaped(sql),

@@ -3,6 +3,7 @@
 from winze_engine.incremental.index import Index
 from winze_engine.model import names
 from winze_engine.model.metrics.clocks import columns_that_follow
+from winze_engine.model.values.types import TIMESTAMP
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.serving.periods import first_day
 from winze_engine.sql.text.layout import named, nested, select, union_all
@@ -32,7 +33,7 @@ def rows_sql(index: Index, cube: MartCube, table: str, dialect: Dialect) -> str:
         **{id(name): id(name) for name in served.columns},
         **{name: value_sql(figure, dialect) for name, figure in every.items()},
         TIMELINE: "0",
-        POINT: "CAST(NULL AS TIMESTAMP)",
+        POINT: dialect.cast("NULL", TIMESTAMP),
         IS_ROW: "TRUE",
     }
     selects = [select([named(sql, name) for name, sql in own.items()], f"FROM {table}")]

@@ -5,12 +5,9 @@ import re
 from winze_engine.sql.dialects import Dialect
 
 # No model's text holds these, so they can stand for the braces of a reference until the end.
-_OPEN, _CLOSE, _QUOTE = "\ud800", "\ud801", "\ud802"
-# Cube moves every time into the query's zone, which would move a date to the day before. Without
-# its cast, Cube's own conversion goes the other way, so the two cancel.
-_AT_LOCAL_MIDNIGHT = (
-    f'{_OPEN}SQL_UTILS.convertTz("@").replace("@::timestamptz", f"CAST({{}} AS TIMESTAMP)"){_CLOSE}'
-)
+_OPEN, _CLOSE = "\ud800", "\ud801"
+# Cube has no name for a query's zone, but it is the first literal in its conversion of a time.
+QUERY_ZONE = f"""'{_OPEN}SQL_UTILS.convertTz("@").split("'").at(1){_CLOSE}'"""
 _SPECIAL = re.compile("[\\\\{}`$\x00-\x1f\x7f\u2028\u2029]")
 
 
@@ -19,7 +16,7 @@ def escaped(text: str | None) -> str | None:
     if not text:
         return None
     safe = _SPECIAL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
-    return safe.replace(_OPEN, "{").replace(_CLOSE, "}").replace(_QUOTE, "\\u0022")
+    return safe.replace(_OPEN, "{").replace(_CLOSE, "}")
 
 
 def escaped_sql(sql: str) -> str | None:
@@ -33,7 +30,3 @@ def member(name: str) -> str:
 
 def own_column(dialect: Dialect, name: str) -> str:
     return f"{_OPEN}CUBE{_CLOSE}.{dialect.identifier(name)}"
-
-
-def at_local_midnight(date: str) -> str:
-    return _AT_LOCAL_MIDNIGHT.format(date.replace('"', _QUOTE))

@@ -23,8 +23,8 @@ from winze_engine.sql.serving.periods import each_day, first_day, first_day_read
 from winze_engine.sql.text.layout import named, nested, select, where
 from winze_engine.targets.semantic.readings import Figure
 
-POINT, IS_ROW, _SINCE, _UNTIL, _COUNTS = (
-    names.WORKING_PREFIX + name for name in ("point", "is_row", "since", "until", "counts")
+POINT, IS_ROW, _SINCE, _UNTIL, _COUNTS, _PLACE = (
+    names.WORKING_PREFIX + name for name in ("point", "is_row", "since", "until", "counts", "place")
 )
 
 # How its rows get to the days that read them: see `offsets.py`.
@@ -127,7 +127,8 @@ def timeline_sql(
         holds = f"held.{_SINCE} BETWEEN {start} AND points.{POINT}"
     if timeline.pick:
         offsets = timeline.offsets if timeline.moving == "forward" else ()
-        points = _picked(points, moved_forward(dialect, day, offsets), timeline.pick)
+        order = f"{POINT} DESC" if timeline.pick == "last" else POINT
+        points = _one_for_each(points, moved_forward(dialect, day, offsets), order, [*timed, POINT])
     when = [f"points.{column}" for column in (*timed, POINT)]
     rows = [*when, *(f"held.{column}" for column in (*kept, *values)), named("TRUE", IS_ROW)]
     empty = [*when, *(f"known.{c}" if c in groups else "NULL" for c in (*kept, *values)), "FALSE"]
@@ -170,8 +171,8 @@ def _snapshots(
 ) -> str:
     time = dialect.identifier(balances.over)
     chosen = (condition_sql(served, c, dialect, dialect.identifier) for c in balances.on_time)
-    columns = ", ".join([*timed, named(time, POINT)])
-    return f"SELECT DISTINCT ON ({time}) {columns}\nFROM {source}\n{_known(time, *chosen)}"
+    rows = select([*timed, named(time, POINT)], f"FROM {source}", _known(time, *chosen))
+    return _one_for_each(rows, POINT, POINT, [*timed, POINT])
 
 
 def _balances(
@@ -192,6 +193,8 @@ def _balances(
     return select(columns, f"FROM {source}", _known(time)), f"{holds} AND held.{_COUNTS}"
 
 
-def _picked(points: str, day: str, pick: str) -> str:
-    order = f"{day}, {POINT}{' DESC' if pick == 'last' else ''}"
-    return f"SELECT DISTINCT ON ({day}) *\nFROM {nested(points)} AS times\nORDER BY {order}"
+def _one_for_each(rows: str, value: str, order: str, columns: Sequence[str]) -> str:
+    """Of the rows that share the value, the first in that order."""
+    place = named(f"ROW_NUMBER() OVER (PARTITION BY {value} ORDER BY {order})", _PLACE)
+    placed = select(["*", place], f"FROM {nested(rows)} AS _times")
+    return select(columns, f"FROM {nested(placed)} AS _placed", f"WHERE {_PLACE} = 1")

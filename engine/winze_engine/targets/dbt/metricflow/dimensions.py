@@ -61,7 +61,7 @@ def _dimension(index: Index, served: Mart, column: MartColumn, dialect: Dialect)
         raise LeftOut(f"`{name}` is the name of a mart's entity there", "rename the column")
     check_is_free(index, name, *(k for k in ELEMENTS if k != (DAY if is_time else CATEGORY)))
     if column.type and column.type.kind == "variant":
-        expr = f"CAST({expr} AS TEXT)"
+        expr = dialect.text(expr, column.type)
     category = {"name": name, "expr": expr, "type": "categorical"}
     about = {"description": column.description and without_jinja(column.description)}
     return (time_dimension(name, expr) if is_time else category) | about

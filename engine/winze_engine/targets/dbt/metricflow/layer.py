@@ -1,5 +1,6 @@
 """The semantic models and metrics of one mart, or of one metric that is made of several marts'."""
 
+from winze_engine.sql.dialects import Dialect
 from functools import partial
 from typing import Any
 
@@ -9,6 +10,7 @@ from winze_engine.incremental.index import Index, Key
 from winze_engine.model import names
 from winze_engine.model.metrics.marts import Mart, mart
 from winze_engine.model.metrics.metrics import metric
+from winze_engine.model.values.types import STRING
 from winze_engine.sql.context import Context
 from winze_engine.sql.serving.measures import counted_value
 from winze_engine.sql.text.layout import named, nested, select
@@ -164,11 +166,12 @@ class _Writer:
     def _add_mart(self, layer: Layer, served: Mart, dimensions: dict[str, Dimension]) -> None:
         id, day = self._dialect.identifier, role_day(served)
         dimensions = {day: time_dimension(_TIME, id(day))} | dimensions
-        measures = [
-            {"name": name}
-            | measure_of(of.measure.metric, counted_value(served, of.measure, self._dialect, id))
-            for name, of in _plain_figures(served).items()
-        ]
+        measures = []
+        for name, figure in _plain_figures(served, self._dialect).items():
+            value = counted_value(served, figure.measure, self._dialect, id)
+            measures.append(
+                {"name": name} | measure_of(figure.measure.metric, value, self._dialect)
+            )
         model = _semantic_model(served.table.name, [*dimensions.values()], measures)
         layer.semantic_models.append(model | _about(served.description, served.owner))
 
@@ -194,15 +197,21 @@ class _Writer:
 
     def _keyed(self, served: Mart, groups: list[str]) -> str:
         table = self._context.before_alias(served.table)
-        values = ", ".join(map(self._dialect.identifier, groups))
-        key = named(f"MD5(CAST(TO_JSON(ROW({values})) AS TEXT))", _GROUP)
+        dialect = self._dialect
+        texts = (dialect.text(dialect.identifier(name), served.type_of(name)) for name in groups)
+        # With its length, a text cannot pass for two others.
+        parts = [
+            f"COALESCE({dialect.cast(f'LENGTH({text})', STRING)} || ':' || {text}, '')"
+            for text in texts
+        ]
+        key = named(dialect.basics.md5.format(dialect.joined(",", parts)), _GROUP)
         return nested(select(["*", key], f"FROM {table} AS mart")) if groups else table
 
 
-def _plain_figures(served: Mart) -> dict[str, Figure]:
+def _plain_figures(served: Mart, dialect: Dialect) -> dict[str, Figure]:
     """Those that are measures of the mart's own semantic model."""
     figures = (Figure(served, part) for of in served.measures.values() for part in of.aggregates())
-    return {figure.name: figure for figure in figures if figure.is_plain and is_offered(figure)}
+    return {f.name: f for f in figures if f.is_plain and is_offered(f, dialect)}
 
 
 def _semantic_model(

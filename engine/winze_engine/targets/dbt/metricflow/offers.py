@@ -22,6 +22,7 @@ from winze_engine.targets.semantic.readings import (
     home_of,
     reading_of,
 )
+from winze_engine.targets.semantic.spellings import spellings_of
 from winze_engine.targets.semantic.timelines import role_day
 from winze_engine.targets.semantic.warnings import left_out, other_weeks
 
@@ -47,9 +48,9 @@ def has_a_semantic_model(index: Index, served: Mart, dialect: Dialect) -> bool:
     return True
 
 
-def is_offered(figure: Figure) -> bool:
+def is_offered(figure: Figure, dialect: Dialect) -> bool:
     try:
-        _check_figure(figure)
+        _check_figure(figure, dialect)
     except LeftOut:
         return False
     return True
@@ -79,7 +80,7 @@ def _checked(index: Index, name: str, home: Mart | None, dialect: Dialect) -> Re
     figures = figures_of(reading)
     for figure in figures:
         _check_mart(index, figure.mart, dialect)
-        _check_figure(figure)
+        _check_figure(figure, dialect)
     _check_ends_with_its_mart(figures)
     check_name(name, dialect)
     if not is_plain(name):
@@ -108,7 +109,7 @@ def _check_mart(index: Index, served: Mart, dialect: Dialect) -> None:
         raise LeftOut(f"the mart `{served.name}` has `access: private`")
 
 
-def _check_figure(figure: Figure) -> None:
+def _check_figure(figure: Figure, dialect: Dialect) -> None:
     counted = figure.measure.metric
     if figure.is_private:
         raise LeftOut(f"`{counted.name}` shows a private column, and no metric there is private")
@@ -118,6 +119,8 @@ def _check_figure(figure: Figure) -> None:
             f"{listed(currencies)}",
             "`convert` the amounts, or filter the metric to one currency",
         )
+    if counted.share and float(counted.share) % 1 and not spellings_of(dialect).has_percentiles:
+        raise LeftOut(f"on {dialect.name} it could only estimate `{counted.name}`")
     if figure.rule in ("min", "max"):
         raise LeftOut(f"it cannot take the {figure.rule} of the daily totals of `{counted.name}`")
     if figure.rule == "avg" and counted.agg not in ("sum", "count"):
