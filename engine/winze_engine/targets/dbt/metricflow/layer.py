@@ -1,6 +1,5 @@
 """The semantic models and metrics of one mart, or of one metric that is made of several marts'."""
 
-from winze_engine.sql.dialects import Dialect
 from functools import partial
 from typing import Any
 
@@ -12,6 +11,7 @@ from winze_engine.model.metrics.marts import Mart, mart
 from winze_engine.model.metrics.metrics import metric
 from winze_engine.model.values.types import STRING
 from winze_engine.sql.context import Context
+from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.serving.measures import counted_value
 from winze_engine.sql.text.layout import named, nested, select
 from winze_engine.targets.dbt.metricflow.dimensions import Dimension, dimensions_of, time_dimension
