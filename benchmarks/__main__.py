@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchmarks import (
     bloomery,
+    cluster,
     cold,
     command,
     edit,
@@ -26,6 +27,7 @@ from benchmarks import (
 # Each takes an empty folder and yields ratios.
 BENCHMARKS = {
     "bloomery": bloomery.run,
+    "cluster": cluster.run,
     "cold": cold.run,
     "command": command.run,
     "edit": edit.run,

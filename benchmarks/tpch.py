@@ -38,7 +38,7 @@ def run(scratch: Path) -> Iterator[Ratio]:
     warehouse = duckdb.connect(database)
     _load_bronze(warehouse, scratch)
     (scratch / "model").mkdir()
-    (scratch / "model/line_item.yaml").write_text(_model())
+    (scratch / "model/line_item.yaml").write_text(model("line_item", "full"))
     with winze.connect(shared=False) as client:
         client.open(scratch / "model").compile(scratch / "out")
 
@@ -89,7 +89,7 @@ def _load_bronze(warehouse: duckdb.DuckDBPyConnection, scratch: Path) -> None:
     warehouse.execute("DROP TABLE items")
 
 
-def _model() -> str:
+def model(entity: str, materialization: str) -> str:
     def mapped(columns: dict[str, tuple[str, str, str]]) -> str:
         rule = {"l_quantity": ", quality: [{rule: range, min: 0, on_fail: quarantine}]"}
         return "".join(
@@ -101,12 +101,13 @@ def _model() -> str:
         f"      {name}: {{type: {kind[0]}}}\n" for name, kind in (KEY | FIELDS).items()
     )
     return (
-        "spec_version: 1\nentities:\n  line_item:\n    grain: one row per line item\n"
+        f"spec_version: 1\nentities:\n  {entity}:\n    grain: one row per line item\n"
+        f"    materialization: {materialization}\n"
         f"    key: [{', '.join(KEY)}]\n    fields:\n{fields}"
         "    dedupe: {keep: latest_by, field: _ingested_at, tie_break: [_load_id]}\n"
         "    quarantine: {retention: 90d}\n"
     ) + "".join(
-        f"---\nmapping_version: 1\nsource: {source}\ntarget: line_item\n"
+        f"---\nmapping_version: 1\nsource: {source}\ntarget: {entity}\n"
         f"key:\n{mapped(KEY)}fields:\n{mapped(FIELDS)}"
         for source in SOURCES
     )

@@ -15,7 +15,7 @@ CATALOG = "lake"
 _INSTALLED = Path(__file__).parents[1] / ".venv/trino/opt/trino-server"
 
 # Every query of a test is new and small, so the JVM's optimizing compiler only costs time.
-QUICK_JVM = ("-Xmx3G", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
+_QUICK_JVM = ("-Xmx3G", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
 
 _SECONDS_TO_START = 300
 
@@ -27,8 +27,11 @@ def connect(port, **settings):
 
 
 @contextmanager
-def trino_cluster(folder, workers=0, jvm=QUICK_JVM):
-    """Yields the coordinator's port. With no workers, the coordinator does the work."""
+def trino_cluster(folder, workers=0, connectors=()):
+    """Yields the coordinator's port. With no workers, the coordinator does the work.
+
+    Each of `connectors` is one more catalog, of that name.
+    """
     coordinator = _free_port()
     shared = {
         "discovery.uri": f"http://127.0.0.1:{coordinator}",
@@ -45,9 +48,16 @@ def trino_cluster(folder, workers=0, jvm=QUICK_JVM):
     nodes = {"coordinator": leading}
     for number in range(workers):
         nodes[f"worker_{number}"] = {"coordinator": "false", "http-server.http.port": _free_port()}
+    (folder / CATALOG).mkdir(parents=True)
+    catalogs = {name: {"connector.name": name} for name in connectors}
+    catalogs[CATALOG] = {
+        "connector.name": "iceberg",
+        "iceberg.catalog.type": "TESTING_FILE_METASTORE",
+        "hive.metastore.catalog.dir": (folder / CATALOG).as_uri(),
+    }
     with ExitStack() as running:
         processes = [
-            running.enter_context(_node(folder / name, shared | config, folder / CATALOG, jvm))
+            running.enter_context(_node(folder / name, shared | config, catalogs))
             for name, config in nodes.items()
         ]
         _wait_until_ready(coordinator, processes, folder)
@@ -55,20 +65,17 @@ def trino_cluster(folder, workers=0, jvm=QUICK_JVM):
 
 
 @contextmanager
-def _node(folder, config, lake, jvm):
+def _node(folder, config, catalogs):
     home = Path(os.environ.get("WINZE_TRINO_HOME", _INSTALLED))
     if not (home / "lib").is_dir():
         pytest.fail(f"Trino is not in {home}: run `make trino`, or set WINZE_TRINO_HOME")
-    for path in (lake, folder / "etc/catalog", folder / "plugin"):
-        path.mkdir(parents=True, exist_ok=True)
-    # Loading all of the plugins would take minutes.
-    (folder / "plugin/iceberg").symlink_to(home / "plugin/iceberg")
-    catalog = {
-        "connector.name": "iceberg",
-        "iceberg.catalog.type": "TESTING_FILE_METASTORE",
-        "hive.metastore.catalog.dir": lake.as_uri(),
-    }
-    _write_properties(folder / f"etc/catalog/{CATALOG}.properties", catalog)
+    for path in ("etc/catalog", "plugin"):
+        (folder / path).mkdir(parents=True)
+    for name, catalog in catalogs.items():
+        # Loading all of the plugins would take minutes.
+        plugin = f"plugin/{catalog['connector.name']}"
+        (folder / plugin).symlink_to(home / plugin)
+        _write_properties(folder / f"etc/catalog/{name}.properties", catalog)
     _write_properties(folder / "etc/config.properties", config)
     properties = {
         "config": folder / "etc/config.properties",
@@ -79,7 +86,7 @@ def _node(folder, config, lake, jvm):
         "node.internal-address": "127.0.0.1",
         "jdk.attach.allowAttachSelf": "true",
     }
-    command = ["java", "-cp", f"{home}/lib/*", *jvm, "-XX:ReservedCodeCacheSize=512M"]
+    command = ["java", "-cp", f"{home}/lib/*", *_QUICK_JVM, "-XX:ReservedCodeCacheSize=512M"]
     command += [f"-D{name}={value}" for name, value in properties.items()]
     with (folder / "log").open("w") as log:
         process = subprocess.Popen(

@@ -33,6 +33,8 @@ class Context(ABC):
     keeps_history = True
     # The database reads less if a condition names the batches that it needs.
     skips_blocks = False
+    # A run stores each stage that `is_shared`, so a query is then several statements.
+    stores_stages = False
 
     def __init__(self, index: Index, dialect: Dialect) -> None:
         self.index, self.dialect = index, dialect

@@ -16,7 +16,7 @@ FROM paid
 
 from collections.abc import Sequence
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from winze_engine.sql.context import Context
 from winze_engine.sql.text.layout import nested, select, union_all
@@ -40,10 +40,16 @@ class Stage(Struct, frozen=True):
     comment: str
     # Joined by UNION ALL. Text is a query that winze did not put together, such as a step's.
     selects: Sequence[Select | str]
+    # Later stages read it many times. Some databases would compute it anew for each, so there a
+    # run stores its rows first. Only for a `Keep` or a `Patch`, and never its first or last stage.
+    is_shared: bool = False
 
     @staticmethod
     def of(name: str, comment: str, columns: Sequence[str], source: str, *clauses: str) -> "Stage":
         return Stage(name, comment, (Select(columns, source, clauses),))
+
+    def shared(self) -> "Stage":
+        return structs.replace(self, is_shared=True)
 
     @property
     def sql(self) -> str:

@@ -49,6 +49,7 @@ class SqlTarget(Context):
         super().__init__(index, dialect)
         self.warehouse = WAREHOUSES[dialect.name]
         self.skips_blocks = self.warehouse.skips_blocks
+        self.stores_stages = self.warehouse.repeats_ctes
 
     @abstractmethod
     def project_files(self, index: Index) -> Artifacts: ...
@@ -94,18 +95,28 @@ class SqlTarget(Context):
         self, table: Table, patch: Patch, name: Callable[[Relation], str]
     ) -> dict[str, Any]:
         """What both runtimes are told of a table that is patched."""
-        options = {
+        return {
             "inputs": list(map(name, patch.inputs)),
             "key": list(patch.key),
             "reads_archive": any(read.layer == "archive" for read in patch.inputs),
             "is_published": not table.relation.is_helper,
-        }
-        time = self.skips_blocks and dated_by(table, self.dialect)
-        return options | ({"dated_by": time} if time else {})
+        } | _given(
+            dated_by=self.skips_blocks and dated_by(table, self.dialect), stored=self._stored(table)
+        )
 
-    def keep_options(self, keep: Keep, name: Callable[[Relation], str]) -> dict[str, Any]:
+    def keep_options(
+        self, table: Table, keep: Keep, name: Callable[[Relation], str]
+    ) -> dict[str, Any]:
         """Its staged table shows what has built an entity."""
         tables = keep.opens and (Relation.entity(keep.opens), Relation.helper(keep.opens, "staged"))
         options = structs.asdict(keep) | {"opens": list(map(name, tables or ()))}
-        layout = self.warehouse.archive_layout
-        return options | ({"layout": layout} if layout else {})
+        return options | _given(layout=self.warehouse.archive_layout, stored=self._stored(table))
+
+    def _stored(self, table: Table) -> list[str]:
+        stages = table.query.stages if table.query and self.stores_stages else ()
+        return [stage.name for stage in stages if stage.is_shared]
+
+
+def _given(**options: object) -> dict[str, object]:
+    """The others are left out, since a new option builds a table again."""
+    return {name: value for name, value in options.items() if value}

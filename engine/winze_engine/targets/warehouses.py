@@ -13,6 +13,8 @@ class Warehouse(Struct, frozen=True, kw_only=True):
     layout: Callable[[Wanted], Layout]
     # It reads only the blocks that a condition on constants can match.
     skips_blocks: bool = False
+    # It computes a CTE anew wherever one is read, and refuses a plan that has grown too large.
+    repeats_ctes: bool = False
     # What stands before AS in the CREATE TABLE of an archive.
     archive_layout: str = ""
     # Who grants: winze's macros, the tool, or the rules of a server that SQL cannot reach.
@@ -29,18 +31,21 @@ WAREHOUSES = {
     "trino": Warehouse(
         layout=layouts.on_iceberg,
         skips_blocks=True,
+        repeats_ctes=True,
         archive_layout="WITH (partitioning = ARRAY['kind'])",
         grants="outside_sql",
     ),
     "databricks": Warehouse(
         layout=layouts.on_delta,
         skips_blocks=True,
+        repeats_ctes=True,
         archive_layout="CLUSTER BY (kind, batch)",
         grants="by_the_tool",
     ),
     "bigquery": Warehouse(
         layout=layouts.on_bigquery,
         skips_blocks=True,
+        repeats_ctes=True,
         archive_layout="CLUSTER BY kind, batch",
         grants="by_the_tool",
         privilege="roles/bigquery.dataViewer",

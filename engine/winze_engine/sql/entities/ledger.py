@@ -79,7 +79,8 @@ class Ledger(ABC):
 
     def table(self, guards: tuple[Check, ...]) -> Table:
         stages = [slots.no_rows(NO_LEDGER, self.types), *self._earlier(), *self.rejected()]
-        stages += [self.settled(), self._together(), self._batch()]
+        together = self._together().shared() if self.reminders() else self._together()
+        stages += [self.settled(), together, self._batch()]
         return Table(
             Relation.helper(self.entity.name, "ledger"),
             f"The rejects of {self.entity.name}, before anything is masked.",
@@ -176,7 +177,7 @@ class Ledger(ABC):
             )
         return [
             *stages,
-            self.identified("earlier", stages[-1].name, "first_seen"),
+            self.identified("earlier", stages[-1].name, "first_seen").shared(),
         ]
 
     def _together(self) -> Stage:

@@ -55,9 +55,13 @@ def event(context: Context, **values: str) -> list[str]:
     ]
 
 
-def row_no(context: Context) -> str:
-    """No other row of the archive has it."""
-    return f"{slots.batch(context)} * {_ROWS_IN_A_BATCH} + ROW_NUMBER() OVER (ORDER BY kind)"
+def row_no(context: Context, is_read_twice: bool) -> str:
+    """No other row of the archive has it.
+
+    A database may compute a stage once for each reader, and must then number its rows alike.
+    """
+    order = f"kind, {context.dialect.text('raw', VARIANT)}" if is_read_twice else "kind"
+    return f"{slots.batch(context)} * {_ROWS_IN_A_BATCH} + ROW_NUMBER() OVER (ORDER BY {order})"
 
 
 def raw_row(names: str, texts: str, context: Context) -> str:

@@ -41,7 +41,7 @@ def runtime_files(dialect: Dialect) -> Artifacts:
     }
     body = f"{{% macro winze_spelling() %}}\n  {{% do return({spelling!r}) %}}\n{{% endmacro %}}\n"
     files = sealed("macros/winze_spelling.sql", body)
-    for name in ("tables", "slots", "replace", "keep", "patch"):
+    for name in ("tables", "slots", "stages", "replace", "keep", "patch"):
         files |= runtime_file("dbt", f"winze_{name}.sql")
     return files
 

@@ -205,7 +205,8 @@ class Dbt(SqlTarget):
                 rejects = is_ledger and self.name_of(
                     Relation.helper(table.relation.owner, "reject")
                 )
-                return "winze_keep", self.keep_options(keep, self.name_of) | {"rejects": rejects}
+                options = self.keep_options(table, keep, self.name_of)
+                return "winze_keep", options | {"rejects": rejects}
             case Patch(inputs) as patch if inputs:
                 return "winze_patch", self.patch_options(table, patch, self.name_of)
         if table.load == Load.VIEW:

@@ -98,8 +98,8 @@ class SQLMesh(SqlTarget):
         if index.linked("history", "") or self.dialect.lists_columns:
             files |= runtime_file("sqlmesh", "winze_slot.py")
         # Always, since the janitor needs them for the tables of models that are gone.
-        for name in ("winze_tables.py", "winze_patches.py", "winze_writes.py", "winze_kinds.py"):
-            files |= runtime_file("sqlmesh", name, "materializations")
+        for name in ("tables", "stages", "patches", "writes", "kinds"):
+            files |= runtime_file("sqlmesh", f"winze_{name}.py", "materializations")
         if index.linked("grants", "") and self.warehouse.grants == "by_winze":
             files |= runtime_file("sqlmesh", "winze_grants.py")
         return files
@@ -140,7 +140,7 @@ class SQLMesh(SqlTarget):
             case Load.VIEW:
                 return "VIEW"
             case Keep() as keep:
-                return self._custom("winze_keep", self._keep_options(table.relation, keep))
+                return self._custom("winze_keep", self._keep_options(table, keep))
             case Patch() as patch:
                 return self._custom("winze_patch", self.patch_options(table, patch, self.ref))
         # SQLMesh may overwrite only the partitions that get rows, and leave the others.
@@ -152,12 +152,13 @@ class SQLMesh(SqlTarget):
         properties = f"materialization_properties ('options' = {self._text(json.dumps(options))})"
         return f"CUSTOM (materialization '{name}',\n  {properties})"
 
-    def _keep_options(self, relation: Relation, keep: Keep) -> dict[str, object]:
+    def _keep_options(self, table: Table, keep: Keep) -> dict[str, object]:
+        relation = table.relation
         kept = structs.replace(location_of(self.index, relation), table=keep.name)
         # Format 1 had a ledger beside its entity. Left as a table, that would stop the janitor.
         obsolete = relation.role == "ledger" and self.ref(structs.replace(relation, layer="silver"))
         own = {"own": kept.spelled(self.id), "obsolete": obsolete}
-        return self.keep_options(keep, self.ref) | own
+        return self.keep_options(table, keep, self.ref) | own
 
     def _header(self, table: Table) -> str:
         properties = [

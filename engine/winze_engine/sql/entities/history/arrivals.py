@@ -44,7 +44,7 @@ class Arrivals:
         source, context = self.source, self.context
         stages = [archive.no_archive(context), self.last_run(), *self.delivery.stages()]
         candidates = self.delivery.as_text("SELECT digest FROM changes WHERE copies > 0")
-        stages += [*self.changes(), *candidates, self.this_run()]
+        stages += [*self.changes(), *(one.shared() for one in candidates), self.this_run()]
         if self.notes_departures:
             stages.append(self.departed())
         stages += [*self.recovered(), self.arrived(), self.events()]
@@ -110,13 +110,15 @@ class Arrivals:
             "GROUP BY digest",
             "HAVING SUM(tally.copies) <> 0",
         )
-        return [now, tally, buckets, changes]
+        return [now.shared(), tally, buckets, changes.shared()]
 
     def this_run(self) -> Stage:
         held_since, context = "held_since", self.context
         if self.may_start_afresh:
             gained = "(SELECT COALESCE(SUM(copies), 0) FROM changes WHERE copies > 0)"
-            is_all_new = f"(SELECT COUNT(*) FROM {context.ref(self.relation)})\n  = {gained}"
+            # Between two statements, a loader may change the source.
+            rows = "held" if context.stores_stages else context.ref(self.relation)
+            is_all_new = f"(SELECT COUNT(*) FROM {rows})\n  = {gained}"
             held_since = case([(is_all_new, slots.batch(context))], held_since)
         # A time in the future would make every true one look late.
         is_past = f"arrival_day <= {self.dialect.cast(context.now, DATE)}"
@@ -132,11 +134,13 @@ class Arrivals:
         """The source is read twice, and a row that is not the same both times would be lost."""
         wanted = "SELECT digest FROM changes WHERE copies > 0"
         lost = f"{wanted} {self.dialect.basics.without} SELECT digest FROM candidates"
+        if_loading = "If it was being loaded, run again. " if self.context.stores_stages else ""
         message = self.dialect.string(
             f"{self.source.name} has a column that changes each time it is read, such as a random "
-            "id. Store it in a table, or `redact` that column. Rows that changed: "
+            f"id. Store it in a table, or `redact` that column. {if_loading}Rows that changed: "
         )
-        stop = self.dialect.stop.format(f"{message} || {self.dialect.cast('COUNT(*)', STRING)}")
+        message += f" || {self.dialect.cast('COUNT(*)', STRING)}"
+        stop = self.dialect.stop.format(self.dialect.only_if("COUNT(*) > 0", message))
         return f"WHERE (SELECT {case([('COUNT(*) = 0', 'TRUE')], stop)}\n  FROM ({lost}) AS lost)"
 
     def departed(self) -> Stage:
@@ -192,9 +196,9 @@ class Arrivals:
     def events(self) -> Stage:
         context, dialect = self.context, self.dialect
         as_they_are = {name: name for name in ("kind", "digest", "raw", "notes")}
-        arms = [
-            Select(archive.event(context, row_no=archive.row_no(context), **as_they_are), "arrived")
-        ]
+        is_erasing = any(built.entity.erase for built, _ in self.kept.readers)
+        row_no = archive.row_no(context, is_read_twice=is_erasing)
+        arms = [Select(archive.event(context, row_no=row_no, **as_they_are), "arrived")]
         # An old digest would give away what is redacted now. The source's rows then arrive again.
         digest = case([(slots.redacts_anew(context), "0")], "digest")
         if self.notes_departures:

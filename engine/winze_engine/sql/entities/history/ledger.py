@@ -47,14 +47,14 @@ class ArchiveLedger(Ledger):
                 ["*"],
                 "in_staged",
                 where(_is_not_in("expired", "in_staged")),
-            ),
+            ).shared(),
             Stage.of(
                 "newly",
                 "Those whose rows the last run did not have.",
                 [f"DISTINCT source_relation, {ROW_NO}"],
                 "unexpired",
                 where(_is_not_in("earlier", "unexpired")),
-            ),
+            ).shared(),
             *self._raws(),
             self._held(),
             self.identified(

@@ -133,9 +133,8 @@ class Opening:
             "found",
             f"LEFT JOIN (SELECT DISTINCT original FROM originals) AS once ON original = {own}",
         )
-        new = archive.event(
-            context, kind="kind", row_no=archive.row_no(context), raw="raw", notes="notes"
-        )
+        row_no = archive.row_no(context, is_read_twice=bool(self.entity.erase))
+        new = archive.event(context, kind="kind", row_no=row_no, raw="raw", notes="notes")
         ours, theirs = (self._in_raw(self.entity.key, f"{of}.raw") for of in ("kept", "found"))
         is_not_found = f"NOT EXISTS (SELECT 1 FROM found WHERE {theirs}\n    = {ours})"
         stays = where(f"kind <> {RUN}", slots.replaces(context), is_not_found)

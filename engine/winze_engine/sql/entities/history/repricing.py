@@ -49,7 +49,7 @@ def outdated_stages(reader: Mapping, context: Context) -> list[Stage]:
         f"WHERE {either(differs)}",
     )
     no_rows = slots.no_rows(_NOT_MAPPED, type_names)
-    return [no_rows, *rates.looked_up(_previous(context), lookups), outdated]
+    return [no_rows, *rates.looked_up(_previous(context), lookups), outdated.shared()]
 
 
 def _previous(context: Context) -> str:

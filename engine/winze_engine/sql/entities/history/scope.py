@@ -65,11 +65,12 @@ class Scope:
         types = {names.SOURCE: STRING, KEY: STRING, SEEN: INT} | dict.fromkeys(self._flags, BOOL)
         types |= {name: type for name, (_, type) in self.remembered().items()}
         type_names = {name: self.context.dialect.type_name(type) for name, type in types.items()}
-        stages = [slots.no_rows(_NOT_STAGED, type_names), self._departures(), self._changed()]
+        stages = [slots.no_rows(_NOT_STAGED, type_names), self._departures()]
+        stages.append(self._changed().shared())
         if self.pipeline.keys_may_move:
-            stages.append(self._entangled())
+            stages.append(self._entangled().shared())
         if self.unique:
-            stages.append(self._affected(stages[-1].name))
+            stages.append(self._affected(stages[-1].name).shared())
         keys, bounds = stages[-1].name, []
         if self.context.skips_blocks:
             numbers = self._rows_of(keys, [f"DISTINCT {PATCH}"])

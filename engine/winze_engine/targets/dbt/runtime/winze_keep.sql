@@ -26,7 +26,8 @@
     'notes': winze_literal(tojson(notes)),
     'replaces': replaces,
     'redacts_anew': last.redaction != options.redaction,
-  })) %}
+  }, options.get('stored', []))) %}
+  {% do winze_drop_stages(options.get('stored', [])) %}
 
   {% if last.target == 'prod' and target.name != 'prod' %}
     {% do exceptions.warn(home.table ~ ' belongs to the target `prod`, so this run adds nothing to it') %}

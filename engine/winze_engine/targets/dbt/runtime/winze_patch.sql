@@ -21,14 +21,15 @@
     {% do winze_record(state, build, options) %}
     {% do adapter.commit() %}
   {% else %}
+    {% do run_hooks(pre_hooks, inside_transaction=false) %}
+    {% do run_hooks(pre_hooks, inside_transaction=true) %}
     {% set rows = winze_filled(sql, {
       'previous': this if patches else none,
       'since': done.patch if patches else none,
       'build': "'" ~ build ~ "'",
-    }) %}
-    {% do run_hooks(pre_hooks, inside_transaction=false) %}
-    {% do run_hooks(pre_hooks, inside_transaction=true) %}
+    }, options.get('stored', [])) %}
     {% do winze_apply_patch(rows, done.patch, options) if patches else winze_replace_this(rows) %}
+    {% do winze_drop_stages(options.get('stored', [])) %}
     {% if options.is_published %}
       {% do winze_record(state, build, options) %}
       {# Elsewhere a patch leaves them as they are, and to change them is to build whole. #}

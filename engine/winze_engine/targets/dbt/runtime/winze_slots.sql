@@ -10,20 +10,23 @@
   {% do return('\n-- winze: ' ~ head ~ '\n' ~ default ~ '\n-- winze: end\n') %}
 {% endmacro %}
 
-{# `known` has the SQL for some kinds of slot. The others are looked up, once each. #}
-{% macro winze_filled(sql, known) %}
+{# `known` has the SQL for some kinds of slot. The others are looked up, once each.
+   The stages named in `stored` are put in tables, which `winze_drop_stages` takes away. #}
+{% macro winze_filled(sql, known, stored=[]) %}
   {% set pieces = sql.split('\n-- winze: ') %}
-  {% set filled, looked_up = pieces[:1], {} %}
+  {% set so_far, looked_up = {'sql': pieces[0], 'stored': []}, {} %}
   {% for piece in pieces[1:] %}
     {% set head, _, default = piece.partition('\n') %}
     {% if head != 'end' and head not in looked_up %}
       {% set slot = fromjson(head) %}
-      {% set found = known[slot[0]] if slot[0] in known else winze_look_up(slot[0], slot[1:], known, filled | join) %}
+      {% do winze_store_stages(so_far, stored) if slot[0] == 'among' %}
+      {% set found = known[slot[0]] if slot[0] in known else winze_look_up(slot[0], slot[1:], known, so_far.sql) %}
       {% do looked_up.update({head: found}) %}
     {% endif %}
-    {% do filled.append(default if looked_up.get(head) is none else looked_up[head]) %}
+    {% do so_far.update({'sql': so_far.sql ~ (default if looked_up.get(head) is none else looked_up[head])}) %}
   {% endfor %}
-  {% do return(filled | join) %}
+  {% do winze_store_stages(so_far, stored) %}
+  {% do return(so_far.sql) %}
 {% endmacro %}
 
 {% macro winze_look_up(kind, args, known, so_far) %}
@@ -84,19 +87,6 @@
     {% endfor %}
   {% endif %}
   {% do return(types) %}
-{% endmacro %}
-
-{# That a column has one of the numbers that an earlier stage gives. `so_far` is the query up to
-   the slot. A stage's own lines are indented, so the first that starts with `)` ends it. #}
-{% macro winze_among_stage(column, stage, so_far) %}
-  {% set before, head, rest = so_far.partition('\n), ' ~ stage ~ ' AS (') %}
-  {% set numbers = run_query(before ~ head ~ rest.split('\n)')[0] ~ '\n) SELECT * FROM ' ~ stage) %}
-  {% do return(winze_among(column, numbers | map(attribute=0))) %}
-{% endmacro %}
-
-{% macro winze_among(column, numbers) %}
-  {% set listed = numbers | map('int') | unique | sort | join(', ') %}
-  {% do return(column ~ ' IN (' ~ listed ~ ')' if listed else 'FALSE') %}
 {% endmacro %}
 
 {# An entity's table at a first run, and again if format 1 has built it since. #}

@@ -61,7 +61,7 @@ class Replace(CustomMaterialization):
 
     def insert(self, table_name, query_or_df, model, is_first_insert, render_kwargs, **kwargs):
         write = Write(self.adapter, table_name, model, render_kwargs)
-        write.replace(write.query())
+        write.rewrite()
         grant_again(self, write)
 
 
@@ -151,7 +151,7 @@ class Keep(FollowsTheArchive, CustomMaterialization):
             "build": uuid4().hex if replaces else last["build"],
         }
         kept = db.joined(home, last["batch"], own) if stray else db.sql(home)
-        query = write.query(
+        write.rewrite(
             kept=kept if last else None,
             opened=opened,
             batch=str(sum(follows) + 1),
@@ -159,7 +159,6 @@ class Keep(FollowsTheArchive, CustomMaterialization):
             replaces=str(replaces),
             redacts_anew=str(last.get("redaction") != options["redaction"]),
         )
-        write.replace(query)
         if occasion.is_production:
             db.store(write.table, options.get("layout", ""))
             if options["obsolete"]:
@@ -189,7 +188,7 @@ class Patch(FollowsTheArchive, CustomMaterialization):
         inputs = [write.table_of(name) for name in options["inputs"]]
         # Plain Spark tables cannot lose a row.
         if not inputs or self.adapter.dialect == "spark":
-            write.replace(write.query(previous=None, since=None, build=None))
+            write.rewrite(previous=None, since=None, build=None)
             return
         builds = [
             db.seen_through(table)[1] if options["reads_archive"] else progress(db, table)[0]
@@ -204,10 +203,11 @@ class Patch(FollowsTheArchive, CustomMaterialization):
             # An entity also loses the keys that now have no row to publish.
             staged = f"{db.sql(inputs[0])} WHERE _winze_patch > {since}"
             changed = staged if options["is_published"] else None
-            apply_patch(db, write.table, write.query(**known), options, changed)
+            with write.query(**known) as query:
+                apply_patch(db, write.table, query, options, changed)
         else:
             build = recipe + uuid4().hex
-            write.replace(write.query(previous=None, since=None, build=db.text(build)))
+            write.rewrite(previous=None, since=None, build=db.text(build))
             grant_again(self, write)
         if options["is_published"]:
             text = exp.cast(exp.Literal.string(build), "text").sql(self.adapter.dialect)

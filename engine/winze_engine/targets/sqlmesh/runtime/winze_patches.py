@@ -2,6 +2,8 @@
 
 from sqlglot import exp
 
+from .winze_stages import is_among
+
 
 def apply_patch(db, table, query, options, changed=None):
     """`changed` follows FROM, and has the keys that lose their rows. By default the query's do."""
@@ -44,11 +46,6 @@ def stale_bounds(db, table, keys, options):
         first = min(filter(None, days), default="9999-12-31")
         return days and f"(stale.{time} >= CAST('{first}' AS DATE) OR stale.{time} IS NULL)"
     return distinct("1") and "TRUE"
-
-
-def is_among(column, numbers):
-    listed = ", ".join(map(str, sorted(set(map(int, numbers)))))
-    return f"{column} IN ({listed})" if listed else "FALSE"
 
 
 def merge(db, table, rows, keys, key, bounds):

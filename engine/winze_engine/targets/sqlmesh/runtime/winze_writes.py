@@ -1,15 +1,15 @@
 """Fills in the slots of a model's query, and writes its rows."""
 
 import json
+from contextlib import contextmanager
 
 from sqlglot import exp
 from sqlmesh.core.dialect import normalize_model_name
 from sqlmesh.core.macros import RuntimeStage
 
-from .winze_patches import is_among
+from .winze_stages import AMONG, stages_run
 from .winze_tables import Archives, beside
 
-_AMONG = "_WINZE_AMONG"
 # The types that Trino cannot cast to text, and what it can make of each.
 _WITHOUT_TEXT = dict.fromkeys(("row", "array", "map"), "CAST({} AS JSON)") | {
     "varbinary": "TO_HEX({})"
@@ -27,6 +27,7 @@ class Write:
         self.columns = {}
         self.render_kwargs = render_kwargs | {"runtime_stage": RuntimeStage.EVALUATING}
 
+    @contextmanager
     def query(self, **known):
         """`known` has the SQL for some kinds of slot. The others are looked up, once each."""
         found, self.known = {}, known
@@ -37,23 +38,16 @@ class Write:
             return known[kind] if kind in known else found[kind, args]
 
         query = self.model.render_query_or_raise(**self.render_kwargs, winze_fill=fill)
-        for marker in list(query.find_all(exp.Anonymous)):
-            if marker.name.upper() == _AMONG:
-                marker.replace(self.among(query, *marker.expressions))
-        return query
+        with stages_run(self.db, query, self.options.get("stored", []), self.table):
+            yield query
+
+    def rewrite(self, **known):
+        with self.query(**known) as query:
+            self.replace(query)
 
     def slot_among(self, evaluator, column, stage):
-        """Only a marker, since the stages before it can run only when all else is filled in."""
         is_whole_build = self.known.get("since", "") is None
-        return None if is_whole_build else f"{_AMONG}({column.name}, '{stage.name}')"
-
-    def among(self, query, column, stage):
-        last = [cte.alias.lower() for cte in query.ctes].index(stage.name)
-        numbers = exp.select("*").from_(exp.table_(query.ctes[last].alias, quoted=True))
-        numbers.set("with_", exp.With(expressions=[cte.copy() for cte in query.ctes[: last + 1]]))
-        found = (number for (number,) in self.adapter.fetchall(numbers))
-        dialect = self.adapter.dialect
-        return exp.maybe_parse(is_among(column.sql(dialect), found), dialect=dialect)
+        return None if is_whole_build else f"{AMONG}({column.name}, '{stage.name}')"
 
     def replace(self, query):
         model = self.model
