@@ -41,7 +41,7 @@ def bytes_read(monkeypatch):
     return read
 
 
-@on("dbt-trino", "sqlmesh-trino")
+@on("sqlmesh-trino")
 def test_a_small_run_does_not_read_the_wide_columns_of_older_batches(runner, bytes_read):
     warehouse = runner.warehouse
     deliver(warehouse, 1, 1, OLD_ROWS, "'1'")

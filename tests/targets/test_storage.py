@@ -1,5 +1,7 @@
 """Partitions, clustering and grants, in each database's own terms."""
 
+from datetime import datetime, timedelta
+
 import pytest
 
 from tests.runners import anywhere
@@ -93,11 +95,14 @@ def test_a_row_moves_between_partitions(runner):
     def stored():
         return runner.warehouse.sorted("SELECT id, a FROM silver.thing")
 
-    deliver("1", ("moves", "2024-02-10", 1), ("stays", "2024-01-10", 1), ("undated", None, 1))
+    # On more days than a patch lists one by one.
+    changing = {f"day{n}": datetime(2024, 1, 1, 23, 59) + timedelta(days=n) for n in range(63)}
+    changing |= {"undated": None, "last": "9999-12-31 12:00:00"}
+    deliver("1", ("stays", "2024-01-02", 1), *((id, seen, 1) for id, seen in changing.items()))
     runner.deploy(model(INCREMENTAL, "partition_by: [months(seen), Zone]"))
-    deliver("2", ("moves", "2024-03-10", 2), ("undated", "2024-01-01", 2), ("new", None, 2))
+    deliver("2", *((id, "2024-03-10", 2) for id in [*changing, "new"]))
     runner.run()
-    assert stored() == [("moves", 2), ("new", 2), ("stays", 1), ("undated", 2)]
+    assert stored() == sorted([("stays", 1), *((id, 2) for id in [*changing, "new"])])
     if runner.warehouse.dialect == "trino":
         [(schema, table)] = (t for t in runner.warehouse.tables() if is_the_entitys(runner, *t))
         [(definition,)] = runner.warehouse.rows(f"SHOW CREATE TABLE {schema}.{table}")

@@ -1,15 +1,17 @@
 """What a model asks of a table's storage, and what its database can give of that."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from winze_engine.diagnostics import Invalid, Place, Problem
 from winze_engine.incremental.index import Index, Key
+from winze_engine.model import names
 from winze_engine.model.entities.entities import Entity, Partition
 from winze_engine.model.kinds import KINDS
 from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.metrics.rollups import Rollup
 from winze_engine.model.resolving import Findings
 from winze_engine.model.values.types import BOOL, DATE, TIMESTAMP
+from winze_engine.sql.context import Context
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.entities.history.columns import BATCH, KEY, PATCH
 from winze_engine.sql.tables import Patch, Table
@@ -19,22 +21,30 @@ from winze_engine.targets.warehouses import WAREHOUSES
 _OF_A_HELPER = (Part(PATCH, "int"), Part(BATCH, "int"), Part(KEY, "string"))
 
 
-def layout_of(table: Table, dialect: Dialect) -> Layout:
-    kinds = _kinds(table, dialect)
-    found_by: Iterable[Part] = ()
-    if isinstance(patch := table.load, Patch) and patch.inputs:
-        key = (Part(c, kind) for c, kind in kinds.items() if dialect.identifier(c) in patch.key)
-        found_by = _OF_A_HELPER if table.relation.is_helper else key
+def layout_of(table: Table, context: Context) -> Layout:
+    dialect = context.dialect
+    kinds, found_by = _kinds(table, dialect), list[Part]()
+    if isinstance(patch := table.load, Patch) and patch.inputs and table.relation.is_helper:
+        found_by += _OF_A_HELPER
+    elif isinstance(patch, Patch) and patch.inputs:
+        if dated_by(table, context) == names.INGESTED_AT:
+            found_by.append(Part(names.INGESTED_AT, "timestamp"))
+        found_by += (Part(c, kind) for c, kind in kinds.items() if context.id(c) in patch.key)
     partitions = [_part(one, kinds[one.column]) for one in table.partition_by]
-    wanted = Wanted(dialect, partitions, tuple(found_by), list(kinds))
-    return WAREHOUSES[dialect.name].layout(wanted)
+    return WAREHOUSES[dialect.name].layout(Wanted(dialect, partitions, found_by, list(kinds)))
 
 
-def dated_by(table: Table, dialect: Dialect) -> str | None:
-    """The time by which a patch can tell the database which partitions it touches."""
-    kinds = _kinds(table, dialect)
-    times = (one.column for one in table.partition_by if kinds[one.column] in ("date", "timestamp"))
-    return next(map(dialect.identifier, times), None)
+def dated_by(table: Table, context: Context) -> str | None:
+    """The time by which a patch tells the database where an entity's rows are that it replaces.
+
+    Its days then stand in a statement, and so in logs, which is no place for a private one.
+    """
+    kinds = _kinds(table, context.dialect)
+    for column in (*(one.column for one in table.partition_by), names.INGESTED_AT):
+        is_time = kinds.get(column) in ("date", "timestamp")
+        if is_time and column not in context.masked_in(table.relation.owner):
+            return context.id(column)
+    return None
 
 
 def storage_limits(

@@ -100,9 +100,7 @@ class SqlTarget(Context):
             "key": list(patch.key),
             "reads_archive": any(read.layer == "archive" for read in patch.inputs),
             "is_published": not table.relation.is_helper,
-        } | _given(
-            dated_by=self.skips_blocks and dated_by(table, self.dialect), stored=self._stored(table)
-        )
+        } | _given(dated_by=self.skips_blocks and dated_by(table, self), stored=self._stored(table))
 
     def keep_options(
         self, table: Table, keep: Keep, name: Callable[[Relation], str]

@@ -177,7 +177,7 @@ class Dbt(SqlTarget):
         if table.guards:
             config["pre_hook"].append(f"{{{{ {name}__guard() }}}}")
         config = {key: value for key, value in config.items() if value}
-        layout = layout_of(table, self.dialect).dbt
+        layout = layout_of(table, self).dbt
         config |= layout
         if not table.relation.is_helper:
             for key, value in table.storage.config.get("dbt", {}).items():

@@ -144,7 +144,7 @@ class SQLMesh(SqlTarget):
             case Patch() as patch:
                 return self._custom("winze_patch", self.patch_options(table, patch, self.ref))
         # SQLMesh may overwrite only the partitions that get rows, and leave the others.
-        has_partitions = "partitioned_by" in layout_of(table, self.dialect).sqlmesh
+        has_partitions = "partitioned_by" in layout_of(table, self).sqlmesh
         has_slots = table.query and _SLOT in table.query.sql
         return self._custom("winze_replace", {}) if has_partitions or has_slots else "FULL"
 
@@ -219,7 +219,7 @@ class SQLMesh(SqlTarget):
     def _layout(self, table: Table) -> list[str]:
         """Unless the table's `config` has its own."""
         theirs = {} if table.relation.is_helper else table.storage.config.get("sqlmesh", {})
-        ours = layout_of(table, self.dialect).sqlmesh
+        ours = layout_of(table, self).sqlmesh
         return [f"{key} {sql}" for key, sql in ours.items() if key not in theirs]
 
     def _grants(self, table: Table) -> list[str]:

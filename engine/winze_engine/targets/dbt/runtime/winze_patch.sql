@@ -80,10 +80,20 @@
   {% elif not options.is_published %}
     {% do return(winze_among('stale._winze_patch', found | map(attribute=0)) ~ ' AND ' ~ winze_among('stale._winze_batch', found | map(attribute=1))) %}
   {% elif time %}
-    {% set first = found | map(attribute=0) | select | min | default('9999-12-31') %}
-    {% do return('(' ~ time ~ " >= CAST('" ~ first ~ "' AS DATE) OR " ~ time ~ ' IS NULL)') %}
+    {% do return(winze_is_on(time, found | map(attribute=0) | list)) %}
   {% endif %}
   {% do return('TRUE') %}
+{% endmacro %}
+
+{# A range for each of the latest 60 days, and one for all before those. #}
+{% macro winze_is_on(time, days) %}
+  {% set known, ranges = days | select | sort, [time ~ ' IS NULL'] if none in days else [] %}
+  {% set earlier = [(known[0], known[-61])] if known | length > 60 else [] %}
+  {% for first, last in earlier + zip(known[-60:], known[-60:]) | list %}
+    {% set end = '' if last == last.max else ' AND ' ~ time ~ " < DATE '" ~ (last + modules.datetime.timedelta(days=1)) ~ "'" %}
+    {% do ranges.append(time ~ " >= DATE '" ~ first ~ "'" ~ end) %}
+  {% endfor %}
+  {% do return('(' ~ ranges | join(' OR ') ~ ')') %}
 {% endmacro %}
 
 {# One statement, so that a kill leaves all of it or none. A new row matches no old one. #}

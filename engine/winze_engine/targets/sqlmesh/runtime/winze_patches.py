@@ -1,8 +1,12 @@
 """Adds rows to a table in place of those that have the same keys."""
 
+from datetime import date, timedelta
+
 from sqlglot import exp
 
 from .winze_stages import is_among
+
+_MOST_RANGES = 60
 
 
 def apply_patch(db, table, query, options, changed=None):
@@ -43,9 +47,24 @@ def stale_bounds(db, table, keys, options):
         return " AND ".join(map(is_among, columns, values))
     if time := options.get("dated_by"):
         days = [day for (day,) in distinct(f"CAST(stale.{time} AS DATE)")]
-        first = min(filter(None, days), default="9999-12-31")
-        return days and f"(stale.{time} >= CAST('{first}' AS DATE) OR stale.{time} IS NULL)"
+        return days and is_on(f"stale.{time}", days)
     return distinct("1") and "TRUE"
+
+
+def is_on(time, days):
+    """A range for each of the latest days, and one for all before those."""
+    known = sorted(filter(None, days))
+    spans = [(day, day) for day in known[-_MOST_RANGES:]]
+    if earlier := known[:-_MOST_RANGES]:
+        spans.append((earlier[0], earlier[-1]))
+    ranges = [
+        f"{time} >= DATE '{first}'"
+        + ("" if last == date.max else f" AND {time} < DATE '{last + timedelta(days=1)}'")
+        for first, last in spans
+    ]
+    if None in days:
+        ranges.append(f"{time} IS NULL")
+    return f"({' OR '.join(ranges)})"
 
 
 def merge(db, table, rows, keys, key, bounds):
