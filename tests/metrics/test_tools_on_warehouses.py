@@ -45,11 +45,12 @@ def in_drawn_schemas(text):
 @pytest.mark.system
 @on_warehouses
 def test_cube_gives_the_oracles_figures(database, engine):
-    warehouse = SimpleNamespace(
-        dialect=database.name,
-        literal=database.dialect.string,
-        rows=lambda sql: database.query(in_drawn_schemas(sql)),
-    )
+    def rows(sql):
+        """BigQuery's evaluator gives a zoned time as a message."""
+        found = database.query(in_drawn_schemas(sql))
+        return [[v.ToDatetime() if hasattr(v, "ToDatetime") else v for v in row] for row in found]
+
+    warehouse = SimpleNamespace(dialect=database.name, literal=database.dialect.string, rows=rows)
     check_cube(warehouse, Oracle(ROWS), database.name, EVERY)
 
 
