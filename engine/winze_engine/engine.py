@@ -371,8 +371,8 @@ class Engine:
         build = self._build(target, dialect)
         self._refuse_errors(build.refusals.refresh().values())
         build.refresh()
-        if clashes := build.clashes():
-            self._refuse_errors([clashes])
+        if problems := build.problems():
+            self._refuse_errors([problems])
         return build
 
     def _comparable(self, base: "Engine | None", reveal: bool) -> tuple[Index, Privacy]:

@@ -39,10 +39,10 @@ def step_tables(step: Step, context: Context) -> list[Table]:
 
 
 def query_of(step: Step, context: Context) -> str:
-    from winze_engine.model.steps.queries import respell
+    from winze_engine.sql.step_bodies import respell
 
     tables = {name: context.before_alias(table) for name, table in step.inputs.items()}
-    return respell(step.query or "", context.dialect.name, tables, context.dialect.string)
+    return respell(step.query or "", context.dialect, tables)
 
 
 def _columns(output: Entity, context: Context) -> tuple[Column, ...]:

@@ -1,6 +1,7 @@
 """One target's compiled files, kept current at the cost of what changed."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from winze_engine.checks.trials import trials_of
 from winze_engine.diagnostics import BadRequest, Place, Problem, suggest
@@ -10,6 +11,7 @@ from winze_engine.sql.lowering import QUALITY, SELFCHECK
 from winze_engine.targets.artifacts import Artifacts
 from winze_engine.targets.host import Clash, host_of
 from winze_engine.targets.selection import needed_by
+from winze_engine.targets.sizes import oversized
 from winze_engine.targets.target import PROJECT, Target
 from winze_selectors import HELPER_SUFFIXES
 
@@ -24,6 +26,9 @@ class Build:
         self._index, self._target = index, target
         self._files = index.for_each_declaration(
             target.files, self._apply, (PROJECT, QUALITY, SELFCHECK)
+        )
+        self._oversized = index.for_each_declaration(
+            partial(oversized, target.dialect.plain), also=(QUALITY,)
         )
         self._writers: dict[str, tuple[Key, ...]] = {}
         self._contested: set[str] = set()
@@ -80,9 +85,9 @@ class Build:
         help = suggest(bare, known, "name an entity, a step or a mart")
         raise BadRequest(f"there is nothing named `{name}` to select: {help}")
 
-    def clashes(self) -> list[Problem]:
-        """Generated names are made of the model's, and two can come out the same."""
-        problems = []
+    def problems(self) -> list[Problem]:
+        """Only the output shows a statement that is too long, or two files of one name."""
+        problems = [problem for found in self._oversized.refresh().values() for problem in found]
         for path in self._contested:
             first, second, *_ = (Place(*key) for key in sorted(self._writers[path]))
             message, related = f"two declarations would write `{path}`", (("the other", first),)

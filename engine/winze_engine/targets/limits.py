@@ -1,5 +1,6 @@
 """What a sound model may still ask that one database or tool cannot do."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -36,13 +37,13 @@ def _mart_limits(flattened: Mart, context: Context, found: Findings) -> None:
     for column in flattened.columns.values():
         if column.name != column.field:
             place = found.here.at("flatten")
-            name_fits(column.name, context.dialect.max_name_bytes, place, context, found)
+            _is_a_column(column.name, place, context, found)
 
 
 def _rollup_limits(grouped: Rollup, context: Context, found: Findings) -> None:
     _table_fits(grouped.table, found.here, context, found)
     for column in grouped.figures:
-        name_fits(column, context.dialect.max_name_bytes, found.here.at("measures"), context, found)
+        _is_a_column(column, found.here.at("measures"), context, found)
 
 
 def _source_limits(declared: Source, context: Context, found: Findings) -> None:
@@ -52,7 +53,7 @@ def _source_limits(declared: Source, context: Context, found: Findings) -> None:
             name_fits(name, limit, found.here, context, found)
     for column, type in (declared.columns or {}).items():
         place = found.here.at("columns", column)
-        name_fits(column, limit, place, context, found)
+        _is_a_column(column, place, context, found)
         if type.family in ("struct", "map") and type.family not in context.dialect.type_names:
             message = f"{context.dialect.name} has no type `{type.family}`"
             found.add("engine-limit", message, "declare the column as `any`", place)
@@ -73,7 +74,7 @@ def _step_limits(wired: Step, context: Context, found: Findings) -> None:
         place = found.here.at("outputs", name)
         _table_fits(Relation.entity(output.name), place, context, found)
         for column in output.fields:
-            name_fits(column, context.dialect.max_name_bytes, place, context, found)
+            _is_a_column(column, place, context, found)
     if wired.query:
         found.attempt(found.here.at("use"), query_of, wired, context)
 
@@ -87,7 +88,7 @@ def _entity_limits(target: Entity, context: Context, found: Findings) -> None:
         _table_fits(Relation.helper(name, "arrivals"), found.here, context, found)
     for field in target.fields:
         place = found.here.key("fields", field)
-        name_fits(field, context.dialect.max_name_bytes, place, context, found)
+        _is_a_column(field, place, context, found)
     if target.quarantine:
         place = found.here.at("quarantine", "redact")
         found.attempt(place, redacted, context.dialect, "raw", target.quarantine.redact)
@@ -99,17 +100,12 @@ def _mapping_limits(source: Mapping, context: Context, found: Findings) -> None:
         if not source.source.is_declared:
             name_fits(source.source.name, limit, here.at("source"), context, found)
         for path in source.selecting_paths:
-            name_fits(
-                path.column,
-                limit,
-                here.at("each" if path in source.each else "where"),
-                context,
-                found,
-            )
+            place = here.at("each" if path in source.each else "where")
+            _is_a_column(path.column, place, context, found)
         for field, value in source.fields.items():
             place = here.at("fields", field)
             for column in sorted({path.column for path in value.paths}):
-                name_fits(column, limit, place, context, found)
+                _is_a_column(column, place, context, found)
             if isinstance(value, Computation) and value.direct and len(field.encode()) <= limit:
                 name_fits(field + names.DIRECT, limit, place.at("direct"), context, found)
     for field, rules in source.rules.items():
@@ -123,6 +119,14 @@ def name_fits(name: str, limit: int | None, at: Place, context: Context, found: 
     if limit and len(name.encode()) > limit:
         message = f"{context.dialect.name} would cut `{name}` short: here a name has {limit} bytes"
         found.add("name-too-long", message, "use a shorter name", at)
+
+
+def _is_a_column(name: str, at: Place, context: Context, found: Findings) -> None:
+    dialect = context.dialect
+    name_fits(name, dialect.max_name_bytes, at, context, found)
+    if dialect.bad_in_a_name and (bad := re.search(dialect.bad_in_a_name, name)):
+        message = f"{dialect.name} has no column with `{bad[0]}` where `{name}` has it"
+        found.add("engine-limit", message, "use another name", at)
 
 
 _LIMITS: dict[str, Callable[[Any, Context, Findings], None]] = per_kind(

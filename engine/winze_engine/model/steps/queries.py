@@ -1,11 +1,11 @@
 """The query of a `sql_model` step. Imported on first use: sqlglot is slow to load."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 
 import sqlglot
 from sqlglot import exp
-from sqlglot.errors import ErrorLevel, ParseError, SqlglotError
+from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.lineage import lineage
 from sqlglot.optimizer.scope import traverse_scope
 
@@ -13,7 +13,7 @@ from winze_engine.diagnostics import Invalid, listed
 from winze_selectors import Relation
 
 # Bodies are read as DuckDB's SQL, and sqlglot respells them for the other databases.
-_WRITTEN_IN = "duckdb"
+WRITTEN_IN = "duckdb"
 _UNSTABLE = re.compile(
     r"(get_)?(current_?|local|transaction_|statement_|clock_)(local)?(date|time|timestamp)"
     r"|now|today|rand(om)?|(gen_random_)?uuid\w*|nextval"
@@ -23,10 +23,10 @@ _LONGEST_BODY = 1 << 20
 
 def check_query(sql: str, inputs: Mapping[str, Relation], columns: Collection[str]) -> str:
     """The query in one spelling, with each input as `":name"`, which no CTE can shadow."""
-    query = _parse(sql)
+    query = parse_body(sql)
     for node in query.find_all(exp.Func, exp.TableSample):
         if _is_unstable(node):
-            message = f"`{node.sql(_WRITTEN_IN).strip()}` gives other rows on another run"
+            message = f"`{node.sql(WRITTEN_IN).strip()}` gives other rows on another run"
             raise Invalid("bad-sql", message, "pass a value or a seed in as a parameter")
     wired: dict[tuple[str, str], str] = {
         (table.layer, table.name): name for name, table in inputs.items()
@@ -35,7 +35,7 @@ def check_query(sql: str, inputs: Mapping[str, Relation], columns: Collection[st
     for table in tables_read(query):
         name = None if table.catalog else wired.get((table.db, table.name))
         if name is None:
-            message = f"the body reads `{table.sql(_WRITTEN_IN)}`, which is not one of its inputs"
+            message = f"the body reads `{table.sql(WRITTEN_IN)}`, which is not one of its inputs"
             raise Invalid("bad-sql", message, "declare it under `inputs`, and read it as `:name`")
         own_name = table.name.removeprefix(":").lower()
         alias = table.args.get("alias") or exp.TableAlias(
@@ -50,7 +50,7 @@ def check_query(sql: str, inputs: Mapping[str, Relation], columns: Collection[st
             f"the body selects {listed(selected)}, and the manifest promises {listed(columns)}"
         )
         raise Invalid("bad-sql", message, "select each promised column once, by name")
-    return query.sql(_WRITTEN_IN, comments=False)
+    return query.sql(WRITTEN_IN, comments=False)
 
 
 def _is_unstable(node: exp.Expr) -> bool:
@@ -77,7 +77,7 @@ def tables_read(query: exp.Query) -> list[exp.Table]:
 
 def columns_named(sql: str) -> set[str] | None:
     """In lower case. None when the query takes columns without naming them."""
-    query = _parse(sql)
+    query = parse_body(sql)
     stars = (star for star in query.find_all(exp.Star) if not isinstance(star.parent, exp.Count))
     is_natural = any(join.method == "NATURAL" for join in query.find_all(exp.Join))
     if is_natural or query.find(exp.Columns) or next(stars, None):
@@ -95,7 +95,7 @@ def columns_behind(
     schema = {f'":{name}"': {f'"{one}"': "unknown" for one in inputs[name]} for name in inputs}
     try:
         root = lineage(
-            exp.column(column.lower(), quoted=True), sql, schema=schema, dialect=_WRITTEN_IN
+            exp.column(column.lower(), quoted=True), sql, schema=schema, dialect=WRITTEN_IN
         )
     except (SqlglotError, RecursionError):
         return None
@@ -105,34 +105,9 @@ def columns_behind(
     return sorted(known[one] for one in read) if read <= known.keys() else None
 
 
-def respell(
-    sql: str, dialect: str, table_sql: Mapping[str, str], string_sql: Callable[[str], str]
-) -> str:
-    query = _parse(sql)
-    for table in tables_read(query):
-        table.set("this", exp.Var(this=table_sql[table.name[1:]]))
-    for interval in list(query.find_all(exp.Interval)):
-        # Only DuckDB takes an expression between INTERVAL and its unit.
-        if not isinstance(count := interval.this, exp.Literal):
-            one = exp.Interval(this=exp.Literal.string("1"), unit=interval.unit)
-            interval.replace(exp.paren(exp.paren(count) * one))
-    if dialect != _WRITTEN_IN and query.find(exp.DateDiff):
-        message = f"`date_diff` counts whole units on {dialect}, and boundaries crossed in DuckDB"
-        raise Invalid("engine-limit", message, "subtract dates, or compare their parts")
-    for literal in list(query.find_all(exp.Literal)):
-        # Others stay literals, since sqlglot has to translate those that are formats or units.
-        if literal.is_string and (safe := string_sql(literal.name)).startswith("("):
-            literal.replace(exp.Var(this=safe))
+def parse_body(sql: str) -> exp.Query:
     try:
-        return query.sql(dialect, pretty=True, unsupported_level=ErrorLevel.RAISE)
-    except SqlglotError as error:
-        message = f"the step's body cannot be written for {dialect}: {error}"
-        raise Invalid("engine-limit", message, "write it another way") from None
-
-
-def _parse(sql: str) -> exp.Query:
-    try:
-        statements = sqlglot.parse(sql, _WRITTEN_IN) if len(sql) <= _LONGEST_BODY else []
+        statements = sqlglot.parse(sql, WRITTEN_IN) if len(sql) <= _LONGEST_BODY else []
     except (SqlglotError, RecursionError) as error:
         details = error.errors if isinstance(error, ParseError) else []
         near = f" at `{details[0].get('highlight')}`" if details else ""

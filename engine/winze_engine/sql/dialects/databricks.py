@@ -35,8 +35,6 @@ DATABRICKS: Dialect = structs.replace(
     is_proven=False,
     basics=structs.replace(BASICS, texts={"variant": "TO_JSON({0})"}),
     max_name_bytes=255,
-    # Unless a table is set to map its columns' names.
-    bad_in_a_name=r"[ ,;{}()\n\t=]",
     max_statement_length=16 * 2**20,
     types={**SPARK.types, "variant": "VARIANT"},
     json_value=f"CASE WHEN NOT {_IS_TOO_WIDE}\n  THEN TRY_PARSE_JSON({{0}}) END",
