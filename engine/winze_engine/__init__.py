@@ -21,6 +21,7 @@ from winze_engine.syntax.documents import (
 )
 from winze_engine.syntax.limits import MAX_FILE_BYTES
 from winze_engine.syntax.notice import NOTICE
+from winze_engine.syntax.projects.dbt_settings import INSTALL_FOLDER, install_folder
 from winze_engine.syntax.specs.settings import Settings
 from winze_engine.targets.artifacts import Artifact, ownership
 from winze_engine.targets.build import Build
@@ -30,6 +31,7 @@ from winze_engine.targets.hosts import DBT_PROJECT_FILE, is_project_file, names_
 __all__ = [
     "CLASSES",
     "DBT_PROJECT_FILE",
+    "INSTALL_FOLDER",
     "MAX_FILE_BYTES",
     "NOTICE",
     "SETTINGS_FILE",
@@ -52,6 +54,7 @@ __all__ = [
     "cancellable",
     "checkpoint",
     "format_lineage",
+    "install_folder",
     "is_lineage_file",
     "is_model_file",
     "is_project_file",

@@ -6,8 +6,7 @@ from msgspec import Struct
 
 from winze_daemon.disk import globs
 from winze_daemon.disk.files import OUTPUT_MARKER
-from winze_engine import SETTINGS_FILE, Unreadable, is_model_file
-from winze_engine.syntax.projects.dbt_settings import INSTALL_FOLDER, install_folder
+from winze_engine import INSTALL_FOLDER, SETTINGS_FILE, Unreadable, install_folder, is_model_file
 
 Content = bytes | Unreadable
 

@@ -74,10 +74,10 @@ def _check_other_dates(index: Index, figure: Figure, follow: frozenset[str]) -> 
 
 def _role_to_carry_by(figure: Figure, follow: frozenset[str]) -> str | None:
     """The role over whose days it is carried, if the question asks by no other time."""
-    served, asked = figure.mart, _asked_columns(figure) & follow
-    if not (asked and figure.measure.holds_on_every_day):
-        return None
-    return next((role for role in served.roles if asked <= periods_of(served, role).keys()), None)
+    asked = _asked_columns(figure) & follow
+    return (
+        role_that_tells(figure.mart, asked) if asked and figure.measure.holds_on_every_day else None
+    )
 
 
 def _asked_columns(figure: Figure) -> set[str]:
@@ -90,6 +90,12 @@ def periods_of(served: Mart, role: str) -> dict[str, str]:
     if served.type_of(served.roles[role]) == DATE:
         periods[served.roles[role]] = "day"
     return periods
+
+
+def role_that_tells(served: Mart, columns: Iterable[str]) -> str | None:
+    """The first date role from whose day all the columns can be worked out."""
+    wanted = set(columns)
+    return next((role for role in served.roles if wanted <= periods_of(served, role).keys()), None)
 
 
 def day_column(figure: Figure) -> str | None:

@@ -9,13 +9,13 @@ from winze_engine.diagnostics import Invalid, Place, listed
 from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
 from winze_engine.model import names
-from winze_engine.model.currencies import Currency, currency_of
+from winze_engine.model.currencies import Currency
 from winze_engine.model.entities.catalog import canonical_field
 from winze_engine.model.entities.entities import Entity, Field
 from winze_engine.model.expressions.expressions import Expression, parse_expression
-from winze_engine.model.expressions.powers import powers_of
-from winze_engine.model.expressions.units import Unit, unit_of
+from winze_engine.model.expressions.units import unit_of
 from winze_engine.model.metrics.additivity import agg_of, check_shape, implied_additivity, share_of
+from winze_engine.model.metrics.currency import currency_in
 from winze_engine.model.metrics.formulas import Input, read_formula, read_inputs
 from winze_engine.model.metrics.periods import Accumulation, accumulation_of
 from winze_engine.model.resolving import Findings, resolver
@@ -340,26 +340,5 @@ def _measured(index: Index, metric: Simple, expr: str | None, grain: Entity) -> 
     if metric.share and type and type.scale + len(metric.share.partition(".")[2]) > _MOST_DECIMALS:
         message = f"the {metric.agg} of {type} would have more than {_MOST_DECIMALS} decimals"
         raise Invalid("type-mismatch", message, "`ROUND` the values in `expr`")
-    currency = None if metric.counts else _currency(index, expression, grain.name, fields)
+    currency = None if metric.counts else currency_in(index, expression, grain.name, fields)
     return structs.replace(metric, expression=expression, fields=fields, currency=currency)
-
-
-def _currency(
-    index: Index, expression: Expression, grain: str, fields: dict[str, str]
-) -> Currency | None:
-    declared = {name: currency_of(index, grain, field) for name, field in fields.items()}
-    amounts = {name: currency for name, currency in declared.items() if currency}
-    left = powers_of(expression.tree, {name: {str(c): 1} for name, c in amounts.items()})
-    amounts = {name: currency for name, currency in amounts.items() if str(currency) in left}
-    if lost := [fields[name] for name, currency in amounts.items() if currency.is_lost]:
-        message = f"`{lost[0]}` comes through a step that does not keep its currency beside it"
-        help = (
-            "give the step's output the currency's column; if the step converts, link the amount "
-            "to a canonical field with a `currency`"
-        )
-        raise Invalid("mixed-units", message, help)
-    units = {name: Unit("currency", currency=str(currency)) for name, currency in amounts.items()}
-    result = unit_of(expression.tree, units)
-    # A fraction may be an exchange rate, but one fraction is not the rate of every currency.
-    columns = sorted({column for currency in amounts.values() for column in currency.columns})
-    return Currency(None if columns else result.currency, tuple(columns)) if amounts else None

@@ -7,8 +7,9 @@ from msgspec import structs
 
 from winze_engine.model import names
 from winze_engine.sql.asking.calendar import role_day
-from winze_engine.sql.asking.scans import DAY, VALUE, Scan, group_by, partition_by, projected
+from winze_engine.sql.asking.scans import DAY, VALUE, Scan, group_by, projected
 from winze_engine.sql.query import Select, Stage
+from winze_engine.sql.serving.balances import POINT, SINCE, span_of
 from winze_engine.sql.serving.measures import (
     added_up_again,
     aggregate,
@@ -19,10 +20,7 @@ from winze_engine.sql.serving.measures import (
 from winze_engine.sql.serving.periods import first_day_read
 from winze_engine.sql.text.layout import case, named, nested, select, where
 
-_POINT, _SINCE, _UNTIL, _IS_CHOSEN, _COUNTS, _TOTAL = (
-    names.WORKING_PREFIX + name
-    for name in ("point", "since", "until", "is_chosen", "counts", "total")
-)
+_IS_CHOSEN, _COUNTS, _TOTAL = (names.WORKING_PREFIX + n for n in ("is_chosen", "counts", "total"))
 _PICKS = {"last": "MAX", "first": "MIN"}
 
 
@@ -39,14 +37,10 @@ def balance_stages(scan: Scan, calendar: str | None) -> list[Stage]:
     since = role_day(scan) if calendar and measure.holds_on_every_day else time
     points = _points(scan, balance.rule, _times(scan, calendar, on_time))
 
-    held = [*projected(scan.groups, scan.column), named(value.sql, VALUE), named(since, _SINCE)]
+    series = [*map(scan.column, measure.series or ())] if balance.missing == "carry" else None
+    span, holds = span_of(since, time, series)
+    held = [*projected(scan.groups, scan.column), named(value.sql, VALUE), *span]
     held += [named(_all(scan.chosen_rows(scan.column)), _IS_CHOSEN), named(_all(on_rows), _COUNTS)]
-    holds = f"held.{_SINCE} = points.{_POINT}"
-    if balance.missing == "carry":
-        series = partition_by(map(scan.column, measure.series or ()))
-        held.append(named(f"LEAD({since}) OVER ({series}ORDER BY {time})", _UNTIL))
-        lasts = f"points.{_POINT} < held.{_UNTIL} OR held.{_UNTIL} IS NULL"
-        holds = f"held.{_SINCE} <= points.{_POINT}\n  AND ({lasts})"
     snapshots = Stage.of(
         scan.stage_name("held"),
         "Each balance, and from when it holds.",
@@ -64,13 +58,13 @@ def balance_stages(scan: Scan, calendar: str | None) -> list[Stage]:
 def _times(scan: Scan, calendar: str | None, conditions: list[str]) -> str:
     """Each period of the answer with every point at which a balance can be read for it."""
     measure = scan.figure.measure
-    time = named(scan.column(measure.over or ""), _POINT)
+    time = named(scan.column(measure.over or ""), POINT)
     if calendar is None:
         chosen = where(*conditions, *scan.chosen_periods(scan.column))
         return select([*projected(scan.periods, scan.column), time], f"FROM {scan.mart}", chosen)
     if measure.holds_on_every_day:
         begun = f"{DAY} >= (SELECT MIN({role_day(scan)}) FROM {scan.mart})"
-        return select([*scan.periods, named(DAY, _POINT)], f"FROM {calendar}", where(begun))
+        return select([*scan.periods, named(DAY, POINT)], f"FROM {calendar}", where(begun))
     join = f"JOIN {calendar} AS calendar ON calendar.{DAY} = {role_day(scan)}"
     periods = [f"calendar.{title}" for title in scan.periods]
     return select([*periods, time], f"FROM {scan.mart}", join, where(*conditions))
@@ -81,7 +75,7 @@ def cumulative_stages(scan: Scan, calendar: str) -> list[Stage]:
     assert metric.cumulative and metric.agg and figure.clock
     # Before the first row there is nothing to compare with.
     begun = [f"{DAY} >= (SELECT MIN({day}) FROM {scan.mart})"] if figure.offsets else []
-    days = select([*scan.periods, named(DAY, _POINT)], f"FROM {calendar}", where(*begun))
+    days = select([*scan.periods, named(DAY, POINT)], f"FROM {calendar}", where(*begun))
     points = _points(scan, metric.cumulative.period_agg, days)
 
     value, by_day = counted_value(figure.mart, figure.measure, scan.dialect, scan.column), ""
@@ -89,7 +83,7 @@ def cumulative_stages(scan: Scan, calendar: str) -> list[Stage]:
     if once.adds_up_again:
         value = aggregate(scan.dialect, metric.agg, value)
         by_day = group_by([*map(scan.column, scan.groups.values()), day])
-    held = [*projected(scan.groups, scan.column), named(value, VALUE), named(day, _SINCE)]
+    held = [*projected(scan.groups, scan.column), named(value, VALUE), named(day, SINCE)]
     daily = Stage.of(
         scan.stage_name("held"),
         "What each day gives.",
@@ -99,13 +93,13 @@ def cumulative_stages(scan: Scan, calendar: str) -> list[Stage]:
         by_day,
     )
     week_start = figure.mart.columns[f"{figure.clock.role}_week"].week_start
-    start = first_day_read(scan.dialect, metric.cumulative.reach, f"points.{_POINT}", week_start)
-    rows = _at_each_point(scan, points, daily, f"held.{_SINCE} BETWEEN {start} AND points.{_POINT}")
+    start = first_day_read(scan.dialect, metric.cumulative.reach, f"points.{POINT}", week_start)
+    rows = _at_each_point(scan, points, daily, f"held.{SINCE} BETWEEN {start} AND points.{POINT}")
     if once.adds_up_again:
         totals = [_totals(scan, rows, added_up_again(scan.dialect, metric.agg, VALUE))]
     else:
         totals = scan.aggregated(
-            rows.name, [*scan.dimensions, _POINT], scan.stage_name("totals"), _TOTAL
+            rows.name, [*scan.dimensions, POINT], scan.stage_name("totals"), _TOTAL
         )
     total = f"COALESCE({_TOTAL}, 0)" if metric.agg == "sum" else _TOTAL
     shown = _of_each_period(scan, metric.cumulative.period_agg, totals[-1], total)
@@ -121,7 +115,7 @@ def _points(scan: Scan, rule: str, times: str) -> Stage:
     name, source, periods = scan.stage_name("points"), f"{nested(times)} AS times", [*scan.periods]
     if rule not in _PICKS:
         return Stage.of(name, "The points in time of each period.", ["DISTINCT *"], source)
-    picked = [*periods, named(f"{_PICKS[rule]}({_POINT})", _POINT)]
+    picked = [*periods, named(f"{_PICKS[rule]}({POINT})", POINT)]
     comment = f"The {rule} point in time of each period."
     return Stage.of(name, comment, picked, source, group_by(periods), "HAVING COUNT(*) > 0")
 
@@ -130,10 +124,10 @@ def _at_each_point(scan: Scan, points: Stage, held: Stage, holds: str) -> Stage:
     places = [
         f"{'points' if title in scan.periods else 'held'}.{title}" for title in scan.dimensions
     ]
-    places.append(f"points.{_POINT}")
+    places.append(f"points.{POINT}")
     source, groups = f"{points.name} AS points", ""
     if scan.groups:
-        begun = f"{_SINCE} <= (SELECT MAX({_POINT}) FROM {points.name})"
+        begun = f"{SINCE} <= (SELECT MAX({POINT}) FROM {points.name})"
         known = select(
             [*scan.groups], f"FROM {held.name}", where(_IS_CHOSEN, begun), group_by(scan.groups)
         )
@@ -150,7 +144,7 @@ def _at_each_point(scan: Scan, points: Stage, held: Stage, holds: str) -> Stage:
 
 
 def _totals(scan: Scan, rows: Stage, total: str) -> Stage:
-    places = [*scan.dimensions, _POINT]
+    places = [*scan.dimensions, POINT]
     comment = "Each group's figure at each point."
     return Stage.of(
         scan.stage_name("totals"),

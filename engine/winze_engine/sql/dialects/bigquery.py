@@ -1,57 +1,29 @@
 """BigQuery's SQL."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from msgspec import structs
 
 from winze_engine.diagnostics import Invalid
-from winze_engine.model.values.paths import Members
 from winze_engine.model.values.patterns import GROUP_REFERENCE
-from winze_engine.sql.dialects import common, json_numbers, regexes
+from winze_engine.sql.dialects import bigquery_json as json
+from winze_engine.sql.dialects import common, regexes
 from winze_engine.sql.dialects.basics import BASICS
 from winze_engine.sql.dialects.dialect import BLANKS, Dialect
-from winze_engine.sql.dialects.parts import JsonEditing, OptionalColumns, Spread
-from winze_engine.sql.text.layout import call, case, indent, named, nested
+from winze_engine.sql.dialects.parts import OptionalColumns, Spread
+from winze_engine.sql.text.layout import call, case, indent, named
 
 # What NUMERIC holds: the digits before its point, and after it.
 _NUMERIC = 29, 9
 _LAST_REFERENCE = 9
-_LOWER = "LOWER(TRANSLATE({0}, 'İΣ', 'iσ'))"
-_LOWER_NAME = _LOWER.format("_name")
-_IS_OWN = "NOT STARTS_WITH(_name, '_winze_')"
-_UP_TO_NUMBER, _STRING = (
-    regex.replace("\\", "\\\\") for regex in (json_numbers.UP_TO_NUMBER, json_numbers.STRING)
-)
 # Unlike a cast, this takes a column of any type, and no zone plays a part in it.
 _SCALAR = "JSON_VALUE(TO_JSON_STRING({0}), '$')"
 _TIDY_TIME = r"REGEXP_REPLACE({0}, '([.][0-9]*[1-9])0+(Z?)$', '\\1\\2')"
-# A number that a float cannot hold becomes a string. A whole float loses its `.0`.
-_NESTED_JSON = (
-    "NULLIF(REGEXP_REPLACE(\n"
-    "  TO_JSON_STRING(TO_JSON({0}, stringify_wide_numbers => TRUE)),\n"
-    rf"  '({_STRING})|[.]0\\b', '\\1'"
-    "\n), 'null')"
-)
-_JSON_TEXT = "COALESCE(JSON_VALUE({0}, '$'), NULLIF(TO_JSON_STRING({0}), 'null'))"
 _BY_TOMORROW = (
     "SAFE.TIMESTAMP_SUB(\n"
     "    SAFE.TIMESTAMP(SAFE.DATETIME_ADD({0}, INTERVAL 1 DAY), {1}), INTERVAL 24 HOUR)"
 )
 _OWN_OR_OUTER = "(SELECT (SELECT {0} FROM UNNEST([src])) FROM (SELECT {2} AS {0}))"
-# JSON_KEYS puts a name in quotes if it has a character that a path would read.
-_MEMBERS = (
-    "FROM (SELECT {0} AS _object), UNNEST(JSON_KEYS(_object, 1)) AS _key,\n"
-    "  UNNEST([IF(STARTS_WITH(_key, '\"'), JSON_VALUE(_key, '$'), _key)]) AS _name,\n"
-    "  UNNEST([_object[_name]]) AS _member"
-)
-
-
-def _object(of: str, name: str = "_name", value: str = "_member", kept: str = "TRUE") -> str:
-    """A template for an object made of another's members. It is NULL if none is kept."""
-    source = _MEMBERS.replace("{0}", of)
-    members = f"SELECT {name} AS _name, {value} AS _new\n{source}\nWHERE {kept}"
-    joined = "STRING_AGG(TO_JSON_STRING(_name) || ':' || TO_JSON_STRING(_new))"
-    return nested(f"SELECT PARSE_JSON('{{{{' || {joined} || '}}}}')\nFROM {nested(members)}")
 
 
 def _decimal_type(precision: int, scale: int) -> str:
@@ -98,36 +70,6 @@ def _date_trunc(day: str, unit: str) -> str:
     return f"DATE_TRUNC({day}, {'ISOWEEK' if unit == 'week' else unit.upper()})"
 
 
-def _address(document: str, members: Members) -> tuple[str, str]:
-    if not members:
-        return f"JSON_ARRAY({document})", "0"
-    *steps, last = (str(m) if isinstance(m, int) else BIGQUERY.string(m) for m in members)
-    return (f"({document})[{']['.join(steps)}]" if steps else document), last
-
-
-def _member_text(document: str, path: str) -> str:
-    return _unmarked(_JSON_TEXT.format(f"({document})[{path}]"))
-
-
-def _member_json(document: str, path: str) -> str:
-    return _unmarked(f"TO_JSON_STRING(({document})[{path}])")
-
-
-def _json_object(texts: Mapping[str, str]) -> str:
-    return call("JSON_OBJECT", [f"{BIGQUERY.string(name)}, {text}" for name, text in texts.items()])
-
-
-def _row_json(row_texts: str, texts: Mapping[str, str]) -> str:
-    if not texts:
-        return row_texts
-    own = [(f"{_LOWER_NAME} = {_LOWER.format(BIGQUERY.string(n))}", t) for n, t in texts.items()]
-    return _object("{0}", value="{1}").format(row_texts, case(own, "JSON_VALUE(_member, '$')"))
-
-
-def _unmarked(sql: str) -> str:
-    return call("REGEXP_REPLACE", [sql, *map(BIGQUERY.string, (json_numbers.MARKED, r"\1\2"))])
-
-
 BIGQUERY: Dialect = Dialect(
     name="bigquery",
     is_proven=False,
@@ -167,7 +109,7 @@ BIGQUERY: Dialect = Dialect(
     ),
     max_statement_length=1_024_000,
     quote="`",
-    escapes={ord("'"): "\\'", ord("\\"): "\\\\"},
+    escapes=json.ESCAPES,
     character=common.chr_of,
     types={
         "string": "STRING",
@@ -195,7 +137,7 @@ BIGQUERY: Dialect = Dialect(
         "  )\n"
         "END"
     ),
-    lower=_LOWER,
+    lower=json.LOWER,
     in_code_point_order="{0}",
     is_not_nfc="NORMALIZE({0}) <> {0}",
     split_part=(
@@ -248,7 +190,7 @@ BIGQUERY: Dialect = Dialect(
         "  WHEN {0} IS NULL THEN NULL\n"
         "  WHEN TYPEOF({0}) = 'JSON' THEN TO_JSON_STRING({0})\n"
         "  WHEN REGEXP_CONTAINS(TYPEOF({0}), '^(STRUCT|ARRAY|RANGE)')\n"
-        f"    THEN {indent(_NESTED_JSON, '    ').lstrip()}\n"
+        f"    THEN {indent(json.NESTED, '    ').lstrip()}\n"
         f"  ELSE {_SCALAR}\n"
         "END"
     ),
@@ -279,9 +221,9 @@ BIGQUERY: Dialect = Dialect(
     ),
     is_inexact=f"(TYPEOF({{0}}) = 'FLOAT64' AND ABS(SAFE_CAST({_SCALAR} AS FLOAT64)) >= {2**53})",
     has_struct="(STRPOS(TYPEOF({0}), 'STRUCT<') > 0)",
-    json_text=_JSON_TEXT,
+    json_text=json.TEXT,
     json_column="IF({0} IS NULL, NULL, TO_JSON_STRING({0}))",
-    nested_json=_NESTED_JSON,
+    nested_json=json.NESTED,
     zoned_to_utc="DATETIME({0}, 'UTC')",
     timestamp_has_zone=True,
     type_of="TYPEOF({0})",
@@ -299,72 +241,58 @@ BIGQUERY: Dialect = Dialect(
         "list": "array<.*",
     },
     other_digits="{0} <> TRUNC({0}, {2}) OR ABS({0}) >= POW(BIGNUMERIC '10', {1} - {2})",
-    json_document=(
-        "CASE\n"
-        "  WHEN SAFE.PARSE_JSON({0}, wide_number_mode => 'round') IS NOT NULL\n"
-        "  THEN SAFE.PARSE_JSON(REGEXP_REPLACE(\n"
-        "    '[' || {0} || ',0]',\n"
-        rf"""    '{_UP_TO_NUMBER}', '\\1"\\\\uFDD0\\2"'"""
-        "\n  ))[0]\n"
-        "END"
-    ),
-    address=_address,
-    member_text=_member_text,
-    member_json=_member_json,
+    json_document=json.DOCUMENT,
+    address=json.address,
+    member_text=json.member_text,
+    member_json=json.member_json,
     elements="JSON_QUERY_ARRAY(({})[{}], '$')".format,
     unnest=Spread("{1}, {2}", "LEFT JOIN UNNEST({0}) AS {1} WITH OFFSET AS {2}"),
     first_position=0,
     element_document="{0}",
     row_number="ROW_NUMBER() OVER ()",
-    json_editing=JsonEditing(
-        root="{0}",
-        text=lambda value: _unmarked(f"TO_JSON_STRING({value})"),
-        constant="PARSE_JSON({0})",
-        is_object="JSON_TYPE({0}) = 'object'",
-        rebuilt=f"COALESCE({_object('{0}', value='{2}', kept='{1}')}, PARSE_JSON('{{{{}}}}'))",
-        name="_name",
-        value="_member",
-        is_null="JSON_TYPE(_member) = 'null'",
-    ),
+    json_editing=json.EDITING,
     # COUNT(DISTINCT ...) takes no struct.
     row="TO_JSON_STRING(STRUCT({0}))",
     json_value="SAFE.PARSE_JSON({0})",
     has_json_floats=True,
-    json_object=_json_object,
+    json_object=json.json_object,
     let="(\n  SELECT {2}\n  FROM (SELECT {1} AS {0})\n)",
     # Through text, in which a wide number is a string.
-    row_texts=_object(
+    row_texts=json.object_of(
         "PARSE_JSON(TO_JSON_STRING({0}), wide_number_mode => 'round')",
-        value=_JSON_TEXT.format("_member"),
+        value=json.TEXT.format("_member"),
     ),
-    row_json=_row_json,
+    row_json=json.row_json,
     # With no subquery, since it stands in the conditions of joins.
     raw_text=(
         "JSON_VALUE(REGEXP_EXTRACT(\n  TO_JSON_STRING({0}),\n"
-        rf"  '(?i)[,{{{{]\\Q' || TO_JSON_STRING({{1}}) || '\\E:({_STRING})'"
+        rf"  '(?i)[,{{{{]\\Q' || TO_JSON_STRING({{1}}) || '\\E:({json.STRING})'"
         "\n), '$')"
     ),
-    raw_with=_object("{0}", value=f"IF({_LOWER_NAME} = {{1}}, {{2}}, JSON_VALUE(_member, '$'))"),
-    raw_omitting=_object("{0}", kept=f"{_LOWER_NAME} NOT IN {{1}}"),
-    raw_masked=_object(
+    raw_with=json.object_of(
+        "{0}", value=f"IF({json.LOWER_NAME} = {{1}}, {{2}}, JSON_VALUE(_member, '$'))"
+    ),
+    raw_omitting=json.object_of("{0}", kept=f"{json.LOWER_NAME} NOT IN {{1}}"),
+    raw_masked=json.object_of(
         "{0}",
         value=(
-            f"IF(JSON_TYPE(_member) <> 'null' AND {_LOWER_NAME} IN {{1}},\n"
+            f"IF(JSON_TYPE(_member) <> 'null' AND {json.LOWER_NAME} IN {{1}},\n"
             "    {2}, JSON_VALUE(_member, '$'))"
         ),
     ),
-    raw_own=_object("{0}", kept=_IS_OWN),
+    raw_own=json.object_of("{0}", kept=json.IS_OWN),
     raw_content=(
         "(\n  SELECT COALESCE(STRING_AGG(TO_JSON_STRING([_name, JSON_VALUE(_member, '$')])"
-        f" ORDER BY _name), '')\n{indent(_MEMBERS)}\n"
-        f"  WHERE JSON_TYPE(_member) <> 'null' AND {_IS_OWN}\n)"
+        f" ORDER BY _name), '')\n{indent(json.MEMBERS)}\n"
+        f"  WHERE JSON_TYPE(_member) <> 'null' AND {json.IS_OWN}\n)"
     ),
     digest="FARM_FINGERPRINT(TO_JSON_STRING(STRUCT({0})))",
     digestible="{0}",
     list_of="[{0}]",
-    raw_of="JSON_OBJECT([{0}], [{1}])",
+    # Without the parentheses, sqlglot would pair the lists before a run has filled them.
+    raw_of="JSON_OBJECT(([{0}]), ([{1}]))",
     # The first has the values too, under names in lower case.
-    raw_names=_object("{0}", name="LOWER(_name)"),
+    raw_names=json.object_of("{0}", name="LOWER(_name)"),
     raw_values="{0}",
     raw_has="(({0})[LOWER({1})] IS NOT NULL)",
     raw_value="JSON_VALUE({0}[LOWER({2})], '$')",

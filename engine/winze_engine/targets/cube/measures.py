@@ -7,6 +7,7 @@ from winze_engine.incremental.index import Index
 from winze_engine.model.metrics.amounts import open_currency_columns
 from winze_engine.model.metrics.measures import RatioMeasure, part_names
 from winze_engine.sql.dialects import Dialect
+from winze_engine.sql.serving.balances import POINT
 from winze_engine.sql.serving.measures import (
     aggregate,
     counted_value,
@@ -22,7 +23,7 @@ from winze_engine.targets.semantic.offsets import offset_sql
 from winze_engine.targets.semantic.readings import Figure, Reading, figures_of, reading_sql
 from winze_engine.targets.semantic.spellings import for_own_aggregate
 from winze_engine.targets.semantic.stops import unless
-from winze_engine.targets.semantic.timelines import IS_ROW, POINT, Moving, role_day, timeline_of
+from winze_engine.targets.semantic.timelines import IS_ROW, Moving, role_day, timeline_of
 
 Member = dict[str, Any]
 

@@ -5,6 +5,7 @@ from winze_engine.model import names
 from winze_engine.model.metrics.clocks import columns_that_follow
 from winze_engine.model.values.types import TIMESTAMP
 from winze_engine.sql.dialects import Dialect
+from winze_engine.sql.serving.balances import POINT
 from winze_engine.sql.serving.periods import first_day
 from winze_engine.sql.text.layout import named, nested, select, union_all
 from winze_engine.targets.cube.cubes import MartCube
@@ -12,7 +13,6 @@ from winze_engine.targets.semantic.groups import group_columns
 from winze_engine.targets.semantic.offsets import SHOWN, moved_sql
 from winze_engine.targets.semantic.timelines import (
     IS_ROW,
-    POINT,
     Balances,
     Layout,
     Timeline,

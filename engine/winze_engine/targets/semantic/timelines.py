@@ -11,21 +11,20 @@ from msgspec import Struct
 
 from winze_engine.incremental.index import Index
 from winze_engine.model import names
-from winze_engine.model.asking.timing import periods_of
+from winze_engine.model.asking.timing import periods_of, role_that_tells
 from winze_engine.model.metrics.clocks import columns_that_follow
 from winze_engine.model.metrics.filters import Condition
 from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.metrics.periods import LookBack, Window
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.query import Query, Select, Stage
+from winze_engine.sql.serving.balances import POINT, SINCE, UNTIL, span_of
 from winze_engine.sql.serving.measures import condition_sql, counted_value, row_value
 from winze_engine.sql.serving.periods import each_day, first_day, first_day_read, later
 from winze_engine.sql.text.layout import named, nested, select, where
 from winze_engine.targets.semantic.readings import Figure
 
-POINT, IS_ROW, _SINCE, _UNTIL, _COUNTS, _PLACE = (
-    names.WORKING_PREFIX + name for name in ("point", "is_row", "since", "until", "counts", "place")
-)
+IS_ROW, _COUNTS, _PLACE = (names.WORKING_PREFIX + n for n in ("is_row", "counts", "place"))
 
 # How its rows get to the days that read them: see `offsets.py`.
 Moving = Literal["forward", "day by day", "calendar"]
@@ -89,8 +88,8 @@ def moved_forward(dialect: Dialect, day: str, offsets: Sequence[Window]) -> str:
 
 def days_spanned(dialect: Dialect, name: str, first: str, last: str, source: str) -> str:
     """`first` and `last` aggregate the source's rows."""
-    span = select([named(first, _SINCE), named(last, _UNTIL)], f"FROM {source}")
-    return each_day(dialect, [], name, _SINCE, _UNTIL, f"{nested(span)} AS span")
+    span = select([named(first, SINCE), named(last, UNTIL)], f"FROM {source}")
+    return each_day(dialect, [], name, SINCE, UNTIL, f"{nested(span)} AS span")
 
 
 def value_sql(figure: Figure, dialect: Dialect) -> str:
@@ -114,17 +113,18 @@ def timeline_sql(
         return select(own, f"FROM {source}", _known(day) if timeline.offsets else "")
     if isinstance(timeline.holds, Balances):
         balances = timeline.holds
-        if role := _role_to_carry_by(served, balances, layout.timed):
+        # A day without rows can be filled in only if the day tells all the columns that say when.
+        if balances.on_every_day and (role := role_that_tells(served, layout.timed)):
             points, since = _days(served, role, layout.timed, source, dialect), f"{role}_day"
         else:
             points, since = _snapshots(served, balances, timed, source, dialect), balances.over
         held, holds = _balances(served, balances, since, given, source, dialect)
     else:
         points = _days(served, served.first_role or "", layout.timed, source, dialect)
-        held = select([*given, named(day, _SINCE)], f"FROM {source}")
+        held = select([*given, named(day, SINCE)], f"FROM {source}")
         week_start = served.columns[f"{served.first_role}_week"].week_start
         start = first_day_read(dialect, timeline.holds, f"points.{POINT}", week_start)
-        holds = f"held.{_SINCE} BETWEEN {start} AND points.{POINT}"
+        holds = f"held.{SINCE} BETWEEN {start} AND points.{POINT}"
     if timeline.pick:
         offsets = timeline.offsets if timeline.moving == "forward" else ()
         order = f"{POINT} DESC" if timeline.pick == "last" else POINT
@@ -146,12 +146,6 @@ def timeline_sql(
 
 def _known(time: str, *conditions: str) -> str:
     return where(f"{time} IS NOT NULL", *conditions)
-
-
-def _role_to_carry_by(served: Mart, balances: Balances, timed: Sequence[str]) -> str | None:
-    """A day without rows can be filled in only if the day tells all the columns that say when."""
-    roles = served.roles if balances.on_every_day else ()
-    return next((role for role in roles if set(timed) <= periods_of(served, role).keys()), None)
 
 
 def _days(served: Mart, role: str, timed: Sequence[str], source: str, dialect: Dialect) -> str:
@@ -182,14 +176,9 @@ def _balances(
     id = dialect.identifier
     time = id(balances.over)
     chosen = " AND ".join(condition_sql(served, c, dialect, id) for c in balances.on_rows)
-    columns = [*given, named(id(since), _SINCE), named(f"({chosen or 'TRUE'})", _COUNTS)]
-    holds = f"held.{_SINCE} = points.{POINT}"
-    if balances.carried_by is not None:
-        series = ", ".join(map(id, balances.carried_by))
-        peers = series and f"PARTITION BY {series} "
-        columns.append(named(f"LEAD({id(since)}) OVER ({peers}ORDER BY {time})", _UNTIL))
-        lasts = f"points.{POINT} < held.{_UNTIL} OR held.{_UNTIL} IS NULL"
-        holds = f"held.{_SINCE} <= points.{POINT}\n  AND ({lasts})"
+    series = None if balances.carried_by is None else [*map(id, balances.carried_by)]
+    span, holds = span_of(id(since), time, series)
+    columns = [*given, *span, named(f"({chosen or 'TRUE'})", _COUNTS)]
     return select(columns, f"FROM {source}", _known(time)), f"{holds} AND held.{_COUNTS}"
 
 

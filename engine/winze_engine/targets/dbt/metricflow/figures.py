@@ -8,11 +8,12 @@ from typing import Any, Protocol
 
 from winze_engine.model.metrics.metrics import Simple
 from winze_engine.sql.dialects import Dialect
+from winze_engine.sql.serving.balances import POINT
 from winze_engine.sql.serving.measures import divided
 from winze_engine.targets.semantic.readings import Figure
 from winze_engine.targets.semantic.spellings import as_float, for_own_aggregate
 from winze_engine.targets.semantic.stops import unless
-from winze_engine.targets.semantic.timelines import IS_ROW, POINT
+from winze_engine.targets.semantic.timelines import IS_ROW
 
 Measure = dict[str, Any]
 
