@@ -33,7 +33,7 @@ def run_step(context, step, files, wanted):
         arguments[name] = read_argument(kind, text)
     returned = call_step(step["entrypoint"], files, arguments)
     columns = checked_outputs(step, returned)[wanted]
-    if "longest_statement" in step and any(columns.values()):
+    if "longest_statement" in step:
         return as_queries(step, step["outputs"][wanted]["casts"], columns)
     return [as_result(context, columns)]
 
@@ -274,6 +274,8 @@ def as_queries(step, casts, columns):
         parts[-1].append(tuple(values))
         length += size
     select = exp.select(*projections, dialect=dialect)
+    if not parts[0]:
+        select, parts = select.limit(0), [[(exp.cast(exp.null(), "text"),) * len(casts)]]
     return [select.from_(exp.values(rows, "given", aliases)) for rows in parts]
 
 
