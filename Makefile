@@ -25,7 +25,7 @@ test-all: .venv/all.installed trino adapters tests/cube/node_modules clients/vsc
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -m 'system or slow'
 
 # Hours long: each test that can run anywhere, in both tools on each of these.
-DATABASES ?= trino spark databricks bigquery
+DATABASES ?= duckdb postgres trino spark databricks bigquery
 test-stacks: .venv/all.installed trino adapters
 	WINZE_STACKS='$(DATABASES:%=sqlmesh-%) $(DATABASES:%=dbt-%)' $(BIN)/pytest --numprocesses 2 \
 		--dist worksteal -m anywhere
@@ -45,7 +45,8 @@ soak: .venv/test.installed
 	$(BIN)/python -m tests.daemon.soak
 
 soak-history: .venv/all.installed
-	WINZE_SEEDS=1-20 WINZE_STEPS=24 $(BIN)/pytest --numprocesses 2 tests/history/test_sequences.py
+	WINZE_SEEDS=1-20 WINZE_STEPS=24 WINZE_STACKS='dbt-duckdb sqlmesh-postgres' \
+		$(BIN)/pytest --numprocesses 2 tests/history/test_sequences.py
 
 lint: .venv/all.installed
 	$(BIN)/ruff check .

@@ -183,7 +183,6 @@ class DbtOnBigQuery(Dbt):
 
 
 RUNNERS = {"sqlmesh": SQLMesh, "dbt": Dbt}
-ON_DUCKDB_AND_POSTGRES = ["sqlmesh-duckdb", "dbt-duckdb", "sqlmesh-postgres", "dbt-postgres"]
 
 
 @pytest.fixture
@@ -212,4 +211,3 @@ def anywhere(*stacks):
 
 
 on_both_tools = on("sqlmesh-duckdb", "dbt-duckdb")
-EVERY_STACK = [*ON_DUCKDB_AND_POSTGRES, "sqlmesh-spark"]

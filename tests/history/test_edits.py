@@ -14,7 +14,7 @@ from tests.history.things import (
     rows,
     thing,
 )
-from tests.runners import Stopped, on, on_both_tools
+from tests.runners import Stopped, anywhere, on, on_both_tools
 from tests.targets.small_models import entity, load, mapping
 
 pytestmark = pytest.mark.slow
@@ -296,7 +296,7 @@ def test_an_edit_after_days_of_stopped_runs_deploys(runner):
     assert (rows(runner), rejects(runner)) == ({"a": 1}, [("b", "bad")])
 
 
-@on("dbt-duckdb", "sqlmesh-postgres", "sqlmesh-spark")
+@anywhere("dbt-duckdb", "sqlmesh-postgres")
 def test_erase_and_a_new_redaction_reach_the_archive_for_good(runner):
     def model(redact="", erase=""):
         keys = f"quarantine: {{retention: 9d, redact: [{redact}]}}, erase: [{erase}]"

@@ -13,8 +13,9 @@ from tests.history.things import (
     thing,
     versioned,
 )
-from tests.runners import Stopped, on
+from tests.runners import Stopped, anywhere, on
 from tests.targets.small_models import entity, mapping
+from winze_engine.sql.dialects import DIALECTS
 
 pytestmark = pytest.mark.slow
 WITH_V = ("id", "n", "v")
@@ -140,7 +141,7 @@ def test_fivetrans_marks_count_without_its_clock_and_spare_a_newer_version(runne
     assert then(runner) == {"bulk": 1}
 
 
-@on("sqlmesh-duckdb", "dbt-postgres", "sqlmesh-spark")
+@anywhere("sqlmesh-duckdb", "dbt-postgres")
 def test_arrival_lag_bounds_the_search_for_new_rows_but_not_for_marks(runner):
     held = [
         ("old", 1, 1, T1, False),
@@ -214,26 +215,29 @@ def test_a_run_writes_only_the_keys_that_have_something_new(runner):
     assert then(runner)["k3"] == 3
 
 
+ZONED = "'2024-01-01 00:00:00+01:00'"
 TYPED = {
-    "duckdb": {"s": ("STRUCT(A INT)", "{A: 1}"), "j": ("JSON", '"12"'), "z": ("TIMESTAMPTZ", "2024-01-01 00:00:00+01"), "l": ("INT[]", "[1, 2]")},
-    "postgres": {"s": ("JSONB", '{"A": 1}'), "j": ("JSONB", '"12"'), "z": ("TIMESTAMPTZ", "2024-01-01 00:00:00+01"), "l": ("INT[]", "{1,2}")},
-    "spark": {"s": ("STRING", '{"A": 1}'), "j": ("STRING", '"12"'), "z": ("TIMESTAMP", "2024-01-01 00:00:00+01"), "l": ("STRING", "[1]")},
+    "duckdb": {"s": "{A: 1}", "j": """'"12"'::JSON""", "z": f"{ZONED}::TIMESTAMPTZ", "l": "[1, 2]"},
+    "postgres": {"s": """'{"A": 1}'::JSONB""", "j": """'"12"'::JSONB""", "z": f"{ZONED}::TIMESTAMPTZ", "l": "ARRAY[1, 2]", "f": "1e15::FLOAT8"},
+    "spark": {"s": "NAMED_STRUCT('A', 1)", "j": """'"12"'""", "z": f"TIMESTAMP {ZONED}", "l": "ARRAY(1)", "t": "TIMESTAMP_NTZ '2024-01-01 10:00:00'"},
+    "trino": {"s": "CAST(ROW(1) AS ROW(a INT))", "j": """'"12"'""", "z": f"TIMESTAMP {ZONED}", "l": "ARRAY[1]", "unread": "X'00FF'"},
+    "bigquery": {"s": "STRUCT(1 AS A)", "j": """JSON '"12"'""", "z": f"TIMESTAMP {ZONED}", "l": "[1]", "d": "'1.50'", "t": "DATETIME '2024-01-01 10:00:00'"},
 }  # fmt: skip
+TYPED["databricks"] = TYPED["spark"] | {"j": """PARSE_JSON('"12"')"""}
 
 
-@on("dbt-duckdb", "sqlmesh-postgres", "sqlmesh-spark")
+@anywhere("dbt-duckdb", "sqlmesh-postgres", "dbt-databricks", "dbt-trino")
 def test_an_archived_column_of_any_type_reads_as_it_does_in_its_source(runner):
-    typed = TYPED[runner.warehouse.dialect] | {
-        "d": ("DECIMAL(6,2)", "1.50"),
-        "f": ("FLOAT8" if runner.warehouse.dialect == "postgres" else "DOUBLE", "1e15"),
-        "t": (
-            "TIMESTAMP_NTZ" if runner.warehouse.dialect == "spark" else "TIMESTAMP",
-            "2024-01-01 10:00:00",
-        ),
-        "It's": ("BOOLEAN", "true"),
-    }
-    columns = ["id", *(f"{name}:{type}" for name, (type, _) in typed.items())]
-    runner.warehouse.load("src", columns, [("a", *(value for _, value in typed.values()))])
+    dialect = runner.warehouse.dialect
+    values = {"d": "1.50", "f": "1e15", "t": "TIMESTAMP '2024-01-01 10:00:00'", "It's": "TRUE"}
+    values |= TYPED[dialect]
+    selected = ", ".join(
+        f"{sql} AS {DIALECTS[dialect].identifier(name)}" for name, sql in values.items()
+    )
+    runner.warehouse.rows("CREATE SCHEMA IF NOT EXISTS bronze")
+    runner.warehouse.rows(
+        f"CREATE TABLE bronze.src AS SELECT CAST('a' AS {runner.warehouse.text}) AS id, {selected}"
+    )
     paths = {f"c{i}": f"$.{name}" for i, name in enumerate("sjzldft")}
     paths |= {"member": "$.s.A", "flag": '$["It\'s"]'}
     fields = "".join(f"{name}: {{type: string}}, " for name in paths)

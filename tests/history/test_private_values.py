@@ -3,7 +3,7 @@
 import pytest
 
 from tests.history.things import QUARANTINE, deliver, thing
-from tests.runners import Stopped, on
+from tests.runners import Stopped, anywhere, on
 from winze_engine.preview import MASK
 
 pytestmark = pytest.mark.slow
@@ -17,7 +17,7 @@ def model(*keys):
     return thing(*keys, fields=FIELDS, read=READ).replace("id: {type: string}", private_key)
 
 
-@on("dbt-duckdb", "sqlmesh-postgres", "sqlmesh-spark")
+@anywhere("dbt-duckdb", "sqlmesh-postgres")
 @pytest.mark.parametrize("materialization", ["full", "incremental_by_key"])
 def test_a_reject_has_its_private_values_masked(runner, materialization):
     deliver(runner, 1, ("hush", "bad", '{"mail": "hush", "town": "Ely"}', "hush"), columns=COLUMNS)

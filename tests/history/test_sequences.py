@@ -13,7 +13,7 @@ from unittest.mock import patch
 import pytest
 
 from tests.history.world import InMemory, Loaders, Model
-from tests.runners import Stopped, on
+from tests.runners import Stopped, anywhere
 
 FIRST_SEED, _, LAST_SEED = os.environ.get("WINZE_SEEDS", "1").partition("-")
 SEEDS = range(int(FIRST_SEED), int(LAST_SEED or FIRST_SEED) + 1)
@@ -135,7 +135,10 @@ class Sequence:
                 f"{self.model.table}{suffix}"
                 for suffix in ("", "__staged", "__reject", "__mirror__mapped")
             ]
-            self.warehouse.rows(f"DROP TABLE IF EXISTS silver.{self.random.choice(tables)} CASCADE")
+            with_views = " CASCADE" if self.warehouse.dialect == "postgres" else ""
+            self.warehouse.rows(
+                f"DROP TABLE IF EXISTS silver.{self.random.choice(tables)}{with_views}"
+            )
         self.run()
 
     def check(self):
@@ -182,22 +185,12 @@ class Sequence:
         return loaders
 
 
-def follow(runner, seed, steps):
-    sequence = Sequence(runner, seed)
-    sequence.check()
-    for _ in range(steps):
-        sequence.step()
-        sequence.check()
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
-@on("sqlmesh-duckdb", "dbt-duckdb", "sqlmesh-postgres", "dbt-postgres")
+@anywhere("sqlmesh-duckdb", "dbt-postgres")
 def test_each_state_is_that_of_a_first_build(runner, seed):
-    follow(runner, seed, STEPS)
-
-
-@pytest.mark.parametrize("seed", SEEDS[:3])
-@on("sqlmesh-spark")
-def test_so_it_is_on_spark(runner, seed):
-    follow(runner, seed, STEPS // 6)
+    sequence = Sequence(runner, seed)
+    sequence.check()
+    for _ in range(STEPS):
+        sequence.step()
+        sequence.check()

@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 
 from tests.history.things import QUARANTINE, N, deliver, rejects, thing
-from tests.runners import on
+from tests.runners import anywhere, on
 from tests.targets.small_models import mapping
 
 pytestmark = pytest.mark.slow
@@ -38,7 +38,7 @@ def january(day):
     return f"2024-01-{day:02}"
 
 
-@on("sqlmesh-duckdb", "dbt-postgres", "sqlmesh-spark")
+@anywhere("sqlmesh-duckdb", "dbt-postgres", "sqlmesh-bigquery")
 def test_each_change_is_a_version_from_its_own_time(runner):
     first = [
         ("a", 1, 1, "U"),

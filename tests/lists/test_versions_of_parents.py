@@ -11,7 +11,7 @@ import pytest
 
 from tests.history.things import INCREMENTAL, rows, thing
 from tests.lists.orders import COLUMNS, Model, Shop, check
-from tests.runners import Stopped, on
+from tests.runners import Stopped, anywhere, on
 from tests.support import engine_of
 from tests.warehouses import Warehouse
 from winze_engine.model.privacy import Privacy
@@ -82,20 +82,20 @@ def check_accounts(warehouse, shop):
     assert totals == [tuple(shop.counts())]
 
 
-@on("sqlmesh-duckdb", "dbt-postgres", "sqlmesh-spark")
+@anywhere("sqlmesh-duckdb", "dbt-postgres")
 def test_a_full_entity(runner):
     check_accounts(runner.warehouse, run_through(runner, Model()))
 
 
 @pytest.mark.slow
-@on("dbt-duckdb", "sqlmesh-postgres")
+@anywhere("dbt-duckdb", "sqlmesh-postgres")
 def test_lines_that_move_between_orders(runner):
     model = Model("incremental", has_line_ids=True, is_merged=True)
     check_accounts(runner.warehouse, run_through(runner, model))
 
 
 @pytest.mark.slow
-@on("sqlmesh-duckdb", "dbt-postgres", "sqlmesh-spark")
+@anywhere("sqlmesh-duckdb", "dbt-postgres")
 def test_versions(runner):
     run_through(runner, Model("versions", dedupes=False))
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.money.sales import BUILT_RATES, CATALOG, PER_ROW, SALE_COLUMNS, in_dollars, sales
-from tests.runners import Stopped, on
+from tests.runners import Stopped, anywhere, on
 
 pytestmark = pytest.mark.slow
 
@@ -59,7 +59,7 @@ def follow_the_rates(runner, model, load_rates):
     check(SOLD + LATER_SOLD, LATER_RATES, flagged=[])
 
 
-@on("dbt-duckdb")
+@anywhere("dbt-duckdb")
 def test_history_follows_a_table_of_rates_that_is_not_the_models(runner):
     def load_rates(rates):
         runner.warehouse.load("fx", RATE_COLUMNS, rates, schema="silver")
@@ -76,7 +76,7 @@ def test_history_follows_an_entity_of_rates_and_rewrites_only_what_they_touch(ru
     assert warehouse.sorted(untouched) == [(3,)]
 
 
-@on("sqlmesh-spark")
+@anywhere("sqlmesh-databricks")
 def test_a_full_entity_is_converted_exactly(runner):
     sold = [*SOLD[:3], SOLD[5]]
     runner.warehouse.load("fx", RATE_COLUMNS, RATES, schema="silver")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.runners import EVERY_STACK, Stopped, on
+from tests.runners import Stopped, anywhere
 
 MODEL = """
 spec_version: 1
@@ -91,13 +91,13 @@ def doc(id, version, size):
     return f'{{"id": "{id}", "v": {version}, "n": "{size}"}}'
 
 
-@on(*EVERY_STACK)
+@anywhere("dbt-duckdb", "sqlmesh-postgres", "dbt-bigquery")
 def test_every_bronze_row_is_accounted_for_day_after_day(runner):
     account_day_after_day(runner, "full")
 
 
 @pytest.mark.slow
-@on("sqlmesh-duckdb", "dbt-postgres")
+@anywhere("sqlmesh-duckdb", "dbt-postgres")
 def test_so_is_every_archived_row(runner):
     account_day_after_day(runner, "incremental_by_partition")
 

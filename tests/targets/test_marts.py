@@ -5,7 +5,7 @@ from datetime import date
 
 import pytest
 
-from tests.runners import EVERY_STACK, Stopped, on
+from tests.runners import Stopped, anywhere, on
 from tests.support import engine_of
 
 MODEL = """
@@ -74,7 +74,7 @@ def load(warehouse, lines=LINES, coupons=((7, "x"),)):
     warehouse.load("coupons", ["id", "code"], coupons)
 
 
-@on(*EVERY_STACK)
+@anywhere("sqlmesh-duckdb", "dbt-postgres", "dbt-trino")
 def test_a_mart_has_a_row_for_each_of_its_base_and_keeps_them_when_a_check_fails(runner):
     warehouse = runner.warehouse
     load(warehouse)
@@ -90,7 +90,7 @@ def test_a_mart_has_a_row_for_each_of_its_base_and_keeps_them_when_a_check_fails
     load(warehouse, lines=[*LINES, (4, 1, -506)])
     with pytest.raises(Stopped, match=r"mart_sales__sane__assert: out of bounds at \(2024-03-01\)"):
         runner.run()
-    if warehouse.dialect != "spark":
+    if warehouse.dialect not in ("spark", "databricks"):
         load(warehouse, coupons=[(7, "x"), (8, "x")])
         with pytest.raises(Stopped, match=r"\(x\) is in several rows of coupon"):
             runner.run()

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.runners import EVERY_STACK, Stopped, on, on_both_tools
+from tests.runners import Stopped, anywhere, on, on_both_tools
 
 MODEL = """
 spec_version: 1
@@ -59,7 +59,7 @@ BLOCKERS = [
 ]
 
 
-@on_both_tools
+@anywhere("sqlmesh-duckdb", "dbt-duckdb", "dbt-trino", "dbt-bigquery")
 def test_a_failed_check_keeps_the_last_good_rows_on_a_later_run(runner):
     load(runner.warehouse, GOOD_TILL[:1])
     runner.deploy(MODEL)
@@ -153,7 +153,18 @@ fields:
 """
 
 
-@on(*EVERY_STACK)
+@anywhere(
+    "sqlmesh-duckdb",
+    "dbt-duckdb",
+    "sqlmesh-postgres",
+    "dbt-postgres",
+    "sqlmesh-spark",
+    "dbt-spark",
+    "sqlmesh-trino",
+    "dbt-trino",
+    "sqlmesh-bigquery",
+    "dbt-bigquery",
+)
 def test_a_models_text_stays_text(runner):
     warehouse, q = runner.warehouse, runner.warehouse.quote
     rows = [(i, ["NO", "010"][i % 2], "2024-03-01T10:00:00+02:00") for i in range(len(LITERALS))]

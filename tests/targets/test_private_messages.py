@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.runners import Stopped, on
+from tests.runners import Stopped, anywhere
 from tests.targets.small_models import entity, mapping
 from winze_protocol.previews import MASK
 
@@ -70,7 +70,7 @@ def test_a_message_masks_only_what_is_private(runner, name):
 
 
 @pytest.mark.slow
-@on("dbt-duckdb", "dbt-postgres", "sqlmesh-spark")
+@anywhere("dbt-duckdb", "dbt-postgres")
 def test_the_mask_reaches_each_tools_message(runner):
     check, message = CHECKS["coverage"]
     reported = stop_of(runner, check)

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.runners import EVERY_STACK, Stopped, on, on_both_tools
+from tests.runners import Stopped, anywhere, on, on_both_tools
 from tests.support import EXAMPLES, compiled, engine_of, files_in
 from tests.targets.small_models import entity, flags, load, mapping
 from winze_engine import Refused
@@ -39,9 +39,9 @@ RULES = {
 }
 
 
-@on(*EVERY_STACK)
+@anywhere("sqlmesh-duckdb", "dbt-postgres", "sqlmesh-spark", "dbt-trino", "sqlmesh-bigquery")
 def test_each_field_rule_fires_on_just_its_violations(runner):
-    on_spark = runner.warehouse.dialect == "spark"
+    on_spark = runner.warehouse.dialect in ("spark", "databricks")
     rules = {name: rule for name, rule in RULES.items() if not (on_spark and name == "normalize")}
     rows, expected = [], {}
     for name, (_, _, _, good, bad) in rules.items():
@@ -181,7 +181,7 @@ reconcile:
 COUNTS = "SELECT (SELECT COUNT(*) FROM silver.orders), (SELECT COUNT(*) FROM silver.line)"
 
 
-@on(*EVERY_STACK)
+@anywhere("dbt-duckdb", "sqlmesh-postgres")
 def test_a_failed_check_between_entities_holds_both_back(runner):
     heads, lines = [("a", 10)], [("1", "a", 4), ("2", "a", 5)]
     load_orders(runner, heads, lines)

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.runners import EVERY_STACK, Stopped, on, on_both_tools
+from tests.runners import Stopped, anywhere, on, on_both_tools
 from tests.targets.small_models import entity, mapping
 
 pytestmark = pytest.mark.slow
@@ -45,7 +45,7 @@ def airbyte(runner, values, table="a"):
     runner.warehouse.load(table, columns, numbered, "raw")
 
 
-@on(*EVERY_STACK)
+@anywhere("dbt-duckdb", "sqlmesh-postgres")
 def test_each_loaders_latest_version_stands_and_a_deletion_takes_its_key(runner):
     fivetran(runner, [
         ("kept", 1, 1, T1, False), ("null_mark", 1, 1, T1, None), ("gone", "junk", 1, T1, True),
@@ -128,7 +128,7 @@ def test_a_replaced_version_deletes_nothing_and_a_deletion_needs_no_dedupe(runne
     assert rows(runner, "of_every") == {"x": 2, "y": 1, "z": 0}
 
 
-@on("sqlmesh-duckdb", "dbt-postgres", "sqlmesh-spark")
+@anywhere("sqlmesh-duckdb", "dbt-postgres")
 def test_a_plain_table_is_deduplicated_and_a_tie_that_matters_stops_the_run(runner):
     columns = ["id", "n", "seen", "card"]
     plain = [("a", 1, 1, "s1"), ("a", 2, 2, "s2"), ("a", 2, 2, "s3"), ("a", 3, 1, "s4")]
@@ -176,7 +176,7 @@ def ledger(runner, values, **types):
     )
 
 
-@on(*EVERY_STACK)
+@on("sqlmesh-duckdb", "dbt-postgres", "sqlmesh-spark")
 def test_declared_columns_are_read_as_they_are_and_held_to_their_types(runner):
     values = [(1, "1.50", "I", 9, 10), (1, "2.50", "U", 10, 9), (1, "3.50", "U", 10, 10)]
     values += [
@@ -358,7 +358,7 @@ def test_a_model_can_be_shown_without_being_built(runner):
         assert list(runner.context().evaluate("silver.item__staged", **when)["n"]) == [1]
 
 
-@on("dbt-duckdb", "sqlmesh-postgres", "sqlmesh-spark")
+@anywhere("dbt-duckdb", "sqlmesh-postgres")
 def test_defaults_nulls_and_ids_of_any_type_put_versions_in_their_order(runner):
     changes = [("default", 1, 5, "r"), ("default", None, None, "d")]
     changes += [("snapshot", None, 5, "r"), ("snapshot", 77, None, "d"), ("kept", 1, 1, "r")]

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.runners import EVERY_STACK, Stopped, on
+from tests.runners import Stopped, anywhere
 from tests.support import EXAMPLES, ROOT, compiled, engine_of, files_in
 from winze_engine import Refused
+from winze_engine.sql.dialects import DIALECTS
 
 TYPES = {
     "id": "int",
@@ -83,15 +84,18 @@ def load(runner, *notes):
     runner.warehouse.load("src", list(TYPES), rows)
 
 
-@on("sqlmesh-duckdb", "sqlmesh-postgres", "sqlmesh-spark")
+@anywhere("sqlmesh-duckdb", "sqlmesh-postgres", "sqlmesh-spark", "sqlmesh-bigquery")
 def test_values_and_empty_results_pass_through_exactly(runner):
+    if runner.target == "dbt":
+        pytest.skip("dbt refuses a Python step")
     warehouse = runner.warehouse
     # DuckDB guesses the scale of a frame's decimals from its first thousand rows.
     rows = [(id, "1", *[None] * 6) for id in range(1, 1200 if warehouse.dialect == "duckdb" else 3)]
     exact = WIDE, 2**63 - 1, "9999-12-31", "2024-03-10 02:30:00.000001", "yes", '{"a": [1]}', "it's"
     warehouse.load("src", list(TYPES), [*rows, (5000, *exact)])
     runner.deploy(FILES)
-    columns = ", ".join(f"{warehouse.quote}{name}{warehouse.quote}" for name in TYPES)
+    quoted = {name: DIALECTS[warehouse.dialect].identifier(name) for name in TYPES}
+    columns = ", ".join((quoted | {"doc": warehouse.json_text("doc")}).values())
     query = f"SELECT {columns} FROM silver.%s ORDER BY id"
     same = warehouse.rows(query % "same")
     assert same == warehouse.rows(query % "given")
@@ -265,7 +269,7 @@ steps: [{use: totals@1, inputs: {sales: silver.sale, extra: bronze.extras}, outp
 """
 
 
-@on(*EVERY_STACK)
+@anywhere("sqlmesh-duckdb", "dbt-postgres")
 def test_sql_steps_and_macros(runner):
     sales = [(1, " a", "5"), (2, "a", "2.50")]
     runner.warehouse.load("extras", ["x"], [("one",)])

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from tests.runners import EVERY_STACK, Stopped, on
+from tests.runners import Stopped, anywhere
 from tests.support import engine_of
 from tests.targets.small_models import entity, load, mapping
 from winze_engine.model.metrics.marts import mart
@@ -151,7 +151,7 @@ def test_a_value_that_two_keys_have_at_one_time_is_a_problem(given, start, end, 
 
 
 @pytest.mark.slow
-@on(*EVERY_STACK)
+@anywhere("dbt-duckdb", "sqlmesh-postgres")
 def test_marts_read_the_versions_that_the_tools_build(runner):
     members, rows = ["id", "tier", "card", "changed"], runner.warehouse.rows
     changes = [("a", "first", "k", day(5)), ("a", "second", "k", day(10, 6)), ("b", "left", "m", day(5))]  # fmt: skip

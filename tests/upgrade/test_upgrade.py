@@ -54,7 +54,7 @@ def in_upper_case(rows, column, less):
     }
 
 
-@on("sqlmesh-duckdb", "dbt-duckdb", "sqlmesh-postgres", "dbt-postgres")
+@on("sqlmesh-duckdb", "dbt-postgres")
 def test_everything_is_kept_through_the_upgrade_and_the_loads_and_edits_after_it(runner):
     hotel.build_with_release(runner)
     kept = hotel.to_be_kept(runner)
@@ -101,12 +101,12 @@ def test_everything_is_kept_through_the_upgrade_and_the_loads_and_edits_after_it
     assert merged["room"] == in_upper_case(renamed["room"], "code", less={"r1"})
 
 
-@on("sqlmesh-spark")
-def test_everything_is_kept_on_spark(runner):
+@on("dbt-duckdb", "sqlmesh-postgres", "sqlmesh-spark")
+def test_everything_is_kept_on_the_other_stacks(runner):
     hotel.build_with_release(runner)
     kept = hotel.to_be_kept(runner)
     compile_again(runner)
-    runner.plan()
+    hotel.apply(runner)
     assert contents(runner) == kept
 
 
