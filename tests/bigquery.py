@@ -13,7 +13,7 @@ _TABLE = r"(`[^`]+`|[\w.]+)"
 _CREATE = re.compile(rf"\s*CREATE (?:OR REPLACE )?TABLE {_TABLE} AS\s(.*)", re.DOTALL)
 _DROP = re.compile(rf"\s*DROP (TABLE|SCHEMA) (?:IF EXISTS )?{_TABLE}")
 _STRING_OR_NAME = re.compile(
-    r"""--[^\n]*|'(?:[^'\\]|\\.)*'|((?:`[^`]+`|\w+)(?:\.(?:`[^`]+`|\w+))+)"""
+    r"""--[^\n]*|'(?:[^'\\]|\\.)*'|((?:`[^`]+`|\w+)(?:\.(?:`[^`]+`|\w+))+)|`[^`]+`"""
 )
 _EXACT = Context(prec=100)
 # The widths of a DATETIME's packed parts, from its second up to its month.

@@ -1,6 +1,7 @@
 """The real SQLMesh and dbt-bigquery on BigQuery's reference evaluator."""
 
 import os
+import re
 import subprocess
 from contextlib import contextmanager
 from multiprocessing import Pipe
@@ -28,7 +29,7 @@ class BigQueryWarehouse(Warehouse):
         return self.project.execute(sql)[1]
 
     def load(self, table, columns, rows, schema="bronze"):
-        typed = [column.partition(":") for column in columns]
+        typed = [re.sub(r":DECIMAL.*", ":BIGNUMERIC", column).partition(":") for column in columns]
         columns = [f"{name}:{_TYPES.get(type, type or self.text)}" for name, _, type in typed]
         super().load(table, columns, rows, schema)
 

@@ -4,6 +4,7 @@ The files are for review: they show what a change does to the output. Whether th
 for the tests that run it.
 """
 
+import re
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,15 +15,18 @@ from tests.support import EXAMPLES, ROOT
 HERE = Path(__file__).parent
 ON_DUCKDB = [("sqlmesh", "duckdb"), ("dbt", "duckdb"), ("cube", "duckdb")]
 ELSEWHERE = [("sqlmesh", "postgres"), ("sqlmesh", "spark"), ("dbt", "postgres"), ("cube", "postgres")]  # fmt: skip
+IN_THE_CLOUD = [("dbt", "snowflake"), ("dbt", "bigquery"), ("sqlmesh", "databricks"), ("sqlmesh", "trino")]  # fmt: skip
 STACKS = {
     "shops": [("sqlmesh", "duckdb"), ("dbt", "duckdb")],
-    "cleaning": [("sqlmesh", "duckdb"), ("dbt", "duckdb")],
+    "cleaning": [("sqlmesh", "duckdb"), ("dbt", "duckdb"), *IN_THE_CLOUD],
     "ads": [("dbt", "duckdb")],
     "identity": [("sqlmesh", "duckdb"), ("cube", "duckdb")],
     "febrl": [("sqlmesh", "duckdb")],
     "lineage/sales": ON_DUCKDB,
 }
-_FIXED = ("macros/winze_", "materializations/")
+_FIXED = re.compile("macros/winze_|materializations/")
+# A dialect's spellings are among its macros. Its selfcheck is too long to review.
+_FIXED_BUT_FOR_VALUES = re.compile("macros/winze_(?!values)|materializations/|models/.*selfcheck")
 
 
 def golden_files():
@@ -35,7 +39,8 @@ def golden_files():
         for example, stacks in STACKS.items():
             for stack in stacks:
                 # These files depend on no model, and stand in the files of `every_key`.
-                text = _text(client.open(EXAMPLES / example), stack, skip=_FIXED)
+                skip = _FIXED if stack[1] == "duckdb" else _FIXED_BUT_FOR_VALUES
+                text = _text(client.open(EXAMPLES / example), stack, skip)
                 files[_name(example, stack)] = text
     return files
 
@@ -44,10 +49,10 @@ def _name(model, stack):
     return ".".join([model.replace("/", "_"), *stack, "txt"])
 
 
-def _text(model, stack, skip=()):
+def _text(model, stack, skip=None):
     artifacts = model.compile(target=stack[0], dialect=stack[1]).artifacts
     return "\n".join(
-        f"==== {a.path}\n{a.content}" for a in artifacts if not a.path.startswith(skip)
+        f"==== {a.path}\n{a.content}" for a in artifacts if not (skip and skip.match(a.path))
     )
 
 

@@ -9,7 +9,7 @@ from tests.support import compiled, engine_of
 from tests.targets.small_models import entity, load, mapping
 from winze_engine import Refused
 from winze_engine.sql.dialects import DIALECTS
-from winze_engine.targets.warehouses import WAREHOUSES
+from winze_engine.targets.platforms import PLATFORMS
 
 TYPES = {"seen": "timestamp", "sold": "date", "Zone": "string", "paid": "bool", "a": "int", "b": "int"}  # fmt: skip
 INCREMENTAL = "materialization: incremental_by_key"
@@ -25,8 +25,8 @@ def header(text, target, dialect):
     return " ".join(compiled(text, target, dialect)["models/silver/thing.sql"].split())
 
 
-def test_every_dialect_has_a_warehouse():
-    assert WAREHOUSES.keys() == DIALECTS.keys()
+def test_every_dialect_has_a_platform():
+    assert PLATFORMS.keys() == DIALECTS.keys()
 
 
 @pytest.mark.parametrize(
@@ -66,6 +66,13 @@ def test_a_layout_that_a_database_lacks_is_refused(dialect, parts, reason):
         compiled(model(f"partition_by: [{parts}]"), "dbt", dialect)
     [found] = refusal.value.diagnostics
     assert (found.code, reason in found.message) == ("engine-limit", True)
+
+
+def test_dbt_on_spark_is_refused_a_database():
+    text = model() + "---\nsources_version: 1\nsources: {src: {database: raw}}"
+    assert compiled(text, "sqlmesh", "spark")
+    [found] = engine_of(text).diagnostics("dbt", "spark")
+    assert (found.code, "`database`" in found.message) == ("engine-limit", True)
 
 
 @pytest.mark.parametrize(

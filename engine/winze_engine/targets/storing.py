@@ -16,7 +16,7 @@ from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.entities.history.columns import BATCH, KEY, PATCH
 from winze_engine.sql.tables import Patch, Table
 from winze_engine.targets.layouts import Layout, Part, Wanted
-from winze_engine.targets.warehouses import WAREHOUSES
+from winze_engine.targets.platforms import PLATFORMS
 
 _OF_A_HELPER = (Part(PATCH, "int"), Part(BATCH, "int"), Part(KEY, "string"))
 
@@ -31,7 +31,7 @@ def layout_of(table: Table, context: Context) -> Layout:
             found_by.append(Part(names.INGESTED_AT, "timestamp"))
         found_by += (Part(c, kind) for c, kind in kinds.items() if context.id(c) in patch.key)
     partitions = [_part(one, kinds[one.column]) for one in table.partition_by]
-    return WAREHOUSES[dialect.name].layout(Wanted(dialect, partitions, found_by, list(kinds)))
+    return PLATFORMS[dialect.name].layout(Wanted(dialect, partitions, found_by, list(kinds)))
 
 
 def dated_by(table: Table, context: Context) -> str | None:
@@ -60,7 +60,7 @@ def storage_limits(
     type_of = stored.columns.get if isinstance(stored, Rollup) else stored.type_of
     parts = [_part(one, type.kind) for one in stored.partition_by if (type := type_of(one.column))]
     found.attempt(
-        found.here.at("partition_by"), WAREHOUSES[dialect.name].layout, Wanted(dialect, parts)
+        found.here.at("partition_by"), PLATFORMS[dialect.name].layout, Wanted(dialect, parts)
     )
     for role in stored.grants or ():
         try:

@@ -16,8 +16,8 @@ from winze_engine.sql.tables import Keep, Patch, Table
 from winze_engine.targets.artifacts import Artifacts
 from winze_engine.targets.host import Clash, Host
 from winze_engine.targets.limits import limits_of
+from winze_engine.targets.platforms import PLATFORMS
 from winze_engine.targets.storing import dated_by, storage_limits
-from winze_engine.targets.warehouses import WAREHOUSES
 from winze_selectors import Relation
 
 # Stands for the files that belong to no one declaration.
@@ -47,9 +47,9 @@ class SqlTarget(Context):
 
     def __init__(self, index: Index, dialect: Dialect) -> None:
         super().__init__(index, dialect)
-        self.warehouse = WAREHOUSES[dialect.name]
-        self.skips_blocks = self.warehouse.skips_blocks
-        self.stores_stages = self.warehouse.repeats_ctes
+        self.platform = PLATFORMS[dialect.name]
+        self.skips_blocks = self.platform.skips_blocks
+        self.stores_stages = self.platform.repeats_ctes
 
     @abstractmethod
     def project_files(self, index: Index) -> Artifacts: ...
@@ -71,8 +71,8 @@ class SqlTarget(Context):
 
     def check_role(self, role: str) -> None:
         """Raises if the project cannot grant to it."""
-        name, prefixes = self.dialect.name, self.warehouse.role_prefixes
-        if self.warehouse.grants == "outside_sql":
+        name, prefixes = self.dialect.name, self.platform.role_prefixes
+        if self.platform.grants == "outside_sql":
             message = f"{name} leaves access to its server's own rules"
             raise Invalid("engine-limit", message, "give the role access there")
         if prefixes and not role.startswith(prefixes):
@@ -81,7 +81,7 @@ class SqlTarget(Context):
 
     def readers(self, table: Table) -> list[str] | None:
         """None if the project is to leave the table's grants alone."""
-        if table.grants is None or self.warehouse.grants in ("outside_sql", "no_roles"):
+        if table.grants is None or self.platform.grants in ("outside_sql", "no_roles"):
             return None
         roles = []
         for role in table.grants:
@@ -108,7 +108,7 @@ class SqlTarget(Context):
         """Its staged table shows what has built an entity."""
         tables = keep.opens and (Relation.entity(keep.opens), Relation.helper(keep.opens, "staged"))
         options = structs.asdict(keep) | {"opens": list(map(name, tables or ()))}
-        return options | _given(layout=self.warehouse.archive_layout, stored=self._stored(table))
+        return options | _given(layout=self.platform.archive_layout, stored=self._stored(table))
 
     def _stored(self, table: Table) -> list[str]:
         stages = table.query.stages if table.query and self.stores_stages else ()

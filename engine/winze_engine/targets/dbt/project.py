@@ -8,6 +8,7 @@ from winze_engine.diagnostics import Place, Problem
 from winze_engine.incremental.index import Index, Key
 from winze_engine.model.accounting import QUALITY_MART
 from winze_engine.model.entities.storage import Storage
+from winze_engine.model.locations import has_location
 from winze_engine.model.metrics.exposures import exposure
 from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.mappings import mapping
@@ -88,7 +89,7 @@ class Dbt(SqlTarget):
             files |= runtime_file("dbt", "generate_schema_name.sql")
         if index.linked("history", "") or self.dialect.lists_columns:
             files |= runtime_files(self.dialect)
-        if index.linked("grants", "") and self.warehouse.grants == "by_winze":
+        if index.linked("grants", "") and self.platform.grants == "by_winze":
             files |= runtime_file("dbt", "winze_grants.sql")
         if needs_a_spine(index):
             config = self._config(Table(Relation.calendar(SPINE), "", None, load=Load.VIEW))
@@ -118,6 +119,10 @@ class Dbt(SqlTarget):
             message = "dbt checks the freshness of sources, and this is a model"
             help = "set it on the source that the model reads"
             found.add("engine-limit", message, help, found.here.at("freshness"), severity="warning")
+        stored = {"entity": Relation.entity, "source": Relation.source}.get(kind)
+        if stored and self.dialect.name == "spark" and self._names_a_database(stored(name)):
+            message = "dbt on spark cannot name a `database`, only a schema"
+            found.add("engine-limit", message, "use the session's own catalog", found.here)
         tables = [name] if kind == "entity" else []
         tables += [output.name for output in wired.outputs.values()] if wired else []
         for table in tables:
@@ -128,6 +133,10 @@ class Dbt(SqlTarget):
                 found.add("name-clash", message, "rename one of them", found.here)
         found.problems += warnings_of(index, key, self.dialect)
         return [*(super().refusals(index, key) or ()), *found.problems] or None
+
+    def _names_a_database(self, relation: Relation) -> bool:
+        is_placed = not relation.is_source or has_location(self.index, relation)
+        return is_placed and self.location(relation).database is not None
 
     def table_files(self, table: Table) -> Artifacts:
         assert table.query
@@ -186,8 +195,8 @@ class Dbt(SqlTarget):
         if options:
             config["meta"] = {**(config.get("meta") or {}), "winze": options}
         if (roles := self.readers(table)) is not None:
-            config["grants"] = {self.warehouse.privilege: list(map(self._role, roles))}
-        if roles is not None and self.warehouse.grants == "by_winze":
+            config["grants"] = {self.platform.privilege: list(map(self._role, roles))}
+        if roles is not None and self.platform.grants == "by_winze":
             theirs = config.get("post_hook") or []
             usage = f"{{{{ winze_grant_usage({roles!r}) }}}}"
             config["post_hook"] = [usage, *(theirs if isinstance(theirs, list) else [theirs])]

@@ -73,7 +73,7 @@ class SQLMesh(SqlTarget):
 
     def check_role(self, role: str) -> None:
         super().check_role(role)
-        is_identifier = self.warehouse.grants == "by_the_tool" and not self.warehouse.role_prefixes
+        is_identifier = self.platform.grants == "by_the_tool" and not self.platform.role_prefixes
         if is_identifier and not _PLAIN_ROLE.fullmatch(role):
             message = f"on {self.dialect.name}, SQLMesh loses the quotes that this name needs"
             raise Invalid("engine-limit", message, "grant to a role that has this one as a member")
@@ -100,7 +100,7 @@ class SQLMesh(SqlTarget):
         # Always, since the janitor needs them for the tables of models that are gone.
         for name in ("tables", "stages", "patches", "writes", "kinds"):
             files |= runtime_file("sqlmesh", f"winze_{name}.py", "materializations")
-        if index.linked("grants", "") and self.warehouse.grants == "by_winze":
+        if index.linked("grants", "") and self.platform.grants == "by_winze":
             files |= runtime_file("sqlmesh", "winze_grants.py")
         return files
 
@@ -129,7 +129,7 @@ class SQLMesh(SqlTarget):
         if table.guards:
             statements.append("@WINZE_GUARD" + nested(guard_query(table.guards, self)))
         statements.append(query.sql)
-        if table.grants is not None and self.warehouse.grants == "by_winze":
+        if table.grants is not None and self.platform.grants == "by_winze":
             name = self._text(self.ref(table.relation))
             grant = call("@WINZE_GRANT", [name, *map(self._text, table.grants)])
             statements += [grant, f"ON_VIRTUAL_UPDATE_BEGIN; {grant}; ON_VIRTUAL_UPDATE_END;"]
@@ -223,10 +223,10 @@ class SQLMesh(SqlTarget):
         return [f"{key} {sql}" for key, sql in ours.items() if key not in theirs]
 
     def _grants(self, table: Table) -> list[str]:
-        roles, warehouse = self.readers(table), self.warehouse
-        if roles is None or warehouse.grants != "by_the_tool":
+        roles, platform = self.readers(table), self.platform
+        if roles is None or platform.grants != "by_the_tool":
             return []
-        listed = f"{self._text(warehouse.privilege)} = [{', '.join(map(self._text, roles))}]"
+        listed = f"{self._text(platform.privilege)} = [{', '.join(map(self._text, roles))}]"
         # On BigQuery, whoever reads a view must be able to read its table too.
         layer = "all" if self.dialect.name == "bigquery" else "virtual"
         return [f"grants ({listed}), grants_target_layer '{layer}'"]

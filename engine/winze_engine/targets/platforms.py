@@ -9,7 +9,7 @@ from winze_engine.targets import layouts
 from winze_engine.targets.layouts import Layout, Wanted
 
 
-class Warehouse(Struct, frozen=True, kw_only=True):
+class Platform(Struct, frozen=True, kw_only=True):
     layout: Callable[[Wanted], Layout]
     # It reads only the blocks that a condition on constants can match.
     skips_blocks: bool = False
@@ -24,25 +24,25 @@ class Warehouse(Struct, frozen=True, kw_only=True):
     role_prefixes: tuple[str, ...] = ()
 
 
-WAREHOUSES = {
-    "duckdb": Warehouse(layout=layouts.unarranged, grants="no_roles"),
-    "postgres": Warehouse(layout=layouts.unarranged, grants="by_winze"),
-    "spark": Warehouse(layout=layouts.in_folders, grants="no_roles"),
-    "trino": Warehouse(
+PLATFORMS = {
+    "duckdb": Platform(layout=layouts.unarranged, grants="no_roles"),
+    "postgres": Platform(layout=layouts.unarranged, grants="by_winze"),
+    "spark": Platform(layout=layouts.in_folders, grants="no_roles"),
+    "trino": Platform(
         layout=layouts.on_iceberg,
         skips_blocks=True,
         repeats_ctes=True,
         archive_layout="WITH (partitioning = ARRAY['kind'])",
         grants="outside_sql",
     ),
-    "databricks": Warehouse(
+    "databricks": Platform(
         layout=layouts.on_delta,
         skips_blocks=True,
         repeats_ctes=True,
         archive_layout="CLUSTER BY (kind, batch)",
         grants="by_the_tool",
     ),
-    "bigquery": Warehouse(
+    "bigquery": Platform(
         layout=layouts.on_bigquery,
         skips_blocks=True,
         repeats_ctes=True,
@@ -51,5 +51,5 @@ WAREHOUSES = {
         privilege="roles/bigquery.dataViewer",
         role_prefixes=("user:", "group:", "serviceAccount:", "domain:"),
     ),
-    "snowflake": Warehouse(layout=layouts.on_snowflake, skips_blocks=True, grants="by_the_tool"),
+    "snowflake": Platform(layout=layouts.on_snowflake, skips_blocks=True, grants="by_the_tool"),
 }
