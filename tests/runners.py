@@ -28,6 +28,15 @@ class Stopped(Exception):
     """A run failed. The text is all that the tool reported."""
 
 
+def sqlmesh_context(project):
+    from sqlglot import generator
+    from sqlmesh import Context
+
+    # If winze used sqlglot in this process first, that has not seen SQLMesh's additions to it.
+    generator._DISPATCH_CACHE.clear()
+    return Context(paths=project)
+
+
 class Runner:
     # The dbt profile that the project names.
     profile = "winze"
@@ -89,11 +98,9 @@ class SQLMesh(Runner):
         self._call(lambda context: context.run_janitor(ignore_ttl=True))
 
     def context(self):
-        from sqlmesh import Context
-
         if self._context is None:
             with patch.dict(os.environ, self._gateway()):
-                self._context = Context(paths=self.project)
+                self._context = sqlmesh_context(self.project)
         return self._context
 
     def format(self):

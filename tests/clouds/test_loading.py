@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.runners import sqlmesh_context
 from tests.support import ROOT, compiled
 from tests.warehouses import take_on_trust
 
@@ -32,7 +33,8 @@ def test_the_real_adapter_compiles_every_model(dialect, cloud_dbt, tmp_path):
     files = compiled(MODEL, "dbt", dialect)
     output = OUTPUTS[dialect] | {"type": dialect, "schema": "ann", "threads": 1}
     profiles = {"winze": {"target": "prod", "outputs": {"prod": output}}}
-    write(tmp_path, files | {"profiles.yml": json.dumps(profiles)})
+    theirs = {"profiles.yml": json.dumps(profiles), "models/legacy.sql": "SELECT 1 AS code"}
+    write(tmp_path, files | theirs)
     places = ["--project-dir", str(tmp_path), "--profiles-dir", str(tmp_path)]
     offline = ["--no-populate-cache", "--no-introspect", "--quiet"]
     assert cloud_dbt.invoke(["compile", *places, *offline]) == []
@@ -42,14 +44,12 @@ def test_the_real_adapter_compiles_every_model(dialect, cloud_dbt, tmp_path):
 
 @pytest.mark.parametrize("dialect", OUTPUTS)
 def test_sqlmesh_renders_every_model_and_audit(dialect, tmp_path, monkeypatch):
-    from sqlmesh import Context
-
     take_on_trust(dialect, monkeypatch)
     files = compiled(MODEL, "sqlmesh", dialect)
     write(tmp_path, files)
     # Only for its state, and its name for the catalog.
     monkeypatch.setenv("SQLMESH__GATEWAYS__TEST__CONNECTION__TYPE", "duckdb")
-    models = [model for model in Context(paths=tmp_path).models.values() if model.is_sql]
+    models = [model for model in sqlmesh_context(tmp_path).models.values() if model.is_sql]
     assert len(models) == len(models_in(files))
     for model in models:
         audits = [model.render_audit_query(audit) for audit, _ in model.audits_with_args]
