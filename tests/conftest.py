@@ -4,6 +4,7 @@ pytest_plugins = [
     "tests.trino_server",
     "tests.databases",
     "tests.warehouses",
+    "tests.snowflake.warehouse",
     "tests.clouds.stand_ins",
     "tests.runners",
 ]

@@ -14,10 +14,10 @@ from tests.support import EXAMPLES, ROOT
 
 HERE = Path(__file__).parent
 ON_DUCKDB = [("sqlmesh", "duckdb"), ("dbt", "duckdb"), ("cube", "duckdb")]
-ELSEWHERE = [("sqlmesh", "postgres"), ("sqlmesh", "spark"), ("dbt", "postgres"), ("cube", "postgres")]  # fmt: skip
+ELSEWHERE = [("sqlmesh", "postgres"), ("sqlmesh", "spark"), ("dbt", "postgres"), ("cube", "postgres"), ("cube", "snowflake")]  # fmt: skip
 IN_THE_CLOUD = [("dbt", "snowflake"), ("dbt", "bigquery"), ("sqlmesh", "databricks"), ("sqlmesh", "trino")]  # fmt: skip
 STACKS = {
-    "shops": [("sqlmesh", "duckdb"), ("dbt", "duckdb")],
+    "shops": [("sqlmesh", "duckdb"), ("dbt", "duckdb"), ("sqlmesh", "snowflake")],
     "cleaning": [("sqlmesh", "duckdb"), ("dbt", "duckdb"), *IN_THE_CLOUD],
     "ads": [("dbt", "duckdb")],
     "identity": [("sqlmesh", "duckdb"), ("cube", "duckdb")],

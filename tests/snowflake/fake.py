@@ -24,6 +24,8 @@ _TAKE_ANY_NUMBER = (
     "OBJECT_CONSTRUCT_KEEP_NULL",
     "HASH",
 )
+# What the tools ask, in words that it knows.
+_STATEMENTS = {r"show user functions in \S+": "show functions"}
 
 
 def _variant_of(type, text):
@@ -49,10 +51,13 @@ _FUNCTIONS = variants.FUNCTIONS | {
     "divided": (_divided, ["TEXT", "TEXT"], "DECIMAL(38, 6)"),
     "upper": (lambda text: text.upper(), ["TEXT"], "TEXT"),
 }
+_GIVE_VARIANTS = {f"sf_{name}" for name, (*_, gives) in _FUNCTIONS.items() if gives == "JSON"}
+_GIVE_VARIANTS |= {"sf_to_variant", "sf_object_insert", "list_reduce"}
 _SHIMMED = {
     *map(str.upper, [*_FUNCTIONS, *re.findall(r"\.sf_(\w+)", _MACROS)]),
     *_TAKE_LAMBDAS,
     *_TAKE_ANY_NUMBER,
+    "GET",
     "SYSTEM$TYPEOF",
 } - {"TEXT", "ARRAY"}
 # Text, names and comments are matched only so that they are passed over.
@@ -73,12 +78,21 @@ def _call(name, *args):
     return exp.Anonymous(this=name, expressions=list(args))
 
 
+def _variant(value):
+    """The macro has its argument twice, so one within another would double the statement."""
+    is_one = isinstance(value, exp.Anonymous) and value.name.lower() in _GIVE_VARIANTS
+    return value if is_one else _call("sf_to_variant", value)
+
+
 def _array(values):
-    return _call("sf_array", _call("list_value", *(_call("sf_to_variant", v) for v in values)))
+    return _call("sf_array", _call("list_value", *(_variant(v) for v in values)))
 
 
 def _shimmed(node):
     """What takes its place, where a macro of DuckDB's cannot."""
+    if isinstance(node, exp.Alias) and isinstance(create := node.parent.parent, exp.Create):
+        # Where a table lists its columns, fakesnow would leave the alias inside a cast.
+        return node.this if isinstance(create.this, exp.Schema) else None
     cast_to = node.parent.to.sql() if isinstance(node.parent, exp.Cast) else None
     if isinstance(node, exp.Div) and cast_to in ("BIGINT", "DECIMAL(38, 0)"):
         return _call("sf_divided", _call("sf_text", node.this), _call("sf_text", node.expression))
@@ -88,6 +102,8 @@ def _shimmed(node):
         and not isinstance(node.this, exp.Null)
     ):
         return _call("sf_text", node.this)
+    if isinstance(node, exp.Array):
+        return _array(node.expressions)
     if not isinstance(node, exp.Anonymous):
         return None
     name, args = node.name.upper().removeprefix("SF_"), node.expressions
@@ -102,6 +118,11 @@ def _shimmed(node):
             return exp.cast(
                 exp.IntDiv(this=_call("hash", _array(args)), expression=exp.convert(2)), "BIGINT"
             )
+        case "TO_VARIANT":
+            return _variant(args[0])
+        case "GET":
+            is_a_place = args[1].is_int or args[1].name == "SF_ARRAY_POSITION"
+            return _call("sf_element" if is_a_place else "sf_member", *args)
         case "FLATTEN":
             return _call("sf_flatten", *(arg.expression for arg in args))
         case "DATEADD" | "DATE_TRUNC":
@@ -109,10 +130,17 @@ def _shimmed(node):
         case "FILTER" | "TRANSFORM" | "REDUCE":
             elements, *start, function = args
             if name == "TRANSFORM":
-                function.set("this", _call("sf_to_variant", function.this))
+                function.set("this", _variant(function.this))
             made = _call(_TAKE_LAMBDAS[name], _call("sf_elements", elements), function, *start)
             return made if start else _call("sf_array", made)
     return None
+
+
+def _refuse_unfolded_names(tree):
+    """DuckDB would find `ID` by the name `"id"`. No test has a column of such a name."""
+    for name in tree.find_all(exp.Identifier):
+        if name.quoted and re.fullmatch("[a-z_][a-z0-9_]*", name.name) and name.name != "_":
+            assert isinstance(name.parent, exp.Alias | exp.TableAlias), f"{name} is not folded"
 
 
 def _register(connection):
@@ -147,6 +175,7 @@ def _with_arity(function, count):
 def shimmed():
     """Every fakesnow instance that is made within has the functions."""
     from fakesnow import cursor, instance, macros, transforms
+    from snowflake.connector import ProgrammingError
 
     own = cursor.FakeSnowflakeCursor
     execute, transform, start = own.execute, own._transform, instance.FakeSnow.__init__
@@ -158,15 +187,26 @@ def shimmed():
         _register(self.duck_conn)
 
     def executed(self, command, *args, **options):
-        return execute(self, _renamed(command), *args, **options)
+        for statement, instead in _STATEMENTS.items():
+            command = re.sub(statement, instead, command, flags=re.IGNORECASE)
+        try:
+            return execute(self, _renamed(command), *args, **options)
+        except ProgrammingError as error:
+            # In the words that dbt looks for.
+            error.msg = error.msg.replace("does not exist!", "does not exist or not authorized.")
+            raise
 
     def transformed(self, tree, params):
+        _refuse_unfolded_names(tree)
         for node in reversed(list(tree.walk())):
             if (other := _shimmed(node)) is not None:
                 node.replace(other)
         # Each of its eighty passes would copy the tree.
         with patch.object(exp.Expression, "transform", in_place):
-            return transform(self, tree, params)
+            tree = transform(self, tree, params)
+        # It would store a table's comment unescaped, under the first name in the statement.
+        tree.args.pop("table_comment", None)
+        return tree
 
     patches = [
         patch.object(instance.FakeSnow, "__init__", started),

@@ -14,7 +14,6 @@ CREATE MACRO {catalog}.sf_as_timestamp_ntz(v) AS sf_as_varchar(sf_member(v, 'TIM
 CREATE MACRO {catalog}.sf_as_timestamp_tz(v) AS sf_as_varchar(sf_member(v, 'TIMESTAMP WITH TIME ZONE'))::TIMESTAMPTZ;
 CREATE MACRO {catalog}.sf_as_timestamp_ltz(v) AS NULL::TIMESTAMPTZ;
 CREATE MACRO {catalog}.sf_as_double(v) AS TRY_CAST(v::TEXT AS DOUBLE);
-CREATE MACRO {catalog}.sf_get(v, name TEXT) AS sf_member(v, name), (v, place BIGINT) AS sf_element(v, place);
 CREATE MACRO {catalog}.sf_object_insert(o, name, v, updates := FALSE) AS sf_inserted(o, name, v, updates);
 CREATE MACRO {catalog}.sf_array_contains(v, a) AS sf_array_position(v, a) IS NOT NULL;
 CREATE MACRO {catalog}.sf_array_generate_range(a, b) AS TO_JSON(RANGE(a, b));
@@ -27,7 +26,7 @@ CREATE MACRO {catalog}.sf_regexp_replace(t, p, r) AS REGEXP_REPLACE(t, p, r, 'g'
 CREATE MACRO {catalog}.sf_regexp_substr(t, p) AS REGEXP_EXTRACT_ALL(t, p)[1], (t, p, place, nth, flags, n) AS REGEXP_EXTRACT_ALL(t, p, n)[1];
 CREATE MACRO {catalog}.sf_regexp_substr_all(t, p, place, nth, flags) AS TO_JSON(REGEXP_EXTRACT_ALL(t, p, 0, 's'));
 CREATE MACRO {catalog}.sf_collate(t, name) AS t;
-CREATE MACRO {catalog}.sf_to_char(t, format) AS STRFTIME(t, IF(format = 'YYYY-MM-DD', '%Y-%m-%d', '%Y-%m-%d %H:%M:%S.%f'));
+CREATE MACRO {catalog}.sf_to_char(t, format) AS STRFTIME(t, IF(UPPER(format) = 'YYYY-MM-DD', '%Y-%m-%d', '%Y-%m-%d %H:%M:%S.%f'));
 CREATE MACRO {catalog}.sf_try_to_date(t, format) AS TRY_CAST(t AS DATE);
 CREATE MACRO {catalog}.sf_try_to_timestamp_ntz(t, format) AS TRY_CAST(t AS TIMESTAMP);
 CREATE MACRO {catalog}.sf_try_to_timestamp_tz(t, format) AS TRY_CAST(t AS TIMESTAMPTZ);

@@ -117,6 +117,11 @@ def test_the_types_of_postgresql_give_fields():
         assert f"      {name}: {{type: {ours}" in files["people.yaml"]
 
 
+def test_a_snowflake_catalog_does_not_say_which_digits_a_number_has():
+    files, _ = drafted(of_dbt({"ID": "TEXT", "FEE": "NUMBER", "EXTRA": "OBJECT"}))
+    assert "FEE: any" in files["people.yaml"] and "extra: {type: variant" in files["people.yaml"]
+
+
 def test_a_dbt_source_is_its_table_in_a_model_for_sqlmesh():
     files, _ = drafted(of_dbt({"id": "int"}), {"winze.yaml": "target: sqlmesh"})
     assert "    schema: raw\n    table: PEOPLE\n" in files["people.yaml"]

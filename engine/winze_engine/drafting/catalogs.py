@@ -191,6 +191,9 @@ def _leaves(path: Path, type: ColumnType) -> Iterator[tuple[Path, ColumnType]]:
 def _column_type(text: str) -> ColumnType:
     from winze_engine.model.values.column_type_syntax import read_column_type
 
+    if text.lower() == "number":
+        # dbt's catalog calls every number of Snowflake's so, whatever its digits are.
+        return ANY
     try:
         # A member's name keeps its case.
         return read_column_type(text if "struct" in text.lower() else text.lower())

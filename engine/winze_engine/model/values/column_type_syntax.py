@@ -22,7 +22,7 @@ _FAMILIES: dict[Family, str] = {
     "timestamp": "TIMESTAMP",
     "local_time": "TIMESTAMPNTZ DATETIME",
     "zoned_time": "TIMESTAMPTZ TIMESTAMPLTZ",
-    "json": "JSON JSONB VARIANT",
+    "json": "JSON JSONB VARIANT OBJECT",
     "struct": "STRUCT",
     "list": "ARRAY LIST",
     "map": "MAP",

@@ -204,6 +204,7 @@ BIGQUERY: Dialect = Dialect(
         "  ELSE {1}\n"
         "END"
     ),
+    if_json="TO_JSON_STRING({0})",
     # A name means the row's own column if it has one, and otherwise the one outside.
     optional_columns=OptionalColumns(
         value=_OWN_OR_OUTER,

@@ -16,6 +16,8 @@ from winze_engine.sql.text.layout import call, case
 
 _INT_RANGE = f"BETWEEN {-(2**63)} AND {2**63 - 1}"
 _SMALL_QUOTIENT = "CAST(({0} - {0} % {1}) / {1} AS BIGINT)"
+# With its column's collation, a key would equal one in another case.
+_PLAIN_TEXT = "COLLATE(CAST({0} AS VARCHAR), '')"
 _DATE_TEXT = "TO_CHAR({0}, 'YYYY-MM-DD')"
 _TIME_TEXT = "RTRIM(RTRIM(TO_CHAR({0}, 'YYYY-MM-DD HH24:MI:SS.FF6'), '0'), '.')"
 _IN_UTC = "CAST(CONVERT_TIMEZONE('UTC', {0}) AS TIMESTAMP_NTZ)"
@@ -23,11 +25,11 @@ _FLATTENED = "(_winze_seq, _winze_name, _winze_path, _winze_index, _winze_item, 
 
 # A value of any type can be a variant, and an `AS_` function is NULL for one of another type.
 _ANY = "TO_VARIANT({0})"
-_ZONED = (
-    f"COALESCE(\n      {_IN_UTC.format(f'AS_TIMESTAMP_TZ({_ANY})')},"
-    f"\n      {_IN_UTC.format(f'AS_TIMESTAMP_LTZ({_ANY})')})"
-)
+_ZONED = f"COALESCE(AS_TIMESTAMP_TZ({_ANY}), AS_TIMESTAMP_LTZ({_ANY}))"
+_TIME = f"COALESCE(AS_TIMESTAMP_NTZ({_ANY}),\n    {_IN_UTC.format(_ZONED)})"
 _TYPE = "SPLIT_PART(SYSTEM$TYPEOF({0}), '[', 1)"
+_IS_JSON = f"{_TYPE} IN ('VARIANT', 'OBJECT', 'ARRAY')"
+_LET = "AS_VARCHAR(GET(TRANSFORM(\n  ARRAY_CONSTRUCT({1}),\n  {0} -> {2}\n), 0))"
 
 # A cast gives ten digits of a float, and JSON sixteen. Fifteen are taken if they read back alike.
 _SIXTEEN = f"TO_JSON({_ANY})"
@@ -38,6 +40,14 @@ _FIFTEEN = (
 _DIGITS = (
     f"CASE\n    WHEN TRY_CAST({_FIFTEEN} AS DOUBLE) = AS_DOUBLE({_ANY})\n"
     f"    THEN {_FIFTEEN}\n    ELSE {_SIXTEEN}\n  END"
+)
+_TIDY_DIGITS = (
+    "CASE\n"
+    "    WHEN REGEXP_LIKE(AS_VARCHAR(_digits), '.*e(-0[1-4]|[+]0[0-9]|[+]1[0-5])')\n"
+    "    THEN RTRIM(RTRIM(\n"
+    "      CAST(TRY_CAST(AS_VARCHAR(_digits) AS DECIMAL(38, 20)) AS VARCHAR), '0'), '.')\n"
+    "    ELSE REGEXP_REPLACE(AS_VARCHAR(_digits), '[.]?0*e', 'e')\n"
+    "  END"
 )
 
 
@@ -95,7 +105,12 @@ SNOWFLAKE: Dialect = Dialect(
         BASICS,
         trim=_trim,
         concat_ws=_concat_ws,
-        texts={"date": _DATE_TEXT, "timestamp": _TIME_TEXT, "variant": "TO_JSON({0})"},
+        texts={
+            "string": _PLAIN_TEXT,
+            "date": _DATE_TEXT,
+            "timestamp": _TIME_TEXT,
+            "variant": "TO_JSON({0})",
+        },
         # A product has at most 12 decimals, unless a factor has more.
         widens_products=False,
         extreme="{0}_IGNORE_NULLS({1})",
@@ -190,31 +205,19 @@ SNOWFLAKE: Dialect = Dialect(
         "  INPUT => ARRAY_GENERATE_RANGE(0, DATEDIFF(DAY, {0}, {1}) + 1)\n"
         f") AS counted {_FLATTENED}",
     ),
-    column_json=(
-        "CASE\n"
-        f"  WHEN {_TYPE} IN ('VARIANT', 'OBJECT', 'ARRAY') THEN TO_JSON({_ANY})\n"
-        "  ELSE CAST({0} AS VARCHAR)\n"
-        "END"
-    ),
+    column_json=f"CASE WHEN {_IS_JSON}\n  THEN TO_JSON({_ANY}) ELSE {_PLAIN_TEXT} END",
     column_text=(
-        "CASE\n"
-        f"  WHEN {_TYPE} = 'DATE' THEN {_DATE_TEXT.format(f'AS_DATE({_ANY})')}\n"
-        f"  WHEN {_TYPE} LIKE 'TIMESTAMP%' THEN COALESCE(\n"
-        f"    {_TIME_TEXT.format(f'AS_TIMESTAMP_NTZ({_ANY})')},\n"
-        f"    {_TIME_TEXT.format(_ZONED)} || 'Z')\n"
-        f"  WHEN {_TYPE} = 'VARIANT' THEN {snowflake_json.TEXT.format(_ANY)}\n"
-        f"  WHEN {_TYPE} = 'FLOAT' THEN {{2}}\n"
+        "CASE LEFT(SYSTEM$TYPEOF({0}), 5)\n"
+        f"  WHEN 'DATE[' THEN {_DATE_TEXT.format(f'AS_DATE({_ANY})')}\n"
+        f"  WHEN 'TIMES' THEN {_TIME_TEXT.format(_TIME)}\n"
+        "    || CASE WHEN SYSTEM$TYPEOF({0}) LIKE '%NTZ%' THEN '' ELSE 'Z' END\n"
+        f"  WHEN 'VARIA' THEN {snowflake_json.TEXT.format(_ANY)}\n"
+        "  WHEN 'FLOAT' THEN {2}\n"
         "  ELSE {1}\n"
         "END"
     ),
     if_json=f"TO_JSON({_ANY})",
-    float_text=(
-        "CASE\n"
-        f"  WHEN REGEXP_LIKE({_SIXTEEN}, '.*e(-0[1-4]|[+]0[0-9]|[+]1[0-5])')\n"
-        f"  THEN RTRIM(RTRIM(CAST(TRY_CAST({_DIGITS} AS DECIMAL(38, 20)) AS VARCHAR), '0'), '.')\n"
-        f"  ELSE REGEXP_REPLACE({_DIGITS}, '[.]?0*e', 'e')\n"
-        "END"
-    ),
+    float_text=_LET.format("_digits", _DIGITS, _TIDY_DIGITS),
     is_inexact=f"({_TYPE} = 'FLOAT' AND ABS(AS_DOUBLE({_ANY})) >= {2**53})",
     # In an OBJECT, as in any JSON, case counts.
     has_struct="FALSE",
@@ -236,13 +239,13 @@ SNOWFLAKE: Dialect = Dialect(
         "list": "array",
     },
     json_document=snowflake_json.DOCUMENT,
-    is_valid_json=f"{_TYPE} IN ('VARIANT', 'OBJECT', 'ARRAY')",
+    is_valid_json=_IS_JSON,
     valid_document=snowflake_json.VALID_DOCUMENT,
     address=snowflake_json.address,
     member_text=snowflake_json.member_text,
     member_json=snowflake_json.member_json,
     json_editing=snowflake_json.EDITING,
-    elements="AS_ARRAY(GET({}, {}))".format,
+    elements=snowflake_json.elements,
     unnest=Spread(
         "_winze_item AS {1}, _winze_index AS {2}",
         f"CROSS JOIN LATERAL FLATTEN(INPUT => {{0}}, OUTER => TRUE)\n  AS listed {_FLATTENED}",
@@ -253,9 +256,10 @@ SNOWFLAKE: Dialect = Dialect(
     row="ARRAY_CONSTRUCT({0})",
     json_value=snowflake_json.VALUE,
     json_object=snowflake_json.object_of,
-    let="AS_VARCHAR(GET(TRANSFORM(\n  ARRAY_CONSTRUCT({1}),\n  {0} -> {2}\n), 0))",
+    let=_LET,
     row_texts=snowflake_json.RAW_OF,
     lists_columns=True,
+    row_texts_are_exact=True,
     row_json=snowflake_json.row_json,
     raw_text=snowflake_json.RAW_TEXT,
     raw_with=snowflake_json.RAW_WITH,
@@ -276,6 +280,6 @@ SNOWFLAKE: Dialect = Dialect(
     rough_day=(
         f"COALESCE(\n  TRY_TO_DATE(LEFT(AS_VARCHAR({_ANY}), 10), 'YYYY-MM-DD'),\n"
         f"  AS_DATE({_ANY}),\n"
-        f"  CAST(COALESCE(AS_TIMESTAMP_NTZ({_ANY}), {_ZONED}) AS DATE)\n)"
+        f"  CAST({_TIME} AS DATE)\n)"
     ),
 )

@@ -10,6 +10,7 @@ from winze_engine.sql.text.layout import call
 
 TEXT = "COALESCE(AS_VARCHAR({0}), NULLIF(TO_JSON({0}), 'null'))"
 
+_NULL = "TRY_PARSE_JSON('null')"
 _GAP = r"[ \t\n\r]*"
 _STRING = r'"([^"\\[:cntrl:]]|\x7F|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 _NUMBER = "-?(0|[1-9][0-9]*)([.][0-9]+)?([eE][+-]?[0-9]+)?"
@@ -79,6 +80,11 @@ def member_json(document: str, path: str) -> str:
     return _unmarked(f"TO_JSON(GET({document}, {path}))")
 
 
+def elements(document: str, path: str) -> str:
+    """FLATTEN would pass over the NULL that an ARRAY can hold, so that becomes JSON's."""
+    return f"TRANSFORM(AS_ARRAY(GET({document}, {path})), _one -> COALESCE(_one, {_NULL}))"
+
+
 def object_of(texts: Mapping[str, str]) -> str:
     pairs = [f"{string(name)}, {text}" for name, text in texts.items()]
     return f"TO_VARIANT({call('OBJECT_CONSTRUCT_KEEP_NULL', pairs)})"
@@ -116,7 +122,7 @@ def _changed(condition: str) -> str:
         f"  FILTER({_KEYS}, _key -> {condition}),\n"
         "  AS_OBJECT({0}),\n"
         "  (_row, _column) -> OBJECT_INSERT(_row, AS_VARCHAR(_column),\n"
-        "    COALESCE(TO_VARIANT({2}), TRY_PARSE_JSON('null')), TRUE)\n"
+        f"    COALESCE(TO_VARIANT({{2}}), {_NULL}), TRUE)\n"
         "))"
     )
 
@@ -136,6 +142,10 @@ RAW_CONTENT = (
     f"  ARRAY_SORT(FILTER({_KEYS}, _key -> {_IS_OWN} AND AS_VARCHAR({_VALUE}) IS NOT NULL)),\n"
     f"  _key -> ARRAY_CONSTRUCT(_key, {_VALUE})\n))"
 )
+RAW_PLUS = (
+    "TO_VARIANT(OBJECT_INSERT(\n"
+    f"  AS_OBJECT({{0}}), {{1}}, COALESCE(TO_VARIANT({{2}}), {_NULL}), TRUE\n))"
+)
 RAW_NAMES = f"TRANSFORM({_KEYS}, _key -> LOWER(AS_VARCHAR(_key)))"
 RAW_VALUES = f"TRANSFORM({_KEYS}, _key -> {_VALUE})"
 
@@ -147,9 +157,3 @@ def row_json(row_texts: str, texts: Mapping[str, str]) -> str:
     for name, text in texts.items():
         row = RAW_PLUS.format(row, string(name), text)
     return row
-
-
-RAW_PLUS = (
-    "TO_VARIANT(OBJECT_INSERT(\n"
-    "  AS_OBJECT({0}), {1}, COALESCE(TO_VARIANT({2}), TRY_PARSE_JSON('null')), TRUE\n))"
-)

@@ -11,15 +11,12 @@ STRUCT, JSON_STRING, INEXACT, NUMBER = "struct:", "string:", "inexact:", "number
 @Macro
 def note(dialect: Dialect, column: str, name: str) -> str:
     """A note of a struct, a string in JSON, a float too large for a key, or a number. Or NULL."""
-    json, text = reading.if_json(dialect, column), reading.text(dialect, column)
+    first = dialect.left(reading.if_json(dialect, column), 1)
     is_string = f"{reading.type_of(dialect, column)} IN ('json', 'jsonb', 'variant')"
     kinds = [
         (f"{column} IS NULL", "NULL"),
         (dialect.has_struct.format(column), f"'{STRUCT}'"),
-        (
-            f"{is_string} AND {dialect.left(json, 1)} = '\"' AND {text} <> {json}",
-            f"'{JSON_STRING}'",
-        ),
+        (f"{is_string} AND {first} = '\"'", f"'{JSON_STRING}'"),
         (dialect.is_inexact.format(column), f"'{INEXACT}'"),
         (reading.is_number(dialect, column), f"'{NUMBER}'"),
     ]

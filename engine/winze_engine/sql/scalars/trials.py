@@ -19,6 +19,7 @@ from winze_engine.sql.scalars.scope import Scope
 
 # Where parts cannot be named, an expression's SQL may be this long, and this much for a character.
 _ROOM, _ROOM_FOR_A_CHARACTER = 100_000, 500
+_MAY_BE_REFUSED = ("multiply", "divide", "parse_ts", "parse_date")
 
 
 class _Naming(Scope):
@@ -47,7 +48,7 @@ def _too_long() -> Invalid:
 
 @lru_cache(maxsize=16384)
 def try_chain(dialect: Dialect, chain: Chain) -> None:
-    if any(call.step or call.name in ("multiply", "divide") for call in chain.calls):
+    if any(call.step or call.name in _MAY_BE_REFUSED for call in chain.calls):
         lower_chain(_Naming(dialect), before_rates(chain), Scalar("text"))
 
 
