@@ -19,7 +19,8 @@ from winze_engine.sql.dialects import DIALECTS
 from winze_engine.targets.dbt.metricflow.layer import layer_of
 from winze_engine.targets.semantic.spellings import SPELLINGS
 
-ROWS = drawn.rows_from(0)
+# BigQuery's evaluator compares every row of a join with every other.
+ROWS = {source: rows[::5] for source, rows in drawn.rows_from(0).items()}
 # A question takes seconds there, so only one in so many is asked.
 EVERY = 1 if os.environ.get("WINZE_METRIC_SEEDS") else 7
 PERCENTILES = {"median_sale", "p90_units", "median_2w"}
