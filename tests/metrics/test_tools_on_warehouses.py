@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from datetime import date
 from types import SimpleNamespace
 
 import pytest
@@ -14,15 +15,15 @@ from tests.metrics.test_in_the_tools import LEFT_OUT, check_cube, check_metricfl
 from tests.metrics.tools import MetricFlowWithoutAdapter, ask_cube
 from tests.runners import Dbt
 from tests.support import compiled, engine_of
+from tests.warehouses import take_on_trust
 from winze_engine.sql.asking.warehouse import Warehouse
 from winze_engine.sql.dialects import DIALECTS
 from winze_engine.targets.dbt.metricflow.layer import layer_of
 from winze_engine.targets.semantic.spellings import SPELLINGS
 
-# BigQuery's evaluator compares every row of a join with every other.
-ROWS = {source: rows[::5] for source, rows in drawn.rows_from(0).items()}
-# A question takes seconds there, so only one in so many is asked.
-EVERY = 1 if os.environ.get("WINZE_METRIC_SEEDS") else 7
+# A question takes seconds there. With WINZE_METRIC_SEEDS set, all are asked, of all the rows.
+IS_SOAK = "WINZE_METRIC_SEEDS" in os.environ
+EVERY = 1 if IS_SOAK else 7
 PERCENTILES = {"median_sale", "p90_units", "median_2w"}
 
 on_warehouses = pytest.mark.parametrize(
@@ -30,9 +31,22 @@ on_warehouses = pytest.mark.parametrize(
 )
 
 
+def rows_for(database):
+    """BigQuery's evaluator compares every row of a join with every other."""
+    rows = drawn.rows_from(0)
+    if IS_SOAK and database.name != "bigquery":
+        return rows
+    return {source: [*filter(is_in_spring, given)] for source, given in rows.items()}
+
+
+def is_in_spring(row):
+    days = (value.isoformat() for value in row.values() if isinstance(value, date))
+    return all("2024-01-25" < day < "2024-04-02" for day in days)
+
+
 @pytest.fixture(scope="module")
 def engine(database):
-    return build(database, ROWS)
+    return build(database, rows_for(database))
 
 
 def in_drawn_schemas(text):
@@ -52,18 +66,21 @@ def test_cube_gives_the_oracles_figures(database, engine):
         return [[v.ToDatetime() if hasattr(v, "ToDatetime") else v for v in row] for row in found]
 
     warehouse = SimpleNamespace(dialect=database.name, literal=database.dialect.string, rows=rows)
-    check_cube(warehouse, Oracle(ROWS), database.name, EVERY)
+    check_cube(warehouse, Oracle(rows_for(database)), database.name, EVERY)
 
 
 @pytest.mark.system
 @on_warehouses
-def test_metricflow_gives_the_oracles_figures(database, engine, duckdb_warehouse, tmp_path):
+def test_metricflow_gives_the_oracles_figures(
+    database, engine, duckdb_warehouse, tmp_path, monkeypatch
+):
     context = Warehouse(engine.index, database.dialect)
     for mart in engine.index.names("mart"):
         for view in layer_of(("mart", mart), context).views:
             kind = "TABLE" if database.name == "bigquery" else "VIEW"
             database.query(f"CREATE {kind} drawn_gold.{view.name} AS {view.sql}")
     # To parse, any adapter will do.
+    take_on_trust(database.name, monkeypatch)
     duckdb_warehouse.dialect = database.name
     dbt = Dbt(duckdb_warehouse, tmp_path)
     dbt.compile(drawn.MODEL)
@@ -71,7 +88,7 @@ def test_metricflow_gives_the_oracles_figures(database, engine, duckdb_warehouse
     manifest = json.dumps(json.loads((dbt.project / "target/semantic_manifest.json").read_text()))
     tool = MetricFlowWithoutAdapter(in_drawn_schemas(manifest), database)
     lacking = () if database.name == "databricks" else PERCENTILES
-    check_metricflow(tool, Oracle(ROWS), database.name, lacking, EVERY)
+    check_metricflow(tool, Oracle(rows_for(database)), database.name, lacking, EVERY)
 
 
 @pytest.mark.system

@@ -55,7 +55,7 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     # One character that a literal should not hold.
     character: Callable[[str], str]
     types: Mapping[str, str]
-    # A message: a condition that stops the statement, showing it.
+    # A message: a condition that stops the statement, showing it. For NULL it is NULL.
     stop: str
     # Whether a CASE may work out a branch that it does not take, and raise there.
     takes_every_branch: bool = False

@@ -104,7 +104,7 @@ SPARK: Dialect = Dialect(
         "timestamp": "TIMESTAMP_NTZ",
         "variant": "STRING",
     },
-    stop="CAST(RAISE_ERROR({0}) AS BOOLEAN)",
+    stop="CASE WHEN {0} IS NOT NULL THEN CAST(RAISE_ERROR({0}) AS BOOLEAN) END",
     trim=f"BTRIM({{0}}, {BLANKS})",
     unpadded=f"BTRIM({{0}}, {BLANKS})",
     # Spark turns a few letters into two, which DuckDB cannot, so text that grows is redone
