@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.history.things import QUARANTINE, deliver, thing
+from tests.history.things import QUARANTINE, deliver, raw_rows, thing
 from tests.runners import Stopped, anywhere, on
 from winze_engine.preview import MASK
 
@@ -23,7 +23,7 @@ def test_a_reject_has_its_private_values_masked(runner, materialization):
     deliver(runner, 1, ("hush", "bad", '{"mail": "hush", "town": "Ely"}', "hush"), columns=COLUMNS)
     runner.deploy(model(f"materialization: {materialization}", QUARANTINE))
     text = runner.warehouse.json_text
-    [raw] = runner.warehouse.json(f"SELECT {text('raw')} FROM silver.thing__reject")
+    [raw] = raw_rows(runner)
     [key] = runner.warehouse.json(f"SELECT {text('key_values')} FROM silver.thing__reject")
     assert (raw["id"], raw["pin"], raw["n"], key) == (MASK, MASK, "bad", {"id": MASK})
     assert "Ely" in raw["doc"] and "hush" not in str(

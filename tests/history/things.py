@@ -33,11 +33,16 @@ def rows(runner, column="n", table="thing"):
     return dict(found)
 
 
-def rejects(runner, condition="resolved_at IS NULL"):
-    """By key, the value of `n`."""
+def raw_rows(runner, condition="TRUE"):
+    """Of the rejects, with names in lower case, which on Snowflake they are not."""
     raw = runner.warehouse.json_text("raw")
     found = runner.warehouse.json(f"SELECT {raw} FROM silver.thing__reject WHERE {condition}")
-    return sorted((row["id"], row["n"]) for row in found)
+    return [{name.lower(): value for name, value in row.items()} for row in found]
+
+
+def rejects(runner, condition="resolved_at IS NULL"):
+    """By key, the value of `n`."""
+    return sorted((row["id"], row["n"]) for row in raw_rows(runner, condition))
 
 
 def everything_stored(runner, *schemas):

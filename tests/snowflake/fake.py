@@ -6,6 +6,7 @@ mean here, and nothing about what Snowflake itself does.
 
 import json
 import re
+import sys
 from contextlib import ExitStack, contextmanager
 from decimal import Context, Decimal
 from functools import partialmethod
@@ -180,7 +181,7 @@ def shimmed():
     own = cursor.FakeSnowflakeCursor
     execute, transform, start = own.execute, own._transform, instance.FakeSnow.__init__
     in_place = partialmethod(exp.Expression.transform, copy=False)
-    their_macros = macros.creation_sql
+    their_macros, describe = macros.creation_sql, own._describe_last_sql
 
     def started(self, *args, **options):
         start(self, *args, **options)
@@ -195,6 +196,15 @@ def shimmed():
             # In the words that dbt looks for.
             error.msg = error.msg.replace("does not exist!", "does not exist or not authorized.")
             raise
+
+    def described(self):
+        """It parses the statement again, which the shims have made deeper."""
+        limit = sys.getrecursionlimit()
+        sys.setrecursionlimit(limit * 4)
+        try:
+            return describe(self)
+        finally:
+            sys.setrecursionlimit(limit)
 
     def transformed(self, tree, params):
         _refuse_unfolded_names(tree)
@@ -212,6 +222,7 @@ def shimmed():
         patch.object(instance.FakeSnow, "__init__", started),
         patch.object(own, "execute", executed),
         patch.object(own, "_transform", transformed),
+        patch.object(own, "_describe_last_sql", described),
         # It takes `$1` in a string for a variable, and DECIMAL(38, 0) for 64 bits.
         patch.object(own, "_inline_variables", lambda self, sql: sql),
         patch.object(transforms, "integer_precision", lambda node: node),

@@ -16,8 +16,6 @@ from winze_engine.sql.text.layout import call, case
 
 _INT_RANGE = f"BETWEEN {-(2**63)} AND {2**63 - 1}"
 _SMALL_QUOTIENT = "CAST(({0} - {0} % {1}) / {1} AS BIGINT)"
-# With its column's collation, a key would equal one in another case.
-_PLAIN_TEXT = "COLLATE(CAST({0} AS VARCHAR), '')"
 _DATE_TEXT = "TO_CHAR({0}, 'YYYY-MM-DD')"
 _TIME_TEXT = "RTRIM(RTRIM(TO_CHAR({0}, 'YYYY-MM-DD HH24:MI:SS.FF6'), '0'), '.')"
 _IN_UTC = "CAST(CONVERT_TIMEZONE('UTC', {0}) AS TIMESTAMP_NTZ)"
@@ -106,7 +104,6 @@ SNOWFLAKE: Dialect = Dialect(
         trim=_trim,
         concat_ws=_concat_ws,
         texts={
-            "string": _PLAIN_TEXT,
             "date": _DATE_TEXT,
             "timestamp": _TIME_TEXT,
             "variant": "TO_JSON({0})",
@@ -205,7 +202,7 @@ SNOWFLAKE: Dialect = Dialect(
         "  INPUT => ARRAY_GENERATE_RANGE(0, DATEDIFF(DAY, {0}, {1}) + 1)\n"
         f") AS counted {_FLATTENED}",
     ),
-    column_json=f"CASE WHEN {_IS_JSON}\n  THEN TO_JSON({_ANY}) ELSE {_PLAIN_TEXT} END",
+    column_json=f"CASE WHEN {_IS_JSON}\n  THEN TO_JSON({_ANY}) ELSE CAST({{0}} AS VARCHAR) END",
     column_text=(
         "CASE LEFT(SYSTEM$TYPEOF({0}), 5)\n"
         f"  WHEN 'DATE[' THEN {_DATE_TEXT.format(f'AS_DATE({_ANY})')}\n"
