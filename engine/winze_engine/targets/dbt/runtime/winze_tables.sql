@@ -22,7 +22,7 @@
 {% endmacro %}
 
 {% macro winze_beside(relation, name) %}
-  {% do return(api.Relation.create(relation.database, relation.schema, name, type='table')) %}
+  {% do return(api.Relation.create(relation.database, relation.schema, name, type='table', quote_policy=relation.quote_policy)) %}
 {% endmacro %}
 
 {# On Snowflake, a name that needs quotes has them in its alias. #}
