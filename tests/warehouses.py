@@ -1,6 +1,7 @@
 """The databases that SQLMesh and dbt build in, as a test loads and reads them."""
 
 import json
+from functools import partialmethod
 
 import duckdb
 import pytest
@@ -187,7 +188,11 @@ def spark_warehouse(spark_session):
 
 @pytest.fixture
 def databricks_warehouse(spark_warehouse, monkeypatch):
+    from sqlmesh.core.engine_adapter import SparkEngineAdapter as Adapter
+
     take_on_trust("databricks", monkeypatch)
+    # Or SQLMesh would translate each query for Spark, and lose its VARIANTs.
+    monkeypatch.setattr(Adapter, "_to_sql", partialmethod(Adapter._to_sql, dialect="databricks"))
     return DatabricksWarehouse(spark_warehouse.session)
 
 

@@ -247,7 +247,9 @@ def test_an_archived_column_of_any_type_reads_as_it_does_in_its_source(runner):
         "whole: {from: $.j}, miscased: {from: $.s.a, quality: [{rule: coercible, on_fail: flag}]}"
     )
     both = entity("fresh", fields) + mapping("src", "fresh", read)
-    runner.deploy(thing(INCREMENTAL, fields=fields, read=read) + both)
+    # Trino reads a nested column in its source only if that is declared.
+    nested = 'columns: {s: "struct(a int)", l: "int[]"}' if dialect == "trino" else None
+    runner.deploy(thing(INCREMENTAL, fields=fields, read=read, declared=nested) + both)
     shown = f"SELECT {', '.join(paths)}, {runner.warehouse.json_text('whole')}, _quality_flags"
     [archived] = runner.warehouse.rows(f"{shown} FROM silver.thing")
     assert [archived] == runner.warehouse.rows(f"{shown} FROM silver.fresh")

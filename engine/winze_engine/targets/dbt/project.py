@@ -33,6 +33,7 @@ from winze_engine.targets.target import SqlTarget
 from winze_engine.targets.yaml_text import dump, without_jinja
 from winze_selectors import Relation
 
+_SLOT = "{{ winze_slot("
 _PROJECT = """\
 # This file is yours: winze writes it only when it is missing.
 name: winze
@@ -76,7 +77,7 @@ class Dbt(SqlTarget):
     def slot(self, kind: str, default: str, *args: str | Sql | Relation) -> str:
         texts = (self.name_of(a) if isinstance(a, Relation) else a for a in args)
         arguments = [as_jinja(a.text) if isinstance(a, Sql) else repr(a) for a in texts]
-        return f"{{{{ winze_slot({', '.join([repr(kind), as_jinja(default), *arguments])}) }}}}"
+        return f"{_SLOT}{', '.join([repr(kind), as_jinja(default), *arguments])}) }}}}"
 
     def each_column(self, source: Relation, skipped: str, template: str) -> str:
         """A unit test does not say which columns its rows have, so it takes those that are sure."""
@@ -220,7 +221,8 @@ class Dbt(SqlTarget):
                 return "winze_patch", self.patch_options(table, patch, self.name_of)
         if table.load == Load.VIEW:
             return "view", None
-        return "winze_replace" if self.dialect.lists_columns else "table", None
+        has_slots = self.dialect.lists_columns and table.query and _SLOT in table.query.sql
+        return "winze_replace" if has_slots or self.dialect.name == "trino" else "table", None
 
     def _guard(self, table: Table) -> str:
         return (

@@ -37,7 +37,7 @@
     {% do winze_execute('DROP TABLE ' ~ obsolete) if obsolete %}
     {% if home.name != options.name and own.name != home.name %}
       {# Whatever the source is called from now on, it finds these rows. #}
-      {% do winze_rewrite(own.table, 'SELECT * FROM ' ~ this ~ " WHERE kind = 'run'") %}
+      {% do winze_rewrite(own.table, 'SELECT * FROM ' ~ this ~ " WHERE kind = 'run'", options.get('layout', '')) %}
     {% endif %}
   {% endif %}
   {% do run_hooks(post_hooks, inside_transaction=true) %}

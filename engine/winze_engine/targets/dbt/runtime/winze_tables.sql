@@ -22,7 +22,8 @@
 {% endmacro %}
 
 {% macro winze_beside(relation, name) %}
-  {% do return(api.Relation.create(relation.database, relation.schema, name, type='table', quote_policy=relation.quote_policy)) %}
+  {% set table, quoted = api.Relation.create(relation.database, relation.schema, name, type='table'), relation.quote_policy %}
+  {% do return(table.quote(quoted.database, quoted.schema, quoted.identifier)) %}
 {% endmacro %}
 
 {# On Snowflake, a name that needs quotes has them in its alias. #}

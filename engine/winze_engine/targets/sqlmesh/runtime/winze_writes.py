@@ -142,7 +142,7 @@ class Write:
         if rows not in self.columns:
             self.columns[rows] = self.readable_columns(rows)
         return ", ".join(
-            template.sql(self.adapter.dialect)
+            template.sql(self.model.dialect)
             .replace("src._winze_stored", f"src.{self.db.quoted(name)}")
             .replace("src._winze_column", value)
             .replace("'_winze_name'", self.db.text(name))
