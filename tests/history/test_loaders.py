@@ -220,7 +220,7 @@ TYPED = {
     "duckdb": {"s": "{A: 1}", "j": """'"12"'::JSON""", "z": f"{ZONED}::TIMESTAMPTZ", "l": "[1, 2]"},
     "postgres": {"s": """'{"A": 1}'::JSONB""", "j": """'"12"'::JSONB""", "z": f"{ZONED}::TIMESTAMPTZ", "l": "ARRAY[1, 2]", "f": "1e15::FLOAT8"},
     "spark": {"s": "NAMED_STRUCT('A', 1)", "j": """'"12"'""", "z": f"TIMESTAMP {ZONED}", "l": "ARRAY(1)", "t": "TIMESTAMP_NTZ '2024-01-01 10:00:00'"},
-    "trino": {"s": "CAST(ROW(1) AS ROW(a INT))", "j": """'"12"'""", "z": f"TIMESTAMP {ZONED}", "l": "ARRAY[1]", "unread": "X'00FF'"},
+    "trino": {"s": """'{"A": 1}'""", "j": """'"12"'""", "z": f"TIMESTAMP {ZONED}", "l": "'[1]'", "bytes": "X'00FF'", "nested": "ARRAY[CAST(ROW(1) AS ROW(a INT))]"},
     "bigquery": {"s": "STRUCT(1 AS A)", "j": """JSON '"12"'""", "z": f"TIMESTAMP {ZONED}", "l": "[1]", "d": "'1.50'", "t": "DATETIME '2024-01-01 10:00:00'"},
 }  # fmt: skip
 TYPED["databricks"] = TYPED["spark"] | {"j": """PARSE_JSON('"12"')"""}
@@ -247,13 +247,17 @@ def test_an_archived_column_of_any_type_reads_as_it_does_in_its_source(runner):
         "whole: {from: $.j}, miscased: {from: $.s.a, quality: [{rule: coercible, on_fail: flag}]}"
     )
     both = entity("fresh", fields) + mapping("src", "fresh", read)
-    # Trino reads a nested column in its source only if that is declared.
-    nested = 'columns: {s: "struct(a int)", l: "int[]"}' if dialect == "trino" else None
-    runner.deploy(thing(INCREMENTAL, fields=fields, read=read, declared=nested) + both)
+    runner.deploy(thing(INCREMENTAL, fields=fields, read=read) + both)
     shown = f"SELECT {', '.join(paths)}, {runner.warehouse.json_text('whole')}, _quality_flags"
     [archived] = runner.warehouse.rows(f"{shown} FROM silver.thing")
     assert [archived] == runner.warehouse.rows(f"{shown} FROM silver.fresh")
     assert archived[4:7] == ("1.50", "1000000000000000", "2024-01-01 10:00:00")
+    if dialect == "trino":
+        # It cannot cast these to text, so a full entity reads them only if they are declared.
+        [raw] = runner.warehouse.json(
+            "SELECT raw FROM winze_archive.src__archive WHERE kind = 'row'"
+        )
+        assert (raw["bytes"], raw["nested"]) == ("00FF", '[{"a":1}]')
 
 
 @on("dbt-duckdb")
