@@ -222,6 +222,7 @@ TYPED = {
     "spark": {"s": "NAMED_STRUCT('A', 1)", "j": """'"12"'""", "z": f"TIMESTAMP {ZONED}", "l": "ARRAY(1)", "t": "TIMESTAMP_NTZ '2024-01-01 10:00:00'"},
     "trino": {"s": """'{"A": 1}'""", "j": """'"12"'""", "z": f"TIMESTAMP {ZONED}", "l": "'[1]'", "bytes": "X'00FF'", "nested": "ARRAY[CAST(ROW(1) AS ROW(a INT))]"},
     "bigquery": {"s": "STRUCT(1 AS A)", "j": """JSON '"12"'""", "z": f"TIMESTAMP {ZONED}", "l": "[1]", "d": "'1.50'", "t": "DATETIME '2024-01-01 10:00:00'"},
+    "snowflake": {"s": """AS_OBJECT(TRY_PARSE_JSON('{"A": 1}'))""", "j": """TRY_PARSE_JSON('"12"')""", "z": f"{ZONED}::TIMESTAMP_TZ", "l": "ARRAY_CONSTRUCT(1)", "f": "1e15::FLOAT"},
 }  # fmt: skip
 TYPED["databricks"] = TYPED["spark"] | {"j": """PARSE_JSON('"12"')"""}
 

@@ -1,5 +1,6 @@
 """fakesnow as a warehouse, for the real SQLMesh and dbt-snowflake."""
 
+import json
 from unittest.mock import patch
 
 import pytest
@@ -9,6 +10,13 @@ from tests.warehouses import Warehouse, take_on_trust
 from winze_engine.sql.dialects import DIALECTS
 
 _ACCOUNT = {"account": "none", "user": "winze", "password": "none", "database": "DW"}
+_VARIANT = 5
+
+
+def _value(given, type):
+    """The connector gives an ARRAY as its JSON, and fakesnow calls its type VARIANT."""
+    is_list = type == _VARIANT and str(given).startswith("[")
+    return json.loads(given) if is_list else given
 
 
 class SnowflakeWarehouse(Warehouse):
@@ -19,7 +27,10 @@ class SnowflakeWarehouse(Warehouse):
         self.connection = connection
 
     def rows(self, sql):
-        return [tuple(row) for row in self.connection.cursor().execute(sql).fetchall()]
+        cursor = self.connection.cursor().execute(sql)
+        rows = cursor.fetchall()
+        types = [column.type_code for column in cursor.description] if rows else []
+        return [tuple(map(_value, row, types)) for row in rows]
 
     def load(self, table, columns, rows, schema="bronze"):
         """As a loader would, it leaves a name in lower case to be folded."""

@@ -176,6 +176,7 @@ def account_day_after_day(runner, materialization):
         f"SELECT {runner.warehouse.json_text('raw')} FROM silver.stock__reject "
         "WHERE _source_row_id = 'worded'"
     )
+    raw = {name.lower(): value for name, value in raw.items()}
     assert (raw["size"], "secret" in raw) == ("many", False)
 
     for days_later in (31, 1):

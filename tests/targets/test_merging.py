@@ -1,12 +1,14 @@
 """A merged entity in the real tools."""
 
 import json
+import re
 from datetime import datetime
 from decimal import Decimal
 
 import pytest
 
 from tests.runners import Stopped, anywhere, on, on_both_tools
+from winze_engine.sql.dialects import DIALECTS
 
 MODEL = """
 spec_version: 1
@@ -166,12 +168,13 @@ fields:
     "dbt-bigquery",
 )
 def test_a_models_text_stays_text(runner):
-    warehouse, q = runner.warehouse, runner.warehouse.quote
+    warehouse, name = runner.warehouse, DIALECTS[runner.warehouse.dialect].identifier
     rows = [(i, ["NO", "010"][i % 2], "2024-03-01T10:00:00+02:00") for i in range(len(LITERALS))]
-    warehouse.load(f"{q}group{q}", ["table:INT", "Order No", "@timestamp"], rows)
+    warehouse.load(name("group"), ["table:INT", "Order No", "@timestamp"], rows)
     runner.deploy(AWKWARD)
+    off = "OFF" if warehouse.dialect == "snowflake" else "off"
     query = 'SELECT "Größe", "off", CAST("from" AS DATE) FROM silver."Order" ORDER BY "select"'
-    assert warehouse.rows(query.replace('"', q)) == [
+    assert warehouse.rows(re.sub('"(.*?)"', lambda quoted: name(quoted[1]), query)) == [
         (literal, ["Norway", "1.10"][i % 2], datetime(2024, 3, 1).date())
         for i, literal in enumerate(LITERALS)
     ]
@@ -183,7 +186,7 @@ def test_a_models_text_stays_text(runner):
         assert model["columns"]["Größe"]["description"] == ""
     else:
         model = runner.context().get_model('silver."Order"')
-        assert (model.description, model.owner, model.column_descriptions["off"]) == (
+        assert (model.description, model.owner, model.column_descriptions[off]) == (
             DESCRIPTION,
         ) * 3
 

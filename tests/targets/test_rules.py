@@ -41,8 +41,8 @@ RULES = {
 
 @anywhere("sqlmesh-duckdb", "dbt-postgres", "sqlmesh-spark", "dbt-trino", "sqlmesh-bigquery")
 def test_each_field_rule_fires_on_just_its_violations(runner):
-    on_spark = runner.warehouse.dialect in ("spark", "databricks")
-    rules = {name: rule for name, rule in RULES.items() if not (on_spark and name == "normalize")}
+    lacks = "normalize" if runner.warehouse.dialect in ("spark", "databricks", "snowflake") else ""
+    rules = {name: rule for name, rule in RULES.items() if name != lacks}
     rows, expected = [], {}
     for name, (_, _, _, good, bad) in rules.items():
         for number, value in enumerate([*good, *bad]):
