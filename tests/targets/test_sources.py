@@ -79,7 +79,7 @@ def test_each_loaders_latest_version_stands_and_a_deletion_takes_its_key(runner)
     [raw] = runner.warehouse.json(
         f"SELECT {runner.warehouse.json_text('raw')} FROM silver.item__reject"
     )
-    assert raw.keys() == {"id", "n", "seen", "_fivetran_synced", "_fivetran_deleted"}
+    assert set(map(str.lower, raw)) == {"id", "n", "seen", "_fivetran_synced", "_fivetran_deleted"}
     arrival = (
         f"SELECT CAST(_ingested_at AS {runner.warehouse.text}) FROM silver.item WHERE id = 'd'"
     )
