@@ -217,4 +217,8 @@ def anywhere(*stacks):
     return lambda test: pytest.mark.anywhere(on_them(test))
 
 
-on_both_tools = on("sqlmesh-duckdb", "dbt-duckdb")
+def both_tools(*databases):
+    return [f"{tool}-{database}" for database in databases for tool in RUNNERS]
+
+
+on_both_tools = on(*both_tools("duckdb"))
