@@ -159,12 +159,10 @@ fields:
 def test_a_models_text_stays_text(runner):
     warehouse, name = runner.warehouse, DIALECTS[runner.warehouse.dialect].identifier
     rows = [(i, ["NO", "010"][i % 2], "2024-03-01T10:00:00+02:00") for i in range(len(LITERALS))]
-    warehouse.load(name("group"), ["table:INT", "Order No", "@timestamp"], rows)
-    runner.deploy(AWKWARD)
     off = "OFF" if warehouse.dialect == "snowflake" else "off"
     # BigQuery has no column with an `@` in its name.
     stamp = "#timestamp" if warehouse.dialect == "bigquery" else "@timestamp"
-    warehouse.load(f"{q}group{q}", ["table:INT", "Order No", stamp], rows)
+    warehouse.load(name("group"), ["table:INT", "Order No", stamp], rows)
     runner.deploy(AWKWARD.replace("@timestamp", stamp))
     query = 'SELECT "Größe", "off", CAST("from" AS DATE) FROM silver."Order" ORDER BY "select"'
     assert warehouse.rows(re.sub('"(.*?)"', lambda quoted: name(quoted[1]), query)) == [
