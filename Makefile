@@ -28,7 +28,7 @@ test-all: .venv/all.installed trino adapters tests/cube/node_modules clients/vsc
 DATABASES ?= duckdb postgres trino spark databricks bigquery
 test-stacks: .venv/all.installed trino adapters
 	WINZE_STACKS='$(DATABASES:%=sqlmesh-%) $(DATABASES:%=dbt-%)' $(BIN)/pytest --numprocesses 2 \
-		--dist worksteal -m anywhere
+		--dist worksteal -m 'anywhere or seldom_on'
 
 # What runs in winze's own process, on the newest libraries: those that a plain `pip install` takes.
 test-latest: | $(BIN)/python

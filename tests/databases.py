@@ -27,6 +27,20 @@ DATABASES = [
 on_databricks_too = pytest.mark.parametrize(
     "database", [*DATABASES, pytest.param("databricks", marks=pytest.mark.system)], indirect=True
 )
+# Its cases are in the selfcheck, which runs them all in one query.
+in_the_selfcheck = pytest.mark.seldom_on("spark", "databricks", "trino", "bigquery")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Only `make test-stacks` runs a test on the databases that it is `seldom_on`."""
+
+    def is_seldom(item):
+        database = getattr(item, "callspec", None) and item.callspec.params.get("database")
+        return any(database in mark.args for mark in item.iter_markers("seldom_on"))
+
+    if "WINZE_STACKS" not in os.environ:
+        config.hook.pytest_deselected(items=[*filter(is_seldom, items)])
+        items[:] = [item for item in items if not is_seldom(item)]
 
 
 class Database:

@@ -59,6 +59,7 @@ def in_drawn_schemas(text):
 
 @pytest.mark.system
 @on_warehouses
+@pytest.mark.seldom_on("databricks")
 def test_cube_gives_the_oracles_figures(database, engine):
     def rows(sql):
         """BigQuery's evaluator gives a zoned time as a message."""
@@ -71,6 +72,7 @@ def test_cube_gives_the_oracles_figures(database, engine):
 
 @pytest.mark.system
 @on_warehouses
+@pytest.mark.seldom_on("trino", "databricks")
 def test_metricflow_gives_the_oracles_figures(
     database, engine, duckdb_warehouse, tmp_path, monkeypatch
 ):

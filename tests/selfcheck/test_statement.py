@@ -5,6 +5,7 @@ from msgspec import structs
 
 from tests.databases import on_databricks_too
 from tests.selfcheck.breaks import BROKEN
+from tests.values.support import query
 from winze_engine.sql.dialects import DIALECTS, DUCKDB
 from winze_engine.sql.selfcheck.statement import check_of, groups_of, selfcheck
 
@@ -20,9 +21,16 @@ NOT_BROKEN = {
 }
 
 
+@pytest.mark.seldom_on("spark", "trino")
 @on_databricks_too
 def test_no_case_differs(database):
     assert database.query(selfcheck(database.dialect).sql) == []
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("database", ["spark", "trino", "bigquery"], indirect=True)
+def test_nor_as_sqlmesh_writes_it(database):
+    assert query(database, lambda dialect: selfcheck(dialect).sql) == []
 
 
 @pytest.mark.parametrize("name", DIALECTS)

@@ -88,7 +88,8 @@ def query(database, write):
     # `make test-latest` has neither, since SQLMesh would hold DuckDB and sqlglot back.
     if find_spec("sqlmesh"):
         tools += [_sqlmesh(plain), _dbt(plain)]
-    for dialect, expand in tools[: 3 if database.name in ("duckdb", "postgres") else 2]:
+    # Where a query is slow, it is SQLMesh's, since only that tool writes the SQL anew.
+    for dialect, expand in tools if database.name in ("duckdb", "postgres") else tools[1:2]:
         sql = write(dialect)
         results.append(database.query(expand(sql)))
         assert results[-1] == results[0], f"a tool changes what the SQL means: {results}"

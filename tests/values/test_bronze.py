@@ -38,6 +38,7 @@ def widest_in_json(database):
 
 @on_databricks_too
 @pytest.mark.parametrize("typed", [False, True], ids=["text", "json"])
+@pytest.mark.seldom_on("trino", "databricks")
 def test_members(database, typed):
     wide = widest_in_json(database) if typed else WIDE
     rows = [[DOCUMENT.replace(WIDE, wide)], [None]]
@@ -50,6 +51,7 @@ def test_members(database, typed):
     ]
 
 
+@pytest.mark.seldom_on("trino", "databricks")
 def test_malformed_json_fails_and_blank_is_null(database):
     cases = list(STRICT_JSON.cases)
     cases += [(json.dumps({"b": ["x\n" * 9000] + ["y"] * 9000, "a": 1}), "1")]
@@ -115,7 +117,9 @@ def stored(database, table, write):
     name = new_table_name()
     query(
         database,
-        lambda dialect: f"SELECT n, {dialect.text('raw', VARIANT)} FROM ({rows(dialect)}) AS t",
+        lambda dialect: (
+            f"SELECT n, {dialect.text('raw', VARIANT)} FROM ({rows(dialect)}) AS t ORDER BY n"
+        ),
     )
     database.create(name, rows(database.dialect))
     return name
@@ -156,7 +160,7 @@ def replayed(database, raw, columns):
         texts = (f"{raw_column(dialect, 'raw', c)} AS {dialect.identifier(c)}" for c in columns)
         return f"SELECT n, {', '.join(texts)} FROM {raw}"
 
-    query(database, rows)
+    query(database, lambda dialect: f"{rows(dialect)} ORDER BY n")
     return f"({rows(database.dialect)})"
 
 
@@ -176,6 +180,7 @@ def test_typed_columns_read_alike_from_bronze_and_from_the_raw_row(database):
 
 
 @on_databricks_too
+@pytest.mark.seldom_on("trino", "databricks")
 def test_redaction_leaks_nothing_and_keeps_the_rest(database):
     documents = [
         f'{{"card": "secret", "who": {{"mail": ["secret"], "id": 1e3, "v": {{"k": null}}}},'
@@ -226,6 +231,7 @@ def test_a_json_column_that_holds_no_object(database):
     )
 
 
+@pytest.mark.seldom_on("trino", "databricks")
 def test_structs_lists_and_maps_are_read_like_json(database):
     wide, at = (
         f"CAST('{WIDE}' AS {type_name(database, 'decimal(38,9)')})",
@@ -298,6 +304,7 @@ def test_redaction_inside_an_array_is_refused(name):
     assert (refusal.value.code, refusal.value.help[-12:]) == ("unsupported", "`$.doc.list`")
 
 
+@pytest.mark.seldom_on("trino", "databricks")
 def test_awkward_names(database):
     columns = [
         "@timestamp",

@@ -1,6 +1,6 @@
 """Every transform, on every database."""
 
-from tests.databases import on_databricks_too
+from tests.databases import in_the_selfcheck, on_databricks_too
 from tests.values.support import mismatches
 from winze_engine.model.values.transforms import TRANSFORMS
 from winze_engine.sql.selfcheck.cases.case import calls, case, failing
@@ -10,23 +10,28 @@ from winze_engine.sql.selfcheck.cases.text import TEXT
 from winze_engine.sql.selfcheck.cases.times import COUNTED_TIMES, TIMES
 
 
+@in_the_selfcheck
 def test_text(database):
     assert mismatches(database, TEXT) == []
 
 
+@in_the_selfcheck
 def test_numbers(database):
     huge = case("decimal(8,2)", [], failing("9" * 140_000))
     assert mismatches(database, [*NUMBERS, huge]) == []
 
 
+@in_the_selfcheck
 def test_dates_and_times(database):
     assert mismatches(database, TIMES) == []
 
 
+@in_the_selfcheck
 def test_numbers_as_people_write_them(database):
     assert mismatches(database, LOCAL_NUMBERS) == []
 
 
+@in_the_selfcheck
 def test_times_that_are_counts(database):
     assert mismatches(database, COUNTED_TIMES) == []
 
@@ -38,6 +43,7 @@ def test_a_column_of_numbers_has_no_marks_to_read(database):
 
 
 @on_databricks_too
+@in_the_selfcheck
 def test_variants(database):
     assert mismatches(database, VARIANTS) == []
 

@@ -3,6 +3,9 @@
 from fractions import Fraction
 from random import Random
 
+import pytest
+
+from tests.databases import in_the_selfcheck
 from tests.values import oracle
 from tests.values.support import FAILS, create_table, query, select, shown
 from winze_engine.model.expressions.expressions import check_recipe, parse_expression
@@ -26,6 +29,7 @@ def compute(database, table, recipes):
     return select(database, table, extract, [recipe.type for recipe in recipes])
 
 
+@in_the_selfcheck
 def test_rules(database):
     dialect = database.dialect
     names = {name: "json" if type == "variant" else type for name, (type, _) in ROW.items()}
@@ -86,6 +90,7 @@ def test_recipes(database):
     ]
 
 
+@pytest.mark.seldom_on("trino", "bigquery")
 def test_a_recipe_so_deep_that_its_parts_are_named(database):
     sql = "a"
     for n in range(25):
@@ -96,6 +101,7 @@ def test_a_recipe_so_deep_that_its_parts_are_named(database):
     assert compute(database, table, [recipe]) == [[25], [99], [FAILS], [25]]
 
 
+@pytest.mark.seldom_on("trino", "bigquery")
 def test_generated_arithmetic(database, seed=5):
     random = Random(seed)
     types = {"a": "decimal(6,2)", "b": "int", "c": "decimal(38,4)", "d": "decimal(18,3)"}
@@ -145,6 +151,7 @@ OPERATIONS = [
 ]
 
 
+@in_the_selfcheck
 def test_patterns(database):
     texts = [text for cases in MATCHES.values() for text in cases]
     table = create_table(database, ["v"], [[text] for text in texts])

@@ -3,6 +3,8 @@
 from datetime import datetime, timedelta
 from random import Random
 
+import pytest
+
 from tests.values import oracle
 from tests.values.support import chain, mismatches
 from winze_engine.diagnostics import Invalid
@@ -32,6 +34,7 @@ def number(random, whole, fraction, exponents=True):
     return text if random.random() < 0.9 else random.choice([f" {text}\t", f"{text}x", f"1,{text}"])
 
 
+@pytest.mark.seldom_on("trino")
 def test_casts_of_numbers(database, seed=1):
     random = Random(seed)
     cases = [generated("int", ["to_int"], [number(random, 20, 2, False) for _ in range(ROWS)])]
@@ -43,6 +46,7 @@ def test_casts_of_numbers(database, seed=1):
     assert mismatches(database, cases) == []
 
 
+@pytest.mark.seldom_on("trino")
 def test_arithmetic(database, seed=2):
     random, cases = Random(seed), []
     factors = ["100", "3", "-7", "0.01", "1.5", "0.333", "1024", "12345.6789"]
@@ -86,6 +90,7 @@ def test_times(database, seed=3):
     assert mismatches(database, cases) == []
 
 
+@pytest.mark.seldom_on("trino")
 def test_text(database, seed=4):
     random = Random(seed)
     patterns = [r"(.*)-(\d+)", r"(\w+)\s(\S+)$", r"^(ab|1|-b)(.?)", r"([ab]{1,2})([^a]*)(a|-)$"]

@@ -14,6 +14,9 @@ from winze_engine.sql.dialects import DIALECTS
 from winze_engine.sql.scalars.raw_rows import REDACTED, masked, redacted
 from winze_engine.sql.selfcheck.cases.documents import WIDE
 
+# It takes minutes to plan so many lambdas. The selfcheck has a few such cases.
+pytestmark = pytest.mark.seldom_on("trino")
+
 MASK = "•• it's \"\\ {{ x }} @y 7"
 PATHS = ["$.pin", "$.ÉTÉ", "$.DOC.ssn", "$.doc.Who.Mail", "$.doc.who.Äß", "$.doc.SSN.area"]
 PATHS += ["$.gone", "$.absent.a", *(f"$.absent{n}" for n in range(30))]
