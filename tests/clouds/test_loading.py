@@ -3,10 +3,13 @@
 import json
 
 import pytest
+import sqlglot
 
 from tests.runners import sqlmesh_context
 from tests.support import ROOT, compiled
 from tests.warehouses import take_on_trust
+from winze_engine.sql.dialects import DIALECTS
+from winze_engine.sql.selfcheck.statement import selfcheck
 
 pytestmark = pytest.mark.system
 
@@ -55,3 +58,9 @@ def test_sqlmesh_renders_every_model_and_audit(dialect, tmp_path, monkeypatch):
         audits = [model.render_audit_query(audit) for audit, _ in model.audits_with_args]
         for query in (model.render_query_or_raise(), *audits):
             assert "@WINZE" not in query.sql(dialect).upper()
+
+
+def test_sqlglot_finds_nothing_to_write_as_databricks_own_json_operator():
+    """SQLMesh sends what sqlglot writes, and `:` reads a member in another way."""
+    query = sqlglot.parse_one(selfcheck(DIALECTS["databricks"]).sql, "databricks")
+    assert query.find(sqlglot.exp.JSONExtract, sqlglot.exp.JSONExtractScalar) is None

@@ -8,6 +8,7 @@ from winze_engine.sql.dialects import json_numbers
 from winze_engine.sql.dialects.basics import BASICS
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.dialects.spark import SPARK, variant_object
+from winze_engine.sql.text.layout import call
 
 _STRING = SPARK.string(r'"(?:[^"\\]++|\\.)*+"')
 _IS_TOO_WIDE = (
@@ -25,6 +26,12 @@ def _variant_of_a_variant(template: str) -> str:
     return f"PARSE_JSON({_of_a_variant(template)})"
 
 
+def _member_text(document: str, path: str) -> str:
+    path = json_numbers.wrapped_path(path)
+    text = f"TRY_VARIANT_GET(TRY_PARSE_JSON({document}), {path}, 'STRING')"
+    return call("REGEXP_REPLACE", [text, SPARK.string(json_numbers.MARKED), "'$1$2'"])
+
+
 def _row_json(row_texts: str, texts: Mapping[str, str]) -> str:
     return f"PARSE_JSON({SPARK.row_json(row_texts, texts)})"
 
@@ -38,6 +45,11 @@ DATABRICKS: Dialect = structs.replace(
     max_statement_length=16 * 2**20,
     types={**SPARK.types, "variant": "VARIANT"},
     json_value=f"CASE WHEN NOT {_IS_TOO_WIDE}\n  THEN TRY_PARSE_JSON({{0}}) END",
+    # These two do without GET_JSON_OBJECT, which sqlglot would turn into the operator `:`.
+    member_text=_member_text,
+    column_text=SPARK.column_text.replace(
+        "GET_JSON_OBJECT(", "TRY_VARIANT_GET(TRY_PARSE_JSON("
+    ).replace(", '$.v'", "), '$.v', 'STRING'"),
     # A VARIANT cannot be compared, but its text can.
     row=SPARK.nested_json.replace("{0}", "STRUCT({0})"),
     json_object=variant_object,
