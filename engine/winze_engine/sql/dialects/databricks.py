@@ -10,6 +10,8 @@ from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.dialects.spark import SPARK, variant_object
 from winze_engine.sql.text.layout import call
 
+# Without the inner parentheses, sqlglot would drop a TO_JSON around a PARSE_JSON.
+_AS_TEXT = "TO_JSON(({0}))"
 _STRING = SPARK.string(r'"(?:[^"\\]++|\\.)*+"')
 _IS_TOO_WIDE = (
     f"REGEXP_LIKE(REGEXP_REPLACE({{0}}, {_STRING}, ''), "
@@ -19,7 +21,7 @@ _IS_TOO_WIDE = (
 
 def _of_a_variant(template: str) -> str:
     """From Spark's, whose raw row is text."""
-    return template.replace("{0}", "TO_JSON({0})")
+    return template.replace("{0}", _AS_TEXT)
 
 
 def _variant_of_a_variant(template: str) -> str:
@@ -40,7 +42,7 @@ DATABRICKS: Dialect = structs.replace(
     SPARK,
     name="databricks",
     is_proven=False,
-    basics=structs.replace(BASICS, texts={"variant": "TO_JSON({0})"}),
+    basics=structs.replace(BASICS, texts={"variant": _AS_TEXT}),
     max_name_bytes=255,
     max_statement_length=16 * 2**20,
     types={**SPARK.types, "variant": "VARIANT"},

@@ -12,6 +12,9 @@ from winze_engine.sql.dialects.dialect import BLANKS, STANDARD_TYPES, Dialect
 from winze_engine.sql.dialects.parts import JsonEditing, OptionalColumns, Spread
 from winze_engine.sql.text.layout import call
 
+# Trino folds this to a constant, and drops the branches for other types. With those, a row of
+# twenty columns is more code than one Java method may have.
+_TYPE = "TYPEOF(IF(FALSE, {0}))"
 _TEXT = "CAST({0} AS VARCHAR)"
 _TIME_TEXT = "REGEXP_REPLACE(CAST(CAST({0} AS TIMESTAMP(6)) AS VARCHAR), '[.]?0*$', '')"
 _IN_UTC = "CAST(AT_TIMEZONE({0}, 'UTC') AS TIMESTAMP(6))"
@@ -182,19 +185,19 @@ TRINO: Dialect = Dialect(
     # No expression takes every type: this one no zoned time, and `column_text` nothing nested.
     column_json=(
         "CASE\n"
-        "  WHEN TYPEOF({0}) LIKE 'varchar%' THEN CAST(CAST({0} AS JSON) AS VARCHAR)\n"
+        f"  WHEN {_TYPE} LIKE 'varchar%' THEN CAST(CAST({{0}} AS JSON) AS VARCHAR)\n"
         f"  ELSE {_AS_JSON}\n"
         "END"
     ),
     column_text=(
         "CASE\n"
-        f"  WHEN TYPEOF({{0}}) LIKE 'varchar%' THEN {_TEXT}\n"
-        "  WHEN TYPEOF({0}) LIKE 'timestamp%zone' AND {0} IS NOT NULL\n"
+        f"  WHEN {_TYPE} LIKE 'varchar%' THEN {_TEXT}\n"
+        f"  WHEN {_TYPE} LIKE 'timestamp%zone' AND {{0}} IS NOT NULL\n"
         f"    THEN {_TIME_TEXT.format(_IN_UTC.format(_ZONED))} || 'Z'\n"
-        "  WHEN TYPEOF({0}) LIKE 'timestamp%'\n"
+        f"  WHEN {_TYPE} LIKE 'timestamp%'\n"
         f"    THEN REGEXP_REPLACE({_TEXT}, '[.]0*$|([.][0-9]*[1-9])0*$', '$1')\n"
-        f"  WHEN TYPEOF({{0}}) = 'json' THEN {_JSON_TEXT.format(_IF_JSON)}\n"
-        "  WHEN TYPEOF({0}) IN ('double', 'real') THEN {2}\n"
+        f"  WHEN {_TYPE} = 'json' THEN {_JSON_TEXT.format(_IF_JSON)}\n"
+        f"  WHEN {_TYPE} IN ('double', 'real') THEN {{2}}\n"
         f"  ELSE {_TEXT}\n"
         "END"
     ),
@@ -216,17 +219,17 @@ TRINO: Dialect = Dialect(
         "END"
     ),
     is_inexact=(
-        "CASE TYPEOF({0})\n"
+        f"CASE {_TYPE}\n"
         f"  WHEN 'double' THEN ABS(CAST({_TEXT} AS DOUBLE)) >= {2**53}\n"
         f"  WHEN 'real' THEN ABS(CAST({_TEXT} AS DOUBLE)) >= {2**24}\n"
         "END"
     ),
-    has_struct="(STRPOS(TYPEOF({0}), 'row(') > 0)",
+    has_struct=f"(STRPOS({_TYPE}, 'row(') > 0)",
     json_text=_JSON_TEXT.format("JSON_FORMAT({0})"),
     json_column="JSON_FORMAT({0})",
     nested_json=_AS_JSON,
     zoned_to_utc=_IN_UTC,
-    type_of="TYPEOF({0})",
+    type_of=_TYPE,
     type_names={
         "text": r"varchar(\([0-9]+\))?",
         "int": "tinyint|smallint|integer|bigint",
