@@ -25,7 +25,7 @@ test-all: .venv/all.installed trino adapters tests/cube/node_modules clients/vsc
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -m 'system or slow'
 
 # Hours long: each test that can run anywhere, in both tools on each of these.
-DATABASES ?= duckdb postgres trino spark databricks bigquery
+DATABASES ?= duckdb postgres trino spark databricks bigquery snowflake
 test-stacks: .venv/all.installed trino adapters
 	WINZE_STACKS='$(DATABASES:%=sqlmesh-%) $(DATABASES:%=dbt-%)' $(BIN)/pytest --numprocesses 2 \
 		--dist worksteal -m 'anywhere or seldom_on'
