@@ -21,14 +21,14 @@ NOT_BROKEN = {
 }
 
 
-@pytest.mark.seldom_on("spark", "trino")
+@pytest.mark.seldom_on("spark", "databricks", "trino")
 @on_databricks_too
 def test_no_case_differs(database):
     assert database.query(selfcheck(database.dialect).sql) == []
 
 
 @pytest.mark.system
-@pytest.mark.parametrize("database", ["spark", "trino", "bigquery"], indirect=True)
+@pytest.mark.parametrize("database", ["spark", "databricks", "trino", "bigquery"], indirect=True)
 def test_nor_as_sqlmesh_writes_it(database):
     assert query(database, lambda dialect: selfcheck(dialect).sql) == []
 

@@ -6,7 +6,7 @@ _WIDE = "CAST({0} AS DECIMAL(38, 9))"
 _ON_SPARK: dict[Family, str] = {
     "float": "CAST({0} AS DOUBLE)",
     "zoned_time": "CAST({0} AS TIMESTAMP)",
-    "json": "PARSE_JSON({0})",
+    "json": "TRY_PARSE_JSON({0})",
     "struct": f"NAMED_STRUCT('wide', {_WIDE})",
 }
 
