@@ -10,13 +10,8 @@ from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.dialects.spark import SPARK, variant_object
 from winze_engine.sql.text.layout import call
 
-<<<<<<< HEAD
 # Without the inner parentheses, sqlglot would drop a TO_JSON around a PARSE_JSON.
 _AS_TEXT = "TO_JSON(({0}))"
-=======
-# Without its own parentheses, sqlglot drops a TO_JSON around a PARSE_JSON.
-_JSON_TEXT = "TO_JSON(({0}))"
->>>>>>> eb08fe8 (Keep sqlglot from dropping Databricks' TO_JSON)
 _STRING = SPARK.string(r'"(?:[^"\\]++|\\.)*+"')
 _IS_TOO_WIDE = (
     f"REGEXP_LIKE(REGEXP_REPLACE({{0}}, {_STRING}, ''), "
@@ -26,11 +21,7 @@ _IS_TOO_WIDE = (
 
 def _of_a_variant(template: str) -> str:
     """From Spark's, whose raw row is text."""
-<<<<<<< HEAD
     return template.replace("{0}", _AS_TEXT)
-=======
-    return template.replace("{0}", _JSON_TEXT)
->>>>>>> eb08fe8 (Keep sqlglot from dropping Databricks' TO_JSON)
 
 
 def _variant_of_a_variant(template: str) -> str:
@@ -51,11 +42,7 @@ DATABRICKS: Dialect = structs.replace(
     SPARK,
     name="databricks",
     is_proven=False,
-<<<<<<< HEAD
     basics=structs.replace(BASICS, texts={"variant": _AS_TEXT}),
-=======
-    basics=structs.replace(BASICS, texts={"variant": _JSON_TEXT}),
->>>>>>> eb08fe8 (Keep sqlglot from dropping Databricks' TO_JSON)
     max_name_bytes=255,
     max_statement_length=16 * 2**20,
     types={**SPARK.types, "variant": "VARIANT"},
