@@ -1,9 +1,19 @@
 """What a cloud warehouse cannot do is refused at compile time, by name."""
 
-import pytest
+import re
 
-from tests.support import engine_of
+import pytest
+import sqlglot
+from msgspec import structs
+from sqlglot import exp
+
+from tests.support import ROOT, compiled, engine_of
 from winze_engine import Refused
+from winze_engine.sql.checks import audit_query
+from winze_engine.sql.dialects import DIALECTS
+from winze_engine.sql.lowering import tables_of
+from winze_engine.targets.limits import ALIASES
+from winze_engine.targets.sizes import AsRun
 
 
 def model(fields, entity="", source=""):
@@ -44,7 +54,7 @@ def test_the_archive_of_a_source_with_too_many_columns():
     assert code == "engine-limit" and "things__arrivals" in message
 
 
-@pytest.mark.parametrize("name", ["_partition_day", "_TABLE_x", "_file_name"])
+@pytest.mark.parametrize("name", ["_partition_day", "_TABLE_x", "_file_name", "Staged"])
 def test_a_name_that_bigquery_keeps(name):
     assert {code for code, _ in refusals(model([name]), "bigquery")} == {"engine-limit"}
 
@@ -53,3 +63,48 @@ def test_a_column_that_would_end_its_quotes_on_bigquery():
     text = model(["at"]).replace("{from: $.at}", """{from: "$['a`b']"}""")
     [(_, message)] = refusals(text, "bigquery")
     assert "has no column with ```" in message
+
+
+def aliases_beside(fields, sql):
+    """Of the tables in each SELECT that names one of the fields alone."""
+    for column in sqlglot.parse_one(sql, "bigquery").find_all(exp.Column):
+        select = column.parent_select
+        if column.name in fields and not column.table and select.args.get("from_"):
+            for source in (select.args["from_"], *select.args.get("joins", ())):
+                yield source.this.alias_or_name
+
+
+def test_on_bigquery_no_field_can_have_the_name_of_a_table_beside_it():
+    every_key = (ROOT / "tests/engine/every_key.yaml").read_text()
+    engine = engine_of(every_key)
+    assert not engine.errors()
+    context = AsRun(engine.index, structs.replace(DIALECTS["bigquery"], is_proven=True))
+    tables = [table for key in list(engine.index.sites) for table in tables_of(key, context)]
+    published = (table for table in tables if not table.relation.is_helper)
+    fields = {
+        column.name for table in published for column in table.columns if column.name[0] != "_"
+    }
+    # Those two are a field there, and a column of an archive or a ledger too.
+    fields -= {"batch", "kind"}
+    found = set()
+    for table in filter(lambda table: table.query, tables):
+        stages = [stage.name for stage in table.query.stages]
+        # These stages give way to a field.
+        steps = stages[stages.index("merged") :] if "merged" in stages else ()
+        is_own = table.relation.role in ("staged", "found", "ledger", "entity", "mart")
+        found |= set(aliases_beside(fields, table.query.sql) if is_own else ()) - {*steps}
+        for check in (*table.audits, *table.guards):
+            found |= set(aliases_beside(fields, audit_query(check, context)))
+    named = {alias for alias in found if "__" not in alias and not alias.startswith("mart_")}
+    # That one is in a step's own SQL.
+    assert named - ALIASES == {"orders"}
+    assert len(named & ALIASES) > 5
+
+
+def test_a_stage_gives_way_to_a_field_of_its_name():
+    files = compiled(
+        model(["ranked", "merged"], "dedupe: {keep: latest_by, field: ranked}"), "dbt", "bigquery"
+    )
+    staged = files["models/silver/thing__staged.sql"]
+    assert "FROM ranked_rows" in staged and "FROM merged_rows" in staged
+    assert not re.search(r"FROM (ranked|merged)\b", staged)

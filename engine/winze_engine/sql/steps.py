@@ -130,13 +130,13 @@ def _references(step: Step, name: str, context: Context) -> list[Check]:
         parents = select(
             ["1"],
             f"FROM {context.before_alias(Relation.helper(parent.name, 'staged'))} AS parent",
-            f"WHERE parent.{theirs} = child.{ours}",
+            f"WHERE parent.{theirs} = referring_row.{ours}",
         )
         checks.append(
             Check(
                 check_name(f"step_{child.name}_{column}_references_{parent.name}", ""),
                 f"Every {column} that is not NULL names a row of {parent.name}.",
-                f"{context.before_alias(Relation.helper(child.name, 'staged'))} AS child",
+                f"{context.before_alias(Relation.helper(child.name, 'staged'))} AS referring_row",
                 tuple(map(context.id, dict.fromkeys((*child.key, column)))),
                 (where(f"{ours} IS NOT NULL", f"NOT EXISTS {indent(nested(parents)).lstrip()}"),),
                 f"'key (' || {_key_text(child, context)} || ') names no row of {parent.name}'",

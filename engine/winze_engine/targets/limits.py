@@ -22,6 +22,13 @@ from winze_engine.sql.steps import query_of
 from winze_engine.syntax.specs.metrics import DateDimensionSpec
 from winze_selectors import Relation
 
+_ALIASES = """
+all_versions balance_rows dated_rows departed_rows earlier in_scope joined_rows laid lasting mapped
+mart numbered placed_rows rate_rows referring_row staged upcoming_rows whole_months
+"""
+# Of the tables beside which the SQL names a field without saying whose it is.
+ALIASES = frozenset(_ALIASES.split())
+
 
 def limits_of(index: Index, key: Key, context: Context) -> list[Problem]:
     kind, name = key
@@ -37,7 +44,7 @@ def _mart_limits(flattened: Mart, context: Context, found: Findings) -> None:
     for column in flattened.columns.values():
         if column.name != column.field:
             place = found.here.at("flatten")
-            _is_a_column(column.name, place, context, found)
+            _is_a_field(column.name, place, context, found)
 
 
 def _rollup_limits(grouped: Rollup, context: Context, found: Findings) -> None:
@@ -74,7 +81,7 @@ def _step_limits(wired: Step, context: Context, found: Findings) -> None:
         place = found.here.at("outputs", name)
         _table_fits(Relation.entity(output.name), place, context, found)
         for column in output.fields:
-            _is_a_column(column, place, context, found)
+            _is_a_field(column, place, context, found)
     if wired.query:
         found.attempt(found.here.at("use"), query_of, wired, context)
 
@@ -88,7 +95,7 @@ def _entity_limits(target: Entity, context: Context, found: Findings) -> None:
         _table_fits(Relation.helper(name, "arrivals"), found.here, context, found)
     for field in target.fields:
         place = found.here.key("fields", field)
-        _is_a_column(field, place, context, found)
+        _is_a_field(field, place, context, found)
     if target.quarantine:
         place = found.here.at("quarantine", "redact")
         found.attempt(place, redacted, context.dialect, "raw", target.quarantine.redact)
@@ -126,6 +133,13 @@ def _is_a_column(name: str, at: Place, context: Context, found: Findings) -> Non
     name_fits(name, dialect.max_name_bytes, at, context, found)
     if dialect.bad_in_a_name and (bad := re.search(dialect.bad_in_a_name, name)):
         message = f"{dialect.name} has no column with `{bad[0]}` where `{name}` has it"
+        found.add("engine-limit", message, "use another name", at)
+
+
+def _is_a_field(name: str, at: Place, context: Context, found: Findings) -> None:
+    _is_a_column(name, at, context, found)
+    if context.dialect.prefers_tables and name.lower() in ALIASES:
+        message = f"{context.dialect.name} would take `{name}` for a table in winze's SQL"
         found.add("engine-limit", message, "use another name", at)
 
 

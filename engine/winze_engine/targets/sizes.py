@@ -17,7 +17,7 @@ _HEADROOM = 1.1
 _SOME_COLUMN = ("column",)
 
 
-class _AsRun(Warehouse):
+class AsRun(Warehouse):
     """Its queries are as long as those that a run sends, and are never run."""
 
     def spell(self, relation: Relation) -> str:
@@ -41,6 +41,6 @@ def oversized(dialect: Dialect, index: Index, key: Key) -> list[Problem] | None:
             f"{dialect.name} takes {limit:,}",
             "split the entity, or read its source through a view of fewer columns",
         )
-        for table in tables_of(key, _AsRun(index, dialect))
+        for table in tables_of(key, AsRun(index, dialect))
         if table.query and (length := round(len(table.query.sql) * _HEADROOM)) > limit
     ] or None

@@ -107,6 +107,7 @@ BIGQUERY: Dialect = Dialect(
         r"""[!"$()*,./;?@[\\\]^`{}~]"""
         "|(?i:^(_table_|_file_|_partition|_row_timestamp|__root__|_colidentifier))"
     ),
+    prefers_tables=True,
     max_statement_length=1_024_000,
     quote="`",
     escapes=json.ESCAPES,

@@ -43,6 +43,8 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     max_name_bytes: int | None = None
     # A regex that finds what the name of a column cannot have.
     bad_in_a_name: str | None = None
+    # Whether a bare name means a table's whole row sooner than a column.
+    prefers_tables: bool = False
     max_statement_length: int | None = None
     # Whether a name without quotes is read in upper case.
     folds_up: bool = False

@@ -110,7 +110,7 @@ class Rates:
         times = (self._dialect.cast(column[key], TIMESTAMP) for key in ("valid_from", "valid_to"))
         return self._listed(
             [pair_of(column["from"], column["to"]), column["rate"], *times],
-            f"{context.before_alias(table.relation)} AS rates",
+            f"{context.before_alias(table.relation)} AS rate_rows",
             f"WHERE {names.VALID_TO} IS NULL" if table.reads_current else "",
         )
 

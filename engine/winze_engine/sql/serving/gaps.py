@@ -37,7 +37,7 @@ def gap_checks(mart: Mart, rows: str, reads: tuple[Relation, ...], context: Cont
             Check(
                 compound_check_name(mart.table.name, name, suffix=GAP),
                 f"Each balance of {name} has a row at the next {part.over} too. {_REMEDY}.",
-                f"{nested(subject)} AS snapshots",
+                f"{nested(subject)} AS balance_rows",
                 (time,),
                 (where(condition),),
                 f"'a balance has no row after (' || {place} || ')'",
@@ -71,7 +71,7 @@ def _ended_series(mart: Mart, part: SimpleMeasure, rows: str, context: Context) 
         named(f"LEAD({_PLACE}) OVER ({peers}ORDER BY {_PLACE})", _NEXT),
         named(f"MAX({_PLACE}) OVER ()", _LAST),
     ]
-    subject = select(["*", *followed], f"FROM {nested(placed)} AS placed")
+    subject = select(["*", *followed], f"FROM {nested(placed)} AS placed_rows")
     return subject, f"{_HOLDS} AND COALESCE({_NEXT}, {_LAST} + 1) > {_PLACE} + 1"
 
 

@@ -47,7 +47,7 @@ def left_join(mart: Mart, join: Join, context: Context) -> str:
         f"({moment} < {end} OR {end} IS NULL)",
     ]
     marked = ["*", named(_is_first(mart, join, context), _IS_FIRST)]
-    versions = nested(select(marked, f"FROM {table} AS versions"))
+    versions = nested(select(marked, f"FROM {table} AS all_versions"))
     return f"LEFT JOIN {versions} AS {there}\n  ON " + "\n  AND ".join(on)
 
 
@@ -78,11 +78,16 @@ def joins_once(mart: Mart, join: Join, context: Context) -> Check:
         can_match.append(f"{VALID_TO} IS NULL")
     if join.as_of is None:
         clauses = "WHERE " + " AND ".join(can_match), f"GROUP BY {listed}", "HAVING COUNT(*) > 1"
-        return Check(name, description, joined, (listed, "COUNT(*) AS row_count"), clauses, message)
+        # Or BigQuery would take a field with its entity's name for the whole row.
+        rows, shown = (
+            f"{context.before_alias(joined)} AS joined_rows",
+            (listed, "COUNT(*) AS row_count"),
+        )
+        return Check(name, description, rows, shown, clauses, message, also_reads=(joined,))
     next_start = f"LEAD({VALID_FROM}) OVER (PARTITION BY {listed} ORDER BY {VALID_FROM})"
     lasting = select(
         [listed, VALID_TO, named(next_start, _NEXT_START)],
-        f"FROM {context.before_alias(joined)} AS versions",
+        f"FROM {context.before_alias(joined)} AS all_versions",
         where(*can_match, f"({VALID_TO} IS NULL OR {VALID_TO} > {VALID_FROM})"),
     )
     overlaps = f"{_NEXT_START} IS NOT NULL", f"({VALID_TO} IS NULL OR {VALID_TO} > {_NEXT_START})"

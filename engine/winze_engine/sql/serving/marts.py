@@ -33,7 +33,7 @@ def mart_table(mart: Mart, context: Context) -> Table:
     assertions += _computable(mart, context)
     joined_once = [joins_once(mart, join, context) for join in mart.joins if not join.is_on_key]
     # A mart has no staged table, so its guard computes the rows that it is about to hold.
-    upcoming = f"{nested(query.sql)} AS upcoming"
+    upcoming = f"{nested(query.sql)} AS upcoming_rows"
     guards = [
         structs.replace(check, subject=upcoming, also_reads=reads)
         for check in assertions

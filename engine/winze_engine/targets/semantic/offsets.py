@@ -52,7 +52,7 @@ def moved_sql(
     if timeline.moving == "calendar":
         groups = [*map(dialect.identifier, layout.groups)]
         month = named(first_day(dialect, "month", forward), _MONTH)
-        months = f"{nested(select([f'DISTINCT {month}', *groups], f'FROM {rows}'))} AS months"
+        months = f"{nested(select([f'DISTINCT {month}', *groups], f'FROM {rows}'))} AS whole_months"
         return each_day(dialect, groups, SHOWN, _MONTH, month_end(dialect, _MONTH), months)
     # A cumulative figure is compared with only as much of an earlier period as the latest has.
     is_cut = isinstance(timeline.holds, LookBack) and bool(offsets)

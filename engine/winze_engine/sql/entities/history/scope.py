@@ -86,7 +86,7 @@ class Scope:
             named(f"COALESCE(_winze_gone_at, {ARCHIVED_AT})", LEFT_AT),
         ]
         is_its = f"_winze_gone_source = {CAME_FROM} AND _winze_gone_row = {ROW_NO}"
-        joined = f"LEFT JOIN departures ON {is_its}"
+        joined = f"LEFT JOIN departed_rows ON {is_its}"
         comment = "With the run that found each gone, if one said so."
         return [*stages, Stage.of("merged", comment, ["in_scope.*", *left], "in_scope", joined)]
 
@@ -161,7 +161,7 @@ class Scope:
             )
             for source, keeper in self.archives.items()
         ]
-        return Stage("departures", "The rows that were seen to leave.", arms)
+        return Stage("departed_rows", "The rows that were seen to leave.", arms)
 
     def _changed(self) -> Stage:
         context, arms = self.context, []
@@ -179,7 +179,7 @@ class Scope:
             if reader.source.deletes_absent:
                 left = select(
                     ["_winze_gone_row"],
-                    "FROM departures",
+                    "FROM departed_rows",
                     where(f"_winze_gone_source = {source}", f"_winze_gone_in > {seen}"),
                 )
                 arms.append(Select([KEY], table, [f"WHERE {ROW_NO} IN {nested(left)}"]))

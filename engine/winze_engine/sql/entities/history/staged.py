@@ -126,7 +126,7 @@ class HistoryStaging(Staging):
         is_known = f"{_COPY} BETWEEN 2 AND {seen} OVER {before}"
         came_in = case([(is_known, f"MAX({BATCH}) OVER {before}")], BATCH)
         numbered = f"(SELECT *, {copy} AS {_COPY}\n  FROM {previous}) AS numbered"
-        rows = f"(SELECT *, {came_in} AS {_CAME_IN}\n  FROM {numbered}) AS dated"
+        rows = f"(SELECT *, {came_in} AS {_CAME_IN}\n  FROM {numbered}) AS dated_rows"
         first = f"MIN({_CAME_IN}) OVER {window([*alike, _COPY])}"
         return Stage.of(
             "traced", "When each row was first seen.", ["*", named(first, FIRST_IN)], rows
