@@ -52,6 +52,7 @@ def test_the_archive_of_a_source_with_too_many_columns():
     text = model([], "materialization: incremental_by_key", source)
     [(code, message)] = refusals(text, "bigquery", "sqlmesh")
     assert code == "engine-limit" and "things__arrivals" in message
+    assert "trino can keep 254 of a row" in refusals(text, "trino")[0][1]
 
 
 @pytest.mark.parametrize("name", ["_partition_day", "_TABLE_x", "_file_name", "Staged"])

@@ -1,9 +1,8 @@
 """Refuses a table whose statement would be longer than the database takes."""
 
-from functools import partial
-
-from winze_engine.diagnostics import Place, Problem
+from winze_engine.diagnostics import Invalid, Place, Problem
 from winze_engine.incremental.index import Index, Key
+from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.sources import source_named
 from winze_engine.sql.asking.warehouse import Warehouse
 from winze_engine.sql.dialects import Dialect
@@ -15,6 +14,7 @@ from winze_selectors import Relation
 _HEADROOM = 1.1
 # A source that does not declare its columns has at least one.
 _SOME_COLUMN = ("column",)
+_NARROW_IT = "read the source through a view of fewer columns"
 
 
 class AsRun(Warehouse):
@@ -25,6 +25,12 @@ class AsRun(Warehouse):
 
     def each_column(self, source: Relation, skipped: str, template: str) -> str:
         columns = source_named(self.index, source.name).columns or _SOME_COLUMN
+        if (limit := self.dialect.max_list_length) and len(columns) > limit:
+            message = (
+                f"`{source.name}` has {len(columns)} columns, and {self.dialect.name} can keep "
+                f"{limit} of a row"
+            )
+            raise Invalid("engine-limit", message, _NARROW_IT)
         return ", ".join([template] * len(columns))
 
 
@@ -33,14 +39,12 @@ def oversized(dialect: Dialect, index: Index, key: Key) -> list[Problem] | None:
     limit = dialect.max_statement_length
     if limit is None:
         return None
-    place = Place("settings", SETTINGS_FILE) if key == QUALITY else Place(*key)
-    problem = partial(Problem, "engine-limit", place=place)
-    return [
-        problem(
-            f"the statement for {table.relation} has about {length:,} characters, and "
-            f"{dialect.name} takes {limit:,}",
-            "split the entity, or read its source through a view of fewer columns",
-        )
-        for table in tables_of(key, AsRun(index, dialect))
-        if table.query and (length := round(len(table.query.sql) * _HEADROOM)) > limit
-    ] or None
+    found = Findings(Place("settings", SETTINGS_FILE) if key == QUALITY else Place(*key))
+    for table in found.attempt(found.here, tables_of, key, AsRun(index, dialect)) or ():
+        if table.query and (length := round(len(table.query.sql) * _HEADROOM)) > limit:
+            message = (
+                f"the statement for {table.relation} has about {length:,} characters, and "
+                f"{dialect.name} takes {limit:,}"
+            )
+            found.add("engine-limit", message, f"split the entity, or {_NARROW_IT}", found.here)
+    return found.problems or None

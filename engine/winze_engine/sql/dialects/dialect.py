@@ -46,6 +46,8 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     # Whether a bare name means a table's whole row sooner than a column.
     prefers_tables: bool = False
     max_statement_length: int | None = None
+    # The most values that can be written as one list.
+    max_list_length: int | None = None
     # Whether a name without quotes is read in upper case.
     folds_up: bool = False
     # Ends a stage, if the planner would otherwise copy each of its columns into all of their uses.

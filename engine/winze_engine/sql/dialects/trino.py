@@ -118,6 +118,7 @@ TRINO: Dialect = Dialect(
     ),
     max_name_bytes=128,
     max_statement_length=1_000_000,
+    max_list_length=254,
     quote='"',
     escapes={ord("'"): "''"},
     character=common.chr_of,
