@@ -86,3 +86,13 @@ def test_two_archives_are_joined_once_although_the_run_is_killed(runner):
     assert rows(runner) == {"old": 1, "early": 2}
     archived = "SELECT COUNT(*) FROM winze_archive.src__archive WHERE kind = 'row'"
     assert runner.warehouse.rows(archived) == [(2,)]
+
+
+@anywhere("sqlmesh-trino")
+def test_an_archive_is_found_again_in_a_schema_with_a_capital(runner):
+    files = {"model.yaml": thing(INCREMENTAL), "winze.yaml": "schemas: {archive: Vault}"}
+    deliver(runner, 1, ("old", 1))
+    runner.deploy(files)
+    deliver(runner, 2, ("new", 2))
+    runner.run(days_later=0)
+    assert rows(runner) == {"old": 1, "new": 2}

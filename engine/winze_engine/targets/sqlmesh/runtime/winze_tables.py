@@ -35,10 +35,13 @@ class Tables:
         return exp.to_table(name, dialect=self.adapter.dialect)
 
     def named(self, name):
-        """One that a model's SQL names."""
+        """One that a model's SQL names, in the case in which the database lists it."""
         table = self.table(name)
         for part in table.parts:
-            part.set("this", part.name if part.quoted else self.folded(part.name))
+            if self.adapter.dialect in ("databricks", "trino"):
+                part.set("this", part.name.lower())
+            elif not part.quoted:
+                part.set("this", self.folded(part.name))
         return table
 
     def with_suffix(self, table, suffix):
@@ -179,7 +182,10 @@ class Archives(Tables):
             return
         self.create_schema(home)
         rows = f"SELECT * FROM {self.sql(latest)}"
-        if run["replaces"]:
+        if not last and self.adapter.dialect not in ("postgres", "spark"):
+            # If the archive is there and was not seen, this fails and replaces nothing.
+            self.adapter.execute(f"CREATE TABLE {self.sql(home)} {layout} AS {rows}")
+        elif run["replaces"]:
             self.create(home, rows, layout)
         else:
             self.adapter.execute(f"INSERT INTO {self.sql(home)} {rows}")
