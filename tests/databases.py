@@ -125,6 +125,10 @@ def spark_session(tmp_path_factory):
     settings = {
         "spark.master": "local[1]",
         "spark.driver.memory": "2g",
+        # Every query is new and small, so compiling and re-planning only cost time.
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=256m -Xms1g",
+        "spark.sql.codegen.wholeStage": "false",
+        "spark.sql.adaptive.enabled": "false",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.shuffle.partitions": "1",

@@ -36,6 +36,8 @@ async def test_results_have_the_types_in_the_method_table(peer, model):
         "report.run": {"selector": "table:warehouse.silver.apple", "report": "lineage.csv"},
         "format.text": {"text": ""},
         "model.sql": {"selector": "entity/apple"},
+        "sql": {"selector": "apple"},
+        "selfcheck": {"dialect": "duckdb"},
         "preview": {"selector": "apple"},
         "metric.query": {"metrics": ["apples"]},
         "init": {"path": str(model.parent / "new")},

@@ -52,3 +52,11 @@ def test_a_field_is_read_from_the_latest_of_its_former_names_that_the_table_had(
     fields = "m: {type: int, renamed_from: [oldest, n, never_deployed]}"
     runner.deploy(thing(INCREMENTAL, fields=fields, read="m: {from: $.n}"))
     assert rows(runner, "m") == {"a": 1}
+
+
+def test_a_table_with_capitals_keeps_them_too(runner):
+    deliver(runner, 1, ("old", 1))
+    runner.deploy(thing("table: DimThing"))
+    deliver(runner, 2, ("new", 2))
+    runner.deploy(thing("table: DimThing", INCREMENTAL))
+    assert rows(runner, table="DimThing") == {"old": 1, "new": 2}

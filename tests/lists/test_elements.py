@@ -9,10 +9,13 @@ import pytest
 
 from tests.support import engine_of
 from tests.values import oracle
-from tests.values.support import FAILS, create_table, mismatches, new_table_name, query
+from tests.values.support import FAILS, chain, create_table, mismatches, new_table_name, query
 from winze_engine.model.pipelines import pipeline
+from winze_engine.model.values.paths import Path
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities.staged import Staging
+from winze_engine.sql.query import Query, Stage
+from winze_engine.sql.scalars.extraction import Extraction
 from winze_engine.sql.selfcheck.cases.case import Case
 
 
@@ -234,3 +237,15 @@ def test_seeded_numbers_and_counts_against_the_oracle(database):
     ]
     assert all(0 < [value for _, value in case.cases].count(FAILS) < 60 for case in drawn)
     assert mismatches(database, drawn) == []
+
+
+def test_a_field_may_have_the_name_of_its_source(database):
+    table = create_table(database, ["v"], [["7"]])
+
+    def write(dialect):
+        extraction = Extraction(dialect, table)
+        value = extraction.read("country", Path("v"), chain("string"))
+        stages = extraction.stages("country")
+        return Query([*stages, Stage.of("", "", [value.sql], stages[-1].name)], ()).sql
+
+    assert query(database, write) == [("7",)]

@@ -23,10 +23,14 @@ EVERYWHERE = [
     *("greatest(i, none)", "least(none, i, 9)", "avg(d) OVER ()", "md5(s)"),
     *("concat(s, blank)", "concat_ws('+', s, blank, i)", "split_part(s, '-', 5)"),
     *("regexp_matches(s, 'b')", "regexp_replace(s, '-', '')", "regexp_replace(s, '-', '', 'g')"),
+    *("right(s, 9)", "left(s, 2)", "substr(s, 2, 3)", "trim(s || ' ')", "replace(s, '', 'x')"),
+    *("upper(s)", "s LIKE 'a%'", "CAST(d + 0.5 AS INT)", "EXTRACT(month FROM sunday)"),
+    "CAST('2024-03-10 02:30:45.123456' AS TIMESTAMP)",
     *("date_trunc('week', sunday)", "sunday + INTERVAL (i) DAY", "s || '{{ x }}'"),
 ]
 # PostgreSQL has an error of its own for these.
-ELSEWHERE = ["-i // 2", "regexp_extract(s, 'x')", "regexp_extract(s, '(a)-(b)', 2)"]
+ELSEWHERE = ["regexp_extract(s, 'x')", "regexp_extract(s, '(a)-(b)', 2)", "s NOT LIKE 'a\\-%'"]
+ELSEWHERE += ["CAST(i / 2 AS TEXT)"]
 
 
 def comparable(value):
@@ -54,8 +58,17 @@ def test_a_function_keeps_its_meaning(database):
 
 @pytest.mark.parametrize("dialect", sorted(DIALECTS.keys() - {"duckdb", "postgres"}))
 @pytest.mark.parametrize(
-    "sql", ["dayofweek(d)", "EXTRACT(week FROM d)", "epoch(d)", "regexp_replace(s, s, '')"]
+    "sql",
+    [
+        *("dayofweek(d)", "EXTRACT(week FROM d)", "epoch(d)", "regexp_replace(s, s, '')", "d // 2"),
+        *("substr(s, 0, 2)", "TRY_CAST(s AS INT)", "last(s)", "regexp_extract(s, 'B', 0, 'i')"),
+    ],
 )
 def test_one_that_would_not_is_refused(dialect, sql):
-    with pytest.raises(Invalid, match=f"would give another value on {dialect}"):
+    with pytest.raises(Invalid, match=f"could give another value on {dialect}"):
         respell(f'SELECT {sql} FROM ":given"', DIALECTS[dialect], {"given": "given"})
+
+
+def test_on_bigquery_a_column_cannot_have_its_tables_name():
+    with pytest.raises(Invalid, match="whole row"):
+        respell('SELECT status FROM ":status" AS status', DIALECTS["bigquery"], {"status": "s"})

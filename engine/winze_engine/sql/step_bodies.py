@@ -1,7 +1,7 @@
 """A step's body, which is DuckDB's SQL, for another database. Imported on first use.
 
 sqlglot respells it. Where that would keep a function's name and change its meaning, the dialect's
-own spelling takes its place, or the body is refused.
+own spelling takes its place. What is not known to mean the same is refused.
 """
 
 from collections.abc import Mapping
@@ -10,16 +10,23 @@ from sqlglot import exp
 from sqlglot.errors import ErrorLevel, SqlglotError
 
 from winze_engine.diagnostics import Invalid
+from winze_engine.model.expressions.functions import DATE_PARTS
 from winze_engine.model.steps.queries import WRITTEN_IN, parse_body, tables_read
 from winze_engine.model.values.literals import number_type
 from winze_engine.model.values.types import DATE, STRING, TIMESTAMP
 from winze_engine.sql.dialects import Dialect
+from winze_engine.sql.scalars import reading
 
 # DuckDB's functions follow theirs.
 _ALIKE = (WRITTEN_IN, "postgres")
-# These count from another day, or go by the session's settings.
-_UNLIKE = (exp.DayOfWeek, exp.Week, exp.TimeToUnix, exp.UnixToTime)
-_UNLIKE_PARTS = ("DOW", "DAYOFWEEK", "WEEKDAY", "WEEK", "EPOCH")
+_ALIKE_FUNCTIONS = (
+    *(exp.And, exp.Or, exp.Case, exp.If, exp.Coalesce, exp.Nullif, exp.Exists, exp.Cast),
+    *(exp.Count, exp.Sum, exp.Min, exp.Max, exp.Avg, exp.LogicalAnd, exp.LogicalOr),
+    *(exp.RowNumber, exp.Rank, exp.DenseRank, exp.Lag, exp.Lead, exp.FirstValue, exp.LastValue),
+    *(exp.Abs, exp.Round, exp.Floor, exp.Ceil, exp.Sqrt, exp.Pow, exp.Exp, exp.Ln, exp.Log),
+    *(exp.Length, exp.Concat, exp.StartsWith, exp.Substring),
+    *(exp.Extract, exp.Year, exp.Quarter, exp.Month, exp.Day, exp.DateTrunc, exp.TimestampTrunc),
+)
 
 
 def respell(sql: str, dialect: Dialect, table_sql: Mapping[str, str]) -> str:
@@ -31,6 +38,11 @@ def respell(sql: str, dialect: Dialect, table_sql: Mapping[str, str]) -> str:
             f"`date_diff` counts whole units on {dialect.name}, and boundaries crossed in DuckDB"
         )
         raise Invalid("engine-limit", message, "subtract dates, or compare their parts")
+    tables = {one.alias_or_name.lower() for one in query.find_all(exp.Table, exp.Subquery)}
+    for column in query.find_all(exp.Column) if dialect.prefers_tables else ():
+        if not column.table and column.name.lower() in tables:
+            message = f"{dialect.name} would take `{column.name}` for the whole row of that table"
+            raise Invalid("engine-limit", message, "give the table another alias")
     try:
         # The innermost first, as a node's parts are written out when it is replaced.
         for node in reversed(list(query.walk())):
@@ -40,6 +52,27 @@ def respell(sql: str, dialect: Dialect, table_sql: Mapping[str, str]) -> str:
     except SqlglotError as error:
         message = f"the step's body cannot be written for {dialect.name}: {error}"
         raise Invalid("engine-limit", message, "write it another way") from None
+
+
+def _is_a_count(node: exp.Expr | None) -> bool:
+    return isinstance(node, exp.Literal) and node.is_int and int(node.name) > 0
+
+
+def _is_alike(node: exp.Expr) -> bool:
+    """Whether sqlglot's own spelling keeps its meaning."""
+    match node:
+        case exp.IntDiv() | exp.TryCast() | exp.SimilarTo() | exp.Bracket():
+            return False
+        case exp.Substring():
+            length = node.args.get("length")
+            return _is_a_count(node.args.get("start")) and (length is None or _is_a_count(length))
+        case exp.Extract():
+            return node.name.lower() in DATE_PARTS
+        case exp.DateTrunc() | exp.TimestampTrunc():
+            return node.text("unit").lower() in DATE_PARTS
+        case exp.Avg():
+            return not isinstance(node.this, exp.Distinct)
+    return isinstance(node, _ALIKE_FUNCTIONS) or not isinstance(node, exp.Func)
 
 
 class _Respelling:
@@ -60,7 +93,10 @@ class _Respelling:
             return f"(({self._sql(node.this)}) * {self._sql(one)})"
         if not self._differs:
             return None
-        return self._number(node) or self._text(node) or self._time(node)
+        own = self._number(node) or self._text(node) or self._time(node)
+        if own is None and not _is_alike(node):
+            raise self._refusal(node)
+        return own
 
     @property
     def _differs(self) -> bool:
@@ -69,6 +105,8 @@ class _Respelling:
     def _number(self, node: exp.Expr) -> str | None:
         dialect, basics = self._dialect, self._dialect.basics
         match node:
+            case exp.TryCast():
+                return None
             case exp.Literal() if "." in node.name and "e" not in node.name.lower():
                 is_a_float = not basics.has_decimal_constants
                 return dialect.literal(node.name, number_type(node.name)) if is_a_float else None
@@ -78,10 +116,8 @@ class _Respelling:
             case exp.Greatest() | exp.Least():
                 values = map(self._sql, [node.this, *node.expressions])
                 return dialect.extreme(node.key.upper(), *values)
-            case exp.IntDiv():
-                return dialect.quotient.format(
-                    *(f"({self._sql(n)})" for n in (node.left, node.right))
-                )
+            case exp.Cast() if node.to.is_type(*exp.DataType.INTEGER_TYPES) and dialect.cuts_casts:
+                return f"CAST(ROUND(CAST({self._sql(node.this)} AS DECIMAL(38, 18))) AS BIGINT)"
             case exp.Log() if not node.expression:
                 node.set("expression", node.this)
                 node.set("this", exp.Literal.number(10))
@@ -93,6 +129,26 @@ class _Respelling:
     def _text(self, node: exp.Expr) -> str | None:
         dialect = self._dialect
         match node:
+            case exp.Cast() if node.to.is_type(*exp.DataType.TEXT_TYPES):
+                return reading.text(dialect, f"({self._sql(node.this)})")
+            case exp.Upper() | exp.Lower():
+                template = dialect.upper if isinstance(node, exp.Upper) else dialect.lower
+                return template.format(f"({self._sql(node.this)})")
+            case exp.Trim():
+                characters = self._sql(node.expression) if node.expression else "' '"
+                side = node.text("position").upper() or "BOTH"
+                return dialect.basics.trim(side, self._sql(node.this), characters)
+            case exp.Left() | exp.Right() if _is_a_count(node.expression):
+                template = (
+                    dialect.basics.left if isinstance(node, exp.Left) else dialect.basics.right
+                )
+                return template.format(self._sql(node.this), node.expression.name)
+            case exp.Replace():
+                parts = (node.this, node.expression, node.args["replacement"])
+                return dialect.basics.replace.format(*map(self._sql, parts))
+            case exp.Like() if not isinstance(node.parent, exp.Escape):
+                like = dialect.basics.like.format(self._sql(node.this), self._sql(node.expression))
+                return f"(NOT {like})" if node.args.get("negate") else like
             case exp.MD5():
                 return dialect.basics.md5.format(self._sql(node.this))
             case exp.ConcatWs():
@@ -103,7 +159,7 @@ class _Respelling:
                 return dialect.split_part.format(*map(self._sql, parts))
             case exp.RegexpLike() if not node.args.get("flag") and not node.args.get("full_match"):
                 return dialect.regex_search.format(self._sql(node.this), self._sql(node.expression))
-            case exp.RegexpExtract():
+            case exp.RegexpExtract() if not node.args.get("parameters"):
                 regex, group = self._constants(node, "expression", "group")
                 regex, number = (regex, int(group)) if int(group or 0) else (f"({regex})", 1)
                 text = self._sql(node.this)
@@ -119,9 +175,8 @@ class _Respelling:
 
     def _time(self, node: exp.Expr) -> str | None:
         dialect = self._dialect
-        is_a_part = isinstance(node, exp.Extract) and node.name.upper() in _UNLIKE_PARTS
-        if is_a_part or isinstance(node, _UNLIKE):
-            raise self._refusal(node)
+        if type(node) is exp.Cast and node.to.is_type("timestamp", "timestampntz"):
+            return dialect.cast(self._sql(node.this), TIMESTAMP)
         if (
             isinstance(node, exp.DateTrunc | exp.TimestampTrunc)
             and node.text("unit").upper() == "WEEK"
@@ -140,5 +195,5 @@ class _Respelling:
         return node.sql(self._dialect.name, unsupported_level=ErrorLevel.RAISE)
 
     def _refusal(self, node: exp.Expr) -> Invalid:
-        message = f"`{node.sql(WRITTEN_IN)}` would give another value on {self._dialect.name}"
+        message = f"`{node.sql(WRITTEN_IN)}` could give another value on {self._dialect.name}"
         return Invalid("engine-limit", message, "work it out in a mapping, or in another way")

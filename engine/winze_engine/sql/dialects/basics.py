@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import Struct
 
-from winze_engine.sql.text.layout import call, indent, nested
+from winze_engine.sql.text.layout import indent, nested
+
+_WIDTH = 120
 
 
 class Basics(Struct, frozen=True, kw_only=True):
@@ -66,6 +68,17 @@ class Basics(Struct, frozen=True, kw_only=True):
     rows: Callable[[Sequence[str], Sequence[Sequence[str]]], str]
 
 
+def _concat_ws(separator: str, texts: Sequence[str]) -> str:
+    """As many texts to a line as fit."""
+    lines = [f"CONCAT_WS({separator}"]
+    for text in texts:
+        if len(lines[-1]) + len(text) < _WIDTH:
+            lines[-1] += f", {text}"
+        else:
+            lines.append(indent(text))
+    return ",\n".join(lines) + ")"
+
+
 def _rows(names: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     listed = ",\n".join(f"({', '.join(row)})" for row in rows)
     values = nested("VALUES\n" + indent(listed))
@@ -81,7 +94,7 @@ BASICS = Basics(
     # Unless another escape is named, two of the databases take the backslash for one.
     like="({0} LIKE REPLACE({1}, '!', '!!') ESCAPE '!')",
     md5="MD5({0})",
-    concat_ws=lambda separator, texts: call("CONCAT_WS", [separator, *texts]),
+    concat_ws=_concat_ws,
     texts={},
     compares_times_with_text=True,
     count_type="INT",

@@ -113,6 +113,8 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     fit_decimal: Callable[[str, str, str], str]
 
     # --- Numbers
+    # Whether a cast to an integer drops the fraction, where the others round it.
+    cuts_casts: bool = False
     # Whether a decimal still has its declared digits after a CASE.
     keeps_digits: bool
     # Whether a decimal with no whole digits is written `0.5`, and not `.5`.

@@ -138,6 +138,7 @@ SPARK: Dialect = Dialect(
     read_decimal=common.try_decimal,
     fit_int=common.try_bigint,
     fit_decimal=common.try_decimal,
+    cuts_casts=True,
     keeps_digits=True,
     writes_leading_zero=True,
     # Spark compares exactly only within one type.

@@ -19,7 +19,10 @@ _TEXT = "CAST({0} AS VARCHAR)"
 _TIME_TEXT = "REGEXP_REPLACE(CAST(CAST({0} AS TIMESTAMP(6)) AS VARCHAR), '[.]?0*$', '')"
 _IN_UTC = "CAST(AT_TIMEZONE({0}, 'UTC') AS TIMESTAMP(6))"
 # A cast to text names the zone and not the offset, which leaves a repeated hour in doubt.
-_ZONED = "CAST(FORMAT('%1$tF %1$tT.%1$tN%1$tz', {0}) AS TIMESTAMP(6) WITH TIME ZONE)"
+_ZONED = (
+    "CAST(SUBSTRING(FORMAT('%1$tF %1$tT.%1$tN', {0}), 1, 26) || FORMAT('%tz', {0})\n"
+    "      AS TIMESTAMP(6) WITH TIME ZONE)"
+)
 _BY_TOMORROW = "WITH_TIMEZONE({0} + INTERVAL '24' HOUR, {1}) - INTERVAL '24' HOUR"
 _AS_JSON = "JSON_FORMAT(CAST({0} AS JSON))"
 _JSON_TEXT = "COALESCE(JSON_EXTRACT_SCALAR({0}, '$'), NULLIF({0}, 'null'))"

@@ -44,8 +44,14 @@ class Layers:
     def identifier(self, name: str) -> str:
         return self._dialect.identifier(shorten(name, self._dialect.max_name_bytes))
 
+    def _stage_name(self, prefix: str, purpose: str) -> str:
+        """It must not hide `<prefix>__text`, the column of a field with its source's name."""
+        return self.identifier(
+            f"{prefix}__{purpose}{'_rows' if self._dialect.prefers_tables else ''}"
+        )
+
     def stages(self, prefix: str, relation_sql: str) -> list[Stage]:
-        name, fence = self.identifier(f"{prefix}__text"), self._dialect.fence
+        name, fence = self._stage_name(prefix, "text"), self._dialect.fence
         comment = "Takes each value that is needed from its column."
         read = self._lines[0] or ["1 AS _row"]
         first = Stage.of(name, comment, read, f"{relation_sql} AS src", fence)
@@ -57,9 +63,9 @@ class Layers:
         last = max(depth for depth in self._lines if depth < LAST)
         for depth, lines in sorted(self._lines.items())[1:]:
             name, comment = _purpose(depth, lines, is_last=depth == last)
-            if any(stage.name == self.identifier(f"{prefix}__{name}") for stage in stages):
+            if any(stage.name == self._stage_name(prefix, name) for stage in stages):
                 name = re.findall(r"\w+", lines[0].rpartition(" AS ")[2])[-1]
-            name = self.identifier(f"{prefix}__{name}")
+            name = self._stage_name(prefix, name)
             join = self._joins.get(depth, "")
             columns = [f"{previous}.*" if join else "*", *lines]
             stages.append(Stage.of(name, comment, columns, previous, join, self._dialect.fence))

@@ -34,6 +34,10 @@ class Tables:
         """One that SQLMesh has named, which it does in the case that is stored."""
         return exp.to_table(name, dialect=self.adapter.dialect)
 
+    def view(self, model):
+        """SQLMesh names it in lower case wherever the database ignores case."""
+        return self.named(model.lower() if self.adapter.dialect in ("duckdb", "spark") else model)
+
     def named(self, name):
         """One that a model's SQL names, in the case in which the database lists it."""
         table = self.table(name)

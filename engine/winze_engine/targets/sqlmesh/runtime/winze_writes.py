@@ -91,7 +91,7 @@ class Write:
 
     def slot_old_rejects(self, evaluator, model, kept):
         """Format 1 is in use for as long as its ledger is there."""
-        db, view, kept = self.db, self.db.named(model.name), self.kept(kept.name)
+        db, view, kept = self.db, self.db.view(model.name), self.kept(kept.name)
         ledger = beside(view, view.name.removesuffix("__reject") + "__ledger")
         is_kept = db.exists(kept)
         table = self.published(model.name) if not is_kept or db.exists(ledger) else None
@@ -106,14 +106,14 @@ class Write:
         if not self.options["opens"]:
             return None, True
         entity, staged = self.options["opens"]
-        columns = self.db.columns(self.db.named(staged))
+        columns = self.db.columns(self.db.view(staged))
         has_switched = last.get("has_switched") or "_winze_build" in columns
         is_format_1 = "_winze_origin" in columns
         table = self.published(entity) if not (last and has_switched) or is_format_1 else None
         return table and self.db.sql(table), has_switched
 
     def published(self, name):
-        db, view = self.db, self.db.named(name)
+        db, view = self.db, self.db.view(name)
         # Format 1 logged which version held the history, since a revert could show an older one.
         log = beside(view, f"winze_log__{view.name.lower()}")
         log.set("db", exp.to_identifier(f"sqlmesh__{view.db}", quoted=True))
