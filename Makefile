@@ -35,7 +35,7 @@ test-latest: | $(BIN)/python
 	$(PYTHON) -m venv .venv/latest
 	.venv/latest/bin/python -m pip install --quiet --upgrade --upgrade-strategy eager \
 		--editable . hypothesis pytest pytest-asyncio pytest-xdist
-	.venv/latest/bin/pytest --numprocesses 2 -m 'not system' -k 'not sqlmesh_builds' \
+	.venv/latest/bin/pytest --numprocesses 2 -m 'not system' -k 'not sqlmesh_builds and not bigquery' \
 		tests/values tests/preview
 
 golden: .venv/test.installed

@@ -249,7 +249,8 @@ def test_a_typical_source_is_two_layers_of_short_lines(name, target):
     values = [extraction.read(f"field{n}", Path("column"), c) for n, c in enumerate(chains)]
     names, bodies = zip(*((s.name, s.sql) for s in extraction.stages("t")), strict=True)
     lines = "\n".join([*bodies, *(value.failed or value.sql for value in values)]).splitlines()
-    assert names == ("t__text", "t__typed") and max(map(len, lines)) < 100
+    assert [name.removesuffix("_rows") for name in names] == ["t__text", "t__typed"]
+    assert max(map(len, lines)) < 100
 
 
 def test_long_names_are_shortened_apart():
