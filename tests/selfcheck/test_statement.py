@@ -11,7 +11,7 @@ from winze_engine.sql.selfcheck.statement import check_of, groups_of, selfcheck
 
 NOT_BROKEN = {
     "not a spelling": "name is_proven original spell_call max_name_bytes bad_in_a_name "
-    "max_statement_length prefers_tables cuts_casts max_list_length",
+    "max_statement_length prefers_tables cuts_casts zones_moved_dates max_list_length",
     "stops a statement if it is wrong": "quote folds_up stop fence text_list timestamp_has_zone "
     "basics.count_type basics.no_number basics.compares_times_with_text",
     "needs a table": "optional_columns other_digits basics.as_zoned",

@@ -26,7 +26,12 @@ EVERYWHERE = [
     *("right(s, 9)", "left(s, 2)", "substr(s, 2, 3)", "trim(s || ' ')", "replace(s, '', 'x')"),
     *("upper(s)", "s LIKE 'a%'", "CAST(d + 0.5 AS INT)", "EXTRACT(month FROM sunday)"),
     "CAST('2024-03-10 02:30:45.123456' AS TIMESTAMP)",
-    *("date_trunc('week', sunday)", "sunday + INTERVAL (i) DAY", "s || '{{ x }}'"),
+    *(
+        "date_trunc('week', sunday)",
+        "sunday + INTERVAL (i) DAY",
+        "sunday - INTERVAL 2 MONTH",
+        "s || '{{ x }}'",
+    ),
 ]
 # PostgreSQL has an error of its own for these.
 ELSEWHERE = ["regexp_extract(s, 'x')", "regexp_extract(s, '(a)-(b)', 2)", "s NOT LIKE 'a\\-%'"]

@@ -19,6 +19,7 @@ from winze_engine.sql.scalars import reading
 
 # DuckDB's functions follow theirs.
 _ALIKE = (WRITTEN_IN, "postgres")
+_UNITS = ("YEAR", "MONTH", "WEEK", "DAY", "HOUR", "MINUTE", "SECOND")
 _ALIKE_FUNCTIONS = (
     *(exp.And, exp.Or, exp.Case, exp.If, exp.Coalesce, exp.Nullif, exp.Exists, exp.Cast),
     *(exp.Count, exp.Sum, exp.Min, exp.Max, exp.Avg, exp.LogicalAnd, exp.LogicalOr),
@@ -87,6 +88,10 @@ class _Respelling:
             is_a_pattern = isinstance(node.parent, exp.RegexpReplace | exp.RegexpExtract)
             safe = dialect.string(node.name)
             return safe if safe.startswith("(") and not (is_a_pattern and self._differs) else None
+        unit = node.text("unit").upper().removesuffix("S")
+        if isinstance(node, exp.Interval) and dialect.zones_moved_dates and unit in _UNITS:
+            # This kind of interval leaves a date a date.
+            return f"MAKE_INTERVAL({'0, ' * _UNITS.index(unit)}{self._sql(node.this)})"
         if isinstance(node, exp.Interval) and not isinstance(node.this, exp.Literal):
             # Only DuckDB takes an expression between INTERVAL and its unit.
             one = exp.Interval(this=exp.Literal.string("1"), unit=node.unit)

@@ -138,6 +138,8 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     # --- Times
     # A whole number and a unit, such as `DAY`.
     interval: str
+    # Whether a date plus such an interval can be a time in the session's zone.
+    zones_moved_dates: bool = False
     # A wall clock and its zone. An hour that happens twice is read as the second.
     to_utc: str
     # A time in UTC and a zone, as that zone's wall clock.

@@ -155,6 +155,7 @@ SPARK: Dialect = Dialect(
     multiplied="CAST({0} AS DOUBLE) * {1}",
     divided="CAST({0} AS DOUBLE) / {1}",
     shift_point="TRY_CAST(CAST({0} AS STRING) || 'e-{1}' AS DECIMAL(38, {1}))",
+    zones_moved_dates=True,
     interval="INTERVAL '{0}' {1}",
     # Spark reads a repeated hour as the first. The next day's offset, if it fits, gives the second.
     to_utc=(
