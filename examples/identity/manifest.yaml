@@ -13,8 +13,9 @@ outputs:
     grain: one row per customer
     key: [canonical_id]
     produces:
-      canonical_id: {type: string, required: true}
-      confidence: {type: "decimal(4,3)", required: true}
+      # Or they would be as private as the inputs, and Cube would hide them.
+      canonical_id: {type: string, required: true, classification: internal}
+      confidence: {type: "decimal(4,3)", required: true, classification: internal}
       joined_on: {type: date}
   customer_xref:
     grain: one row per source row, whether or not it was matched

@@ -1,7 +1,10 @@
 """Which columns and paths are private, and what it costs to know."""
 
+import pytest
+
 from tests.support import encoded, engine_of
 from tests.targets.small_models import entity, mapping
+from winze_engine.model.metrics.marts import mart
 from winze_engine.model.privacy import MASK, private_columns, private_paths
 from winze_protocol import previews
 
@@ -64,3 +67,42 @@ def test_an_edit_elsewhere_reruns_nothing_and_one_nearby_is_seen():
 
 def test_clients_know_the_mask():
     assert previews.MASK == MASK
+
+
+STEP = """---
+manifest_version: 1
+ref: tidy
+version: 1
+determinism: pure
+runtime_lock: none
+inputs: {given: {requires: [id, mail, n]}}
+outputs:
+  out:
+    key: [id]
+    produces: {id: {type: string}, contact: {type: string}, n: {type: int}, initial: {type: string, classification: public}}
+%s
+---
+steps_version: 1
+steps: [{use: tidy@1, inputs: {given: %s}, outputs: {out: silver.tidied}}]
+"""
+SQL = "kind: sql_model\nbody: SELECT id, lower(mail) AS contact, n, left(mail, 1) AS initial FROM :given"
+PYTHON = "kind: python_model\nentrypoint: tidying:tidy"
+
+
+def private_in_a_mart(files, base):
+    marts = f"marts_version: 1\nmarts: {{wide: {{base: {base}, grain: {base}}}}}"
+    columns = mart(index_of(files | {"marts.yaml": marts}), "wide").columns.values()
+    return {column.name for column in columns if column.classification == "pii"}
+
+
+@pytest.mark.parametrize("code", [SQL, PYTHON])
+@pytest.mark.parametrize("table", ["silver.person", "bronze.people", "bronze.crm"])
+def test_a_semantic_layer_hides_what_a_step_makes_of_a_private_column(code, table):
+    assert private_in_a_mart(FILES | {"step.yaml": STEP % (code, table)}, "tidied") == {"contact"}
+
+
+@pytest.mark.parametrize("source", ["crm", "again"])
+def test_a_semantic_layer_hides_a_field_that_reads_a_private_path(source):
+    lead = entity("lead", "address: {type: string}, n: {type: int}")
+    lead += mapping(source, "lead", "address: {from: $.email, transform: [lower]}, n: {from: $.n}")
+    assert private_in_a_mart(FILES | {"lead.yaml": lead}, "lead") == {"address"}

@@ -17,6 +17,7 @@ from winze_engine.model.sources.sources import (
     source_named,
 )
 from winze_engine.model.steps.steps import step
+from winze_engine.syntax.declarations import origin_link
 from winze_engine.syntax.specs.shared import StoredSpec
 from winze_selectors import SUFFIXES, Helper, Relation
 
@@ -93,6 +94,18 @@ def stored_at(index: Index, location: Location) -> list[Relation]:
         for relation in sorted(set(candidates))
         if has_location(index, relation) and location_of(index, relation).may_be(location)
     ]
+
+
+def same_table(index: Index, source: str) -> set[str]:
+    """The sources that read what this one does. Their names come and go case-folded."""
+    name = next((declared for _, declared in index.linked("source", source)), source)
+    if isinstance(source_named(index, name).origin, InTable):
+        stored = stored_at(index, location_of(index, Relation.source(name)))
+        twins = [relation.owner for relation in stored if relation.is_source]
+    else:
+        link = origin_link(index.specs("source", name)[0])
+        twins = [twin for _, twin in index.linked(*link)] if link else []
+    return {source, *(twin.casefold() for twin in twins)}
 
 
 def has_location(index: Index, relation: Relation) -> bool:

@@ -8,17 +8,16 @@ from winze_engine.incremental.memo import query
 from winze_engine.model import names
 from winze_engine.model.dependencies import behind_source, is_in_a_cycle
 from winze_engine.model.entities.entities import PRIVATE, entity
-from winze_engine.model.locations import location_of, stored_at
+from winze_engine.model.locations import same_table
 from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.metrics.marts import mart as mart_named
 from winze_engine.model.metrics.measures import Measure
 from winze_engine.model.metrics.rollups import Rollup
 from winze_engine.model.pipelines import Pipeline, pipeline
 from winze_engine.model.sources.mappings import mapping
-from winze_engine.model.sources.sources import InTable, Source, source_named
+from winze_engine.model.sources.sources import Source
 from winze_engine.model.steps.steps import find_entity, writer_of
 from winze_engine.model.values.paths import Path, overlap
-from winze_engine.syntax.declarations import origin_link
 from winze_selectors import Relation
 
 # Stands for each private value, NULL or not.
@@ -94,7 +93,7 @@ def private_paths(index: Index, source: str) -> tuple[Path, ...]:
     # A file under the bare name of a Python step's output may have been meant for the step.
     if (writer := writer_of(index, source)) and writer.query is None:
         paths.update(map(Path, _classified(index, source)))
-    for twin in sorted(_same_table(index, source)):
+    for twin in sorted(same_table(index, source)):
         for reader in mapping.linked(index, "readers", twin):
             if target := entity(index, reader.entity):
                 paths.update(target.quarantine.redact if target.quarantine else ())
@@ -152,18 +151,6 @@ def _private_conversions(built: Pipeline, private: set[str], columns_of: Columns
 def _masks_any(index: Index, table: Relation, paths_of: PathsOf, columns_of: ColumnsOf) -> bool:
     table = behind_source(index, table)
     return bool(paths_of(table.name.casefold()) if table.is_source else columns_of(table.name))
-
-
-def _same_table(index: Index, source: str) -> set[str]:
-    """The sources that read what this one does. Their names come and go case-folded."""
-    name = next((declared for _, declared in index.linked("source", source)), source)
-    if isinstance(source_named(index, name).origin, InTable):
-        stored = stored_at(index, location_of(index, Relation.source(name)))
-        twins = [relation.owner for relation in stored if relation.is_source]
-    else:
-        link = origin_link(index.specs("source", name)[0])
-        twins = [twin for _, twin in index.linked(*link)] if link else []
-    return {source, *(twin.casefold() for twin in twins)}
 
 
 def _private_ingestion(source: Source, hidden: list[Path]) -> set[str]:

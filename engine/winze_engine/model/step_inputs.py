@@ -11,6 +11,8 @@ from winze_selectors import Relation
 
 # The columns that hold a time, or may.
 _TIMES = ("timestamp", "local_time", "zoned_time", "any")
+# Stands for the columns of a source that nothing lists.
+EVERY_COLUMN = "*"
 
 
 def made_from(index: Index, wired: Step, field: str) -> list[tuple[Relation, str, ColumnType]]:
@@ -35,6 +37,7 @@ def made_from(index: Index, wired: Step, field: str) -> list[tuple[Relation, str
 
 def _columns_of(index: Index, table: Relation, required: Iterable[str]) -> dict[str, ColumnType]:
     if table.is_source:
-        return source_named(index, table.name).columns or dict.fromkeys([*required] or ["*"], ANY)
+        listed = source_named(index, table.name).columns
+        return listed or dict.fromkeys([*required] or [EVERY_COLUMN], ANY)
     owner = find_entity(index, table.name)
     return entity_columns(index, owner) if owner else {}
