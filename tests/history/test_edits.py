@@ -363,3 +363,22 @@ def test_the_longest_names_fit_through_a_change_in_place(runner):
     runner.deploy(model)
     runner.deploy(model.replace("[to_int]", "[to_int, {multiply: 2}, to_int]"), forward_only=True)
     assert rows(runner, table=name) == {"a": 2}
+
+
+@anywhere("dbt-duckdb", "sqlmesh-postgres")
+def test_erase_reaches_the_archive_of_an_entity_that_is_a_source(runner):
+    def model(erase=""):
+        copy = entity("copy", "n: {type: int}", f"{INCREMENTAL}, {QUARANTINE}")
+        positive = "n: {from: $.n, quality: [{rule: range, min: 1, on_fail: quarantine}]}"
+        source = "---\nsources_version: 1\nsources: {things: {entity: thing}}\n"
+        erasing = thing(INCREMENTAL, f"erase: [{erase}]")
+        return erasing + copy + mapping("things", "copy", positive) + source
+
+    deliver(runner, 1, ("a", 1), ("gone", 1), ("gone too", 0))
+    runner.deploy(model())
+    assert rows(runner, table="copy") == {"a": 1, "gone": 1}
+    deliver(runner, 2, ("b", 2))
+    runner.deploy(model("\"id LIKE 'gone%' OR id IS NULL\""))
+    assert rows(runner, table="copy") == {"a": 1, "b": 2}
+    tables = ("winze_archive.things__archive", "winze_archive.copy__rejects", "silver.copy__reject")
+    assert "gone" not in str([runner.warehouse.rows(f"SELECT * FROM {table}") for table in tables])

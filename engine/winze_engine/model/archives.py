@@ -1,13 +1,13 @@
 """Which sources have an archive, and what is kept out of each."""
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from winze_engine.incremental.index import Index, Key
 from winze_engine.incremental.memo import query
-from winze_engine.model.entities.entities import entity
+from winze_engine.model.entities.entities import Entity, entity
 from winze_engine.model.pipelines import Pipeline, pipeline
 from winze_engine.model.sources.mappings import Mapping, mapping
-from winze_engine.model.sources.sources import Source
+from winze_engine.model.sources.sources import Source, entity_columns
 from winze_engine.model.steps.steps import step
 from winze_engine.model.values.paths import Path, overlap
 
@@ -20,6 +20,8 @@ class Archive(Struct, frozen=True):
     declared: tuple[Path, ...]
     # Those of them that none of `readers` needs.
     redact: tuple[Path, ...]
+    # The entity that the source stands for, with what it erases of the rows that it publishes.
+    erasing_origin: Entity | None = None
 
 
 @query
@@ -38,7 +40,16 @@ def archive_of(index: Index, source: str) -> Archive | None:
     read += origin.ingestion.paths + origin.deletion_paths
     paths = tuple(sorted(declared, key=str))
     unread = (path for path in paths if not any(overlap(path, other) for other in read))
-    return Archive(origin, tuple(readers), paths, tuple(unread))
+    return Archive(origin, tuple(readers), paths, tuple(unread), _erasing_origin(index, origin))
+
+
+def _erasing_origin(index: Index, source: Source) -> Entity | None:
+    upstream = entity(index, source.entity) if source.entity else None
+    if upstream is None:
+        return None
+    published = entity_columns(index, upstream).keys()
+    erase = tuple(one for one in upstream.erase if published >= set(one.columns))
+    return structs.replace(upstream, erase=erase) if erase else None
 
 
 def sources_read(index: Index, key: Key) -> list[str]:

@@ -11,7 +11,12 @@ from winze_engine.model.entities.storage import Storage
 from winze_engine.model.values.types import DATE, STRING, TIMESTAMP, VARIANT
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities.history.delivery import Delivery
-from winze_engine.sql.entities.history.erasing import erased_stages, fingerprint, is_spared
+from winze_engine.sql.entities.history.erasing import (
+    erased_stages,
+    erased_upstream,
+    fingerprint,
+    is_spared,
+)
 from winze_engine.sql.entities.history.mapped import archived_values
 from winze_engine.sql.entities.history.rows import ArchivedRows
 from winze_engine.sql.keeping import archive, slots
@@ -197,6 +202,7 @@ class Arrivals:
         context, dialect = self.context, self.dialect
         as_they_are = {name: name for name in ("kind", "digest", "raw", "notes")}
         is_erasing = any(built.entity.erase for built, _ in self.kept.readers)
+        is_erasing |= self.kept.erasing_origin is not None
         row_no = archive.row_no(context, is_read_twice=is_erasing)
         arms = [Select(archive.event(context, row_no=row_no, **as_they_are), "arrived")]
         # An old digest would give away what is redacted now. The source's rows then arrive again.
@@ -226,6 +232,10 @@ class Arrivals:
                 extraction = rows.extraction()
                 read = archived_values(built, whole_rows, rows, extraction, self.context)
                 found.append(
-                    erased_stages(built, read.values, rows, extraction, "events", self.context)
+                    erased_stages(
+                        built.entity, read.values, rows, extraction, "events", self.context
+                    )
                 )
+        if origin := self.kept.erasing_origin:
+            found.append(erased_upstream(origin, self.source, "events", self.context))
         return found

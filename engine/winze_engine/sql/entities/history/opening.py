@@ -65,7 +65,7 @@ class Opening:
             extraction = rows.extraction()
             read = dict.fromkeys([*self.pipeline.key_and_parent, *names.INGESTION_COLUMNS])
             values = self._values(rows, extraction, read)
-            scrubbing += erased_stages(self.pipeline, values, rows, extraction, events, context)
+            scrubbing += erased_stages(entity, values, rows, extraction, events, context)
             spared.append(is_spared(scrubbing[-1]))
         run = Select(
             archive.event(context, kind=RUN, notes=slots.notes(context)),
