@@ -72,6 +72,10 @@ class Audits:
         checks = [self.key_unique()] if columns.may_repeat_a_key(self.pipeline) else []
         if (entity.dedupe or per) and not entity.quarantine:
             checks.append(self.key_not_null())
+        if not entity.picks_latest and any(
+            _logs_deletions(m.source) for m in self.pipeline.mappings
+        ):
+            checks.append(self.deletion_order())
         return checks
 
     def casts(self) -> Check:
@@ -137,6 +141,26 @@ class Audits:
                 f"HAVING COUNT(*) > 1 OR {self.has_null_key}",
             ),
             f"'a repeated or NULL key' || {self.row}",
+        )
+
+    def deletion_order(self) -> Check:
+        logged = [m.source.name for m in self.pipeline.mappings if _logs_deletions(m.source)]
+        grouping = (*self.key, names.SOURCE)
+        return Check(
+            check_name(self.entity.name, "_deletion_order"),
+            "No key has both a row and a deletion, since nothing says which is the later.",
+            self.staged,
+            grouping,
+            (
+                where(
+                    f"{OUTCOME} IN ({columns.KEPT}, {columns.DELETED})",
+                    f"{names.SOURCE} IN ({self.context.dialect.strings(logged)})",
+                ),
+                f"GROUP BY {', '.join(grouping)}",
+                f"HAVING MIN({OUTCOME}) <> MAX({OUTCOME})",
+            ),
+            f"'both a row and a deletion' || {self.row} || '; add `dedupe` to say which is later'",
+            explains=True,
         )
 
     def dedupe_tie(self, order: DedupeOrder) -> Check:
@@ -276,6 +300,11 @@ class Audits:
             (where(violation, *self.kept),),
             f"'broken' || {self.row}",
         )
+
+
+def _logs_deletions(source: Source) -> bool:
+    """A loader that marks rows in place leaves no live row beside the deletion of its key."""
+    return source.has_deletions and not source.is_changed_in_place
 
 
 def required_columns(source: Source) -> list[str]:
