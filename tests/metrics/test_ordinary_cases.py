@@ -127,12 +127,12 @@ def test_amounts_in_several_currencies_are_never_put_together(open_model):
         model.preview("total")
 
 
-def test_check_warns_of_an_amount_beside_a_currency_column():
+def test_check_refuses_an_amount_beside_a_currency_column():
     sample = "id,day,currency,amount,n\n"
     metrics = {"total": summed(), "units": "grain: fact, agg: sum, expr: n"}
-    [warning] = engine_of(specs(model_of(sample, metrics))).diagnostics()
-    assert (warning.code, warning.severity) == ("undeclared-currency", "warning")
-    assert "`currency_in: {column: currency}`" in warning.help
+    [found] = engine_of(specs(model_of(sample, metrics))).diagnostics()
+    assert (found.code, found.severity) == ("undeclared-currency", "error")
+    assert "`currency_in: {column: currency}`" in found.help
     for declared in (PER_ROW, {"amount": "currency_in: USD"}):
         assert codes(specs(model_of(sample, metrics, mapped=declared))) == []
 
@@ -359,6 +359,7 @@ def test_an_answer_says_what_check_would_warn_of_and_a_plan_what_moves_between_p
         {"total": summed()},
         roles="{date: at, role: sold}",
     )
+    files = {name: text.replace("amount", "score") for name, text in files.items()}
     model = client.open(write(files | {"winze.yaml": "zone: America/Los_Angeles"}))
     assert "several currencies" in model.query("total").notes[0]
     assert model.query("total", sql=True).sql.startswith("-- Note: in `total`")
@@ -374,3 +375,10 @@ def test_a_formula_is_not_misled_by_the_last_digits_of_a_quotient(open_model):
         figures(open_model(files | formula("1 / NULLIF(a / 49 * 49 - a, 0)", a="total")), "result")
         is None
     )
+
+
+def test_a_number_that_may_be_no_money_is_only_warned_of():
+    files = model_of("id,day,currency,amount\n", {"total": summed()})
+    renamed = {name: text.replace("amount", "score") for name, text in specs(files).items()}
+    [found] = engine_of(renamed).diagnostics()
+    assert (found.code, found.severity) == ("undeclared-currency", "warning")

@@ -6,6 +6,7 @@ from tests.engine.test_editing import applied
 from tests.engine.test_plan import classes, moved, plan
 from tests.money.sales import BUILT_RATES, CATALOG, sales
 from tests.support import compiled, engine_of
+from tests.targets.small_models import entity, mapping
 from winze_engine.model.currencies import Currency, currency_of
 
 SUPPLIED = CATALOG + sales(keys="quarantine: {retention: 30d}")
@@ -33,7 +34,7 @@ def test_a_converted_amount_is_in_its_last_currency():
 )  # fmt: skip
 def test_what_keeps_the_right_rate_from_being_found_is_reported(model, help):
     [found] = engine_of(model).diagnostics()
-    assert found.help.startswith(help)
+    assert found.help.startswith(help) and found.severity == "error"
 
 
 @pytest.mark.parametrize("model, layer", [(SUPPLIED, "bronze"), (BUILT, "silver")])
@@ -79,3 +80,11 @@ def test_dbt_builds_a_model_of_the_teams_that_holds_the_rates_first():
 @pytest.mark.parametrize("model, file", [(SUPPLIED, "bronze/fx.yml"), (BUILT, "silver/fx.sql")])
 def test_selecting_an_entity_brings_its_rates_along(model, file):
     assert f"models/{file}" in engine_of(model).build("dbt", "duckdb").selection(["sale"])
+
+
+def test_a_currency_that_text_is_held_to_restates_it():
+    read = 'total: {from: $.total, transform: [{parse_number: "1,234.56"}]}'
+    item = entity("item", 'total: {type: "decimal(9,2)"}')
+    old = item + mapping("t", "item", read)
+    found = plan("$.total,", "$.total, currency_in: EUR,", old=old)
+    assert list(classes(found).values()) == ["restating"]

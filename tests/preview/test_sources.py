@@ -77,3 +77,44 @@ def test_what_is_private_stays_so_through_an_entity_and_in_a_rows_hash(open_mode
     assert model.preview("copy").rows == [["a", MASK], ["b", MASK]]
     shown = model.preview("item")
     assert [column.name for column in shown.columns if column.masked] == ["mail", "_source_row_id"]
+
+
+@pytest.mark.parametrize(
+    "source, mark, stops",
+    [
+        ("deleted_when: $.gone <> ''", "gone", True),
+        ("loader: airbyte", "_ab_cdc_deleted_at", True),
+        # Its mark is on a version that the other row replaced.
+        ("loader: fivetran", "_fivetran_deleted", False),
+    ],
+)
+def test_without_dedupe_a_deleted_key_is_not_published(open_model, source, mark, stops):
+    model = entity("item", "n: {type: int}") + mapping("t", "item", "n: {from: $.n}")
+    sample = f"id,n,{mark}\na,1,\na,1,true\nb,1,true\nc,1,\n"
+    shown = open_model(files(source, sample, model)).preview("item")
+    assert shown.stops == stops
+    assert [row[0] for row in shown.rows] == ([] if stops else ["a", "c"])
+    assert [audit.name for audit in shown.audits] == (["item_deletion_order"] if stops else [])
+    assert "(b)" not in str(shown.audits)
+
+
+@pytest.mark.parametrize(
+    "currency, read",
+    [
+        ("EUR", {"EUR 1.00", "1.00 €", "1.00"}),
+        ("USD", {"USD 1.00", "US$1.00", "$1.00", "1.00"}),
+        ("CAD", {"CA$1.00", "$1.00", "1.00"}),
+        ("SEK", {"1.00 kr", "1.00"}),
+        ("XXX", {"1.00"}),
+    ],
+)
+def test_an_amount_that_names_another_currency_than_its_own_is_not_read(open_model, currency, read):
+    texts = ["EUR 1.00", "1.00 €", "USD 1.00", "US$1.00", "CA$1.00", "$1.00", "1.00 kr", "1.00"]
+    total = (
+        f'total: {{from: $.id, currency_in: {currency}, transform: [{{parse_number: "1,234.56"}}]}}'
+    )
+    model = entity("item", 'total: {type: "decimal(5,2)"}', "quarantine: {retention: 1d}")
+    sample = "".join(f"{text},x\n" for text in texts)
+    given = files(None, f"id,other\n{sample}", model + mapping("t", "item", total))
+    shown = open_model(given).preview("item")
+    assert {(row[0], row[1]) for row in shown.rows} == {(text, "1.00") for text in read}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from winze_engine.diagnostics import listed
+from winze_engine.diagnostics import Severity, listed
 from winze_engine.incremental.index import Index
 from winze_engine.model.currencies import currency_of
 from winze_engine.model.entities.catalog import canonical_field
@@ -50,6 +50,8 @@ def an_amount_has_a_currency(index: Index, checked: Simple, found: Findings) -> 
         if _looks_like_money(index, grain.fields[name])
     ]
     if amounts and held.isdisjoint(codes):
+        certain = [name for name in amounts if _is_money(index, grain.fields[name])]
+        amounts = certain or amounts
         message = (
             f"`{amounts[0]}` stands beside `{codes[0]}`, so this may put together amounts in "
             "several currencies"
@@ -58,11 +60,19 @@ def an_amount_has_a_currency(index: Index, checked: Simple, found: Findings) -> 
             f"in the mapping of `{amounts[0]}`, write `currency_in: {{column: {codes[0]}}}`, or "
             "its one currency, as in `currency_in: USD`"
         )
-        found.add("undeclared-currency", message, help, found.here.at("expr"), severity="warning")
+        # A score or a length has no currency to declare, so a mere guess must not refuse it.
+        severity: Severity = "error" if certain else "warning"
+        found.add("undeclared-currency", message, help, found.here.at("expr"), severity=severity)
 
 
 def _words(name: str) -> str:
     return re.sub("(?<=[a-z])(?=[A-Z])", " ", name).replace("_", " ").lower()
+
+
+def _is_money(index: Index, field: Field) -> bool:
+    """For a field that looks like it."""
+    canonical = canonical_field(index, field.canonical) if field.canonical else None
+    return bool((canonical and canonical.unit) or _NAMES_MONEY.search(_words(field.name)))
 
 
 def _looks_like_money(index: Index, field: Field) -> bool:

@@ -98,7 +98,7 @@ def rates_are_chosen_by_zoned_times(index: Index, built: Pipeline, found: Findin
                 if lacking := unzoned(index, built.entity.name, date):
                     message = f"{lacking.cause}, so rows near midnight could get another day's rate"
                     place = field_place(built, reader, field, "transform")
-                    found.add("unzoned-time", message, lacking.help, place, severity="warning")
+                    found.add("unzoned-time", message, lacking.help, place)
 
 
 def rates_can_be_read(index: Index, rates: RateTable, found: Findings) -> None:

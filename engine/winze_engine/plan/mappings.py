@@ -80,7 +80,8 @@ def mapping_differences(versions: Versions, old: Mapping, new: Mapping) -> Itera
             before = _as_named_now(versions, entity.name, before)
             yield from _value_differences(entity, field, before, after, at)
             amounts = old.amounts.get(old_name), new.amounts.get(field)
-            yield from _currency_differences(versions, entity.name, field, *amounts, at)
+            parses = bool(after.chain and after.chain.parses_a_number)
+            yield from _currency_differences(versions, entity.name, field, *amounts, at, parses)
         elif before or after:
             detail = f"{'now' if after else 'no longer'} maps `{field}`"
             if old_name:
@@ -156,15 +157,24 @@ def _as_named_now(versions: Versions, entity: str, old: FieldValue) -> FieldValu
 
 
 def _currency_differences(
-    versions: Versions, entity: str, field: str, old: Amount | None, new: Amount | None, at: Steps
+    versions: Versions,
+    entity: str,
+    field: str,
+    old: Amount | None,
+    new: Amount | None,
+    at: Steps,
+    parses: bool,
 ) -> Iterator[Difference]:
-    """`currency_in` alone moves no value, but those who read the amount must be told."""
+    """`currency_in` moves no value unless text is held to it, but readers must be told."""
     before, after = old and old.given, new and new.given
     if before and before.field:
         before = Denomination(field=versions.name_now(entity, before.field))
     if before != after:
         detail = became(f"currency for `{field}`", before, after)
-        yield Difference("additive", detail, at, concerns=columns_of(entity, field))
+        if parses:
+            yield Difference("restating", detail, at, columns_of(entity, field))
+        else:
+            yield Difference("additive", detail, at, concerns=columns_of(entity, field))
 
 
 def _rate_differences(versions: Versions, old: Mapping, new: Mapping) -> Iterator[Difference]:

@@ -85,16 +85,16 @@ CODES = {
     "bad-join": "A relationship does not start from one entity that the mart has.",
     "mixed-units": "`+` or `-` joins different units, tax bases or currencies.",
     "stale-project": "A warning: a dbt manifest is missing or old, or a project is partly unread.",
-    "undeclared-currency": "A warning: an amount beside a currency column has no `currency_in`.",
+    "undeclared-currency": (
+        "An amount beside a currency column has no `currency_in`. It is a warning if nothing "
+        "shows that the field is money."
+    ),
     "unguarded-view": "A mart that is a view needs a blocking check.",
     "wrong-additivity": "A metric claims to add up in a way that it does not.",
     "zero-denominator": "A ratio does not say what becomes of rows whose denominator is zero.",
     "unreachable-metric": "A mart measures a metric whose `requires` nothing supplies.",
     "no-date-role": "A mart has measures and no date role.",
-    "unzoned-time": (
-        "A date role rests on a timestamp whose zone is not declared. For the date of a `convert` "
-        "it is a warning."
-    ),
+    "unzoned-time": "A date role or a `convert` rests on a timestamp whose zone is not declared.",
     "syntax": "A `.lineage` file cannot be read at this word.",
     "unclosed": "A block lacks its `}`.",
     "unknown-object": "A mapping names a table or column that does not exist.",

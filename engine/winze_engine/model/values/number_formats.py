@@ -35,6 +35,64 @@ _SIGNS = [
 CURRENCY = "|".join([*_CODES.split(), *_SIGNS])
 # What each of those is replaced with.
 ANY_CURRENCY = "¤"
+_YUAN = "CNH CNY RMB"
+_DOLLARS_AND_PESOS = """
+ARS AUD BBD BMD BND BRL BSD BZD CAD CLP COP CUP CVE DOP FJD GYD HKD JMD KYD LRD MOP MXN NAD NIO NZD
+SBD SGD SRD TOP TTD TWD USD UYU WST XCD ZWL
+"""
+# The currencies for which each sign is used. A longer sign comes before one that it ends with.
+_USED_FOR = {
+    "US[$]": "USD",
+    "CA[$]": "CAD",
+    "AU?[$]": "AUD",
+    "NZ[$]": "NZD",
+    "HK[$]": "HKD",
+    "SG?[$]": "SGD",
+    "MX[$]": "MXN",
+    "NT[$]": "TWD",
+    "C[$]": "CAD NIO",
+    "R[$]": "BRL",
+    "[$]": _DOLLARS_AND_PESOS,
+    "CNH|CNY|RMB|CN[¥\uffe5]": _YUAN,
+    "JP[¥\uffe5]|円": "JPY",
+    "[¥\uffe5]": f"JPY {_YUAN}",
+    "元": f"HKD MOP TWD {_YUAN}",
+    "€": "EUR",
+    "[£₤]": "EGP FKP GBP GIP LBP SHP SSP SYP",
+    "[kK]r[.]?": "DKK ISK NOK SEK",
+    "Fr[.]?|₣": "BIF CDF CHF DJF GNF KMF RWF XAF XOF XPF",
+    "Rs[.]?|₨": "INR LKR MUR NPR PKR SCR",
+    "Rp[.]?": "IDR",
+    "zł": "PLN",
+    "Kč": "CZK",
+    "Ft": "HUF",
+    "lei": "MDL RON",
+    "RM": "MYR",
+    "TL|₺": "TRY",
+    "฿": "THB",
+    "₡": "CRC SVC",
+    "₦": "NGN",
+    "₩": "KPW KRW",
+    "₪": "ILS",
+    "₫": "VND",
+    "₭": "LAK",
+    "₮": "MNT",
+    "₱": "CUP PHP",
+    "₲": "PYG",
+    "₴": "UAH",
+    "₵": "GHS",
+    "₸": "KZT",
+    "₹": "INR",
+    "₼": "AZN",
+    "₽": "RUB",
+    "₾": "GEL",
+    "₿": "BTC XBT",
+}
+
+
+def spellings_of(code: str) -> str:
+    """A regex for the code, and for each sign that may stand for it."""
+    return "|".join([code, *(sign for sign, codes in _USED_FOR.items() if code in codes.split())])
 
 
 class NumberFormat(Struct, frozen=True):

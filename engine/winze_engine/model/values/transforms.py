@@ -88,6 +88,14 @@ class Chain(Struct, frozen=True, cache_hash=True):
     def parses_a_number(self) -> bool:
         return any(call.name == "parse_number" for call in self.calls)
 
+    def in_currency(self, code: str) -> "Chain":
+        """The same, but `parse_number` fails for text that names another currency."""
+        calls = (
+            Call(call.name, (*call.args, code)) if call.name == "parse_number" else call
+            for call in self.calls
+        )
+        return structs.replace(self, calls=tuple(calls))
+
     @property
     def expects_decimal_comma(self) -> bool:
         examples = (call.args[0] for call in self.calls if call.name == "parse_number")

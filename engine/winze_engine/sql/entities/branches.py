@@ -9,7 +9,7 @@ from winze_engine.model import names
 from winze_engine.model.pipelines import OnField, Pipeline, Unreadable
 from winze_engine.model.sources.fields import Reading
 from winze_engine.model.sources.mappings import Mapping
-from winze_engine.model.values.transforms import cast_chain, check_chain
+from winze_engine.model.values.transforms import Chain, cast_chain, check_chain
 from winze_engine.model.values.types import INT, STRING, VARIANT
 from winze_engine.sql.context import Context
 from winze_engine.sql.dialects.dialect import Dialect
@@ -157,10 +157,12 @@ def field_values(
         is_key = name in pipeline.entity.key or name in reader.per
         if isinstance(field, Reading):
             paths = list(map(rows.path, field.paths))
-            values[name] = extraction.read_first(name, paths, before_rates(field.chain), is_key)
+            values[name] = extraction.read_first(
+                name, paths, _first_part(reader, name, field.chain), is_key
+            )
             continue
         inputs = {alias: rows.path(path) for alias, path in field.inputs.items()}
-        then = field.chain and before_rates(field.chain)
+        then = field.chain and _first_part(reader, name, field.chain)
         values[name] = extraction.compute(
             name, field.recipe, inputs, then, is_key, field.local_zone
         )
@@ -168,6 +170,14 @@ def field_values(
             chain = check_chain((), pipeline.entity.type_of(name), field.local_zone)
             values[name + names.DIRECT] = extraction.read(name + names.DIRECT, field.direct, chain)
     return values
+
+
+def _first_part(reader: Mapping, field: str, chain: Chain) -> Chain:
+    """What can be done to a value before any rate is known."""
+    amount = reader.amounts.get(field)
+    if amount and amount.given.code:
+        chain = chain.in_currency(amount.given.code)
+    return before_rates(chain)
 
 
 def projections_of(

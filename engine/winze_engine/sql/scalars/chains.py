@@ -144,10 +144,10 @@ def _replace(scope: Scope, text: str, old: str, new: str) -> str:
     return f"REPLACE({text}, {scope.dialect.strings((old, new))})"
 
 
-def _parse_number(scope: Scope, value: Operand, example: str) -> Operand:
+def _parse_number(scope: Scope, value: Operand, example: str, code: str | None = None) -> Operand:
     is_number = value.is_number if isinstance(value, Scalar) else None
     format = parse_number_format(example)
-    return Scalar(read_number(scope, text_of(scope, value), format, is_number))
+    return Scalar(read_number(scope, text_of(scope, value), format, is_number, code))
 
 
 def _split_part(scope: Scope, text: str, separator: str, part: str) -> str:

@@ -6,6 +6,7 @@ from winze_engine.model.values.number_formats import (
     LOOKALIKES,
     PLAIN_MARKS,
     NumberFormat,
+    spellings_of,
 )
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.scalars.casts import checked
@@ -15,17 +16,23 @@ from winze_engine.sql.scalars.texts import trim
 from winze_engine.sql.text.layout import call
 
 
-def read_number(scope: Scope, text: str, format: NumberFormat, is_number: str | None) -> str:
+def read_number(
+    scope: Scope, text: str, format: NumberFormat, is_number: str | None, code: str | None
+) -> str:
     """Text that the casts read. A mark in the wrong place is a failure.
 
-    `is_number` holds where the source had a number, and no text.
+    `is_number` holds where the source had a number, and no text. With a `code`, any other
+    currency is a failure too.
     """
     dialect, text = scope.dialect, scope.bind("text", text)
     written = trim(dialect, text)
     if is_number and format.point == ",":
         # Or the number 1.234 would be taken for text that groups its thousands.
         written = case([(is_number, f"REPLACE({written}, '.', ',')")], written)
-    tidied = scope.bind("tidied", one_currency(dialect, written))
+    marked = (
+        _marked(dialect, written, spellings_of(code)) if code else one_currency(dialect, written)
+    )
+    tidied = scope.bind("tidied", marked)
     shape = dialect.regex(f"^(?:{format.shape}){dialect.end_of_text}")
     digits = plain_digits(dialect, tidied, shape, dialect.string(format.point))
     if is_number:
@@ -37,8 +44,12 @@ def read_number(scope: Scope, text: str, format: NumberFormat, is_number: str | 
 @Macro
 def one_currency(dialect: Dialect, text: str) -> str:
     """The text with `¤` for each currency, and one kind of space, apostrophe and minus."""
+    return _marked(dialect, text, CURRENCY)
+
+
+def _marked(dialect: Dialect, text: str, currencies: str) -> str:
     plain = call("TRANSLATE", [text, *map(dialect.string, (LOOKALIKES, PLAIN_MARKS))])
-    currency = dialect.regex(CURRENCY)
+    currency = dialect.regex(currencies)
     return dialect.regex_replace.format(plain, currency, dialect.string(ANY_CURRENCY))
 
 
