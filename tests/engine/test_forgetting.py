@@ -9,6 +9,7 @@ from msgspec import defstruct, structs
 from sqlglot import exp
 
 from tests.support import EXAMPLES, codes, engine_of, files_in
+from tests.targets.small_models import entity
 from winze_engine import Refused
 from winze_engine.model.dependencies import behind_source
 from winze_engine.model.kinds import KINDS, per_kind
@@ -18,9 +19,13 @@ from winze_engine.plan.differences import Versions
 from winze_engine.preview.script import ScriptWriter
 from winze_engine.sql import query
 from winze_engine.sql.checks import problems_query
+from winze_engine.sql.dialects import DIALECTS
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.dialects.duckdb import DUCKDB
 from winze_engine.sql.lowering import QUALITY, tables_of
+from winze_engine.sql.selfcheck.native_types import MADE_BY
+from winze_engine.targets.platforms import PLATFORMS
+from winze_engine.targets.semantic.spellings import SPELLINGS
 from winze_selectors import selectors
 
 MODEL = (Path(__file__).parent / "every_key.yaml").read_text()
@@ -46,6 +51,15 @@ def test_a_dialect_cannot_leave_a_spelling_out():
     del spellings["split_part"]
     with pytest.raises(TypeError, match="split_part"):
         Dialect(**spellings)
+
+
+def test_every_table_by_dialect_has_them_all():
+    for table in (PLATFORMS, SPELLINGS, MADE_BY):
+        assert table.keys() == DIALECTS.keys()
+    for name in DIALECTS:
+        assert codes({"winze.yaml": f"dialect: {name}", "model.yaml": entity("a", "")}) == [
+            "unmapped-entity"
+        ]
 
 
 def test_a_key_that_no_comparer_knows_restates():
