@@ -118,3 +118,24 @@ def test_an_amount_that_names_another_currency_than_its_own_is_not_read(open_mod
     given = files(None, f"id,other\n{sample}", model + mapping("t", "item", total))
     shown = open_model(given).preview("item")
     assert {(row[0], row[1]) for row in shown.rows} == {(text, "1.00") for text in read}
+
+
+@pytest.mark.parametrize("erase", ["id = 'B'", "_source_row_id = '2' OR id = NULL"])
+def test_an_erased_row_is_neither_shown_nor_stops_it(open_model, erase):
+    keys = f'materialization: incremental_by_key, erase: ["{erase}"]'
+    model = entity("item", "n: {type: int}", keys) + mapping("t", "item", "n: {from: $.n}")
+    model = model.replace("$.id}", "$.id, transform: [upper]}")
+    shown = open_model(files(None, "id,n\na,1\nb,bad\nc,3\n", model)).preview("item")
+    assert (shown.stops, [row[:2] for row in shown.rows]) == (False, [["A", "1"], ["C", "3"]])
+
+
+def test_an_erased_parent_takes_its_elements_out_of_it(open_model):
+    keys = """materialization: incremental_by_key, erase: ["owner = 'b'"]"""
+    model = entity("item", "owner: {type: string}", keys) + mapping(
+        "t", "item", "owner: {from: $.owner}"
+    )
+    model = model.replace(
+        "key: {id: {from: $.id}}", "each: {e: $.ids}\nper: [owner]\nkey: {id: {from: $e}}"
+    )
+    shown = open_model(files(None, 'owner,ids\na,"[1,2]"\nb,"[3,4]"\n', model)).preview("item")
+    assert (shown.stops, [row[0] for row in shown.rows]) == (False, ["1", "2"])

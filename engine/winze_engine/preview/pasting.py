@@ -21,7 +21,6 @@ from winze_selectors import Relation
 
 _UNCHECKED = "No check runs here, so this may give rows that a run would refuse to publish."
 _FIRST_BUILD = "`{}` is built from what its sources hold now, without its archive."
-_NOT_ERASED = "Rows that `{}` erases are still here."
 
 
 def pasted_sql(index: Index, dialect: Dialect, selector: str) -> str:
@@ -89,8 +88,6 @@ class _Statement(Console):
         built = pipeline(self.index, entity)
         if built and built.entity.is_incremental:
             self._notes.append(_FIRST_BUILD.format(entity))
-        if built and built.entity.erase:
-            self._notes.append(_NOT_ERASED.format(entity))
 
     def _is_python(self, relation: Relation) -> bool:
         writer = writer_of(self.index, relation.owner)

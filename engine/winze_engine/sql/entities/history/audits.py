@@ -105,12 +105,14 @@ class HistoryAudits(Audits):
         )
         counts = [f"(SELECT COUNT(*) FROM {context.ref(table)})" for table in inputs]
         total = "\n  + ".join(counts)
+        # With no archive to count, the erased rows are among the sources'.
+        differs = ">" if self.entity.erase and not context.keeps_history else "<>"
         return structs.replace(
             super().conservation(),
             description="Every archived row is kept, rejected, deduplicated, deleted or left out.",
             clauses=(
                 "" if context.keeps_history else where(*self.heads),
-                f"HAVING COUNT(*) <> {total}",
+                f"HAVING COUNT(*) {differs} {total}",
             ),
             message=(
                 f"'the archives do not hold the ' || {self.row_count} "

@@ -49,6 +49,7 @@ from winze_engine.sql.entities.history.rows import ArchivedRows
 from winze_engine.sql.keeping import archive, slots
 from winze_engine.sql.query import Query, Stage
 from winze_engine.sql.scalars import archived_rows, raw_rows
+from winze_engine.sql.scalars.expressions import render_expression
 from winze_engine.sql.scalars.extraction import Extraction
 from winze_engine.sql.scalars.scope import Value
 from winze_engine.sql.sources import first_lacking, type_guards
@@ -119,7 +120,16 @@ def sampled_stages(pipeline: Pipeline, reader: Mapping, context: Context) -> lis
     """The same columns from the rows that the source holds, as if they were its first batch."""
     stages, read = held_rows(pipeline, reader, context)
     provenance = Provenance(row_no=ROW_NO if columns.has_skips(pipeline) else "0")
-    return stages + final_stages(pipeline, reader, read, provenance, stages[-1].name, context)
+    spared = _not_erased(pipeline, read, context)
+    last = stages[-1].name
+    return stages + final_stages(pipeline, reader, read, provenance, last, context, *spared)
+
+
+def _not_erased(pipeline: Pipeline, read: RowValues, context: Context) -> list[str]:
+    """The clause for it, if any. An archive would never have taken the other rows in."""
+    values = {name: f"({value.sql})" for name, value in read.values.items()}
+    met = [f"({render_expression(c, context.dialect, values).sql})" for c in pipeline.entity.erase]
+    return [f"WHERE NOT COALESCE({either(met)}, FALSE)"] if met else []
 
 
 def archived_values(
