@@ -1,7 +1,9 @@
 """Every transform, on every database."""
 
+import pytest
+
 from tests.databases import in_the_selfcheck, on_databricks_too
-from tests.values.support import mismatches
+from tests.values.support import FAILS, chain, create_table, mismatches, read
 from winze_engine.model.values.transforms import TRANSFORMS
 from winze_engine.sql.selfcheck.cases.case import calls, case, failing
 from winze_engine.sql.selfcheck.cases.documents import VARIANTS
@@ -34,6 +36,18 @@ def test_numbers_as_people_write_them(database):
 @in_the_selfcheck
 def test_times_that_are_counts(database):
     assert mismatches(database, COUNTED_TIMES) == []
+
+
+@pytest.mark.parametrize(
+    "code, expected",
+    [("USD", ["1.50", "1.50", FAILS, FAILS, FAILS]), ("CNY", [FAILS, FAILS, FAILS, "1.50", FAILS])],
+)
+def test_a_number_in_a_known_currency_may_name_no_other(database, code, expected):
+    table = create_table(
+        database, ["v"], [["$1.50"], ["US$ 1.50"], ["CA$1.50"], ["￥1.50"], ["1.50 €"]]
+    )
+    parsed = chain("decimal(4,2)", [{"parse_number": "1,234.56"}]).in_currency(code)
+    assert read(database, table, [("$.v", parsed)]) == [[value] for value in expected]
 
 
 def test_a_column_of_numbers_has_no_marks_to_read(database):
