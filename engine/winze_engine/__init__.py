@@ -1,6 +1,6 @@
 """The compiler. Its answers are a function of the file texts that it is given, and nothing else."""
 
-from winze_engine.cancelling import cancellable, checkpoint, with_checkpoints
+from winze_engine.cancelling import cancellable, checkpoint, milestone, with_checkpoints
 from winze_engine.diagnostics import BadRequest, BaseHasErrors, Diagnostic, Refused
 from winze_engine.editing.editor import Editor
 from winze_engine.editing.mapping_form import Rejected
@@ -62,6 +62,7 @@ __all__ = [
     "is_yaml_file",
     "json_schema",
     "merge_file",
+    "milestone",
     "names_in",
     "ownership",
     "read_settings",

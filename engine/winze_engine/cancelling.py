@@ -6,13 +6,20 @@ from contextvars import ContextVar
 from typing import TypeVar
 
 T = TypeVar("T")
+Check = Callable[[], None]
 
-_check: ContextVar[Callable[[], None]] = ContextVar("check", default=lambda: None)
+_at_checkpoint: ContextVar[Check] = ContextVar("at_checkpoint", default=lambda: None)
+_at_milestone: ContextVar[Check] = ContextVar("at_milestone", default=lambda: None)
 
 
 def checkpoint() -> None:
     """May raise, so call it only where stopping leaves nothing half changed."""
-    _check.get()()
+    _at_checkpoint.get()()
+
+
+def milestone() -> None:
+    """A checkpoint in work whose results are kept, so that asking again goes on from there."""
+    _at_milestone.get()()
 
 
 def with_checkpoints(items: Iterable[T]) -> Iterator[T]:
@@ -22,10 +29,14 @@ def with_checkpoints(items: Iterable[T]) -> Iterator[T]:
 
 
 @contextmanager
-def cancellable(check: Callable[[], None]) -> Iterator[None]:
-    """Within it, on this thread, each checkpoint calls `check`, which raises to cancel."""
-    token = _check.set(check)
+def cancellable(check: Check, at_milestone: Check | None = None) -> Iterator[None]:
+    """Within it, on this thread, each checkpoint calls `check`, which raises to cancel.
+
+    So does each milestone, unless there is an `at_milestone` to call in its place.
+    """
+    first, second = _at_checkpoint.set(check), _at_milestone.set(at_milestone or check)
     try:
         yield
     finally:
-        _check.reset(token)
+        _at_checkpoint.reset(first)
+        _at_milestone.reset(second)

@@ -97,8 +97,10 @@ def _change(key: Key, old: int | None, new: int | None) -> Plain:
 class Engine:
     """Not for two threads. Cancelling a question harms nothing."""
 
-    def __init__(self) -> None:
-        self.index = Index()
+    def __init__(self, like: "Engine | None" = None) -> None:
+        """`like` is another version of the model, whose parsed files this one shares."""
+        self._like = like
+        self.index: Index = Index(like.index if like else None)
         self.reporter = Reporter(self.index)
         self._problems = self.index.for_each_declaration(problems_of)
         self._fingerprints = Fingerprints(self.index, _digest)
@@ -146,7 +148,9 @@ class Engine:
     def update_external(self, folder: str, files: Mapping[str, bytes | Unreadable | None]) -> None:
         """Like `update`. A folder that was refused or not wanted in between starts empty again."""
         is_new = folder not in self._externals
-        other = self._externals[folder] = self._externals.get(folder) or Engine()
+        if is_new:
+            self._externals[folder] = Engine(self._like and self._like._externals.get(folder))
+        other = self._externals[folder]
         if is_new or any(other.index.texts.get(path) != data for path, data in files.items()):
             other.update(files)
             self._set_external(folder, other.index)
@@ -285,6 +289,9 @@ class Engine:
         if base:
             # A manifest is seldom in Git, so the present one serves both sides.
             base.set_projects(projects_of(self.index))
+            base.load()
+            base._problems.borrow(self._problems, base.index.differences(self.index))
+            base._fingerprints.borrow(self._fingerprints, base.index.differences(self.index))
             base._refuse_errors([], BaseHasErrors)
         differing = self._fingerprints.differing(old._fingerprints)
         if base:
@@ -299,7 +306,7 @@ class Engine:
         changes = changes_between(versions, differing)
         changes += handwritten_changes(versions, changes)
         lacking = [f"{one.message}: {one.help}" for one in shortcomings(self.index)]
-        plan = Impact(cache(old.graph), cache(self.graph)).plan(changes, anchor)
+        plan = Impact(cache(partial(old.graph, self)), cache(self.graph)).plan(changes, anchor)
         return plan | present(warnings=lacking)
 
     def preview(self, selector: str, by: str | Sequence[str] | None, reveal: bool) -> Question:
@@ -357,9 +364,11 @@ class Engine:
             for name in chosen
         ]
 
-    def graph(self) -> Graph:
+    def graph(self, lender: "Engine | None" = None) -> Graph:
         self.load()
         self._graph = self._graph or Graph(self.index)
+        if lender:
+            self._graph.borrow(lender.graph())
         self._graph.refresh()
         return self._graph
 

@@ -10,6 +10,7 @@ import pytest
 
 from tests.support import EXAMPLES, ROOT, compiled, encoded, engine_of, files_in
 from winze_engine import BadRequest, Engine, Refused, cancellable
+from winze_engine.incremental.memo import Family
 from winze_engine.views.objects import LISTED
 
 LEGACY = """\
@@ -119,6 +120,48 @@ def test_after_any_edits_every_answer_equals_a_cold_build(seed):
             mirror |= {path: build.artifacts.get(path) for path in build.changed_since(revision)}
             revision = build.revision
             assert {path: file for path, file in mirror.items() if file} == build.artifacts
+
+
+def planned(new, old):
+    try:
+        return new.plan(old)
+    except Refused as refusal:
+        return str(refusal), refusal.diagnostics
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_base_that_shares_the_models_work_answers_as_one_that_does_not(seed, monkeypatch):
+    rng = random.Random(seed)
+    original = every_example()
+    new = engine_of(original)
+    for _ in range(6):
+        files, old = dict(original), Engine(like=new)
+        old.update(encoded(files))
+        for _ in range(2):
+            edit = random_edit(rng, files, original)
+            files = {path: text for path, text in (files | edit).items() if text is not None}
+            old.update(encoded(edit))
+            with monkeypatch.context() as patch:
+                patch.setattr(Family, "borrow", lambda *_: None)
+                alone = engine_of(files)
+                expected = planned(new, alone)
+            assert planned(new, old) == expected
+            assert old.fingerprint() == alone.fingerprint()
+        old.graph(lender=new)
+        assert old.datasets() == alone.datasets()
+
+
+def test_a_plan_works_out_only_what_differs_in_the_base():
+    files = entity_files("a") | entity_files("b")
+    new = engine_of(entity_files("a"))
+    old, rerun = Engine(like=new), []
+    old.update(encoded(files))
+    old.index.trace = lambda name, args: rerun.append((name, *args))
+    assert new.plan(old)["changes"]
+    assert old.index.files["a.yaml"] is new.index.files["a.yaml"]
+    families = ("problems_of", "_digest", "tables_touched")
+    worked_out = {args[0] for name, *args in rerun if name in families}
+    assert worked_out == {("entity", "b"), ("mapping", "b.shop_b")}
 
 
 def test_a_question_cancelled_at_any_point_leaves_the_engine_right():

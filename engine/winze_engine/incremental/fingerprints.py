@@ -1,9 +1,10 @@
 """A hash of what a model means, and which declarations differ from an earlier one's."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from winze_engine.incremental.index import Index, Key
+from winze_engine.incremental.memo import Input
 
 DIGEST_BYTES = 16
 _MOST_VERSIONS = 256
@@ -38,6 +39,9 @@ class Fingerprints:
                 pairs = {key: (before[key], now.get(key)) for key in sorted(before)}
                 return {key: (old, new) for key, (old, new) in pairs.items() if old != new}
         return None
+
+    def borrow(self, lender: "Fingerprints", differences: Iterable[Input]) -> None:
+        self._digests.borrow(lender._digests, differences)
 
     def differing(self, other: "Fingerprints") -> set[Key]:
         return {

@@ -4,13 +4,14 @@ Queries read the model only through this, so each look-up is a dependency, one t
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from winze_engine.cancelling import checkpoint
-from winze_engine.incremental.memo import Family, Memo
+from winze_engine.cancelling import milestone
+from winze_engine.incremental.bags import Bag, toggle
+from winze_engine.incremental.memo import Family, Input, Memo
 from winze_engine.incremental.size import Size
 from winze_engine.syntax.declarations import Declaration, Link
 from winze_engine.syntax.documents import ParsedFile, Unreadable, parse_file
@@ -28,15 +29,17 @@ class Site(Struct, frozen=True):
 
 
 class Index(Memo):
-    def __init__(self) -> None:
+    def __init__(self, like: "Index | None" = None) -> None:
+        """A file that `like` has too, with the same text, is not parsed again."""
         super().__init__()
+        self._like = like
         self.texts: dict[str, bytes | Unreadable] = {}
         self.files: dict[str, ParsedFile] = {}
         self.faulty_files: set[str] = set()
         self.sites: dict[Key, tuple[Site, ...]] = {}
         self.declared_twice: set[Key] = set()
         self._families: list[Family[Key, Any]] = []
-        self._links: dict[str, dict[str, set[Key]]] = defaultdict(dict)
+        self._links: dict[str, dict[str, Bag[Key]]] = defaultdict(dict)
         # Each other folder's own index, or why it cannot be read.
         self._externals: dict[str, Index | str] = {}
         self._given: dict[str, Any] = {}
@@ -47,7 +50,7 @@ class Index(Memo):
 
     def specs(self, kind: str, name: str) -> tuple[Any, ...]:
         """One spec, unless the name is not declared or is declared twice."""
-        self.depend_on("spec", kind, name)
+        self.depend_on(("spec", kind), name)
         return tuple([site.declaration.spec for site in self.sites.get((kind, name), ())])
 
     def spec(self, kind: str, name: str) -> Any | None:
@@ -55,7 +58,7 @@ class Index(Memo):
         return found[0] if found else None
 
     def linked(self, link: str, to: str) -> list[Key]:
-        self.depend_on("link", link, to)
+        self.depend_on(("link", link), to)
         return sorted(self._links[link].get(to, ()))
 
     def link_names(self, link: str) -> list[str]:
@@ -72,6 +75,7 @@ class Index(Memo):
         self._externals.pop(folder, None)
         if other is not None:
             self._externals[folder] = other
+        self._give_back()
         self.invalidate("external", folder)
 
     def given(self, name: str) -> Any | None:
@@ -82,6 +86,7 @@ class Index(Memo):
     def give(self, name: str, value: object) -> None:
         if value != self._given.get(name):
             self._given[name] = value
+            self._give_back()
             self.invalidate("given", name)
 
     def names(self, kind: str) -> list[str]:
@@ -112,11 +117,10 @@ class Index(Memo):
     def load(self, progress: Callable[[int, int], None] | None = None) -> None:
         paths = sorted(self._unparsed)
         for done, path in enumerate(paths, 1):
-            checkpoint()
+            milestone()
             if self._size.refusal():
                 break
-            data = self.texts.get(path)
-            parsed = self._parsed[path] = None if data is None else parse_file(path, data)
+            parsed = self._parsed[path] = self._parse(path)
             self._size.note_parsed(path, parsed or _NOTHING)
             self._unparsed.remove(path)
             if progress:
@@ -127,6 +131,38 @@ class Index(Memo):
             changed, self._parsed, self._unparsed = self._parsed, {}, set()
             self._replace(changed)
 
+    def differences(self, other: "Index") -> Iterator[Input]:
+        """Every input that a query could find to be otherwise there. Both must be loaded."""
+        for key in self.sites.keys() | other.sites.keys():
+            ours, theirs = self.sites.get(key, ()), other.sites.get(key, ())
+            if _specs_of(ours) != _specs_of(theirs):
+                yield ("spec", key[0]), key[1]
+                for link, to in _links_of(ours) ^ _links_of(theirs):
+                    yield ("link", link), to
+                    if (to in self._links[link]) != (to in other._links[link]):
+                        yield "links", link
+        for folder in self._externals.keys() | other._externals.keys():
+            if _reading_of(self._externals.get(folder)) != _reading_of(
+                other._externals.get(folder)
+            ):
+                yield "external", folder
+        for name in self._given.keys() | other._given.keys():
+            if self._given.get(name) != other._given.get(name):
+                yield "given", name
+
+    def _give_back(self) -> None:
+        for family in self._families:
+            family.give_back()
+
+    def _parse(self, path: str) -> ParsedFile | None:
+        data, like = self.texts.get(path), self._like
+        if data is None:
+            return None
+        is_declared_there = like and path not in like._unparsed and path not in like._parsed
+        if like and is_declared_there and like.texts.get(path) == data:
+            return like.files[path]
+        return parse_file(path, data)
+
     def _set_aside(self, refusal: Unreadable) -> None:
         """Nothing is declared until the model is small enough. Its first file says why."""
         self._parsed = {**self.files, **self._parsed}
@@ -136,6 +172,8 @@ class Index(Memo):
 
     def _replace(self, changed: dict[str, ParsedFile | None]) -> None:
         """All at once, so that a declaration which only moves is never seen to be gone."""
+        if changed:
+            self._give_back()
         arrivals: dict[Key, list[Site]] = {}
         for path, parsed in changed.items():
             self.faulty_files.discard(path)
@@ -157,21 +195,27 @@ class Index(Memo):
         if sites:
             self.sites[key] = sites
         (self.declared_twice.add if len(sites) > 1 else self.declared_twice.discard)(key)
-        if [site.declaration.spec for site in old] == [site.declaration.spec for site in sites]:
+        if _specs_of(old) == _specs_of(sites):
             return
-        self.invalidate("spec", *key)
+        self.invalidate(("spec", key[0]), key[1])
         for link, to in _links_of(old) ^ _links_of(sites):
-            members = self._links[link].setdefault(to, set())
-            was_empty = not members
-            members ^= {key}
-            if not members:
-                del self._links[link][to]
-            if was_empty or not members:
+            lists = self._links[link]
+            was_there = to in lists
+            toggle(lists, to, key)
+            if was_there != (to in lists):
                 self.invalidate("links", link)
-            self.invalidate("link", link, to)
+            self.invalidate(("link", link), to)
         if bool(old) != bool(sites):
             for family in self._families:
                 family.stale.add(key)
+
+
+def _specs_of(sites: tuple[Site, ...]) -> list[Any]:
+    return [site.declaration.spec for site in sites]
+
+
+def _reading_of(external: Index | str | None) -> object:
+    return external.texts if isinstance(external, Index) else external
 
 
 def _links_of(sites: tuple[Site, ...]) -> set[Link]:

@@ -4,65 +4,91 @@ A change is pushed along reverse edges, marking what may be stale. A question th
 queries, and one whose new value equals its old one stops the wave.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from functools import wraps
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
-from winze_engine.cancelling import checkpoint
+from msgspec import Struct
+
+from winze_engine.cancelling import milestone
+from winze_engine.incremental.bags import Bag, added, removed
+
+# What queries read from outside: a topic, and a name within it.
+Input = tuple[Hashable, Hashable]
 
 _CLEAN, _SUSPECT, _DIRTY = range(3)
 _RECENT = 10_000
 _UNSET: Any = object()
 
 
-class _Node:
-    """A query applied to its arguments or, without `compute`, an input."""
+class _Table(Struct, eq=False):
+    """The nodes of one query or, without `compute`, of one topic of inputs."""
 
-    __slots__ = ("compute", "key", "readers", "reads", "state", "value", "watcher")
+    compute: Callable[..., Any] | None
+    family: "Family[Any, Any] | None" = None
+    nodes: "dict[Any, _Node]" = {}
 
-    def __init__(self, key: tuple[Any, ...], compute: Callable[..., Any] | None) -> None:
-        self.key = key
-        self.compute = compute
-        self.state = _DIRTY if compute else _CLEAN
-        self.value = _UNSET
-        self.reads: tuple[_Node, ...] = ()
-        self.readers: set[_Node] = set()
-        self.watcher: Family[Any, Any] | None = None
+
+class _Node(Struct, eq=False):
+    table: _Table
+    # A query's arguments, a family's key or an input's name.
+    key: Any
+    state: int
+    value: Any = _UNSET
+    reads: "tuple[_Node, ...]" = ()
+    readers: "Bag[_Node]" = ()
 
 
 class Memo:
     def __init__(self) -> None:
         # Told the name and arguments of each query that runs.
         self.trace: Callable[[str, tuple[Any, ...]], None] | None = None
-        self._nodes: dict[tuple[Any, ...], _Node] = {}
+        self._tables: dict[Hashable, _Table] = {}
         self._reads: dict[_Node, None] | None = None
         self._unread: list[_Node] = []
         self._recent: dict[_Node, None] = {}
 
     @property
     def size(self) -> int:
-        return len(self._nodes)
+        return sum(len(table.nodes) for table in self._tables.values())
 
-    def depend_on(self, *input: Hashable) -> None:
+    def depend_on(self, topic: Hashable, name: Hashable) -> None:
         """Record that the running query read an input, even one that does not exist yet."""
         if self._reads is not None:
-            self._reads[self._node(input, None)] = None
+            self._reads[self._node(topic, name, None)] = None
 
-    def invalidate(self, *input: Hashable) -> None:
-        source = self._nodes.get(input)
-        wave = [(reader, _DIRTY) for reader in source.readers] if source else []
+    def invalidate(self, topic: Hashable, name: Hashable) -> None:
+        wave = [(reader, _DIRTY) for reader in self._readers_of(topic, name)]
         while wave:
             node, state = wave.pop()
             if node.state == _CLEAN:
                 wave.extend((reader, _SUSPECT) for reader in node.readers)
-                if node.watcher:
-                    node.watcher.stale.add(node.key[-1])
+                if node.table.family:
+                    node.table.family.stale.add(node.key)
             node.state = max(node.state, state)
 
-    def _node(self, key: tuple[Any, ...], compute: Callable[..., Any] | None) -> _Node:
-        node = self._nodes.get(key)
+    def _readers_of(self, topic: Hashable, name: Hashable) -> Bag[_Node]:
+        table = self._tables.get(topic)
+        source = table.nodes.get(name) if table else None
+        return source.readers if source else ()
+
+    def _resting_on(self, inputs: Iterable[Input]) -> set[_Node]:
+        """Every query that read one of them, or read such a query."""
+        waiting = [reader for input in inputs for reader in self._readers_of(*input)]
+        found: set[_Node] = set()
+        while waiting:
+            if (node := waiting.pop()) not in found:
+                found.add(node)
+                waiting += node.readers
+        return found
+
+    def _node(self, owner: Hashable, key: Hashable, compute: Callable[..., Any] | None) -> _Node:
+        table = self._tables.get(owner)
+        if table is None:
+            table = self._tables[owner] = _Table(compute)
+        node = table.nodes.get(key)
         if node is None:
-            node = self._nodes[key] = _Node(key, compute)
+            node = table.nodes[key] = _Node(table, key, _DIRTY if compute else _CLEAN)
         return node
 
     def _read(self, node: _Node) -> Any:
@@ -70,7 +96,7 @@ class Memo:
             self._refresh(node)
         if self._reads is not None:
             self._reads[node] = None
-        elif not (node.watcher or node.readers):
+        elif not (node.table.family or node.readers):
             self._keep_for_now(node)
         return node.value
 
@@ -94,24 +120,27 @@ class Memo:
         node.state = _CLEAN
 
     def _run(self, node: _Node) -> None:
-        assert node.compute
-        checkpoint()
+        milestone()
+        compute, args = node.table.compute, (node.key,) if node.table.family else node.key
+        assert compute
         if self.trace:
-            self.trace(node.compute.__name__, node.key[1:])
+            self.trace(compute.__name__, args)
         reads: dict[_Node, None] = {}
         outer, self._reads = self._reads, reads
         try:
-            value = node.compute(self, *node.key[1:])
+            value = compute(self, *args)
         finally:
             self._reads = outer
-        for read in reads:
-            read.readers.add(node)
-        for old in node.reads:
-            if old not in reads:
-                old.readers.discard(node)
+        old_reads, node.reads = node.reads, tuple(reads)
+        for old in old_reads:
+            if old in reads:
+                del reads[old]
+            else:
+                old.readers = removed(old.readers, node)
                 self._unread.append(old)
-        node.reads = tuple(reads)
-        if value != node.value:
+        for new in reads:
+            new.readers = added(new.readers, node)
+        if node.value is _UNSET or value != node.value:
             node.value = value
             for reader in node.readers:
                 reader.state = _DIRTY
@@ -120,12 +149,14 @@ class Memo:
         """Forget what nothing reads any more, so that memory follows the model and not its past."""
         while self._unread:
             node = self._unread.pop()
-            if node.readers or node.watcher or self._nodes.get(node.key) is not node:
-                continue
-            del self._nodes[node.key]
-            for read in node.reads:
-                read.readers.discard(node)
-            self._unread.extend(node.reads)
+            if not node.readers and node.table.nodes.get(node.key) is node:
+                self._forget(node)
+
+    def _forget(self, node: _Node) -> None:
+        del node.table.nodes[node.key]
+        for read in node.reads:
+            read.readers = removed(read.readers, node)
+        self._unread += node.reads
 
 
 M = TypeVar("M", bound=Memo)
@@ -139,7 +170,7 @@ def query(compute: Callable[Concatenate[M, P], V]) -> Callable[Concatenate[M, P]
 
     @wraps(compute)
     def memoized(memo: M, *args: Hashable) -> Any:
-        return memo._read(memo._node((compute, *args), compute))
+        return memo._read(memo._node(compute, args, compute))
 
     return cast("Callable[Concatenate[M, P], V]", memoized)
 
@@ -160,26 +191,43 @@ class Family(Generic[K, V]):
         self.values: dict[K, V] = {}
         self.stale: set[K] = set()
         self._memo: Memo = memo
-        self._compute = compute
+        self._table = memo._tables[self] = _Table(compute, self)
         self._is_member = is_member
         self._on_change = on_change
+        self._borrowed: list[K] = []
 
     def refresh(self) -> dict[K, V]:
         """Bring `values` up to date. A key that joins or leaves must first be put in `stale`."""
         memo = self._memo
         for key in list(self.stale):
-            node = memo._node((self, key), self._compute)
-            if self._is_member(key):
-                node.watcher = self
-                self._store(key, memo._read(node))
-            else:
-                node.watcher = None
-                memo._unread.append(node)
-                self._store(key, None)
+            node, is_member = memo._node(self, key, self._table.compute), self._is_member(key)
+            self._store(key, memo._read(node) if is_member else None)
+            # What read nothing can never change, and needs no node.
+            if not (is_member and node.reads):
+                memo._forget(node)
             self.stale.remove(key)
         self.stale = set()  # An emptied set keeps its table, and walking that is not free.
         memo._collect()
         return self.values
+
+    def borrow(self, lender: "Family[K, V]", differences: Iterable[Input]) -> None:
+        """Take the same query's values from another memo, unless they rest on a difference."""
+        if not self.stale:
+            return
+        values = lender.refresh()
+        resting = lender._memo._resting_on(differences)
+        doubtful = {node.key for node in resting if node.table.family is lender}
+        # One that has a node here knows what it read, and is better refreshed.
+        for key in self.stale - doubtful - self._table.nodes.keys():
+            if self._is_member(key) and lender._is_member(key):
+                self._store(key, values.get(key))
+                self._borrowed.append(key)
+                self.stale.remove(key)
+
+    def give_back(self) -> None:
+        """What a borrowed value read is not known here, so call this when any input changes."""
+        self.stale.update(self._borrowed)
+        self._borrowed = []
 
     def _store(self, key: K, value: V | None) -> None:
         old = self.values.pop(key, None)

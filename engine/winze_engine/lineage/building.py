@@ -17,6 +17,20 @@ from winze_engine.model.values.paths import Path
 from winze_selectors import Relation
 
 
+def mapping_tables(index: Index, name: str) -> tuple[set[str], set[str]]:
+    """Every table that its flows can lead to, and every one that they can start from."""
+    reader = mapping.first(index, name)
+    if reader is None:
+        return set(), set()
+    silver = Relation.entity(reader.entity)
+    targets, sources = [silver], [Relation.source(reader.source.name)]
+    if reader.selecting_paths:
+        targets += [Relation.helper(reader.entity, "reject"), QUALITY_MART]
+    if reader.rates:
+        sources += [silver, reader.rates.relation]
+    return {table.selector for table in targets}, {table.selector for table in sources}
+
+
 def mapping_flows(index: Index, name: str) -> Iterator[Flow]:
     reader = mapping.first(index, name)
     if reader is None:

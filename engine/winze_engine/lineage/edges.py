@@ -1,12 +1,16 @@
 """The edges that each declaration puts into the graph."""
 
 from collections.abc import Callable, Iterator
+from sys import intern
+
+from msgspec import Struct
 
 from winze_engine.incremental.index import Index, Key
+from winze_engine.incremental.memo import query
 from winze_engine.lineage import building, cleaning, serving
 from winze_engine.lineage.edge import Edge, Flow, numbered
 from winze_engine.model.kinds import per_kind
-from winze_selectors import Named
+from winze_selectors import Named, table_of
 
 _FLOWS: dict[str, Callable[[Index, str], Iterator[Flow]]] = per_kind(
     {
@@ -25,9 +29,46 @@ _FLOWS: dict[str, Callable[[Index, str], Iterator[Flow]]] = per_kind(
 )
 
 
-def edges_of(index: Index, key: Key) -> tuple[Edge, ...] | None:
+class Touched(Struct, frozen=True):
+    """The tables at the two ends of a declaration's edges, and perhaps a few more."""
+
+    targets: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()
+
+
+class Edges(Struct, frozen=True):
+    """One declaration's, by table, since it may read thousands of them."""
+
+    into: dict[str, list[Edge]] = {}
+    # With the position of each source that is in the table.
+    out_of: dict[str, list[tuple[Edge, int]]] = {}
+
+
+def tables_touched(index: Index, key: Key) -> Touched | None:
     kind, name = key
     if kind not in _FLOWS:
         return None
+    if kind == "mapping":
+        # Most edges are of mappings, and those can tell without making them.
+        targets, sources = building.mapping_tables(index, name)
+    else:
+        targets, sources = set(), set()
+        for flow in _FLOWS[kind](index, name):
+            targets.add(table_of(flow.target))
+            sources.update(map(table_of, flow.sources))
+    return Touched(tuple(map(intern, sorted(targets))), tuple(map(intern, sorted(sources))))
+
+
+@query
+def edges_of(index: Index, key: Key) -> Edges:
+    kind, name = key
     label = name if kind in ("mapping", "declared") else str(Named(kind, name))
-    return numbered(label, _FLOWS[kind](index, name)) or None
+    edges = Edges()
+    for edge in numbered(label, _FLOWS[kind](index, name)):
+        edges.into.setdefault(table_of(edge.target), []).append(edge)
+        for position, source in enumerate(edge.sources):
+            edges.out_of.setdefault(table_of(source), []).append((edge, position))
+    if kind == "mapping":
+        targets, sources = building.mapping_tables(index, name)
+        assert edges.into.keys() <= targets and edges.out_of.keys() <= sources
+    return edges

@@ -1,14 +1,20 @@
-"""Every edge by its two ends, kept current from the declarations that changed."""
+"""Every edge by its two ends, kept current from the declarations that changed.
+
+Only which declarations touch which table is known throughout. A table's edges are made when a
+query first comes to it.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Literal
 
 from winze_engine.cancelling import checkpoint
+from winze_engine.incremental.bags import Bag, toggle
 from winze_engine.incremental.index import Index, Key
+from winze_engine.incremental.memo import query
 from winze_engine.lineage.edge import Edge
-from winze_engine.lineage.edges import edges_of
-from winze_engine.lineage.handwritten import ROWS_OF, HandwrittenEdges, handwritten_edges
+from winze_engine.lineage.edges import Touched, edges_of, tables_touched
+from winze_engine.lineage.handwritten import ROWS_OF, HandwrittenEdges, Uses, handwritten_edges
 from winze_engine.model.externals import readable_owner
 from winze_engine.model.tables import known_table
 from winze_selectors import parse_ref, table_of
@@ -19,23 +25,32 @@ Direction = Literal["upstream", "downstream"]
 class Graph:
     def __init__(self, index: Index) -> None:
         self.index = index
-        self._into: dict[str, list[Edge]] = {}
-        # With the position of the object among the edge's sources.
-        self._out_of: dict[str, list[tuple[Edge, int]]] = {}
-        self._edges = index.for_each_declaration(edges_of, self._apply)
+        # By table, the declarations whose edges may lead that way from it.
+        self._leading: dict[Direction, dict[str, Bag[Key]]] = {"upstream": {}, "downstream": {}}
+        self._touched = index.for_each_declaration(tables_touched, self._apply)
         self.handwritten: HandwrittenEdges | None = None
 
     def refresh(self) -> None:
-        self._edges.refresh()
+        self._touched.refresh()
         self.handwritten = handwritten_edges(self.index)
+
+    def borrow(self, lender: "Graph") -> None:
+        """Take what is the same in the graph of another version."""
+        self._touched.borrow(lender._touched, self.index.differences(lender.index))
+
+    def declarations_at(self, table: str, direction: Direction) -> list[Key]:
+        self.index.depend_on(direction, table)
+        return sorted(self._leading[direction].get(table, ()))
 
     def neighbours(self, selector: str, direction: Direction) -> Iterator[tuple[str, Edge, int]]:
         """Each object one step away, with the edge and the position of the source on it."""
-        theirs = self.handwritten
+        theirs, table = self.handwritten, table_of(selector)
         if direction == "downstream":
-            uses = chain(self._out_of.get(selector, ()), theirs.out_of(selector) if theirs else ())
+            ours = _out_of(self.index, self, table).get(selector, ())
+            uses = chain(ours, theirs.out_of(selector) if theirs else ())
             return ((edge.target, edge, i) for edge, i in uses)
-        edges = chain(self._into.get(selector, ()), theirs.into(selector) if theirs else ())
+        own = _into(self.index, self, table).get(selector, ())
+        edges = chain(own, theirs.into(selector) if theirs else ())
         return ((source, edge, i) for edge in edges for i, source in enumerate(edge.sources))
 
     def is_whole_table(self, selector: str) -> bool:
@@ -90,15 +105,32 @@ class Graph:
                         reached.setdefault(selector, mapping)
         return reached
 
-    def _apply(self, key: Key, old: tuple[Edge, ...] | None, new: tuple[Edge, ...] | None) -> None:
-        gone = set(map(id, old or ()))
-        for target in {edge.target for edge in old or ()}:
-            if kept := [edge for edge in self._into.pop(target) if id(edge) not in gone]:
-                self._into[target] = kept
-        for source in {source for edge in old or () for source in edge.sources}:
-            if uses := [use for use in self._out_of.pop(source) if id(use[0]) not in gone]:
-                self._out_of[source] = uses
-        for edge in new or ():
-            self._into.setdefault(edge.target, []).append(edge)
-            for position, source in enumerate(edge.sources):
-                self._out_of.setdefault(source, []).append((edge, position))
+    def _apply(self, key: Key, old: Touched | None, new: Touched | None) -> None:
+        old, new = old or Touched(), new or Touched()
+        self._move(key, "upstream", {*old.targets} ^ {*new.targets})
+        self._move(key, "downstream", {*old.sources} ^ {*new.sources})
+
+    def _move(self, key: Key, direction: Direction, tables: set[str]) -> None:
+        for table in tables:
+            toggle(self._leading[direction], table, key)
+            self.index.invalidate(direction, table)
+
+
+@query
+def _into(index: Index, graph: Graph, table: str) -> dict[str, list[Edge]]:
+    """The edges that lead to a table or its columns, by their targets."""
+    found: dict[str, list[Edge]] = {}
+    for key in graph.declarations_at(table, "upstream"):
+        for edge in edges_of(index, key).into.get(table, ()):
+            found.setdefault(edge.target, []).append(edge)
+    return found
+
+
+@query
+def _out_of(index: Index, graph: Graph, table: str) -> Uses:
+    """Those that start there, by their sources."""
+    found: Uses = {}
+    for key in graph.declarations_at(table, "downstream"):
+        for edge, position in edges_of(index, key).out_of.get(table, ()):
+            found.setdefault(edge.sources[position], []).append((edge, position))
+    return found

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from winze_engine.cancelling import checkpoint
+from winze_engine.cancelling import milestone
 from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
 from winze_engine.model.handwritten.identities import Identities, identities, projects_of
@@ -36,7 +36,7 @@ class Joined:
         """Parents first, and without recursion, since a chain of models has no limit."""
         waiting, entered = [selector], set()
         while selector not in self._shapes:
-            checkpoint()
+            milestone()
             table = self.tables[waiting[-1]]
             entered.add(table.selector)
             lacking = [s for s in table.may_read if s not in self._shapes and s not in entered]
