@@ -27,14 +27,14 @@ class Connection:
     def call(self, method: str, **params: object) -> Any:
         """Raises RpcError or ConnectionLost."""
         id = next(self._ids)
-        self._send({"id": id, "method": method, "params": params})
+        self.send({"id": id, "method": method, "params": params})
         try:
             # An error about a request that could not be read has the id null.
-            while (reply := self._receive()).get("id", False) not in (id, None):
+            while (reply := self.receive()).get("id", False) not in (id, None):
                 self._set_aside(reply)
         except KeyboardInterrupt:
             with suppress(ConnectionLost):
-                self._send({"method": "$/cancelRequest", "params": {"id": id}})
+                self.send({"method": "$/cancelRequest", "params": {"id": id}})
             raise
         if "error" in reply:
             raise RpcError(**reply["error"])
@@ -44,26 +44,20 @@ class Connection:
         """The oldest wanted notification, or else the next to come. Raises TimeoutError."""
         deadline = None if timeout is None else time.monotonic() + timeout
         while (found := next(filter(wanted, self._notifications), None)) is None:
-            self._set_aside(self._receive(deadline))
+            self._set_aside(self.receive(deadline))
         self._notifications.remove(found)
         return found
 
     def wait_closed(self) -> None:
         with suppress(ConnectionLost):
             while True:
-                self._receive()
+                self.receive()
 
     def close(self) -> None:
         self.peer.close()
         self._on_close()
 
-    def _set_aside(self, message: Json) -> None:
-        if message.get("method") == "$/progress":
-            self.on_progress(message["params"]["value"])
-        elif "method" in message:
-            self._notifications.append(message)
-
-    def _send(self, message: Json) -> None:
+    def send(self, message: Json) -> None:
         body = canonical_json({"jsonrpc": "2.0", **message})
         if len(body) > MAX_REQUEST_BYTES:
             raise ValueError(f"a request may have at most {MAX_REQUEST_BYTES} bytes")
@@ -73,7 +67,7 @@ class Connection:
         except OSError as error:
             raise ConnectionLost(f"lost the daemon: {error}") from None
 
-    def _receive(self, deadline: float | None = None) -> Json:
+    def receive(self, deadline: float | None = None) -> Json:
         try:
             while (body := self._frames.next_body()) is None:
                 self.peer.settimeout(deadline and max(deadline - time.monotonic(), 0.001))
@@ -84,3 +78,9 @@ class Connection:
             raise ConnectionLost(f"lost the daemon: {error}") from None
         message: Json = json.loads(body)
         return message
+
+    def _set_aside(self, message: Json) -> None:
+        if message.get("method") == "$/progress":
+            self.on_progress(message["params"]["value"])
+        elif "method" in message:
+            self._notifications.append(message)

@@ -18,12 +18,21 @@ class View:
     """A model as one client sees it."""
 
     model: OpenModel
+    client: "Session"
     overlays: Overlays = field(default_factory=dict)
     _listener: Work | None = None
 
     def ask(self, question: Callable[[Engine], object]) -> Job:
         overlays = self.overlays
-        return self.model.submit(lambda workspace: question(workspace.engine(overlays)))
+        return self.read(lambda workspace: question(workspace.engine(overlays)))
+
+    def read(self, work: Work) -> Job:
+        """For work that changes nothing."""
+        return self.model.submit(work, self.client, is_question=True)
+
+    def change(self, work: Work) -> Job:
+        """For work that keeps its place among the client's requests."""
+        return self.model.submit(work, self.client)
 
     def set_listener(self, listener: Work | None) -> None:
         if listener:
@@ -46,7 +55,7 @@ class Session:
         self._views: dict[str, View] = {}  # The last opened is last.
 
     def open(self, root: Path) -> View:
-        view = self._views.pop(str(root), None) or View(self.models.hold(root))
+        view = self._views.pop(str(root), None) or View(self.models.hold(root), self)
         self._views[view.model.name] = view
         return view
 

@@ -7,10 +7,14 @@ from winze_daemon.disk.external_folders import Reading
 from winze_daemon.disk.output_folder import OutputConflict
 from winze_daemon.errors import describe
 from winze_daemon.rpc.dispatcher import Notify
+from winze_daemon.rpc.job import GaveWay
 from winze_daemon.wire import wire_diagnostics
 from winze_daemon.workspace.workspace import Overlays, Workspace
 from winze_engine import BadRequest, Refused
 from winze_protocol.messages import Changed, Compiled, CompileParams
+
+# No count of saves equals it.
+_STILL_TO_TELL = -1
 
 
 class Subscription:
@@ -46,7 +50,11 @@ class Subscription:
         is_told = saves == self._saves_told and workspace.is_current(self._readings_told)
         if not (is_told or self._retire_if_upgraded()):
             self._saves_told = saves
-            state = self._update(workspace, reported=(BadRequest, OutputConflict, OSError))
+            try:
+                state = self._update(workspace, reported=(BadRequest, OutputConflict, OSError))
+            except GaveWay:
+                self._saves_told = _STILL_TO_TELL
+                raise
             self._notify("model.changed", state)
 
     def _update(self, workspace: Workspace, reported: tuple[type[Exception], ...]) -> Changed:

@@ -14,8 +14,9 @@ from winze_daemon.disk.lock import locked
 from winze_daemon.handlers import HANDLERS
 from winze_daemon.rpc import connection, job
 from winze_daemon.server import Server
+from winze_daemon.workspace import turns
 from winze_daemon.workspace.workspace import Workspace
-from winze_engine import checkpoint
+from winze_engine import Engine, checkpoint, milestone
 from winze_protocol import codes
 from winze_protocol.address import build_hash
 
@@ -102,6 +103,66 @@ async def happens(event):
     return await asyncio.to_thread(event.wait, PATIENCE)
 
 
+class Slow:
+    """A question that lasts until it is released, and says which entities it began and ended with."""
+
+    def __init__(self, monkeypatch):
+        self.started, self.released = threading.Event(), threading.Event()
+        monkeypatch.setattr(turns, "_SHORTEST_SECONDS", 0)
+        monkeypatch.setitem(HANDLERS, "model.export", lambda s, p: s.view(p).ask(self))
+
+    def __call__(self, engine):
+        before = engine.index.names("entity")
+        self.started.set()
+        deadline = time.monotonic() + PATIENCE
+        while not self.released.is_set() and time.monotonic() < deadline:
+            milestone()
+        return [before, engine.index.names("entity")]
+
+
+async def test_a_slow_question_gives_way_and_answers_for_one_state(join, model, monkeypatch):
+    slow, peer, other = Slow(monkeypatch), await join(), await join()
+    await peer.call("model.open", path=str(model))
+    peer.send(request("slow", "model.export"))
+    assert await happens(slow.started)
+    save(model / "plum.yaml", spec("plum"))
+    assert await peer.entities() == ["apple", "pear", "plum"]
+    await other.call("model.open", path=str(model))
+    await other.call("model.overlay", path="fig.yaml", text=spec("fig"))
+    assert await other.entities() == ["apple", "fig", "pear", "plum"]
+    slow.released.set()
+    assert (await peer.receive())["result"] == [["apple", "pear", "plum"]] * 2
+
+
+async def test_a_write_keeps_its_place_among_its_own_clients_requests(
+    join, model, tmp_path, monkeypatch
+):
+    slow, peer, other = Slow(monkeypatch), await join(), await join()
+    await peer.call("model.open", path=str(model))
+    peer.send(request("slow", "model.export"))
+    peer.send(request("write", "compile", out=str(tmp_path / "ours")))
+    peer.send(request("after", "model.check"))
+    await peer.call("daemon.status")
+    await other.call("model.open", path=str(model))
+    assert (await other.call("compile", out=str(tmp_path / "theirs")))["written"]
+    assert not (tmp_path / "ours").exists()
+    slow.released.set()
+    assert [(await peer.receive())["id"] for _ in range(3)] == ["slow", "write", "after"]
+
+
+async def test_a_subscriber_whose_update_gave_way_is_still_told(join, model, monkeypatch):
+    peer = await join()
+    await peer.call("model.open", path=str(model))
+    await peer.call("model.subscribe")
+    slow, diagnostics = Slow(monkeypatch), Engine.diagnostics
+    monkeypatch.setattr(Engine, "diagnostics", lambda e, *more: slow(e) and diagnostics(e, *more))
+    save(model / "plum.yaml", spec("plum"))
+    assert await happens(slow.started)
+    assert await peer.entities() == ["apple", "pear", "plum"]
+    slow.released.set()
+    assert json.loads(await peer.receive_bytes())["method"] == "model.changed"
+
+
 async def test_a_client_that_goes_away_cancels_its_requests(join, model, export_runs):
     export_runs(work := Endless())
     leaving, staying = await join(), await join()
@@ -155,7 +216,9 @@ async def test_a_compile_that_waits_for_its_turn_can_be_cancelled(join, model, t
     assert (await peer.call("compile", out=str(out)))["written"]
 
 
-async def test_a_plan_that_waits_for_git_can_be_cancelled(join, model, tmp_path, monkeypatch):
+async def test_a_plan_that_waits_for_git_gives_way_and_can_be_cancelled(
+    join, model, tmp_path, monkeypatch
+):
     (tmp_path / ".git").mkdir()
     save(tmp_path / "bin/git", f"#!/bin/sh\n: > '{tmp_path}/started'\nexec sleep 600\n")
     (tmp_path / "bin/git").chmod(0o755)
@@ -166,6 +229,7 @@ async def test_a_plan_that_waits_for_git_can_be_cancelled(join, model, tmp_path,
     async with asyncio.timeout(PATIENCE):
         while not (tmp_path / "started").exists():
             await asyncio.sleep(0.01)
+    assert await peer.entities() == ["apple", "pear"]
     peer.send(cancel(1))
     assert (await peer.receive())["error"]["code"] == codes.CANCELLED
 

@@ -3,22 +3,22 @@
 import secrets
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from winze.connection import Connection, Json
 from winze.errors import ConnectionLost, RpcError, WinzeError
+from winze.web.shared_connection import SharedConnection
 from winze_protocol import codes
 
 
 class ServedModel:
-    """For any thread. Calls take turns, as the daemon would make them do anyway."""
+    """For any thread."""
 
     def __init__(self, folder: str, connect: Callable[[], Connection]) -> None:
         self._folder, self._connect = folder, connect
-        self._lock = threading.RLock()
-        self._connection: Connection | None = None
+        self._connecting = threading.Lock()
+        self._connection: SharedConnection | None = None
         self._relationships: tuple[str, list[Json]] = "", []
         # Differs after each change to the files, even one that leaves the fingerprint alone.
         self.revision = ""
@@ -28,13 +28,11 @@ class ServedModel:
         # To the daemon, an open model whose folder has gone is an empty one.
         if self._connection and not Path(self._folder).exists():
             raise WinzeError(f"the model's folder `{self._folder}` no longer exists")
-        with self._lock:
-            try:
-                return self._connected().call(method, **params)
-            except ConnectionLost:
-                # Safe to repeat: a save that did go through has made its own fingerprint stale.
-                self.close()
-                return self._connected().call(method, **params)
+        try:
+            return self._connected().call(method, **params)
+        except ConnectionLost:
+            # Safe to repeat: a save that did go through has made its own fingerprint stale.
+            return self._connected().call(method, **params)
 
     def get(self, selector: str) -> Json:
         found: Json = self.call("model.get", selector=selector)
@@ -70,38 +68,39 @@ class ServedModel:
 
     def relationships(self) -> list[Json]:
         """Every entity's page needs them all, so they are kept while the fingerprint lasts."""
-        with self._lock:
-            fingerprint = self.fingerprint()
-            listed_at, items = self._relationships
-            if listed_at != fingerprint:
-                items = self.call("model.list", kind="relationships")["items"]
-                if self.fingerprint() == fingerprint:
-                    self._relationships = fingerprint, items
-            return items
+        fingerprint = self.fingerprint()
+        listed_at, items = self._relationships
+        if listed_at != fingerprint:
+            items = self.call("model.list", kind="relationships")["items"]
+            if self.fingerprint() == fingerprint:
+                self._relationships = fingerprint, items
+        return items
 
     def poll(self) -> Json:
-        """Takes in the daemon's notifications, and says where the model now stands."""
-        with self._lock:
-            fingerprint = self.fingerprint()
-            with suppress(TimeoutError):
-                while self._connected().notification(lambda n: n["method"] == "model.changed", 0):
-                    self.revision = secrets.token_hex(8)
-            return {"revision": self.revision, "fingerprint": fingerprint}
+        """Where the model now stands."""
+        fingerprint = self.fingerprint()
+        return {"revision": self.revision, "fingerprint": fingerprint}
 
     def close(self) -> None:
         if self._connection:
             self._connection.close()
             self._connection = None
 
-    def _connected(self) -> Connection:
-        if self._connection is None:
-            connection = self._connect()
+    def _connected(self) -> SharedConnection:
+        with self._connecting:
+            if self._connection and self._connection.is_open:
+                return self._connection
+            self.close()
+            connection = SharedConnection(self._connect(), self._note_change)
             try:
                 connection.call("model.open", path=self._folder)
                 connection.call("model.subscribe")
             except BaseException:
                 connection.close()
                 raise
-            # Changes while there was no connection went unheard.
-            self._connection, self.revision = connection, secrets.token_hex(8)
-        return self._connection
+            self._connection = connection
+            self._note_change()  # Changes while there was no connection went unheard.
+            return connection
+
+    def _note_change(self) -> None:
+        self.revision = secrets.token_hex(8)

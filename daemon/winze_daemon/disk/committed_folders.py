@@ -1,11 +1,12 @@
 """A model's files and its libraries' as a commit holds them, by the rules that hold on disk."""
 
 from collections.abc import Iterator, Mapping
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from posixpath import join, normpath, relpath
+from typing import NamedTuple
 
 from winze_daemon.disk.external_folders import Reading, all_or_nothing
-from winze_daemon.disk.git import Commit
+from winze_daemon.disk.git import Commit, commit_named, repository_of
 from winze_daemon.disk.scope import (
     DANGLING,
     FENCES,
@@ -20,6 +21,7 @@ from winze_engine import (
     DBT_PROJECT_FILE,
     MAX_FILE_BYTES,
     SETTINGS_FILE,
+    BadRequest,
     Settings,
     Unreadable,
     read_settings,
@@ -30,6 +32,37 @@ _SUBMODULE = Unreadable(
     "it is a Git submodule, whose files are not in the commit",
     help="check the base out, and plan between the two folders",
 )
+
+
+class CommittedFolder(NamedTuple):
+    commit: Commit
+    # From the repository's root.
+    root: str
+    files: Mapping[str, Content]
+
+
+class History:
+    """Reads a model's folder at a ref. It is the same object until the ref names another commit."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._last: tuple[tuple[Path, str], CommittedFolder] | None = None
+
+    def at(self, ref: str) -> CommittedFolder:
+        repository = repository_of(self._root)
+        if repository is None:
+            raise BadRequest(f"`{self._root}` is not in a Git repository, so it has no `{ref}`")
+        wanted = repository, commit_named(repository, ref)
+        if self._last is None or self._last[0] != wanted:
+            self._last = wanted, _read_folder(Commit(*wanted), self._root.relative_to(repository))
+        return self._last[1]
+
+
+def _read_folder(commit: Commit, folder: Path) -> CommittedFolder:
+    root = commit.follow(folder.as_posix())
+    if root is None:
+        raise BadRequest(f"in the base, `{folder}` is a link that leaves the Git repository")
+    return CommittedFolder(commit, root, read_model(commit, root))
 
 
 def read_model(commit: Commit, root: str) -> dict[str, Content]:

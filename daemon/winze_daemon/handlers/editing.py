@@ -109,8 +109,8 @@ def put_mapping(session: Session, params: e.PutParams) -> Job:
     def change(editor: Editor) -> dict[str, bytes]:
         return editor.put_mapping(msgspec.to_builtins(params.mapping), params.replaces)
 
-    model = session.view(params).model
-    return model.submit(lambda workspace: save(workspace, params.base_fingerprint, change))
+    view = session.view(params)
+    return view.change(lambda workspace: save(workspace, params.base_fingerprint, change))
 
 
 @handles("mapping.delete")
@@ -118,5 +118,5 @@ def delete_mapping(session: Session, params: e.DeleteParams) -> Job:
     def change(editor: Editor) -> dict[str, bytes]:
         return editor.delete_mapping(params.name)
 
-    model = session.view(params).model
-    return model.submit(lambda workspace: save(workspace, params.base_fingerprint, change))
+    view = session.view(params)
+    return view.change(lambda workspace: save(workspace, params.base_fingerprint, change))

@@ -97,7 +97,7 @@ def subscribe(session: Session, params: m.CompileParams) -> Job:
         session.retire_if_upgraded,
     )
     view.set_listener(subscription.tell_if_changed)
-    return view.model.submit(subscription.start)
+    return view.change(subscription.start)
 
 
 @handles("model.overlay")
@@ -117,10 +117,10 @@ def compile_model(session: Session, params: m.WriteParams) -> Job:
         raise BadRequest("`check` needs an `out` to compare with")
     if params.out is None:
         overlays = view.overlays
-        return view.model.submit(lambda workspace: workspace.artifacts(params, overlays))
+        return view.read(lambda workspace: workspace.artifacts(params, overlays))
     session.refuse_if_upgraded()
     out = resolved(view.model.root, params.out)
-    return view.model.submit(lambda workspace: workspace.write(params, out, params.check))
+    return view.change(lambda workspace: workspace.write(params, out, params.check))
 
 
 @handles("lineage.run")
@@ -156,7 +156,7 @@ def run_report(session: Session, params: m.ReportParams) -> Job:
 
 @handles("format")
 def format_files(session: Session, params: m.FormatParams) -> Job:
-    return session.view(params).model.submit(partial(format_model, only_check=params.check))
+    return session.view(params).change(partial(format_model, only_check=params.check))
 
 
 @handles("format.text")

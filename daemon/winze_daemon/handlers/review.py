@@ -77,19 +77,25 @@ def _with_plan(
     view = session.view(params)
     base, overlays = _base(view.model.root, params.base), view.overlays
     root = view.model.root
+    source = view.model.read_at(base) if isinstance(base, str) else base
 
     def work(workspace: Workspace) -> object:
-        old = planning.engine_of(workspace, base)
-        plan = planning.plan_against(workspace, overlays, base, old, params.fail_on)
+        # This version first: the base shares its work, and Git has time to read.
+        engine = workspace.engine(overlays)
+        engine.errors()
+        old = planning.engine_of(workspace, source)
+        plan = planning.plan_against(root, engine, base, old, params.fail_on)
         if not params.data:
             return answer(plan, old is None)
-        engine, samples = workspace.engine(overlays), find_samples(root)
+        samples = find_samples(root)
         if not samples and (cases := engine.cases(old, params.reveal)):
             return lambda box: answer(replace(plan, data=compare_cases(box, cases)), old is None)
         versions = engine.versions(old, samples, params.reveal)
         return lambda box: answer(replace(plan, data=compare(box, *versions)), old is None)
 
-    asked = view.model.submit(work)
+    asked = view.read(work)
+    if isinstance(source, Job):
+        asked.add_done_callback(lambda _: source.cancel())
     return with_sandbox(root, asked, lambda box, finish: finish(box)) if params.data else asked
 
 

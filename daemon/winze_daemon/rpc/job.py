@@ -12,6 +12,10 @@ from winze_protocol.messages import Step
 _SECONDS_BETWEEN_REPORTS = 0.25
 
 
+class GaveWay(BaseException):
+    """The work has stopped for other work, and is to be run again. This is no failure."""
+
+
 class Job(Future[object]):
     """A future that can be cancelled while it runs, and that reports its progress.
 
@@ -24,13 +28,16 @@ class Job(Future[object]):
         self.on_progress: Callable[[Step], None] = lambda _: None
         self._last_report = time.monotonic()
         self._unwanted = self._must_finish = False
-        self._claim = threading.Lock()  # Taken once, by whichever of `run` and `cancel` is first.
+        self._claim = threading.Lock()  # Taken by whichever of `run` and `cancel` is first.
 
     def run(self, work: Callable[[], object]) -> None:
         if not self._claim.acquire(blocking=False):
             return
         try:
             result = work()
+        except GaveWay:
+            self._claim.release()
+            raise
         except Exception as error:
             self.set_exception(error)
         else:

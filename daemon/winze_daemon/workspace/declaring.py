@@ -20,6 +20,7 @@ def save(workspace: "Workspace", base: str, change: Callable[[Editor], dict[str,
         if (fingerprint := engine.fingerprint()) != base:
             raise Stale(fingerprint, engine.changes_since(base))
         [(path, content)] = change(engine.editor()).items()
+        workspace.turn.keep()
         location = workspace.own_files(path.__eq__).get(path)
         if location is None:
             location = workspace.new_file(path)

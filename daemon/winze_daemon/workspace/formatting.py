@@ -10,6 +10,7 @@ from winze_protocol.messages import Formatted
 def format_model(workspace: Workspace, only_check: bool) -> Formatted:
     changed, skipped = [], []
     files = workspace.own_files(is_lineage_file)
+    workspace.turn.keep()
     for done, (path, location) in enumerate(files.items()):
         workspace.job.progress("formatting", done, len(files))
         try:

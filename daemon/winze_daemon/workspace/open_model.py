@@ -9,9 +9,11 @@ from pathlib import Path
 
 from pyls_jsonrpc.exceptions import JsonRpcException, JsonRpcRequestCancelled
 
+from winze_daemon.disk.committed_folders import History
 from winze_daemon.disk.watcher import Watcher
 from winze_daemon.errors import as_rpc_errors
 from winze_daemon.rpc.job import Job
+from winze_daemon.workspace.turns import Task, Turn, Turns
 from winze_daemon.workspace.workspace import Workspace
 from winze_engine import cancellable
 
@@ -21,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 class OpenModel:
-    """Its methods are for the event loop. Work runs in the order in which it was submitted."""
+    """Its methods are for the event loop. Work starts in the order in which it was submitted."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -29,15 +31,33 @@ class OpenModel:
         self.holders = 0
         self.released_at = time.monotonic()
         self._workspace = Workspace(root)
-        self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix=self.name)
+        self._turns = Turns(self.name)
+        self._history = History(root)
+        self._git = ThreadPoolExecutor(max_workers=1, thread_name_prefix="git")
         # Each has a job, to stop what it is doing when it leaves. Replaced whole, for the thread.
         self._listeners: dict[Work, Job] = {}
         self._watcher: Watcher | None = None
         self._is_woken = False
 
-    def submit(self, work: Work) -> Job:
+    def submit(self, work: Work, client: object = None, *, is_question: bool = False) -> Job:
+        """The work may be stopped and run again, until it calls `workspace.turn.keep`."""
         job = Job()
-        self._thread.submit(job.run, lambda: self._run(job, work))
+
+        def run(turn: Turn) -> None:
+            job.run(lambda: self._run(job, work, turn))
+
+        self._turns.add(Task(run, client, is_question))
+        return job
+
+    def read_at(self, ref: str) -> Job:
+        """The model's files at a Git ref. On a thread of its own, since Git can take any time."""
+        job = Job()
+
+        def read() -> object:
+            with as_rpc_errors(), cancellable(job.checkpoint):
+                return self._history.at(ref)
+
+        self._git.submit(job.run, read)
         return job
 
     def listen(self, listener: Work) -> None:
@@ -55,32 +75,37 @@ class OpenModel:
 
     def close(self) -> None:
         """Work that was already submitted still runs."""
-        self._thread.submit(self._workspace.close)
-        self._thread.shutdown(wait=False)
+        self._turns.close(self._workspace.close)
+        self._git.shutdown(wait=False)
 
-    def _run(self, job: Job, work: Work) -> object:
-        self._workspace.job = job
+    def _run(self, job: Job, work: Work, turn: Turn) -> object:
+        def at_milestone() -> None:
+            job.checkpoint()
+            turn.offer_if_over()
+
+        self._workspace.job, self._workspace.turn = job, turn
         try:
-            with as_rpc_errors(), cancellable(job.checkpoint):
+            with as_rpc_errors(), cancellable(job.checkpoint, at_milestone):
                 with suppress(MemoryError):
                     return work(self._workspace)
                 # It may have stopped anywhere, and the other models need the room.
                 self._workspace.forget()
                 raise MemoryError
         finally:
-            self._workspace.job = Job()  # Or the finished job would keep its result alive.
+            # Or the finished job would keep its result alive.
+            self._workspace.job, self._workspace.turn = Job(), Turn()
 
     def _wake(self) -> None:
         if not self._is_woken:
             self._is_woken = True
             with suppress(RuntimeError):  # Closed while the watcher was stopping.
-                self._thread.submit(self._call_listeners)
+                self._turns.add(Task(self._call_listeners, self, is_question=False))
 
-    def _call_listeners(self) -> None:
+    def _call_listeners(self, turn: Turn) -> None:
         self._is_woken = False
         for listener, job in self._listeners.items():
             try:
                 with suppress(JsonRpcRequestCancelled):
-                    self._run(job, listener)
+                    self._run(job, listener, turn)
             except JsonRpcException as error:
                 log.error("a subscriber of %s missed a change: %s", self.name, error.message)

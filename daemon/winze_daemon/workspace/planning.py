@@ -1,26 +1,31 @@
 """Comparing a model with its base."""
 
+from concurrent.futures import wait
 from pathlib import Path
 
 import msgspec
 
+from winze_daemon.disk.committed_folders import CommittedFolder
 from winze_daemon.disk.git import repository_of
 from winze_daemon.errors import BaseRefused
-from winze_daemon.workspace.workspace import Overlays, Workspace
+from winze_daemon.rpc.job import Job
+from winze_daemon.workspace.workspace import Workspace
 from winze_engine import CLASSES, BaseHasErrors, Engine
 from winze_protocol.review import Class, Plan
 
 # A folder, a Git ref, or nothing before a first deployment.
 Base = Path | str | None
 
+_SECONDS_BETWEEN_CHECKPOINTS = 0.02
+
 
 def plan_against(
-    workspace: Workspace, overlays: Overlays, base: Base, old: Engine | None, fail_on: Class | None
+    root: Path, engine: Engine, base: Base, old: Engine | None, fail_on: Class | None
 ) -> Plan:
     try:
-        plan = msgspec.convert(workspace.engine(overlays).plan(old), Plan)
+        plan = msgspec.convert(engine.plan(old), Plan)
     except BaseHasErrors as refused:
-        folder = f":{folder_in_repository(workspace.root)}" if isinstance(base, str) else ""
+        folder = f":{folder_in_repository(root)}" if isinstance(base, str) else ""
         raise BaseRefused(refused, f"{base}{folder}") from None
     failing = CLASSES[CLASSES.index(fail_on) :] if fail_on else ()
     failed = any(change.class_ in failing for change in plan.changes)
@@ -32,7 +37,13 @@ def folder_in_repository(root: Path) -> str:
     return root.relative_to(repository_of(root) or root).as_posix()
 
 
-def engine_of(workspace: Workspace, base: Base) -> Engine | None:
-    if base is None:
-        return None
-    return workspace.engine_in(base) if isinstance(base, Path) else workspace.engine_at(base)
+def engine_of(workspace: Workspace, base: Path | Job | None) -> Engine | None:
+    """`base` is a folder, or the job that is reading a ref."""
+    if not isinstance(base, Job):
+        return workspace.engine_in(base) if base else None
+    while not wait([base], _SECONDS_BETWEEN_CHECKPOINTS).done:
+        workspace.job.checkpoint()
+        workspace.turn.offer()
+    folder = base.result()
+    assert isinstance(folder, CommittedFolder)
+    return workspace.engine_at(folder)

@@ -6,12 +6,14 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
+from winze_daemon.disk.committed_folders import CommittedFolder
 from winze_daemon.disk.external_folders import ExternalFolders, Reading, send_readings
 from winze_daemon.disk.model_folder import ModelFolder
 from winze_daemon.disk.output_folder import OutputFolder
 from winze_daemon.disk.projects import TeamProjects
 from winze_daemon.rpc.job import Job
 from winze_daemon.workspace.committed_model import CommittedModel
+from winze_daemon.workspace.turns import Turn
 from winze_engine import Build, Engine, Host
 from winze_engine.syntax.projects.nodes import Projects
 from winze_protocol.messages import Artifact, Compiled, CompileParams
@@ -26,21 +28,21 @@ _REMEMBERED_OUTPUTS = 4
 class Workspace:
     """For one thread only, but for `locations`."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, like: Engine | None = None) -> None:
         self.root = root
-        self.job = Job()  # The one being run.
+        self.job, self.turn = Job(), Turn()  # Of the work being run.
         self._folder = ModelFolder(root)
         self._externals = ExternalFolders(root)
         # The libraries and siblings as the engine last got them. Never changed in place.
         self.readings: Mapping[str, Reading] = {}
         self._projects = TeamProjects(root)
         self._projects_read = Projects()
-        self._engine = Engine()
+        self._engine = Engine(like)
         self._overlays: Overlays = {}
         self._unsent: set[str] = set()
         self._outputs: dict[Path, OutputFolder] = {}
         # What the last plans compared with.
-        self._committed = CommittedModel(root)
+        self._committed = CommittedModel(self._engine)
         self._other: Workspace | None = None
         self._saves = 0
         self._was_loaded = False
@@ -94,16 +96,16 @@ class Workspace:
             gc.freeze()  # Or each full collection would walk the whole model.
         return self._engine
 
-    def engine_at(self, ref: str) -> Engine | None:
-        """This model at a Git ref, if it is there."""
-        return self._committed.engine(ref, partial(self.job.progress, "loading the base"))
+    def engine_at(self, folder: CommittedFolder) -> Engine | None:
+        """This model in a commit, if it is there."""
+        return self._committed.engine(folder, partial(self.job.progress, "loading the base"))
 
     def engine_in(self, folder: Path) -> Engine:
         """Another model as it is saved. Its own engine, if it is open, is another thread's."""
         if self._other and self._other.root != folder:
             self._other.close()
             self._other = None
-        self._other = self._other or Workspace(folder)
+        self._other = self._other or Workspace(folder, like=self._engine)
         self._other.job = self.job
         return self._other.engine({})
 
@@ -116,6 +118,7 @@ class Workspace:
         """Without overlays, since what is written is there for everyone to see."""
         output = self._output(out)
         build, selection = self._build(params, {}, output.host())
+        self.turn.keep()
         act = output.compare if only_compare else output.update
         return act(build, selection, self.job.progress)
 
@@ -131,7 +134,8 @@ class Workspace:
             self._outputs.popitem()[1].close()
         if self._other:
             self._other.close()
-        self._engine, self._committed, self._other = Engine(), CommittedModel(self.root), None
+        self._engine, self._other = Engine(), None
+        self._committed = CommittedModel(self._engine)
         self._unsent, self._overlays, self.readings = set(self._folder.contents), {}, {}
         gc.unfreeze()
         gc.collect()
