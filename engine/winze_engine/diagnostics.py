@@ -28,7 +28,7 @@ class Invalid(Exception):
 OUTSIDE = "outside"
 
 
-class Place(Struct, frozen=True):
+class Place(Struct, frozen=True, gc=False):
     """A value inside a declaration. It has no file or line, so moving text does not change it."""
 
     kind: str

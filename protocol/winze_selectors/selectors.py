@@ -30,7 +30,7 @@ class BadSelector(Exception):
     pass
 
 
-class Ref(Struct, frozen=True, omit_defaults=True):
+class Ref(Struct, frozen=True, gc=False, omit_defaults=True):
     """A table, or one of its columns. It is local unless it names a library or a model."""
 
     target: str

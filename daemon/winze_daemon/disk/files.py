@@ -1,4 +1,4 @@
-"""Reading one file, whatever it turns out to be, and rewriting one."""
+"""Reading one file, whatever it turns out to be, and writing one."""
 
 import errno
 import os
@@ -26,6 +26,16 @@ def read_file(location: str, *, follow_links: bool, most: int = MAX_FILE_BYTES) 
             raise OSError(errno.EFBIG, os.strerror(errno.EFBIG), location)
         with open(descriptor, "rb", buffering=0, closefd=False) as file:
             return file.readall()
+    finally:
+        os.close(descriptor)
+
+
+def create_file(location: str, data: bytes) -> None:
+    """Raises FileExistsError if anything is there, even a link."""
+    descriptor = os.open(location, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
+    try:
+        while data:
+            data = data[os.write(descriptor, data) :]
     finally:
         os.close(descriptor)
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from posixpath import basename, dirname
 
-from winze_daemon.disk.files import OUTPUT_MARKER, read_file
+from winze_daemon.disk.files import OUTPUT_MARKER, create_file, read_file
 from winze_daemon.disk.host_project import FENCES, OuterProject, ProjectNames, is_the_teams
 from winze_daemon.disk.lock import locked
 from winze_daemon.disk.model_folder import ModelFolder
@@ -196,22 +196,21 @@ class OutputFolder:
             return b""  # A link, a folder or a file we may not read: present, and without a seal.
 
     def _write(self, path: str, data: bytes) -> None:
-        location = self._root / path
-        temporary = location.with_name(_TEMPORARY)
+        # As strings, since a `Path` costs about as much to make as a small file to write.
+        location = self._tree.location(path)
+        temporary = f"{dirname(location)}/{_TEMPORARY}"
         try:
             try:
-                file = temporary.open("xb")
+                create_file(temporary, data)
             except (FileNotFoundError, FileExistsError):
-                location.parent.mkdir(parents=True, exist_ok=True)
-                temporary.unlink(missing_ok=True)
-                file = temporary.open("xb")
-            with file:
-                file.write(data)
-            temporary.replace(location)
+                Path(location).parent.mkdir(parents=True, exist_ok=True)
+                Path(temporary).unlink(missing_ok=True)
+                create_file(temporary, data)
+            os.replace(temporary, location)  # noqa: PTH105
         except OSError as error:
             with suppress(OSError):
-                temporary.unlink()
-            raise OSError(error.errno, error.strerror, str(location)) from error
+                Path(temporary).unlink()
+            raise OSError(error.errno, error.strerror, location) from error
 
     def _remove(self, path: str) -> None:
         (self._root / path).unlink(missing_ok=True)

@@ -113,8 +113,8 @@ class Reporter:
             hiding = (p for p in index.faulty_files if _is_hidden(key, self._unread_words([p])))
             return list(self._of_files(hiding))
         files = index.faulty_files & {site.path for site in index.sites[key]}
-        problems = [] if files else KINDS[kind].resolver.problems(index, name)
-        problems = [*problems, *self._of_twins(index.declared_twice & {key})]
+        own = () if files else KINDS[kind].resolver.problems(index, name)
+        problems = [*own, *self._of_twins(index.declared_twice & {key})]
         found = [*self._of_files(files), *map(self.located, problems)]
         return [diagnostic for diagnostic in found if diagnostic.severity == "error"]
 

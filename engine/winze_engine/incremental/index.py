@@ -23,7 +23,7 @@ V = TypeVar("V")
 _NOTHING = ParsedFile()
 
 
-class Site(Struct, frozen=True):
+class Site(Struct, frozen=True, gc=False):
     path: str
     declaration: Declaration
 

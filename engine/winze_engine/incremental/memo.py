@@ -6,6 +6,7 @@ queries, and one whose new value equals its old one stops the wave.
 
 from collections.abc import Callable, Hashable, Iterable
 from functools import wraps
+from inspect import Parameter, signature
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
 from msgspec import Struct
@@ -25,8 +26,14 @@ class _Table(Struct, eq=False):
     """The nodes of one query or, without `compute`, of one topic of inputs."""
 
     compute: Callable[..., Any] | None
+    # With just one argument, that is a node's key, which saves a tuple for each.
+    has_one_argument: bool = False
     family: "Family[Any, Any] | None" = None
     nodes: "dict[Any, _Node]" = {}
+
+    def add(self, key: Hashable) -> "_Node":
+        node = self.nodes[key] = _Node(self, key, _DIRTY if self.compute else _CLEAN)
+        return node
 
 
 class _Node(Struct, eq=False):
@@ -55,7 +62,8 @@ class Memo:
     def depend_on(self, topic: Hashable, name: Hashable) -> None:
         """Record that the running query read an input, even one that does not exist yet."""
         if self._reads is not None:
-            self._reads[self._node(topic, name, None)] = None
+            table = self._tables.get(topic) or self._tables.setdefault(topic, _Table(None))
+            self._reads[table.nodes.get(name) or table.add(name)] = None
 
     def invalidate(self, topic: Hashable, name: Hashable) -> None:
         wave = [(reader, _DIRTY) for reader in self._readers_of(topic, name)]
@@ -81,15 +89,6 @@ class Memo:
                 found.add(node)
                 waiting += node.readers
         return found
-
-    def _node(self, owner: Hashable, key: Hashable, compute: Callable[..., Any] | None) -> _Node:
-        table = self._tables.get(owner)
-        if table is None:
-            table = self._tables[owner] = _Table(compute)
-        node = table.nodes.get(key)
-        if node is None:
-            node = table.nodes[key] = _Node(table, key, _DIRTY if compute else _CLEAN)
-        return node
 
     def _read(self, node: _Node) -> Any:
         if node.state != _CLEAN:
@@ -121,7 +120,7 @@ class Memo:
 
     def _run(self, node: _Node) -> None:
         milestone()
-        compute, args = node.table.compute, (node.key,) if node.table.family else node.key
+        compute, args = node.table.compute, (node.key,) if node.table.has_one_argument else node.key
         assert compute
         if self.trace:
             self.trace(compute.__name__, args)
@@ -168,9 +167,14 @@ P = ParamSpec("P")
 def query(compute: Callable[Concatenate[M, P], V]) -> Callable[Concatenate[M, P], V]:
     """Memoize a function of a memo and hashable positional arguments. Its value must not mutate."""
 
+    parameters = list(signature(compute).parameters.values())
+    has_one = len(parameters) == 2 and parameters[1].kind != Parameter.VAR_POSITIONAL
+
     @wraps(compute)
     def memoized(memo: M, *args: Hashable) -> Any:
-        return memo._read(memo._node(compute, args, compute))
+        tables, key = memo._tables, args[0] if has_one else args
+        table = tables.get(compute) or tables.setdefault(compute, _Table(compute, has_one))
+        return memo._read(table.nodes.get(key) or table.add(key))
 
     return cast("Callable[Concatenate[M, P], V]", memoized)
 
@@ -191,16 +195,16 @@ class Family(Generic[K, V]):
         self.values: dict[K, V] = {}
         self.stale: set[K] = set()
         self._memo: Memo = memo
-        self._table = memo._tables[self] = _Table(compute, self)
+        self._table = memo._tables[self] = _Table(compute, has_one_argument=True, family=self)
         self._is_member = is_member
         self._on_change = on_change
         self._borrowed: list[K] = []
 
     def refresh(self) -> dict[K, V]:
         """Bring `values` up to date. A key that joins or leaves must first be put in `stale`."""
-        memo = self._memo
+        memo, table = self._memo, self._table
         for key in list(self.stale):
-            node, is_member = memo._node(self, key, self._table.compute), self._is_member(key)
+            node, is_member = table.nodes.get(key) or table.add(key), self._is_member(key)
             self._store(key, memo._read(node) if is_member else None)
             # What read nothing can never change, and needs no node.
             if not (is_member and node.reads):

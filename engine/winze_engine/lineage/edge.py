@@ -13,7 +13,7 @@ Influence = Literal[
 ]  # fmt: skip
 
 
-class Edge(Struct, frozen=True):
+class Edge(Struct, frozen=True, gc=False):
     """One that leads from columns to a table says which rows that table has."""
 
     mapping: str

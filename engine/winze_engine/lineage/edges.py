@@ -29,7 +29,7 @@ _FLOWS: dict[str, Callable[[Index, str], Iterator[Flow]]] = per_kind(
 )
 
 
-class Touched(Struct, frozen=True):
+class Touched(Struct, frozen=True, gc=False):
     """The tables at the two ends of a declaration's edges, and perhaps a few more."""
 
     targets: tuple[str, ...] = ()

@@ -32,7 +32,7 @@ from winze_engine.syntax.specs.mappings import MappingDocument
 from winze_selectors import Ref, Relation
 
 
-class KnownColumn(Struct, frozen=True):
+class KnownColumn(Struct, frozen=True, gc=False):
     place: Place
     type: str | None = None
     classification: str | None = None

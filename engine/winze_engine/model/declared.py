@@ -10,6 +10,7 @@ from winze_engine.model.built_tables import KnownTable, built_table, may_be_decl
 from winze_engine.model.externals import folder_of_owner, owner_of
 from winze_engine.model.resolving import Findings, resolver
 from winze_engine.model.tables import (
+    exists,
     is_handwritten,
     is_unread,
     known_table,
@@ -68,19 +69,22 @@ def declared_mapping(
             found.add("duplicate-name", message, "rename one", place, related)
     resolved = tuple(filter(None, inputs))
     types = dict(pair for given in resolved for pair in _external_types(index, given.source))
-    return structs.replace(spec, target=target, inputs=resolved, external_types=types)
+    whole = structs.replace(spec, target=target, inputs=resolved, external_types=types)
+    return spec if whole == spec else whole  # Not a second copy of each of 100,000.
 
 
 def _external_types(index: Index, source: Ref) -> Iterator[tuple[str, str | None]]:
     owner = None if source.is_local else owner_of(index, source)
     table = known_table(owner, source.local.with_column(None)) if owner else None
-    for name, column in table.columns.items() if table else ():
-        if source.column in (None, name):
-            yield str(source.with_column(name)), column.type
+    columns = table.columns if table else {}
+    for name in columns if source.column is None else [source.column]:
+        if name in columns:
+            yield str(source.with_column(name)), columns[name].type
 
 
 def _check_name(index: Index, name: str, found: Findings) -> None:
-    if index.specs("mapping", name):
+    # One in YAML is named `<entity>.<source>`.
+    if "." in name and index.specs("mapping", name):
         message, related = (
             f"the mapping `{name}` is declared twice",
             [("in YAML", Place("mapping", name))],
@@ -111,6 +115,8 @@ def _is_there(index: Index, reference: Ref, place: Place, found: Findings) -> bo
     # A manifest that is not there yet is reported once, and must not keep the model from compiling.
     if owner is None or is_unread(index, reference):
         return False
+    if reference.is_local and exists(index, reference):
+        return True
     table = known_table(owner, reference.local.with_column(None))
     problem = _fault(owner, reference, table, place)
     if problem is None:

@@ -17,7 +17,7 @@ from winze_engine.syntax.specs.shared import Disposition
 from winze_selectors import Relation
 
 
-class OnField(Struct, frozen=True):
+class OnField(Struct, frozen=True, gc=False):
     column: str
     rule: FieldRule
 
@@ -38,7 +38,7 @@ class Unreadable(Struct, frozen=True):
     key: Literal["each", "where"]
 
 
-class Rule(Struct, frozen=True):
+class Rule(Struct, frozen=True, gc=False):
     """Its name is what `_quality_flags` and `failed_rules` hold."""
 
     name: str

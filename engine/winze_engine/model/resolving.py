@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, Generic, TypeVar
 
+from msgspec import Struct
+
 from winze_engine.diagnostics import Cause, Invalid, Place, Problem, Severity, noun_of, suggest
 from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
@@ -51,36 +53,42 @@ class Findings:
         self.problems.append(problem)
 
 
+class _Resolved(Struct, Generic[T], frozen=True, gc=False):
+    first: T | None
+    has_twins: bool
+    problems: tuple[Problem, ...]
+
+
 class Resolver(Generic[T]):
     """Resolves the declarations of one kind."""
 
     def __init__(self, kind: str, resolve: Callable[[Index, str, Any, Findings], T]) -> None:
         self.kind = kind
 
-        def resolve_each(index: Index, name: str) -> tuple[list[T], list[Problem]]:
+        def resolve_each(index: Index, name: str) -> _Resolved[T]:
             values, problems = [], []
             for twin, spec in enumerate(index.specs(kind, name)):
                 found = Findings(Place(kind, name, twin=twin))
                 values.append(resolve(index, name, spec, found))
                 problems += found.problems
-            return values, problems
+            return _Resolved(values[0] if values else None, len(values) > 1, tuple(problems))
 
         resolve_each.__name__ = kind
         self._resolved = query(resolve_each)
 
     def __call__(self, index: Index, name: str) -> T | None:
         """None for a name declared twice too: checks against the wrong one would only mislead."""
-        values = self._resolved(index, name)[0]
-        return values[0] if len(values) == 1 else None
+        resolved = self._resolved(index, name)
+        return None if resolved.has_twins else resolved.first
 
     def first(self, index: Index, name: str) -> T | None:
-        return next(iter(self._resolved(index, name)[0]), None)
+        return self._resolved(index, name).first
 
-    def problems(self, index: Index, name: str) -> list[Problem]:
-        return self._resolved(index, name)[1]
+    def problems(self, index: Index, name: str) -> tuple[Problem, ...]:
+        return self._resolved(index, name).problems
 
     def required(self, index: Index, name: str, place: Place, found: Findings) -> T | None:
-        if not self._resolved(index, name)[0]:
+        if self.first(index, name) is None:
             found.missing(self.kind, name, place)
         return self(index, name)
 

@@ -132,6 +132,12 @@ def all_tables(index: Index) -> list[Ref]:
 
 
 def exists(index: Index, reference: Ref) -> bool:
+    if reference.target != WAREHOUSE and reference.target not in TOOLS:
+        # Only a `.lineage` file knows it, and there may be too many to keep a `KnownTable` each.
+        declared: DeclaredTable | None = index.spec("table", reference.table_name)
+        return declared is not None and (
+            reference.column is None or reference.column in declared.columns
+        )
     table = known_table(index, reference.with_column(None))
     return table is not None and (reference.column is None or reference.column in table.columns)
 

@@ -27,7 +27,7 @@ Link = tuple[str, str]
 RATE_TABLE = ("rate_table", "fx_rates")
 
 
-class Declaration(Struct, frozen=True):
+class Declaration(Struct, frozen=True, gc=False):
     kind: str
     name: str
     spec: Any

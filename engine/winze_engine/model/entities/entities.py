@@ -36,7 +36,7 @@ ARRIVAL_COLUMNS = {names.SOURCE: STRING, **names.INGESTION_COLUMNS}
 _ADDED_TYPES = ARRIVAL_COLUMNS | names.VERSION_COLUMNS
 
 
-class Field(Struct, frozen=True):
+class Field(Struct, frozen=True, gc=False):
     name: str
     # None when it has a mistake, which is reported once, here.
     type: Type | None

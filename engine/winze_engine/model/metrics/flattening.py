@@ -22,7 +22,7 @@ from winze_engine.syntax.specs.metrics import FlattenSpec
 BASE = "base"
 
 
-class MartColumn(Struct, frozen=True):
+class MartColumn(Struct, frozen=True, gc=False):
     name: str
     type: Type | None
     # Which of the joined tables it is read from, and that table's entity and column.

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from winze_engine.diagnostics import Invalid, Steps
 from winze_engine.model.entities.entities import Entity, Field
-from winze_engine.model.sources.fields import transform_calls
+from winze_engine.model.sources.fields import calls_of
 from winze_engine.model.values.denominations import Denomination, read_currency_code
 from winze_engine.model.values.transforms import Call
 from winze_engine.syntax.specs.mappings import CurrencyColumnSpec, KeyMappingSpec, MappingDocument
@@ -37,7 +37,7 @@ class Amount(Struct, frozen=True):
 
 def converts_in(written: KeyMappingSpec) -> dict[int, Call]:
     """By their places under `transform`."""
-    return {i: call for i, call in transform_calls(written).items() if call.name == "convert"}
+    return calls_of("convert", written)
 
 
 def read_amount(spec: MappingDocument, field: Field, target: Entity) -> Amount | None:

@@ -38,9 +38,19 @@ _GOES_WITH = {
     "direct": ("recipe",),
     "parameters": ("step",),
 }
+# For each way, the keys that do not go with it, and their attributes in the spec.
+_AT_ODDS_WITH = {
+    way: [
+        (key, "path" if key == "from" else key)
+        for key in (*WAYS, *_GOES_WITH)
+        if way not in _GOES_WITH.get(key, (key,))
+    ]
+    for way in (*WAYS, "from")
+}
+_NOT_GIVEN: tuple[object, ...] = (None, (), {})
 
 
-class Reading(Struct, frozen=True):
+class Reading(Struct, frozen=True, gc=False):
     """A field read from a path through a chain of transforms."""
 
     path: Path
@@ -125,9 +135,8 @@ def field_value(
 
 
 def _check_one_way(spec: KeyMappingSpec, way: str, place: Place, found: Findings) -> None:
-    for key in (*WAYS, *_GOES_WITH):
-        is_given = getattr(spec, "path" if key == "from" else key) not in (None, (), {})
-        if is_given and way not in _GOES_WITH.get(key, (key,)):
+    for key, attribute in _AT_ODDS_WITH[way]:
+        if getattr(spec, attribute) not in _NOT_GIVEN:
             message = f"a field that is mapped by `{way}` cannot have `{key}`"
             found.add("misplaced-key", message, "remove one of the two", place.key(key))
 
@@ -189,11 +198,15 @@ def _chain(
     return check_typed_chain(tuple(calls), given, type, spec.zone_in)
 
 
-def transform_calls(spec: KeyMappingSpec) -> dict[int, Call]:
-    """As they are written, by their places. A step, or one of the wrong shape, is left out."""
+def calls_of(name: str, spec: KeyMappingSpec) -> dict[int, Call]:
+    """As they are written, by their places. One of the wrong shape is left out."""
     calls = {}
     for i, written in enumerate(spec.transform):
-        if isinstance(written, str) or "step" not in written:
+        if isinstance(written, str):
+            is_meant = written == name
+        else:
+            is_meant = name in written or written.get("name") == name
+        if is_meant:
             with suppress(Invalid):
                 calls[i] = _call(written, i)
     return calls

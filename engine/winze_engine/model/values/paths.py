@@ -35,7 +35,7 @@ _TEMPLATE = re.compile(
 _FORMS = "write `$.column`, `$.column.member[0]` or `$['Any Name']`"
 
 
-class Path(Struct, frozen=True):
+class Path(Struct, frozen=True, gc=False):
     column: str
     steps: Members = ()
 

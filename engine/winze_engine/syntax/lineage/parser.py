@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from sys import intern
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from msgspec import Struct
 
@@ -22,21 +22,23 @@ WORD = re.compile(r"\w+")
 
 _MOST_MISTAKES = 200
 _LONGEST_NAME = 1000
+# One for all the mappings that have none, since nothing changes a spec.
+_EMPTY: dict[str, Any] = {}
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f]")
 
 
-class DeclaredTable(Struct, frozen=True):
+class DeclaredTable(Struct, frozen=True, gc=False):
     table: Ref
     # Each with its type as written, which means nothing to winze.
     columns: dict[str, str]
 
 
-class Input(Struct, frozen=True):
+class Input(Struct, frozen=True, gc=False):
     source: Ref
     alias: str | None = None
 
 
-class DeclaredMapping(Struct, frozen=True):
+class DeclaredMapping(Struct, frozen=True, gc=False):
     target: Ref | None
     inputs: tuple[Input, ...]
     expression: str | None = None
@@ -95,7 +97,7 @@ class Parser:
         columns: dict[str, str] = {}
         self._braces({"column": lambda: self._column(columns, number)}, ("schema", "table"))
         spec = DeclaredTable(table, dict(sorted(columns.items())))
-        link = ("schema", f"{escape(target)}.{escape(schema)}")
+        link = ("schema", intern(f"{escape(target)}.{escape(schema)}"))
         self._declare(Declaration("table", table.table_name, spec, (number,), (link,)), first)
 
     def _column(self, columns: dict[str, str], number: int) -> None:
@@ -161,8 +163,9 @@ class Parser:
             texts.get("expression"),
             texts.get("filter"),
             texts.get("notes"),
-            properties=dict(sorted(properties.items())),
+            properties=dict(sorted(properties.items())) or _EMPTY,
             is_partial=len(self.mistakes) > before,
+            external_types=_EMPTY,
         )
         links = tuple(("sibling", i.source.model) for i in inputs if i.source.model is not None)
         self._declare(Declaration("declared", name, spec, (number,), links), first)

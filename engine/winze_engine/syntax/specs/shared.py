@@ -16,7 +16,7 @@ Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "satur
 Classification = Literal["public", "internal", "pii", "secret"]
 
 
-class Spec(Struct, frozen=True, forbid_unknown_fields=True):
+class Spec(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
     pass
 
 

@@ -14,6 +14,7 @@ from msgspec import inspect
 
 from winze_engine.cancelling import checkpoint
 from winze_engine.diagnostics import Place, Problem, Steps, listed, nearest, suggest
+from winze_engine.syntax.specs.entities import FieldSpec
 from winze_engine.syntax.yaml.tree import Null
 
 NOT_BUILT_KEYS = {"repair", "seeds"}
@@ -24,6 +25,7 @@ _WHOLE_NUMBER = re.compile(r"[+-]?[0-9]{1,18}")
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,8})(\.[0-9]{0,4}[1-9])?")
 # More than this in one map is one mistake, such as data pasted into a spec.
 _MOST_UNKNOWN_KEYS = 20
+_MOST_REMEMBERED, _LONGEST_REMEMBERED = 1024, 200
 
 T = TypeVar("T")
 
@@ -81,14 +83,34 @@ def _decoder(info: inspect.Type) -> Decoder:
         case inspect.LiteralType():
             return _choice(info)
         case inspect.VarTupleType():
-            return _sequence(_decoder(info.item_type))
+            return _remembering(_sequence(_decoder(info.item_type)))
         case inspect.DictType():
             return _map(info.value_type)
+        case inspect.StructType() if info.cls is FieldSpec:
+            return _remembering(_struct(info))
         case inspect.StructType():
             return _tagged([info]) if info.tag_field else _struct(info)
         case inspect.UnionType():
             return _union([t for t in info.types if not isinstance(t, inspect.NoneType)])
     raise TypeError(f"a spec cannot hold {info}")
+
+
+def _remembering(decoder: Decoder) -> Decoder:
+    """One value for what is written alike: a large model has `{type: string}` 50,000 times."""
+    known: dict[str, Any] = {}
+
+    def read(value: Any, at: Steps, report: Report) -> Any:
+        written = repr(value)
+        if (decoded := known.get(written)) is None:
+            decoded = decoder(value, at, report)
+            # One with a mistake must be read again, to be reported at its own place.
+            if len(written) <= _LONGEST_REMEMBERED and not (report.problems or report.damaged):
+                if len(known) >= _MOST_REMEMBERED:
+                    known.clear()
+                known[written] = decoded
+        return decoded
+
+    return read
 
 
 def _wrong_shape(expected: str, example: str, value: Any, at: Steps, report: Report) -> None:
@@ -100,7 +122,9 @@ def _wrong_shape(expected: str, example: str, value: Any, at: Steps, report: Rep
 
 
 def _text(value: Any, at: Steps, report: Report) -> str:
-    if type(value) is str or (type(value) is Null and value):
+    if type(value) is str:
+        return value
+    if type(value) is Null and value:
         return str(value)
     help = "write a value; text that starts with `[`, `{` or `#` needs quotes"
     _wrong_shape("text", help, value, at, report)
@@ -225,11 +249,13 @@ def _map(info: inspect.Type) -> Decoder:
 def _struct(info: inspect.StructType) -> Decoder:
     fields = {f.encode_name: (f.name, _decoder(f.type), f.required) for f in info.fields}
     required = [key for key, (_, _, is_required) in fields.items() if is_required]
+    # One empty map for all the specs that leave it out, since nothing changes a spec.
+    empty: dict[str, Any] = {f.name: {} for f in info.fields if f.default_factory is dict}
 
     def read(value: Any, at: Steps, report: Report) -> Any:
         checkpoint()
         entries = _entries(value, at, report)
-        values = {}
+        values = empty.copy()
         unknown = 0
         for key, entry in entries.items():
             known = key if key in fields else None

@@ -31,6 +31,9 @@ class Null(str):
     def __ne__(self, other: object) -> bool:
         return not self == other
 
+    def __repr__(self) -> str:
+        return f"Null({str(self)!r})"
+
 
 class Flaw(Struct, frozen=True):
     """A mistake in the YAML itself."""
@@ -100,7 +103,7 @@ class _Reader:
         kind = type(event)
         value: Any
         if kind is yaml.ScalarEvent:
-            value = event.value
+            value = intern(event.value)  # A large model repeats most of its words.
             if value in _NULL_WORDS and (
                 event.implicit[0] or event.tag == "tag:yaml.org,2002:null"
             ):
