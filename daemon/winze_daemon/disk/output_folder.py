@@ -196,7 +196,6 @@ class OutputFolder:
             return b""  # A link, a folder or a file we may not read: present, and without a seal.
 
     def _write(self, path: str, data: bytes) -> None:
-        # As strings, since a `Path` costs about as much to make as a small file to write.
         location = self._tree.location(path)
         temporary = f"{dirname(location)}/{_TEMPORARY}"
         try:
@@ -206,7 +205,7 @@ class OutputFolder:
                 Path(location).parent.mkdir(parents=True, exist_ok=True)
                 Path(temporary).unlink(missing_ok=True)
                 create_file(temporary, data)
-            os.replace(temporary, location)  # noqa: PTH105
+            Path(temporary).replace(location)
         except OSError as error:
             with suppress(OSError):
                 Path(temporary).unlink()

@@ -61,15 +61,17 @@ class Events:
         """A whole table is each of its columns, so that a catalog hides none of them."""
         ways: dict[tuple[str, str], list[JsonObject]] = {}
         for given in inputs:
-            known = self._datasets.get(given.table)
-            every = [field.name for field in known.fields] if known else []
             through = given.through or (None if given.column else "table")
-            for column in [given.column] if given.column else every:
+            for column in [given.column] if given.column else self._columns(given.table):
                 ways.setdefault((given.table, column), []).append(_transformation(through))
         return [
             {"namespace": self._namespace, "name": table, "field": column, "transformations": how}
             for (table, column), how in ways.items()
         ]
+
+    def _columns(self, table: str) -> list[str]:
+        known = self._datasets.get(table)
+        return [field.name for field in known.fields] if known else []
 
     def _facet(self, name: str, version: str, **content: object) -> JsonObject:
         schema = f"{_SPEC}/facets/{version}/{name}.json#/$defs/{name}"
