@@ -202,3 +202,30 @@ def test_two_branches_erase_other_keys_but_do_not_both_order_the_paths():
     assert len(engine_of(text).get("mapping/member.crm")["older_rows_lack"]) == 3
     paths = (edited(MODEL, ("$.band]", f"$.band, $.{name}]")) for name in "ab")
     assert merged("model.yaml", MODEL, *paths)[1] == ["mapping/member.crm.fields.tier.from"]
+
+
+def chain_of_entities(erase="id = '1'", middle="", last=""):
+    """`first` erases, `middle` reads it, and `last` keeps what `middle` has published."""
+    sources = "sources_version: 1\nsources: {firsts: {entity: first}, middles: {entity: middle}}\n"
+    links = [("src", "first", f'{KEPT}, erase: ["{erase}"]'), ("firsts", "middle", middle), ("middles", "last", last)]  # fmt: skip
+    return sources + "".join(
+        entity(name, "", keys) + mapping(source, name, "") for source, name, keys in links
+    )
+
+
+@pytest.mark.parametrize(
+    "keys, refused",
+    [
+        ({"last": KEPT}, "last"),
+        ({"middle": KEPT, "last": KEPT}, "last"),
+        ({"erase": "_load_id = '1'", "middle": KEPT}, "middle"),
+        ({"middle": KEPT}, None),
+        ({"last": f"{KEPT}, erase: [id = '1']"}, None),
+        ({"last": f"{KEPT}, erase: []"}, None),
+        ({"middle": f"{KEPT}, erase: [id = '1']", "last": KEPT}, None),
+    ],
+)
+def test_an_archive_that_an_erasure_cannot_reach_is_refused(keys, refused):
+    found = [(one.code, one.message) for one in engine_of(chain_of_entities(**keys)).diagnostics()]
+    message = f"`first` erases rows, and `{refused}` would keep what was made from them"
+    assert found == ([("missing-key", message)] if refused else [])

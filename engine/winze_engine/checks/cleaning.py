@@ -2,11 +2,14 @@
 
 from winze_engine.diagnostics import Place, suggest
 from winze_engine.incremental.index import Index
-from winze_engine.model.entities.entities import Entity
+from winze_engine.model.archives import archive_of
+from winze_engine.model.dependencies import published_before
+from winze_engine.model.entities.entities import Entity, entity
 from winze_engine.model.pipelines import Pipeline
 from winze_engine.model.relationships import Relationship, relationship
 from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.mappings import mapping
+from winze_engine.model.sources.sources import Source
 from winze_engine.model.values.paths import overlap
 from winze_engine.model.values.types import STRING
 from winze_engine.syntax.specs.entities import ExpressionRuleSpec, ReferentialRuleSpec
@@ -51,6 +54,33 @@ def redaction_spares_what_is_read(index: Index, pipeline: Pipeline, found: Findi
             message = f"a mapping reads `{redacted}`, so a reject could not be replayed without it"
             help = "take it out of `redact`, or stop mapping it"
             found.add("redacted-path-read", message, help, place, readers)
+
+
+def erasures_reach_its_archives(index: Index, built: Pipeline, found: Findings) -> None:
+    name = built.entity.name
+    if not built.entity.is_incremental or index.specs("entity", name)[0].erase is not None:
+        return
+    for reader in built.mappings:
+        if erasing := _erasing_out_of_reach(index, reader.source):
+            message = f"`{erasing}` erases rows, and `{name}` would keep what was made from them"
+            help = "give it an `erase` for those, or `erase: []` if it holds nothing of them"
+            related = [("erased here", Place("entity", erasing).key("erase"))]
+            found.add("missing-key", message, help, found.here, related)
+            return
+
+
+def _erasing_out_of_reach(index: Index, source: Source) -> str | None:
+    """An entity behind the source whose `erase` does not apply to the source's archive."""
+    waiting, seen = list(filter(None, [source.entity])), set[str]()
+    while waiting:
+        if (name := waiting.pop()) in seen:
+            continue
+        seen.add(name)
+        if (upstream := entity(index, name)) and upstream.erase:
+            kept = archive_of(index, source.name)
+            return None if kept and kept.erasing_origin == upstream else name
+        waiting += published_before(index, name)
+    return None
 
 
 def quarantined_rows_have_a_table(index: Index, entity: Entity, found: Findings) -> None:

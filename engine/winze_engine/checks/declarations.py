@@ -44,6 +44,7 @@ def _check_entity(index: Index, checked: Entity, found: Findings) -> None:
         currencies.currencies_agree(index, built, found)
         currencies.rates_are_chosen_by_zoned_times(index, built, found)
         cleaning.redaction_spares_what_is_read(index, built, found)
+        cleaning.erasures_reach_its_archives(index, built, found)
         if built.parents:
             rules = found.here.at("quality")
             building.reads_built_entities(index, built.parents, rules, found)

@@ -112,7 +112,7 @@ def _entity(index: Index, spec: EntitySpec, here: Place) -> Iterator[Mention]:
     for i, match in _partition_columns(spec.partition_by):
         yield Mention(field_symbol(here.name, match[0]), here.at("partition_by", i), match.span())
     fields = {name: name for name in spec.fields}
-    for i, condition in enumerate(spec.erase):
+    for i, condition in enumerate(spec.erase or ()):
         yield from _in_sql(condition, fields, here.name, here.at("erase", i))
     for i, rule in enumerate(spec.quality):
         if isinstance(rule, ReferentialRuleSpec):

@@ -323,7 +323,8 @@ def _erasures(
         found.add("misplaced-key", message, help, found.here.key("erase"))
     per = _shared_per(index, entity.name) if spec.erase else []
     read = {
-        found.attempt(place.at(i), _erasure, text, entity, per) for i, text in enumerate(spec.erase)
+        found.attempt(place.at(i), _erasure, text, entity, per)
+        for i, text in enumerate(spec.erase or ())
     }
     return tuple(sorted(filter(None, read), key=lambda expression: expression.text))
 
