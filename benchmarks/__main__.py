@@ -20,6 +20,7 @@ from benchmarks import (
     preview,
     query,
     testing,
+    tools,
     tpch,
     wide_edits,
 )
@@ -40,6 +41,7 @@ BENCHMARKS = {
     "preview": preview.run,
     "query": query.run,
     "testing": testing.run,
+    "tools": tools.run,
     "tpch": tpch.run,
     "wide_edits": wide_edits.run,
 }

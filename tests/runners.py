@@ -37,6 +37,12 @@ def sqlmesh_context(project):
     return Context(paths=project)
 
 
+def tables_in(query, model):
+    from sqlmesh.core.dialect import find_tables
+
+    return find_tables(query, model.default_catalog, model.dialect)
+
+
 class Runner:
     # The dbt profile that the project names.
     profile = "winze"

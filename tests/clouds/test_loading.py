@@ -5,7 +5,7 @@ import json
 import pytest
 import sqlglot
 
-from tests.runners import sqlmesh_context
+from tests.runners import sqlmesh_context, tables_in
 from tests.support import ROOT, compiled
 from tests.warehouses import take_on_trust
 from winze_engine.sql.dialects import DIALECTS
@@ -47,17 +47,21 @@ def test_the_real_adapter_compiles_every_model(dialect, cloud_dbt, tmp_path):
 
 @pytest.mark.parametrize("dialect", OUTPUTS)
 def test_sqlmesh_renders_every_model_and_audit(dialect, tmp_path, monkeypatch):
+    from sqlmesh.core.macros import RuntimeStage
+
     take_on_trust(dialect, monkeypatch)
     files = compiled(MODEL, "sqlmesh", dialect)
     write(tmp_path, files)
     # Only for its state, and its name for the catalog.
     monkeypatch.setenv("SQLMESH__GATEWAYS__TEST__CONNECTION__TYPE", "duckdb")
-    models = [model for model in sqlmesh_context(tmp_path).models.values() if model.is_sql]
+    context = sqlmesh_context(tmp_path)
+    models = [model for model in context.models.values() if model.is_sql]
     assert len(models) == len(models_in(files))
     for model in models:
         audits = [model.render_audit_query(audit) for audit, _ in model.audits_with_args]
-        for query in (model.render_query_or_raise(), *audits):
-            assert "@WINZE" not in query.sql(dialect).upper()
+        query = model.render_query_or_raise(runtime_stage=RuntimeStage.EVALUATING)
+        assert tables_in(query, model) <= model.depends_on
+        assert not any("@WINZE" in sql.sql(dialect).upper() for sql in (query, *audits))
 
 
 def test_sqlglot_finds_nothing_to_write_as_databricks_own_json_operator():

@@ -175,7 +175,7 @@ def test_grants_hold_where_production_has_no_views(runner):
         ("dbt", "winze", "models/v.yml", "models: [{name: item, versions: [{v: 1}]}]"),
         ("dbt", "winze", "models/s.yml", "sources: [{name: bronze, tables: [{name: t}]}]"),
         ("dbt", "winze", "models/s.yml", "sources: [{name: app, schema: silver, tables: [{name: x, identifier: item}]}]"),
-        ("dbt", ".", "macros/m.sql", "{% macro item__guard() %}{% endmacro %}"),
+        ("dbt", ".", "macros/m.sql", "{% macro winze_guard() %}{% endmacro %}"),
         ("dbt", ".", "tests/mine/item_key_unique.sql", "select 1"),
         ("dbt", ".", "dbt_project.yml", "name: team\nmodel-paths: [transform]"),
         ("sqlmesh", ".", "models/m.sql", "MODEL (\n  cron '@daily', -- name a.b,\n  name Silver.ITEM\n);"),

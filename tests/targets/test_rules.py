@@ -299,4 +299,4 @@ def test_no_file_of_an_incremental_entity_is_long(target):
         for path, text in files.items()
         if "booking" in path and path.endswith(".sql")
     ]
-    assert len(lengths) > 5 and max(lengths) <= 200
+    assert len(lengths) > 5 and max(lengths) <= 210

@@ -38,10 +38,14 @@ def sealed(path: str, body: str) -> Artifacts:
     return {path: Artifact(f"{comment} {NOTICE} [{seal}]\n{body}")}
 
 
-def runtime_file(target: str, name: str, folder: str = "macros") -> Artifacts:
-    """One of the fixed files in a target's `runtime/`, in a folder of the project."""
+def runtime_text(target: str, name: str) -> str:
+    """One of the fixed files in a target's `runtime/`."""
     source = files("winze_engine.targets").joinpath(f"{target}/runtime/{name}")
-    return sealed(f"{folder}/{name}", source.read_text(encoding="utf-8"))
+    return source.read_text(encoding="utf-8")
+
+
+def runtime_file(target: str, name: str, folder: str = "macros") -> Artifacts:
+    return sealed(f"{folder}/{name}", runtime_text(target, name))
 
 
 def ownership(path: str, data: bytes) -> Literal["intact", "edited", "newer", "foreign"]:

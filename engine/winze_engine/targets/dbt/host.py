@@ -203,8 +203,7 @@ def _overwritten(index: Index, project: Project) -> Iterator[tuple[str, str]]:
 def _own_clashes(project: Project, files: Mapping[str, Artifact]) -> Iterator[Clash]:
     """Within one project, dbt wants these names to be unique too."""
     for name, path in _within(project, "macro", "macro-paths"):
-        guarded = name.removesuffix("__guard")
-        if name.startswith(PREFIX) or (guarded != name and f"macros/guards/{guarded}.sql" in files):
+        if name.startswith(PREFIX):
             yield Clash(path, f"the name `{name}` is kept for a macro of winze's; rename this one")
     for name, path in _within(project, "file", "test-paths"):
         if f"tests/{name}.sql" in files and path != f"tests/{name}.sql":

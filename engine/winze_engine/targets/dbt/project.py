@@ -17,11 +17,21 @@ from winze_engine.model.steps.steps import step
 from winze_engine.sql.checks import audit_query, guard_query
 from winze_engine.sql.context import Sql
 from winze_engine.sql.dialects import Dialect
+from winze_engine.sql.query import Query
 from winze_engine.sql.tables import Keep, Load, Patch, Table
 from winze_engine.sql.text.layout import call
 from winze_engine.targets.artifacts import Artifact, Artifacts, runtime_file, sealed
 from winze_engine.targets.dbt.host import clashes, names_its_schemas
-from winze_engine.targets.dbt.macros import as_jinja, macro_files, runtime_files, with_macro_calls
+from winze_engine.targets.dbt.macros import (
+    Variable,
+    as_jinja,
+    calls_macros,
+    deferred,
+    guard_variable,
+    macro_files,
+    runtime_files,
+    with_macro_calls,
+)
 from winze_engine.targets.dbt.metricflow.layer import View, layer_of
 from winze_engine.targets.dbt.metricflow.offers import warnings_of
 from winze_engine.targets.dbt.metricflow.spine import SPINE, needs_a_spine, spine_docs, spine_sql
@@ -34,6 +44,7 @@ from winze_engine.targets.yaml_text import dump, without_jinja
 from winze_selectors import Relation
 
 _SLOT = "{{ winze_slot("
+_GUARD = Variable("guard")
 _PROJECT = """\
 # This file is yours: winze writes it only when it is missing.
 name: winze
@@ -94,7 +105,7 @@ class Dbt(SqlTarget):
             files |= runtime_file("dbt", "winze_grants.sql")
         if needs_a_spine(index):
             config = self._config(Table(Relation.calendar(SPINE), "", None, load=Load.VIEW))
-            files |= _model_file(f"models/gold/{SPINE}.sql", config, spine_sql(self.dialect))
+            files |= _view_file(SPINE, config, spine_sql(self.dialect))
             files |= sealed(f"models/gold/{SPINE}.yml", spine_docs())
         return files
 
@@ -143,16 +154,25 @@ class Dbt(SqlTarget):
         assert table.query
         name = self.name_of(table.relation)
         stem = f"models/{table.relation.layer}/{name}"
-        after = [f"-- depends_on: {self.ref(other)}" for other in table.after]
-        files = _model_file(f"{stem}.sql", self._config(table), table.query.sql, *after)
-        files |= sealed(f"{stem}.yml", _model_docs(name, table))
-        if table.guards:
-            files |= sealed(f"macros/guards/{name}.sql", self._guard(table))
+        files = sealed(f"{stem}.sql", self._model(table, table.query))
+        if _is_documented(table):
+            files |= sealed(f"{stem}.yml", _model_docs(name, table))
         for check in table.audits:
             config = f"{{{{ config(severity='{'error' if check.blocking else 'warn'}') }}}}"
             body = f"-- {check.description}\n{config}\n\n{audit_query(check, self)}\n"
             files |= sealed(f"tests/{check.name}.sql", body)
         return files
+
+    def _model(self, table: Table, query: Query) -> str:
+        sql, depends_on = query.sql, table.after
+        if calls_macros(sql):
+            sql, depends_on = deferred(sql), (*query.reads, *table.after)
+        head = [] if _is_documented(table) else [f"-- {without_jinja(table.description)}"]
+        if table.guards:
+            head.append(guard_variable(_GUARD, guard_query(table.guards, self)))
+        head.append(_config_call(self._config(table)))
+        head += (f"-- depends_on: {name}" for name in sorted(set(map(self.ref, depends_on))))
+        return "\n".join([*head, "", sql, ""])
 
     def _semantic_files(self, key: Key) -> Artifacts:
         layer = layer_of(key, self)
@@ -162,7 +182,7 @@ class Dbt(SqlTarget):
         text = dump({"version": 2} | {kind: listed or None for kind, listed in entries.items()})
         files = sealed(f"models/semantic/{key[0]}s/{key[1]}.yml", text)
         for view in layer.views:
-            files |= _model_file(f"models/gold/{view.name}.sql", self._view_config(view), view.sql)
+            files |= _view_file(view.name, self._view_config(view), view.sql)
         return files
 
     def _view_config(self, view: View) -> dict[str, Any]:
@@ -185,7 +205,7 @@ class Dbt(SqlTarget):
             "pre_hook": ["{{ winze_keep_history() }}"] if is_refilled else [],
         }
         if table.guards:
-            config["pre_hook"].append(f"{{{{ {name}__guard() }}}}")
+            config["pre_hook"].append(_GUARD)
         config = {key: value for key, value in config.items() if value}
         layout = layout_of(table, self).dbt
         config |= layout
@@ -224,17 +244,19 @@ class Dbt(SqlTarget):
         has_slots = self.dialect.lists_columns and table.query and _SLOT in table.query.sql
         return "winze_replace" if has_slots or self.dialect.name == "trino" else "table", None
 
-    def _guard(self, table: Table) -> str:
-        return (
-            f"{{% macro {self.name_of(table.relation)}__guard() %}}{{% call winze_guard() %}}\n"
-            f"{guard_query(table.guards, self)}\n"
-            "{% endcall %}{% endmacro %}\n"
-        )
 
-
-def _model_file(path: str, config: dict[str, Any], sql: str, *comments: str) -> Artifacts:
+def _config_call(config: dict[str, Any]) -> str:
     settings = call("config", [f"{key}={value!r}" for key, value in config.items()])
-    return sealed(path, "\n".join([f"{{{{ {settings} }}}}", *comments, "", sql, ""]))
+    return f"{{{{ {settings} }}}}"
+
+
+def _view_file(name: str, config: dict[str, Any], sql: str) -> Artifacts:
+    return sealed(f"models/gold/{name}.sql", f"{_config_call(config)}\n\n{sql}\n")
+
+
+def _is_documented(table: Table) -> bool:
+    """dbt takes as long to parse a model's YAML as its SQL, so a mere helper has none."""
+    return bool(table.columns) or not table.relation.is_helper
 
 
 def _model_docs(name: str, table: Table) -> str:

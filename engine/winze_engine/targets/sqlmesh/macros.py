@@ -1,5 +1,6 @@
 """The macros that a SQLMesh project's models call."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -7,14 +8,9 @@ from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.scalars.macro_library import calling, definitions
 from winze_engine.sql.scalars.macros import Macro
 from winze_engine.sql.text.layout import call, indent
-from winze_engine.targets.artifacts import Artifacts, runtime_file, sealed
+from winze_engine.targets.artifacts import Artifacts, runtime_file, runtime_text, sealed
 
-_VALUES_HEADER = """\
-# How winze reads values. A cast that fails gives NULL, and `winze_failed` reports it.
-# `exp.var` hands SQL over unparsed, which is faster: SQLMesh parses the whole query again anyway.
-from sqlglot import exp
-from sqlmesh.core.macros import SQL, macro
-"""
+_VALUE_CALL = re.compile(r"@WINZE_(?!SLOT\()")
 
 
 @cache
@@ -24,8 +20,22 @@ def with_macro_calls(dialect: Dialect) -> Dialect:
 
 def macro_files(dialect: Dialect) -> Artifacts:
     bodies = definitions(dialect.plain, _python_call)
-    values = "\n\n".join([_VALUES_HEADER, *map(_definition, bodies, bodies.values())])
-    return runtime_file("sqlmesh", "winze_guard.py") | sealed("macros/winze_values.py", values)
+    parts = [
+        runtime_text("sqlmesh", "winze_values.py"),
+        *map(_definition, bodies, bodies.values()),
+        "TEMPLATES.update(templates_of(globals()))\n",
+    ]
+    values = sealed("macros/winze_values.py", "\n\n".join(parts))
+    return runtime_file("sqlmesh", "winze_guard.py") | values
+
+
+def reads_values(sql: str) -> bool:
+    """With its macros written out, such a query is long, and so slow for SQLMesh to parse."""
+    return _VALUE_CALL.search(sql) is not None
+
+
+def deferred(sql: str) -> str:
+    return f"JINJA_QUERY_BEGIN; {{{{ winze_deferred(snapshots) }}}}\n{sql}\nJINJA_END"
 
 
 def _python_call(name: str, args: Sequence[str]) -> str:

@@ -22,7 +22,12 @@ from winze_engine.sql.text.layout import call, nested
 from winze_engine.targets.artifacts import Artifact, Artifacts, runtime_file, sealed
 from winze_engine.targets.host import Clash, Host, host_of
 from winze_engine.targets.sqlmesh.host import clashes, has_a_config, models_named
-from winze_engine.targets.sqlmesh.macros import macro_files, with_macro_calls
+from winze_engine.targets.sqlmesh.macros import (
+    deferred,
+    macro_files,
+    reads_values,
+    with_macro_calls,
+)
 from winze_engine.targets.sqlmesh.python_steps import wrapper_file
 from winze_engine.targets.sqlmesh.schedules import SCHEDULE_KEYS, scheduled
 from winze_engine.targets.storing import layout_of
@@ -95,8 +100,6 @@ class SQLMesh(SqlTarget):
             files["config.yaml"] = Artifact(_CONFIG.format(dialect=self.dialect.name), users=True)
         if index.linked("kind", "step"):
             files |= runtime_file("sqlmesh", "winze_steps.py")
-        if index.linked("history", "") or self.dialect.lists_columns:
-            files |= runtime_file("sqlmesh", "winze_slot.py")
         # Always, since the janitor needs them for the tables of models that are gone.
         for name in ("tables", "stages", "patches", "writes", "kinds"):
             files |= runtime_file("sqlmesh", f"winze_{name}.py", "materializations")
@@ -125,17 +128,20 @@ class SQLMesh(SqlTarget):
         return files
 
     def _model(self, table: Table, query: Query) -> str:
-        statements = [self._header(table)]
+        sql, depends_on = query.sql, table.after
+        if reads_values(sql):
+            sql, depends_on = deferred(sql), (*query.reads, *table.after)
+        statements = [self._header(table, self._kind(table, sql), depends_on)]
         if table.guards:
             statements.append("@WINZE_GUARD" + nested(guard_query(table.guards, self)))
-        statements.append(query.sql)
+        statements.append(sql)
         if table.grants is not None and self.platform.grants == "by_winze":
             name = self._text(self.ref(table.relation))
             grant = call("@WINZE_GRANT", [name, *map(self._text, table.grants)])
-            statements += [grant, f"ON_VIRTUAL_UPDATE_BEGIN; {grant}; ON_VIRTUAL_UPDATE_END;"]
-        return ";\n\n".join(statements) + "\n"
+            statements += [grant, f"ON_VIRTUAL_UPDATE_BEGIN; {grant}; ON_VIRTUAL_UPDATE_END"]
+        return ";\n\n".join(statements) + ";\n"
 
-    def _kind(self, table: Table) -> str:
+    def _kind(self, table: Table, sql: str) -> str:
         match table.load:
             case Load.VIEW:
                 return "VIEW"
@@ -145,8 +151,7 @@ class SQLMesh(SqlTarget):
                 return self._custom("winze_patch", self.patch_options(table, patch, self.ref))
         # SQLMesh may overwrite only the partitions that get rows, and leave the others.
         has_partitions = "partitioned_by" in layout_of(table, self).sqlmesh
-        has_slots = table.query and _SLOT in table.query.sql
-        return self._custom("winze_replace", {}) if has_partitions or has_slots else "FULL"
+        return self._custom("winze_replace", {}) if has_partitions or _SLOT in sql else "FULL"
 
     def _custom(self, name: str, options: dict[str, object]) -> str:
         properties = f"materialization_properties ('options' = {self._text(json.dumps(options))})"
@@ -160,16 +165,15 @@ class SQLMesh(SqlTarget):
         own = {"own": kept.spelled(self.id), "obsolete": obsolete}
         return self.keep_options(table, keep, self.ref) | own
 
-    def _header(self, table: Table) -> str:
+    def _header(self, table: Table, kind: str, depends_on: Iterable[Relation]) -> str:
         properties = [
             f"name {self.ref(table.relation)}",
-            f"kind {self._kind(table)}",
+            f"kind {kind}",
             f"dialect {self.dialect.name}",
             f"description {self._text(table.description)}",
-            # The optimizer rewrites conditions whose order keeps a cast safe.
-            "optimize_query FALSE",
-            # The team's formatter would break the file's seal, and its linter is for its own code.
-            "formatting FALSE, ignored_rules 'ALL'",
+            # The optimizer rewrites conditions whose order keeps a cast safe. The team's formatter
+            # would break the file's seal, and its linter is for its own code.
+            "optimize_query FALSE, formatting FALSE, ignored_rules 'ALL'",
         ]
         if table.stamp is not None:
             properties.append(f"stamp {self._text(table.stamp)}")
@@ -179,15 +183,16 @@ class SQLMesh(SqlTarget):
             properties.append(f"tags [{', '.join(map(self._text, table.storage.tags))}]")
         properties += self._configured(table)
         properties += self._layout(table) + self._grants(table)
-        if table.after:
-            properties.append(call("depends_on ", list(map(self.ref, table.after))))
+        if names := sorted(set(map(self.ref, depends_on))):
+            properties.append(call("depends_on ", names))
         if table.columns:
             properties.append(
                 call("columns ", [f"{self.id(c.name)} {c.type}" for c in table.columns])
             )
-        if described := [column for column in table.columns if column.description]:
-            pairs = [f"{self.id(c.name)} = {self._text(c.description or '')}" for c in described]
-            properties.append(call("column_descriptions ", pairs))
+        # Even with none, or SQLMesh would render the query once more to look for comments.
+        described = [column for column in table.columns if column.description]
+        pairs = [f"{self.id(c.name)} = {self._text(c.description or '')}" for c in described]
+        properties.append(call("column_descriptions ", pairs))
         if table.audits:
             properties.append(call("audits ", [self.id(check.name) for check in table.audits]))
         return "MODEL " + nested(",\n".join(properties))
