@@ -1,5 +1,6 @@
 """The generated models on two million TPC-H line items, against a SELECT written by hand."""
 
+import json
 import os
 import subprocess
 import sys
@@ -34,11 +35,20 @@ FIELDS = {
 
 def run(scratch: Path) -> Iterator[Ratio]:
     os.environ["SQLMESH__DISABLE_ANONYMIZED_ANALYTICS"] = "true"
+    what = f"sqlmesh run on {ROWS:,} line items in {{}} columns / a hand-written SELECT".format
+    yield Ratio(what("text"), *_best_times(scratch / "text", is_typed=False), limit=2.2)
+    yield Ratio(what("typed"), *_best_times(scratch / "typed", is_typed=True), limit=1.5)
+
+
+def _best_times(scratch: Path, is_typed: bool) -> tuple[float, float]:
+    """Of the generated project, and of the SELECT."""
+    (scratch / "model").mkdir(parents=True)
     database = str(scratch / "warehouse.duckdb")
     warehouse = duckdb.connect(database)
-    _load_bronze(warehouse, scratch)
-    (scratch / "model").mkdir()
+    _load_bronze(warehouse, scratch, is_typed)
     (scratch / "model/line_item.yaml").write_text(model("line_item", "full"))
+    if is_typed:
+        (scratch / "model/sources.yaml").write_text(_typed_sources())
     with winze.connect(shared=False) as client:
         client.open(scratch / "model").compile(scratch / "out")
 
@@ -61,12 +71,14 @@ def run(scratch: Path) -> Iterator[Ratio]:
         warehouse.sql(digest("silver.line_item")).fetchone()
         == warehouse.sql(digest("by_hand")).fetchone()
     )
-    what = f"sqlmesh run on {ROWS:,} line items / a hand-written SELECT"
-    yield Ratio(what, *map(min, zip(*turns, strict=True)), limit=3)
+    ours, by_hand = map(min, zip(*turns, strict=True))
+    return ours, by_hand
 
 
-def _load_bronze(warehouse: duckdb.DuckDBPyConnection, scratch: Path) -> None:
-    """Every column is text, and one row in twenty comes again in a second load."""
+def _load_bronze(warehouse: duckdb.DuckDBPyConnection, scratch: Path, is_typed: bool) -> None:
+    """One row in twenty comes again in a second load."""
+    types = {name: kind[2] if is_typed else "TEXT" for name, kind in (KEY | FIELDS).items()}
+    columns = ", ".join(f"CAST({name} AS {type}) AS {name}" for name, type in types.items())
     generator = Path(sys.executable).with_name("tpchgen-cli")
     options = ["--scale-factor=0.34", "--tables=lineitem", f"--output-dir={scratch}"]
     subprocess.run([generator, "parquet", *options], check=True, capture_output=True)
@@ -79,7 +91,7 @@ def _load_bronze(warehouse: duckdb.DuckDBPyConnection, scratch: Path) -> None:
         warehouse.execute(f"""
             CREATE TABLE bronze.{source} AS
             SELECT
-              CAST(COLUMNS('^l_') AS TEXT),
+              {columns},
               'load-' || n AS _load_id,
               TIMESTAMP '2024-01-01' + n * INTERVAL 1 DAY AS _ingested_at,
               n || '-' || items.rowid AS _source_row_id
@@ -111,6 +123,13 @@ def model(entity: str, materialization: str) -> str:
         f"key:\n{mapped(KEY)}fields:\n{mapped(FIELDS)}"
         for source in SOURCES
     )
+
+
+def _typed_sources() -> str:
+    columns = {name: kind[2].lower() for name, kind in (KEY | FIELDS).items()}
+    columns |= {"_load_id": "text", "_ingested_at": "timestamp", "_source_row_id": "text"}
+    sources = {source: {"columns": columns} for source in SOURCES}
+    return json.dumps({"sources_version": 1, "sources": sources})
 
 
 def _by_hand() -> str:
