@@ -1,21 +1,15 @@
 """The tables that a dbt or SQLMesh project says it reads, with their columns' types."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
 
 import msgspec
 from msgspec import Struct, structs
 
 from winze_engine.diagnostics import BadRequest, Invalid
-from winze_engine.drafting import names
 from winze_engine.drafting.tables import ELEMENT, Seen, Table, is_addressable
 from winze_engine.model.values.column_types import ANY, ColumnType
 from winze_engine.model.values.paths import Path
-from winze_engine.syntax.projects.dbt_files import decode
-from winze_engine.syntax.projects.dbt_paths import FRESHNESS_SOURCE
 from winze_engine.syntax.specs.sources import SourceSpec
-
-_UNIQUE = ("unique", "unique_combination_of_columns")
 
 
 class Catalog(Struct, frozen=True):
@@ -29,113 +23,10 @@ class Catalog(Struct, frozen=True):
     stored: dict[str, SourceSpec] = {}
 
 
-class _Described(Struct):
-    data_type: str | None = None
-
-
-class _Source(Struct):
-    source_name: str
-    name: str
-    schema: str
-    database: str | None = None
-    identifier: str | None = None
-    description: str = ""
-    columns: dict[str, _Described] = {}
-
-
-class _Test(Struct):
-    name: str
-    kwargs: dict[str, Any] = {}
-
-
-class _Parents(Struct):
-    nodes: list[str] = []
-
-
-class _Config(Struct):
-    where: Any = None
-
-
-class _Node(Struct):
-    name: str
-    resource_type: str
-    depends_on: _Parents = msgspec.field(default_factory=_Parents)
-    test_metadata: _Test | None = None
-    config: _Config = msgspec.field(default_factory=_Config)
-
-
-class _Metadata(Struct):
-    adapter_type: str | None = None
-
-
-class _Manifest(Struct):
-    metadata: _Metadata
-    sources: dict[str, _Source]
-    nodes: dict[str, _Node]
-
-
-class _Stored(Struct):
-    type: str
-    index: int = 0
-
-
-class _Relation(Struct):
-    columns: dict[str, _Stored]
-
-
-class _DbtCatalog(Struct):
-    sources: dict[str, _Relation]
-
-
 class _External(Struct):
     name: str
     columns: dict[str, str] | None = None
     description: str | None = None
-
-
-def dbt_catalog(manifest_json: bytes, catalog_json: bytes) -> Catalog:
-    try:
-        manifest = decode(manifest_json, _Manifest)
-        catalog = decode(catalog_json, _DbtCatalog)
-    except msgspec.DecodeError as error:
-        raise BadRequest(f"cannot read dbt's files: {error}. Run `dbt docs generate`") from None
-    keys = dict(_tested_keys(manifest))
-    tables, stored = [], {}
-    for id, source in sorted(manifest.sources.items()):
-        if source.source_name == FRESHNESS_SOURCE:
-            continue
-        found = catalog.sources[id].columns if id in catalog.sources else {}
-        types = {name: found[name].type for name in sorted(found, key=lambda n: found[n].index)}
-        spec = SourceSpec(
-            source=(source.source_name, source.name), description=source.description or None
-        )
-        table = _typed_table(source.source_name, source.name, spec, types)
-        key = [name for part in keys.get(id, ()) for name in types if name.lower() == part.lower()]
-        is_whole = len(key) == len(keys.get(id, ()))
-        tables.append(structs.replace(table, known_key=tuple(key) if is_whole else ()))
-        stored[f"{source.source_name}.{source.name}"] = SourceSpec(
-            source.database, source.schema, source.identifier or source.name
-        )
-    models = (node for node in manifest.nodes.values() if node.resource_type != "test")
-    taken = frozenset(node.name.lower() for node in models)
-    return Catalog(tables, "dbt", manifest.metadata.adapter_type, taken, stored)
-
-
-def _tested_keys(manifest: _Manifest) -> Iterator[tuple[str, list[str]]]:
-    """The best for each source comes last."""
-    found = []
-    for _, node in sorted(manifest.nodes.items()):
-        test, parents = node.test_metadata, node.depends_on.nodes
-        # With `where`, it says nothing of the other rows.
-        if test and len(parents) == 1 and test.name in _UNIQUE and not node.config.where:
-            parts = test.kwargs.get("combination_of_columns") or [test.kwargs.get("column_name")]
-            found.append((parents[0], [str(part).strip('"') for part in parts]))
-    return iter(sorted(found, key=lambda pair: _rank(pair[1])))
-
-
-def _rank(key: list[str]) -> tuple[bool, bool]:
-    first = names.tidy_name(key[0], "field")
-    return first == "id", names.is_id(first) and not key[0].startswith("_")
 
 
 def sqlmesh_catalog(files: Mapping[str, bytes], dialect: str | None) -> Catalog:
@@ -149,7 +40,7 @@ def sqlmesh_catalog(files: Mapping[str, bytes], dialect: str | None) -> Catalog:
                 spec = SourceSpec(
                     name.catalog or None, name.db or None, name.name, description=model.description
                 )
-                tables[name.sql()] = _typed_table(name.db, name.name, spec, model.columns or {})
+                tables[name.sql()] = typed_table(name.db, name.name, spec, model.columns or {})
         except (msgspec.DecodeError, sqlglot.errors.SqlglotError, ValueError) as error:
             remedy = "Run `sqlmesh create_external_models`"
             raise BadRequest(f"cannot read {path}: {error}. {remedy}") from None
@@ -157,11 +48,11 @@ def sqlmesh_catalog(files: Mapping[str, bytes], dialect: str | None) -> Catalog:
 
 
 def database_table(schema: str, name: str, types: Mapping[str, str], key: Iterable[str]) -> Table:
-    table = _typed_table(schema, name, SourceSpec(schema=schema, table=name), types)
+    table = typed_table(schema, name, SourceSpec(schema=schema, table=name), types)
     return structs.replace(table, known_key=tuple(key))
 
 
-def _typed_table(group: str, name: str, spec: SourceSpec, types: Mapping[str, str]) -> Table:
+def typed_table(group: str, name: str, spec: SourceSpec, types: Mapping[str, str]) -> Table:
     """A type that winze cannot read is `any`, which admits whatever it is."""
     read = {column: _column_type(text) for column, text in types.items()}
     columns = {column: str(type) for column, type in read.items() if is_addressable(Path(column))}

@@ -5,7 +5,8 @@ from collections.abc import Collection
 
 from msgspec import Struct, structs
 
-from winze_engine.drafting import names
+from winze_engine.drafting import hints, names
+from winze_engine.drafting.documents import scalar
 from winze_engine.drafting.guess import Guess
 from winze_engine.drafting.numbers import PLAIN, float_guess, number_guess
 from winze_engine.drafting.tables import Seen, Table, is_addressable
@@ -57,9 +58,9 @@ class Column(Struct, frozen=True):
     def reading(self, type: Type | None = None, last: tuple[str, ...] = ()) -> list[str]:
         """The keys that map it, to its own type or to another that it fits."""
         guess, type = self.guess, type or self.guess.type
-        keys, transform = [f"from: {names.scalar(self.written)}"], []
+        keys, transform = [f"from: {scalar(self.written)}"], []
         if type.kind != "string" or guess.type == STRING:
-            transform = [f"{{nullif: {names.scalar(null)}}}" for null in guess.nulls]
+            transform = [f"{{nullif: {scalar(null)}}}" for null in guess.nulls]
             transform = ["trim", *transform] if transform else []
             transform += guess.transform or ([cast_usage(type)] if transform else [])
         if type == TIMESTAMP:
@@ -94,7 +95,7 @@ def columns_of(table: Table, element: str | None = None) -> tuple[list[Column], 
         written = f"${element}{spell_members(path.steps)[1:]}" if element else str(path)
         are_emails = 2 * sum(bool(_EMAIL.fullmatch(t)) for t in texts if len(t) < 300) > len(texts)
         guess = _guess(field, seen)
-        is_private = guess.type != BOOL and (are_emails or names.is_private(field))
+        is_private = guess.type != BOOL and (are_emails or hints.is_private(field))
         is_label = all(len(text) <= _LONGEST_LABEL for text in texts)
         columns.append(Column(path, field, guess, written, is_private, is_label))
     return columns, notes
@@ -127,7 +128,7 @@ def _guess(field: str, seen: Seen) -> Guess:
     if type == TIMESTAMP:
         is_zoned = family == "zoned_time"
         return Guess(type, (ISO_TIME,), question=None if is_zoned else WHICH_ZONE)
-    if family in ("text", "int") and seen.texts is None and names.may_be_time(field):
+    if family in ("text", "int") and seen.texts is None and hints.may_be_time(field):
         return Guess(type, question="Is this a date or a time? If so, it needs a parser.")
     return Guess(type, decimals=type.scale)
 
@@ -139,7 +140,7 @@ def _from_values(field: str, seen: Seen) -> Guess:
             return Guess(TIMESTAMP, (ISO_TIME,), question="No row has a value. Is it in ISO 8601?")
         return Guess(question="No row has a value. What type is it?", is_empty=True)
     nulls, values = tuple(sorted(texts & _NULLS)), texts - _NULLS
-    guess = _typed(field, values, seen.numbers) if values and not names.is_code(field) else None
+    guess = _typed(field, values, seen.numbers) if values and not hints.is_code(field) else None
     is_binary = not nulls and any({value.lower() for value in values} <= pair for pair in _BINARY)
     if guess is None and values and all(value.startswith(('{"', '[{"')) for value in values):
         return Guess(question="Is this JSON? A path can read its members, and `each` a list.")

@@ -1,10 +1,11 @@
 """The YAML of a draft."""
 
+import json
+import re
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
-from winze_engine.drafting.names import comment, scalar
 from winze_engine.model.values.types import Type
 from winze_engine.syntax.specs.sources import SourceSpec
 
@@ -21,6 +22,22 @@ class Entry(Struct, frozen=True):
     @property
     def mapping(self) -> str:
         return f"{scalar(self.field)}: {{{', '.join(self.mapped)}}}"
+
+
+def scalar(text: str) -> str:
+    """As YAML, inside braces too. Bare, `null` is no name at all."""
+    if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", text) and text.lower() != "null":
+        return text
+    quoted = json.dumps(text, ensure_ascii=False)
+    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in quoted)
+
+
+def comment(text: str) -> str:
+    return "# " + "".join(c if c.isprintable() else " " for c in text)
+
+
+def each_line(alias: str, path: str) -> str:
+    return f"each: {{{scalar(alias)}: {scalar(path)}}}"
 
 
 def listed(names: Iterable[str]) -> str:

@@ -7,7 +7,15 @@ from msgspec import structs
 from winze_engine.diagnostics import BadRequest
 from winze_engine.drafting import names
 from winze_engine.drafting.columns import Column, columns_of, loader_of
-from winze_engine.drafting.documents import Entry, entity_lines, listed, mapping_lines
+from winze_engine.drafting.documents import (
+    Entry,
+    comment,
+    each_line,
+    entity_lines,
+    listed,
+    mapping_lines,
+    scalar,
+)
 from winze_engine.drafting.keys import Key, likely_key, own_ids
 from winze_engine.drafting.tables import Table
 from winze_engine.model.names import ROW_ID
@@ -53,7 +61,7 @@ class EntityDrafts:
             why = f"`{passed_over[0].field}` is not known to tell all the rows apart."
             doubt = doubt and f"{why} {doubt}"
         others = [entry for entry in self._entries.values() if entry not in self._key_entries]
-        about = [names.comment(doubt)] if doubt else []
+        about = [comment(doubt)] if doubt else []
         grain = f"one row for each row of {self._source}"
         self._add(name, grain, self._key_entries, others, about, key.latest_by if key else None)
         fields = " and ".join(f"`{entry.field}`" for entry in self._key_entries)
@@ -71,7 +79,7 @@ class EntityDrafts:
             remarks = [remark for remark in entry.remarks if remark == _PRIVATE]
             return structs.replace(entry, field=field, remarks=remarks)
 
-        selection = [f"each: {{{names.scalar(alias)}: {names.scalar(held.written)}}}"]
+        selection = [each_line(alias, held.written)]
         others, relationship = list(entries.values()), []
         has_parent = self._key and (self._key.is_good or self._key.latest_by)
         if own and own.is_good and not has_parent:
@@ -82,7 +90,7 @@ class EntityDrafts:
                 beside(e, e.field if "_" in e.field else f"{prefix}_{e.field}")
                 for e in self._key_entries
             ]
-            position = Entry("", INT, [f"position_of: {names.scalar(alias)}"])
+            position = Entry("", INT, [f"position_of: {scalar(alias)}"])
             key = [*parent, beside(position, f"{alias}_no")]
             latest_by = self._key.latest_by if self._key else None
             relationship = self._relationship(name, parent)
@@ -97,10 +105,8 @@ class EntityDrafts:
 
     def _relationship(self, child: str, parent: Sequence[Entry]) -> list[str]:
         pairs = zip(parent, self._key_entries, strict=True)
-        via = ", ".join(
-            f"{names.scalar(ours.field)}: {names.scalar(theirs.field)}" for ours, theirs in pairs
-        )
-        ends = f"from: {names.scalar(child)}, to: {names.scalar(self._name)}"
+        via = ", ".join(f"{scalar(ours.field)}: {scalar(theirs.field)}" for ours, theirs in pairs)
+        ends = f"from: {scalar(child)}, to: {scalar(self._name)}"
         described = f"{{name: {child}_parent, {ends}, via: {{{via}}}, cardinality: many_to_one}}"
         return ["relationships:", f"  - {described}"] if parent else []
 

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from msgspec import Struct
 
-from winze_engine.drafting import names
+from winze_engine.drafting import hints, names
 from winze_engine.drafting.columns import Column, loader_of
 from winze_engine.drafting.tables import Table
 from winze_engine.model.names import INGESTED_AT
@@ -34,7 +34,7 @@ class Key(Struct, frozen=True):
 def likely_key(table: Table, columns: Sequence[Column]) -> Key | None:
     able = list(filter(_can_be_part, columns))
     own = [column for column in own_ids(table, columns) if _can_be_part(column, is_id=True)]
-    ids = [column for column in able if names.is_id(column.field) and not _is_ordinal(column)]
+    ids = [column for column in able if hints.is_id(column.field) and not _is_ordinal(column)]
     if known := _known_key(table, columns, own):
         return Key(known, is_good=True)
     if table.is_key is None:
@@ -50,7 +50,7 @@ def own_ids(table: Table, columns: Sequence[Column]) -> list[Column]:
     """Those whose names say that they identify this table's rows."""
     own = [column for column in columns if _is_own(column.field, table.name)]
     # Beside `order_id`, a `line_no` starts again with each order.
-    if any(names.is_id(column.field) and not _is_ordinal(column) for column in columns):
+    if any(hints.is_id(column.field) and not _is_ordinal(column) for column in columns):
         own = [column for column in own if not _is_ordinal(column)]
     return sorted(own, key=lambda column: column.field != "id")
 
@@ -61,9 +61,9 @@ def _known_key(table: Table, columns: Sequence[Column], own: list[Column]) -> tu
     known = tuple(by_path[Path(name)] for name in table.known_key if Path(name) in by_path)
     if len(known) < len(table.known_key) or any(column.is_a_loaders for column in known):
         return ()
-    if len(known) == 1 and not names.is_id(known[0].field):
+    if len(known) == 1 and not hints.is_id(known[0].field):
         has_better = own and (table.is_key is None or table.is_key([own[0].path]))
-        return () if has_better or names.is_measure(known[0].field) else known
+        return () if has_better or hints.is_measure(known[0].field) else known
     return known
 
 
@@ -114,7 +114,7 @@ def _is_own(field: str, table: str) -> bool:
     """Whether it names this table's rows, and not those of another that it refers to."""
     if field in ("id", "uuid", "guid", "pk", "key"):
         return True
-    stem = field.rpartition("_")[0] if names.is_id(field) else ""
+    stem = field.rpartition("_")[0] if hints.is_id(field) else ""
     thing = names.singular(_AFTER_A_NAME.sub("", table))
     is_run_together = field in (f"{thing}id".replace("_", ""), f"{thing.rpartition('_')[2]}id")
     return is_run_together or (bool(stem) and f"_{thing}".endswith(f"_{names.singular(stem)}"))
@@ -129,8 +129,8 @@ def _is_ordinal(column: Column) -> bool:
 
 
 def _can_be_part(column: Column, is_id: bool = False) -> bool:
-    field, guess, is_id = column.field, column.guess, is_id or names.is_id(column.field)
-    if column.is_a_loaders or guess.merges or names.is_measure(field) or not column.is_label:
+    field, guess, is_id = column.field, column.guess, is_id or hints.is_id(column.field)
+    if column.is_a_loaders or guess.merges or hints.is_measure(field) or not column.is_label:
         return False
     if guess.type.kind == "int":
         return is_id or _is_ordinal(column) or _PERIOD.search(field) is not None

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from msgspec import structs
 
-from winze_engine.drafting import names
+from winze_engine.drafting import hints
 from winze_engine.drafting.guess import Guess
 from winze_engine.model.values.number_formats import CURRENCY, NumberFormat
 from winze_engine.model.values.types import INT, MAX_PRECISION, decimal
@@ -42,7 +42,7 @@ def number_guess(field: str, texts: Collection[str], certain: Collection[str]) -
 
 
 def _formatted(field: str, texts: Collection[str], certain: Collection[str]) -> Guess | None:
-    is_telling = names.is_measure(field) or any(map(_TELLING.search, texts))
+    is_telling = hints.is_measure(field) or any(map(_TELLING.search, texts))
     if not (is_telling or any(text.endswith("%") for text in texts)):
         return None
     # The first format of each that gives other values.
@@ -67,7 +67,7 @@ def _formatted(field: str, texts: Collection[str], certain: Collection[str]) -> 
     transform = f'{{parse_number: "{format}"}}'
     if len({tuple(found) for text in texts if (found := re.findall(CURRENCY, text))}) > 1:
         return _asking(f"These are in several currencies, which {transform} would drop.")
-    guess = None if names.is_id(field) else _fitting(field, list(numbers), is_money=True)
+    guess = None if hints.is_id(field) else _fitting(field, list(numbers), is_money=True)
     return guess and structs.replace(guess, transform=(transform,))
 
 
@@ -78,7 +78,7 @@ def float_guess(field: str, texts: Collection[str]) -> Guess:
     whole = max((n.adjusted() + 1 if n.is_finite() else MAX_PRECISION for n in numbers), default=0)
     if whole + _FLOAT_DECIMALS > MAX_PRECISION:
         return _asking("Some of these are infinite, or too large for a decimal. What are they?")
-    if numbers and names.is_id(field) and all(number == int(number) for number in numbers):
+    if numbers and hints.is_id(field) and all(number == int(number) for number in numbers):
         return structs.replace(_fitting(field, numbers) or Guess(), nulls=nulls)
     needed = max((_decimals(number) for number in numbers), default=0)
     scale = max(min(needed, MAX_PRECISION - whole - 2), _FLOAT_DECIMALS)
@@ -105,9 +105,9 @@ def _fitting(field: str, numbers: list[Decimal], is_money: bool = False) -> Gues
     merges = len(set(numbers)) < len(numbers)
     # pandas writes the ids of a column with a gap as 1.0, 2.0.
     is_whole = not scale or (
-        names.is_id(field) and scale == 1 and all(n == int(n) for n in numbers)
+        hints.is_id(field) and scale == 1 and all(n == int(n) for n in numbers)
     )
-    is_money = names.is_money(field) or (is_money and not names.is_measure(field))
+    is_money = hints.is_money(field) or (is_money and not hints.is_measure(field))
     if is_whole and not is_money:
         return Guess(INT, merges=merges, digits=whole) if whole <= _MAX_INT_DIGITS else None
     kept = max(scale, 2)

@@ -6,9 +6,9 @@ from difflib import SequenceMatcher
 import msgspec
 from msgspec import Struct
 
-from winze_engine.drafting import names
+from winze_engine.drafting import hints, names
 from winze_engine.drafting.columns import Column, columns_of
-from winze_engine.drafting.documents import listed, mapping_lines
+from winze_engine.drafting.documents import comment, each_line, listed, mapping_lines, scalar
 from winze_engine.drafting.keys import likely_key
 from winze_engine.drafting.tables import Table
 from winze_engine.incremental.index import Index
@@ -57,7 +57,7 @@ class Pairing:
             table, alias = table.lists[held.path], names.singular(held.field)
             own, notes = columns_of(table, alias)
             columns = [*own, *(column for column in columns if column != held)]
-            selection.append(f"each: {{{names.scalar(alias)}: {names.scalar(held.written)}}}")
+            selection.append(each_line(alias, held.written))
             self.notes += [*notes, f"`{target.name}` gets a row for each of `{held.written}`"]
             if per := next((other.per for other in self._others if other.per), None):
                 selection.append(f"per: {listed(per)}")
@@ -111,7 +111,7 @@ class Pairing:
             return _SURE
         if wanted and found and (wanted < found or found < wanted):
             # `customer_id` is no `id`, but that of something else.
-            return 0 if names.is_id(ours) and min(len(wanted), len(found)) == 1 else _WITHIN
+            return 0 if hints.is_id(ours) and min(len(wanted), len(found)) == 1 else _WITHIN
         ratio = SequenceMatcher(None, ours, theirs).ratio()
         return ratio * _WITHIN if ratio >= _CLOSE else 0
 
@@ -144,11 +144,11 @@ class Pairing:
         return any(isinstance(value, Computation) and value.way == "value" for value in values)
 
     def _lines(self, field: Field, pair: _Pair | None) -> Iterator[str]:
-        name, is_needed = names.scalar(field.name), field.required or field.name in self._target.key
+        name, is_needed = scalar(field.name), field.required or field.name in self._target.key
         rules, last = self._rules(field.name)
         if pair is None and self._is_constant(field.name) and field.type == STRING:
             self.notes.append(f"unsure: `{field.name}` is a constant in other sources, so here too")
-            yield f"{name}: {{{', '.join([f'value: {names.scalar(self._source)}', *rules])}}}"
+            yield f"{name}: {{{', '.join([f'value: {scalar(self._source)}', *rules])}}}"
             return
         if pair is None:
             outcome = "it must be mapped" if is_needed else "it is NULL in these rows"
@@ -165,12 +165,12 @@ class Pairing:
             self.notes.append(
                 f"unsure: `{field.name}` from `{column.written}` is {outcome}; {doubt}"
             )
-            yield names.comment(f"Unsure: {doubt}")
+            yield comment(f"Unsure: {doubt}")
         elif (
             column.guess.question and column.guess.type.kind == "timestamp" and field.type != STRING
         ):
             self.notes.append(f"`{field.name}`: {column.guess.question}")
-            yield names.comment(column.guess.question)
+            yield comment(column.guess.question)
         yield line if is_used else f"# {line}"
 
     def _rules(self, field: str) -> tuple[list[str], tuple[str, ...]]:
@@ -199,7 +199,7 @@ def _words(name: str) -> set[str]:
 
 def _as_flow(rule: dict[str, object]) -> str:
     def written(value: object) -> str:
-        return listed(value) if isinstance(value, list | tuple) else names.scalar(str(value))
+        return listed(value) if isinstance(value, list | tuple) else scalar(str(value))
 
     given = ((key, value) for key, value in rule.items() if value not in (None, (), []))
     return "{" + ", ".join(f"{key}: {written(value)}" for key, value in given) + "}"

@@ -9,8 +9,7 @@ import yaml
 from msgspec import Struct
 
 from winze_engine.diagnostics import Invalid, Steps
-from winze_engine.drafting.documents import column_lines
-from winze_engine.drafting.names import scalar
+from winze_engine.drafting.documents import column_lines, scalar
 from winze_engine.model.values.column_types import ColumnType
 from winze_engine.syntax.yaml.positions import LINE_END
 from winze_engine.syntax.yaml.tree import Unparsable, events, read_documents

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from datetime import UTC, datetime
 from decimal import Decimal
 
-from winze_engine.drafting import names
+from winze_engine.drafting import hints
 from winze_engine.drafting.guess import Guess
 from winze_engine.model.values.time_formats import EPOCHS, EXCEL, OFFSET
 from winze_engine.model.values.types import DATE, TIMESTAMP
@@ -70,10 +70,10 @@ def _iso(texts: Collection[str]) -> Guess | None:
 
 def count_guess(field: str, texts: Collection[str]) -> Guess | None:
     """For numbers that would be recent times. Unless the name agrees, it is only a question."""
-    if not all(map(_COUNT.fullmatch, texts)) or names.is_id(field):
+    if not all(map(_COUNT.fullmatch, texts)) or hints.is_id(field):
         return None
     counts = list(map(Decimal, texts))
-    low, high, is_named = min(counts), max(counts), names.is_time(field)
+    low, high, is_named = min(counts), max(counts), hints.is_time(field)
     if is_named and all(len(t) == 8 and _parses(datetime.strptime, t, "%Y%m%d") for t in texts):
         return Guess(DATE, ('{parse_date: "%Y%m%d"}',))
     # `lap_time` is as likely a length of time.
@@ -84,12 +84,12 @@ def count_guess(field: str, texts: Collection[str]) -> Guess | None:
         return Guess(TIMESTAMP, (f"{{parse_ts: {EXCEL}}}",), question=WHICH_ZONE)
     for unit, decimals in EPOCHS.items():
         first, last = (seconds * 10 ** (6 - decimals) for seconds in _SECONDS)
-        if first <= low and high < last and not names.is_measure(field):
+        if first <= low and high < last and not hints.is_measure(field):
             transform = f"{{parse_ts: {unit}}}"
             if is_named:
                 return Guess(TIMESTAMP, (transform,))
             return Guess(question=f"Are these times? If so, map them with {transform}.")
-    if names.may_be_time(field) and high >= _SERIALS[0]:
+    if hints.may_be_time(field) and high >= _SERIALS[0]:
         choices = f"{{parse_date: {EXCEL}}} or {{parse_ts: epoch_seconds}}"
         return Guess(question=f"Are these dates or times? If so, map them with {choices}.")
     return None

@@ -11,8 +11,7 @@ from typing import Any, Protocol
 from winze_engine.checks.locating import Reporter
 from winze_engine.diagnostics import BadRequest, Diagnostic, Place, Span
 from winze_engine.editing import declaring, mapping_form
-from winze_engine.editing.completion import Choice, lineage_choices, yaml_choices
-from winze_engine.editing.cursor import cursor_at
+from winze_engine.editing.completion import Choice, choices_at
 from winze_engine.editing.fixes import Fix, fixes_for
 from winze_engine.editing.hover import as_markdown
 from winze_engine.editing.mentions import element_declared, mentions_in
@@ -23,7 +22,6 @@ from winze_engine.incremental.index import Index
 from winze_engine.lineage.graph import Graph
 from winze_engine.model.externals import folder_of_owner, libraries
 from winze_engine.model.steps.steps import find_entity
-from winze_engine.syntax.documents import SETTINGS_FILE, is_lineage_file
 from winze_engine.views.plain import Plain, present
 from winze_selectors import Named, Ref, in_graph
 
@@ -52,7 +50,8 @@ class Editor:
         found = self._navigator.mention_at(path, line, column)
         symbol = found[0].symbol if found else ""
         around = self._subject_of(self._navigator.declaration_at(path, line))
-        owner = "entity/" + symbol[6:].partition(".")[0] if symbol.startswith("field/") else symbol
+        kind, _, name = symbol.partition("/")
+        owner = f"entity/{name.partition('.')[0]}" if kind == "field" else symbol
         built = (s for s in (owner, around) if s.startswith(("entity/", "mart/", "step/")))
         return present(
             symbol=symbol or None,
@@ -118,27 +117,7 @@ class Editor:
         """The choices, the text that one replaces, and whether there were too many to give."""
         text = Text(path, self._index.texts.get(path))
         typed = text.line(line)[: column - 1]
-        choices: Iterable[Choice] = ()
-        if path not in self._index.texts:
-            prefix = ""
-        elif is_lineage_file(path):
-            is_in_a_string = typed.count('"') % 2
-            prefix = typed[typed.rfind('"') :] if is_in_a_string else re.split(r"\W", typed)[-1]
-            if "#" not in re.sub('"[^"]*"?', "", typed):
-                before = text.text[: text.offset(line, column) - len(prefix)]
-                choices = lineage_choices(self._index, before.replace("\r", ""))
-        else:
-            cursor = (
-                cursor_at(text.lines(), line - 1, column - 1) if line <= len(text.lines()) else None
-            )
-            prefix = cursor.prefix if cursor else ""
-            # Without the unfinished line, the rest of its file declares things again.
-            is_broken = path in self._index.faulty_files and self._index.files[path].is_incomplete
-            whole_line = Span(path, line, 1, line, len(text.line(line)) + 1)
-            with supposing(
-                self._index, {path: text.edited([Edit(whole_line, "")])} if is_broken else {}
-            ):
-                choices = yaml_choices(self._index, cursor, path == SETTINGS_FILE) if cursor else ()
+        prefix, choices = choices_at(self._index, text, line, column)
         wanted = prefix.lstrip('"').casefold()
         fitting = [choice for choice in choices if wanted in choice.label.casefold()]
         fitting.sort(key=lambda choice: not choice.label.casefold().startswith(wanted))

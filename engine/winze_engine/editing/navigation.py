@@ -9,6 +9,9 @@ from winze_engine.editing.mentions import Mention, mentions_in
 from winze_engine.editing.texts import Text
 from winze_engine.incremental.index import Index, Key
 
+# Of a file's declarations, where the one that starts last before the cursor has nothing there.
+_MOST_TRIED = 200
+
 
 class Navigator:
     def __init__(self, index: Index, reporter: Reporter) -> None:
@@ -21,7 +24,7 @@ class Navigator:
         key = self.declaration_at(path, line)
         # Several declarations can share a line, and a mapping's keys come in any order.
         parsed = self.index.files.get(path)
-        others = [(d.kind, d.name) for d in parsed.declarations[:200]] if parsed else []
+        others = [(d.kind, d.name) for d in parsed.declarations[:_MOST_TRIED]] if parsed else []
         for candidate in dict.fromkeys([*filter(None, [key]), *others]):
             for mention, span in self._located(candidate):
                 is_there = span.line == line and span.column <= column <= span.end_column

@@ -3,7 +3,7 @@
 import re
 
 from winze_engine.diagnostics import BadRequest, Invalid, Place, Span
-from winze_engine.editing.mentions import element_declared, field_symbol
+from winze_engine.editing.mentions import element_declared
 from winze_engine.editing.navigation import Navigator
 from winze_engine.editing.texts import Edit, Text, at_end, lineage_name
 from winze_engine.incremental.index import Index
@@ -74,12 +74,9 @@ def _check_free(index: Index, symbol: str, new: str) -> None:
             is_taken = new in index.specs("mapping", element[0])[0].each
         elif kind == "field":
             names.check_field_name(new)
-            owner = find_entity(index, name.partition(".")[0])
-            others = (
-                f
-                for f in (owner.fields if owner else ())
-                if owner and field_symbol(owner.name, f) != symbol
-            )
+            entity_name, _, old = name.partition(".")
+            owner = find_entity(index, entity_name)
+            others = set(owner.fields if owner else ()) - {old}
             added = names.VERSION_COLUMNS if owner and owner.keeps_versions else ()
             is_taken = new.casefold() in map(str.casefold, (*others, *added))
         else:
@@ -123,11 +120,9 @@ def _record_old_name(navigator: Navigator, owner: str, old: str) -> Edit:
         return Edit(at_end(last), f", {old}")
     key, type = reporter.span(field.key("type")), reporter.span(field.at("type"))
     name = reporter.span(field.key())
-    if key < name:
-        raise BadRequest(f"`{old}` shares its definition through an anchor: write it out first")
     text = Text(key.path, navigator.index.texts.get(key.path))
     between = text.within(Span(key.path, name.end_line, name.end_column, key.line, key.column))
-    if re.match(r"\s*:\s*(&\S+\s+)", between):
+    if key < name or re.match(r"\s*:\s*(&\S+\s+)", between):
         raise BadRequest(f"`{old}` shares its definition through an anchor: write it out first")
     if re.match(r"\s*:\s*\{", between):
         return Edit(at_end(type), f", renamed_from: {old}")

@@ -56,7 +56,7 @@ def merge_file(
         content = content.removesuffix("\n")
     if changed(*map(_has_crlf, versions)):
         content = content.replace("\n", "\r\n")
-    bom = BOM_UTF8 * changed(*(data.startswith(BOM_UTF8) for data in versions))
+    bom = BOM_UTF8 if changed(*(data.startswith(BOM_UTF8) for data in versions)) else b""
     return Merged(bom + content.encode(), tuple(dict.fromkeys(conflicts)))
 
 

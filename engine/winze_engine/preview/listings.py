@@ -7,8 +7,8 @@ from msgspec import Struct, structs
 from winze_engine.diagnostics import BadRequest
 from winze_engine.model.asking.asked import Asked, Plan, columns_in
 from winze_engine.model.asking.planning import plan_of
-from winze_engine.model.metrics.marts import Mart
-from winze_engine.model.metrics.rollups import Rollup
+from winze_engine.model.metrics.marts import Mart, mart
+from winze_engine.model.metrics.rollups import Rollup, rollup
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.steps.steps import find_entity, writer_of
 from winze_engine.preview.script import ScriptWriter
@@ -32,6 +32,17 @@ class Listing(Struct, frozen=True):
     parts: tuple[str, ...] = ()
 
 
+def listing_of(writer: ScriptWriter, kind: str, name: str, by: Sequence[str]) -> Listing:
+    """`by` are a metric's dimensions."""
+    if kind == "metric":
+        return metric_listing(writer, name, by)
+    if served := kind == "mart" and mart(writer.index, name):
+        return _mart_listing(writer, served)
+    if grouped := kind == "rollup" and rollup(writer.index, name):
+        return _rollup_listing(writer, grouped)
+    return entity_listing(writer, name)
+
+
 def entity_listing(writer: ScriptWriter, name: str) -> Listing:
     index, entity = writer.index, find_entity(writer.index, name)
     if not (entity and (pipeline(index, name) or writer_of(index, name))):
@@ -46,7 +57,7 @@ def entity_listing(writer: ScriptWriter, name: str) -> Listing:
     )
 
 
-def mart_listing(writer: ScriptWriter, served: Mart) -> Listing:
+def _mart_listing(writer: ScriptWriter, served: Mart) -> Listing:
     table, base = writer.build(served.table), find_entity(writer.index, served.base)
     assert base
     return Listing(
@@ -57,7 +68,7 @@ def mart_listing(writer: ScriptWriter, served: Mart) -> Listing:
     )
 
 
-def rollup_listing(writer: ScriptWriter, grouped: Rollup) -> Listing:
+def _rollup_listing(writer: ScriptWriter, grouped: Rollup) -> Listing:
     private = writer.privacy.rollup_columns(writer.index, grouped)
     rows = writer.ref(writer.build(grouped.table).relation)
     return Listing(rows, tuple(grouped.columns), grouped.keep, private)

@@ -9,7 +9,6 @@ from winze_engine.diagnostics import BadRequest, suggest
 from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
 from winze_engine.model.metrics.marts import mart
-from winze_engine.model.metrics.rollups import rollup
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.privacy import Privacy
 from winze_engine.model.testing.tests import ABOUT_A_REJECT, Expected, Subject, Test, model_test
@@ -17,10 +16,7 @@ from winze_engine.model.values.transforms import cast_chain
 from winze_engine.preview.bronze import Bronze, bronze_tables
 from winze_engine.preview.listings import (
     Listing,
-    entity_listing,
-    mart_listing,
-    metric_listing,
-    rollup_listing,
+    listing_of,
 )
 from winze_engine.preview.runs import Run, RunWriter, runs_over
 from winze_engine.preview.script import Script, ScriptWriter
@@ -138,13 +134,7 @@ def _lowered(writer: ScriptWriter, wanted: Sequence[Wanted]) -> _Lowered:
 
 
 def _listing(writer: ScriptWriter, subject: Subject, by: Sequence[str]) -> Listing:
-    if subject.kind == "metric":
-        return metric_listing(writer, subject.name, by)
-    if served := subject.kind == "mart" and mart(writer.index, subject.name):
-        return mart_listing(writer, served)
-    if grouped := subject.kind == "rollup" and rollup(writer.index, subject.name):
-        return rollup_listing(writer, grouped)
-    rows = entity_listing(writer, subject.name)
+    rows = listing_of(writer, subject.kind, subject.name, by)
     if subject.kind == "rejects" and writer.keeps_history:
         return _open_rejects(writer, subject.name)
     return rows

@@ -168,15 +168,11 @@ class ScriptWriter(Context):
             tables = self._from_sample(writer, entity)
         else:
             tables = tables_of(declaration_of(self.index, entity), self)
-            built = pipeline(self.index, entity)
-            for reader in built.mappings if built else ():
-                assert built
-                self._note_reads(reader, built.entity)
-            if writer and writer.manifest:
-                for alias, read in writer.inputs.items():
-                    if behind_source(self.index, read).is_source:
-                        required = writer.manifest.inputs[alias]
-                        self._sample(read.name).paths.update(map(Path, required))
+            if built := pipeline(self.index, entity):
+                for reader in built.mappings:
+                    self._note_reads(reader, built.entity)
+            if writer:
+                self._note_inputs(writer)
         self._lowered |= {table.relation: table for table in tables}
         return self._lowered[name]
 
@@ -202,6 +198,11 @@ class ScriptWriter(Context):
             own = source.deleted_when.inputs.values()
             sample.paths.update(path for path in own if path.column not in source.optional)
         sample.tracks_rows |= entity.reads_ingestion or source.marker is not None
+
+    def _note_inputs(self, step: Step) -> None:
+        for alias, read in step.inputs.items():
+            if step.manifest and behind_source(self.index, read).is_source:
+                self._sample(read.name).paths.update(map(Path, step.manifest.inputs[alias]))
 
     def _from_sample(self, step: Step, entity: str) -> list[Table]:
         """The sample is held to the step's contract, as the body of a SQL step is."""

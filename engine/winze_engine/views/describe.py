@@ -8,14 +8,8 @@ from msgspec import structs
 from winze_engine.incremental.index import Index
 from winze_engine.model.entities.catalog import CanonicalField
 from winze_engine.model.entities.entities import Entity, Field
-from winze_engine.model.entities.storage import Storage
 from winze_engine.model.kinds import per_kind
 from winze_engine.model.locations import location_of
-from winze_engine.model.metrics.flattening import Join
-from winze_engine.model.metrics.marts import Mart, marts_serving
-from winze_engine.model.metrics.metrics import Derived, Metric, Ratio, Simple
-from winze_engine.model.metrics.periods import LookBack, StartOf
-from winze_engine.model.metrics.rollups import Rollup, rollup
 from winze_engine.model.relationships import Coverage, Reconciliation, Relationship
 from winze_engine.model.sources.sources import (
     ABSENT,
@@ -27,22 +21,19 @@ from winze_engine.model.sources.sources import (
 )
 from winze_engine.model.steps.steps import Step
 from winze_engine.model.testing.tests import Test
-from winze_engine.syntax.specs.metrics import MartSpec, MetricSpec, TemplateSpec
 from winze_engine.views.mappings import describe_mapping
-from winze_engine.views.plain import Plain, as_plain, present
+from winze_engine.views.plain import Plain, as_plain, as_text, present
 from winze_engine.views.rules import describe_rule
+from winze_engine.views.serving import describe_mart, describe_metric, describe_rollup
+from winze_engine.views.storage import describe_grants, describe_storage
 from winze_selectors import Named, Relation
-
-
-def _text(value: object) -> str | None:
-    return None if value is None else str(value)
 
 
 def _field(field: Field) -> Plain:
     former = list(field.renamed_from)
     return present(
         name=field.name,
-        type=_text(field.type),
+        type=as_text(field.type),
         required=field.required,
         description=field.description,
         canonical=field.canonical,
@@ -50,15 +41,6 @@ def _field(field: Field) -> Plain:
         classification=field.classification,
         assertions=[describe_rule(rule) for rule in field.assertions],
         determines=list(field.determines),
-    )
-
-
-def _storage(index: Index, relation: Relation, storage: Storage) -> Plain:
-    stored_as = str(location_of(index, relation))
-    return present(
-        stored_as=None if stored_as == str(relation) else stored_as,
-        tags=list(storage.tags),
-        config=storage.config,
     )
 
 
@@ -83,10 +65,10 @@ def _source(index: Index, source: Source) -> Plain:
         **where,
         description=source.description,
         loader=source.loader,
-        loaded_at=None if is_plain else _text(ingestion.loaded_at),
+        loaded_at=None if is_plain else as_text(ingestion.loaded_at),
         row_id=None if is_plain else list(map(str, ingestion.row_id)),
-        marker=_text(source.marker),
-        deleted_when=ABSENT if source.deletes_absent else _text(source.deleted_when),
+        marker=as_text(source.marker),
+        deleted_when=ABSENT if source.deletes_absent else as_text(source.deleted_when),
         arrival_lag_hours=source.arrival_lag_hours,
         renamed_from=source.renamed_from,
         columns=[
@@ -125,9 +107,9 @@ def _entity(index: Index, entity: Entity) -> Plain:
             retention_hours=quarantine.retention_hours, redact=list(map(str, quarantine.redact))
         ),
         quality=quality,
-        **_storage(index, Relation.entity(entity.name), entity.storage),
+        **describe_storage(index, Relation.entity(entity.name), entity.storage),
     )
-    return described if entity.grants is None else described | {"grants": list(entity.grants)}
+    return described | describe_grants(entity.grants)
 
 
 def _relationship(index: Index, relationship: Relationship) -> Plain:
@@ -165,7 +147,7 @@ def _canonical_field(index: Index, field: CanonicalField) -> Plain:
     ]
     return present(
         entity=field.entity,
-        type=_text(field.type),
+        type=as_text(field.type),
         description=field.description,
         unit=field.unit,
         tax_basis=field.tax_basis,
@@ -186,125 +168,6 @@ def _step(index: Index, step: Step) -> Plain:
         outputs={name: str(Relation.entity(output.name)) for name, output in step.outputs.items()},
         parameters={name: argument.text for name, argument in step.arguments.items()},
     )
-
-
-def _written_expr(index: Index, name: str) -> str | None:
-    spec: MetricSpec = index.specs("metric", name)[0]
-    template: TemplateSpec | None = index.spec("template", spec.template or "")
-    return spec.expr or (template.expr if template else None)
-
-
-def _look_back(reach: LookBack, unit_key: str) -> Plain:
-    return {unit_key: reach.unit} if isinstance(reach, StartOf) else {"window": str(reach)}
-
-
-def _formula(index: Index, metric: Metric) -> Plain:
-    match metric:
-        case Simple():
-            expr = metric.expression and metric.expression.text
-            if metric.missing or not metric.is_sound:
-                expr = _written_expr(index, metric.name)
-            return {
-                "agg": metric.agg,
-                "expr": expr,
-                "percentile": metric.share if metric.agg == "percentile" else None,
-                "semi_additive": metric.semi_additive and present(**as_plain(metric.semi_additive)),
-                "cumulative": metric.cumulative
-                and _look_back(metric.cumulative.reach, "grain_to_date")
-                | {"period_agg": metric.cumulative.period_agg},
-                "currency": metric.currency
-                and present(code=metric.currency.code, columns=list(metric.currency.columns)),
-            }
-        case Derived():
-            inputs = {
-                alias: present(
-                    metric=given.metric,
-                    offset=given.offset and _look_back(given.offset, "to_grain"),
-                )
-                for alias, given in metric.inputs.items()
-            }
-            return {
-                "derived": present(expr=metric.expression and metric.expression.text, inputs=inputs)
-            }
-        case Ratio():
-            keys = ("numerator", "denominator", "includes_zero_denominator")
-            return {"ratio": {key: getattr(metric, key) for key in keys}}
-    assert_never(metric)
-
-
-def _metric(index: Index, metric: Metric) -> Plain:
-    return present(
-        description=metric.description,
-        owner=metric.owner,
-        grain=metric.grain,
-        additivity=metric.additivity,
-        **_formula(index, metric),
-        unresolved=not metric.is_sound or None,
-        filter=as_plain(metric.filters),
-        requires=list(metric.requires),
-        requires_metrics=list(metric.requires_metrics),
-        reachable=not metric.missing,
-        missing=list(metric.missing),
-        marts=[mart.name for mart in marts_serving(index, metric.name)],
-    )
-
-
-def _join(join: Join) -> Plain:
-    return present(
-        via=join.relationship,
-        entity=join.entity,
-        as_of=join.as_of and join.as_of.name,
-        reading="current" if join.reads_current else None,
-        role_of=join.role_of,
-    )
-
-
-def _mart(index: Index, mart: Mart) -> Plain:
-    spec: MartSpec = index.specs("mart", mart.name)[0]
-    columns = [
-        present(
-            name=c.name,
-            type=_text(c.type),
-            entity=c.entity,
-            field=c.field,
-            unit=c.unit,
-            zone=None if c.zone == "UTC" else c.zone,
-            week_start=None if c.week_start == "monday" else c.week_start,
-        )
-        for c in mart.columns.values()
-    ]
-    described = present(
-        base=mart.base,
-        table=str(mart.table),
-        columns=columns,
-        reading="current" if mart.reads_current else None,
-        joins=[_join(join) for join in mart.joins],
-        date_roles=dict(mart.roles),
-        metric_time=mart.first_role,
-        measures=sorted([*mart.measures, *mart.derived]),
-        unresolved_measures=sorted({name for name in spec.measures if not mart.serves(name)}),
-        rollups=[grouped.name for grouped in rollup.linked(index, "rollups", mart.name)],
-        assertions=[present(**assertion) for assertion in as_plain(mart.assertions)],
-        description=spec.description,
-        owner=spec.owner,
-        partition_by=list(map(str, mart.partition_by)),
-        materialization="view" if mart.is_view else None,
-        **_storage(index, mart.table, mart.storage),
-    )
-    return described if mart.grants is None else described | {"grants": list(mart.grants)}
-
-
-def _rollup(index: Index, grouped: Rollup) -> Plain:
-    described = present(
-        of=grouped.of,
-        table=str(grouped.table),
-        keep=list(grouped.keep),
-        measures=list(grouped.measures),
-        columns=[present(name=name, type=_text(type)) for name, type in grouped.columns.items()],
-        description=grouped.description,
-        partition_by=list(map(str, grouped.partition_by)),
-    )
-    return described if grouped.grants is None else described | {"grants": list(grouped.grants)}
 
 
 def _test(index: Index, test: Test) -> Plain:
@@ -331,9 +194,9 @@ DESCRIBERS: dict[str, Callable[[Index, Any], Plain]] = per_kind(
         "reconcile": _reconciliation,
         "canonical_field": _canonical_field,
         "step": _step,
-        "metric": _metric,
-        "mart": _mart,
-        "rollup": _rollup,
+        "metric": describe_metric,
+        "mart": describe_mart,
+        "rollup": describe_rollup,
         "exposure": _as_declared,
         "date_dimension": _as_declared,
         "test": _test,

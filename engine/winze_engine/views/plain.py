@@ -13,3 +13,7 @@ def present(**values: Any) -> Plain:
 
 def as_plain(value: object) -> Any:
     return msgspec.json.decode(msgspec.json.encode(value, enc_hook=str))
+
+
+def as_text(value: object) -> str | None:
+    return None if value is None else str(value)
