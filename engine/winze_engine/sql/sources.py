@@ -92,7 +92,7 @@ def first_lacking(source: Relation, columns: Iterable[str], name: str, context: 
     one_row = f"(SELECT * FROM {context.ref(source)} LIMIT 1) AS src"
     if optional := dialect.optional_columns:
         missing = case(
-            [(optional.is_absent.format(*column), column[1]) for column in texts.items()]
+            [(optional.is_absent.format(column, text), text) for column, text in texts.items()]
         )
         return f"(SELECT {missing} AS {name} FROM {one_row}) AS lost"
     outside = ", ".join(named(_NO_COLUMN, column) for column in texts)

@@ -25,11 +25,8 @@ def formula_sql(node: Node, dialect: Dialect, inputs: Mapping[str, str]) -> str:
             return inputs[node.text]
         case "constant":
             assert node.type
-            return (
-                f"({dialect.literal(node.text, node.type)})"
-                if node.text[0] == "-"
-                else dialect.literal(node.text, node.type)
-            )
+            constant = dialect.literal(node.text, node.type)
+            return f"({constant})" if node.text.startswith("-") else constant
         case "null":
             return "NULL"
         case "/":

@@ -33,9 +33,8 @@ class Scan:
         self.periods: dict[str, str] = {}
         self.groups: dict[str, str] = {}
         for title, column in figure.groups.items():
-            (self.periods if column in self.time_columns else self.groups)[context.id(title)] = (
-                column
-            )
+            titles = self.periods if column in self.time_columns else self.groups
+            titles[context.id(title)] = column
         self.dimensions = [*map(context.id, figure.groups)]
 
     def column(self, name: str) -> str:
@@ -80,15 +79,13 @@ class Scan:
     def _percentile(self, metric: Simple, share: str) -> str:
         """Only the one or two values nearest to its place have any weight."""
         given = metric.expression.type if metric.expression else None
-        # DuckDB keeps a product of narrow decimals narrow.
         assert given
         decimals = len(share.partition(".")[2])
         scale = given.scale if self.dialect.basics.widens_products else given.scale + decimals
+        # DuckDB keeps a product of narrow decimals narrow.
         wide = decimal(min(max(given.whole_digits + scale, _WIDE), MAX_PRECISION), scale)
-        value, exact = (
-            self.dialect.cast(VALUE, wide),
-            self.dialect.literal(share, number_type(share)),
-        )
+        value = self.dialect.cast(VALUE, wide)
+        exact = self.dialect.literal(share, number_type(share))
         distance = f"ABS({_PLACE} - 1 - ({_COUNT} - 1) * {exact})"
         weight = self.dialect.cast(f"1 - {distance}", decimal(decimals + 1, decimals))
         return f"SUM(CASE WHEN {distance} < 1\n  THEN {value} * {weight}\nEND)"

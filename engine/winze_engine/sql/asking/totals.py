@@ -91,11 +91,9 @@ def _from_rollup(scans: Sequence[Scan], grouped: Rollup, rows: str) -> Stage:
     def column(name: str) -> str:
         kept, wanted = _kept_as(served, grouped, name), served.columns[name]
         sql = scan.column(kept or name)
-        return (
-            sql
-            if kept == name
-            else first_day(scan.dialect, wanted.unit or "", sql, wanted.week_start)
-        )
+        if kept == name:
+            return sql
+        return first_day(scan.dialect, wanted.unit or "", sql, wanted.week_start)
 
     figures = []
     for one in scans:

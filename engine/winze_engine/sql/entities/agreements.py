@@ -69,9 +69,9 @@ def _reconcile(reconciliation: Reconciliation, context: Context) -> Check:
     for position, side in enumerate(reconciliation.sides):
         by, aliases = _numbered(list(side.by), context)
         total = f"{side.aggregate.upper()}({context.id(side.column)})"
-        values = ["0", total] if position else [total, "0"]
+        of_left, of_right = (total, "0") if position == 0 else ("0", total)
         grouping = f"GROUP BY {', '.join(map(context.id, side.by))}" if by else ""
-        totals = [named(values[0], "left_value"), named(values[1], "right_value")]
+        totals = [named(of_left, "left_value"), named(of_right, "right_value")]
         arms.append(upcoming(side.entity, by + totals, context, grouping))
     # A group that one side lacks counts as zero there.
     left, right = "COALESCE(SUM(left_value), 0)", "COALESCE(SUM(right_value), 0)"

@@ -97,10 +97,8 @@ def raw_row_of(reader: Mapping, context: Context) -> str:
         (as_json if path.steps else as_text).add(path.column)
     listed = []
     if context.dialect.lists_columns:
-        source, templates = (
-            Relation.source(reader.source.name),
-            (slots.NAME, archive.text_template(context)),
-        )
+        source = Relation.source(reader.source.name)
+        templates = (slots.NAME, archive.text_template(context))
         listed = [slots.each_column(source, (), template, context) for template in templates]
     return raw_rows.raw_row(context.dialect, "src", as_text, as_json, listed)
 

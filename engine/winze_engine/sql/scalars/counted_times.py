@@ -71,14 +71,8 @@ def serial_micros(dialect: Dialect, text: str) -> str:
 def from_micros(dialect: Dialect, micros: str) -> str:
     """Microseconds since 1970 as a timestamp, or NULL outside the years 1 to 9999."""
     is_on_the_calendar = f"{micros} >= {_YEAR_1} AND {micros} < {_YEAR_10000}"
-    return case(
-        [
-            (
-                is_on_the_calendar,
-                dialect.from_epoch.format(dialect.only_if(is_on_the_calendar, micros)),
-            )
-        ]
-    )
+    time = dialect.from_epoch.format(dialect.only_if(is_on_the_calendar, micros))
+    return case([(is_on_the_calendar, time)])
 
 
 def _parts(dialect: Dialect, number: str) -> list[str]:

@@ -196,11 +196,8 @@ class _Lowering:
     def among(self, value: Operand, choices: Sequence[Operand]) -> str:
         values = [value, *choices]
         is_number = not isinstance(value, Scalar)
-        if (
-            sql := numbers.aligned(self.scope, _numbers(values))
-            if is_number
-            else list(map(_sql, values))
-        ):
+        sql = numbers.aligned(self.scope, _numbers(values)) if is_number else [*map(_sql, values)]
+        if sql:
             return f"({sql[0]} IN ({', '.join(sql[1:])}))"
         value = self.bound(value)
         return f"({' OR '.join(self.equals(value, choice) for choice in choices)})"

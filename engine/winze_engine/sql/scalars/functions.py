@@ -75,7 +75,8 @@ def small_int(scope: Scope, value: Operand, low: int, high: int) -> str:
 
 def _argument(scope: Scope, node: Node, index: int, value: Operand) -> str:
     if node.op in _COUNTING and not isinstance(value, Scalar):
-        return small_int(scope, value, int((node.op, index) == ("substring", 1)), _LONGEST)
+        is_a_position = node.op == "substring" and index == 1
+        return small_int(scope, value, 1 if is_a_position else 0, _LONGEST)
     if node.op in ("hour", "minute"):
         value = cast(scope, value, TIMESTAMP)
     if isinstance(value, Scalar) and node.op in (*DATE_PARTS, "date_trunc", "not"):

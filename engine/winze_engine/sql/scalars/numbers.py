@@ -181,13 +181,11 @@ def choose(scope: Scope, numbers: Sequence[Number], pick: Callable[[list[str]], 
     unit = _common_factor([ratio.factor for ratio in ratios])
     tops = [times(scope, ratio.top, _whole(scope, ratio.factor / unit)) for ratio in ratios]
     bottoms = [ratio.bottom for ratio in ratios]
-    top, bottom = (
-        ONE
-        if parts is bottoms and set(parts) == {ONE}
-        else Integer(pick([part.sql for part in parts]), max(part.digits for part in parts))
-        for parts in (tops, bottoms)
-    )
-    return Ratio(top, bottom, unit)
+
+    def picked(parts: list[Integer]) -> Integer:
+        return Integer(pick([part.sql for part in parts]), max(part.digits for part in parts))
+
+    return Ratio(picked(tops), ONE if set(bottoms) == {ONE} else picked(bottoms), unit)
 
 
 def coalesce(scope: Scope, numbers: Sequence[Number]) -> Number:

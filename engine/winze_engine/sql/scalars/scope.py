@@ -43,7 +43,9 @@ class Scope:
 
 def any_of(conditions: Iterable[str]) -> str | None:
     distinct = list(dict.fromkeys(conditions))
-    return f"({either(distinct)})" if distinct[1:] else "".join(distinct) or None
+    if len(distinct) > 1:
+        return f"({either(distinct)})"
+    return distinct[0] if any(distinct) else None
 
 
 def first_true(conditions: Sequence[str], choices: Sequence[str]) -> str:

@@ -79,10 +79,8 @@ def joins_once(mart: Mart, join: Join, context: Context) -> Check:
     if join.as_of is None:
         clauses = "WHERE " + " AND ".join(can_match), f"GROUP BY {listed}", "HAVING COUNT(*) > 1"
         # Or BigQuery would take a field with its entity's name for the whole row.
-        rows, shown = (
-            f"{context.before_alias(joined)} AS joined_rows",
-            (listed, "COUNT(*) AS row_count"),
-        )
+        rows = f"{context.before_alias(joined)} AS joined_rows"
+        shown = (listed, "COUNT(*) AS row_count")
         return Check(name, description, rows, shown, clauses, message, also_reads=(joined,))
     next_start = f"LEAD({VALID_FROM}) OVER (PARTITION BY {listed} ORDER BY {VALID_FROM})"
     lasting = select(

@@ -1,23 +1,18 @@
-"""The names in a team's dbt project, and which of them winze's output would take or hide."""
+"""The names in a team's dbt project, as far as its files say."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
 from posixpath import normpath
-from typing import Any, get_args
+from typing import Any
 
 from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
-from winze_engine.model.locations import Location, stored_at
 from winze_engine.model.metrics.periods import DATE_UNITS
-from winze_engine.sql.scalars.macros import PREFIX
 from winze_engine.syntax.yaml.positions import text_of
 from winze_engine.syntax.yaml.tree import Unparsable, read_documents
-from winze_engine.targets.artifacts import Artifact
-from winze_engine.targets.dbt.sources import SOURCE_NAME
-from winze_engine.targets.host import Clash, Host, Name, Project, host_of
-from winze_selectors import Layer
+from winze_engine.targets.host import Host, Name, Project, host_of
 
 PROJECT_FILE = "dbt_project.yml"
 # A model of this name is the time spine, without saying so.
@@ -33,9 +28,6 @@ _DEFAULT_FOLDERS = {
     "macro-paths": ["macros"],
     "test-paths": ["tests"],
 }
-# Where winze writes, and the setting by which dbt reads that.
-_WRITTEN = {"models": "model-paths", "macros": "macro-paths", "tests": "test-paths"}
-_HOLD_SOURCES = ("model-paths", "seed-paths", "snapshot-paths")
 _COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
 _BLOCK = re.compile(r"\{%-?\s*(macro|snapshot)\s+(\w+)")
 _DECLARES = re.compile(
@@ -123,15 +115,15 @@ def _entries(holder: dict[str, Any], key: str) -> list[dict[str, Any]]:
     return [e for e in entries if isinstance(e, dict) and isinstance(e.get("name"), str)]
 
 
-def _within(project: Project, kind: str, *settings: str) -> Iterator[tuple[str, str]]:
+def names_within(project: Project, kind: str, *settings: str) -> Iterator[tuple[str, str]]:
     """The names of a kind whose files are where dbt looks for those."""
-    folders = [folder for setting in settings for folder in _folders(project, setting)]
+    folders = [folder for setting in settings for folder in folders_of(project, setting)]
     for name, path in project.of_kind(kind):
         if any(PurePosixPath(path).is_relative_to(folder) for folder in folders):
             yield name, path
 
 
-def _folders(project: Project, setting: str) -> list[str]:
+def folders_of(project: Project, setting: str) -> list[str]:
     return [folder for folder, _ in project.of_kind(setting)] or _DEFAULT_FOLDERS[setting]
 
 
@@ -140,7 +132,7 @@ def names_its_schemas(host: Host) -> bool:
     return any(
         name.rpartition("__")[2] == "generate_schema_name"
         for project in filter(None, (host.own, host.outer))
-        for name, _ in _within(project, "macro", "macro-paths")
+        for name, _ in names_within(project, "macro", "macro-paths")
     )
 
 
@@ -152,7 +144,7 @@ def semantic_names(index: Index) -> frozenset[Name]:
         (kind, name)
         for project in filter(None, (host.own, host.outer))
         for kind in ("metric", "semantic model", *ELEMENTS)
-        for name, _ in _within(project, kind, "model-paths")
+        for name, _ in names_within(project, kind, "model-paths")
     )
 
 
@@ -163,58 +155,5 @@ def has_a_time_spine(index: Index) -> bool:
         kind == "time spine" or name == LEGACY_SPINE
         for project in filter(None, (host.own, host.outer))
         for kind in ("time spine", "file")
-        for name, _ in _within(project, kind, "model-paths", "seed-paths")
+        for name, _ in names_within(project, kind, "model-paths", "seed-paths")
     )
-
-
-def clashes(index: Index, host: Host, files: Mapping[str, Artifact]) -> Iterator[Clash]:
-    yield from _unread_folders(host.own)
-    yield from _own_clashes(host.own, files)
-    for project in filter(None, (host.own, host.outer)):
-        for path, message in (*_shared_clashes(project, files), *_overwritten(index, project)):
-            yield Clash(project.located(path), message)
-
-
-def _shared_clashes(project: Project, files: Mapping[str, Artifact]) -> Iterator[tuple[str, str]]:
-    """Even in a package, `ref` and `source` would find the team's in place of winze's."""
-    models = [
-        *_within(project, "file", "model-paths", "seed-paths"),
-        *_within(project, "versioned", "model-paths"),
-        *_within(project, "snapshot", "snapshot-paths", "model-paths"),
-    ]
-    for name, path in models:
-        if any(f"models/{layer}/{name}.sql" in files for layer in get_args(Layer)):
-            yield path, f"winze builds a model named `{name}` too; rename one of the two"
-    for name, path in _within(project, "source", *_HOLD_SOURCES):
-        source, _, table = name.partition(".")
-        if source == SOURCE_NAME and f"models/{source}/{table.casefold()}.yml" in files:
-            help = f"to read this one, declare `{table}: {{source: [{source}, {table}]}}`"
-            yield path, f"winze declares the source `{name}` too; {help}"
-
-
-def _overwritten(index: Index, project: Project) -> Iterator[tuple[str, str]]:
-    for name, path in _within(project, "source_table", *_HOLD_SOURCES):
-        schema, _, table = name.rpartition(".")
-        if any(not found.is_source for found in stored_at(index, Location(None, schema, table))):
-            help = "give winze's another `table` or `schema`, or read it with `ref`"
-            yield path, f"winze would replace `{name}`, which is a source's table here; {help}"
-
-
-def _own_clashes(project: Project, files: Mapping[str, Artifact]) -> Iterator[Clash]:
-    """Within one project, dbt wants these names to be unique too."""
-    for name, path in _within(project, "macro", "macro-paths"):
-        if name.startswith(PREFIX):
-            yield Clash(path, f"the name `{name}` is kept for a macro of winze's; rename this one")
-    for name, path in _within(project, "file", "test-paths"):
-        if f"tests/{name}.sql" in files and path != f"tests/{name}.sql":
-            yield Clash(path, f"winze writes a test named `{name}` too; rename this one")
-    for name, path in _within(project, "exposure", "model-paths"):
-        if f"models/exposures/{name}.yml" in files:
-            yield Clash(path, f"winze writes an exposure named `{name}` too; keep one of the two")
-
-
-def _unread_folders(project: Project) -> Iterator[Clash]:
-    for folder, setting in _WRITTEN.items():
-        if folder not in _folders(project, setting):
-            help = f"add it to `{setting}`, or compile into a package: `--out winze`"
-            yield Clash(PROJECT_FILE, f"dbt would not read winze's `{folder}`; {help}")

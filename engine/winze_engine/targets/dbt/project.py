@@ -21,7 +21,8 @@ from winze_engine.sql.query import Query
 from winze_engine.sql.tables import Keep, Load, Patch, Table
 from winze_engine.sql.text.layout import call
 from winze_engine.targets.artifacts import Artifact, Artifacts, runtime_file, sealed
-from winze_engine.targets.dbt.host import clashes, names_its_schemas
+from winze_engine.targets.dbt.clashes import clashes
+from winze_engine.targets.dbt.host import names_its_schemas
 from winze_engine.targets.dbt.macros import (
     Variable,
     as_jinja,

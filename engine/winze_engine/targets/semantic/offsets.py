@@ -36,10 +36,10 @@ AggregateSql = Callable[[Moving, str, str], str]
 
 
 def ways_to_move(figure: Figure) -> tuple[Moving, ...]:
-    in_months = {bool(offset.months) for offset in figure.offsets}
-    if True not in in_months:
+    are_in_months = [bool(offset.months) for offset in figure.offsets]
+    if not any(are_in_months):
         return ("forward",)
-    return ("day by day",) if False in in_months else ("forward", "day by day", "calendar")
+    return ("forward", "day by day", "calendar") if all(are_in_months) else ("day by day",)
 
 
 def moved_sql(

@@ -17,10 +17,10 @@ _EXPIRED = "'expired'"
 
 class ArchiveLedger(Ledger):
     def reads(self) -> tuple[Relation, ...]:
-        sources = (
-            Relation.helper(reader.source.name, "arrivals") for reader in self.pipeline.mappings
-        )
-        return (*sources, Relation.helper(self.entity.name, "found"))
+        return (*self._arrivals(), Relation.helper(self.entity.name, "found"))
+
+    def _arrivals(self) -> list[Relation]:
+        return [Relation.helper(m.source.name, "arrivals") for m in self.pipeline.mappings]
 
     def rejected(self) -> list[Stage]:
         dialect = self.dialect
@@ -67,10 +67,9 @@ class ArchiveLedger(Ledger):
         ]
 
     def _raws(self) -> list[Stage]:
-        sources = self.reads()[:-1]
         is_ours = [
             f"source_relation = {self.dialect.string(keeper.owner)} AND row_no = {ROW_NO}"
-            for keeper in sources
+            for keeper in self._arrivals()
         ]
         archives = [
             f"{slots.archive(keeper, self.context)} AS kept JOIN newly ON {on}"

@@ -101,7 +101,7 @@ def mapped_table(pipeline: Pipeline, reader: Mapping, context: Context) -> Table
         comment = "Where the rows to map are."
         outdated.append(Stage.of("batches_due", comment, ["DISTINCT batch"], kept, where(is_due)))
         conditions.append(slots.among("batch", outdated[-1], context))
-    stages[:0] = outdated + rows.stages(kept, where(*conditions))
+    stages = [*outdated, *rows.stages(kept, where(*conditions)), *stages]
     return Table(
         Relation.helper(reader.name, "mapped"),
         f"Every archived row of {source.name}, in the columns of {pipeline.entity.name}.",
@@ -271,15 +271,11 @@ def final_stages(
 def _judged_with(pipeline: Pipeline, context: Context) -> str:
     """A text that a row shares with every row which could take its place."""
     entity = pipeline.entity
-    key, parent = (
-        context.text_of(parts, entity) for parts in (entity.key, pipeline.per or entity.key)
-    )
+    parent = context.text_of(pipeline.per or entity.key, entity)
     flat = context.dialect.strings(m.source.name for m in pipeline.mappings if not m.per)
-    return (
-        case([(f"{CAME_FROM} IN ({flat})", key)], parent)
-        if flat and pipeline.keys_may_move
-        else parent
-    )
+    if not (flat and pipeline.keys_may_move):
+        return parent
+    return case([(f"{CAME_FROM} IN ({flat})", context.text_of(entity.key, entity))], parent)
 
 
 def _is_unplaced(
@@ -287,11 +283,8 @@ def _is_unplaced(
 ) -> str:
     causes = [condition for condition, _ in fatal_to_a_deletion(pipeline, read, context)]
     for name in pipeline.entity.dedupe:
-        if (
-            name in pipeline.entity.fields
-            and name in read.values
-            and (failed := read.values[name].failed)
-        ):
+        value = read.values.get(name) if name in pipeline.entity.fields else None
+        if value and (failed := value.failed):
             is_deletion = read.deletion.is_deletion
             if read.selection.skip:
                 failed = f"{read.selection.skip} IS NULL AND {failed}"

@@ -104,7 +104,7 @@ class Opening:
             self.pipeline, reader, read, provenance, stages[-1].name, context, is_mapped
         )
         is_new = where(f"kind = {ROW}", f"batch > {slots.since(context)}")
-        stages[:0] = rows.stages(f"{slots.archive(self.keeper, context)} AS kept", is_new)
+        stages = rows.stages(f"{slots.archive(self.keeper, context)} AS kept", is_new) + stages
         return Table(
             Relation.helper(entity.name, "opening"),
             f"The opening rows of {entity.name}, in today's columns.",
@@ -189,9 +189,8 @@ class Opening:
             for table in mapped
             for parts in (by_id, by_time, by_key)
         ]
-        return Stage("originals", "What tells the sources' rows apart.", arms), case(
-            choices, self._in_raw(by_key)
-        )
+        originals = Stage("originals", "What tells the sources' rows apart.", arms)
+        return originals, case(choices, self._in_raw(by_key))
 
     def _with_versions(self, values: dict[str, Value], extraction: Extraction) -> str | None:
         """A table of versions says when each began, which stands for its arrival. Gives its end."""

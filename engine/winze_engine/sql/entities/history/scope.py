@@ -166,10 +166,8 @@ class Scope:
     def _changed(self) -> Stage:
         context, arms = self.context, []
         for reader in self.pipeline.mappings:
-            source, table = (
-                context.dialect.string(reader.source.name),
-                self._table(self.mapped[reader.source.name]),
-            )
+            source = context.dialect.string(reader.source.name)
+            table = self._table(self.mapped[reader.source.name])
             its_rows = f"{self.previous} WHERE {names.SOURCE} = {source}"
             seen = f"(SELECT COALESCE(MAX({SEEN}), 0) FROM {its_rows})"
             arms.append(Select([KEY], table, [f"WHERE {PATCH} > {seen}"]))

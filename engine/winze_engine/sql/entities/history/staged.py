@@ -69,9 +69,8 @@ class HistoryStaging(Staging):
         super().__init__(pipeline, context)
         self.order = HistoryOrder(pipeline, context)
         self.scope = Scope(pipeline, context)
-        self.versions = (ElementVersions if pipeline.per else Versions)(
-            pipeline, self.order, context
-        )
+        versions = ElementVersions if pipeline.per else Versions
+        self.versions = versions(pipeline, self.order, context)
         self.is_gone = [self.order.is_gone] if self.order.is_gone else []
 
     def steps(self) -> list[NextStage]:
@@ -83,8 +82,10 @@ class HistoryStaging(Staging):
             self.corrected,
             self.order.ordered,
             self.order.placed,
+            self.ranked,
+            self.compared,
+            self.settled,
         ]
-        steps += [self.ranked, self.compared, self.settled]
         if self.entity.keeps_versions:
             steps += self.versions.steps()
         return [*steps, self.counted, self.routed, self.checked]
@@ -280,14 +281,12 @@ class HistoryStaging(Staging):
             return "FALSE"
         # Two rows of one load, whose conflict no repeated key would show.
         rival, peers = f"{IS_TOP} AND {competes}", self.order.peers
-        first, last = (
-            f"{f}({case([(rival, ROW_NO)])}) OVER {window(peers)}" for f in ("MIN", "MAX")
-        )
         is_hidden = [any_row(f"{rival} AND {SKIP} IS NOT NULL", peers)]
         if self.pipeline.per:
             is_hidden.append(self.order.parents.is_element())
+        are_several = _varies(case([(rival, ROW_NO)]), peers)
         matters = any_row(f"{rival} AND {SKIP} IS NULL", peers)
-        return f"({rival}\n  AND {first} <> {last}\n  AND {matters}\n  AND ({either(is_hidden)}))"
+        return f"({rival}\n  AND {are_several}\n  AND {matters}\n  AND ({either(is_hidden)}))"
 
     def checked(self, previous: str) -> Stage:
         """A check then costs a look at one column, and not a search of all the keys."""
@@ -300,12 +299,15 @@ class HistoryStaging(Staging):
             is_tied = f"COUNT({rivals}) OVER {window([*self.key, names.SOURCE])} > 1"
             projections.append(named(f"{IS_CURRENT} AND {is_tied}", IS_TWICE))
         if self.pipeline.keys_may_move:
-            first, last = (f"{f}({KEY}) OVER {window(self.key)}" for f in ("MIN", "MAX"))
-            projections.append(named(f"{self.has_key} AND {first} <> {last}", HAS_MOVED))
+            projections.append(named(f"{self.has_key} AND {_varies(KEY, self.key)}", HAS_MOVED))
         if self.pipeline.is_merged:
             claimant = case([(claims, names.SOURCE)])
-            first, last = (f"{f}({claimant}) OVER {window(self.key)}" for f in ("MIN", "MAX"))
-            projections.append(named(f"{claims} AND {first} <> {last}", COLLIDES))
+            projections.append(named(f"{claims} AND {_varies(claimant, self.key)}", COLLIDES))
         patch = self.dialect.cast(f"{slots.since(self.context)} + 1", INT)
         projections += [named(patch, PATCH), named(slots.build(self.context), BUILD)]
         return Stage.of("checked", "Which keys more than one row claims.", projections, previous)
+
+
+def _varies(value: str, peers: list[str]) -> str:
+    """Whether it is not the same in all of the peers that have one."""
+    return f"MIN({value}) OVER {window(peers)} <> MAX({value}) OVER {window(peers)}"
