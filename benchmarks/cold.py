@@ -18,4 +18,4 @@ def run(scratch: Path) -> Iterator[Ratio]:
         compiles.append(timed(compile_in_a_new_process, model, scratch / f"out{number}"))
         loads.append(load_yaml(model))
     what = f"cold compile of {ENTITIES:,} entities / yaml.load"
-    yield Ratio(what, min(compiles), min(loads), limit=4)
+    yield Ratio(what, min(compiles), min(loads), limit=2.5)

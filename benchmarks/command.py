@@ -30,4 +30,4 @@ def run(scratch: Path) -> Iterator[Ratio]:
     finally:
         execute(winze, "daemon", "stop")
     what = f"warm `winze lineage` at {ENTITIES:,} entities / python -c pass"
-    yield Ratio(what, *map(median, zip(*turns, strict=True)), limit=8)
+    yield Ratio(what, *map(median, zip(*turns, strict=True)), limit=6)

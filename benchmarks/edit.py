@@ -7,10 +7,11 @@ from statistics import median
 
 import winze
 from benchmarks.make_model import write_model
-from benchmarks.measure import Ratio, load_yaml, timed
+from benchmarks.measure import Ratio, load_yaml, peak_megabytes, timed
 
 SMALL, PARSED, LARGE = 100, 1000, 10_000
 EDITS = 31
+MEGABYTES = 500
 
 
 class Subject:
@@ -52,19 +53,14 @@ def run(scratch: Path) -> Iterator[Ratio]:
         what = f"that edit / yaml.load of {PARSED:,} entities"
         yield Ratio(what, edit.measured, parsing, limit=1 / 30)
         what = f"peak memory at {LARGE:,} entities, compiled / a budget"
-        yield Ratio(what, _peak_megabytes(second.status().pid), 1000, limit=1, unit="MB")
+        yield Ratio(what, peak_megabytes(second), MEGABYTES, limit=1, unit="MB")
         for subject in (small, large):
             subject.model.subscribe(subject.out)
         yield _compare("save while subscribed", Subject.save_and_wait, large, small)
-
-
-def _peak_megabytes(pid: int) -> float:
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
 
 def _compare(what: str, edit: Callable[[Subject], None], large: Subject, small: Subject) -> Ratio:
     # In turns, so that other work on the machine weighs on both alike.
     turns = [(timed(edit, large), timed(edit, small)) for _ in range(EDITS)]
     at_large, at_small = map(median, zip(*turns, strict=True))
-    return Ratio(f"{what}: {LARGE:,} entities / {SMALL}", at_large, at_small, limit=2)
+    return Ratio(f"{what}: {LARGE:,} entities / {SMALL}", at_large, at_small, limit=1.5)

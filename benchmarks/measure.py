@@ -9,6 +9,8 @@ from pathlib import Path
 
 import yaml
 
+import winze
+
 
 @dataclass(frozen=True)
 class Ratio:
@@ -40,9 +42,19 @@ def timed(action: Callable[..., object], *args: object) -> float:
     return time.perf_counter() - start
 
 
-def compile_in_a_new_process(model: Path, out: Path) -> None:
-    command = [sys.executable, "-m", "winze", "compile", model, "--out", out, "--no-daemon"]
+def peak_megabytes(client: winze.Client) -> float:
+    """Of its daemon."""
+    status = Path(f"/proc/{client.status().pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+
+def without_a_daemon(*arguments: str | Path) -> None:
+    command = [sys.executable, "-m", "winze", *arguments, "--no-daemon"]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+
+
+def compile_in_a_new_process(model: Path, out: Path) -> None:
+    without_a_daemon("compile", model, "--out", out)
 
 
 def git(folder: Path, *commands: str) -> None:
