@@ -4,46 +4,32 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
-from winze.cli import (
-    building,
-    daemon,
-    editing,
-    formatting,
-    lineage,
-    merging,
-    planning,
-    previewing,
-    querying,
-    reading,
-    starting,
-    statements,
-    terminal,
-    testing,
-    web,
-)
+from winze.cli import terminal
 from winze.cli.diagnostics import report_error
 from winze.cli.invocation import REFUSED, Commands, Invocation
-from winze.cli.options import CommandParser
+from winze.cli.options import CommandParser, with_order_attached
 from winze.errors import RpcError, WinzeError
 from winze.launch import check_platform
 
-_COMMANDS = (
-    starting,
-    previewing,
-    querying,
-    building,
-    statements,
-    testing,
-    planning,
-    reading,
-    lineage,
-    formatting,
-    merging,
-    editing,
-    web,
-    daemon,
-)
+# Each module and its commands, in the order of the help.
+_COMMANDS = {
+    "starting": ("init",),
+    "previewing": ("preview",),
+    "querying": ("query",),
+    "building": ("check", "compile"),
+    "statements": ("sql", "selfcheck"),
+    "testing": ("test",),
+    "planning": ("plan",),
+    "reading": ("list", "get", "export", "schema"),
+    "lineage": ("lineage", "report"),
+    "formatting": ("fmt",),
+    "merging": ("merge", "git-setup"),
+    "editing": ("lsp",),
+    "web": ("web", "team"),
+    "daemon": ("daemon",),
+}
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
@@ -64,7 +50,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(command: str | None = None) -> argparse.ArgumentParser:
+    """For a known command, without the others' modules, which take a fifth of a warm run."""
     parser = argparse.ArgumentParser(
         prog="winze", description="Check a model of entities and mappings, and compile it."
     )
@@ -72,8 +59,9 @@ def build_parser() -> argparse.ArgumentParser:
     commands: Commands = parser.add_subparsers(
         metavar="COMMAND", required=True, parser_class=CommandParser
     )
-    for module in _COMMANDS:
-        module.add_commands(commands)
+    wanted = [module for module, names in _COMMANDS.items() if command in names]
+    for module in wanted or _COMMANDS:
+        import_module(f"winze.cli.{module}").add_commands(commands)
     return parser
 
 
@@ -86,7 +74,7 @@ class _PrintVersion(argparse.Action):
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
-    parser, argv = build_parser(), querying.with_order_attached(argv)
+    parser, argv = build_parser(argv[0] if argv else None), with_order_attached(argv)
     command: argparse.ArgumentParser = parser.parse_known_args(argv)[0].parser
     if argv[0].startswith("-"):
         parser.error("options go after the command")

@@ -1,6 +1,7 @@
-"""An option that takes one value takes it once, where argparse would keep the last."""
+"""Where options are read otherwise than argparse would."""
 
 import argparse
+from collections.abc import Sequence
 from typing import Any
 
 
@@ -11,6 +12,8 @@ class CommandParser(argparse.ArgumentParser):
 
 
 class _StoreOnce(argparse.Action):
+    """An option that takes one value takes it once, where argparse would keep the last."""
+
     def __call__(
         self,
         parser: argparse.ArgumentParser,
@@ -23,3 +26,14 @@ class _StoreOnce(argparse.Action):
             if given.setdefault(self.dest, values) != values:
                 parser.error(f"{option_string} is given twice, and takes one value")
         setattr(namespace, self.dest, values)
+
+
+def with_order_attached(argv: Sequence[str]) -> list[str]:
+    """argparse would take the value in `--order -revenue` for an option."""
+    attached: list[str] = []
+    for argument in argv:
+        if attached[-1:] == ["--order"] and not argument.startswith("--"):
+            attached[-1] += f"={argument}"
+        else:
+            attached.append(argument)
+    return attached

@@ -3,7 +3,6 @@
 import argparse
 import csv
 import sys
-from collections.abc import Sequence
 
 from winze import preview_text
 from winze.cli import terminal
@@ -74,14 +73,3 @@ def _print_csv(answer: Json) -> None:
         writer.writerow(
             cell if is_number else cell and not_a_formula(cell) for cell, is_number in cells
         )
-
-
-def with_order_attached(argv: Sequence[str]) -> list[str]:
-    """argparse would take the value in `--order -revenue` for an option."""
-    attached: list[str] = []
-    for argument in argv:
-        if attached[-1:] == ["--order"] and not argument.startswith("--"):
-            attached[-1] += f"={argument}"
-        else:
-            attached.append(argument)
-    return attached
