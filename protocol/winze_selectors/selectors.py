@@ -89,6 +89,8 @@ Selector = Ref | Named
 
 
 def escape(name: str, separator: str = ".") -> str:
+    if "%" not in name and separator not in name:
+        return name
     return name.replace("%", "%25").replace(separator, f"%{ord(separator):02X}")
 
 
@@ -119,6 +121,8 @@ def parse_ref(text: str) -> Ref:
 
 def table_of(selector: str) -> str:
     """A column's table. Anything else is its own."""
+    if selector.startswith("column:"):
+        return "table:" + selector.removeprefix("column:").rpartition(".")[0]
     match = _SELECTOR.fullmatch(selector)
     if match is None or match[3] == "table":
         return selector

@@ -2,11 +2,13 @@
 
 import random
 from collections import defaultdict
+from pathlib import Path
 
 import pytest
 
 from tests.support import EXAMPLES, encoded, engine_of, files_in
 from winze_engine import BadRequest
+from winze_engine.lineage.edges import edges_of, tables_touched
 
 SALES = EXAMPLES / "lineage/sales"
 
@@ -305,3 +307,13 @@ def test_a_lattice_a_thousand_deep_costs_its_edges():
         1000,
         False,
     )
+
+
+def test_every_edge_is_between_tables_that_its_declaration_is_known_to_touch():
+    every_key = (Path(__file__).parent / "every_key.yaml").read_text()
+    examples = (files_in(folder) for folder in EXAMPLES.iterdir() if folder.is_dir())
+    for index in (engine_of(files).graph().index for files in (every_key, *examples)):
+        for key in index.sites:
+            if touched := tables_touched(index, key):
+                assert edges_of(index, key).into.keys() <= set(touched.targets)
+                assert edges_of(index, key).out_of.keys() <= set(touched.sources)

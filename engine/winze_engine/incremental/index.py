@@ -135,7 +135,7 @@ class Index(Memo):
         """Every input that a query could find to be otherwise there. Both must be loaded."""
         for key in self.sites.keys() | other.sites.keys():
             ours, theirs = self.sites.get(key, ()), other.sites.get(key, ())
-            if _specs_of(ours) != _specs_of(theirs):
+            if ours != theirs and _specs_of(ours) != _specs_of(theirs):
                 yield ("spec", key[0]), key[1]
                 for link, to in _links_of(ours) ^ _links_of(theirs):
                     yield ("link", link), to

@@ -21,6 +21,21 @@ from winze_engine.model.tables import known_table
 from winze_selectors import Relation
 
 
+def entity_tables(index: Index, name: str) -> tuple[set[str], set[str]]:
+    """Every table that its flows can lead to, and every one that they can start from."""
+    built = pipeline(index, name)
+    if built is None:
+        return set(), set()
+    silver = Relation.entity(name)
+    targets, sources = [silver], [silver, *map(Relation.entity, built.parents)]
+    if built.has_rules or built.has_filters:
+        targets.append(QUALITY_MART)
+    if built.entity.quarantine:
+        targets.append(Relation.helper(name, "reject"))
+        sources += built.sources
+    return {table.selector for table in targets}, {table.selector for table in sources}
+
+
 def entity_flows(index: Index, name: str) -> Iterator[Flow]:
     built = pipeline(index, name)
     if built is None:

@@ -27,6 +27,8 @@ _FLOWS: dict[str, Callable[[Index, str], Iterator[Flow]]] = per_kind(
     without="table relationship coverage reconcile canonical_field date_dimension manifest "
     "step_file rate_table template exports settings test",
 )
+# These have most of the edges, and can tell which tables they touch without making them.
+_TABLES = {"mapping": building.mapping_tables, "entity": cleaning.entity_tables}
 
 
 class Touched(Struct, frozen=True, gc=False):
@@ -48,9 +50,8 @@ def tables_touched(index: Index, key: Key) -> Touched | None:
     kind, name = key
     if kind not in _FLOWS:
         return None
-    if kind == "mapping":
-        # Most edges are of mappings, and those can tell without making them.
-        targets, sources = building.mapping_tables(index, name)
+    if kind in _TABLES:
+        targets, sources = _TABLES[kind](index, name)
     else:
         targets, sources = set(), set()
         for flow in _FLOWS[kind](index, name):
@@ -68,7 +69,7 @@ def edges_of(index: Index, key: Key) -> Edges:
         edges.into.setdefault(table_of(edge.target), []).append(edge)
         for position, source in enumerate(edge.sources):
             edges.out_of.setdefault(table_of(source), []).append((edge, position))
-    if kind == "mapping":
-        targets, sources = building.mapping_tables(index, name)
+    if kind in _TABLES:
+        targets, sources = _TABLES[kind](index, name)
         assert edges.into.keys() <= targets and edges.out_of.keys() <= sources
     return edges
