@@ -1,6 +1,12 @@
 """The compiler. Its answers are a function of the file texts that it is given, and nothing else."""
 
-from winze_engine.cancelling import cancellable, checkpoint, milestone, with_checkpoints
+from winze_engine.cancelling import (
+    cancellable,
+    checkpoint,
+    milestone,
+    with_checkpoints,
+    with_pauses,
+)
 from winze_engine.diagnostics import BadRequest, BaseHasErrors, Diagnostic, Refused
 from winze_engine.editing.editor import Editor
 from winze_engine.editing.mapping_form import Rejected
@@ -67,4 +73,5 @@ __all__ = [
     "ownership",
     "read_settings",
     "with_checkpoints",
+    "with_pauses",
 ]

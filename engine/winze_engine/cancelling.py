@@ -1,25 +1,32 @@
-"""Giving up long work. Whatever loops over a model or a file calls `checkpoint` on its way."""
+"""Giving up long work, or giving way. Whatever loops over a model or a file stops on its way."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
 Check = Callable[[], None]
 
-_at_checkpoint: ContextVar[Check] = ContextVar("at_checkpoint", default=lambda: None)
-_at_milestone: ContextVar[Check] = ContextVar("at_milestone", default=lambda: None)
+
+class _Checks(NamedTuple):
+    at_checkpoint: Check
+    at_milestone: Check
+    at_pause: Check
+
+
+_NO_CHECKS = _Checks(lambda: None, lambda: None, lambda: None)
+_checks = ContextVar("checks", default=_NO_CHECKS)
 
 
 def checkpoint() -> None:
     """May raise, so call it only where stopping leaves nothing half changed."""
-    _at_checkpoint.get()()
+    _checks.get().at_checkpoint()
 
 
 def milestone() -> None:
     """A checkpoint in work whose results are kept, so that asking again goes on from there."""
-    _at_milestone.get()()
+    _checks.get().at_milestone()
 
 
 def with_checkpoints(items: Iterable[T]) -> Iterator[T]:
@@ -28,15 +35,23 @@ def with_checkpoints(items: Iterable[T]) -> Iterator[T]:
         yield item
 
 
+def with_pauses(items: list[T]) -> Iterator[T]:
+    """Checkpoints at which the engine may be asked other questions. Never inside a query."""
+    for item in items:
+        _checks.get().at_pause()
+        yield item
+
+
 @contextmanager
-def cancellable(check: Check, at_milestone: Check | None = None) -> Iterator[None]:
+def cancellable(
+    check: Check, at_milestone: Check | None = None, at_pause: Check | None = None
+) -> Iterator[None]:
     """Within it, on this thread, each checkpoint calls `check`, which raises to cancel.
 
-    So does each milestone, unless there is an `at_milestone` to call in its place.
+    So do milestones and pauses, unless they are given something else to call.
     """
-    first, second = _at_checkpoint.set(check), _at_milestone.set(at_milestone or check)
+    token = _checks.set(_Checks(check, at_milestone or check, at_pause or check))
     try:
         yield
     finally:
-        _at_checkpoint.reset(first)
-        _at_milestone.reset(second)
+        _checks.reset(token)

@@ -121,6 +121,11 @@ class Engine:
     def selfcheck(dialect: str) -> SelfCheck:
         return selfcheck(DIALECTS[_known(dialect, DIALECTS, "dialect")])
 
+    @property
+    def revision(self) -> int:
+        """While it stays the same, so does every answer."""
+        return self.index.revision
+
     def update(self, files: Mapping[str, bytes | Unreadable | None]) -> None:
         """None deletes a file. Nothing is parsed until the next question."""
         self.index.update(files)

@@ -16,7 +16,7 @@ from winze_daemon.rpc import connection, job
 from winze_daemon.server import Server
 from winze_daemon.workspace import turns
 from winze_daemon.workspace.workspace import Workspace
-from winze_engine import Engine, checkpoint, milestone
+from winze_engine import Engine, checkpoint, milestone, with_pauses
 from winze_protocol import codes
 from winze_protocol.address import build_hash
 
@@ -106,22 +106,39 @@ async def happens(event):
 class Slow:
     """A question that lasts until it is released, and says which entities it began and ended with."""
 
-    def __init__(self, monkeypatch):
+    def __init__(self, monkeypatch, stop=milestone):
+        self.stop, self.runs = stop, 0
         self.started, self.released = threading.Event(), threading.Event()
         monkeypatch.setattr(turns, "_SHORTEST_SECONDS", 0)
         monkeypatch.setitem(HANDLERS, "model.export", lambda s, p: s.view(p).ask(self))
 
     def __call__(self, engine):
         before = engine.index.names("entity")
+        self.runs += 1
         self.started.set()
         deadline = time.monotonic() + PATIENCE
         while not self.released.is_set() and time.monotonic() < deadline:
-            milestone()
+            self.stop()
         return [before, engine.index.names("entity")]
 
 
-async def test_a_slow_question_gives_way_and_answers_for_one_state(join, model, monkeypatch):
-    slow, peer, other = Slow(monkeypatch), await join(), await join()
+def pause():
+    next(with_pauses([None]))
+
+
+async def test_a_question_that_pauses_goes_on_if_nothing_has_changed(join, model, monkeypatch):
+    slow, peer = Slow(monkeypatch, pause), await join()
+    await peer.call("model.open", path=str(model))
+    peer.send(request("slow", "model.export"))
+    assert await peer.entities() == ["apple", "pear"]
+    slow.released.set()
+    assert (await peer.receive())["id"] == "slow"
+    assert slow.runs == 1
+
+
+@pytest.mark.parametrize("stop", [milestone, pause])
+async def test_a_slow_question_gives_way_and_answers_for_one_state(join, model, monkeypatch, stop):
+    slow, peer, other = Slow(monkeypatch, stop), await join(), await join()
     await peer.call("model.open", path=str(model))
     peer.send(request("slow", "model.export"))
     assert await happens(slow.started)
@@ -134,10 +151,11 @@ async def test_a_slow_question_gives_way_and_answers_for_one_state(join, model, 
     assert (await peer.receive())["result"] == [["apple", "pear", "plum"]] * 2
 
 
+@pytest.mark.parametrize("stop", [milestone, pause])
 async def test_a_write_keeps_its_place_among_its_own_clients_requests(
-    join, model, tmp_path, monkeypatch
+    join, model, tmp_path, monkeypatch, stop
 ):
-    slow, peer, other = Slow(monkeypatch), await join(), await join()
+    slow, peer, other = Slow(monkeypatch, stop), await join(), await join()
     await peer.call("model.open", path=str(model))
     peer.send(request("slow", "model.export"))
     peer.send(request("write", "compile", out=str(tmp_path / "ours")))

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from uuid import uuid4
 
+from winze_engine import with_pauses
 from winze_engine.lineage.datasets import Dataset, Input
 from winze_protocol.messages import JsonObject
 
@@ -40,7 +41,7 @@ class Events:
                 "inputs": [self._dataset(table) for table in tables],
                 "outputs": [self._dataset(name, **self._lineage(self._datasets[name]))],
             }
-            for name, tables in inputs.items()
+            for name, tables in with_pauses(list(inputs.items()))
             if tables or name not in read
         ]
 

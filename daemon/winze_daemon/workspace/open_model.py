@@ -12,7 +12,7 @@ from pyls_jsonrpc.exceptions import JsonRpcException, JsonRpcRequestCancelled
 from winze_daemon.disk.committed_folders import History
 from winze_daemon.disk.watcher import Watcher
 from winze_daemon.errors import as_rpc_errors
-from winze_daemon.rpc.job import Job
+from winze_daemon.rpc.job import GaveWay, Job
 from winze_daemon.workspace.turns import Task, Turn, Turns
 from winze_daemon.workspace.workspace import Workspace
 from winze_engine import cancellable
@@ -81,19 +81,29 @@ class OpenModel:
     def _run(self, job: Job, work: Work, turn: Turn) -> object:
         def at_milestone() -> None:
             job.checkpoint()
-            turn.offer_if_over()
+            if turn.is_over():
+                raise GaveWay
 
-        self._workspace.job, self._workspace.turn = job, turn
+        def at_pause() -> None:
+            job.checkpoint()
+            if turn.is_over():
+                before = workspace.state()
+                turn.let_others_run()
+                if workspace.state() != before:
+                    raise GaveWay
+
+        workspace = self._workspace
+        paused = workspace.job, workspace.turn
+        workspace.job, workspace.turn = job, turn
         try:
-            with as_rpc_errors(), cancellable(job.checkpoint, at_milestone):
+            with as_rpc_errors(), cancellable(job.checkpoint, at_milestone, at_pause):
                 with suppress(MemoryError):
-                    return work(self._workspace)
+                    return work(workspace)
                 # It may have stopped anywhere, and the other models need the room.
-                self._workspace.forget()
+                workspace.forget()
                 raise MemoryError
         finally:
-            # Or the finished job would keep its result alive.
-            self._workspace.job, self._workspace.turn = Job(), Turn()
+            workspace.job, workspace.turn = paused
 
     def _wake(self) -> None:
         if not self._is_woken:

@@ -8,7 +8,7 @@ import msgspec
 from winze_daemon.disk.committed_folders import CommittedFolder
 from winze_daemon.disk.git import repository_of
 from winze_daemon.errors import BaseRefused
-from winze_daemon.rpc.job import Job
+from winze_daemon.rpc.job import GaveWay, Job
 from winze_daemon.workspace.workspace import Workspace
 from winze_engine import CLASSES, BaseHasErrors, Engine
 from winze_protocol.review import Class, Plan
@@ -43,7 +43,8 @@ def engine_of(workspace: Workspace, base: Path | Job | None) -> Engine | None:
         return workspace.engine_in(base) if base else None
     while not wait([base], _SECONDS_BETWEEN_CHECKPOINTS).done:
         workspace.job.checkpoint()
-        workspace.turn.offer()
+        if workspace.turn.is_wanted():
+            raise GaveWay
     folder = base.result()
     assert isinstance(folder, CommittedFolder)
     return workspace.engine_at(folder)

@@ -1,7 +1,8 @@
 """Taking turns on a model's thread, so that a slow request does not hold up the others.
 
-Work that gives way is dropped, and later run again from its start. So it answers for one state of
-the files, and it loses little, because the engine keeps what it has worked out.
+At a milestone, work gives way: it is dropped, and later run again from its start. That loses
+little, because the engine keeps what it has worked out. At a pause, the others run while it waits,
+and it starts again only if they changed the model. So it answers for one state of the files.
 """
 
 import threading
@@ -21,8 +22,13 @@ _GROWTH = 1 / 8
 class Turn:
     """One run of some work. Its times are those of the processor."""
 
-    def __init__(self, is_wanted: Callable[[], bool] = lambda: False, spent: float = 0) -> None:
-        self._is_wanted = is_wanted
+    def __init__(
+        self,
+        others: Callable[[], list["Task"]] = list,
+        run_others: Callable[[], None] = lambda: None,
+        spent: float = 0,
+    ) -> None:
+        self._others, self._run_others, self._spent = others, run_others, spent
         self._length = _SHORTEST_SECONDS + spent * _GROWTH
         self._start = time.thread_time()
         self._end: float | None = None
@@ -35,22 +41,27 @@ class Turn:
         """Call it before doing what must not be done twice, such as a write."""
         self._is_kept = True
 
-    def offer(self) -> None:
-        """Give way now, if other work is waiting."""
-        if not self._is_kept and self._is_wanted():
-            raise GaveWay
+    def is_wanted(self) -> bool:
+        return not self._is_kept and bool(self._others())
 
-    def offer_if_over(self) -> None:
+    def is_over(self) -> bool:
         elapsed = self.elapsed()
         if self._end is None:
-            # All up to here will be done again, so at least as much must be gained.
+            # All up to here may be done again, so at least as much must be gained.
             self._end = 2 * elapsed + self._length
-        if elapsed >= self._end:
-            self.offer()
-            self._end = elapsed + _SHORTEST_SECONDS
+        if elapsed < self._end:
+            return False
+        self._end = elapsed + _SHORTEST_SECONDS
+        # Not for work that is slower still, whose turns are longer.
+        spent = self._spent + elapsed
+        return not self._is_kept and any(other.spent < spent for other in self._others())
+
+    def let_others_run(self) -> None:
+        self._run_others()
+        self._end = self.elapsed() + self._length
 
 
-@dataclass
+@dataclass(eq=False)
 class Task:
     run: Callable[[Turn], None]
     client: object
@@ -66,6 +77,7 @@ class Turns:
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix=name)
         self._waiting: deque[Task] = deque()
         self._lock = threading.Lock()
+        self._is_paused = False
 
     def add(self, task: Task) -> None:
         """For any thread. Raises RuntimeError after `close`."""
@@ -88,7 +100,7 @@ class Turns:
             return self._waiting.popleft() if self._waiting else None
 
     def _run(self, task: Task) -> None:
-        turn = Turn(lambda: self._is_in_the_way(task), task.spent)
+        turn = Turn(lambda: self._ahead_of(task), lambda: self._pause(task), task.spent)
         try:
             task.run(turn)
         except GaveWay:
@@ -97,9 +109,23 @@ class Turns:
                 ahead, behind = self._parted_by(task)
                 self._waiting = deque([*ahead, task, *behind])
 
-    def _is_in_the_way(self, task: Task) -> bool:
+    def _pause(self, task: Task) -> None:
+        """Only one task at a time, since the others run on top of its stack."""
+        if self._is_paused:
+            return
+        self._is_paused = True
+        try:
+            for _ in self._ahead_of(task):
+                first = self._ahead_of(task)[0]  # Anew, since one that gives way goes back in line.
+                with self._lock:
+                    self._waiting.remove(first)
+                self._run(first)
+        finally:
+            self._is_paused = False
+
+    def _ahead_of(self, task: Task) -> list[Task]:
         with self._lock:
-            return bool(self._parted_by(task)[0])
+            return self._parted_by(task)[0]
 
     def _parted_by(self, task: Task) -> tuple[list[Task], list[Task]]:
         """The waiting tasks that may overtake it, and those that must stay behind it."""

@@ -96,6 +96,10 @@ class Workspace:
             gc.freeze()  # Or each full collection would walk the whole model.
         return self._engine
 
+    def state(self) -> object:
+        """Equal for as long as the engine holds the same."""
+        return self._engine, self._engine.revision
+
     def engine_at(self, folder: CommittedFolder) -> Engine | None:
         """This model in a commit, if it is there."""
         return self._committed.engine(folder, partial(self.job.progress, "loading the base"))

@@ -33,6 +33,8 @@ class Index(Memo):
         """A file that `like` has too, with the same text, is not parsed again."""
         super().__init__()
         self._like = like
+        # Grows with any change to a text or to another input.
+        self.revision = 0
         self.texts: dict[str, bytes | Unreadable] = {}
         self.files: dict[str, ParsedFile] = {}
         self.faulty_files: set[str] = set()
@@ -75,7 +77,7 @@ class Index(Memo):
         self._externals.pop(folder, None)
         if other is not None:
             self._externals[folder] = other
-        self._give_back()
+        self._note_change()
         self.invalidate("external", folder)
 
     def given(self, name: str) -> Any | None:
@@ -86,7 +88,7 @@ class Index(Memo):
     def give(self, name: str, value: object) -> None:
         if value != self._given.get(name):
             self._given[name] = value
-            self._give_back()
+            self._note_change()
             self.invalidate("given", name)
 
     def names(self, kind: str) -> list[str]:
@@ -111,6 +113,7 @@ class Index(Memo):
                 del self.texts[path]
             else:
                 self.texts[path] = data
+            self.revision += 1
             self._unparsed.add(path)
             self._size.note_text(path, data)
 
@@ -150,7 +153,8 @@ class Index(Memo):
             if self._given.get(name) != other._given.get(name):
                 yield "given", name
 
-    def _give_back(self) -> None:
+    def _note_change(self) -> None:
+        self.revision += 1
         for family in self._families:
             family.give_back()
 
@@ -173,7 +177,7 @@ class Index(Memo):
     def _replace(self, changed: dict[str, ParsedFile | None]) -> None:
         """All at once, so that a declaration which only moves is never seen to be gone."""
         if changed:
-            self._give_back()
+            self._note_change()
         arrivals: dict[Key, list[Site]] = {}
         for path, parsed in changed.items():
             self.faulty_files.discard(path)

@@ -11,7 +11,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
 from msgspec import Struct
 
-from winze_engine.cancelling import milestone
+from winze_engine.cancelling import checkpoint, milestone
 from winze_engine.incremental.bags import Bag, added, removed
 
 # What queries read from outside: a topic, and a name within it.
@@ -119,7 +119,7 @@ class Memo:
         node.state = _CLEAN
 
     def _run(self, node: _Node) -> None:
-        milestone()
+        checkpoint()
         compute, args = node.table.compute, (node.key,) if node.table.has_one_argument else node.key
         assert compute
         if self.trace:
@@ -204,6 +204,7 @@ class Family(Generic[K, V]):
         """Bring `values` up to date. A key that joins or leaves must first be put in `stale`."""
         memo, table = self._memo, self._table
         for key in list(self.stale):
+            milestone()
             node, is_member = table.nodes.get(key) or table.add(key), self._is_member(key)
             self._store(key, memo._read(node) if is_member else None)
             # What read nothing can never change, and needs no node.

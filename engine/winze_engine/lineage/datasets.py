@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from winze_engine.cancelling import with_checkpoints
+from winze_engine.cancelling import with_pauses
 from winze_engine.lineage.edge import Influence
 from winze_engine.lineage.graph import Graph
 from winze_engine.model.built_tables import built_table
 from winze_engine.model.dependencies import behind_source
 from winze_engine.model.locations import has_location, location_of
-from winze_engine.model.tables import all_tables, known_table
+from winze_engine.model.tables import known_table, named_tables
 from winze_selectors import ENDS, Ref, Relation, column_of, parse_ref, table_of
 
 
@@ -38,10 +38,11 @@ class Dataset(Struct, frozen=True):
 
 def datasets_of(graph: Graph) -> Iterator[Dataset]:
     """Only what is in the warehouse."""
-    for table in with_checkpoints(all_tables(graph.index)):
-        known, name = known_table(graph.index, table), _stored_name(graph, table)
+    for table in with_pauses(list(named_tables(graph.index))):
+        if (known := known_table(graph.index, table)) is None:
+            continue
         is_stored = graph.is_whole_table(str(table)) and not _is_unstored(graph, str(table))
-        if known and is_stored and not _is_another(graph, table):
+        if is_stored and not _is_another(graph, table):
             passed: list[str] = []
             fields = tuple(
                 Field(column, about.type, _inputs(graph, [str(table.with_column(column))], passed))
@@ -49,7 +50,7 @@ def datasets_of(graph: Graph) -> Iterator[Dataset]:
             )
             # What picks the rows of an ephemeral model picks those of its readers.
             inputs = _inputs(graph, [str(table), *dict.fromkeys(passed)], None)
-            yield Dataset(name, fields, inputs)
+            yield Dataset(_stored_name(graph, table), fields, inputs)
 
 
 def _inputs(graph: Graph, selectors: list[str], passed: list[str] | None) -> tuple[Input, ...]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from winze_engine.cancelling import checkpoint
+from winze_engine.cancelling import with_pauses
 from winze_engine.diagnostics import BadRequest, suggest
 from winze_engine.lineage.edge import Edge, Influence
 from winze_engine.lineage.graph import Direction, Graph
@@ -178,8 +178,7 @@ class _Search:
     def _spread(self, steps: Callable[[str], Iterator[_Step]], is_indirect: bool) -> None:
         # The list grows as the search goes. Sorted, or the order of edits would show.
         for depth, objects in enumerate(self._at_depth, 1):
-            checkpoint()
-            for step in (step for nearer in sorted(objects) for step in steps(nearer)):
+            for step in (step for nearer in with_pauses(sorted(objects)) for step in steps(nearer)):
                 is_new = (is_indirect, step.edge.mapping, step.further) not in self._rows
                 if is_new and self._max_depth is not None and depth > self._max_depth:
                     self.is_truncated = True

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from msgspec import Struct, structs
 
+from winze_engine.cancelling import milestone
 from winze_engine.diagnostics import Invalid
 from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
@@ -101,6 +102,7 @@ def _table_groups(index: Index) -> list[Group]:
     schemas: dict[Ref, list[str]] = {}
     columns: list[Group] = []
     for table in named_tables(index):
+        milestone()
         if (groups := _column_groups(index, table)) is not None:
             schemas.setdefault(structs.replace(table, table=""), []).append(table.table)
             columns += groups

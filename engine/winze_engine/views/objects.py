@@ -1,6 +1,6 @@
 """Finds the model's objects by kind and by selector."""
 
-from winze_engine.cancelling import with_checkpoints
+from winze_engine.cancelling import with_pauses
 from winze_engine.diagnostics import BadRequest, Place, suggest
 from winze_engine.incremental.index import Index
 from winze_engine.model.asking.dimensions import shared_dimensions
@@ -8,7 +8,7 @@ from winze_engine.model.built_tables import KnownColumn, is_source
 from winze_engine.model.handwritten.joined import joined
 from winze_engine.model.kinds import KINDS
 from winze_engine.model.steps.steps import entity_names, find_entity, writer_of
-from winze_engine.model.tables import all_tables, known_table
+from winze_engine.model.tables import known_table, named_tables
 from winze_engine.views.declared import as_written
 from winze_engine.views.describe import DESCRIBERS
 from winze_engine.views.plain import Plain, present
@@ -22,8 +22,9 @@ NAMED_KINDS = [kind for kind in LISTED.values() if kind != "table"]
 
 def objects_of(index: Index, kind: str) -> list[Plain]:
     if kind == "table":
-        return [table_or_column(index, table)[0] for table in with_checkpoints(all_tables(index))]
-    found = (_named(index, kind, name) for name in with_checkpoints(names_of(index, kind)))
+        tables = with_pauses(list(named_tables(index)))
+        return [table_or_column(index, table)[0] for table in tables if known_table(index, table)]
+    found = (_named(index, kind, name) for name in with_pauses(names_of(index, kind)))
     return [described for described, _ in filter(None, found)]
 
 
