@@ -14,7 +14,7 @@ from tests.support import ROOT, engine_of
 from winze_engine import Asked
 from winze_engine.diagnostics import Invalid
 from winze_engine.model.kinds import KINDS
-from winze_engine.model.values.transforms import Call, check_chain
+from winze_engine.model.values.chains import Call, check_chain
 from winze_engine.model.values.types import TIMESTAMP
 from winze_engine.sql.asking.warehouse import Warehouse
 from winze_engine.sql.checks import guard_query

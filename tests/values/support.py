@@ -7,9 +7,9 @@ from functools import cache, partial
 from importlib.util import find_spec
 from itertools import count
 
+from winze_engine.model.values.chains import check_chain
 from winze_engine.model.values.column_type_syntax import read_column_type
 from winze_engine.model.values.paths import parse_path
-from winze_engine.model.values.transforms import check_chain
 from winze_engine.model.values.types import STRING, VARIANT, parse_type
 from winze_engine.sql.query import Query, Stage
 from winze_engine.sql.scalars.extraction import Extraction

@@ -19,8 +19,8 @@ from tests.values.support import (
     type_name,
 )
 from winze_engine.diagnostics import Invalid
+from winze_engine.model.values.chains import EPOCH_SECONDS
 from winze_engine.model.values.paths import Path, parse_path
-from winze_engine.model.values.transforms import EPOCH_SECONDS
 from winze_engine.model.values.types import STRING, VARIANT
 from winze_engine.sql.dialects import DIALECTS
 from winze_engine.sql.scalars import reading

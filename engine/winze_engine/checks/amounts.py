@@ -10,14 +10,8 @@ from winze_engine.model.entities.catalog import canonical_field
 from winze_engine.model.entities.entities import Field
 from winze_engine.model.expressions.powers import Powers, combined, powers_of
 from winze_engine.model.metrics.marts import Mart
-from winze_engine.model.metrics.metrics import (
-    Derived,
-    Metric,
-    Ratio,
-    Simple,
-    made_of,
-    metric,
-)
+from winze_engine.model.metrics.metrics import Derived, Metric, Ratio, Simple, metric
+from winze_engine.model.metrics.needs import made_of
 from winze_engine.model.relationships import Reconciliation, Side
 from winze_engine.model.resolving import Findings
 from winze_engine.model.steps.steps import find_entity

@@ -13,8 +13,8 @@ from winze_engine.drafting.tables import Seen, Table, is_addressable
 from winze_engine.drafting.times import ISO_TIME, WHICH_ZONE, count_guess, time_guess
 from winze_engine.model.names import INGESTION_COLUMNS
 from winze_engine.model.sources.loaders import LOADERS
+from winze_engine.model.values.chains import cast_usage
 from winze_engine.model.values.paths import Path, spell_members
-from winze_engine.model.values.transforms import cast_usage
 from winze_engine.model.values.types import (
     BOOL,
     MAX_PRECISION,

@@ -10,7 +10,8 @@ from winze_engine.model.entities.entities import entity
 from winze_engine.model.externals import settings
 from winze_engine.model.metrics.exposures import exports, exposure
 from winze_engine.model.metrics.marts import date_dimension, mart
-from winze_engine.model.metrics.metrics import metric, template
+from winze_engine.model.metrics.metrics import metric
+from winze_engine.model.metrics.needs import template
 from winze_engine.model.metrics.rollups import rollup
 from winze_engine.model.relationships import coverage, reconciliation, relationship
 from winze_engine.model.resolving import Resolver

@@ -1,33 +1,29 @@
 """How a mapping differs."""
 
 from collections.abc import Iterator
-from decimal import Decimal
 
 from msgspec import structs
 
 from winze_engine.diagnostics import Steps
 from winze_engine.model import names
 from winze_engine.model.entities.entities import Entity
-from winze_engine.model.entities.rules import FieldRule
 from winze_engine.model.sources.amounts import Amount
-from winze_engine.model.sources.fields import Computation, FieldValue, Reading
-from winze_engine.model.sources.formulas import Formula, with_bare_paths
+from winze_engine.model.sources.fields import FieldValue
 from winze_engine.model.sources.mappings import Mapping
 from winze_engine.model.sources.rates import RateTable
 from winze_engine.model.steps.steps import find_entity
+from winze_engine.model.values.chains import Call
 from winze_engine.model.values.denominations import Denomination
-from winze_engine.model.values.transforms import Call, Chain
 from winze_engine.plan.differences import (
-    Class,
     Difference,
     Versions,
     any_other,
     became,
-    formula,
     noted,
-    shown,
 )
-from winze_engine.plan.entities import columns_of, moved_by_rule, rows_of
+from winze_engine.plan.entities import columns_of, rows_of
+from winze_engine.plan.field_rules import rule_difference
+from winze_engine.plan.field_values import meaning_of, value_differences
 from winze_engine.plan.history import redacted_by, redactions
 
 
@@ -78,27 +74,20 @@ def mapping_differences(versions: Versions, old: Mapping, new: Mapping) -> Itera
         at = ("key" if field in entity.key else "fields", field)
         if before and after:
             before = _as_named_now(versions, entity.name, before)
-            yield from _value_differences(entity, field, before, after, at)
+            yield from value_differences(entity, field, before, after, at)
             amounts = old.amounts.get(old_name), new.amounts.get(field)
             parses = bool(after.chain and after.chain.parses_a_number)
             yield from _currency_differences(versions, entity.name, field, *amounts, at, parses)
         elif before or after:
             detail = f"{'now' if after else 'no longer'} maps `{field}`"
+            moves = columns_of(entity.name, field)
             if old_name:
-                yield Difference(
-                    "restating", detail, at, columns_of(entity.name, field), entity.name
-                )
-            elif after and _may_reject(entity, after):
-                detail += ", and rejects the rows in which it cannot be read"
-                yield Difference("additive", detail, at, rows_of(entity.name))
-            elif entity.keeps_versions:
-                detail += ", whose changes make more versions"
-                yield Difference("additive", detail, at, rows_of(entity.name))
+                yield Difference("restating", detail, at, moves, entity.name)
             else:
-                yield Difference("additive", detail, at)
+                yield _new_field(entity, after, detail, at)
         rules = old.rules.get(old_name, ()), new.rules.get(field, ())
         if rules[0] != rules[1]:
-            yield _rule_difference(entity, field, *rules, (*at, "quality"), is_new=not old_name)
+            yield rule_difference(entity, field, *rules, (*at, "quality"), is_new=not old_name)
     for column in sorted(set(old.older_rows_lack) ^ set(new.older_rows_lack)):
         when = "now" if column in new.older_rows_lack else "no longer"
         detail = f"{when} reads `{column}` as NULL in the archived rows that never had it"
@@ -108,26 +97,15 @@ def mapping_differences(versions: Versions, old: Mapping, new: Mapping) -> Itera
     notes = ("unmapped", "freshness")
     yield from noted(old, new, *notes)
     # Its source is compared once, for all that read it.
-    handled = (
-        "name",
-        "source",
-        "fields",
-        "rules",
-        "older_rows_lack",
-        "where",
-        "each",
-        "per",
-        "amounts",
-        "rates",
-        *notes,
-    )
+    of_rows = ("source", "older_rows_lack", "where", "each", "per")
+    handled = ("name", *of_rows, "fields", "rules", "amounts", "rates", *notes)
     yield from any_other(old, new, rows_of(entity.name), *handled)
 
 
 def _selection_differences(versions: Versions, old: Mapping, new: Mapping) -> Iterator[Difference]:
     """Of the keys that say which rows there are."""
     rows = rows_of(new.entity)
-    if _meaning(old.where) != _meaning(new.where):
+    if meaning_of(old.where) != meaning_of(new.where):
         detail = became("filter", old.where, new.where)
         yield Difference("restating", detail, ("where",), rows, new.entity, names_metrics=True)
     if old.each != new.each:
@@ -193,163 +171,11 @@ def _rates_text(rates: RateTable) -> str:
     return f"{rates.relation}({', '.join(rates.columns.values())})"
 
 
-def _meaning(condition: Formula | None) -> object:
-    return condition and (_over_paths(condition), _input_types(condition))
-
-
-def _may_reject(entity: Entity, value: FieldValue) -> bool:
-    return value.can_fail and entity.quarantine is not None
-
-
-def _value_differences(
-    entity: Entity, field: str, old: FieldValue, new: FieldValue, at: Steps
-) -> Iterator[Difference]:
-    if detail := _what_changed(old, new):
-        severity: Class = "breaking" if field in entity.key else "restating"
-        subject = f"the key field `{field}`" if field in entity.key else f"`{field}`"
-        moves = columns_of(entity.name, field)
-        if entity.is_incremental:
-            detail += ", in its archived rows too"
-        yield Difference(severity, f"{subject} {detail}", at, moves, entity.name)
-    elif old.chain and new.chain and old.chain.calls != new.chain.calls:
-        yield Difference("widening", f"`{field}` is read with more digits", at, (), entity.name)
-    elif isinstance(old, Computation) and isinstance(new, Computation) and _way(old) != _way(new):
-        severity = "restating" if "step" in (old.way, new.way) else "additive"
-        yield Difference(
-            severity, f"`{field}` uses `{_way(new)}` for `{_way(old)}`, with one formula", at
-        )
-    if type(old) is type(new):
-        handled = (
-            "path",
-            "fallbacks",
-            "chain",
-            "way",
-            "name",
-            "recipe",
-            "inputs",
-            "direct",
-            "zone_in",
-        )
-        for other in any_other(old, new, columns_of(entity.name, field), *handled):
-            yield structs.replace(other, at=at)
-    before, after = (
-        value.direct if isinstance(value, Computation) else None for value in (old, new)
-    )
-    if before != after:
-        detail, moves = (
-            became(f"direct path for `{field}`", before, after),
-            columns_of(entity.name, field + names.DIRECT),
-        )
-        if before is None:
-            rejecting = rows_of(entity.name) if entity.quarantine else ()
-            yield Difference("additive", detail, at, rejecting)
-        else:
-            yield Difference("restating" if after else "breaking", detail, at, moves, entity.name)
-
-
-def _way(value: Computation) -> str:
-    return value.name or value.way
-
-
-def _what_changed(old: FieldValue, new: FieldValue) -> str | None:
-    if isinstance(old, Reading) and isinstance(new, Reading):
-        if old.paths != new.paths:
-            before_paths, paths = (" or ".join(f"`{p}`" for p in v.paths) for v in (old, new))
-            return f"is read from {paths}, not {before_paths}"
-        return _chain_changed(old.chain, new.chain)
-    if not (isinstance(old, Computation) and isinstance(new, Computation)):
-        return f"is now {'derived' if isinstance(new, Computation) else 'read directly'}"
-    before, after = old.recipe, new.recipe
-    if _over_paths(old) != _over_paths(new):
-        if formula(before.expression) == formula(after.expression):
-            return f"is derived from {shown(new.inputs)}, not {shown(old.inputs)}"
-        # A constant whose field is widened has another type, and the same value.
-        if not (old.way == new.way == "value" and _formula_text(old) == _formula_text(new)):
-            return f"is derived as {shown(_formula_text(new))}, not {shown(_formula_text(old))}"
-    if old.local_zone != new.local_zone:
-        return f"is read in {shown(new.local_zone or 'UTC')}, not {shown(old.local_zone or 'UTC')}"
-    if _input_types(old) != _input_types(new) or before.type.scale != after.type.scale:
-        return "is derived with other types"
-    as_it_is = Chain((), after.type)
-    return _chain_changed(old.chain or as_it_is, new.chain or as_it_is)
-
-
-def _chain_changed(old: Chain, new: Chain) -> str | None:
-    if _gives_the_same(old, new):
-        return None
-    if _spelled(old) == _spelled(new):
-        return "passes through a macro step that now computes something else"
-    return f"is transformed by {_spelled(new)}, not {_spelled(old)}"
-
-
-def _formula_text(value: Computation) -> str:
-    if value.way == "hash":
-        parts = (node.text for node in value.recipe.expression.tree.walk() if node.op == "column")
-        # Each is there for its length and for its text.
-        return f"hash({', '.join(list(parts)[::2])})"
-    return with_bare_paths(value.recipe, value.inputs)
-
-
-def _over_paths(value: Computation | Formula) -> object:
-    """Its formula, whatever the inputs are called."""
-    return formula(value.recipe.expression, lambda alias: str(value.inputs[alias]))
-
-
-def _input_types(value: Computation | Formula) -> set[object]:
-    return {(value.inputs[alias], type) for alias, type in dict(value.recipe.inputs).items()}
-
-
-def _gives_the_same(old: Chain, new: Chain) -> bool:
-    """For every value that the old one could read."""
-
-    def covers(before: Call, after: Call) -> bool:
-        if not before.name == after.name == "to_decimal":
-            return before == after
-        return before.args[1] == after.args[1] and int(before.args[0]) <= int(after.args[0])
-
-    return len(old.calls) == len(new.calls) and all(map(covers, old.calls, new.calls))
-
-
-def _spelled(chain: Chain) -> str:
-    calls = tuple(f"{c.name}({', '.join(c.args)})" if c.args else c.name for c in chain.calls)
-    return shown(calls) if calls else "nothing"
-
-
-def _rule_difference(
-    entity: Entity,
-    field: str,
-    old: tuple[FieldRule, ...],
-    new: tuple[FieldRule, ...],
-    at: Steps,
-    is_new: bool,
-) -> Difference:
-    changed = set(old) ^ set(new)
-    detail = f"the rules on `{field}` changed: {', '.join(sorted({rule.test for rule in changed}))}"
-    outcomes = [rule.on_fail for rule in changed]
-    # Where none is written, a failed cast is quarantined.
-    was_implicit = entity.quarantine and any(rule.test == "coercible" for rule in changed)
-    if was_implicit:
-        outcomes.append("quarantine")
-    if is_new and "quarantine" not in outcomes:
-        return Difference("additive", detail, at)
-    is_looser = was_implicit or any(
-        rule.on_fail == "quarantine" and not any(_is_as_strict(other, rule) for other in new)
-        for rule in old
-    )
-    moves = moved_by_rule(entity.name, *outcomes)
-    return Difference("restating", detail, at, moves, entity.name if is_looser else None)
-
-
-def _is_as_strict(new: FieldRule, old: FieldRule) -> bool:
-    if new.test != old.test or new.on_fail == "flag":
-        return False
-    if new.test == "in_set":
-        return set(new.values) <= set(old.values)
-    if not new.test.endswith(("_min", "_max")):
-        return (new.values, new.pattern) == (old.values, old.pattern)
-    if new.test.endswith("_min"):
-        low, high = old.values[0], new.values[0]
+def _new_field(entity: Entity, value: FieldValue | None, detail: str, at: Steps) -> Difference:
+    if value and value.can_fail and entity.quarantine:
+        detail += ", and rejects the rows in which it cannot be read"
+    elif entity.keeps_versions:
+        detail += ", whose changes make more versions"
     else:
-        low, high = new.values[0], old.values[0]
-    are_numbers = "-" not in low[1:] + high[1:]
-    return Decimal(low) <= Decimal(high) if are_numbers else low <= high
+        return Difference("additive", detail, at)
+    return Difference("additive", detail, at, rows_of(entity.name))

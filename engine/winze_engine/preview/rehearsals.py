@@ -12,7 +12,7 @@ from winze_engine.model.metrics.marts import mart
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.privacy import Privacy
 from winze_engine.model.testing.tests import ABOUT_A_REJECT, Expected, Subject, Test, model_test
-from winze_engine.model.values.transforms import cast_chain
+from winze_engine.model.values.chains import cast_chain
 from winze_engine.preview.bronze import Bronze, bronze_tables
 from winze_engine.preview.listings import (
     Listing,

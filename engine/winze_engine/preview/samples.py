@@ -9,9 +9,9 @@ from winze_engine.incremental.index import Index
 from winze_engine.model.names import INGESTED_AT, LOAD_ID, ROW_ID
 from winze_engine.model.sources.sources import Source
 from winze_engine.model.testing.given import STEP_OUTPUT
+from winze_engine.model.values.chains import EPOCH_SECONDS, cast_chain
 from winze_engine.model.values.column_types import ANY, ColumnType
 from winze_engine.model.values.paths import Path
-from winze_engine.model.values.transforms import EPOCH_SECONDS, cast_chain
 from winze_engine.model.values.types import STRING
 from winze_engine.sql.dialects import DUCKDB
 from winze_engine.sql.scalars import casts, reading

@@ -7,8 +7,8 @@ from winze_engine.model.entities.entities import ExpressionRule, Field
 from winze_engine.model.pipelines import OnField, Pipeline, Reference, Rule, Unreadable
 from winze_engine.model.sources.fields import Reading
 from winze_engine.model.sources.mappings import Mapping
+from winze_engine.model.values.chains import cast_chain
 from winze_engine.model.values.paths import Path, overlap
-from winze_engine.model.values.transforms import cast_chain
 from winze_engine.model.values.types import STRING
 from winze_engine.preview.script import ScriptWriter
 from winze_engine.sql.entities import columns

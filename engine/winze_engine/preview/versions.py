@@ -9,7 +9,8 @@ from msgspec import Struct, structs
 from winze_engine.diagnostics import BadRequest
 from winze_engine.incremental.index import Index
 from winze_engine.model.dependencies import upstream_of
-from winze_engine.model.metrics.metrics import Simple, made_of, metric
+from winze_engine.model.metrics.metrics import Simple, metric
+from winze_engine.model.metrics.needs import made_of
 from winze_engine.model.names import VALID_FROM, VALID_TO
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.privacy import Privacy

@@ -2,8 +2,8 @@
 
 from winze_engine.model.entities.entities import Entity, ExpressionRule
 from winze_engine.model.steps.steps import Step
+from winze_engine.model.values.chains import cast_chain
 from winze_engine.model.values.paths import Path
-from winze_engine.model.values.transforms import cast_chain
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.entities.rules import expression_violation

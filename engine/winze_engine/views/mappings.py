@@ -6,8 +6,9 @@ from winze_engine.incremental.index import Index
 from winze_engine.model.expressions.expressions import spelled
 from winze_engine.model.sources.fields import FieldValue, Reading
 from winze_engine.model.sources.mappings import Mapping
+from winze_engine.model.values.chains import Chain
 from winze_engine.model.values.paths import Path
-from winze_engine.model.values.transforms import TRANSFORMS, Chain
+from winze_engine.model.values.transforms import TRANSFORMS
 from winze_engine.syntax.specs.mappings import KeyMappingSpec, MappingDocument
 from winze_engine.views.plain import Plain, as_plain, present
 from winze_engine.views.rules import describe_rule

@@ -6,7 +6,8 @@ from winze_engine.diagnostics import BadRequest, listed, suggest
 from winze_engine.incremental.index import Index
 from winze_engine.model.metrics.flattening import BASE, MartColumn
 from winze_engine.model.metrics.marts import Mart, marts_read_by
-from winze_engine.model.metrics.metrics import Simple, made_of, metric
+from winze_engine.model.metrics.metrics import Simple, metric
+from winze_engine.model.metrics.needs import made_of
 from winze_engine.model.metrics.periods import DATE_UNITS
 from winze_engine.model.steps.steps import find_entity
 from winze_engine.model.values.types import VARIANT

@@ -11,7 +11,8 @@ from winze_engine.model.asking.asked import Asked, Figure, Formula, Plan, Sort
 from winze_engine.model.asking.binding import Binder
 from winze_engine.model.asking.timing import check_offsets
 from winze_engine.model.metrics.marts import Mart, mart, marts_serving, stand_in_mart
-from winze_engine.model.metrics.metrics import Derived, Metric, Ratio, Simple, made_of, metric
+from winze_engine.model.metrics.metrics import Derived, Metric, Ratio, Simple, metric
+from winze_engine.model.metrics.needs import made_of
 from winze_engine.model.metrics.periods import LookBack
 from winze_engine.model.values.nodes import Node
 from winze_engine.syntax.specs.metrics import FilterSpec

@@ -1,6 +1,7 @@
 """An entity: what the data means, whichever source it comes from."""
 
 import re
+from collections.abc import Collection
 
 from msgspec import Struct
 
@@ -156,14 +157,10 @@ def entity(index: Index, name: str, spec: EntitySpec, found: Findings) -> Entity
     columns = {field.name: field.type for field in fields.values()}
     _check_determined(spec, columns, found)
     if spec.dedupe or spec.quarantine:
-        for clash in sorted(f for f in fields if f.lower() in names.INGESTION_COLUMNS):
-            message = f"`{clash}` is a column that `dedupe` and `quarantine` add"
-            found.add("reserved-name", message, "remove or rename it", here.key("fields", clash))
+        _check_unreserved(bare, names.INGESTION_COLUMNS, "`dedupe` and `quarantine` add", found)
         columns |= names.INGESTION_COLUMNS
     if spec.scd == "type2":
-        for clash in sorted(f for f in fields if f.lower() in names.VERSION_COLUMNS):
-            message = f"`{clash}` is a column that `scd: type2` adds"
-            found.add("reserved-name", message, "remove or rename it", here.key("fields", clash))
+        _check_unreserved(bare, names.VERSION_COLUMNS, "`scd: type2` adds", found)
     if spec.materialization == "incremental_by_partition" and not spec.partition_by:
         message = "`incremental_by_partition` needs `partition_by`"
         help = "add `partition_by`, or use `incremental_by_key`"
@@ -233,6 +230,12 @@ def check_key(entity: Entity, place: Place, found: Findings) -> None:
         elif field and field.type and field.type.kind == "variant":
             message = f"`{part}` is a variant, and those cannot be compared"
             found.add("bad-key", message, "read the key out of it as a string", place.at(i))
+
+
+def _check_unreserved(entity: Entity, added: Collection[str], by: str, found: Findings) -> None:
+    for clash in sorted(name for name in entity.fields if name.lower() in added):
+        message = f"`{clash}` is a column that {by}"
+        found.add("reserved-name", message, "remove or rename it", found.here.key("fields", clash))
 
 
 def _check_renames(entity: Entity, found: Findings) -> None:
@@ -361,10 +364,8 @@ def _expression_rules(
             continue
         place = found.here.at("quality", i)
         if (first := first_named.setdefault(rule.name.lower(), place)) != place:
-            message, related = (
-                f"two rules are named `{rule.name}`",
-                [("the first", first.at("name"))],
-            )
+            message = f"two rules are named `{rule.name}`"
+            related = [("the first", first.at("name"))]
             found.add("duplicate-name", message, "rename one", place.at("name"), related)
         elif resolved := expression_rule(rule, columns, place, found):
             rules.append(resolved)

@@ -9,9 +9,7 @@ from msgspec import Struct
 from winze_engine.diagnostics import Invalid
 from winze_engine.model.expressions.functions import NAMED_FUNCTIONS
 from winze_engine.model.expressions.typing import assign_types
-from winze_engine.model.values.literals import parse_literal
-from winze_engine.model.values.nodes import Node
-from winze_engine.model.values.transforms import (
+from winze_engine.model.values.chains import (
     Call,
     Chain,
     MacroStep,
@@ -19,6 +17,8 @@ from winze_engine.model.values.transforms import (
     check_quotient_fits,
     unrounded_chain,
 )
+from winze_engine.model.values.literals import parse_literal
+from winze_engine.model.values.nodes import Node
 from winze_engine.model.values.types import BOOL, DATE, STRING, TIMESTAMP, VARIANT, Type
 
 __all__ = [

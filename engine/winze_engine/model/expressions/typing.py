@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from winze_engine.diagnostics import Invalid, counted, listed
 from winze_engine.model.expressions.functions import DATE_UNITS, FUNCTIONS, Signature
+from winze_engine.model.values.chains import INFERRED_NUMBER, QUOTIENT_SCALE, can_cast
 from winze_engine.model.values.literals import number_type, parse_literal
 from winze_engine.model.values.nodes import Node
 from winze_engine.model.values.patterns import check_capture, check_replacement, parse_pattern
-from winze_engine.model.values.transforms import INFERRED_NUMBER, QUOTIENT_SCALE, can_cast
 from winze_engine.model.values.types import (
     DATE,
     INT,

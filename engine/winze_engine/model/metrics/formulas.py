@@ -9,7 +9,7 @@ from winze_engine.model.expressions.expressions import Expression, parse_express
 from winze_engine.model.expressions.functions import COMPARISONS
 from winze_engine.model.metrics.periods import LookBack, offset_of
 from winze_engine.model.resolving import Findings
-from winze_engine.model.values.transforms import INFERRED_NUMBER
+from winze_engine.model.values.chains import INFERRED_NUMBER
 from winze_engine.model.values.types import BOOL
 from winze_engine.syntax.specs.metrics import DerivedSpec
 

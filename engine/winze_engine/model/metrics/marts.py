@@ -12,7 +12,8 @@ from winze_engine.model.entities.entities import Entity, Partition, grants_of, p
 from winze_engine.model.entities.storage import DEFAULT_STORAGE, Storage, storage_of
 from winze_engine.model.metrics.flattening import Flattening, Join, MartColumn
 from winze_engine.model.metrics.measures import Measure, measure_of
-from winze_engine.model.metrics.metrics import Derived, Metric, Ratio, Simple, made_of, metric
+from winze_engine.model.metrics.metrics import Derived, Metric, Ratio, Simple, metric
+from winze_engine.model.metrics.needs import made_of
 from winze_engine.model.resolving import Findings, resolver
 from winze_engine.model.steps.steps import find_entity, required_entity
 from winze_engine.model.values.literals import parse_literal, plain_number

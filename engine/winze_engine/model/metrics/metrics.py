@@ -1,13 +1,11 @@
 """A metric: one number, with the grain at which it is true and the ways it may be added up."""
 
-from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct, structs
 
 from winze_engine.diagnostics import Invalid, Place, listed
 from winze_engine.incremental.index import Index
-from winze_engine.incremental.memo import query
 from winze_engine.model import names
 from winze_engine.model.currencies import Currency
 from winze_engine.model.entities.catalog import canonical_field
@@ -17,17 +15,23 @@ from winze_engine.model.expressions.units import unit_of
 from winze_engine.model.metrics.additivity import agg_of, check_shape, implied_additivity, share_of
 from winze_engine.model.metrics.currency import currency_in
 from winze_engine.model.metrics.formulas import Input, read_formula, read_inputs
+from winze_engine.model.metrics.needs import (
+    made_of,
+    missing_fields,
+    suppliers,
+    template,
+    with_template,
+    written_metric,
+)
 from winze_engine.model.metrics.periods import Accumulation, accumulation_of
 from winze_engine.model.resolving import Findings, resolver
-from winze_engine.model.sources.mappings import mapping
-from winze_engine.model.steps.steps import find_entity, required_entity, step
+from winze_engine.model.steps.steps import find_entity, required_entity
 from winze_engine.syntax.specs.metrics import (
     Additivity,
     DerivedSpec,
     FilterSpec,
     MetricSpec,
     SemiAdditiveSpec,
-    TemplateSpec,
 )
 
 _MOST_DECIMALS = 30
@@ -106,87 +110,13 @@ class Derived(_Metric, frozen=True, kw_only=True):
 Metric = Simple | Ratio | Derived
 
 
-@resolver("template")
-def template(index: Index, name: str, spec: TemplateSpec, found: Findings) -> TemplateSpec:
-    """A template is checked through the metrics that use it."""
-    return spec
-
-
-def _with_template(index: Index, spec: MetricSpec) -> MetricSpec:
-    base = template(index, spec.template) if spec.template else None
-    if base is None:
-        return spec
-    left_out = [key for key in TemplateSpec.__struct_fields__ if getattr(spec, key) is None]
-    return structs.replace(spec, **{key: getattr(base, key) for key in left_out})
-
-
-@query
-def _written(index: Index, name: str) -> MetricSpec | None:
-    """Metrics look at each other through this, because they may do so in a circle."""
-    spec = index.spec("metric", name)
-    return spec and _with_template(index, spec)
-
-
-@query
-def suppliers(index: Index, canonical: str) -> dict[str, str]:
-    """For each entity whose rows hold the canonical field, the field that does."""
-    supplied: dict[str, str] = {}
-    for kind, name in index.linked("canonical", canonical):
-        if kind == "step":
-            wired = step(index, name)
-            fields = [(o, f) for o in (wired.outputs.values() if wired else ()) for f in o.fields]
-        else:
-            declared, sources = find_entity(index, name), mapping.linked(index, "mappings", name)
-            mapped = sorted({field for source in sources for field in source.fields})
-            fields = [(declared, field) for field in mapped] if declared else []
-        for owner, field in fields:
-            if owner.fields[field].canonical == canonical:
-                supplied.setdefault(owner.name, field)
-    return dict(sorted(supplied.items()))
-
-
-def _components(spec: MetricSpec) -> list[str]:
-    if spec.derived:
-        return [given.metric for given in spec.derived.inputs.values()]
-    return [spec.ratio.numerator, spec.ratio.denominator] if spec.ratio else []
-
-
-def _needs(spec: MetricSpec) -> list[str]:
-    return [*(spec.requires_metrics or ()), *_components(spec)]
-
-
-def _reached(
-    index: Index, start: MetricSpec, step: Callable[[MetricSpec], list[str]]
-) -> dict[str, MetricSpec]:
-    reached: dict[str, MetricSpec] = {}
-    waiting = step(start)
-    while waiting:
-        name = waiting.pop()
-        if name not in reached and (spec := _written(index, name)):
-            reached[name] = spec
-            waiting += step(spec)
-    return reached
-
-
-def made_of(index: Index, name: str) -> list[str]:
-    """The metric, and every one that it is computed from, at any depth."""
-    spec = _written(index, name)
-    return sorted({name, *(_reached(index, spec, _components) if spec else ())})
-
-
-def _missing(index: Index, spec: MetricSpec) -> tuple[str, ...]:
-    specs = [spec, *_reached(index, spec, _needs).values()]
-    required = {name for needs in specs for name in needs.requires or ()}
-    return tuple(name for name in sorted(required) if not suppliers(index, name))
-
-
 @resolver("metric")
 def metric(index: Index, name: str, own: MetricSpec, found: Findings) -> Metric:
     here = found.here
     found.attempt(here, names.check_plain_name, name)
     if own.template and not template.required(index, own.template, here.at("template"), found):
         return Simple(name=name)
-    spec = _with_template(index, own)
+    spec = with_template(index, own)
 
     def at(key: str, *steps: Any) -> Place:
         inherited = getattr(own, key) is None and getattr(spec, key) is not None
@@ -195,7 +125,7 @@ def metric(index: Index, name: str, own: MetricSpec, found: Findings) -> Metric:
     for i, required in enumerate(spec.requires or ()):
         canonical_field.required(index, required, at("requires", i), found)
     for i, required in enumerate(spec.requires_metrics or ()):
-        if not _written(index, required):
+        if not written_metric(index, required):
             found.missing("metric", required, at("requires_metrics", i))
     for i, condition in enumerate(spec.filter or ()):
         found.attempt(at("filter", i), _check_filter, condition)
@@ -232,7 +162,7 @@ def _unchecked(index: Index, name: str, spec: MetricSpec) -> Metric:
         filters=tuple(sorted(set(spec.filter or ()), key=repr)),
         requires=tuple(sorted(set(spec.requires or ()))),
         requires_metrics=tuple(sorted(set(spec.requires_metrics or ()))),
-        missing=_missing(index, spec),
+        missing=missing_fields(index, spec),
     )
     if spec.derived:
         return Derived(**structs.asdict(shared) | {"grain": None})
@@ -257,7 +187,7 @@ def _as_ratio(index: Index, ratio: Ratio, at: Place, found: Findings) -> Ratio:
     parts = []
     for key, name in zip(("numerator", "denominator"), ratio.components(), strict=True):
         place = at.at(key) if at.steps == ("ratio",) else at
-        written = _written(index, name)
+        written = written_metric(index, name)
         if written and (written.ratio or written.derived):
             message = f"`{name}` is itself {'a ratio' if written.ratio else 'derived'}"
             help = "use the metrics that it is made of, or divide the two under `derived`"

@@ -4,9 +4,9 @@ from msgspec import Struct
 
 from winze_engine.diagnostics import Invalid, Steps
 from winze_engine.model.entities.entities import Entity, Field
-from winze_engine.model.sources.fields import calls_of
+from winze_engine.model.sources.calls import calls_of
+from winze_engine.model.values.chains import Call
 from winze_engine.model.values.denominations import Denomination, read_currency_code
-from winze_engine.model.values.transforms import Call
 from winze_engine.syntax.specs.mappings import CurrencyColumnSpec, KeyMappingSpec, MappingDocument
 
 

@@ -1,6 +1,5 @@
 """How a mapping gets the value of one field."""
 
-from contextlib import suppress
 from typing import Literal
 
 from msgspec import Struct
@@ -11,9 +10,11 @@ from winze_engine.model.entities.catalog import Derivation, canonical_field
 from winze_engine.model.entities.entities import Field
 from winze_engine.model.expressions.expressions import Recipe, check_recipe, constant_recipe
 from winze_engine.model.resolving import Findings
+from winze_engine.model.sources.calls import call_of
 from winze_engine.model.sources.formulas import MAX_HASHED, hash_of, read_formula
 from winze_engine.model.sources.rows import Row
 from winze_engine.model.steps.macros import macro_derivation, macro_link
+from winze_engine.model.values.chains import Chain
 from winze_engine.model.values.column_types import (
     ANY,
     ColumnType,
@@ -23,9 +24,8 @@ from winze_engine.model.values.column_types import (
 )
 from winze_engine.model.values.paths import POSITION, Path
 from winze_engine.model.values.time_formats import parse_zone
-from winze_engine.model.values.transforms import Call, Chain
 from winze_engine.model.values.types import INT, STRING, TIMESTAMP, Type
-from winze_engine.syntax.specs.mappings import KeyMappingSpec, TransformSpec
+from winze_engine.syntax.specs.mappings import KeyMappingSpec
 
 # The keys that each say where a value comes from. With none of them, `from` does.
 Way = Literal["recipe", "step", "value", "expr", "hash", "position_of"]
@@ -190,43 +190,12 @@ def _chain(
     calls = []
     for i, written in enumerate(spec.transform):
         if isinstance(written, str) or "step" not in written:
-            calls.append(_call(written, i))
+            calls.append(call_of(written, i))
         elif link := macro_link(index, written, place.at("transform", i), found):
             calls.append(link)
         else:
             return None
     return check_typed_chain(tuple(calls), given, type, spec.zone_in)
-
-
-def calls_of(name: str, spec: KeyMappingSpec) -> dict[int, Call]:
-    """As they are written, by their places. One of the wrong shape is left out."""
-    calls = {}
-    for i, written in enumerate(spec.transform):
-        if isinstance(written, str):
-            is_meant = written == name
-        else:
-            is_meant = name in written or written.get("name") == name
-        if is_meant:
-            with suppress(Invalid):
-                calls[i] = _call(written, i)
-    return calls
-
-
-def _call(written: TransformSpec, position: int) -> Call:
-    if isinstance(written, str):
-        return Call(written)
-    at = ("transform", position)
-    if isinstance(name := written.get("name"), str) and written.keys() <= {"name", "args"}:
-        args = written.get("args", ())
-    elif len(written) == 1:
-        [(name, args)] = written.items()
-    else:
-        help = "give each its own entry; several arguments go in brackets, and a comma in quotes"
-        raise Invalid("wrong-shape", f"expected one transform, found {listed(written)}", help, at)
-    if isinstance(args, dict):
-        raise Invalid("wrong-shape", "arguments have no names", "list them in brackets", at)
-    args = (args,) if isinstance(args, str) else args
-    return Call(name, args)
 
 
 def _expression(

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from winze_engine.model import names
-from winze_engine.model.values.transforms import EPOCH_SECONDS, Chain, cast_chain
+from winze_engine.model.values.chains import EPOCH_SECONDS, Chain, cast_chain
 from winze_engine.model.values.types import TIMESTAMP
 from winze_engine.syntax.specs.sources import LoaderName
 

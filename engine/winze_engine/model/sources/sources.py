@@ -15,9 +15,9 @@ from winze_engine.model.sources.formulas import Formula, read_condition
 from winze_engine.model.sources.loaders import LOADERS, OWN_COLUMNS, Loader
 from winze_engine.model.sources.rows import Row
 from winze_engine.model.steps.steps import required_entity
+from winze_engine.model.values.chains import Chain, cast_chain
 from winze_engine.model.values.column_types import ANY, ColumnType, type_at
 from winze_engine.model.values.paths import Path, parse_path
-from winze_engine.model.values.transforms import Chain, cast_chain
 from winze_engine.model.values.types import DATE, STRING, TIMESTAMP
 from winze_engine.syntax.specs.sources import LoaderName, SourceSpec
 

@@ -14,7 +14,7 @@ from winze_engine.model.steps.manifests import (
     filled,
     usable_manifest,
 )
-from winze_engine.model.values.transforms import Call
+from winze_engine.model.values.chains import Call
 
 
 def macro_derivation(

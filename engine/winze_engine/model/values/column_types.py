@@ -6,8 +6,9 @@ from typing import Literal
 from msgspec import Struct
 
 from winze_engine.diagnostics import Invalid, listed, nearest, suggest
+from winze_engine.model.values.chains import Call, Chain, cast_chain, check_chain
 from winze_engine.model.values.paths import Path
-from winze_engine.model.values.transforms import TRANSFORMS, Call, Chain, cast_chain, check_chain
+from winze_engine.model.values.transforms import TRANSFORMS
 from winze_engine.model.values.types import BOOL, DATE, INT, STRING, TIMESTAMP, Type
 
 Family = Literal[

@@ -9,7 +9,7 @@ from winze_engine.model import names
 from winze_engine.model.pipelines import OnField, Pipeline, Unreadable
 from winze_engine.model.sources.fields import Reading
 from winze_engine.model.sources.mappings import Mapping
-from winze_engine.model.values.transforms import Chain, cast_chain, check_chain
+from winze_engine.model.values.chains import Chain, cast_chain, check_chain
 from winze_engine.model.values.types import INT, STRING, VARIANT
 from winze_engine.sql.context import Context
 from winze_engine.sql.dialects.dialect import Dialect

@@ -11,8 +11,8 @@ from msgspec import Struct
 
 from winze_engine.model import names
 from winze_engine.model.sources.rates import RateTable
+from winze_engine.model.values.chains import Call, Chain, cast_chain
 from winze_engine.model.values.paths import Path
-from winze_engine.model.values.transforms import Call, Chain, cast_chain
 from winze_engine.model.values.types import MAX_PRECISION, STRING, TIMESTAMP, decimal
 from winze_engine.sql.context import Context
 from winze_engine.sql.query import Select, Stage

@@ -1,7 +1,7 @@
 """Strict casts from text. A regex decides what is readable, so that no database's leniency does."""
 
+from winze_engine.model.values.chains import INFERRED_NUMBER
 from winze_engine.model.values.literals import FALSE_WORDS, TRUE_WORDS
-from winze_engine.model.values.transforms import INFERRED_NUMBER
 from winze_engine.model.values.types import INT, MAX_PRECISION, Type, decimal
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.scalars.macros import Macro, case

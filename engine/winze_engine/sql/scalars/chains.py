@@ -5,10 +5,10 @@ from collections.abc import Callable
 from msgspec import Struct
 from msgspec.structs import replace
 
+from winze_engine.model.values.chains import INFERRED_NUMBER, QUOTIENT_SCALE, Call, cast_chain
 from winze_engine.model.values.number_formats import parse_number_format
 from winze_engine.model.values.paths import MAX_STEPS, Members, parse_members
 from winze_engine.model.values.patterns import captures_empty_text, parse_pattern
-from winze_engine.model.values.transforms import INFERRED_NUMBER, QUOTIENT_SCALE, Call, cast_chain
 from winze_engine.model.values.types import (
     BOOL,
     DATE,

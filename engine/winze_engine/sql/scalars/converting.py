@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from winze_engine.model.values.transforms import INFERRED_NUMBER, Call, Chain
+from winze_engine.model.values.chains import INFERRED_NUMBER, Call, Chain
 from winze_engine.model.values.types import INT, Type, decimal
 from winze_engine.sql.scalars import numbers
 from winze_engine.sql.scalars.chains import Operand, Scalar, as_type

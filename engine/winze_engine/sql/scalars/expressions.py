@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from winze_engine.model.expressions.expressions import Expression
 from winze_engine.model.expressions.functions import COMPARISONS
+from winze_engine.model.values.chains import Call, Chain, MacroStep
 from winze_engine.model.values.nodes import Node
-from winze_engine.model.values.transforms import Call, Chain, MacroStep
 from winze_engine.model.values.types import DATE, INT, STRING, TIMESTAMP, VARIANT, Type
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.scalars import functions, numbers

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from msgspec import Struct, structs
 
 from winze_engine.model.expressions.expressions import Recipe
+from winze_engine.model.values.chains import WITHOUT_OFFSET, Chain, cast_chain
 from winze_engine.model.values.column_types import ANY, ColumnType
 from winze_engine.model.values.paths import EVERY, Members, Path
-from winze_engine.model.values.transforms import WITHOUT_OFFSET, Chain, cast_chain
 from winze_engine.model.values.types import INT, STRING, TIMESTAMP
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.query import Stage

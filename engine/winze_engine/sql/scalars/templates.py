@@ -7,9 +7,9 @@ from functools import lru_cache
 from msgspec import Struct, structs
 
 from winze_engine.model.expressions.expressions import Recipe
+from winze_engine.model.values.chains import AS_JSON, Chain
 from winze_engine.model.values.column_types import ColumnType
 from winze_engine.model.values.paths import Members, Path
-from winze_engine.model.values.transforms import AS_JSON, Chain
 from winze_engine.model.values.types import DATE, STRING, TIMESTAMP, VARIANT, Type
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.scalars import casts, numbers, reading, times

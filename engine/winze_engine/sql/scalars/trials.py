@@ -8,8 +8,8 @@ from functools import lru_cache
 
 from winze_engine.diagnostics import Invalid
 from winze_engine.model.expressions.expressions import Expression, Recipe
+from winze_engine.model.values.chains import Chain
 from winze_engine.model.values.nodes import Node
-from winze_engine.model.values.transforms import Chain
 from winze_engine.model.values.types import STRING
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.scalars.chains import Scalar

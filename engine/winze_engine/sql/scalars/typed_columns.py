@@ -2,10 +2,10 @@
 
 from msgspec import structs
 
+from winze_engine.model.values.chains import Chain
 from winze_engine.model.values.column_types import ColumnType, Family
 from winze_engine.model.values.paths import Members
 from winze_engine.model.values.time_formats import ISO8601
-from winze_engine.model.values.transforms import Chain
 from winze_engine.model.values.types import DATE, STRING, TIMESTAMP, VARIANT
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.scalars import reading, times

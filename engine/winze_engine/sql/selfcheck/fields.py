@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from msgspec import structs
 
 from winze_engine.diagnostics import Invalid
+from winze_engine.model.values.chains import check_chain
 from winze_engine.model.values.column_types import ColumnType
 from winze_engine.model.values.paths import parse_path
-from winze_engine.model.values.transforms import check_chain
 from winze_engine.model.values.types import STRING, Type, parse_type
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.scalars.extraction import Extraction

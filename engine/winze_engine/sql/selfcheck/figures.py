@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from hashlib import md5
 
 from winze_engine.model.metrics.periods import Window
+from winze_engine.model.values.chains import cast_chain
 from winze_engine.model.values.column_types import ColumnType
 from winze_engine.model.values.paths import EVERY, Path
-from winze_engine.model.values.transforms import cast_chain
 from winze_engine.model.values.types import BOOL, DATE, INT, STRING, TIMESTAMP, Type, decimal
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.query import Stage

@@ -4,9 +4,9 @@ from math import ceil
 
 from winze_engine.model.archives import Archive
 from winze_engine.model.sources.formulas import Formula
+from winze_engine.model.values.chains import EPOCH_SECONDS, Chain
 from winze_engine.model.values.column_types import ANY
 from winze_engine.model.values.paths import Path
-from winze_engine.model.values.transforms import EPOCH_SECONDS, Chain
 from winze_engine.model.values.types import BOOL, DATE, TIMESTAMP, VARIANT
 from winze_engine.sql.context import Context
 from winze_engine.sql.keeping import archive, slots

@@ -6,8 +6,8 @@ from hashlib import sha256
 from winze_engine.model import names
 from winze_engine.model.entities.entities import Entity
 from winze_engine.model.sources.sources import Source
+from winze_engine.model.values.chains import cast_chain
 from winze_engine.model.values.paths import Path
-from winze_engine.model.values.transforms import cast_chain
 from winze_engine.model.values.types import STRING
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities.columns import ROW_NO

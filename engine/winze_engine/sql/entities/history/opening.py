@@ -13,8 +13,8 @@ from winze_engine.model import names
 from winze_engine.model.pipelines import OnField, Pipeline
 from winze_engine.model.sources.mappings import Mapping
 from winze_engine.model.sources.sources import InTable, Source
+from winze_engine.model.values.chains import Call, Chain, cast_chain
 from winze_engine.model.values.paths import Path
-from winze_engine.model.values.transforms import Call, Chain, cast_chain
 from winze_engine.model.values.types import INT, STRING, TIMESTAMP, Type
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns

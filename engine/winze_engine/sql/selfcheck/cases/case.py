@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from msgspec import Struct
 
-from winze_engine.model.values.transforms import Call
+from winze_engine.model.values.chains import Call
 from winze_engine.sql.dialects import Dialect
 
 # In place of a value: a failed cast.
