@@ -309,6 +309,19 @@ def test_selecting_an_entity_leaves_the_others_out():
         build.selection(["c"])
 
 
+def test_a_model_that_grows_large_has_the_same_files(monkeypatch):
+    files = entity_files("a") | entity_files("b")
+    expected = compiled(files)
+    monkeypatch.setattr("winze_engine.targets.build._LARGE_MODEL", 3)
+    engine = engine_of(entity_files("a"))
+    engine.build()
+    engine.update(encoded(files))
+    artifacts = engine.build().artifacts
+    assert {type(file.kept) for file in artifacts.values()} == {str, bytes}
+    assert {path: file.content for path, file in artifacts.items()} == expected
+    assert artifacts == engine_of(files).build().artifacts
+
+
 def test_a_setting_moves_the_fingerprint():
     files = entity_files("a")
     settings = [{}, {"winze.yaml": "dialect: duckdb"}, {"winze.yaml": "dialect: postgres"}]

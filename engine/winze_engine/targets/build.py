@@ -16,6 +16,8 @@ from winze_engine.targets.target import PROJECT, Target
 from winze_selectors import HELPER_SUFFIXES
 
 _BUILDS_ROWS = tuple(f"{HELPER_SUFFIXES[role]}.sql" for role in ("mapped", "staged"))
+# From this many declarations the output is a third of the memory, and worth the time to compress.
+_LARGE_MODEL = 10_000
 
 
 class Build:
@@ -25,7 +27,7 @@ class Build:
         self.refusals = index.for_each_declaration(self._refusals)
         self._index, self._target = index, target
         self._files = index.for_each_declaration(
-            target.files, self._apply, (PROJECT, QUALITY, SELFCHECK)
+            self.files, self._apply, (PROJECT, QUALITY, SELFCHECK)
         )
         self._oversized = index.for_each_declaration(
             partial(oversized, target.dialect.plain), also=(QUALITY,)
@@ -34,6 +36,12 @@ class Build:
         self._contested: set[str] = set()
         # The revision in which each path last changed, oldest first.
         self._changes: dict[str, int] = {}
+
+    def files(self, index: Index, key: Key) -> Artifacts | None:
+        files = self._target.files(index, key)
+        if files and len(index.sites) >= _LARGE_MODEL:
+            return {path: artifact.compressed() for path, artifact in files.items()}
+        return files
 
     def _refusals(self, index: Index, key: Key) -> list[Problem] | None:
         return trials_of(self._target.dialect.plain, index, key) or self._target.refusals(

@@ -56,7 +56,7 @@ class Path(Struct, frozen=True, gc=False):
         return Path(self.column, (*self.steps[: ends[-1]], EVERY)) if ends else None
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=4096)
 def parse_path(text: str) -> Path:
     column, *steps = _split(text) or (0,)
     if isinstance(column, int):
