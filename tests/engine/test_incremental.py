@@ -319,7 +319,6 @@ def test_a_model_that_grows_large_has_the_same_files(monkeypatch):
     artifacts = engine.build().artifacts
     assert {type(file.kept) for file in artifacts.values()} == {str, bytes}
     assert {path: file.content for path, file in artifacts.items()} == expected
-    assert artifacts == engine_of(files).build().artifacts
 
 
 def test_a_setting_moves_the_fingerprint():

@@ -5,6 +5,7 @@ Queries read the model only through this, so each look-up is a dependency, one t
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -191,15 +192,16 @@ class Index(Memo):
                     key = declaration.kind, declaration.name
                     arrivals.setdefault(key, []).append(Site(path, declaration))
         for key, sites in arrivals.items():
-            elsewhere = [site for site in self.sites.get(key, ()) if site.path not in changed]
-            self._declare(key, tuple(sorted(elsewhere + sites, key=lambda site: site.path)))
+            if key in self.sites:
+                sites += [site for site in self.sites[key] if site.path not in changed]
+            self._declare(key, tuple(sorted(sites, key=attrgetter("path"))))
 
     def _declare(self, key: Key, sites: tuple[Site, ...]) -> None:
         old = self.sites.pop(key, ())
         if sites:
             self.sites[key] = sites
         (self.declared_twice.add if len(sites) > 1 else self.declared_twice.discard)(key)
-        if _specs_of(old) == _specs_of(sites):
+        if len(old) == len(sites) and _specs_of(old) == _specs_of(sites):
             return
         self.invalidate(("spec", key[0]), key[1])
         for link, to in _links_of(old) ^ _links_of(sites):
@@ -223,5 +225,7 @@ def _reading_of(external: Index | str | None) -> object:
 
 
 def _links_of(sites: tuple[Site, ...]) -> set[Link]:
-    declarations = [site.declaration for site in sites]
-    return {link for d in declarations for link in (("kind", d.kind), *d.links)}
+    links: set[Link] = set()
+    for site in sites:
+        links.update([("kind", site.declaration.kind), *site.declaration.links])
+    return links

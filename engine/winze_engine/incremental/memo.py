@@ -66,6 +66,8 @@ class Memo:
             self._reads[table.nodes.get(name) or table.add(name)] = None
 
     def invalidate(self, topic: Hashable, name: Hashable) -> None:
+        if topic not in self._tables:
+            return
         wave = [(reader, _DIRTY) for reader in self._readers_of(topic, name)]
         while wave:
             node, state = wave.pop()

@@ -20,7 +20,7 @@ _SEAL = r"\[(?:(?P<format>[0-9]{1,4})-)?(?P<path>[0-9a-f]{6})-(?P<body>[0-9a-f]{
 _SEALED = re.compile(rf"(?:--|#) {re.escape(NOTICE)} {_SEAL}\n".encode())
 
 
-class Artifact(Struct, frozen=True, eq=False, gc=False):
+class Artifact(Struct, frozen=True, gc=False):
     # Its content, or that compressed.
     kept: str | bytes
     # Written once, and the user's from then on.
@@ -31,13 +31,8 @@ class Artifact(Struct, frozen=True, eq=False, gc=False):
         return self.kept if isinstance(self.kept, str) else zlib.decompress(self.kept).decode()
 
     def compressed(self) -> "Artifact":
-        """An equal one, in a third of the memory."""
+        """The same, in a third of the memory."""
         return Artifact(zlib.compress(self.content.encode(), level=1), self.users)
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Artifact) or self.users != other.users:
-            return False
-        return self.kept == other.kept or self.content == other.content
 
 
 Artifacts = dict[str, Artifact]

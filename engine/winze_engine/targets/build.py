@@ -44,9 +44,8 @@ class Build:
         return files
 
     def _refusals(self, index: Index, key: Key) -> list[Problem] | None:
-        return trials_of(self._target.dialect.plain, index, key) or self._target.refusals(
-            index, key
-        )
+        target = self._target
+        return trials_of(target.dialect.plain, index, key) or target.refusals(index, key)
 
     def refresh(self) -> None:
         self._files.refresh()

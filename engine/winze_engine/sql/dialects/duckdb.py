@@ -44,7 +44,7 @@ def _address(document: str, members: Members) -> tuple[str, str]:
     return document, _path(members)
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=2048)
 def _path(members: Members) -> str:
     return DUCKDB.string("$" + "".join(map(_step, members)))
 

@@ -128,7 +128,7 @@ def column_template(
     return scope.template(lower_chain(scope, chain, start))
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=2048)
 def member_template(dialect: Dialect, chain: Chain, members: Members) -> Template:
     scope = _LayeredScope(dialect)
     start = member(scope, INPUT, members)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 _WIDTH = 88
 _TYPE = r"[A-Z][A-Z_0-9(), <>\[\]]*"
@@ -14,17 +13,12 @@ def indent(sql: str, by: str = "  ") -> str:
     return by + sql.replace("\n", "\n" + by)
 
 
-@lru_cache(maxsize=16384)
-def _is_bare(item: str) -> bool:
-    return _BARE.fullmatch(item) is not None
-
-
 def listing(items: Sequence[str]) -> str:
     """An item to a line, except that bare names, types and NULLs share theirs."""
     lines: list[str] = []
     has_room = False
     for item in items:
-        is_bare = len(item) < _WIDTH and _is_bare(item)
+        is_bare = len(item) < _WIDTH and _BARE.fullmatch(item) is not None
         if is_bare and has_room and len(lines[-1]) + len(item) < _WIDTH:
             lines[-1] += ", " + item
         else:
@@ -34,10 +28,10 @@ def listing(items: Sequence[str]) -> str:
 
 
 def select(columns: Sequence[str], *clauses: str) -> str:
-    listed = listing(columns)
-    if listed.startswith("*,\n"):
+    if len(columns) > 1 and columns[0] == "*":
         head = "SELECT *,\n" + indent(listing(columns[1:]))
     else:
+        listed = listing(columns)
         head = "SELECT\n" + indent(listed) if "\n" in listed else "SELECT " + listed
     return "\n".join([head, *filter(None, clauses)])
 

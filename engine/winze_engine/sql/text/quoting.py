@@ -19,7 +19,7 @@ def is_plain(name: str) -> bool:
     return name not in KEYWORDS and _PLAIN_NAME.fullmatch(name) is not None
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=2048)
 def quote_identifier(name: str, quote: str, folds_up: bool) -> str:
     """A keyword gets the case that it would have had without quotes."""
     if is_plain(name):
@@ -30,6 +30,8 @@ def quote_identifier(name: str, quote: str, folds_up: bool) -> str:
 
 def quote_string(text: str, escapes: Mapping[int, str], character: Callable[[str], str]) -> str:
     """One literal, or several joined where a single one would not arrive intact."""
+    if text.isascii() and text.isprintable() and "{" not in text:
+        return f"'{text.translate(escapes)}'"
     pieces: list[str] = []
     for index, run in enumerate(_INVISIBLE.split(text)):
         if index % 2:
