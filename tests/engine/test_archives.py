@@ -229,3 +229,17 @@ def test_an_archive_that_an_erasure_cannot_reach_is_refused(keys, refused):
     found = [(one.code, one.message) for one in engine_of(chain_of_entities(**keys)).diagnostics()]
     message = f"`first` erases rows, and `{refused}` would keep what was made from them"
     assert found == ([("missing-key", message)] if refused else [])
+
+
+def test_so_is_one_that_redacts_what_the_erasure_names():
+    rule = "m: {from: $.n, quality: [{rule: range, min: 1, on_fail: quarantine}]}"
+    redacting = f"{KEPT}, quarantine: {{retention: 30d, redact: [$.ID]}}"
+    model = (
+        "sources_version: 1\nsources: {firsts: {entity: first}}\n"
+        + entity("first", "n: {type: int}", f"{KEPT}, erase: [id = '1']")
+        + mapping("src", "first", "n: {from: $.n}")
+        + entity("last", "m: {type: int}", redacting)
+        + mapping("firsts", "last", rule).replace("$.id", "$.n")
+    )
+    [found] = engine_of(model).diagnostics()
+    assert found.message == "`first` erases rows, and `last` would keep what was made from them"

@@ -382,3 +382,15 @@ def test_erase_reaches_the_archive_of_an_entity_that_is_a_source(runner):
     assert rows(runner, table="copy") == {"a": 1, "b": 2}
     tables = ("winze_archive.things__archive", "winze_archive.copy__rejects", "silver.copy__reject")
     assert "gone" not in str([runner.warehouse.rows(f"SELECT * FROM {table}") for table in tables])
+
+
+@anywhere("sqlmesh-duckdb")
+def test_it_spares_a_row_from_before_the_key_had_its_type(runner):
+    copy = entity("copy", "n: {type: int}", INCREMENTAL) + mapping("things", "copy", N)
+    copy += "---\nsources_version: 1\nsources: {things: {entity: thing}}\n"
+    deliver(runner, 1, ("A1", 1), ("2", 2))
+    runner.deploy(thing(INCREMENTAL) + copy)
+    erasing = thing(INCREMENTAL, "erase: [id IS NULL, id = 2]")
+    erasing = erasing.replace("id: {type: string}", "id: {type: int}")
+    runner.deploy(erasing.replace("$.id", "$.id, transform: [{replace: [A, '']}, to_int]") + copy)
+    assert rows(runner, table="copy") == {"A1": 1, "1": 1}

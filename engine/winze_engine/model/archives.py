@@ -39,16 +39,20 @@ def archive_of(index: Index, source: str) -> Archive | None:
     read = [path for _, reader in readers for path in reader.paths]
     read += origin.ingestion.paths + origin.deletion_paths
     paths = tuple(sorted(declared, key=str))
-    unread = (path for path in paths if not any(overlap(path, other) for other in read))
-    return Archive(origin, tuple(readers), paths, tuple(unread), _erasing_origin(index, origin))
+    unread = tuple(path for path in paths if not any(overlap(path, other) for other in read))
+    return Archive(origin, tuple(readers), paths, unread, _erasing_origin(index, origin, unread))
 
 
-def _erasing_origin(index: Index, source: Source) -> Entity | None:
+def _erasing_origin(index: Index, source: Source, redact: tuple[Path, ...]) -> Entity | None:
     upstream = entity(index, source.entity) if source.entity else None
     if upstream is None:
         return None
-    published = entity_columns(index, upstream).keys()
-    erase = tuple(one for one in upstream.erase if published >= set(one.columns))
+    archived = {
+        column
+        for column in entity_columns(index, upstream)
+        if not any(overlap(Path(column), path) for path in redact)
+    }
+    erase = tuple(one for one in upstream.erase if archived >= set(one.columns))
     return structs.replace(upstream, erase=erase) if erase else None
 
 

@@ -1,6 +1,6 @@
 """Which rows of a batch an entity's `erase` takes out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 
 from winze_engine.model import names
@@ -17,9 +17,10 @@ from winze_engine.sql.query import Stage
 from winze_engine.sql.scalars.expressions import render_expression
 from winze_engine.sql.scalars.extraction import Extraction
 from winze_engine.sql.scalars.scope import Value
-from winze_engine.sql.text.layout import either, named, where
+from winze_engine.sql.text.layout import either, named
 
-_IS_OLDER = names.WORKING_PREFIX + "is_older"
+_LACKS = names.WORKING_PREFIX + "lacks_{}"
+_IS_UNKNOWN = names.WORKING_PREFIX + "is_unknown_{}"
 
 
 def erased_stages(
@@ -29,23 +30,28 @@ def erased_stages(
     extraction: Extraction,
     events: str,
     context: Context,
-    is_exempt: str | None = None,
+    is_unknown: Mapping[str, str] | None = None,
 ) -> list[Stage]:
-    """The last has the `row_no` of each row that is to go."""
+    """The last has the `row_no` of each row that is to go.
+
+    Where a column `is_unknown`, no condition that names it holds.
+    """
     name, conditions = entity.name, entity.erase
     read = {column: context.id(column) for condition in conditions for column in condition.columns}
     row_no = extraction.keep(ROW_NO, rows.restore(ROW_NO, "row_no"))
     stages = extraction.stages(name)
     projections = [row_no, *(named(values[column].sql, alias) for column, alias in read.items())]
-    judged = [where(f"NOT {is_exempt}")] if is_exempt else []
+    met = [f"({render_expression(c, context.dialect, read).sql})" for c in conditions]
+    if is_unknown:
+        for number, condition in enumerate(conditions):
+            flag = _IS_UNKNOWN.format(number)
+            projections.append(named(either([is_unknown[c] for c in condition.columns]), flag))
+            met[number] = f"({met[number]} AND NOT {flag})"
     comment = "What `erase` reads."
-    keys = Stage.of(
-        context.working(f"{name}__keys"), comment, projections, stages[-1].name, *judged
-    )
-    matches = either([f"({render_expression(c, context.dialect, read).sql})" for c in conditions])
+    keys = Stage.of(context.working(f"{name}__keys"), comment, projections, stages[-1].name)
     comment = f"The rows that {name} erases."
     erased = Stage.of(
-        context.working(f"{name}__erased"), comment, [row_no], keys.name, f"WHERE {matches}"
+        context.working(f"{name}__erased"), comment, [row_no], keys.name, f"WHERE {either(met)}"
     )
     return [*rows.stages(events, f"WHERE kind <> {archive.LEFT}"), *stages, keys, erased]
 
@@ -53,17 +59,20 @@ def erased_stages(
 def erased_upstream(origin: Entity, source: Source, events: str, context: Context) -> list[Stage]:
     """For a source that is an entity, whose archive has that entity's own columns."""
     rows = ArchivedRows(source, origin.name, context)
-    extraction, values, lacking = rows.extraction(), {}, []
-    for column in sorted({column for condition in origin.erase for column in condition.columns}):
+    extraction, values, is_unknown = rows.extraction(), {}, {}
+    columns = sorted({column for condition in origin.erase for column in condition.columns})
+    for number, column in enumerate(columns):
         field = origin.fields.get(column)
         spellings = [column, *(field.former_names if field else ())]
         type = origin.type_of(column) if field else names.INGESTION_COLUMNS.get(column, STRING)
         paths = list(map(Path, spellings))
         values[column] = extraction.read_first(column, paths, cast_chain(type), False)
-        lacking.append(rows.lacks_all(spellings))
-    # A row from before the entity had the column would meet `IS NULL`, and be lost for good.
-    is_older = extraction.keep(_IS_OLDER, rows.restore(_IS_OLDER, either(lacking)))
-    return erased_stages(origin, values, rows, extraction, events, context, is_older)
+        # A row from before the column had this type, or was there at all, would meet `IS NULL`.
+        lacks = _LACKS.format(number)
+        is_unknown[column] = extraction.keep(lacks, rows.restore(lacks, rows.lacks_all(spellings)))
+        if failed := values[column].failed:
+            is_unknown[column] += f" OR COALESCE({failed}, FALSE)"
+    return erased_stages(origin, values, rows, extraction, events, context, is_unknown)
 
 
 def is_spared(erased: Stage) -> str:
