@@ -77,3 +77,9 @@ def test_one_that_would_not_is_refused(dialect, sql):
 def test_on_bigquery_a_column_cannot_have_its_tables_name():
     with pytest.raises(Invalid, match="whole row"):
         respell('SELECT status FROM ":status" AS status', DIALECTS["bigquery"], {"status": "s"})
+
+
+@pytest.mark.parametrize("sql", ["E'{{ x }}'", "j ->> '$.\"{% x\"'"])
+def test_text_that_a_tool_would_take_for_a_template_is_refused(sql):
+    with pytest.raises(Invalid, match="as a template"):
+        respell(f'SELECT {sql} FROM ":given"', DIALECTS["duckdb"], {"given": "{{ ref('g') }}"})

@@ -4,7 +4,8 @@ sqlglot respells it. Where that would keep a function's name and change its mean
 own spelling takes its place. What is not known to mean the same is refused.
 """
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 
 from sqlglot import exp
 from sqlglot.errors import ErrorLevel, SqlglotError
@@ -20,6 +21,7 @@ from winze_engine.sql.scalars import reading
 # DuckDB's functions follow theirs.
 _ALIKE = (WRITTEN_IN, "postgres")
 _UNITS = ("YEAR", "MONTH", "WEEK", "DAY", "HOUR", "MINUTE", "SECOND")
+_JINJA_OPENER = re.compile(r"\{[{%#]")
 _ALIKE_FUNCTIONS = (
     *(exp.And, exp.Or, exp.Case, exp.If, exp.Coalesce, exp.Nullif, exp.Exists, exp.Cast),
     *(exp.Count, exp.Sum, exp.Min, exp.Max, exp.Avg, exp.LogicalAnd, exp.LogicalOr),
@@ -49,10 +51,21 @@ def respell(sql: str, dialect: Dialect, table_sql: Mapping[str, str]) -> str:
         for node in reversed(list(query.walk())):
             if replacement := _Respelling(dialect).of(node):
                 node.replace(exp.Var(this=replacement))
-        return query.sql(dialect.name, pretty=True, unsupported_level=ErrorLevel.RAISE)
+        written = query.sql(dialect.name, pretty=True, unsupported_level=ErrorLevel.RAISE)
     except SqlglotError as error:
         message = f"the step's body cannot be written for {dialect.name}: {error}"
         raise Invalid("engine-limit", message, "write it another way") from None
+    _refuse_templates(written, table_sql.values())
+    return written
+
+
+def _refuse_templates(written: str, tables: Iterable[str]) -> None:
+    """A plain literal is split in two. `E'..'`, a JSON path or a nested struct cannot be."""
+    for table in tables:
+        written = written.replace(table, "t")
+    if opener := _JINJA_OPENER.search(written):
+        message = f"SQLMesh or dbt would read `{opener[0]}` in the step's body as a template"
+        raise Invalid("engine-limit", message, "join that text from two, as in `'{' || '{'`")
 
 
 def _is_a_count(node: exp.Expr | None) -> bool:
