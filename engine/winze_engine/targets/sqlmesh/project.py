@@ -128,8 +128,9 @@ class SQLMesh(SqlTarget):
         return files
 
     def _model(self, table: Table, query: Query) -> str:
-        sql, depends_on = query.sql, table.after
+        sql, depends_on = query.sql, table.after or None
         if reads_values(sql):
+            # SQLMesh wants to be told, even that it reads nothing.
             sql, depends_on = deferred(sql), (*query.reads, *table.after)
         statements = [self._header(table, self._kind(table, sql), depends_on)]
         if table.guards:
@@ -165,7 +166,7 @@ class SQLMesh(SqlTarget):
         own = {"own": kept.spelled(self.id), "obsolete": obsolete}
         return self.keep_options(table, keep, self.ref) | own
 
-    def _header(self, table: Table, kind: str, depends_on: Iterable[Relation]) -> str:
+    def _header(self, table: Table, kind: str, depends_on: Iterable[Relation] | None) -> str:
         properties = [
             f"name {self.ref(table.relation)}",
             f"kind {kind}",
@@ -183,8 +184,8 @@ class SQLMesh(SqlTarget):
             properties.append(f"tags [{', '.join(map(self._text, table.storage.tags))}]")
         properties += self._configured(table)
         properties += self._layout(table) + self._grants(table)
-        if names := sorted(set(map(self.ref, depends_on))):
-            properties.append(call("depends_on ", names))
+        if depends_on is not None:
+            properties.append(call("depends_on ", sorted(set(map(self.ref, depends_on)))))
         if table.columns:
             properties.append(
                 call("columns ", [f"{self.id(c.name)} {c.type}" for c in table.columns])
