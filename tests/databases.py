@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import tempfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from winze_engine.sql.dialects import DIALECTS
 
 # Half an hour off, and with daylight saving, so that any use of the session's zone shows.
 SESSION_ZONE = "America/St_Johns"
+ANSI_MODE = "spark.sql.ansi.enabled"
 
 DATABASES = [
     "duckdb",
@@ -139,6 +141,13 @@ def spark_session(tmp_path_factory):
     session.sparkContext.setLogLevel("OFF")
     yield session
     session.stop()
+
+
+@pytest.fixture
+def set_ansi_mode(spark_session):
+    """Spark is back in ANSI mode after the test, whatever that or dbt did."""
+    yield partial(spark_session.conf.set, ANSI_MODE)
+    spark_session.conf.unset(ANSI_MODE)
 
 
 @pytest.fixture(scope="session")

@@ -180,7 +180,7 @@ def postgres_warehouse(postgres_cluster):
 
 
 @pytest.fixture
-def spark_warehouse(spark_session):
+def spark_warehouse(spark_session, set_ansi_mode):
     warehouse = SparkWarehouse(spark_session)
     yield warehouse
     _drop_schemas(warehouse)

@@ -11,9 +11,9 @@ from winze_engine.sql.selfcheck.statement import check_of, groups_of, selfcheck
 
 NOT_BROKEN = {
     "not a spelling": "name is_proven original spell_call max_name_bytes bad_in_a_name "
-    "max_statement_length prefers_tables cuts_casts zones_moved_dates max_list_length",
+    "hides_errors max_statement_length prefers_tables cuts_casts zones_moved_dates max_list_length",
     "stops a statement if it is wrong": "quote folds_up stop fence text_list timestamp_has_zone "
-    "basics.count_type basics.no_number basics.compares_times_with_text",
+    "basics.total basics.count_type basics.no_number basics.compares_times_with_text",
     "needs a table": "optional_columns other_digits basics.as_zoned",
     "nothing that DuckDB could get wrong": "if_json is_valid_json valid_document keeps_digits "
     "takes_every_branch lists_columns row_texts_are_exact has_json_floats basics.decimal_type basics.padded_decimal "
@@ -28,8 +28,17 @@ def test_no_case_differs(database):
 
 
 @pytest.mark.system
+@pytest.mark.seldom_on("spark")
 @pytest.mark.parametrize("database", ["spark", "databricks", "trino", "bigquery"], indirect=True)
 def test_nor_as_sqlmesh_writes_it(database):
+    assert query(database, lambda dialect: selfcheck(dialect).sql) == []
+
+
+@pytest.mark.system
+@pytest.mark.seldom_on("databricks")
+@pytest.mark.parametrize("database", ["spark", "databricks"], indirect=True)
+def test_nor_outside_ansi_mode(database, set_ansi_mode):
+    set_ansi_mode(False)
     assert query(database, lambda dialect: selfcheck(dialect).sql) == []
 
 

@@ -15,6 +15,8 @@ from winze_engine.sql.tables import Check, Column, Load, Table, check_name
 from winze_engine.sql.text.layout import case, indent, named, nested, select, where
 from winze_selectors import Relation
 
+STRICTNESS = "winze_ansi_mode"
+
 
 def step_tables(step: Step, context: Context) -> list[Table]:
     staged = {name: staged_output(step, output, context) for name, output in step.outputs.items()}
@@ -77,9 +79,21 @@ def staged_output(step: Step, output: Entity, context: Context) -> Table:
     stages.append(Stage.of("checked", comment, projections, stages[-1].name))
     audits = (*_contract(output, name, context), *rules)
     stamp = step.manifest.runtime_lock
-    return Table(
-        name, description, Query(stages, tuple(step.inputs.values())), audits=audits, stamp=stamp
+    query, guards = Query(stages, tuple(step.inputs.values())), _strictness(context)
+    return Table(name, description, query, audits=audits, guards=guards, stamp=stamp)
+
+
+def _strictness(context: Context) -> tuple[Check, ...]:
+    """winze's own SQL tests for an overflow. A body counts on the database to raise it."""
+    hides_errors = context.dialect.hides_errors
+    if hides_errors is None:
+        return ()
+    message = context.dialect.string(
+        "a SQL step needs ANSI mode, or an overflow or a failed cast would pass unseen"
     )
+    description = "The session raises errors."
+    once = "(SELECT 1 AS one) AS once"
+    return (Check(STRICTNESS, description, once, (), (f"WHERE {hides_errors}",), message),)
 
 
 def _key_text(output: Entity, context: Context) -> str:

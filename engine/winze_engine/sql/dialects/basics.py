@@ -50,6 +50,8 @@ class Basics(Struct, frozen=True, kw_only=True):
     widens_products: bool
     # With the sign of the first.
     remainder: str
+    # The sum of a group, which stops the statement if it overflows.
+    total: str
     # `GREATEST` or `LEAST`, and values, of which it leaves NULLs out. None if it has no such form.
     extreme: str | None
 
@@ -106,6 +108,7 @@ BASICS = Basics(
     has_decimal_constants=True,
     widens_products=True,
     remainder="{0} % {1}",
+    total="SUM({0})",
     extreme="{0}({1})",
     moved="{0} {1} {2} * INTERVAL '1' {3}",
     less_minutes="{0}\n- {1} * INTERVAL '1' MINUTE",

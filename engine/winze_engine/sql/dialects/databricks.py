@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from msgspec import structs
 
 from winze_engine.sql.dialects import json_numbers
-from winze_engine.sql.dialects.basics import BASICS
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.dialects.spark import SPARK, variant_object
 from winze_engine.sql.text.layout import call
@@ -42,7 +41,7 @@ DATABRICKS: Dialect = structs.replace(
     SPARK,
     name="databricks",
     is_proven=False,
-    basics=structs.replace(BASICS, texts={"variant": _AS_TEXT}),
+    basics=structs.replace(SPARK.basics, texts={**SPARK.basics.texts, "variant": _AS_TEXT}),
     max_name_bytes=255,
     max_statement_length=16 * 2**20,
     types={**SPARK.types, "variant": "VARIANT"},

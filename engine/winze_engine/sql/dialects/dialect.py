@@ -1,7 +1,6 @@
 """What differs from one database to the next. Each has a file that fills in a `Dialect`."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache
 
 from msgspec import Struct
 
@@ -50,6 +49,8 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     max_list_length: int | None = None
     # Whether a name without quotes is read in upper case.
     folds_up: bool = False
+    # A condition: the session has a mode in which an overflow or a failed cast raises no error.
+    hides_errors: str | None = None
     # Ends a stage, if the planner would otherwise copy each of its columns into all of their uses.
     fence: str = ""
 
@@ -266,7 +267,7 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
         return quote_identifier(name, self.quote, self.folds_up)
 
     def string(self, text: str) -> str:
-        return _quoted(self, text)
+        return quote_string(text, self.escapes, self.character)
 
     def strings(self, texts: Iterable[str]) -> str:
         return ", ".join(map(self.string, texts))
@@ -304,7 +305,7 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     def number_text(self, sql: str, type: Type) -> str:
         if type.scale and self.basics.padded_decimal:
             return self.basics.padded_decimal.format(sql, type.scale)
-        text = self.cast(sql, STRING)
+        text = self.text(sql, type)
         if type.whole_digits or self.writes_leading_zero:
             return text
         return f"REPLACE({text}, '.', '0.')"
@@ -355,8 +356,3 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
         if self.regex_full_match:
             return self.regex_full_match.format(sql, self.regex(regex))
         return self.finds(sql, f"^(?:{regex}){self.end_of_text}")
-
-
-@lru_cache(maxsize=16384)
-def _quoted(dialect: Dialect, text: str) -> str:
-    return quote_string(text, dialect.escapes, dialect.character)

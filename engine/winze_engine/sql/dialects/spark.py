@@ -1,6 +1,8 @@
-"""Spark's SQL."""
+"""Spark's SQL, which means the same in and out of ANSI mode: dbt-spark turns that off."""
 
 from collections.abc import Mapping
+
+from msgspec import structs
 
 from winze_engine.model.values.paths import Members, spell_members
 from winze_engine.sql.dialects import common, json_numbers
@@ -27,6 +29,8 @@ _FROM_EPOCH = (
 _LOWER = "LOWER(TRANSLATE({0}, 'İΣ', 'iσ'))"
 _LOWER_NAME = _LOWER.format("_name")
 _IS_OWN = "LEFT(_name, 7) <> '_winze_'"
+# Outside ANSI mode, CAST gives a small decimal an exponent.
+_AS_TEXT = "TRY_CAST({0} AS STRING)"
 _TEXTS = "FROM_JSON({0}, 'MAP<STRING, STRING>')"
 
 
@@ -93,7 +97,12 @@ def _unmarked(sql: str) -> str:
 SPARK: Dialect = Dialect(
     name="spark",
     is_proven=True,
-    basics=BASICS,
+    basics=structs.replace(
+        BASICS,
+        texts={"decimal": _AS_TEXT},
+        total="CASE WHEN COUNT({0}) > 0 THEN COALESCE(TRY_SUM({0}), RAISE_ERROR('overflow')) END",
+    ),
+    hides_errors="TYPEOF(COALESCE('1', 1)) = 'string'",
     quote="`",
     escapes={ord("'"): "\\'", ord("\\"): "\\\\"},
     character=_character,
@@ -154,7 +163,7 @@ SPARK: Dialect = Dialect(
     # Through text, because a product that would pass 38 digits silently loses decimals.
     multiplied="CAST({0} AS DOUBLE) * {1}",
     divided="CAST({0} AS DOUBLE) / {1}",
-    shift_point="TRY_CAST(CAST({0} AS STRING) || 'e-{1}' AS DECIMAL(38, {1}))",
+    shift_point=f"TRY_CAST({_AS_TEXT} || 'e-{{1}}' AS DECIMAL(38, {{1}}))",
     zones_moved_dates=True,
     interval="INTERVAL '{0}' {1}",
     # Spark reads a repeated hour as the first. The next day's offset, if it fits, gives the second.
@@ -176,7 +185,7 @@ SPARK: Dialect = Dialect(
         "CASE\n"
         "  WHEN REGEXP_LIKE(TYPEOF({0}), '^(struct|array|map|variant)') AND {0} IS NOT NULL\n"
         f"  THEN REGEXP_EXTRACT(TO_JSON(ARRAY({{0}}), {_EXACTLY}), '(?s).(.*).', 1)\n"
-        "  ELSE CAST({0} AS STRING)\n"
+        f"  ELSE {_AS_TEXT}\n"
         "END"
     ),
     # A cast to text gives the session's wall clock without its offset; TO_JSON can be given a zone.

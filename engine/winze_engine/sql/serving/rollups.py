@@ -25,7 +25,10 @@ def rollup_table(grouped: Rollup, context: Context) -> Table:
     for name, figure in grouped.figures.items():
         type, value = grouped.columns[name], counted_value(whole, figure, dialect, column)
         assert type and figure.metric.agg
-        total = aggregate(dialect, figure.metric.agg, value)
+        agg = figure.metric.agg
+        total = (
+            dialect.basics.total.format(value) if agg == "sum" else aggregate(dialect, agg, value)
+        )
         figures.append(named(dialect.cast(total, type), context.id(name)))
         columns.append(Column(name, dialect.type_name(type), figure.metric.description))
     rows = f"{context.before_alias(whole.table)} AS mart"

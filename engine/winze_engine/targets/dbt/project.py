@@ -18,6 +18,7 @@ from winze_engine.sql.checks import audit_query, guard_query
 from winze_engine.sql.context import Sql
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.query import Query
+from winze_engine.sql.steps import STRICTNESS
 from winze_engine.sql.tables import Keep, Load, Patch, Table
 from winze_engine.sql.text.layout import call
 from winze_engine.targets.artifacts import Artifact, Artifacts, runtime_file, sealed
@@ -205,6 +206,9 @@ class Dbt(SqlTarget):
             "tags": list(table.storage.tags),
             "pre_hook": ["{{ winze_keep_history() }}"] if is_refilled else [],
         }
+        if self.dialect.name == "spark" and any(c.name == STRICTNESS for c in table.guards):
+            # dbt-spark turns it off for each connection.
+            config["pre_hook"].append("SET spark.sql.ansi.enabled = true")
         if table.guards:
             config["pre_hook"].append(_GUARD)
         config = {key: value for key, value in config.items() if value}
