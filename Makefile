@@ -7,6 +7,8 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 export DO_NOT_TRACK := 1
 export DBT_SEND_ANONYMOUS_USAGE_STATS := false
 export SQLMESH__DISABLE_ANONYMIZED_ANALYTICS := true
+# Many containers set it, and then each process that a test or a benchmark starts compiles its source.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo febrl test test-all test-stacks test-latest golden soak soak-history lint bench trino adapters vsix
 
