@@ -40,10 +40,11 @@ from winze_engine.model.kinds import KINDS
 from winze_engine.model.privacy import Privacy
 from winze_engine.model.settings import settings_of
 from winze_engine.model.values.paths import Path
-from winze_engine.plan.changes import Change, changes_between, stray_renames
+from winze_engine.plan.changes import Change, changes_between
 from winze_engine.plan.differences import Versions
 from winze_engine.plan.handwritten import handwritten_changes
 from winze_engine.plan.impact import Impact
+from winze_engine.plan.renames import stray_renames
 from winze_engine.preview.pasting import Console, pasted_sql
 from winze_engine.preview.questions import Inquiry, Question, inquiry, question
 from winze_engine.preview.rehearsals import LocatedRehearsal, chosen_tests, rehearsal_of

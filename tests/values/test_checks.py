@@ -7,7 +7,7 @@ import pytest
 
 from tests.values.support import chain
 from winze_engine.diagnostics import Invalid
-from winze_engine.model.expressions.expressions import check_recipe, parse_expression, syntax_tree
+from winze_engine.model.expressions.expressions import check_recipe, parse_expression
 from winze_engine.model.values.literals import parse_literal
 from winze_engine.model.values.paths import Path, parse_path
 from winze_engine.model.values.patterns import check_capture, parse_pattern
@@ -191,7 +191,7 @@ def test_spelling_is_no_change_to_an_expression():
     expression = parse_expression("ifnull(TOTAL,0)/qty  between 1 and (2.0) -- why", COLUMNS)
     assert expression == parse_expression("COALESCE(total, 0) / qty BETWEEN 1 AND 2", COLUMNS)
     assert (expression.columns, expression.type) == (("qty", "total"), BOOL)
-    assert syntax_tree(expression).op == "between"
+    assert expression.tree.op == "between"
 
 
 @pytest.mark.parametrize("name", ["select", "case", "end", "when", "from", "date", "left", "in"])

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from winze_engine.diagnostics import Severity, listed
 from winze_engine.incremental.index import Index
+from winze_engine.model.agreements import Reconciliation, Side
 from winze_engine.model.currencies import currency_of
 from winze_engine.model.entities.catalog import canonical_field
 from winze_engine.model.entities.entities import Field
@@ -12,7 +13,6 @@ from winze_engine.model.expressions.powers import Powers, combined, powers_of
 from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.metrics.metrics import Derived, Metric, Ratio, Simple, metric
 from winze_engine.model.metrics.needs import made_of
-from winze_engine.model.relationships import Reconciliation, Side
 from winze_engine.model.resolving import Findings
 from winze_engine.model.steps.steps import find_entity
 from winze_engine.model.values.types import INT, STRING
@@ -126,10 +126,8 @@ def assertions_keep_to_one_currency(index: Index, checked: Mart, found: Findings
             if c.alias == column.alias
         }
         # Whether any amount is below zero does not depend on its currency.
-        is_of_signs = assertion.agg in ("min", "max") and {assertion.min, assertion.max} <= {
-            None,
-            "0",
-        }
+        bounds = {assertion.min, assertion.max} - {None}
+        is_of_signs = assertion.agg in ("min", "max") and bounds == {"0"}
         if currency and not is_of_signs and not by.issuperset(currency.columns):
             message = f"`{assertion.name}` would put together amounts in several currencies"
             help = f"add {listed(currency.columns)} to its `by`, or convert the amounts"

@@ -3,11 +3,11 @@
 from winze_engine.diagnostics import Place, listed, noun_of, suggest
 from winze_engine.incremental.index import Index
 from winze_engine.model.accounting import QUALITY_MART
+from winze_engine.model.agreements import Coverage, Reconciliation
 from winze_engine.model.dependencies import upstream_of, waits_for_itself
 from winze_engine.model.entities.entities import entity
 from winze_engine.model.locations import Location, location_of, stored_at
 from winze_engine.model.pipelines import pipeline
-from winze_engine.model.relationships import Coverage, Reconciliation
 from winze_engine.model.resolving import Findings
 from winze_engine.model.settings import settings_of
 from winze_engine.model.sources.sources import Source, TheirModel, source_named

@@ -1,5 +1,8 @@
 """What dedupe, quarantine and an entity's own rules need from the rest of the model."""
 
+from collections.abc import Iterator
+
+from winze_engine.checks.unions import field_place
 from winze_engine.diagnostics import Place, suggest
 from winze_engine.incremental.index import Index
 from winze_engine.model.archives import archive_of
@@ -10,7 +13,7 @@ from winze_engine.model.relationships import Relationship, relationship
 from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.mappings import mapping
 from winze_engine.model.sources.sources import Source
-from winze_engine.model.values.paths import overlap
+from winze_engine.model.values.paths import Path, overlap
 from winze_engine.model.values.types import STRING
 from winze_engine.syntax.specs.entities import ExpressionRuleSpec, ReferentialRuleSpec
 
@@ -21,39 +24,46 @@ def redaction_spares_what_is_read(index: Index, pipeline: Pipeline, found: Findi
         written = index.specs("entity", pipeline.entity.name)[0].quarantine.redact
         at = [written.index(str(redacted))] if str(redacted) in written else []
         place = found.here.at("quarantine", "redact", *at)
-        identifying = [path for m in pipeline.mappings for path in m.source.ingestion.paths]
-        if any(overlap(path, redacted) for path in identifying):
-            message = f"`{redacted}` dates or identifies a row, so it cannot be redacted"
-            found.add("redacted-path-read", message, "take it out of `redact`", place)
-        elif any(overlap(p, redacted) for m in pipeline.mappings for p in m.source.deletion_paths):
-            message = f"`{redacted}` says whether a row is a deletion, so it cannot be redacted"
-            found.add("redacted-path-read", message, "take it out of `redact`", place)
-        tables = [m.source.columns for m in pipeline.mappings]
-        if all(columns is not None for columns in tables):
-            known = [column.lower() for columns in tables for column in columns or ()]
-            if redacted.column.lower() not in known:
-                message = f"no source of `{pipeline.entity.name}` has a column `{redacted.column}`"
-                help = suggest(redacted.column, known, "list it under the source's `columns`")
-                found.add("unknown-column", message, help, place, severity="warning")
-        readers = [
-            (f"`{path}` is read here", Place("mapping", source.name).key(section, field))
-            for source in pipeline.mappings
-            for field, value in source.fields.items()
-            for section in ["key" if field in pipeline.entity.key else "fields"]
-            for path in value.paths
-            if overlap(path, redacted)
-        ]
-        readers += [
-            (f"`{path}` is read here", Place("mapping", source.name).key(key))
-            for source in pipeline.mappings
-            for path in source.selecting_paths
-            for key in ["each" if path in source.each else "where"]
-            if overlap(path, redacted)
-        ]
-        if readers:
+        _sources_do_without(pipeline, redacted, place, found)
+        _a_source_has(pipeline, redacted, place, found)
+        if readers := list(_places_reading(pipeline, redacted)):
             message = f"a mapping reads `{redacted}`, so a reject could not be replayed without it"
             help = "take it out of `redact`, or stop mapping it"
             found.add("redacted-path-read", message, help, place, readers)
+
+
+def _sources_do_without(pipeline: Pipeline, redacted: Path, place: Place, found: Findings) -> None:
+    sources = [reader.source for reader in pipeline.mappings]
+    if any(overlap(path, redacted) for source in sources for path in source.ingestion.paths):
+        message = f"`{redacted}` dates or identifies a row, so it cannot be redacted"
+        found.add("redacted-path-read", message, "take it out of `redact`", place)
+    elif any(overlap(path, redacted) for source in sources for path in source.deletion_paths):
+        message = f"`{redacted}` says whether a row is a deletion, so it cannot be redacted"
+        found.add("redacted-path-read", message, "take it out of `redact`", place)
+
+
+def _a_source_has(pipeline: Pipeline, redacted: Path, place: Place, found: Findings) -> None:
+    tables = [reader.source.columns for reader in pipeline.mappings]
+    known = [column.lower() for columns in tables for column in columns or ()]
+    if None not in tables and redacted.column.lower() not in known:
+        message = f"no source of `{pipeline.entity.name}` has a column `{redacted.column}`"
+        help = suggest(redacted.column, known, "list it under the source's `columns`")
+        found.add("unknown-column", message, help, place, severity="warning")
+
+
+def _places_reading(pipeline: Pipeline, redacted: Path) -> Iterator[tuple[str, Place]]:
+    reads = [
+        (path, field_place(pipeline, reader, field))
+        for reader in pipeline.mappings
+        for field, value in reader.fields.items()
+        for path in value.paths
+    ]
+    reads += [
+        (path, Place("mapping", reader.name).key("each" if path in reader.each else "where"))
+        for reader in pipeline.mappings
+        for path in reader.selecting_paths
+    ]
+    return ((f"`{path}` is read here", place) for path, place in reads if overlap(path, redacted))
 
 
 def erasures_reach_its_archives(index: Index, built: Pipeline, found: Findings) -> None:

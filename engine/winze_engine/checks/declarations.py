@@ -6,6 +6,7 @@ from typing import Any, assert_never
 from winze_engine.checks import amounts, building, cleaning, currencies, metrics, unions
 from winze_engine.diagnostics import Place, Problem
 from winze_engine.incremental.index import Index, Key
+from winze_engine.model.agreements import Coverage, Reconciliation
 from winze_engine.model.dependencies import published_before
 from winze_engine.model.entities.entities import Entity
 from winze_engine.model.handwritten.shortcomings import shortcomings
@@ -15,10 +16,6 @@ from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.metrics.metrics import Derived, Metric, Ratio, Simple
 from winze_engine.model.metrics.rollups import Rollup
 from winze_engine.model.pipelines import Pipeline, pipeline
-from winze_engine.model.relationships import (
-    Coverage,
-    Reconciliation,
-)
 from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.sources import InTable, Source
 from winze_engine.model.steps.steps import Step

@@ -78,12 +78,20 @@ def _excludes_zero(condition: FilterSpec) -> bool:
     values = [Decimal(number) for text in condition.values if (number := plain_number(text))]
     if not values:
         return False
-    admits_zero = {
-        **dict.fromkeys(("eq", "in"), 0 in values),
-        **dict.fromkeys(("ne", "not_in"), 0 not in values),
-        **{"gt": values[0] < 0, "gte": values[0] <= 0, "lt": values[0] > 0, "lte": values[0] >= 0},
-    }
-    return not admits_zero.get(condition.op, True)
+    match condition.op:
+        case "eq" | "in":
+            return 0 not in values
+        case "ne" | "not_in":
+            return 0 in values
+        case "gt":
+            return values[0] >= 0
+        case "gte":
+            return values[0] > 0
+        case "lt":
+            return values[0] <= 0
+        case "lte":
+            return values[0] < 0
+    return False
 
 
 def _is_positive(index: Index, name: str, field: str) -> bool:

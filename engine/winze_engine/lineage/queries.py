@@ -159,8 +159,9 @@ class _Search:
     def coarse(self) -> Iterator[tuple[str, str]]:
         """Each table on the way whose columns cannot be told apart, even if no row shows it."""
         theirs = self._graph.handwritten
-        for table in sorted({table_of(selector) for selector in self._seen}) if theirs else ():
-            assert theirs
+        if theirs is None:
+            return
+        for table in sorted({table_of(selector) for selector in self._seen}):
             for _, edge, _ in self._graph.neighbours(table, self._direction):
                 if edge.through == "coarse":
                     yield edge.target, theirs.projects.why_coarse(edge.target)

@@ -61,10 +61,8 @@ def declared_mapping(
     first_use: dict[str, int] = {}
     for position, given_as in enumerate(spec.inputs):
         if given_as.alias and (first := first_use.setdefault(given_as.alias, position)) != position:
-            message, place = (
-                f"two sources are named `{given_as.alias}`",
-                here.at("source", position, "as"),
-            )
+            message = f"two sources are named `{given_as.alias}`"
+            place = here.at("source", position, "as")
             related = [("the first", here.at("source", first, "as"))]
             found.add("duplicate-name", message, "rename one", place, related)
     resolved = tuple(filter(None, inputs))
@@ -85,10 +83,8 @@ def _external_types(index: Index, source: Ref) -> Iterator[tuple[str, str | None
 def _check_name(index: Index, name: str, found: Findings) -> None:
     # One in YAML is named `<entity>.<source>`.
     if "." in name and index.specs("mapping", name):
-        message, related = (
-            f"the mapping `{name}` is declared twice",
-            [("in YAML", Place("mapping", name))],
-        )
+        message = f"the mapping `{name}` is declared twice"
+        related = [("in YAML", Place("mapping", name))]
         found.add("duplicate-name", message, "rename this one", found.here, related)
     elif "/" in name and name.partition("/")[0] in IMPLYING:
         message = f"names like `{name}` are kept for the edges that specs imply"

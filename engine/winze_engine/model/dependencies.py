@@ -4,8 +4,8 @@ from collections import deque
 
 from winze_engine.incremental.index import Index, Key
 from winze_engine.incremental.memo import query
+from winze_engine.model.agreements import Coverage, Reconciliation, agreements_of
 from winze_engine.model.pipelines import pipeline
-from winze_engine.model.relationships import Coverage, Reconciliation, agreements_of
 from winze_engine.model.sources.sources import source_named
 from winze_engine.model.steps.steps import writer_of
 from winze_selectors import Relation

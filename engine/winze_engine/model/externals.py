@@ -1,11 +1,13 @@
 """Libraries and sibling models: other folders, read as data and never changed."""
 
+from collections.abc import Callable
 from pathlib import PurePosixPath, PureWindowsPath
 from posixpath import normpath
+from typing import TypeVar
 
 from msgspec import structs
 
-from winze_engine.diagnostics import Invalid, Place, suggest
+from winze_engine.diagnostics import Invalid, suggest
 from winze_engine.incremental.index import Index
 from winze_engine.model import names
 from winze_engine.model.resolving import Findings, resolver
@@ -14,6 +16,8 @@ from winze_engine.model.values.time_formats import parse_zone
 from winze_engine.syntax.documents import SETTINGS_FILE
 from winze_engine.syntax.specs.settings import SchemasSpec, Settings
 from winze_selectors import Ref
+
+T = TypeVar("T")
 
 
 def path_from_model(path: str) -> str:
@@ -50,12 +54,17 @@ def project_paths(spec: Settings) -> dict[tuple[str, str], str]:
     return {keys: path for keys, path in paths.items() if path is not None}
 
 
+def _if_valid(read: Callable[..., T], *args: object) -> T | None:
+    """The mistake is reported where the path is written."""
+    try:
+        return read(*args)
+    except Invalid:
+        return None
+
+
 def wanted_projects(index: Index) -> dict[tuple[str, str], str]:
-    unreported, wanted = Findings(Place("settings", SETTINGS_FILE)), {}
-    for keys, path in project_paths(settings_of(index)).items():
-        if checked := unreported.attempt(unreported.here, path_from_model, path):
-            wanted[keys] = checked
-    return wanted
+    paths = project_paths(settings_of(index)).items()
+    return {keys: checked for keys, path in paths if (checked := _if_valid(path_from_model, path))}
 
 
 def _open(index: Index, path: str, is_library: bool) -> Index:
@@ -86,12 +95,9 @@ def settings(index: Index, name: str, spec: Settings, found: Findings) -> Settin
 
 
 def libraries(index: Index) -> dict[str, Index | None]:
-    """None for one that cannot be opened, which is reported once, in the settings."""
-    unreported = Findings(Place("settings", SETTINGS_FILE))
-    return {
-        alias: unreported.attempt(unreported.here, _open, index, path, True)
-        for alias, path in settings_of(index).libraries.items()
-    }
+    """None for one that cannot be opened."""
+    paths = settings_of(index).libraries.items()
+    return {alias: _if_valid(_open, index, path, True) for alias, path in paths}
 
 
 def owner_of(index: Index, reference: Ref) -> Index | None:
@@ -99,7 +105,7 @@ def owner_of(index: Index, reference: Ref) -> Index | None:
         try:
             return _open(index, reference.model, is_library=False)
         except Invalid as invalid:
-            raise Invalid(invalid.code, invalid.message, invalid.help, ("model",)) from None
+            raise invalid.placed("model") from None
     if reference.library is None:
         return index
     known = libraries(index)
@@ -111,8 +117,7 @@ def owner_of(index: Index, reference: Ref) -> Index | None:
 
 
 def readable_owner(index: Index, reference: Ref) -> Index | None:
-    unreported = Findings(Place("settings", SETTINGS_FILE))
-    return unreported.attempt(unreported.here, owner_of, index, reference)
+    return _if_valid(owner_of, index, reference)
 
 
 def folder_of_owner(index: Index, reference: Ref) -> str:
@@ -122,6 +127,5 @@ def folder_of_owner(index: Index, reference: Ref) -> str:
 def wanted_folders(index: Index) -> list[str]:
     paths = [(path, True) for path in settings_of(index).libraries.values()]
     paths += [(path, False) for path in index.link_names("sibling")]
-    unreported = Findings(Place("settings", SETTINGS_FILE))
-    folders = {unreported.attempt(unreported.here, folder_of, *path) for path in paths}
+    folders = {_if_valid(folder_of, *path) for path in paths}
     return sorted(filter(None, folders))

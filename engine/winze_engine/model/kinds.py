@@ -4,16 +4,18 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
+from winze_engine.model.agreements import coverage, reconciliation
 from winze_engine.model.declared import declared_mapping, declared_table
 from winze_engine.model.entities.catalog import canonical_field
 from winze_engine.model.entities.entities import entity
 from winze_engine.model.externals import settings
+from winze_engine.model.metrics.calendars import date_dimension
 from winze_engine.model.metrics.exposures import exports, exposure
-from winze_engine.model.metrics.marts import date_dimension, mart
+from winze_engine.model.metrics.marts import mart
 from winze_engine.model.metrics.metrics import metric
 from winze_engine.model.metrics.needs import template
 from winze_engine.model.metrics.rollups import rollup
-from winze_engine.model.relationships import coverage, reconciliation, relationship
+from winze_engine.model.relationships import relationship
 from winze_engine.model.resolving import Resolver
 from winze_engine.model.sources.mappings import mapping
 from winze_engine.model.sources.rates import rate_table

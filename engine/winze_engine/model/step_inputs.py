@@ -9,8 +9,6 @@ from winze_engine.model.steps.steps import Step, find_entity
 from winze_engine.model.values.column_types import ANY, ColumnType
 from winze_selectors import Relation
 
-# The columns that hold a time, or may.
-_TIMES = ("timestamp", "local_time", "zoned_time", "any")
 # Stands for the columns of a source that nothing lists.
 EVERY_COLUMN = "*"
 

@@ -28,17 +28,14 @@ from winze_selectors import LAYERS, TOOLS, WAREHOUSE, Ref, Relation, escape, par
 def known_table(index: Index, table: Ref) -> KnownTable | None:
     built = built_table(index, table)
     if (table.target in TOOLS or is_source(table)) and (theirs := _handwritten(index, table)):
-        built = (
-            KnownTable(built.place, OrderedDict(theirs.columns | _typed(built, theirs)))
-            if built
-            else theirs
-        )
+        columns = OrderedDict(theirs.columns | (_typed(built, theirs) if built else {}))
+        built = KnownTable((built or theirs).place, columns)
     declared: DeclaredTable | None = index.spec("table", table.table_name)
     if declared is None or (built and not may_be_declared(table)):
         return built
     place = Place("table", table.table_name)
-    columns = {name: KnownColumn(place.at(name), type) for name, type in declared.columns.items()}
-    return KnownTable(place, dict(sorted(((built.columns if built else {}) | columns).items())))
+    own = {name: KnownColumn(place.at(name), type) for name, type in declared.columns.items()}
+    return KnownTable(place, dict(sorted(((built.columns if built else {}) | own).items())))
 
 
 def _handwritten(index: Index, table: Ref) -> KnownTable | None:

@@ -3,30 +3,23 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
-from winze_engine.diagnostics import Place, Problem, counted
-from winze_engine.incremental.index import Index, Key
+from winze_engine.diagnostics import Place
+from winze_engine.incremental.index import Key
 from winze_engine.model.built_tables import built_table
 from winze_engine.model.dependencies import declaration_of
-from winze_engine.model.entities.entities import Field, entity
 from winze_engine.model.kinds import KINDS, per_kind
-from winze_engine.model.locations import has_location, location_of
-from winze_engine.model.settings import settings_of
 from winze_engine.model.sources.sources import source_named
 from winze_engine.model.steps.steps import find_entity, step
-from winze_engine.model.tables import all_tables
-from winze_engine.plan import declared, entities, mappings, marts, serving, sources
+from winze_engine.plan import declared, entities, mappings, marts, serving, sources, steps
 from winze_engine.plan.differences import (
     CLASSES,
     Class,
     Difference,
     Versions,
-    any_other,
-    became,
-    noted,
 )
-from winze_engine.plan.history import has_archive
+from winze_engine.plan.settings import settings_differences
 from winze_engine.syntax.documents import SETTINGS_FILE
 from winze_selectors import Relation
 
@@ -61,7 +54,7 @@ COMPARED = per_kind(
         "relationship": _Kind("relationship", entities.relationship_differences),
         "mapping": _Kind("mapping", mappings.mapping_differences),
         "declared": _Kind("mapping", declared.declared_differences, lambda m: [str(m.target)]),
-        "step": _Kind("step", serving.step_differences),
+        "step": _Kind("step", steps.step_differences),
         "metric": _Kind("metric", serving.metric_differences, lambda m: [f"metric:{m.name}"]),
         "mart": _Kind("mart", marts.mart_differences, lambda m: [m.table.selector]),
         "rollup": _Kind("rollup", marts.rollup_differences, lambda r: [r.table.selector]),
@@ -94,8 +87,8 @@ def changes_between(versions: Versions, differing: Collection[Key]) -> list[Chan
     if any(kind == "step_file" for kind, _ in differing):
         keys.update(versions.new.linked("kind", "step"))
     for index in (versions.old, versions.new):
-        steps = [wired for kind, name in keys if kind == "step" and (wired := step(index, name))]
-        keys.update(("entity", out.name) for wired in steps for out in wired.outputs.values())
+        wirings = [wired for kind, name in keys if kind == "step" and (wired := step(index, name))]
+        keys.update(("entity", out.name) for wired in wirings for out in wired.outputs.values())
     found = [
         *(change for key in keys for change in _changes_of(versions, key)),
         _settings(versions),
@@ -156,63 +149,8 @@ def _source_differences(versions: Versions, name: str, is_removal: bool) -> Iter
 def _settings(versions: Versions) -> Change:
     is_removal = versions.new.spec("settings", SETTINGS_FILE) is None
     # A first deployment moves from nowhere.
-    found = _settings_differences(versions) if versions.old.texts else ()
+    found = settings_differences(versions) if versions.old.texts else ()
     return _change("settings", SETTINGS_FILE, found, Place("settings", SETTINGS_FILE), is_removal)
-
-
-def _settings_differences(versions: Versions) -> Iterator[Difference]:
-    """What `exclude` and `libraries` bring in or leave out is reported where it is declared."""
-    old, new = settings_of(versions.old), settings_of(versions.new)
-    if (old.database, old.schemas) != (new.database, new.schemas):
-        yield from _relocations(versions, "schemas" if old.database == new.database else "database")
-    # The marts whose days or weeks move say so themselves.
-    yield from noted(old, new, "zone")
-    if old.week_start != new.week_start:
-        calendars = map(Relation.calendar, versions.new.names("date_dimension"))
-        weeks = tuple(calendar.column("date_week") for calendar in calendars)
-        detail = became("week_start", old.week_start, new.week_start)
-        yield Difference("restating" if weeks else "additive", detail, ("week_start",), weeks)
-    handled = (
-        "exclude",
-        "libraries",
-        "database",
-        "schemas",
-        "zone",
-        "week_start",
-        "dbt",
-        "sqlmesh",
-    )
-    for other in any_other(old, new, (), *handled):
-        yield structs.replace(other, detail=f"{other.detail}, so every table is built anew")
-
-
-def _relocations(versions: Versions, key: str) -> Iterator[Difference]:
-    both = versions.old, versions.new
-    kept = set(all_tables(versions.old)) & set(all_tables(versions.new))
-    relations = (Relation.of(table) for table in kept if built_table(versions.new, table))
-    moved = sorted(
-        relation
-        for relation in filter(None, relations)
-        if all(has_location(index, relation) for index in both)
-        if location_of(versions.old, relation) != location_of(versions.new, relation)
-    )
-    if read := tuple(relation.selector for relation in moved if relation.is_source):
-        detail = f"its {key} changed where {counted(len(read), 'source')} would be read from"
-        yield Difference("restating", detail, (key,), read)
-    if built := tuple(relation.selector for relation in moved if not relation.is_source):
-        detail = f"its {key} moved {counted(len(built), 'table')}"
-        yield Difference("breaking", detail, (key,), built)
-    archives = [(s.database, s.schemas.archive) for s in map(settings_of, both)]
-    if archives[0] != archives[1] and has_archive(versions.old):
-        detail = (
-            f"its {key} moved the archive, whose history and rejects stay behind unless its "
-            "tables are moved too"
-        )
-        keepers = (name for _, name in versions.old.linked("history", ""))
-        rows = tuple(table for name in keepers for table in entities.rows_of(name))
-        yield Difference("breaking", detail, (key,), rows)
-    elif not moved:
-        yield Difference("additive", f"its {key} changed, which moves no table", (key,))
 
 
 def _differences(versions: Versions, kind: str, old: Any, new: Any) -> Iterable[Difference]:
@@ -240,26 +178,3 @@ def _change(
     if differences and differences[0].at and noun != "field":
         place = place.key(*differences[0].at)
     return Change(noun, name, differences, place, is_removal)
-
-
-def stray_renames(old: Index, new: Index, differing: Iterable[Key]) -> Iterator[Problem]:
-    for kind, name in sorted(differing):
-        now = entity(new, name) if kind == "entity" else None
-        was = find_entity(old, name) if now else None
-        for field in now.fields.values() if now else ():
-            place = Place(kind, name, ("fields", field.name, "renamed_from"))
-            yield from _stray_rename(field, was.fields if was else {}, place)
-
-
-def _stray_rename(field: Field, before: dict[str, Field], place: Place) -> Iterator[Problem]:
-    twin = before.get(field.name)
-    if set(field.renamed_from) <= set(twin.renamed_from if twin else ()):
-        return
-    found = [name for name in dict.fromkeys([*field.former_names, field.name]) if name in before]
-    if before.keys().isdisjoint(field.renamed_from):
-        wanted = " or ".join(f"`{name}`" for name in field.renamed_from)
-        message = f"the base's `{place.name}` has no field {wanted} to rename"
-        yield Problem("bad-rename", message, "name a field that it has, or remove this", place)
-    elif found[1:]:
-        message = f"the base's `{place.name}` has both `{found[0]}` and `{found[1]}`"
-        yield Problem("bad-rename", message, f"remove `{found[1]}` in a change before", place)

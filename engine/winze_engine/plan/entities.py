@@ -7,8 +7,9 @@ from msgspec import structs
 
 from winze_engine.model import names
 from winze_engine.model.accounting import QUALITY_MART
+from winze_engine.model.agreements import Coverage, Reconciliation, Side
 from winze_engine.model.entities.entities import Entity, Field
-from winze_engine.model.relationships import Coverage, Reconciliation, Relationship, Side
+from winze_engine.model.relationships import Relationship
 from winze_engine.model.steps.steps import find_entity, writer_of
 from winze_engine.plan.differences import (
     Class,
@@ -71,19 +72,10 @@ def entity_differences(versions: Versions, old: Entity, new: Entity) -> Iterator
     yield from noted(renamed, new, *notes)
     yield from _rule_differences(versions, old, new)
     yield from storage_differences(versions, Relation.entity(name), old.storage, new.storage)
-    handled = (
-        "storage",
-        "grain",
-        "key",
-        "fields",
-        "dedupe",
-        "materialization",
-        "scd",
-        "erase",
-        "quarantine",
-        *notes,
-    )
-    yield from any_other(old, new, rows, *handled, "expression_rules", "referential_rules")
+    handled = ("storage", "grain", "key", "fields", "dedupe", "quarantine", *notes)
+    of_history = ("materialization", "scd", "erase")
+    of_rules = ("expression_rules", "referential_rules")
+    yield from any_other(old, new, rows, *handled, *of_history, *of_rules)
 
 
 def _rule_differences(versions: Versions, old: Entity, new: Entity) -> Iterator[Difference]:

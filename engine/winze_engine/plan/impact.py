@@ -61,14 +61,10 @@ class Impact:
         """A source is only read, so no change reaches it."""
         tables = {table_of(selector) for selector in selectors}
         theirs = self._new().handwritten if tables else None
-        nodes = (
-            (theirs.projects.tables[t].node for t in tables & theirs.projects.tables.keys())
-            if theirs
-            else ()
-        )
-        return sorted(
-            (n for n in nodes if n and n.kind != "source"), key=lambda node: str(node.ref)
-        )
+        known = theirs.projects.tables if theirs else {}
+        nodes = (known[table].node for table in tables & known.keys())
+        reached = (node for node in nodes if node and node.kind != "source")
+        return sorted(reached, key=lambda node: str(node.ref))
 
     def _moved(self, found: list[tuple[Change, Difference]]) -> dict[str, str]:
         """Each object of the new model whose values can move, and why."""
@@ -124,14 +120,14 @@ class Impact:
             return []
         index = self._new().index
         # An orphan may find its parent among the rows that changed, and an amount its rate.
-        for name in silver:
-            built = pipeline(index, name)
-            if built and built.rates and built.rates.entity in silver:
-                names.add(name)
-            for rule in built.rules if built else ():
-                is_reference = isinstance(rule.subject, Reference) and rule.on_fail == "quarantine"
-                if is_reference and built and silver.intersection(built.parents):
-                    names.add(name)
+        for built in filter(None, (pipeline(index, name) for name in silver)):
+            rejects_orphans = any(
+                isinstance(rule.subject, Reference) and rule.on_fail == "quarantine"
+                for rule in built.rules
+            )
+            has_new_rates = built.rates and built.rates.entity in silver
+            if has_new_rates or (rejects_orphans and silver.intersection(built.parents)):
+                names.add(built.entity.name)
         entities = (find_entity(index, name) for name in sorted(names))
         return [rows_of(entity.name)[0] for entity in entities if entity and entity.quarantine]
 

@@ -28,48 +28,9 @@ def mart_differences(versions: Versions, old: Mart, new: Mart) -> Iterator[Diffe
         yield Difference("breaking", became("base", old.base, new.base), ("base",), rows)
         return
     now = _columns_now(versions, old, new)
-    timed = tuple(f"metric:{name}" for name in new.measures if name in old.measures)
-    for name, column in old.columns.items():
-        moves = (new.table.column(now[name]),)
-        if now[name] not in new.columns:
-            # These two come and go with the sources and the rules, whose changes say so.
-            severity: Class = "restating" if name in (names.SOURCE, names.HAS_FLAGS) else "breaking"
-            yield Difference(severity, f"loses the column `{name}`", (), moves)
-            continue
-        if now[name] != name:
-            yield Difference("rename", f"`{name}` is now `{now[name]}`", concerns=moves)
-        if _origin(old, column, versions) != _origin(new, new.columns[now[name]], None):
-            # Lineage leads from a role's day to the metrics, and not from its week.
-            moved = (*moves, *timed) if column.unit == "week" else moves
-            detail = _why_it_moves(column, new.columns[now[name]])
-            yield Difference("restating", detail, ("flatten",), moved)
-        if column.type != (type := new.columns[now[name]].type):
-            yield retyped(f"`{name}`", column.type, type, moves)
-    for name in sorted(new.columns.keys() - now.values()):
-        yield Difference("additive", f"gains the column `{name}`")
-    for name in sorted({*old.measures, *old.derived} ^ {*new.measures, *new.derived}):
-        detail = f"{'now' if new.serves(name) else 'no longer'} serves `{name}`"
-        if new.serves(name):
-            yield Difference("additive", detail, ("measures",))
-        else:
-            yield Difference("breaking", detail, ("measures",), (f"metric:{name}",))
-    for name in sorted(old.measures.keys() & new.measures.keys()):
-        timed_before, timed_now = (_periods(served.measures[name]) for served in (old, new))
-        kept = {*now.values()} & new.columns.keys()
-        differing = sorted(({now[column] for column in timed_before} ^ timed_now) & kept)
-        if differing and timed_before and timed_now:
-            detail = f"whether {listed(differing)} is a period of the balance `{name}` changed"
-            yield Difference("restating", detail, (), (f"metric:{name}",))
-    joins = [[(j.relationship, j.reads_current) for j in mart.joins] for mart in (old, new)]
-    if joins[0] != joins[1] or old.roles.keys() != new.roles.keys():
-        yield Difference("additive", "its `flatten` changed", ("flatten",))
-    if old.first_role and old.first_role != new.first_role:
-        detail = became("first date role", old.first_role, new.first_role)
-        yield Difference("restating", detail, ("flatten",), timed)
-    for before, after in zip(old.joins, new.joins, strict=True) if joins[0] == joins[1] else ():
-        if before.role_of != after.role_of:
-            detail = became(f"`role_of` for `{after.relationship}`", before.role_of, after.role_of)
-            yield Difference("breaking" if before.role_of else "additive", detail, ("flatten",))
+    yield from _column_differences(versions, old, new, now)
+    yield from _measure_differences(old, new, now)
+    yield from _flatten_differences(old, new)
     assertions = tuple(
         structs.replace(a, measure=now[a.measure], by=tuple(sorted(now[c] for c in a.by)))
         for a in old.assertions
@@ -91,6 +52,62 @@ def mart_differences(versions: Versions, old: Mart, new: Mart) -> Iterator[Diffe
     yield from any_other(
         old, new, (new.table.selector,), "reads_current", "first_role", "derived", *handled
     )
+
+
+def _column_differences(
+    versions: Versions, old: Mart, new: Mart, now: dict[str, str]
+) -> Iterator[Difference]:
+    for name, column in old.columns.items():
+        moves = (new.table.column(now[name]),)
+        if now[name] not in new.columns:
+            # These two come and go with the sources and the rules, whose changes say so.
+            severity: Class = "restating" if name in (names.SOURCE, names.HAS_FLAGS) else "breaking"
+            yield Difference(severity, f"loses the column `{name}`", (), moves)
+            continue
+        if now[name] != name:
+            yield Difference("rename", f"`{name}` is now `{now[name]}`", concerns=moves)
+        if _origin(old, column, versions) != _origin(new, new.columns[now[name]], None):
+            # Lineage leads from a role's day to the metrics, and not from its week.
+            moved = (*moves, *_served_by_both(old, new)) if column.unit == "week" else moves
+            detail = _why_it_moves(column, new.columns[now[name]])
+            yield Difference("restating", detail, ("flatten",), moved)
+        if column.type != (type := new.columns[now[name]].type):
+            yield retyped(f"`{name}`", column.type, type, moves)
+    for name in sorted(new.columns.keys() - now.values()):
+        yield Difference("additive", f"gains the column `{name}`")
+
+
+def _measure_differences(old: Mart, new: Mart, now: dict[str, str]) -> Iterator[Difference]:
+    for name in sorted({*old.measures, *old.derived} ^ {*new.measures, *new.derived}):
+        detail = f"{'now' if new.serves(name) else 'no longer'} serves `{name}`"
+        if new.serves(name):
+            yield Difference("additive", detail, ("measures",))
+        else:
+            yield Difference("breaking", detail, ("measures",), (f"metric:{name}",))
+    for name in sorted(old.measures.keys() & new.measures.keys()):
+        timed_before, timed_now = (_periods(served.measures[name]) for served in (old, new))
+        kept = {*now.values()} & new.columns.keys()
+        differing = sorted(({now[column] for column in timed_before} ^ timed_now) & kept)
+        if differing and timed_before and timed_now:
+            detail = f"whether {listed(differing)} is a period of the balance `{name}` changed"
+            yield Difference("restating", detail, (), (f"metric:{name}",))
+
+
+def _flatten_differences(old: Mart, new: Mart) -> Iterator[Difference]:
+    joins = [[(j.relationship, j.reads_current) for j in mart.joins] for mart in (old, new)]
+    if joins[0] != joins[1] or old.roles.keys() != new.roles.keys():
+        yield Difference("additive", "its `flatten` changed", ("flatten",))
+    if old.first_role and old.first_role != new.first_role:
+        detail = became("first date role", old.first_role, new.first_role)
+        yield Difference("restating", detail, ("flatten",), _served_by_both(old, new))
+    for before, after in zip(old.joins, new.joins, strict=True) if joins[0] == joins[1] else ():
+        if before.role_of != after.role_of:
+            detail = became(f"`role_of` for `{after.relationship}`", before.role_of, after.role_of)
+            yield Difference("breaking" if before.role_of else "additive", detail, ("flatten",))
+
+
+def _served_by_both(old: Mart, new: Mart) -> tuple[str, ...]:
+    return tuple(f"metric:{name}" for name in new.measures if name in old.measures)
 
 
 def rollup_differences(versions: Versions, old: Rollup, new: Rollup) -> Iterator[Difference]:

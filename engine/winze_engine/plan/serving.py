@@ -1,4 +1,4 @@
-"""How steps, metrics, marts and what reads them differ."""
+"""How metrics, exposures and the catalog differ."""
 
 from collections.abc import Iterable, Iterator
 from typing import assert_never
@@ -6,11 +6,9 @@ from typing import assert_never
 from msgspec import structs
 
 from winze_engine.diagnostics import listed
-from winze_engine.model.currencies import Currency
 from winze_engine.model.entities.catalog import CanonicalField
 from winze_engine.model.metrics.exposures import Exposure
 from winze_engine.model.metrics.metrics import Derived, Metric, Ratio, Simple
-from winze_engine.model.steps.steps import Step, step_files_digest
 from winze_engine.plan.differences import (
     Difference,
     Versions,
@@ -19,58 +17,11 @@ from winze_engine.plan.differences import (
     formula,
     noted,
 )
-from winze_engine.plan.entities import rows_of
 from winze_engine.plan.marts import dimension_now
 from winze_engine.syntax.specs.metrics import DateDimensionSpec, FilterSpec
 from winze_selectors import Named, Relation
 
 _METRIC_NOTES = ("additivity", "description", "owner", "requires", "requires_metrics")
-
-
-def step_differences(versions: Versions, old: Step, new: Step) -> Iterator[Difference]:
-    """What its outputs hold is reported on them, as entities."""
-    assert old.manifest and new.manifest
-    outputs = tuple(row for output in new.outputs.values() for row in rows_of(output.name))
-
-    def restated(noun: str, before: object, after: object, *at: str) -> Iterator[Difference]:
-        if before != after:
-            yield Difference("restating", became(noun, before, after), at or ("use",), outputs)
-
-    yield from restated("version", old.use, new.use)
-    inputs = {name: versions.relation_now(table) for name, table in old.inputs.items()}
-    yield from restated("inputs", inputs, new.inputs, "inputs")
-    tables = [{name: out.name for name, out in step.outputs.items()} for step in (old, new)]
-    yield from restated("outputs", tables[0], tables[1], "outputs")
-    for name in sorted(old.arguments.keys() | new.arguments.keys()):
-        before, after = old.arguments.get(name), new.arguments.get(name)
-        noun, at = (
-            ("seed", ["seed"]) if name == "seed" else (f"parameter `{name}`", ["parameters", name])
-        )
-        if before and after and before.text == after.text and before != after:
-            yield Difference("restating", f"its {noun} has another type", tuple(at), outputs)
-        yield from restated(noun, before and before.text, after and after.text, *at)
-    for key in ("runtime_lock", "entrypoint"):
-        yield from restated(f"`{key}`", getattr(old.manifest, key), getattr(new.manifest, key))
-    # The query has its arguments filled in, and those are reported above.
-    if old.query != new.query and (
-        old.arguments == new.arguments or old.manifest.body != new.manifest.body
-    ):
-        yield Difference("restating", "its body changed", ("use",), outputs)
-    if new.query is None and step_files_digest(versions.old) != step_files_digest(versions.new):
-        yield Difference("restating", "the Python files under `steps/` changed", ("use",), outputs)
-    if (old.manifest.inputs, old.manifest.references) != (
-        new.manifest.inputs,
-        new.manifest.references,
-    ):
-        yield Difference("additive", "its manifest checks other columns", ("use",))
-    if old.manifest.in_utc != new.manifest.in_utc:
-        yield Difference("additive", "its manifest promises other times in UTC", ("use",))
-    handled = ("use", "manifest", "inputs", "outputs", "arguments", "query")
-    yield from any_other(old, new, outputs, *handled)
-    # Its outputs, parameters and body are compared above, as the step has filled them in.
-    in_the_step = ("name", "outputs", "parameters", "body", "is_seeded", "kind")
-    compared = ("runtime_lock", "entrypoint", "inputs", "references", "in_utc")
-    yield from any_other(old.manifest, new.manifest, outputs, *in_the_step, *compared)
 
 
 def metric_differences(versions: Versions, old: Metric, new: Metric) -> Iterator[Difference]:
@@ -79,11 +30,10 @@ def metric_differences(versions: Versions, old: Metric, new: Metric) -> Iterator
         detail = became("list of what is missing", old.missing, new.missing)
         if not (old.missing and new.missing):
             detail = "is no longer reachable" if new.missing else "is now reachable"
-        yield (
-            Difference("additive", detail)
-            if old.missing
-            else Difference("breaking", detail, (), moves)
-        )
+        if old.missing:
+            yield Difference("additive", detail)
+        else:
+            yield Difference("breaking", detail, (), moves)
     elif old.grain != new.grain:
         yield Difference("breaking", became("grain", old.grain, new.grain), ("grain",), moves)
     filters = (
@@ -101,15 +51,8 @@ def metric_differences(versions: Versions, old: Metric, new: Metric) -> Iterator
         case Simple():
             assert isinstance(old, Simple)
             yield from _aggregate_differences(versions, old, new, moves)
-            handled += (
-                "expression",
-                "fields",
-                "agg",
-                "semi_additive",
-                "currency",
-                "share",
-                "cumulative",
-            )
+            handled += ("expression", "fields", "agg", "share")
+            handled += ("semi_additive", "cumulative", "currency")
         case Derived():
             assert isinstance(old, Derived)
             if _over_metrics(old) != _over_metrics(new):
@@ -145,11 +88,9 @@ def _aggregate_differences(
         )
     if balance != new.semi_additive:
         yield Difference("restating", "its `semi_additive` changed", ("semi_additive",), moves)
-    currencies = [metric.currency or Currency(None) for metric in (old, new)]
-    if not set(currencies[1].columns) <= {
-        versions.name_now(grain, c) for c in currencies[0].columns
-    }:
-        detail = f"can now be asked only for one value of {listed(currencies[1].columns)} at a time"
+    was, now = (metric.currency.columns if metric.currency else () for metric in (old, new))
+    if not set(now) <= {versions.name_now(grain, column) for column in was}:
+        detail = f"can now be asked only for one value of {listed(now)} at a time"
         yield Difference("breaking", detail, (), moves)
 
 

@@ -6,9 +6,9 @@ from typing import Any
 from msgspec import structs
 
 from winze_engine.incremental.index import Index, Key
+from winze_engine.model.agreements import agreements_of
 from winze_engine.model.dependencies import declaration_of, held_back_by
 from winze_engine.model.kinds import KINDS, per_kind
-from winze_engine.model.relationships import agreements_of
 from winze_engine.model.sources.sources import OurEntity, TheirModel, source_named
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities.agreements import agreement_check

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from winze_engine.incremental.index import Index, Key
+from winze_engine.model.agreements import agreements_of
 from winze_engine.model.dependencies import built_before, declaration_of
 from winze_engine.model.entities.entities import Entity
 from winze_engine.model.kinds import KINDS, per_kind
 from winze_engine.model.metrics.exposures import Exposure
 from winze_engine.model.metrics.marts import Mart, marts_read_by
 from winze_engine.model.pipelines import pipeline
-from winze_engine.model.relationships import agreements_of
 from winze_engine.model.steps.steps import Step
 from winze_engine.syntax.declarations import RATE_TABLE
 

@@ -6,11 +6,12 @@ from typing import Any, assert_never
 from msgspec import structs
 
 from winze_engine.incremental.index import Index
+from winze_engine.model.agreements import Coverage, Reconciliation
 from winze_engine.model.entities.catalog import CanonicalField
 from winze_engine.model.entities.entities import Entity, Field
 from winze_engine.model.kinds import per_kind
 from winze_engine.model.locations import location_of
-from winze_engine.model.relationships import Coverage, Reconciliation, Relationship
+from winze_engine.model.relationships import Relationship
 from winze_engine.model.sources.sources import (
     ABSENT,
     DbtSource,

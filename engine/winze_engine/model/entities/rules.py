@@ -143,7 +143,7 @@ def _bound(text: str, type: Type, key: str) -> str:
     try:
         return parse_literal(text, type)
     except Invalid as invalid:
-        raise Invalid(invalid.code, invalid.message, invalid.help, (key,)) from None
+        raise invalid.placed(key) from None
 
 
 def _in_set(values: tuple[str, ...], type: Type, on_fail: Disposition) -> list[FieldRule]:

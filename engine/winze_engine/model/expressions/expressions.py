@@ -30,7 +30,6 @@ __all__ = [
     "macro_call",
     "parse_expression",
     "spelled",
-    "syntax_tree",
 ]
 
 _ORDERING = ("<", "<=", ">", ">=", "between", "greatest", "least")
@@ -56,10 +55,6 @@ class Recipe(Struct, frozen=True, cache_hash=True):
 def parse_expression(text: str, columns: Mapping[str, Type | None]) -> Expression:
     """A column whose type is None is taken to have the type that its use calls for."""
     return _expression(assign_types(_read(text, frozenset(columns)), columns, None))
-
-
-def syntax_tree(expression: Expression) -> Node:
-    return expression.tree
 
 
 @lru_cache(maxsize=4096)

@@ -237,9 +237,8 @@ def _type(tree: exp.DataType) -> Type:
 def _interval(tree: exp.Interval) -> Node:
     unit = tree.text("unit").lower().removesuffix("s")
     amount = tree.this.sql().strip("'") if tree.this else ""
-    if not re.fullmatch("-?[0-9]{1,9}", amount) or abs(int(amount)) > _INTERVAL_LIMITS.get(
-        unit, -1
-    ):
+    most = _INTERVAL_LIMITS.get(unit, -1)
+    if not re.fullmatch("-?[0-9]{1,9}", amount) or abs(int(amount)) > most:
         _refuse(
             f"`{tree.sql()}` is not an interval that every engine can add",
             "write a whole number of one unit, as in `INTERVAL '30' DAY`",

@@ -158,9 +158,9 @@ class _Tracer:
     def _set_operation(self, node: exp.SetOperation, outer: Scope | None, ctes: Ctes) -> Rows:
         """Without recursion, since a union may have hundreds of branches."""
         operations = [node]
-        while isinstance(inner := operations[-1].this, exp.SetOperation) and not _has_clauses(
-            inner
-        ):
+        while isinstance(inner := operations[-1].this, exp.SetOperation):
+            if _has_clauses(inner):
+                break
             operations.append(inner)
         rows = self.query(operations[-1].this, outer, ctes)
         for operation in reversed(operations):

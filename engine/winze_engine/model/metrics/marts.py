@@ -1,7 +1,6 @@
 """A mart: one wide table at one grain, and the metrics that may be read from it."""
 
 from collections import OrderedDict
-from decimal import Decimal
 
 from msgspec import Struct
 
@@ -10,16 +9,15 @@ from winze_engine.incremental.index import Index
 from winze_engine.model import names
 from winze_engine.model.entities.entities import Entity, Partition, grants_of, partitions_of
 from winze_engine.model.entities.storage import DEFAULT_STORAGE, Storage, storage_of
+from winze_engine.model.metrics.assertions import assertions_of
 from winze_engine.model.metrics.flattening import Flattening, Join, MartColumn
 from winze_engine.model.metrics.measures import Measure, measure_of
 from winze_engine.model.metrics.metrics import Derived, Metric, Ratio, Simple, metric
 from winze_engine.model.metrics.needs import made_of
 from winze_engine.model.resolving import Findings, resolver
 from winze_engine.model.steps.steps import find_entity, required_entity
-from winze_engine.model.values.literals import parse_literal, plain_number
-from winze_engine.model.values.types import INT, Type
+from winze_engine.model.values.types import Type
 from winze_engine.syntax.specs.metrics import (
-    DateDimensionSpec,
     MartAssertSpec,
     MartSpec,
 )
@@ -99,7 +97,7 @@ def mart(index: Index, name: str, spec: MartSpec, found: Findings) -> Mart:
         tuple(flat.joins),
         dict(sorted(flat.roles.items())),
         dict(sorted(measures.items())),
-        _assertions(spec, flat, found) if flat.is_complete else (),
+        assertions_of(spec, flat, found) if flat.is_complete else (),
         spec.description,
         spec.owner,
         grants_of(spec.grants, found),
@@ -171,45 +169,6 @@ def _derived_from(index: Index, measures: dict[str, Measure]) -> dict[str, Deriv
     return derived
 
 
-def _assertions(spec: MartSpec, flat: Flattening, found: Findings) -> tuple[MartAssertSpec, ...]:
-    checked: dict[str, MartAssertSpec] = {}
-    for i, written in enumerate(spec.assertions):
-        place = found.here.at("assert", i)
-        if written.name in checked:
-            message = f"two assertions are named `{written.name}`"
-            found.add("duplicate-name", message, "rename one", place.at("name"))
-        elif assertion := found.attempt(place, _assertion, written, flat):
-            checked[written.name] = assertion
-    return tuple(assertion for _, assertion in sorted(checked.items()))
-
-
-def _assertion(spec: MartAssertSpec, flat: Flattening) -> MartAssertSpec | None:
-    names.check_plain_name(spec.name)
-    if any((type := flat.column(name).type) and type.kind == "variant" for name in spec.by):
-        raise Invalid("type-mismatch", "variants cannot be grouped", "group by a part of it")
-    measured = flat.column(spec.measure).type
-    result = INT if spec.agg == "count" else measured
-    if result is None:
-        return None
-    if not (
-        result.is_number or (spec.agg in ("min", "max") and result.kind in ("date", "timestamp"))
-    ):
-        message = f"`{spec.agg}` cannot be bounded on {result}"
-        raise Invalid("type-mismatch", message, "name a number, or use `count`")
-    if spec.min is None and spec.max is None:
-        raise Invalid("bad-rule", "this assertion has no bound", "add `min`, `max` or both")
-    low, high = (text and _bound(text, result) for text in (spec.min, spec.max))
-    if low and high and (Decimal(low) > Decimal(high) if result.is_number else low > high):
-        raise Invalid("bad-rule", f"no value lies between {low} and {high}", "swap the two bounds")
-    by = tuple(sorted(set(spec.by)))
-    return MartAssertSpec(spec.name, spec.measure, spec.agg, spec.on_fail, by, low, high)
-
-
-def _bound(text: str, type: Type) -> str:
-    """A sum or an average may need digits that the column's own type lacks."""
-    return (type.is_number and plain_number(text)) or parse_literal(text, type)
-
-
 def marts_serving(index: Index, name: str) -> list[Mart]:
     return [found for found in marts_read_by(index, name) if found.serves(name)]
 
@@ -247,14 +206,3 @@ def stand_in_mart(index: Index, wanted: Simple | Ratio) -> Mart:
         reads_current=base.keeps_versions,
         is_stand_in=True,
     )
-
-
-@resolver("date_dimension")
-def date_dimension(
-    index: Index, name: str, spec: DateDimensionSpec, found: Findings
-) -> DateDimensionSpec:
-    found.attempt(found.here.at("name"), names.check_plain_name, name)
-    if spec.start_year > spec.end_year:
-        message = "the calendar ends before it starts"
-        found.add("bad-value", message, "swap the two years", found.here.at("end_year"))
-    return spec

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from msgspec import Struct, structs
 
-from winze_engine.diagnostics import Invalid, Place, Problem, listed, nearest, suggest
+from winze_engine.diagnostics import Invalid, Place, suggest
 from winze_engine.incremental.index import Index
 from winze_engine.model import names
 from winze_engine.model.entities.entities import Entity, entity
@@ -15,6 +15,7 @@ from winze_engine.model.sources.fields import FieldValue, field_value
 from winze_engine.model.sources.formulas import Formula, read_condition
 from winze_engine.model.sources.rates import RateTable, rate_table
 from winze_engine.model.sources.rows import Row, UnknownElement, row_of
+from winze_engine.model.sources.sections import check_sections
 from winze_engine.model.sources.sources import Source, source_named
 from winze_engine.model.values.paths import Path, parse_path
 from winze_engine.model.values.types import VARIANT
@@ -93,7 +94,7 @@ def mapping(index: Index, name: str, spec: MappingDocument, found: Findings) -> 
     else:
         entity.required(index, spec.target, here.at("target"), found)
     if target and target.fields:
-        _check_coverage(spec, target, found)
+        check_sections(spec, target, found)
         for _, field in sorted(target.fields.items()):
             section = "key" if field.name in spec.key else "fields"
             written = spec.key.get(field.name) or spec.fields.get(field.name)
@@ -160,6 +161,10 @@ def _where(text: str | None, row: Row) -> Formula | None:
 def _check_parent(spec: MappingDocument, reader: Mapping, target: Entity, found: Findings) -> None:
     """What tells a parent's versions apart, and orders them, is the same for all its elements."""
     here = found.here
+
+    def place_of(field: str) -> Place:
+        return here.key("key" if field in spec.key else "fields", field)
+
     if spec.per and not spec.each:
         message = "`per` names the parent of a list's elements, and there is no `each`"
         found.add("misplaced-key", message, "remove it, or add `each`", here.key("per"))
@@ -185,16 +190,12 @@ def _check_parent(spec: MappingDocument, reader: Mapping, target: Entity, found:
     for name in filter(reader.reads_an_element, target.dedupe):
         message = f"`{name}` is read from an element, and `dedupe` orders a parent's versions by it"
         help = "read it from `$`, or have `dedupe` name a field that is"
-        found.add(
-            "bad-list", message, help, here.key("key" if name in spec.key else "fields", name)
-        )
+        found.add("bad-list", message, help, place_of(name))
     erased_by = sorted({column for condition in target.erase for column in condition.columns})
     for name in filter(reader.reads_an_element, erased_by):
         message = f"`erase` names `{name}`, and would take the other elements of its parent too"
         help = "have `erase` name the fields in `per`"
-        found.add(
-            "bad-list", message, help, here.key("key" if name in spec.key else "fields", name)
-        )
+        found.add("bad-list", message, help, place_of(name))
 
 
 def _older_rows_lack(spec: MappingDocument, reader: Mapping, found: Findings) -> tuple[str, ...]:
@@ -234,39 +235,6 @@ def _check_case(index: Index, origin: Source, found: Findings) -> None:
     if not origin.is_declared and (twins := index.linked("source", origin.name.casefold())):
         message, help = f"there is no source `{origin.name}`", f"did you mean `{twins[0][1]}`?"
         found.add("unknown-name", message, help, found.here.at("source"))
-
-
-def _check_coverage(spec: MappingDocument, target: Entity, found: Findings) -> None:
-    """Every name is a field in the right section, and nothing that the entity needs is left out."""
-    here = found.here
-    absent = target.fields.keys() - spec.key.keys() - spec.fields.keys()
-    key_is_sound = bool(target.key) and all(part in target.fields for part in target.key)
-    for section, written in (("key", spec.key), ("fields", spec.fields)):
-        for name in written:
-            if name not in target.fields:
-                meant = nearest(name, absent)
-                absent.discard(meant or "")
-                help = suggest(meant or name, target.fields, f"declare it on `{target.name}`")
-                message = f"`{target.name}` has no field `{name}`"
-                sought = Place("entity", target.name), name
-                place = here.key(section, name)
-                found.problems.append(Problem("unknown-field", message, help, place, sought=sought))
-        known = (name for name in written if name in target.fields and key_is_sound)
-        if astray := [name for name in known if (name in target.key) != (section == "key")]:
-            right, where = ("fields", "outside") if section == "key" else ("key", "in")
-            message = f"the entity has {listed(astray)} {where} its key"
-            help = f"move this under `{right}`"
-            found.add("wrong-section", message, help, here.key(section, astray[0]))
-    for name in sorted(absent):
-        if name in target.key or target.fields[name].required:
-            section, role = ("key", "key") if name in target.key else ("fields", "required")
-            found.add(
-                "unmapped-field",
-                f"`{spec.source}` does not map the {role} field `{name}` of `{target.name}`",
-                f'add `{name}: {{from: "$.{name}"}}` under `{section}`',
-                here.at(section),
-                [("declared here", Place("entity", target.name).key("fields", name))],
-            )
 
 
 def _check_rules(

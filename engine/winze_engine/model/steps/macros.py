@@ -7,13 +7,8 @@ from winze_engine.incremental.index import Index
 from winze_engine.model.entities.catalog import Derivation
 from winze_engine.model.expressions.expressions import macro_call, parse_expression
 from winze_engine.model.resolving import Findings
-from winze_engine.model.steps.manifests import (
-    StepManifest,
-    arguments_for,
-    borrowed_body,
-    filled,
-    usable_manifest,
-)
+from winze_engine.model.steps.manifests import StepManifest, filled
+from winze_engine.model.steps.uses import arguments_for, borrowed_body, usable_manifest
 from winze_engine.model.values.chains import Call
 
 

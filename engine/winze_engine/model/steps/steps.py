@@ -16,14 +16,9 @@ from winze_engine.model.entities.entities import (
     link_canonical,
 )
 from winze_engine.model.resolving import Findings, resolver
-from winze_engine.model.steps.manifests import (
-    Argument,
-    StepManifest,
-    arguments_for,
-    check_names,
-    filled,
-    usable_manifest,
-)
+from winze_engine.model.steps.manifests import StepManifest, filled
+from winze_engine.model.steps.parameters import Argument
+from winze_engine.model.steps.uses import arguments_for, check_names, usable_manifest
 from winze_engine.model.values.types import INT
 from winze_engine.syntax.specs.steps import StepSpec
 from winze_selectors import Relation
@@ -147,9 +142,8 @@ def _rules(spec: StepSpec, used: StepManifest, found: Findings) -> dict[str, lis
         if rule.on_fail != "fail":
             message = "a step's output has no flags and no reject table"
             found.add("bad-rule", message, "write `on_fail: fail`", place.at("on_fail"))
-        audits.append(
-            f"{spec.outputs.get(output or '', '').rpartition('.')[2]}_{rule.name}".lower()
-        )
+        table = spec.outputs.get(output or "", "").rpartition(".")[2]
+        audits.append(f"{table}_{rule.name}".lower())
         if rule.name in known[:i] or audits[-1] in audits[:-1]:
             message = f"two rules, or their audits, would be named like `{rule.name}`"
             found.add("duplicate-name", message, "rename one", place.at("name"))

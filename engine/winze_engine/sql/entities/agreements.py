@@ -1,6 +1,6 @@
 """The checks between entities. They read staged rows, so they can hold both back."""
 
-from winze_engine.model.relationships import Coverage, Reconciliation
+from winze_engine.model.agreements import Coverage, Reconciliation
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities.upcoming import upcoming
 from winze_engine.sql.messages import quoted
