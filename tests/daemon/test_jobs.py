@@ -106,11 +106,11 @@ async def happens(event):
 class Slow:
     """A question that lasts until it is released, and says which entities it began and ended with."""
 
-    def __init__(self, monkeypatch, stop=milestone):
+    def __init__(self, monkeypatch, stop=milestone, method="model.export"):
         self.stop, self.runs = stop, 0
         self.started, self.released = threading.Event(), threading.Event()
         monkeypatch.setattr(turns, "_SHORTEST_SECONDS", 0)
-        monkeypatch.setitem(HANDLERS, "model.export", lambda s, p: s.view(p).ask(self))
+        monkeypatch.setitem(HANDLERS, method, lambda s, p: s.view(p).ask(self))
 
     def __call__(self, engine):
         before = engine.index.names("entity")
@@ -134,6 +134,20 @@ async def test_a_question_that_pauses_goes_on_if_nothing_has_changed(join, model
     slow.released.set()
     assert (await peer.receive())["id"] == "slow"
     assert slow.runs == 1
+
+
+async def test_a_question_that_pauses_does_not_wait_for_a_slower_one(join, model, monkeypatch):
+    listing, slower = Slow(monkeypatch, pause), Slow(monkeypatch, milestone, "model.check")
+    peer = await join()
+    await peer.call("model.open", path=str(model))
+    peer.send(request("listing", "model.export"))
+    peer.send(request("slower", "model.check"))
+    assert await happens(slower.started)
+    listing.released.set()
+    assert (await peer.receive())["id"] == "listing"
+    slower.released.set()
+    assert (await peer.receive())["id"] == "slower"
+    assert listing.runs == 1
 
 
 @pytest.mark.parametrize("stop", [milestone, pause])

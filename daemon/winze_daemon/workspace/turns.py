@@ -77,7 +77,7 @@ class Turns:
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix=name)
         self._waiting: deque[Task] = deque()
         self._lock = threading.Lock()
-        self._is_paused = False
+        self._paused: Task | None = None
 
     def add(self, task: Task) -> None:
         """For any thread. Raises RuntimeError after `close`."""
@@ -100,7 +100,7 @@ class Turns:
             return self._waiting.popleft() if self._waiting else None
 
     def _run(self, task: Task) -> None:
-        turn = Turn(lambda: self._ahead_of(task), lambda: self._pause(task), task.spent)
+        turn = Turn(lambda: self._held_up_by(task), lambda: self._pause(task), task.spent)
         try:
             task.run(turn)
         except GaveWay:
@@ -111,9 +111,9 @@ class Turns:
 
     def _pause(self, task: Task) -> None:
         """Only one task at a time, since the others run on top of its stack."""
-        if self._is_paused:
+        if self._paused:
             return
-        self._is_paused = True
+        self._paused = task
         try:
             for _ in self._ahead_of(task):
                 first = self._ahead_of(task)[0]  # Anew, since one that gives way goes back in line.
@@ -121,7 +121,11 @@ class Turns:
                     self._waiting.remove(first)
                 self._run(first)
         finally:
-            self._is_paused = False
+            self._paused = None
+
+    def _held_up_by(self, task: Task) -> list[Task]:
+        """With the one in whose pause it runs, which cannot go on until it stops."""
+        return [*self._ahead_of(task), *filter(None, [self._paused])]
 
     def _ahead_of(self, task: Task) -> list[Task]:
         with self._lock:
