@@ -5,7 +5,8 @@ import pytest
 from tests.daemon.support import Peer, request
 from tests.preview.shop import with_sql_step
 from winze.launch import DAEMON_COMMAND
-from winze_daemon.sandbox import sandbox
+from winze_daemon.rpc.job import Job
+from winze_daemon.sandbox import jobs, sandbox
 from winze_daemon.sandbox.sandbox import QueryError, Sandbox
 from winze_engine import BadRequest
 
@@ -36,6 +37,16 @@ def test_time_and_memory_are_capped(tmp_path, monkeypatch):
     monkeypatch.setattr(sandbox, "SECONDS", 0)
     with Sandbox(tmp_path, lambda: None) as box, pytest.raises(BadRequest, match="seconds"):
         box.rows(ENDLESS)
+
+
+def test_the_wait_for_the_model_is_no_part_of_a_previews_time(tmp_path, monkeypatch):
+    def compile_slowly(asked, job):
+        monkeypatch.setattr(sandbox, "SECONDS", 60)
+
+    monkeypatch.setattr(sandbox, "SECONDS", 0)
+    monkeypatch.setattr(jobs, "_result_of", compile_slowly)
+    job = jobs.with_sandbox(tmp_path, Job(), lambda box, _: box.value("SELECT 1"))
+    assert job.result() == 1
 
 
 async def test_a_long_preview_holds_up_nothing_and_can_be_cancelled(write):

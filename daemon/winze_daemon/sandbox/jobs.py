@@ -18,7 +18,9 @@ def with_sandbox(root: Path, asked: Job, work: Callable[[Sandbox, Any], object])
 
     def run(job: Job) -> object:
         with Sandbox(root, job.checkpoint) as sandbox:
-            return work(sandbox, _result_of(asked, job))
+            result = _result_of(asked, job)
+            sandbox.renew()  # The wait for the model's thread says nothing of the samples.
+            return work(sandbox, result)
 
     return _following(asked, run)
 
