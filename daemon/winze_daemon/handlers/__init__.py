@@ -5,15 +5,27 @@ model's thread as a Job.
 """
 
 from winze_daemon.errors import as_rpc_errors
-from winze_daemon.handlers import editing, models, previews, review, search, statements, testing
+from winze_daemon.handlers import (
+    daemon,
+    editing,
+    lineage,
+    models,
+    previews,
+    review,
+    search,
+    statements,
+    testing,
+)
 from winze_daemon.handlers.registry import HANDLERS
 from winze_daemon.session import Session
 from winze_protocol import messages as m
 
 __all__ = [
     "HANDLERS",
+    "daemon",
     "editing",
     "handle",
+    "lineage",
     "models",
     "previews",
     "review",

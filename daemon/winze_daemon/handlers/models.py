@@ -1,31 +1,19 @@
-"""The methods that open, question and compile a model, and those of the daemon itself."""
+"""The methods that open, question, compile and format a model."""
 
-import os
-from base64 import b64encode
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from pathlib import Path, PurePosixPath
-from urllib.parse import quote
 
-import msgspec
-
+from winze_daemon.handlers.model_errors import blaming_errors, first_errors, with_errors
 from winze_daemon.handlers.registry import handles
-from winze_daemon.handlers.requests import existing_folder, resolved, without_model
-from winze_daemon.render.lineage import DRAWINGS, REPORTS, choose, svg
+from winze_daemon.handlers.requests import existing_folder, resolved, winze_version, without_model
 from winze_daemon.render.openlineage import Events
 from winze_daemon.rpc.job import Job
 from winze_daemon.session import Session
 from winze_daemon.subscription import Subscription
 from winze_daemon.wire import wire_diagnostics
 from winze_daemon.workspace.formatting import format_model
-from winze_engine import BadRequest, Engine, format_lineage, json_schema
-from winze_engine.diagnostics import listed
+from winze_engine import BadRequest, Engine, format_lineage
 from winze_protocol import messages as m
-from winze_protocol.openrpc import openrpc_document
-
-# Of those that come with an answer. `model.check` has them all.
-_MOST_ERRORS = 20
 
 
 @handles("model.open")
@@ -48,7 +36,7 @@ def check(session: Session, params: m.CheckParams) -> Job:
 @handles("model.list")
 def list_objects(session: Session, params: m.ListParams) -> Job:
     view = session.view(params)
-    return view.ask(lambda engine: m.Listed(engine.list_objects(params.kind), _errors(engine)))
+    return view.ask(lambda engine: m.Listed(engine.list_objects(params.kind), first_errors(engine)))
 
 
 @handles("model.find")
@@ -60,8 +48,8 @@ def find(session: Session, params: m.FindParams) -> Job:
 @handles("model.get")
 def get(session: Session, params: m.GetParams) -> Job:
     def describe(engine: Engine) -> m.JsonObject:
-        with _blaming_errors(engine):
-            return _with_errors(engine.get(params.selector), engine)
+        with blaming_errors(engine):
+            return with_errors(engine.get(params.selector), engine)
 
     return session.view(params).ask(describe)
 
@@ -74,10 +62,10 @@ def export(session: Session, params: m.ExportParams) -> Job:
     def exported(engine: Engine) -> m.JsonObject:
         if params.format == "winze":
             return engine.export()
-        events = Events(engine.datasets(), params.namespace or "warehouse", _version())
+        events = Events(engine.datasets(), params.namespace or "warehouse", winze_version())
         return {"events": events.all()}
 
-    return session.view(params).ask(lambda engine: _with_errors(exported(engine), engine))
+    return session.view(params).ask(lambda engine: with_errors(exported(engine), engine))
 
 
 @handles("model.subscribe")
@@ -123,37 +111,6 @@ def compile_model(session: Session, params: m.WriteParams) -> Job:
     return view.change(lambda workspace: workspace.write(params, out, params.check))
 
 
-@handles("lineage.run")
-def run_lineage(session: Session, params: m.LineageParams) -> Job:
-    return session.view(params).ask(lambda engine: _lineage(engine, params))
-
-
-@handles("lineage.draw")
-def draw_lineage(session: Session, params: m.DrawParams) -> Job:
-    draw = choose(DRAWINGS, params.format, "format")
-    if (prefix := params.link_prefix) is not None:
-        if params.format != "svg":
-            raise BadRequest("only an `svg` has links, so only it takes a `link_prefix`")
-        draw = partial(svg.draw, link=partial(_local_link, prefix))
-
-    def drawn(engine: Engine) -> m.Drawing:
-        lineage = _lineage(engine, params)
-        return m.Drawing(draw(lineage), lineage.errors)
-
-    return session.view(params).ask(drawn)
-
-
-@handles("report.run")
-def run_report(session: Session, params: m.ReportParams) -> Job:
-    kind = choose(REPORTS, params.report, "report")
-
-    def write(engine: Engine) -> m.Report:
-        lineage = _lineage(engine, params)
-        return m.Report(kind.media_type, b64encode(kind.write(lineage)).decode(), lineage.errors)
-
-    return session.view(params).ask(write)
-
-
 @handles("format")
 def format_files(session: Session, params: m.FormatParams) -> Job:
     return session.view(params).change(partial(format_model, only_check=params.check))
@@ -166,66 +123,3 @@ def format_text(session: Session, params: m.FormatTextParams) -> Job:
         return m.FormattedText(None if formatted is None else formatted.decode())
 
     return without_model(work)
-
-
-@handles("schema")
-def schema(session: Session, params: m.Params) -> m.JsonObject:
-    return json_schema()
-
-
-@handles("daemon.status")
-def status(session: Session, params: m.Params) -> m.Status:
-    return m.Status(os.getpid(), _version(), session.models.names())
-
-
-@handles("daemon.shutdown")
-def shutdown(session: Session, params: m.Params) -> object:
-    session.stop_daemon()
-    return status(session, params)
-
-
-@handles("rpc.discover")
-def discover(session: Session, params: m.Params) -> m.JsonObject:
-    return openrpc_document(_version())
-
-
-def _lineage(engine: Engine, query: m.LineageParams) -> m.Lineage:
-    options = query.direction, query.level, query.max_depth, query.direct_only
-    with _blaming_errors(engine):
-        found = msgspec.convert(engine.lineage(query.selector, *options), m.Lineage)
-    return msgspec.structs.replace(found, errors=_errors(engine))
-
-
-def _errors(engine: Engine) -> list[m.Diagnostic]:
-    return wire_diagnostics(engine.errors()[:_MOST_ERRORS])
-
-
-def _with_errors(answer: m.JsonObject, engine: Engine) -> m.JsonObject:
-    return answer | {"errors": errors} if (errors := _errors(engine)) else answer
-
-
-@contextmanager
-def _blaming_errors(engine: Engine) -> Iterator[None]:
-    """What is asked for may only seem not to be there."""
-    try:
-        yield
-    except BadRequest as refusal:
-        if not (errors := engine.errors()):
-            raise
-        causes = [f"{d.message}: {d.help}" for d in errors if d.severity != "error"][:3]
-        first_lines = {d.span.path: d.span.line for d in reversed(errors) if d.severity == "error"}
-        if first_lines:
-            places = (f"{path}:{line}" for path, line in sorted(first_lines.items()))
-            causes.insert(0, f"the model has errors, at {listed(places, most=5)}")
-        raise BadRequest(f"{refusal} ({'; '.join(causes)})") from None
-
-
-def _local_link(prefix: str, selector: str) -> str | None:
-    return None if selector.startswith(("library:", "model:")) else prefix + quote(selector, "")
-
-
-@cache
-def _version() -> str:
-    from importlib.metadata import version  # Slow to import, and seldom needed.
-
-    return version("winze")

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from threading import Thread
 
@@ -34,3 +35,10 @@ def without_model(work: Callable[[], object]) -> Job:
 
     Thread(target=job.run, args=[run]).start()
     return job
+
+
+@cache
+def winze_version() -> str:
+    from importlib.metadata import version  # Slow to import, and seldom needed.
+
+    return version("winze")

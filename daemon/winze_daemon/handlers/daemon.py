@@ -1,0 +1,31 @@
+"""The methods about the daemon and its language, which need no model."""
+
+import os
+
+from winze_daemon.handlers.registry import handles
+from winze_daemon.handlers.requests import winze_version
+from winze_daemon.session import Session
+from winze_engine import json_schema
+from winze_protocol import messages as m
+from winze_protocol.openrpc import openrpc_document
+
+
+@handles("schema")
+def schema(session: Session, params: m.Params) -> m.JsonObject:
+    return json_schema()
+
+
+@handles("daemon.status")
+def status(session: Session, params: m.Params) -> m.Status:
+    return m.Status(os.getpid(), winze_version(), session.models.names())
+
+
+@handles("daemon.shutdown")
+def shutdown(session: Session, params: m.Params) -> object:
+    session.stop_daemon()
+    return status(session, params)
+
+
+@handles("rpc.discover")
+def discover(session: Session, params: m.Params) -> m.JsonObject:
+    return openrpc_document(winze_version())
