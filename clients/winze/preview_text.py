@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from winze.connection import Json
-from winze.wording import counted, printable
+from winze.wording import counted
+from winze_protocol.text import printable
 
 _MAX_WIDTH = 60
 _NUMBERS = ("DECIMAL", "BIGINT", "HUGEINT", "INTEGER", "TINYINT", "DOUBLE")

@@ -18,7 +18,8 @@ from winze.cli.invocation import (
 )
 from winze.connection import Json
 from winze.errors import RpcError
-from winze.wording import counted, printable
+from winze.wording import counted
+from winze_protocol.text import printable
 
 _MOST_PATHS_LISTED = 20
 

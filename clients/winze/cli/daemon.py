@@ -7,8 +7,8 @@ from typing import NoReturn
 from winze.cli import terminal
 from winze.cli.invocation import DONE, REFUSED, Commands, Invocation, path_argument
 from winze.launch import DAEMON_COMMAND, running_daemon
-from winze.wording import printable
 from winze_protocol.address import default_socket
+from winze_protocol.text import printable
 
 
 def add_commands(commands: Commands) -> None:

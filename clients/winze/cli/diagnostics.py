@@ -2,7 +2,6 @@
 
 import os
 import sys
-import unicodedata
 from pathlib import Path
 from typing import TextIO
 
@@ -10,7 +9,8 @@ from winze.cli import terminal
 from winze.cli.terminal import BLUE, BOLD, RED, YELLOW, styled
 from winze.connection import Json
 from winze.errors import RpcError
-from winze.wording import counted, printable
+from winze.wording import counted
+from winze_protocol.text import printable, width
 
 # Of a long line, this many characters are shown on each side of the mistake's start.
 _CONTEXT = 100
@@ -64,11 +64,11 @@ def _lines(diagnostic: Json, model: Path, stream: TextIO) -> list[str]:
     ]
     if diagnostic["source_line"].strip():
         before, marked, after = _excerpt(diagnostic)
-        carets = styled("^" * max(_width(marked), 1), colour, stream)
+        carets = styled("^" * max(width(marked), 1), colour, stream)
         lines += [
             gutter(" |"),
             f"{gutter(' |', number)} {before}{marked}{after}",
-            f"{gutter(' |')} {' ' * _width(before)}{carets}",
+            f"{gutter(' |')} {' ' * width(before)}{carets}",
         ]
     for related in diagnostic["related"]:
         note = f"{printable(related['message'])}: {_place(related, model)}"
@@ -95,9 +95,3 @@ def _excerpt(diagnostic: Json) -> list[str]:
         line[end:last] + ("..." if last < len(line) else ""),
     )
     return [printable(part.replace("\t", "    ")) for part in parts]
-
-
-def _width(text: str) -> int:
-    """In terminal cells."""
-    spacing = (c for c in text if unicodedata.category(c) not in ("Mn", "Me"))
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in spacing)

@@ -17,7 +17,7 @@ from winze.cli.invocation import (
 )
 from winze.connection import Json
 from winze.errors import WinzeError
-from winze.wording import printable
+from winze_protocol.text import printable
 
 _VERSIONS = ("base", "ours", "theirs")
 # A failure that leaves %A as it was is no conflict: winze did not run. Git would then show our

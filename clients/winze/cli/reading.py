@@ -2,7 +2,7 @@
 
 from winze.cli import terminal
 from winze.cli.invocation import DONE, Commands, Invocation, add_command, wire_text
-from winze.wording import printable
+from winze_protocol.text import printable
 
 
 def add_commands(commands: Commands) -> None:

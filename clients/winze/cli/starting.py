@@ -13,7 +13,7 @@ from winze.cli.invocation import (
     wire_path,
     wire_text,
 )
-from winze.wording import printable
+from winze_protocol.text import printable
 
 _PROJECTS = {
     "dbt": ("PROJECT", "SOURCE.TABLE", "the sources in a dbt project's manifest and catalog"),

@@ -6,8 +6,8 @@ import os
 import sys
 from typing import Any, TextIO
 
-from winze.wording import printable
 from winze_protocol.canonical import canonical_json
+from winze_protocol.text import printable
 
 BOLD, RED, YELLOW, BLUE = "1", "1;31", "1;33", "1;34"
 

@@ -2,8 +2,9 @@
 
 import re
 
-from winze_daemon.render.lineage.wording import error_label, label, starts, visible
+from winze_daemon.render.lineage.wording import error_label, label, starts
 from winze_protocol.messages import Lineage
+from winze_protocol.text import printable
 
 # Mermaid reads a label as Markdown and as HTML, so all but the plainest text becomes a code.
 _NOT_PLAIN_IN_MERMAID = re.compile(r"[^\w ./]|\b_+|_+\b|\.(?= )|(?<=www)\.|^ | $")
@@ -45,7 +46,7 @@ def _graph(lineage: Lineage) -> tuple[dict[str, str], list[tuple[str, str, str, 
             tail, head = (
                 (row.object, nearer) if row.direction == "upstream" else (nearer, row.object)
             )
-            arrows.append((ids[tail], ids[head], visible(row.mapping), row.indirect))
+            arrows.append((ids[tail], ids[head], printable(row.mapping), row.indirect))
     return ids, list(dict.fromkeys(arrows))
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 from string import Template
 
 from winze_daemon.render.lineage import svg
-from winze_daemon.render.lineage.wording import COLUMNS, cells, error_lines, summary, title, visible
+from winze_daemon.render.lineage.wording import COLUMNS, cells, error_lines, summary, title
 from winze_protocol.messages import Lineage
+from winze_protocol.text import printable
 
 
 def write(lineage: Lineage) -> bytes:
@@ -18,7 +19,7 @@ def write(lineage: Lineage) -> bytes:
         rows.append(f'<tr id="row-{number}">{data}</tr>')
     page = Template(Path(__file__).with_name("page.html").read_text("utf-8")).substitute(
         title=escape(title(lineage)),
-        root=escape(visible(lineage.root)),
+        root=escape(printable(lineage.root)),
         summary=summary(lineage),
         errors="".join(f'<p class="error">{escape(line)}</p>\n' for line in error_lines(lineage)),
         drawing=svg.draw(lineage, anchors.get),

@@ -5,17 +5,10 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import chain, zip_longest
 
-from winze_daemon.render.lineage.wording import (
-    COLUMNS,
-    cells,
-    error_lines,
-    spelt,
-    summary,
-    title,
-    visible,
-)
+from winze_daemon.render.lineage.wording import COLUMNS, cells, error_lines, summary, title
 from winze_engine import with_checkpoints
 from winze_protocol.messages import Lineage
+from winze_protocol.text import printable, spelt
 
 # In points, on A4.
 _MARGIN, _TOP, _BOTTOM, _FOOT = 48, 56, 786, 812
@@ -35,7 +28,7 @@ _SPELT_NOTE = r"A character that the font lacks is shown by its Unicode number, 
 def write(lineage: Lineage) -> bytes:
     document = _Document(title(lineage))
     document.paragraph("LINEAGE", "B", 9, _ACCENT)
-    document.paragraph(visible(lineage.root), "B", 17, _INK)
+    document.paragraph(printable(lineage.root), "B", 17, _INK)
     document.paragraph(summary(lineage), "", 10.5, _MUTED)
     for line in error_lines(lineage):
         document.paragraph(line, "B", 9.5, _ALARM)

@@ -13,8 +13,9 @@ from msgspec import Struct
 
 from winze_daemon.render.lineage.folding import CENTRE, MOST_DEPTHS, Folded, Node, fold
 from winze_daemon.render.lineage.layout import Box, Layout, Line, Point, lay_out
-from winze_daemon.render.lineage.wording import error_label, label, title, visible, width
+from winze_daemon.render.lineage.wording import error_label, label, title
 from winze_protocol.messages import Lineage
+from winze_protocol.text import printable, width
 
 # The address of an object's own page, if it has one.
 Link = Callable[[str], str | None]
@@ -86,12 +87,12 @@ def _texts(graph: Folded) -> dict[Node, list[_Text]]:
             count = _Text(f"{graph.hidden[node]:,} more", is_name=True)
             texts[node] = [count, _Text("columns" if node.side == CENTRE else where)]
         else:
-            texts[node] = [_Text(_clipped(visible(name))) for name in mappings[node]]
+            texts[node] = [_Text(_clipped(printable(name))) for name in mappings[node]]
     return texts
 
 
 def _by(mapping: str, *others: str) -> str:
-    return f"by {_clipped(visible(mapping))}" + (f" +{len(others)}" if others else "")
+    return f"by {_clipped(printable(mapping))}" + (f" +{len(others)}" if others else "")
 
 
 def _clipped(text: str) -> str:
@@ -122,7 +123,7 @@ def _node(node: Node, box: Box, texts: list[_Text], link: Link) -> str:
         )
     if node.kind != "object":
         return f'<g class="{node.kind}">{"".join(shapes)}</g>'
-    group = f'<g class="object"><title>{escape(visible(node.name))}</title>{"".join(shapes)}</g>'
+    group = f'<g class="object"><title>{escape(printable(node.name))}</title>{"".join(shapes)}</g>'
     address = link(node.name)
     return f'<a href="{escape(address)}">{group}</a>' if address else group
 
@@ -149,4 +150,4 @@ def _line(line: Line, layout: Layout, indirect: set[Node]) -> str:
 
 def _some(names: list[str], most: int = 5) -> str:
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return visible(", ".join(names[:most])) + rest
+    return printable(", ".join(names[:most])) + rest

@@ -13,11 +13,10 @@ from winze_daemon.render.lineage.wording import (
     error_lines,
     summary,
     title,
-    visible,
-    width,
 )
 from winze_protocol.messages import Lineage
 from winze_protocol.spreadsheets import not_a_formula
+from winze_protocol.text import printable, width
 
 
 def write_csv(lineage: Lineage) -> bytes:
@@ -35,7 +34,7 @@ def write_markdown(lineage: Lineage) -> bytes:
     for direction, depth, *names, influence in cells(lineage):
         spans = (name and _code(name).replace("|", r"\|") for name in names)
         rows.append((direction, str(depth), *spans, influence))
-    head = [f"# Lineage of {_code(visible(lineage.root))}", "", summary(lineage), ""]
+    head = [f"# Lineage of {_code(printable(lineage.root))}", "", summary(lineage), ""]
     if errors := error_cells(lineage):
         head += [
             f"**{HAS_ERRORS}**",

@@ -3,8 +3,9 @@
 from collections import defaultdict, deque
 from collections.abc import Iterator
 
-from winze_daemon.render.lineage.wording import directions, error_lines, summary, visible
+from winze_daemon.render.lineage.wording import directions, error_lines, summary
 from winze_protocol.messages import Lineage, LineageRow
+from winze_protocol.text import printable
 
 # A deeper branch starts again at the margin, so that a long chain stays on the screen.
 _MOST_LEVELS = 10
@@ -17,7 +18,7 @@ def draw(lineage: Lineage) -> str:
             lines += _Forest(rows).lines(direction)
     lines.append(summary(lineage))
     lines += [f"  {table}: {why}" for table, why in lineage.coarse.items()]
-    return "\n".join(map(visible, [*lines, *error_lines(lineage)])) + "\n"
+    return "\n".join(map(printable, [*lines, *error_lines(lineage)])) + "\n"
 
 
 class _Forest:

@@ -1,10 +1,9 @@
 """What every report and drawing says, before any quoting of its own."""
 
-import unicodedata
-
 from msgspec import Struct
 
 from winze_protocol.messages import Lineage, LineageRow
+from winze_protocol.text import printable
 from winze_selectors import Named, parse
 
 COLUMNS = ("Direction", "Depth", "Object", "Mapping", "Path", "Indirect")
@@ -23,23 +22,23 @@ class Label(Struct, frozen=True):
 def label(selector: str) -> Label:
     found = parse(selector)
     if isinstance(found, Named):
-        return Label(found.kind, visible(found.name), found.kind)
+        return Label(found.kind, printable(found.name), found.kind)
     *place, name = filter(None, (found.target, found.schema, found.table, found.column))
     origin = ""
     if not found.is_local:
         origin = f"library {found.library}" if found.library else f"model {found.model}"
-    return Label(found.kind, visible(name), visible(".".join(place)), visible(origin))
+    return Label(found.kind, printable(name), printable(".".join(place)), printable(origin))
 
 
 def cells(lineage: Lineage) -> list[tuple[str, int, str, str, str, str]]:
     return [
-        (r.direction, r.depth, visible(r.object), visible(r.mapping), paths(r), influence(r))
+        (r.direction, r.depth, printable(r.object), printable(r.mapping), paths(r), influence(r))
         for r in lineage.rows
     ]
 
 
 def paths(row: LineageRow) -> str:
-    return visible(", ".join(row.paths))
+    return printable(", ".join(row.paths))
 
 
 def influence(row: LineageRow) -> str:
@@ -48,7 +47,7 @@ def influence(row: LineageRow) -> str:
 
 
 def error_cells(lineage: Lineage) -> list[tuple[str, str]]:
-    return [(visible(f"{e.path}:{e.line}"), visible(e.message)) for e in lineage.errors]
+    return [(printable(f"{e.path}:{e.line}"), printable(e.message)) for e in lineage.errors]
 
 
 def error_lines(lineage: Lineage) -> list[str]:
@@ -64,7 +63,7 @@ def error_label(lineage: Lineage) -> list[str]:
 
 
 def title(lineage: Lineage) -> str:
-    return f"Lineage of {visible(lineage.root)}"
+    return f"Lineage of {printable(lineage.root)}"
 
 
 def summary(lineage: Lineage) -> str:
@@ -99,18 +98,3 @@ def directions(lineage: Lineage) -> list[str]:
 
 def counted(count: int, noun: str = "object") -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
-def visible(text: str) -> str:
-    """Spells out what a reader's program would obey or hide: controls, line ends and the like."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else spelt(c) for c in text)
-
-
-def spelt(character: str) -> str:
-    return ascii(character)[1:-1]
-
-
-def width(text: str) -> int:
-    """In the cells of a terminal."""
-    spacing = (c for c in text if unicodedata.category(c) not in ("Mn", "Me"))
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in spacing)

@@ -4,9 +4,10 @@ import io
 from datetime import datetime
 from typing import Any
 
-from winze_daemon.render.lineage.wording import COLUMNS, cells, error_lines, summary, title, width
+from winze_daemon.render.lineage.wording import COLUMNS, cells, error_lines, summary, title
 from winze_engine import BadRequest, with_checkpoints
 from winze_protocol.messages import Lineage
+from winze_protocol.text import width
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 

@@ -8,11 +8,11 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from winze_daemon.render.lineage.wording import visible
 from winze_daemon.render.review.rules import CLASSES, CODES
 from winze_daemon.render.review.wording import gravest_first
 from winze_protocol.messages import Diagnostic, JsonObject, Span
 from winze_protocol.review import Plan
+from winze_protocol.text import printable
 
 Level = Literal["error", "warning", "note"]
 
@@ -39,7 +39,7 @@ def of_diagnostics(diagnostics: Iterable[Diagnostic]) -> list[Annotation]:
     def message(found: Diagnostic) -> str:
         notes = [f"note: {r.message}: {r.path}:{r.line}" for r in found.related]
         lines = [found.message, *notes, found.help and f"help: {found.help}"]
-        return "\n".join(visible(line) for line in lines if line)
+        return "\n".join(printable(line) for line in lines if line)
 
     return [
         Annotation(Rule(d.code, CODES[d.code], _CHECK_HELP), d.severity, message(d), d)
@@ -54,7 +54,7 @@ def of_plan(plan: Plan) -> list[Annotation]:
         # The line of something removed now holds something else.
         start = (1, 1) if change.removed else (change.anchor.line, change.anchor.column)
         span = Span(change.anchor.path, *start, *start)
-        message = visible(f"{change.subject}: {change.detail}")
+        message = printable(f"{change.subject}: {change.detail}")
         level = _LEVELS.get(change.class_, "note")
         rule = Rule(change.class_, CLASSES[change.class_], _PLAN_HELP)
         annotations.append(Annotation(rule, level, message, span))

@@ -3,8 +3,8 @@
 from posixpath import join, normpath
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from winze_daemon.render.lineage.wording import visible
 from winze_protocol.testing import Tested
+from winze_protocol.text import printable
 
 
 def junit(tested: Tested, folder: str) -> str:
@@ -14,13 +14,13 @@ def junit(tested: Tested, folder: str) -> str:
     suites = Element("testsuites", counts)
     suite = SubElement(suites, "testsuite", {"name": "winze"} | counts)
     for result in tested.tests:
-        file = visible(normpath(join(folder, result.span.path)))
+        file = printable(normpath(join(folder, result.span.path)))
         place = {"classname": file, "file": file, "line": str(result.span.line)}
         case = SubElement(suite, "testcase", {"name": result.name} | place)
         if result.failures:
-            failure = SubElement(case, "failure", message=visible(result.failures[0].message))
+            failure = SubElement(case, "failure", message=printable(result.failures[0].message))
             failure.text = "\n".join(
-                f"{file}:{one.line}: {visible(one.message)}" for one in result.failures
+                f"{file}:{one.line}: {printable(one.message)}" for one in result.failures
             )
     indent(suites)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(suites, "unicode")}\n'

@@ -7,9 +7,9 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from winze_daemon.render.lineage.wording import visible
 from winze_daemon.render.review.wording import gravest_first, headline, moves_title, place
 from winze_protocol.review import Change, Exposure, Handwritten, Impact, Plan
+from winze_protocol.text import printable
 
 T = TypeVar("T")
 
@@ -84,5 +84,5 @@ def _code(text: str) -> str:
 
 
 def _shortened(text: str, length: int) -> str:
-    text = visible(text)
+    text = printable(text)
     return text if len(text) <= length else text[:length] + "…"

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from winze_daemon.render.lineage.wording import counted, visible
+from winze_daemon.render.lineage.wording import counted
 from winze_engine import CLASSES
 from winze_protocol.previews import Moves
 from winze_protocol.review import Change, Exposure, Handwritten, Plan
+from winze_protocol.text import printable
 
 
 def headline(plan: Plan, is_first: bool) -> str:
@@ -71,4 +72,4 @@ def plan_text(plan: Plan, is_first: bool) -> str:
     for title, items in sections.items():
         if items:
             lines += ["", f"{title}:", *(f"  {item}" for item in items)]
-    return "".join(f"{visible(line)}\n" for line in lines)
+    return "".join(f"{printable(line)}\n" for line in lines)
