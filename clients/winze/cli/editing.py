@@ -11,6 +11,6 @@ def add_commands(commands: Commands) -> None:
 
 
 def lsp(invocation: Invocation) -> int:
-    from winze.lsp import main  # Too slow to import for every command.
+    from winze.lsp import main  # Too slow to import for `winze --help`.
 
     return DONE if main() else REFUSED

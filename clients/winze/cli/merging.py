@@ -1,6 +1,8 @@
 """`winze merge`, which is a Git merge driver, and `winze git-setup`, which installs it."""
 
 import os
+import shlex
+import subprocess
 import sys
 from pathlib import Path
 
@@ -64,8 +66,6 @@ def merge(invocation: Invocation) -> int:
 
 
 def git_setup(invocation: Invocation) -> int:
-    import shlex
-
     root = Path(_git("rev-parse", "--show-toplevel"))
     files = invocation.call("merge.files", path=wire_path(root))
     for pattern in update_attributes(root / ".gitattributes", files["specs"], files["others"]):
@@ -103,8 +103,6 @@ def _git(*arguments: str) -> str:
 
 
 def _run_git(*arguments: str, worst: int) -> tuple[int, str]:
-    import subprocess  # Too slow to import for every command.
-
     done = subprocess.run(["git", *arguments], capture_output=True, check=False)
     if not 0 <= done.returncode <= worst:
         raise WinzeError(f"git {arguments[0]}: {' '.join(os.fsdecode(done.stderr).split())}")

@@ -182,7 +182,8 @@ class _Sqlmesh:
             if data != self._texts.get(path):
                 self._read = None
                 self._texts.pop(path, None)
-                self._texts |= {} if data is None else {path: data}
+                if data is not None:
+                    self._texts[path] = data
         self._unread = set()
 
     def _text(self, path: str) -> bytes:

@@ -75,8 +75,8 @@ def _with_plan(
     session: Session, params: r.PlanParams, answer: Callable[[r.Plan, bool], object]
 ) -> Job:
     view = session.view(params)
-    base, overlays = _base(view.model.root, params.base), view.overlays
-    root = view.model.root
+    root, overlays = view.model.root, view.overlays
+    base = _base(root, params.base)
     source = view.model.read_at(base) if isinstance(base, str) else base
 
     def work(workspace: Workspace) -> object:

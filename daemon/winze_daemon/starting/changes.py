@@ -45,13 +45,11 @@ class Changes:
             SETTINGS_FILE: "".join(f"{key}: {value}\n" for key, value in self.settings.items())
         }
         has_samples = any(path.startswith(f"{SAMPLES}/") for path in self._new)
-        if not track_samples and (
-            has_samples or (self.is_new_model and (self.root / SAMPLES).is_dir())
-        ):
+        adopts_samples = self.is_new_model and (self.root / SAMPLES).is_dir()
+        if (has_samples or adopts_samples) and not track_samples:
             extras[f"{SAMPLES}/.gitignore"] = _IGNORE
-        new = {
-            p: text for p, text in extras.items() if not os.path.lexists(self.root / p)
-        } | self._new
+        lacking = {p: text for p, text in extras.items() if not os.path.lexists(self.root / p)}
+        new = lacking | self._new
         for path, content in new.items():
             (self.root / path).parent.mkdir(parents=True, exist_ok=True)
             with (self.root / path).open("xb") as out:

@@ -59,12 +59,11 @@ _Slot = Node | _Lane
 
 def lay_out(graph: Folded, size_of: Callable[[Node], Point]) -> Layout:
     column_of = _columns(graph)
-    routes: dict[tuple[Node, Node], list[_Slot]] = {
-        (near, far): [near, *(_Lane(near, column) for column in passed), far]
-        for near, far in graph.links
-        if abs(column_of[far]) > abs(column_of[near])
-        for passed in [range(column_of[near] + far.side, column_of[far], far.side)]
-    }
+    routes: dict[tuple[Node, Node], list[_Slot]] = {}
+    for near, far in graph.links:
+        if abs(column_of[far]) > abs(column_of[near]):
+            between = range(column_of[near] + far.side, column_of[far], far.side)
+            routes[near, far] = [near, *(_Lane(near, column) for column in between), far]
     nearer: dict[_Slot, list[_Slot]] = {node: [] for node in graph.centre}
     for route in routes.values():
         for inner, outer in pairwise(route):

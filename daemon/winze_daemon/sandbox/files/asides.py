@@ -113,10 +113,9 @@ def _number_columns(rows: Sequence[Row]) -> list[int]:
     columns = []
     for position in range(max((len(row.cells) for row in rows), default=0)):
         cells = [cell for row in rows if (cell := row.at(position))]
-        if cells and all(
-            is_number(cell) or not (is_word(cell) or is_value(cell)) for cell in cells
-        ):
-            columns += [position] if any(map(is_number, cells)) else []
+        known = [cell for cell in cells if is_word(cell) or is_value(cell)]
+        if known and all(map(is_number, known)):
+            columns.append(position)
     return columns
 
 
@@ -157,7 +156,8 @@ def _subtotals(body: list[Row]) -> list[Row]:
     found, start = [], 0
     for index, row in enumerate(body):
         if _is_labelled(row):
-            found += [row] if _columns_summed(row, body[start:index]) else []
+            if _columns_summed(row, body[start:index]):
+                found.append(row)
             start = index + 1
     return found
 

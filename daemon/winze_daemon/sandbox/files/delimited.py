@@ -76,17 +76,17 @@ def _parsed(text: str, delimiter: str, strict: bool = True) -> Iterator[Row]:
 def _likeliest_delimiter(text: str) -> str:
     """The one that gives the most rows the same number of cells."""
 
-    def fit(delimiter: str) -> tuple[int, int]:
+    def fit(delimiter: str) -> int:
         rows = (row for row in _parsed(text, delimiter, strict=False) if not row.is_blank)
         widths = [len(row.cells) for row in islice(rows, _ROWS_TRIED)]
         split = Counter(width for width in widths if width > 1)
         # One value with a comma in it does not make two columns of a list.
         is_stray = split.total() == 1 and widths[0] == 1
-        return (0, 0) if is_stray else max(((n, w) for w, n in split.items()), default=(0, 0))
+        return 0 if is_stray else max(split.values(), default=0)
 
     fits = {delimiter: fit(delimiter) for delimiter in _DELIMITERS}
-    best = max(fits, key=lambda delimiter: fits[delimiter][0])
-    return best if fits[best][0] else _NO_DELIMITER
+    best = max(fits, key=lambda delimiter: fits[delimiter])
+    return best if fits[best] else _NO_DELIMITER
 
 
 def _a_row_to_a_line(text: str) -> list[Row] | None:
