@@ -50,7 +50,7 @@ def balance_stages(scan: Scan, calendar: str | None) -> list[Stage]:
     )
     rows = _at_each_point(scan, points, snapshots, f"{holds} AND held.{_COUNTS}")
     # A group's one row that is no balance is all that it has where it has none.
-    total = case([("COUNT(*) = 1", "0")], f"SUM({VALUE})")
+    total = case([("COUNT(*) = 1", "0")], aggregate(scan.dialect, "sum", VALUE))
     totals = _totals(scan, rows, total)
     return [points, snapshots, rows, totals, _of_each_period(scan, balance.rule, totals)]
 

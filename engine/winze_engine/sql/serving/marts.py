@@ -14,7 +14,7 @@ from winze_engine.sql.messages import quoted
 from winze_engine.sql.query import Query, Stage
 from winze_engine.sql.serving.gaps import gap_checks
 from winze_engine.sql.serving.joins import joins_once, left_join, value_of
-from winze_engine.sql.serving.measures import row_conditions, row_value
+from winze_engine.sql.serving.measures import aggregate, row_conditions, row_value
 from winze_engine.sql.serving.periods import days_between, first_day
 from winze_engine.sql.tables import Check, Column, Load, Table, compound_check_name
 from winze_engine.sql.text.layout import named, nested, where
@@ -90,7 +90,7 @@ def _computable(mart: Mart, context: Context) -> list[Check]:
 
 def _assertion(mart: Mart, assertion: MartAssertSpec, context: Context) -> Check:
     column, type = context.id(assertion.measure), mart.type_of(assertion.measure)
-    value = f"{assertion.agg.upper()}({column})"
+    value, total = (aggregate(context.dialect, agg, column) for agg in (assertion.agg, "sum"))
     breaches = []
     for bound, op in ((assertion.min, "<"), (assertion.max, ">")):
         if bound is None:
@@ -98,11 +98,11 @@ def _assertion(mart: Mart, assertion: MartAssertSpec, context: Context) -> Check
         if assertion.agg == "avg":
             # An average is a float on DuckDB, which can miss a bound that it equals.
             exact = context.dialect.literal(bound, number_type(bound))
-            breaches.append(f"SUM({column}) {op} {exact} * COUNT({column})")
+            breaches.append(f"{total} {op} {exact} * COUNT({column})")
         elif assertion.agg == "count" or type.is_number:
             # A sum of no rows is NULL, and an empty mart must not pass a minimum.
-            total = f"COALESCE({value}, 0)" if assertion.agg == "sum" else value
-            breaches.append(f"{total} {op} {bound}")
+            figure = f"COALESCE({total}, 0)" if assertion.agg == "sum" else value
+            breaches.append(f"{figure} {op} {bound}")
         else:
             breaches.append(f"{value} {op} {context.dialect.literal(bound, type)}")
     by = [*map(context.id, assertion.by)]

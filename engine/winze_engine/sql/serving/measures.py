@@ -53,15 +53,15 @@ def counted_value(mart: Mart, measure: SimpleMeasure, dialect: Dialect, column: 
 
 def aggregate(dialect: Dialect, agg: str, value: str) -> str:
     """Any but a percentile, which takes a stage of its own."""
+    if agg == "sum":
+        return dialect.basics.total.format(value)
     if agg == "avg":
-        return divided(dialect, f"SUM({value})", f"COUNT({value})")
+        return divided(dialect, aggregate(dialect, "sum", value), f"COUNT({value})")
     return f"COUNT(DISTINCT {value})" if agg == "count_distinct" else f"{agg.upper()}({value})"
 
 
 def added_up_again(dialect: Dialect, agg: str, figure: str) -> str:
     """The figure of a union of groups, from theirs."""
-    return (
-        dialect.cast(f"COALESCE(SUM({figure}), 0)", INT)
-        if agg == "count"
-        else f"{agg.upper()}({figure})"
-    )
+    if agg == "count":
+        return dialect.cast(f"COALESCE(SUM({figure}), 0)", INT)
+    return aggregate(dialect, agg, figure)

@@ -25,10 +25,7 @@ def rollup_table(grouped: Rollup, context: Context) -> Table:
     for name, figure in grouped.figures.items():
         type, value = grouped.columns[name], counted_value(whole, figure, dialect, column)
         assert type and figure.metric.agg
-        agg = figure.metric.agg
-        total = (
-            dialect.basics.total.format(value) if agg == "sum" else aggregate(dialect, agg, value)
-        )
+        total = aggregate(dialect, figure.metric.agg, value)
         figures.append(named(dialect.cast(total, type), context.id(name)))
         columns.append(Column(name, dialect.type_name(type), figure.metric.description))
     rows = f"{context.before_alias(whole.table)} AS mart"
