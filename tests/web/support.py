@@ -11,6 +11,7 @@ from urllib.parse import urlencode, urlsplit
 
 from winze.launch import open_connection
 from winze.web.app import create_app
+from winze.web.homes import home_of
 from winze.web.model import ServedModel
 from winze.web.server import address_of, create_server, listen
 
@@ -100,17 +101,20 @@ class Reply(NamedTuple):
 
 class Visitor:
     def __init__(self, address, token=None):
-        self.address, self.cookie = address, None
+        self.address, self.cookie, self.home = address, None, ""
         if token:
             self.cookie = self.get("/", token=token).headers["set-cookie"].partition(";")[0]
+            self.home = home_of(token)
 
     def request(self, method, path, form=None, **headers):
+        """`path`, and the addresses in the reply, are without the visitor's home."""
         usual = {"cookie": self.cookie, "origin": self.address if method == "POST" else None}
         sent = {name: value for name, value in (usual | headers).items() if value}
         with closing(HTTPConnection(urlsplit(self.address).netloc)) as connection:
-            connection.request(method, path, form and urlencode(form, doseq=True), sent)
+            connection.request(method, self.home + path, form and urlencode(form, doseq=True), sent)
             reply = connection.getresponse()
-            return Reply(reply.status, dict(reply.getheaders()), reply.read())
+            given = {name: value.removeprefix(self.home) for name, value in reply.getheaders()}
+            return Reply(reply.status, given, reply.read().replace(self.home.encode(), b""))
 
     def get(self, path, /, **query):
         return self.request("GET", f"{path}?{urlencode(query)}" if query else path)

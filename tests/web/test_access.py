@@ -1,10 +1,12 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import urlsplit
+from http.cookiejar import CookieJar
+from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
 import pytest
 
@@ -13,7 +15,8 @@ from winze.cli import main
 from winze.errors import WinzeError
 from winze.web import server
 from winze.web.app import ROUTES
-from winze.web.gate import MOST_FORM_BYTES, SIGN_OUT
+from winze.web.gate import COOKIE, MOST_FORM_BYTES, SIGN_OUT
+from winze.web.homes import home_of
 from winze.web.rendering import STATIC
 
 PATHS = {
@@ -27,7 +30,7 @@ PATHS = {
 @pytest.mark.parametrize("mode", ["site", "team_site"])
 def test_no_route_answers_without_credentials(mode, request):
     stranger = Visitor(request.getfixturevalue(mode))
-    wrong = f"winze-{urlsplit(stranger.address).port}=wrong"
+    wrong = f"{COOKIE}=wrong"
     for path in PATHS:
         for method in ("GET", "POST"):
             for query, cookie in (("", None), ("", wrong), ("?token=wr%C3%B6ng", None)):
@@ -40,10 +43,26 @@ def test_no_route_answers_without_credentials(mode, request):
 
 def test_a_token_becomes_a_cookie_and_leaves_the_address(site, solo):
     reply = Visitor(site).get("/lineage", selector="x", token=solo.token)
-    assert (reply.status, reply.headers["location"]) == (303, "/lineage?selector=x")
+    home = home_of(solo.token)
+    assert (reply.status, reply.headers["location"]) == (303, f"{home}/lineage?selector=x")
     assert "HttpOnly" in reply.headers["set-cookie"]
     assert "SameSite=lax" in reply.headers["set-cookie"]
-    assert Visitor(site).get("//a.invalid", token=solo.token).headers["location"] == "/a.invalid"
+    elsewhere = Visitor(site).get("//a.invalid", token=solo.token)
+    assert elsewhere.headers["location"] == f"{home}/a.invalid"
+
+
+def test_the_cookie_goes_only_to_a_path_that_other_servers_do_not_know(site, solo):
+    jar = CookieJar()
+    browser = build_opener(ProxyHandler({}), HTTPCookieProcessor(jar))
+    with browser.open(f"{site}/lineage?selector=entity/order&token={solo.token}") as reply:
+        links = re.findall('(?:href|src|action)="(/[^/"]*)', reply.read().decode())
+    assert set(links) == {home_of(solo.token)}
+
+    for path in ("/", "/lineage", f"{home_of('another')}/"):
+        unsent = Request(f"http://127.0.0.1:1{path}")
+        jar.add_cookie_header(unsent)
+        assert not unsent.has_header("Cookie")
+    assert home_of(solo.token) not in str(Visitor(site).get("/"))
 
 
 def test_only_a_loopback_host_is_answered(owner):

@@ -208,7 +208,9 @@ def test_a_half_filled_form_outlives_a_new_token(page, site, solo):
     page.get_by_label("Notes").fill("Typed before.")
     solo.token = new_token()
     expect(page.get_by_role("status")).to_contain_text("no longer signed in")
-    page.context.request.get(f"{site}/?token={solo.token}")
+    page.context.new_page().goto(f"{site}/?token={solo.token}")
+    page.bring_to_front()
+    expect(page.locator("#restored")).to_be_visible()
     expect(page.locator("#status")).to_be_hidden()
     press(page, "Save")
     expect(page.locator("dl")).to_contain_text("Typed before.")
@@ -218,11 +220,18 @@ def test_a_viewer_is_refused_and_a_removed_member_is_out(sign_in, team, team_sit
     page = sign_in("analyst", "/object?selector=mapping/export_amount")
     expect(page.locator("h1")).to_have_text("export_amount")
     expect(page.get_by_role("link", name="Edit")).to_have_count(0)
-    assert page.goto(f"{team_site}/mappings/form?name=export_amount").status == 403
+    page.goto(f"{team_site}/mappings/form?name=export_amount")
     expect(page.get_by_role("alert")).to_contain_text("needs the Edit permission")
     team.remove("analyst")
     expect(page.get_by_role("status")).to_contain_text("no longer signed in")
     assert page.reload().status == 401
+
+
+def test_a_colleagues_address_leads_to_the_same_page_under_ones_own(sign_in):
+    sender, reader = sign_in("steward", "/object?selector=entity/order"), sign_in("analyst", "/")
+    reader.goto(sender.url)
+    expect(reader.locator("h1")).to_have_text("order")
+    expect(reader.locator(".member")).to_contain_text("analyst")
 
 
 def test_the_loser_of_a_race_sees_the_change_and_keeps_their_input(sign_in, sales):

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.web.support import COUNTRY, EMAIL, NET, VAT, Visitor, contents, replace_in
+from winze.web.homes import home_of
 
 ORDER_EMAIL = "column:warehouse.silver.order.email"
 
@@ -235,7 +236,7 @@ def test_signing_in_again_leads_to_a_page(site, solo):
         reply = visitor.request("POST", path, {"token": solo.token})
         visitor.cookie = reply.headers["set-cookie"].partition(";")[0]
         while reply.status == 303:
-            reached = reply.headers["location"]
+            reached = reply.headers["location"].removeprefix(home_of(solo.token))
             reply = visitor.get(reached)
         assert (reached, reply.status) == (end, 200)
 

@@ -10,18 +10,21 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.types import ASGIApp
 
 from winze.web.access import Access, Member, is_same_secret
-from winze.web.rendering import STYLE, STYLE_HASH, render
+from winze.web.homes import home_of, without_home
+from winze.web.rendering import DOOR_SCRIPT, DOOR_SCRIPT_HASH, STYLE, STYLE_HASH, render
 from winze.web.team import TeamError
 
 Form = ImmutableMultiDict[str, str]
 
+COOKIE = "winze"
 MOST_FORM_BYTES = 1 << 20
 SIGN_OUT = "/sign-out"
 NEEDS_EDIT = "A change needs the Edit permission, and you have View."
 
 _HEADERS = {
     "Content-Security-Policy": (
-        f"default-src 'none'; script-src 'self'; style-src 'self' '{STYLE_HASH}'; img-src 'self'; "
+        f"default-src 'none'; script-src 'self' '{DOOR_SCRIPT_HASH}'; "
+        f"style-src 'self' '{STYLE_HASH}'; img-src 'self'; "
         "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "Cache-Control": "no-store",
@@ -40,17 +43,18 @@ class _Refusal(Exception):
 
 
 class Gate(BaseHTTPMiddleware):
-    """Leaves `member`, `csrf` and `form` in the state of a request that it admits."""
+    """Leaves `member`, `home`, `csrf` and `form` in the state of a request that it admits."""
 
     def __init__(self, app: ASGIApp, access: Access) -> None:
         super().__init__(app)
         self._access = access
 
     async def dispatch(self, request: Request, call_next: RequestResponseEndpoint) -> Response:
+        request.scope["path"] = without_home(request.scope["path"])
         try:
-            response = await self._admit(request) or await call_next(request)
+            response = await self._admit(request) or await _routed(request, call_next)
         except _Refusal as refusal:
-            page = render("refused.html", refusal=refusal, style=STYLE)
+            page = render("refused.html", refusal=refusal, style=STYLE, script=DOOR_SCRIPT)
             response = HTMLResponse(page, refusal.status)
         response.headers.update(_HEADERS)
         return response
@@ -64,14 +68,16 @@ class Gate(BaseHTTPMiddleware):
             self._member(offered, "That token is not valid.")
             return _signed_in(request, offered)
 
-        token = request.cookies.get(_cookie_name(request), "")
+        token = request.cookies.get(COOKIE, "")
         member = self._member(token, "Open the address that winze printed, or enter your token.")
+        home = request.state.home = home_of(token)
         csrf = hmac.new(token.encode(), b"csrf", "sha256").hexdigest()
         if is_change:
             if not is_same_secret(form.get("csrf", ""), csrf):
-                raise _Refusal(403, "This form is from another session.", _own_address(request))
+                way_back = home + _own_address(request)
+                raise _Refusal(403, "This form is from another session.", way_back)
             if request.url.path == SIGN_OUT:
-                return _signed_out(request)
+                return _signed_out(home)
             if not member.may_edit:
                 raise _Refusal(403, NEEDS_EDIT)
         request.state.member, request.state.csrf, request.state.form = member, csrf, form
@@ -99,6 +105,13 @@ class Gate(BaseHTTPMiddleware):
         return member
 
 
+async def _routed(request: Request, call_next: RequestResponseEndpoint) -> Response:
+    response = await call_next(request)
+    if (location := response.headers.get("location", "")).startswith("/"):
+        response.headers["location"] = request.state.home + location
+    return response
+
+
 async def _read_form(request: Request) -> Form:
     body = bytearray()
     async for chunk in request.stream():
@@ -106,11 +119,6 @@ async def _read_form(request: Request) -> Form:
         if len(body) > MOST_FORM_BYTES:
             raise _Refusal(413, "A form may hold at most 1 MB.")
     return Form(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))
-
-
-def _cookie_name(request: Request) -> str:
-    """Browsers share cookies among a host's ports, and each port may serve another model."""
-    return f"winze-{request.scope['server'][1]}"
 
 
 def _own_address(request: Request) -> str:
@@ -121,13 +129,16 @@ def _own_address(request: Request) -> str:
 
 
 def _signed_in(request: Request, token: str) -> Response:
-    response = RedirectResponse(_own_address(request), 303)
+    home = home_of(token)
+    response = RedirectResponse(home + _own_address(request), 303)
     is_tls = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https:")
-    response.set_cookie(_cookie_name(request), token, httponly=True, samesite="lax", secure=is_tls)
+    response.set_cookie(
+        COOKIE, token, path=f"{home}/", httponly=True, samesite="lax", secure=is_tls
+    )
     return response
 
 
-def _signed_out(request: Request) -> Response:
-    response = RedirectResponse("/", 303)
-    response.delete_cookie(_cookie_name(request))
+def _signed_out(home: str) -> Response:
+    response = RedirectResponse(f"{home}/", 303)
+    response.delete_cookie(COOKIE, path=f"{home}/")
     return response

@@ -14,9 +14,12 @@ from winze_selectors import Relation
 
 STATIC = Path(__file__).with_name("static")
 
-# A refused visitor may fetch nothing, so that page carries the style sheet inside it.
+# A refused visitor may fetch nothing, so that page carries its style and script inside it.
 STYLE = Markup((STATIC / "winze.css").read_text("utf-8"))
-STYLE_HASH = "sha256-" + b64encode(sha256(STYLE.encode()).digest()).decode()
+DOOR_SCRIPT = Markup((STATIC / "door.js").read_text("utf-8"))
+STYLE_HASH, DOOR_SCRIPT_HASH = (
+    "sha256-" + b64encode(sha256(text.encode()).digest()).decode() for text in (STYLE, DOOR_SCRIPT)
+)
 
 # What `model.list` calls each kind, and its heading.
 KINDS = {

@@ -12,6 +12,7 @@ from winze.connection import Json
 from winze.errors import RpcError, WinzeError
 from winze.web.access import Member
 from winze.web.gate import Form
+from winze.web.homes import with_links_under
 from winze.web.model import ServedModel
 from winze.web.rendering import render
 from winze.web.selectors import address
@@ -100,7 +101,7 @@ class Visit:
             query=self.request.query_params,
             **values,
         )
-        return HTMLResponse(page, status)
+        return HTMLResponse(with_links_under(self.request.state.home, page), status)
 
 
 def _last_offset(total: int) -> int:

@@ -45,4 +45,4 @@ def diagnostics(visit: Visit) -> Response:
 
 
 def revision(visit: Visit) -> Response:
-    return JSONResponse(visit.model.poll() | {"csrf": visit.csrf})
+    return JSONResponse(visit.model.poll())

@@ -1,11 +1,12 @@
 // Keeps the mapping form's input in this tab until it is saved or discarded.
 
+import { home } from "./home.js";
 import { newRow } from "./rows.js";
 
 const form = document.getElementById("mapping");
 // Each form's input is stored under its address, and this under the one that was sent last.
 const SENT = "sent";
-const key = location.pathname + location.search;
+const key = location.pathname.slice(home.length) + location.search;
 
 export function keepDraft() {
   if (document.getElementById("done")) return forgetSent();

@@ -1,6 +1,7 @@
 // Keeps `#errors` and `#live` current with the model's files. What a person types is outside them.
 
 import { fitDrawing } from "./drawing.js";
+import { hasMoved, home } from "./home.js";
 
 const POLL_MS = 1000;
 
@@ -16,8 +17,9 @@ export async function followChanges() {
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
     if (document.hidden) continue;
     try {
-      const response = await fetch("/revision");
+      const response = await fetch(`${home}/revision`);
       if (response.status === 401) {
+        if (hasMoved()) return location.reload();
         say("You are no longer signed in. Load this page again to sign in. Your input is kept.");
         continue;
       }
@@ -26,8 +28,6 @@ export async function followChanges() {
         continue;
       }
       const now = await response.json();
-      // After signing in again in another tab, a half-filled form can still be saved.
-      for (const input of document.getElementsByName("csrf")) input.value = now.csrf;
       const base = document.querySelector("#mapping [name=base]")?.value ?? now.fingerprint;
       say(base === now.fingerprint ? "" : "The model has changed. Your input is kept, and saving will show what changed.");
       if (now.revision !== revision) {

@@ -1,5 +1,7 @@
 // Suggests selectors under the input being typed in. A large model has too many to send at once.
 
+import { home } from "./home.js";
+
 const PAUSE_MS = 120;
 
 export function suggestSelectors() {
@@ -18,7 +20,7 @@ export function suggestSelectors() {
   async function open(asking) {
     const typed = asking.value;
     const query = new URLSearchParams({ q: typed, role: asking.dataset.suggest });
-    const found = await fetch(`/suggestions?${query}`).then((r) => r.json()).catch(() => []);
+    const found = await fetch(`${home}/suggestions?${query}`).then((r) => r.json()).catch(() => []);
     if (document.activeElement !== asking || asking.value !== typed) return;
     close();
     if (!found.some((selector) => selector !== typed)) return;

@@ -1,9 +1,11 @@
 import { keepDraft } from "./draft.js";
 import { fitDrawing } from "./drawing.js";
+import { rememberHome } from "./home.js";
 import { followChanges } from "./live.js";
 import { editRows } from "./rows.js";
 import { suggestSelectors } from "./suggest.js";
 
+rememberHome();
 followChanges();
 fitDrawing();
 editRows();
