@@ -129,6 +129,18 @@ def test_an_erased_row_is_neither_shown_nor_stops_it(open_model, erase):
     assert (shown.stops, [row[:2] for row in shown.rows]) == (False, [["A", "1"], ["C", "3"]])
 
 
+def test_a_row_that_another_entity_erases_is_not_shown_either(open_model):
+    kept = "materialization: incremental_by_key"
+    model = entity("owner", "", f"""{kept}, erase: ["id = 'BO'"]""") + mapping("t", "owner", "")
+    model = model.replace("$.id}", "$.owner, transform: [upper]}")
+    for name, keys in (("item", kept), ("full", "")):
+        model += entity(name, "", keys) + mapping("t", name, "")
+    opened = open_model(files(None, "id,owner\na,ann\nb,bo\nBO,cy\n", model))
+    shown = opened.preview("item")
+    assert (shown.stops, sorted(row[0] for row in shown.rows)) == (False, ["BO", "a"])
+    assert len(opened.preview("full").rows) == 3
+
+
 def test_an_erased_parent_takes_its_elements_out_of_it(open_model):
     keys = """materialization: incremental_by_key, erase: ["owner = 'b'"]"""
     model = entity("item", "owner: {type: string}", keys) + mapping(

@@ -5,9 +5,9 @@ from collections import abc
 from msgspec import Struct, structs
 
 from winze_engine.incremental.index import Index
-from winze_engine.model.archives import archive_of
 from winze_engine.model.dependencies import behind_source, declaration_of
 from winze_engine.model.entities.entities import Entity
+from winze_engine.model.erasures import erasers_of
 from winze_engine.model.metrics.marts import Mart, mart
 from winze_engine.model.metrics.rollups import rollup
 from winze_engine.model.pipelines import pipeline
@@ -21,6 +21,7 @@ from winze_engine.preview.samples import Sample, sample_of, step_sample_names
 from winze_engine.sql.checks import problems_query
 from winze_engine.sql.context import Context, Sql
 from winze_engine.sql.dialects import DUCKDB
+from winze_engine.sql.entities.history.erasing import erasing_part
 from winze_engine.sql.entities.ingestion import former_columns
 from winze_engine.sql.lowering import tables_of
 from winze_engine.sql.serving.gaps import GAP
@@ -183,17 +184,18 @@ class ScriptWriter(Context):
 
     def _note_reads(self, reader: Mapping, entity: Entity) -> None:
         source = reader.source
-        if kept := entity.is_incremental and archive_of(self.index, source.name):
-            self.script.erases |= any(built.entity.erase for built, _ in kept.readers)
+        erasers = erasers_of(self.index, source.name) if entity.is_incremental else []
+        self.script.erases |= bool(erasers)
         if reader.rates and not reader.rates.entity:
             columns = reader.rates.columns.values()
             self._sample(reader.rates.relation.name).paths.update(map(Path, columns))
         if source.entity:
             return
         sample = self._sample(source.name)
-        former = former_columns(reader)
-        read = (path for path in reader.paths if not path.is_position)
-        sample.paths.update(path for path in read if path.column not in former)
+        for one in (reader, *(erasing_part(built.entity, theirs) for built, theirs in erasers)):
+            former = former_columns(one)
+            read = (path for path in one.paths if not path.is_position)
+            sample.paths.update(path for path in read if path.column not in former)
         if source.deleted_when:
             own = source.deleted_when.inputs.values()
             sample.paths.update(path for path in own if path.column not in source.optional)

@@ -73,24 +73,26 @@ def bronze_rows(pipeline: Pipeline, context: Context) -> str:
 
 
 def branch(pipeline: Pipeline, reader: Mapping, context: Context) -> Branch:
-    stages, read = held_rows(pipeline, reader, context)
+    rows = rows_of(pipeline.entity, reader, context)
+    extraction = rows.extraction()
+    read = held_values(pipeline, reader, rows, extraction)
+    stages, read = with_conversions(reader, extraction.stages(reader.source.name), read, context)
     projections = projections_of(pipeline, read, context)
     if pipeline.has_lists:
         projections.append(columns.ROW_NO)
     return Branch(stages, Select(projections, stages[-1].name))
 
 
-def held_rows(
-    pipeline: Pipeline, reader: Mapping, context: Context
-) -> tuple[list[Stage], RowValues]:
-    """The rows that the source holds now."""
-    rows = rows_of(pipeline.entity, reader, context)
-    extraction = rows.extraction()
+def held_values(
+    pipeline: Pipeline, reader: Mapping, rows: SourceRows, extraction: Extraction
+) -> RowValues:
+    """Of the rows that the source holds now."""
+    context = rows.context
     raw_row = partial(raw_without_id, pipeline.entity, reader, rows, extraction)
     read = row_values(pipeline, reader, rows, extraction, raw_row)
     if pipeline.has_lists or (pipeline.has_filters and pipeline.entity.is_incremental):
         extraction.keep(columns.ROW_NO, context.dialect.cast(context.dialect.row_number, INT))
-    return with_conversions(reader, extraction.stages(reader.source.name), read, context)
+    return read
 
 
 def with_conversions(

@@ -27,10 +27,11 @@ from winze_selectors import Relation
 IS_HASH = f"{names.ROW_ID} LIKE '{raw_rows.HASH_PREFIX}%'"
 
 
-def rows_of(entity: Entity, reader: Mapping, context: Context) -> SourceRows:
+def rows_of(entity: Entity, reader: Mapping, context: Context, *others: Mapping) -> SourceRows:
+    """`others` read the same rows."""
     source = reader.source
     read = source.deletion_paths + (source.ingestion.paths if entity.reads_ingestion else [])
-    return SourceRows(source, read, context, former_columns(reader))
+    return SourceRows(source, read, context, set().union(*map(former_columns, (reader, *others))))
 
 
 def former_columns(reader: Mapping) -> set[str]:

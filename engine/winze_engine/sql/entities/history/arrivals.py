@@ -4,16 +4,16 @@ Rows are compared by a digest of all their columns, so a change counts whatever 
 says. Only the rows that are new are turned into text.
 """
 
-from msgspec import structs
-
 from winze_engine.model.archives import Archive
 from winze_engine.model.entities.storage import Storage
+from winze_engine.model.erasures import erasers_of
 from winze_engine.model.values.types import DATE, STRING, TIMESTAMP, VARIANT
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities.history.delivery import Delivery
 from winze_engine.sql.entities.history.erasing import (
     erased_stages,
     erased_upstream,
+    erasing_part,
     fingerprint,
     is_spared,
 )
@@ -222,20 +222,13 @@ class Arrivals:
 
     def erasing(self) -> list[list[Stage]]:
         found = []
-        for built, reader in self.kept.readers:
-            if built.entity.erase:
-                parts = reader.per or built.entity.key
-                named_too = (column for one in built.entity.erase for column in one.columns)
-                key = {n: reader.fields[n] for n in (*parts, *named_too) if n in reader.fields}
-                whole_rows = structs.replace(reader, fields=key, where=None, each=())
-                rows = ArchivedRows(self.source, built.entity.name, self.context)
-                extraction = rows.extraction()
-                read = archived_values(built, whole_rows, rows, extraction, self.context)
-                found.append(
-                    erased_stages(
-                        built.entity, read.values, rows, extraction, "events", self.context
-                    )
-                )
+        for built, reader in erasers_of(self.context.index, self.source.name):
+            rows = ArchivedRows(self.source, built.entity.name, self.context)
+            extraction, part = rows.extraction(), erasing_part(built.entity, reader)
+            read = archived_values(built, part, rows, extraction, self.context)
+            found.append(
+                erased_stages(built.entity, read.values, rows, extraction, "events", self.context)
+            )
         if origin := self.kept.erasing_origin:
             found.append(erased_upstream(origin, self.source, "events", self.context))
         return found

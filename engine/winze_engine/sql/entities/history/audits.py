@@ -3,6 +3,7 @@
 from msgspec import structs
 
 from winze_engine.model import names
+from winze_engine.model.erasures import erasers_of
 from winze_engine.sql.entities.audits import Audits
 from winze_engine.sql.entities.dedupe import DedupeOrder
 from winze_engine.sql.entities.history.columns import (
@@ -106,7 +107,8 @@ class HistoryAudits(Audits):
         counts = [f"(SELECT COUNT(*) FROM {context.ref(table)})" for table in inputs]
         total = "\n  + ".join(counts)
         # With no archive to count, the erased rows are among the sources'.
-        differs = ">" if self.entity.erase and not context.keeps_history else "<>"
+        erases = any(erasers_of(context.index, m.source.name) for m in self.pipeline.mappings)
+        differs = ">" if erases and not context.keeps_history else "<>"
         return structs.replace(
             super().conservation(),
             description="Every archived row is kept, rejected, deduplicated, deleted or left out.",

@@ -1,10 +1,13 @@
 """Which rows of a batch an entity's `erase` takes out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from hashlib import sha256
+
+from msgspec import structs
 
 from winze_engine.model import names
 from winze_engine.model.entities.entities import Entity
+from winze_engine.model.sources.mappings import Mapping
 from winze_engine.model.sources.sources import Source
 from winze_engine.model.values.chains import cast_chain
 from winze_engine.model.values.paths import Path
@@ -23,6 +26,14 @@ _LACKS = names.WORKING_PREFIX + "lacks_{}"
 _IS_UNKNOWN = names.WORKING_PREFIX + "is_unknown_{}"
 
 
+def erasing_part(entity: Entity, reader: Mapping) -> Mapping:
+    """As much of the mapping as its entity's `erase` needs, which judges whole rows."""
+    named_too = (column for one in entity.erase for column in one.columns)
+    wanted = (*(reader.per or entity.key), *named_too)
+    fields = {name: reader.fields[name] for name in wanted if name in reader.fields}
+    return structs.replace(reader, fields=fields, where=None, each=())
+
+
 def erased_stages(
     entity: Entity,
     values: dict[str, Value],
@@ -30,7 +41,7 @@ def erased_stages(
     extraction: Extraction,
     events: str,
     context: Context,
-    is_unknown: Mapping[str, str] | None = None,
+    is_unknown: dict[str, str] | None = None,
 ) -> list[Stage]:
     """The last has the `row_no` of each row that is to go.
 

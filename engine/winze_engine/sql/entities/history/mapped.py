@@ -6,6 +6,8 @@ from msgspec import Struct, structs
 
 from winze_engine.model import names
 from winze_engine.model.archives import archive_of
+from winze_engine.model.entities.entities import Entity
+from winze_engine.model.erasures import erasers_of
 from winze_engine.model.pipelines import Pipeline
 from winze_engine.model.sources.fields import Reading
 from winze_engine.model.sources.loaders import LOADERS
@@ -18,7 +20,8 @@ from winze_engine.sql.entities.audits import required_columns, unless_plain
 from winze_engine.sql.entities.branches import (
     RowValues,
     fatal_to_a_deletion,
-    held_rows,
+    field_values,
+    held_values,
     projections_of,
     row_values,
     with_conversions,
@@ -40,12 +43,14 @@ from winze_engine.sql.entities.history.columns import (
     RESOLVED_BATCH,
     VERSION_ID,
 )
+from winze_engine.sql.entities.history.erasing import erasing_part
 from winze_engine.sql.entities.history.repricing import (
     OUTDATED_ROW,
     outdated_stages,
     remembered_rates,
 )
 from winze_engine.sql.entities.history.rows import ArchivedRows
+from winze_engine.sql.entities.ingestion import rows_of
 from winze_engine.sql.keeping import archive, slots
 from winze_engine.sql.query import Query, Stage
 from winze_engine.sql.scalars import archived_rows, raw_rows
@@ -118,18 +123,29 @@ def mapped_table(pipeline: Pipeline, reader: Mapping, context: Context) -> Table
 
 def sampled_stages(pipeline: Pipeline, reader: Mapping, context: Context) -> list[Stage]:
     """The same columns from the rows that the source holds, as if they were its first batch."""
-    stages, read = held_rows(pipeline, reader, context)
+    erasers = [
+        (built, erasing_part(built.entity, theirs))
+        for built, theirs in erasers_of(context.index, reader.source.name)
+    ]
+    rows = rows_of(pipeline.entity, reader, context, *(part for _, part in erasers))
+    extraction = rows.extraction()
+    read = held_values(pipeline, reader, rows, extraction)
+    erased = []
+    for built, part in erasers:
+        is_own = part.entity == reader.entity
+        values = read.values | ({} if is_own else field_values(built, part, rows, extraction))
+        erased += _met(built.entity, values, context)
+    stages, read = with_conversions(reader, extraction.stages(reader.source.name), read, context)
     provenance = Provenance(row_no=ROW_NO if columns.has_skips(pipeline) else "0")
-    spared = _not_erased(pipeline, read, context)
+    # An archive would never have taken the other rows in.
+    spared = f"WHERE NOT COALESCE({either(erased)}, FALSE)" if erased else ""
     last = stages[-1].name
-    return stages + final_stages(pipeline, reader, read, provenance, last, context, *spared)
+    return stages + final_stages(pipeline, reader, read, provenance, last, context, spared)
 
 
-def _not_erased(pipeline: Pipeline, read: RowValues, context: Context) -> list[str]:
-    """The clause for it, if any. An archive would never have taken the other rows in."""
-    values = {name: f"({value.sql})" for name, value in read.values.items()}
-    met = [f"({render_expression(c, context.dialect, values).sql})" for c in pipeline.entity.erase]
-    return [f"WHERE NOT COALESCE({either(met)}, FALSE)"] if met else []
+def _met(erasing: Entity, values: dict[str, Value], context: Context) -> list[str]:
+    read = {name: f"({value.sql})" for name, value in values.items()}
+    return [f"({render_expression(one, context.dialect, read).sql})" for one in erasing.erase]
 
 
 def archived_values(
