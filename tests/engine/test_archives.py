@@ -243,3 +243,26 @@ def test_so_is_one_that_redacts_what_the_erasure_names():
     )
     [found] = engine_of(model).diagnostics()
     assert found.message == "`first` erases rows, and `last` would keep what was made from them"
+
+
+@pytest.mark.parametrize(
+    "path, keys, below, refused",
+    [
+        ("$.id", "", "", None),
+        ("$.other", "", "", "no field of `beside` reads alike"),
+        ("$.other", "erase: []", "", None),
+        ("$.id", "", KEPT, "`last` would keep"),
+    ],
+)
+def test_so_is_an_entity_of_the_same_source_or_below_that(path, keys, below, refused):
+    model = (
+        "sources_version: 1\nsources: {besides: {entity: beside}}\n"
+        + entity("first", "", f"{KEPT}, erase: [id = '1']")
+        + mapping("src", "first", "")
+        + entity("beside", "", f"{KEPT}, {keys}")
+        + mapping("src", "beside", "").replace("$.id", path)
+        + entity("last", "", below)
+        + mapping("besides", "last", "")
+    )
+    found = [refused in one.message for one in engine_of(model).diagnostics()]
+    assert found == ([True] if refused else [])

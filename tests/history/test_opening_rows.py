@@ -5,7 +5,8 @@ from datetime import datetime
 import pytest
 
 from tests.history.things import INCREMENTAL, QUARANTINE, deliver, rows, thing
-from tests.runners import on
+from tests.runners import anywhere, on
+from tests.targets.small_models import entity, mapping
 
 pytestmark = pytest.mark.slow
 
@@ -60,3 +61,23 @@ def test_a_table_with_capitals_keeps_them_too(runner):
     deliver(runner, 2, ("new", 2))
     runner.deploy(thing("table: DimThing", INCREMENTAL))
     assert rows(runner, table="DimThing") == {"old": 1, "new": 2}
+
+
+@anywhere("dbt-duckdb")
+def test_an_erasure_reaches_those_of_another_entity_of_the_source(runner):
+    def model(erase=""):
+        owner = entity("owner", "", f"{INCREMENTAL}, erase: [{erase}]") + mapping(
+            "src", "owner", ""
+        )
+        things = thing(INCREMENTAL, fields="who: {type: string}", read="who: {from: $.who}")
+        return things + owner.replace("$.id", "$.who")
+
+    found = [("a", "ann"), ("b", "secret"), ("secret", "cy")]
+    runner.warehouse.load("thing", ["id", "who"], found[:2], "silver")
+    deliver(runner, 1, found[2], columns=("id", "who"))
+    runner.deploy(model())
+    runner.deploy(model("id = 'secret'"))
+    assert rows(runner, "who") == {"a": "ann", "secret": "cy"}
+    assert "secret" not in str(
+        runner.warehouse.rows("SELECT * FROM winze_archive.thing__opening_rows")
+    )

@@ -8,7 +8,8 @@ from winze_engine.incremental.index import Index
 from winze_engine.model.archives import archive_of
 from winze_engine.model.dependencies import published_before
 from winze_engine.model.entities.entities import Entity, entity
-from winze_engine.model.pipelines import Pipeline
+from winze_engine.model.erasures import erasers_of, shared_erasures
+from winze_engine.model.pipelines import Pipeline, pipeline
 from winze_engine.model.relationships import Relationship, relationship
 from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.mappings import mapping
@@ -77,6 +78,17 @@ def erasures_reach_its_archives(index: Index, built: Pipeline, found: Findings) 
             related = [("erased here", Place("entity", erasing).key("erase"))]
             found.add("missing-key", message, help, found.here, related)
             return
+    for shared in shared_erasures(index, built):
+        if shared.unmatched:
+            erasing = shared.erasing.name
+            message = (
+                f"`{erasing}` erases rows of `{shared.source}` by `{shared.unmatched[0]}`, which "
+                f"no field of `{name}` reads alike, so its opening rows would keep them"
+            )
+            help = "give it an `erase` for those, or `erase: []` if no opening row is one of them"
+            related = [("erased here", Place("entity", erasing).key("erase"))]
+            found.add("missing-key", message, help, found.here, related)
+            return
 
 
 def _erasing_out_of_reach(index: Index, source: Source) -> str | None:
@@ -86,11 +98,21 @@ def _erasing_out_of_reach(index: Index, source: Source) -> str | None:
         if (name := waiting.pop()) in seen:
             continue
         seen.add(name)
+        if beside := _erasing_beside(index, name):
+            return beside
         if (upstream := entity(index, name)) and upstream.erase:
             kept = archive_of(index, source.name)
             return None if kept and kept.erasing_origin == upstream else name
         waiting += published_before(index, name)
     return None
+
+
+def _erasing_beside(index: Index, name: str) -> str | None:
+    """Another entity that erases rows from one of its archives."""
+    built = pipeline(index, name)
+    readers = built.mappings if built and built.entity.is_incremental else ()
+    erasing = (theirs.entity for m in readers for _, theirs in erasers_of(index, m.source.name))
+    return next((other for other in erasing if other != name), None)
 
 
 def quarantined_rows_have_a_table(index: Index, entity: Entity, found: Findings) -> None:

@@ -42,12 +42,13 @@ def erased_stages(
     events: str,
     context: Context,
     is_unknown: dict[str, str] | None = None,
+    prefix: str = "",
 ) -> list[Stage]:
     """The last has the `row_no` of each row that is to go.
 
     Where a column `is_unknown`, no condition that names it holds.
     """
-    name, conditions = entity.name, entity.erase
+    name, conditions = prefix + entity.name, entity.erase
     read = {column: context.id(column) for condition in conditions for column in condition.columns}
     row_no = extraction.keep(ROW_NO, rows.restore(ROW_NO, "row_no"))
     stages = extraction.stages(name)
@@ -60,7 +61,7 @@ def erased_stages(
             met[number] = f"({met[number]} AND NOT {flag})"
     comment = "What `erase` reads."
     keys = Stage.of(context.working(f"{name}__keys"), comment, projections, stages[-1].name)
-    comment = f"The rows that {name} erases."
+    comment = f"The rows that {entity.name} erases."
     erased = Stage.of(
         context.working(f"{name}__erased"), comment, [row_no], keys.name, f"WHERE {either(met)}"
     )
@@ -78,12 +79,17 @@ def erased_upstream(origin: Entity, source: Source, events: str, context: Contex
         type = origin.type_of(column) if field else names.INGESTION_COLUMNS.get(column, STRING)
         paths = list(map(Path, spellings))
         values[column] = extraction.read_first(column, paths, cast_chain(type), False)
-        # A row from before the column had this type, or was there at all, would meet `IS NULL`.
-        lacks = _LACKS.format(number)
-        is_unknown[column] = extraction.keep(lacks, rows.restore(lacks, rows.lacks_all(spellings)))
-        if failed := values[column].failed:
-            is_unknown[column] += f" OR COALESCE({failed}, FALSE)"
+        is_unknown[column] = is_unread(number, spellings, values[column], rows, extraction)
     return erased_stages(origin, values, rows, extraction, events, context, is_unknown)
+
+
+def is_unread(
+    number: int, spellings: list[str], value: Value, rows: ArchivedRows, extraction: Extraction
+) -> str:
+    """A row from before the column had this type, or was there at all, would meet `IS NULL`."""
+    alias = _LACKS.format(number)
+    lacks = extraction.keep(alias, rows.restore(alias, rows.lacks_all(spellings)))
+    return f"{lacks} OR COALESCE({value.failed}, FALSE)" if value.failed else lacks
 
 
 def is_spared(erased: Stage) -> str:

@@ -10,6 +10,7 @@ from itertools import takewhile
 from msgspec import structs
 
 from winze_engine.model import names
+from winze_engine.model.erasures import SharedErasure, shared_erasures
 from winze_engine.model.pipelines import OnField, Pipeline
 from winze_engine.model.sources.mappings import Mapping
 from winze_engine.model.sources.sources import InTable, Source
@@ -26,7 +27,12 @@ from winze_engine.sql.entities.history.columns import (
     OPENING_BATCH,
     RECOVERED_BATCH,
 )
-from winze_engine.sql.entities.history.erasing import erased_stages, fingerprint, is_spared
+from winze_engine.sql.entities.history.erasing import (
+    erased_stages,
+    fingerprint,
+    is_spared,
+    is_unread,
+)
 from winze_engine.sql.entities.history.mapped import Gap, final_stages, provenance_of
 from winze_engine.sql.entities.history.rows import ArchivedRows
 from winze_engine.sql.entities.ingestion import Deletion
@@ -53,6 +59,8 @@ class Opening:
         self._reads_versions = fields.isdisjoint(names.VERSION_COLUMNS)
         self.keeper = Relation.helper(self.entity.name, "found")
         self.kept_name = archive.kept_name(self.entity.name, "opening_rows")
+        # For the rest, the model is refused until the entity has an `erase` of its own.
+        self._shared = [s for s in shared_erasures(context.index, pipeline) if s.erasing.erase]
 
     def found_table(self) -> Table:
         context, entity = self.context, self.entity
@@ -66,6 +74,9 @@ class Opening:
             read = dict.fromkeys([*self.pipeline.key_and_parent, *names.INGESTION_COLUMNS])
             values = self._values(rows, extraction, read)
             scrubbing += erased_stages(entity, values, rows, extraction, events, context)
+            spared.append(is_spared(scrubbing[-1]))
+        for shared in self._shared:
+            scrubbing += self._erased_by_another(shared, events)
             spared.append(is_spared(scrubbing[-1]))
         run = Select(
             archive.event(context, kind=RUN, notes=slots.notes(context)),
@@ -113,6 +124,24 @@ class Opening:
             storage=entity.storage,
         )
 
+    def _erased_by_another(self, shared: SharedErasure, events: str) -> list[Stage]:
+        """It spares a row that is from another source, or has nothing to judge it by."""
+        prefix = f"{shared.source}__"
+        rows = ArchivedRows(_SOURCE, prefix + shared.erasing.name, self.context)
+        extraction = rows.extraction()
+        read = self._values(rows, extraction, dict.fromkeys(shared.columns.values()))
+        sources = f"{self.dialect.string(shared.source)}, {NO_SOURCE}"
+        is_apart = f"NOT COALESCE({read[names.SOURCE].sql} IN ({sources}), FALSE)"
+        values = {theirs: read[name] for theirs, name in shared.columns.items()}
+        is_unknown = dict.fromkeys(values, is_apart)
+        for number, (theirs, name) in enumerate(shared.columns.items()):
+            if name != names.SOURCE:
+                unread = is_unread(number, [name.lower()], read[name], rows, extraction)
+                is_unknown[theirs] += f" OR {unread}"
+        return erased_stages(
+            shared.erasing, values, rows, extraction, events, self.context, is_unknown, prefix
+        )
+
     def _found(self) -> Stage:
         context = self.context
         each = partial(slots.each_opened_column, context=context)
@@ -133,7 +162,7 @@ class Opening:
             "found",
             f"LEFT JOIN (SELECT DISTINCT original FROM originals) AS once ON original = {own}",
         )
-        row_no = archive.row_no(context, is_read_twice=bool(self.entity.erase))
+        row_no = archive.row_no(context, is_read_twice=bool(self.entity.erase or self._shared))
         new = archive.event(context, kind="kind", row_no=row_no, raw="raw", notes="notes")
         ours, theirs = (self._in_raw(self.entity.key, f"{of}.raw") for of in ("kept", "found"))
         is_not_found = f"NOT EXISTS (SELECT 1 FROM found WHERE {theirs}\n    = {ours})"
