@@ -207,6 +207,7 @@ entities:
     key: [member_no]
     scd: type2
     erase: ["member_no = 'm42'"]
+    opening_keys_match: true
     fields: {member_no: {type: string}, tier: {type: string}, mentor_no: {type: string}, joined: {type: date}}
 relationships:
   - {name: mentored, from: member, to: member, via: {mentor_no: member_no}, cardinality: many_to_one}

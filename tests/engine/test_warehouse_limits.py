@@ -96,7 +96,9 @@ def test_on_bigquery_no_field_can_have_the_name_of_a_table_beside_it():
         found |= set(aliases_beside(fields, table.query.sql) if is_own else ()) - {*steps}
         for check in (*table.audits, *table.guards):
             found |= set(aliases_beside(fields, audit_query(check, context)))
-    named = {alias for alias in found if "__" not in alias and not alias.startswith("mart_")}
+    named = {
+        alias for alias in found if "__" not in alias and not alias.startswith(("mart_", "_winze_"))
+    }
     # That one is in a step's own SQL.
     assert named - ALIASES == {"orders"}
     assert len(named & ALIASES) > 5

@@ -4,8 +4,8 @@ from datetime import datetime
 
 import pytest
 
-from tests.history.things import INCREMENTAL, QUARANTINE, deliver, rows, thing
-from tests.runners import anywhere, on
+from tests.history.things import INCREMENTAL, QUARANTINE, N, deliver, rows, thing
+from tests.runners import Stopped, anywhere, on
 from tests.targets.small_models import entity, mapping
 
 pytestmark = pytest.mark.slow
@@ -81,3 +81,27 @@ def test_an_erasure_reaches_those_of_another_entity_of_the_source(runner):
     assert "secret" not in str(
         runner.warehouse.rows("SELECT * FROM winze_archive.thing__opening_rows")
     )
+
+
+@anywhere("sqlmesh-duckdb")
+def test_a_key_that_is_mapped_anew_in_the_first_deployment_does_not_stand_twice(runner):
+    new = thing(INCREMENTAL, fields="n: {type: int}, m: {type: int}", read=f"{N}, m: {{from: $.n}}")
+    rekeyed = new.replace("$.id", "$.id, transform: [{concat: '!'}]")
+    deliver(runner, 1, ("purged", 1), ("a", 2))
+    runner.deploy(thing())
+    deliver(runner, 2, ("a", 2))
+    with pytest.raises(Stopped, match="under other keys"):
+        runner.deploy(rekeyed)
+    runner.deploy(new)
+    runner.deploy(rekeyed)
+    assert rows(runner) == {"purged": 1, "a!": 2}
+
+
+@anywhere("dbt-duckdb")
+def test_rows_that_only_look_alike_both_stand_once_the_model_says_so(runner):
+    by_hand(runner, [], ("purged", 1))
+    deliver(runner, 1, ("new", 1))
+    with pytest.raises(Stopped, match="under other keys"):
+        runner.deploy(thing(INCREMENTAL))
+    runner.deploy(thing(INCREMENTAL, "opening_keys_match: true"))
+    assert rows(runner) == {"purged": 1, "new": 1}

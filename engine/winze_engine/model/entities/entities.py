@@ -96,6 +96,8 @@ class Entity(Struct, frozen=True):
     scd: Scd = "type1"
     # A row for which one is true leaves the archive for good.
     erase: tuple[Expression, ...] = ()
+    # The table that a first run finds has its keys as they are mapped now.
+    opening_keys_match: bool = False
 
     @property
     def keeps_versions(self) -> bool:
@@ -183,6 +185,7 @@ def entity(index: Index, name: str, spec: EntitySpec, found: Findings) -> Entity
         storage_of(spec, found),
         spec.scd,
         _erasures(index, spec, bare, found),
+        spec.opening_keys_match,
     )
 
 

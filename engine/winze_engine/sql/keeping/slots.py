@@ -64,6 +64,11 @@ def opened(default: str, context: Context) -> str:
     return context.slot("opened", default)
 
 
+def is_opening(context: Context) -> str:
+    """Whether there is such a table. As a constant it spares every later run a read."""
+    return context.slot("is_opening", "FALSE")
+
+
 def each_opened_column(template: str, context: Context) -> str:
     return context.slot("each_opened_column", "''", Sql(template))
 

@@ -68,6 +68,7 @@ class EntitySpec(StoredSpec, frozen=True):
     materialization: Materialization = "full"
     scd: Scd = "type1"
     erase: tuple[str, ...] | None = None
+    opening_keys_match: bool = False
     grants: GrantsSpec | None = None
     dedupe: DedupeSpec | None = None
     quarantine: QuarantineSpec | None = None

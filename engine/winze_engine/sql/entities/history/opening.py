@@ -34,6 +34,7 @@ from winze_engine.sql.entities.history.erasing import (
     is_unread,
 )
 from winze_engine.sql.entities.history.mapped import Gap, final_stages, provenance_of
+from winze_engine.sql.entities.history.rekeying import has_no_lookalikes, lookalike_stages
 from winze_engine.sql.entities.history.rows import ArchivedRows
 from winze_engine.sql.entities.ingestion import Deletion
 from winze_engine.sql.keeping import archive, slots
@@ -81,7 +82,10 @@ class Opening:
         run = Select(
             archive.event(context, kind=RUN, notes=slots.notes(context)),
             archive.ONE_ROW,
+            [] if entity.opening_keys_match else [has_no_lookalikes(entity.name, context)],
         )
+        if not entity.opening_keys_match:
+            stages += self._lookalikes()
         scrub = fingerprint([stage.sql for stage in scrubbing])
         return Table(
             self.keeper,
@@ -123,6 +127,13 @@ class Opening:
             load=Patch((self.keeper,)),
             storage=entity.storage,
         )
+
+    def _lookalikes(self) -> list[Stage]:
+        rows = ArchivedRows(_SOURCE, names.WORKING_PREFIX + "found", self.context)
+        extraction = rows.extraction()
+        read = self._values(rows, extraction, self.entity.key)
+        key = {part: read[part] for part in self.entity.key}
+        return lookalike_stages(self.pipeline, key, rows, extraction, self.context)
 
     def _erased_by_another(self, shared: SharedErasure, events: str) -> list[Stage]:
         """It spares a row that is from another source, or has nothing to judge it by."""

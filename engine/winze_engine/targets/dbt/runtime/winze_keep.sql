@@ -22,6 +22,7 @@
   {% do winze_replace_this(winze_filled(sql, {
     'kept': winze_joined(home, stray) if stray else home.table if home.run else none,
     'opened': opened,
+    'is_opening': opened is not none,
     'batch': last.batch + (stray.run.batch if stray else 0) + 1,
     'notes': winze_literal(tojson(notes)),
     'replaces': replaces,

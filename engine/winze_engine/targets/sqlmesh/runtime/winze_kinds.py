@@ -154,6 +154,7 @@ class Keep(FollowsTheArchive, CustomMaterialization):
         write.rewrite(
             kept=kept if last else None,
             opened=opened,
+            is_opening=str(bool(opened)),
             batch=str(sum(follows) + 1),
             notes=db.text(json.dumps(notes)),
             replaces=str(replaces),
