@@ -394,3 +394,19 @@ def test_it_spares_a_row_from_before_the_key_had_its_type(runner):
     erasing = erasing.replace("id: {type: string}", "id: {type: int}")
     runner.deploy(erasing.replace("$.id", "$.id, transform: [{replace: [A, '']}, to_int]") + copy)
     assert rows(runner, table="copy") == {"A1": 1, "1": 1}
+
+
+@on("dbt-duckdb")
+@pytest.mark.parametrize("declared", ["", "row_id: $.id"])
+def test_a_reject_that_has_left_its_source_is_replayed_with_the_types_it_had(runner, declared):
+    fields = 'n: {type: int}, text: {type: string}, doc: {type: variant}, x: {type: "decimal(9,3)"}'
+    read = f"{N}, text: {{from: $.j}}, doc: {{from: $.j}}, "
+    read += 'x: {from: $.x, transform: [{parse_number: "1.234,56"}]}'
+    columns = ["id", "n", "j:JSON", "x:DECIMAL(9,3)"]
+    runner.warehouse.load("src", columns, [("a", "many", '"12"', "1.234")])
+    runner.deploy(thing(QUARANTINE, fields=fields, read=read, declared=declared))
+    runner.warehouse.load("src", columns, [])
+    read = read.replace("[to_int]", "[{enum_map: [many, 9]}, to_int]")
+    runner.deploy(thing(INCREMENTAL, QUARANTINE, fields=fields, read=read, declared=declared))
+    [(text, doc, x)] = runner.warehouse.rows("SELECT text, CAST(doc AS TEXT), x FROM silver.thing")
+    assert (text, doc, str(x)) == ("12", '"12"', "1.234")

@@ -19,6 +19,7 @@ from winze_engine.sql.entities.ingestion import (
     Deletion,
     deletion_of,
     ingestion_values,
+    raw_notes_of,
     raw_without_id,
     rows_of,
 )
@@ -90,6 +91,9 @@ def held_values(
     context = rows.context
     raw_row = partial(raw_without_id, pipeline.entity, reader, rows, extraction)
     read = row_values(pipeline, reader, rows, extraction, raw_row)
+    if columns.keeps_raw(pipeline) and reader.source.may_lack_id:
+        notes = extraction.keep(columns.RAW_NOTES, raw_notes_of(reader, context))
+        read.values[columns.RAW_NOTES] = Value(notes)
     if pipeline.has_lists or (pipeline.has_filters and pipeline.entity.is_incremental):
         extraction.keep(columns.ROW_NO, context.dialect.cast(context.dialect.row_number, INT))
     return read
@@ -206,7 +210,8 @@ def projections_of(
         raw = values[columns.RAW].sql if columns.RAW in values else dialect.cast("NULL", VARIANT)
         if read.selection.element:
             raw = case([(read.selection.is_head, raw)])
-        projections.append(named(raw, columns.RAW))
+        notes = values.get(columns.RAW_NOTES, Value(dialect.cast("NULL", STRING)))
+        projections += [named(raw, columns.RAW), named(notes.sql, columns.RAW_NOTES)]
     if pipeline.has_deletions:
         projections.append(named(deletion.is_deletion, columns.IS_DELETION))
     if columns.has_marks(pipeline):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from winze_engine.model import names
 from winze_engine.sql.entities import columns
-from winze_engine.sql.entities.ingestion import IS_HASH, raw_row_of
+from winze_engine.sql.entities.ingestion import IS_HASH, raw_notes_of, raw_row_of
 from winze_engine.sql.entities.ledger import Ledger
 from winze_engine.sql.entities.parents import Parents
 from winze_engine.sql.query import Select, Stage
@@ -22,19 +22,22 @@ class BronzeLedger(Ledger):
     def rejected(self) -> list[Stage]:
         keeps_raw = columns.keeps_raw(self.pipeline)
         raws, joins = [columns.RAW] if keeps_raw else [], []
+        notes = [columns.RAW_NOTES] if keeps_raw else []
         if keeps_raw and self.pipeline.has_lists:
             stages = [self.in_staged(columns.ROW_NO), self._parents()]
             joins.append(f"LEFT JOIN parents USING (source_relation, {columns.ROW_NO})")
         else:
-            stages = [self.in_staged(*raws)]
+            stages = [self.in_staged(*raws, *notes)]
         if found_again := self._raw_rows():
             stages.append(Stage("in_bronze", "Those rows as their sources hold them.", found_again))
             raws.append("found")
+            notes.append("found_notes")
             joins.append(f"LEFT JOIN in_bronze USING (source_relation, {names.ROW_ID})")
         raw = call("COALESCE", raws) if raws[1:] else raws[0]
         own = raw_own(self.dialect, raw)
         added = [
             named(own, "raw"),
+            named(call("COALESCE", notes) if notes[1:] else notes[0], "notes"),
             named(f"{raw} IS NOT NULL", "is_held"),
             named(self.no_text, "archived_as"),
         ]
@@ -49,7 +52,12 @@ class BronzeLedger(Ledger):
         ]
 
     def _parents(self) -> Stage:
-        projections = [named(names.SOURCE, "source_relation"), columns.ROW_NO, columns.RAW]
+        projections = [
+            named(names.SOURCE, "source_relation"),
+            columns.ROW_NO,
+            columns.RAW,
+            columns.RAW_NOTES,
+        ]
         comment, has_raw = "The rows that those are elements of.", f"{columns.RAW} IS NOT NULL"
         return Stage.of("parents", comment, projections, self.from_staged, where(has_raw))
 
@@ -64,6 +72,7 @@ class BronzeLedger(Ledger):
                 named(dialect.string(reader.source.name), "source_relation"),
                 named(rows.own_id, names.ROW_ID),
                 named(raw_row_of(reader, self.context), "found"),
+                named(raw_notes_of(reader, self.context), "found_notes"),
             ]
             wanted = f"WHERE {rows.own_id} IN (SELECT {names.ROW_ID} FROM in_staged)"
             arms.append(Select(projections, f"{rows.sql} AS src", [wanted]))

@@ -22,6 +22,8 @@ BRONZE_ROWS = names.WORKING_PREFIX + "bronze_rows"
 HAS_FAILED_CAST = names.WORKING_PREFIX + "has_failed_cast"
 # The redacted source row, where no id could find it again. The staged table keeps it for rejects.
 RAW = names.WORKING_PREFIX + "raw"
+# What its texts do not show, as in an archive.
+RAW_NOTES = names.WORKING_PREFIX + "raw_notes"
 IS_DELETION = names.WORKING_PREFIX + "is_deletion"
 # Its loader marked it in place. The second says that the table keeps replaced versions too.
 IS_MARKED = names.WORKING_PREFIX + "is_marked"

@@ -11,12 +11,13 @@ from winze_engine.model.sources.fields import Reading
 from winze_engine.model.sources.formulas import Formula
 from winze_engine.model.sources.mappings import Mapping
 from winze_engine.model.sources.sources import Source
+from winze_engine.model.values.column_types import ANY
 from winze_engine.model.values.paths import Path
-from winze_engine.model.values.types import TIMESTAMP
+from winze_engine.model.values.types import STRING, TIMESTAMP
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.keeping import archive, slots
-from winze_engine.sql.scalars import raw_rows
+from winze_engine.sql.scalars import archived_rows, raw_rows
 from winze_engine.sql.scalars.extraction import Extraction
 from winze_engine.sql.scalars.scope import Value, any_of
 from winze_engine.sql.scalars.templates import reads_json
@@ -87,6 +88,35 @@ def raw_without_id(
 
 def raw_row_of(reader: Mapping, context: Context) -> str:
     """The row `src`, with each column that the mapping reads in the form in which it does."""
+    as_text, as_json = _columns_read(reader)
+    listed = []
+    if context.dialect.lists_columns:
+        source = Relation.source(reader.source.name)
+        templates = (slots.NAME, archive.text_template(context))
+        listed = [slots.each_column(source, (), template, context) for template in templates]
+    return raw_rows.raw_row(context.dialect, "src", as_text, as_json, listed)
+
+
+def raw_notes_of(reader: Mapping, context: Context) -> str:
+    """The notes that an archive needs to read `raw_row_of` as the mapping read the row itself."""
+    dialect, source = context.dialect, reader.source
+    as_text, as_json = _columns_read(reader)
+    notes = []
+    for name in sorted((as_text | as_json) - set(source.optional)):
+        column, family = f"src.{context.id(name)}", (source.columns or {}).get(name, ANY).family
+        # In a column that is read only as JSON, a string has kept its quotes.
+        if name in as_text and family in ("any", "json", "decimal", "float"):
+            notes.append(archived_rows.note(dialect, column, dialect.string(name)))
+        elif family in ("any", "struct", "list", "map"):
+            note = dialect.string(archived_rows.STRUCT + name.lower())
+            notes.append(case([(dialect.has_struct.format(column), note)]))
+    return (
+        archive.joined_notes(", ".join(notes), context) if notes else dialect.cast("NULL", STRING)
+    )
+
+
+def _columns_read(reader: Mapping) -> tuple[set[str], set[str]]:
+    """Those that it reads as text, and as JSON."""
     as_text: set[str] = set()
     as_json: set[str] = set()
     former = former_columns(reader)
@@ -96,12 +126,7 @@ def raw_row_of(reader: Mapping, context: Context) -> str:
             (as_json if is_json else as_text).add(path.column)
     for path in reader.selecting_paths:
         (as_json if path.steps else as_text).add(path.column)
-    listed = []
-    if context.dialect.lists_columns:
-        source = Relation.source(reader.source.name)
-        templates = (slots.NAME, archive.text_template(context))
-        listed = [slots.each_column(source, (), template, context) for template in templates]
-    return raw_rows.raw_row(context.dialect, "src", as_text, as_json, listed)
+    return as_text, as_json
 
 
 class Deletion(Struct, frozen=True):

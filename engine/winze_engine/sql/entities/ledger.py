@@ -24,7 +24,7 @@ from winze_selectors import Relation
 NO_LEDGER = "no_ledger"
 # What a run carries over. The rest follows from these.
 _COPIED = [name for name in REJECT_COLUMNS if name not in ("reject_id", "mapping")]
-_CARRIED = [*_COPIED, "archived_as"]
+_CARRIED = [*_COPIED, "archived_as", "notes"]
 _INGESTION = list(names.INGESTION_COLUMNS)
 
 
@@ -52,7 +52,7 @@ class Ledger(ABC):
         self.oldest_kept = f"{context.now} - {self.dialect.interval.format(hours, 'HOUR')}"
         text, self.no_text = self.dialect.type_name(STRING), self.dialect.cast("NULL", STRING)
         self.element = columns.ELEMENT if pipeline.has_lists else self.no_text
-        # `archived_as` is an incremental entity's row in an archive.
+        # `archived_as` is an incremental entity's row in an archive. A full entity's has `notes`.
         self.types = {"kind": text, "batch": self.dialect.type_name(INT), "notes": text}
         self.types |= reject_types(context) | {"archived_as": text}
         # `raw` with every mask that it has ever had, since a mapping may cease to name a path.
@@ -153,7 +153,8 @@ class Ledger(ABC):
         arms = [
             Select([*_CARRIED, "shown"], self.kept, [f"WHERE kind = {ROW}"]),
             Select(
-                [*carried, named(self.no_text, "archived_as"), "raw"], f"{published} AS published"
+                [*carried, *(named(self.no_text, n) for n in ("archived_as", "notes")), "raw"],
+                f"{published} AS published",
             ),
         ]
         stored = Stage("stored", "The rejects that the last run left.", arms)
@@ -183,6 +184,7 @@ class Ledger(ABC):
     def _together(self) -> Stage:
         now = self.context.now
         latest = {n: f"COALESCE(rejected.{n}, earlier.{n})" for n in _CARRIED}
+        latest["notes"] = case([("rejected.raw IS NULL", "earlier.notes")], "rejected.notes")
         latest["shown"] = "COALESCE(rejected.raw, earlier.shown)"
         latest["first_seen"] = f"COALESCE(earlier.first_seen, {now})"
         latest["last_seen"] = case([("is_held", now)], f"COALESCE(earlier.last_seen, {now})")

@@ -201,7 +201,8 @@ class Staging:
                 # Only the first element has it, since a copy for each would be quadratic.
                 is_rejected = any_row(is_rejected, SIBLINGS)
                 projections.append(columns.ROW_NO)
-            projections.append(named(case([(is_rejected, columns.RAW)]), columns.RAW))
+            kept = (columns.RAW, columns.RAW_NOTES)
+            projections += [named(case([(is_rejected, name)]), name) for name in kept]
         return projections
 
     def or_unordered(self, failed_cast: str, *conditions: str) -> str:

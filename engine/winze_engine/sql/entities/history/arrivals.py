@@ -169,15 +169,20 @@ class Arrivals:
         its_names = dialect.strings(filter(None, (source.name, source.renamed_from)))
         ours = f"source_relation IN ({its_names})"
         arms, text = [], [named(dialect.text("raw", VARIANT), "raw"), "resolved_at"]
+        no_notes = dialect.cast("NULL", STRING)
         for entity in (built.entity for built, _ in self.kept.readers if built.entity.quarantine):
             name = archive.kept_name(entity.name, "rejects")
             kept = slots.rejects(name, _NO_REJECTS, context)
             table = slots.old_rejects(entity.name, name, _NO_REJECTS, context)
-            arms.append(Select(text, f"{kept} AS kept", [where(ours, "archived_as IS NULL")]))
-            arms.append(Select(text, f"{table} AS published", [where(ours)]))
+            arms.append(
+                Select([*text, "notes"], f"{kept} AS kept", [where(ours, "archived_as IS NULL")])
+            )
+            arms.append(Select([*text, no_notes], f"{table} AS published", [where(ours)]))
         if not arms:
             return []
-        types = dict.fromkeys(("source_relation", "archived_as"), dialect.type_name(STRING))
+        types = dict.fromkeys(
+            ("source_relation", "archived_as", "notes"), dialect.type_name(STRING)
+        )
         types["raw"] = dialect.type_name(VARIANT)
         types["resolved_at"] = dialect.type_name(TIMESTAMP)
         comment = "Rejects from before there was an archive, which may be the only copies."
@@ -192,10 +197,13 @@ class Arrivals:
             raw = redacted(dialect, "raw", self.kept.redact)
             # What superseded a resolved one may be gone, so it must not count again.
             kind = case([("COUNT(resolved_at) = COUNT(*)", RESOLVED)], RECOVERED)
-            each = [named(kind, "kind"), named(dialect.variant("raw"), "raw")]
+            each = [
+                named(kind, "kind"),
+                named(dialect.variant("raw"), "raw"),
+                "MAX(notes) AS notes",
+            ]
             once = nested(select(each, "FROM recovered", "GROUP BY recovered.raw"))
-            no_notes = dialect.cast("NULL", STRING)
-            arms.append(Select(["kind", "0", raw, no_notes], f"{once} AS once"))
+            arms.append(Select(["kind", "0", raw, "notes"], f"{once} AS once"))
         return Stage("arrived", "The new rows.", arms)
 
     def events(self) -> Stage:

@@ -33,7 +33,7 @@ class ArchiveLedger(Ledger):
             "archived_as IN (SELECT archived_as FROM in_staged)",
         )
         return [
-            self.in_staged(ROW_NO, named(archived_as, "archived_as")),
+            self.in_staged(ROW_NO, named(archived_as, "archived_as"), named(self.no_text, "notes")),
             Stage.of(
                 "expired",
                 "Those that are past their retention.",
