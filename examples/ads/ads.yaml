@@ -21,7 +21,7 @@ key: {platform: {value: search}, campaign: {from: $.campaign_id}, day: {from: $.
 fields:
   reported_at: {from: $.exported_at}
   clicks: {from: $.clicks}
-  spend: {expr: $.cost_micros / 1000000}
+  spend: {expr: $.cost_micros / 1000000, currency_in: EUR}
 ---
 # One document for each campaign, with all its days. A later one may drop a day.
 mapping_version: 1
@@ -33,7 +33,7 @@ key: {platform: {value: social}, campaign: {from: $.campaign.id}, day: {from: $d
 fields:
   reported_at: {from: $.fetched, transform: [{parse_ts: epoch_seconds}]}
   clicks: {expr: $day.link_clicks + $day.other_clicks}
-  spend: {from: $day.spend}
+  spend: {from: $day.spend, currency_in: EUR}
 ---
 # A German spreadsheet with a row of totals, which names its campaigns by site and slot.
 mapping_version: 1
@@ -47,4 +47,4 @@ key:
 fields:
   reported_at: {from: $.Stand, transform: [{parse_ts: excel}], zone_in: Europe/Berlin}
   clicks: {from: $.Klicks, transform: [{parse_number: "1.234,56"}]}
-  spend: {from: $.Kosten, transform: [{parse_number: "1.234,56"}]}
+  spend: {from: $.Kosten, transform: [{parse_number: "1.234,56"}], currency_in: EUR}

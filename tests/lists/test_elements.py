@@ -11,6 +11,7 @@ from tests.support import engine_of
 from tests.values import oracle
 from tests.values.support import FAILS, chain, create_table, mismatches, new_table_name, query
 from winze_engine.model.pipelines import pipeline
+from winze_engine.model.values.number_formats import ANY_CURRENCY
 from winze_engine.model.values.paths import Path
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities.staged import Staging
@@ -232,7 +233,12 @@ def test_seeded_numbers_and_counts_against_the_oracle(database):
         texts = [f"{count}{random.choice(['', f'.{random.randrange(10**9)}'])}" for count in counts]
         cases.append(("timestamp", [{"parse_ts": format}], texts))
     drawn = [
-        Case(type, chain, [(text, oracle.expected(type, chain, text)) for text in texts])
+        Case(
+            type,
+            chain,
+            [(text, oracle.expected(type, chain, text)) for text in texts],
+            currency=ANY_CURRENCY,
+        )
         for type, chain, texts in cases
     ]
     assert all(0 < [value for _, value in case.cases].count(FAILS) < 60 for case in drawn)

@@ -98,6 +98,7 @@ def test_without_dedupe_a_deleted_key_is_not_published(open_model, source, mark,
     assert "(b)" not in str(shown.audits)
 
 
+@pytest.mark.parametrize("is_column", [False, True])
 @pytest.mark.parametrize(
     "currency, read",
     [
@@ -106,18 +107,23 @@ def test_without_dedupe_a_deleted_key_is_not_published(open_model, source, mark,
         ("CAD", {"CA$1.00", "$1.00", "1.00"}),
         ("SEK", {"1.00 kr", "1.00"}),
         ("XXX", {"1.00"}),
+        (None, {"1.00"}),
     ],
 )
-def test_an_amount_that_names_another_currency_than_its_own_is_not_read(open_model, currency, read):
+def test_an_amount_that_names_another_currency_than_its_own_is_not_read(
+    open_model, currency, read, is_column
+):
     texts = ["EUR 1.00", "1.00 €", "USD 1.00", "US$1.00", "CA$1.00", "$1.00", "1.00 kr", "1.00"]
-    total = (
-        f'total: {{from: $.id, currency_in: {currency}, transform: [{{parse_number: "1,234.56"}}]}}'
-    )
-    model = entity("item", 'total: {type: "decimal(5,2)"}', "quarantine: {retention: 1d}")
-    sample = "".join(f"{text},x\n" for text in texts)
+    given_in = "{column: code}" if is_column else currency
+    declared = f"currency_in: {given_in}, " if given_in else ""
+    total = f'total: {{from: $.id, {declared}transform: [{{parse_number: "1,234.56"}}]}}'
+    total += ", code: {from: $.other}"
+    fields = 'total: {type: "decimal(5,2)"}, code: {type: string}'
+    model = entity("item", fields, "quarantine: {retention: 1d}")
+    sample = "".join(f"{text},{currency or ''}\n" for text in texts)
     given = files(None, f"id,other\n{sample}", model + mapping("t", "item", total))
     shown = open_model(given).preview("item")
-    assert {(row[0], row[1]) for row in shown.rows} == {(text, "1.00") for text in read}
+    assert {(row[0], row[2]) for row in shown.rows} == {(text, "1.00") for text in read}
 
 
 @pytest.mark.parametrize("erase", ["id = 'B'", "_source_row_id = '2' OR id = NULL"])

@@ -49,6 +49,12 @@ def test_every_drafted_reading_gives_the_right_value(init, rows):
         ("n", ["1,234", "2,500"], "string", "Which mark is the decimal one?"),
         ("n", ["1.250"], "string", "Which mark is the decimal one?"),
         ("n", ["$5.00", "€6.00"], "string", "These are in several currencies"),
+        (
+            "n",
+            ["$5.00", "$6.00"],
+            '"decimal(18,2)"',
+            "Its sign stands for several currencies. Is it USD?",
+        ),
         ("n", ["5%"], "string", "Is this a number?"),
         ("n", ["1", "2", "about 3"], "string", "Most of these are numbers"),
         ("n", ["1709353800"], "int", "Are these times?"),

@@ -191,6 +191,11 @@ def shown(database, value, type):
     return str(value) if isinstance(value, date) else value
 
 
+def _chain_of(case):
+    read = chain(case.type, case.transform)
+    return read.in_currency(case.currency) if case.currency else read
+
+
 def mismatches(database, cases, column_type=None, batch=25):
     """Gives each case a column of its own, and returns what did not come out as it says."""
     wrong = []
@@ -203,7 +208,7 @@ def mismatches(database, cases, column_type=None, batch=25):
         ]
         table = create_table(database, columns, rows, dict.fromkeys(columns, column_type))
         fields = [
-            (case.path.replace("$.v", f"$.{column}", 1), chain(case.type, case.transform))
+            (case.path.replace("$.v", f"$.{column}", 1), _chain_of(case))
             for case, column in zip(group, columns, strict=True)
         ]
         results = read(database, table, fields)

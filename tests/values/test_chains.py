@@ -5,6 +5,7 @@ import pytest
 from tests.databases import in_the_selfcheck, on_databricks_too
 from tests.values.support import FAILS, chain, create_table, mismatches, read
 from winze_engine.model.values.transforms import TRANSFORMS
+from winze_engine.sql.scalars.local_numbers import names_another_currency
 from winze_engine.sql.selfcheck.cases.case import calls, case, failing
 from winze_engine.sql.selfcheck.cases.documents import VARIANTS
 from winze_engine.sql.selfcheck.cases.numbers import GERMAN, LOCAL_NUMBERS, NUMBERS
@@ -48,6 +49,15 @@ def test_a_number_in_a_known_currency_may_name_no_other(database, code, expected
     )
     parsed = chain("decimal(4,2)", [{"parse_number": "1,234.56"}]).in_currency(code)
     assert read(database, table, [("$.v", parsed)]) == [[value] for value in expected]
+
+
+def test_nor_may_one_whose_currency_is_in_a_column(database):
+    own = [("$1", "usd"), ("(CA$1,000.5 CAD)", "CAD"), ("1 kr.", "SEK"), ("1", None)]
+    other = [("$1", "EUR"), ("CA$1", "USD"), ("1 EUR", "USD"), ("1 €", None)]
+    table = create_table(database, ["v", "code"], [list(row) for row in own + other])
+    differs = names_another_currency(database.dialect, "v", "code")
+    found = database.query(f"SELECT v, code FROM {table} AS src WHERE {differs}")
+    assert set(map(tuple, found)) == set(other)
 
 
 def test_a_column_of_numbers_has_no_marks_to_read(database):

@@ -67,6 +67,8 @@ class Column(Struct, frozen=True):
             transform = [step.replace("{parse_date:", "{parse_ts:") for step in transform]
         if transform := [*transform, *last]:
             keys.append(f"transform: [{', '.join(transform)}]")
+        if guess.currency and type.is_number:
+            keys.append(f"currency_in: {guess.currency}")
         return [*keys, "zone_in: UTC"] if guess.is_zoned and type == TIMESTAMP else keys
 
 

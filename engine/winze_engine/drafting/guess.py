@@ -12,6 +12,8 @@ class Guess(Struct, frozen=True):
     # Texts that stand for NULL.
     nulls: tuple[str, ...] = ()
     question: str | None = None
+    # The one that its texts name.
+    currency: str | None = None
     is_zoned: bool = False
     # Two of the texts are one value, so distinct texts do not make a key.
     merges: bool = False

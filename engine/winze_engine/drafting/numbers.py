@@ -8,7 +8,7 @@ from msgspec import structs
 
 from winze_engine.drafting import hints
 from winze_engine.drafting.guess import Guess
-from winze_engine.model.values.number_formats import CURRENCY, NumberFormat
+from winze_engine.model.values.number_formats import CURRENCY, NumberFormat, currencies_of
 from winze_engine.model.values.types import INT, MAX_PRECISION, decimal
 
 PLAIN = re.compile(r"-?((0|[1-9][0-9]*)(\.[0-9]+)?|\.[0-9]+)")
@@ -65,10 +65,17 @@ def _formatted(field: str, texts: Collection[str], certain: Collection[str]) -> 
         return _which_mark(*map(str, readings.values()))
     [(numbers, format)] = readings.items()
     transform = f'{{parse_number: "{format}"}}'
-    if len({tuple(found) for text in texts if (found := re.findall(CURRENCY, text))}) > 1:
-        return _asking(f"These are in several currencies, which {transform} would drop.")
+    named = [currencies_of(one) for one in sorted({*re.findall(CURRENCY, "\n".join(texts))})]
+    codes = [code for code in named[0] if all(code in one for one in named)] if named else []
+    if named and not codes:
+        return _asking(
+            f"These are in several currencies. {transform} needs a `currency_in` column."
+        )
+    question = f"Its sign stands for several currencies. Is it {codes[0]}?" if codes[1:] else None
     guess = None if hints.is_id(field) else _fitting(field, list(numbers), is_money=True)
-    return guess and structs.replace(guess, transform=(transform,))
+    return guess and structs.replace(
+        guess, transform=(transform,), currency=next(iter(codes), None), question=question
+    )
 
 
 def float_guess(field: str, texts: Collection[str]) -> Guess:

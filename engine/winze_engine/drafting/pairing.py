@@ -12,6 +12,7 @@ from winze_engine.drafting.documents import comment, each_line, listed, mapping_
 from winze_engine.drafting.keys import likely_key
 from winze_engine.drafting.tables import Table
 from winze_engine.incremental.index import Index
+from winze_engine.model.currencies import currency_of
 from winze_engine.model.entities.entities import Entity, Field
 from winze_engine.model.sources.fields import Computation, Reading
 from winze_engine.model.sources.mappings import mapping
@@ -158,6 +159,13 @@ class Pairing:
         column, doubt = pair.column, pair.doubt
         if self._has_direct(field.name):
             doubt = "other sources give it by a recipe with `direct`, so this one must too"
+        is_amount = bool(column.guess.currency and field.type and field.type.is_number)
+        if (
+            is_amount
+            and self._others
+            and not currency_of(self._index, self._others[0].entity, field.name)
+        ):
+            doubt = "it names a currency, so the other sources need `currency_in` too"
         line = f"{name}: {{{', '.join([*column.reading(field.type, last), *rules])}}}"
         is_used = doubt is None or (is_needed and doubt == pair.doubt and not pair.is_harmful)
         if doubt:
@@ -166,8 +174,8 @@ class Pairing:
                 f"unsure: `{field.name}` from `{column.written}` is {outcome}; {doubt}"
             )
             yield comment(f"Unsure: {doubt}")
-        elif (
-            column.guess.question and column.guess.type.kind == "timestamp" and field.type != STRING
+        elif column.guess.question and (
+            is_amount or (column.guess.type.kind == "timestamp" and field.type != STRING)
         ):
             self.notes.append(f"`{field.name}`: {column.guess.question}")
             yield comment(column.guess.question)

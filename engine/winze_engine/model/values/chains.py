@@ -1,6 +1,7 @@
 """A chain of transforms, and its type check."""
 
 from functools import lru_cache
+from itertools import takewhile
 
 from msgspec import Struct, structs
 
@@ -73,12 +74,17 @@ class Chain(Struct, frozen=True, cache_hash=True):
         return any(call.name == "parse_number" for call in self.calls)
 
     def in_currency(self, code: str) -> "Chain":
-        """The same, but `parse_number` fails for text that names another currency."""
+        """The same, but `parse_number` reads text that names this currency."""
         calls = (
             Call(call.name, (*call.args, code)) if call.name == "parse_number" else call
             for call in self.calls
         )
         return structs.replace(self, calls=tuple(calls))
+
+    def before_its_number(self) -> "Chain":
+        """The part that gives `parse_number` its text."""
+        calls = takewhile(lambda call: call.name != "parse_number", self.calls)
+        return Chain((*calls, Call("to_string")), STRING)
 
     @property
     def expects_decimal_comma(self) -> bool:

@@ -33,7 +33,7 @@ _SIGNS = [
     *("zł", "Kč", "Ft", "lei", "RM", "TL"),
 ]
 CURRENCY = "|".join([*_CODES.split(), *_SIGNS])
-# What each of those is replaced with.
+# What each of those is replaced with. In place of a code, it admits them all.
 ANY_CURRENCY = "¤"
 _YUAN = "CNH CNY RMB"
 _DOLLARS_AND_PESOS = """
@@ -93,6 +93,20 @@ _USED_FOR = {
 def spellings_of(code: str) -> str:
     """A regex for the code, and for each sign that may stand for it."""
     return "|".join([code, *(sign for sign, codes in _USED_FOR.items() if code in codes.split())])
+
+
+def currencies_of(spelling: str) -> list[str]:
+    """Those that a code or a sign may stand for, the likeliest first."""
+    if spelling in _CODES.split():
+        return [spelling]
+    found = (codes for sign, codes in _USED_FOR.items() if re.fullmatch(sign, spelling))
+    return sorted(next(found, "").split(), key=lambda code: code not in ("USD", "GBP", "JPY"))
+
+
+def code_with_its_sign() -> str:
+    """A regex for a code, a colon, and a sign that may stand for that code."""
+    pairs = (f"(?:{'|'.join(codes.split())}):(?:{sign})" for sign, codes in _USED_FOR.items())
+    return "|".join(pairs)
 
 
 class NumberFormat(Struct, frozen=True):

@@ -7,9 +7,10 @@ from msgspec import Struct, structs
 
 from winze_engine.model import names
 from winze_engine.model.pipelines import OnField, Pipeline, Unreadable
-from winze_engine.model.sources.fields import Reading
+from winze_engine.model.sources.fields import FieldValue, Reading
 from winze_engine.model.sources.mappings import Mapping
 from winze_engine.model.values.chains import Chain, cast_chain, check_chain
+from winze_engine.model.values.number_formats import ANY_CURRENCY
 from winze_engine.model.values.types import INT, STRING, VARIANT
 from winze_engine.sql.context import Context
 from winze_engine.sql.dialects.dialect import Dialect
@@ -27,7 +28,8 @@ from winze_engine.sql.entities.selection import Selection, selection_of
 from winze_engine.sql.query import Select, Stage
 from winze_engine.sql.scalars.converting import before_rates
 from winze_engine.sql.scalars.extraction import Extraction
-from winze_engine.sql.scalars.scope import Value
+from winze_engine.sql.scalars.local_numbers import names_another_currency
+from winze_engine.sql.scalars.scope import Value, any_of
 from winze_engine.sql.sources import SourceRows
 from winze_engine.sql.text.layout import case, either, named
 
@@ -175,14 +177,41 @@ def field_values(
         if field.direct:
             chain = check_chain((), pipeline.entity.type_of(name), field.local_zone)
             values[name + names.DIRECT] = extraction.read(name + names.DIRECT, field.direct, chain)
+    for name, amount in reader.amounts.items():
+        if name in values and (currency := values.get(amount.given.field or "")):
+            values[name] = _held_to(
+                currency, values[name], name, reader.fields[name], rows, extraction
+            )
     return values
+
+
+def _held_to(
+    currency: Value,
+    amount: Value,
+    name: str,
+    field: FieldValue,
+    rows: SourceRows,
+    extraction: Extraction,
+) -> Value:
+    """`parse_number` has let any currency pass, since only another field says which is right."""
+    if not (field.chain and field.chain.parses_a_number):
+        return amount
+    name, chain = f"{name}__written", field.chain.before_its_number()
+    if isinstance(field, Reading):
+        text = extraction.read_first(name, list(map(rows.path, field.paths)), chain, False)
+    else:
+        inputs = {alias: rows.path(path) for alias, path in field.inputs.items()}
+        text = extraction.compute(name, field.recipe, inputs, chain, zone=field.local_zone)
+    differs = names_another_currency(extraction.dialect, text.sql, currency.sql)
+    failed = any_of(filter(None, [amount.failed, differs]))
+    return structs.replace(amount, sql=case([(f"NOT {differs}", amount.sql)]), failed=failed)
 
 
 def _first_part(reader: Mapping, field: str, chain: Chain) -> Chain:
     """What can be done to a value before any rate is known."""
     amount = reader.amounts.get(field)
-    if amount and amount.given.code:
-        chain = chain.in_currency(amount.given.code)
+    if amount:
+        chain = chain.in_currency(amount.given.code or ANY_CURRENCY)
     return before_rates(chain)
 
 

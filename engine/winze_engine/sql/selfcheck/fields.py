@@ -60,6 +60,8 @@ def reading_of(
     """`source` ends each case's name. None if the dialect refuses the chain to any model."""
     path = structs.replace(parse_path(case.path), column=column)
     chain = check_chain(calls(case.transform), type_named(case.type))
+    if case.currency:
+        chain = chain.in_currency(case.currency)
     try:
         value = extraction.read(field, path, chain)
     except Invalid:

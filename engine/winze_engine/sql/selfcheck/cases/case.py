@@ -25,6 +25,8 @@ class Case(Struct, frozen=True):
     transform: Sequence[Step]
     cases: Sequence[tuple[str | None, object]]
     path: str = "$.v"
+    # The currency that its text may name.
+    currency: str | None = None
 
 
 def case(

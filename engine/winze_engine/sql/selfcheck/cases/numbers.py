@@ -1,5 +1,8 @@
 """Casts to numbers and booleans, and the transforms of numbers."""
 
+from msgspec import structs
+
+from winze_engine.model.values.number_formats import ANY_CURRENCY
 from winze_engine.sql.selfcheck.cases.case import FAILS, Case, case, failing
 
 NUMBERS = [
@@ -92,7 +95,7 @@ NUMBERS = [
 ]
 
 ENGLISH, GERMAN = {"parse_number": "1,234.56"}, {"parse_number": "1.234,56"}
-LOCAL_NUMBERS = [
+_IN_ANY_CURRENCY = [
     case(
         "decimal(12,2)",
         [ENGLISH],
@@ -217,4 +220,8 @@ LOCAL_NUMBERS = [
         [('{"a": 1.234}', "1.234"), ('{"a": "1.234"}', "1234.000")],
         "$.v.a",
     ),
+]
+LOCAL_NUMBERS = [
+    *(structs.replace(one, currency=ANY_CURRENCY) for one in _IN_ANY_CURRENCY),
+    case("decimal(9,2)", [ENGLISH], {"(1,234.5)": "-1234.50"} | failing("$5", "5 €", "USD 5")),
 ]
