@@ -72,7 +72,7 @@ def _sqlmesh_adapter(project):
     from sqlglot import exp
     from sqlmesh.core.dialect import to_schema
     from sqlmesh.core.engine_adapter import BigQueryEngineAdapter, EngineAdapter
-    from sqlmesh.core.engine_adapter.shared import DataObject, DataObjectType
+    from sqlmesh.core.engine_adapter.shared import DataObject, DataObjectType, SourceQuery
 
     def name_of(table):
         return bare(exp.table_name(table, dialect="bigquery"))
@@ -87,6 +87,15 @@ def _sqlmesh_adapter(project):
         def _fetch_native_df(self, query, quote_identifiers=False):
             rows = self.fetchall(query, quote_identifiers=quote_identifiers)
             return pd.DataFrame(rows, columns=self._names)
+
+        def _df_to_source_queries(self, df, types, batch_size, target_table, source_columns=None):
+            """A load job, which is no statement."""
+            texts = [tuple(exp.cast(exp.convert(v), "text") for v in row) for row in df.to_numpy()]
+            rows = exp.values(texts, "given", list(types))
+            typed = exp.select(*self._casted_columns(types)).from_(rows)
+            project.store("loads.rows", typed.sql("bigquery"))
+            loaded = exp.select(*types).from_(exp.table_("rows", "loads", quoted=True))
+            return [SourceQuery(lambda: loaded, lambda: project.tables.pop("loads.rows"))]
 
         def _begin_session(self, properties):
             pass

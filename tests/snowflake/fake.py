@@ -26,7 +26,10 @@ _TAKE_ANY_NUMBER = (
     "HASH",
 )
 # What the tools ask, in words that it knows.
-_STATEMENTS = {r"show user functions in \S+": "show functions"}
+_STATEMENTS = {
+    r"show user functions in \S+": "show functions",
+    "create temporary table": "create table",
+}
 
 
 def _variant_of(type, text):

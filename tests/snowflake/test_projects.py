@@ -1,12 +1,15 @@
 """Whole projects for Snowflake, in the real SQLMesh and dbt-snowflake, on fakesnow."""
 
 import json
+from unittest.mock import patch
 
 import duckdb
 import pytest
+from sqlmesh.core.engine_adapter import SnowflakeEngineAdapter
 
 from examples.demo import READERS
 from tests.databases import Database
+from tests.history.things import thing
 from tests.metrics import drawn
 from tests.metrics.oracle import Oracle
 from tests.metrics.test_against_the_oracle import build
@@ -89,3 +92,31 @@ def deploy_and_compare(runner, example):
         rows = reference.execute(engine.pasted_sql(entity, "duckdb")).fetchall()
         built = runner.warehouse.rows(f"SELECT * FROM {runner.warehouse.name('silver', entity)}")
         assert rows and comparable(built) == comparable(rows)
+
+
+@on("sqlmesh-snowflake")
+def test_a_python_steps_rows_are_uploaded_and_are_in_no_statement(runner):
+    manifest = """---
+manifest_version: 1
+ref: shout
+version: 1
+kind: python_model
+determinism: pure
+runtime_lock: pandas
+entrypoint: steps.shout:run
+inputs: {rows: {requires: [id]}}
+outputs:
+  loud: {grain: g, key: [id], produces: {id: {type: string, required: true}, n: {type: int}}}
+---
+steps_version: 1
+steps: [{use: shout@1, inputs: {rows: silver.thing}, outputs: {loud: silver.loud}}]
+"""
+    code = "def run(rows):\n    return {'loud': rows.assign(id=rows.id.str.upper())[['id', 'n']]}"
+    runner.warehouse.load("src", ["id", "n"], [("hush", "7"), ("b", None)])
+    execute = SnowflakeEngineAdapter._execute
+    with patch.object(
+        SnowflakeEngineAdapter, "_execute", autospec=True, side_effect=execute
+    ) as sent:
+        runner.deploy({"model.yaml": thing() + manifest, "steps/shout.py": code})
+    assert runner.warehouse.sorted("SELECT id, n FROM silver.loud") == [("B", None), ("HUSH", 7)]
+    assert sent.called and "HUSH" not in str(sent.call_args_list)

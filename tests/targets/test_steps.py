@@ -101,6 +101,8 @@ def test_values_and_empty_results_pass_through_exactly(runner):
     assert same == warehouse.rows(query % "given")
     at = datetime(2024, 3, 10, 2, 30, 0, 1)
     assert same[-1][:6] == (5000, Decimal(WIDE), 2**63 - 1, date(9999, 12, 31), at, True)
+    if warehouse.dialect == "bigquery":
+        assert WIDE not in str([sql for sql in warehouse.project.statements if "__same" in sql])
 
     load(runner)
     runner.run()
@@ -301,6 +303,17 @@ def test_a_private_column_stays_private_through_a_step():
     model = MODEL.replace('note: {type: "string"}', "note: {type: string, classification: pii}", 1)
     view = compiled(FILES | {"model.yaml": model + mart}, "cube")["model/views/m_view.yml"]
     assert ('"price"' in view, '"note"' in view) == (True, False)
+
+
+@pytest.mark.parametrize("dialect", ["databricks", "trino"])
+def test_a_private_value_is_never_sent_as_a_constant(dialect):
+    files = files_in(EXAMPLES / "identity")
+    with pytest.raises(Refused) as refusal:
+        engine_of(files).build("sqlmesh", dialect)
+    messages = " ".join(found.message for found in refusal.value.diagnostics)
+    assert "history of queries" in messages and "`source_id`" in messages
+    assert "`confidence`" not in messages
+    assert engine_of(files).build("sqlmesh", "snowflake").artifacts
 
 
 def test_dbt_refuses_a_python_step_and_says_why():

@@ -22,6 +22,9 @@ class Platform(Struct, frozen=True, kw_only=True):
     privilege: str = "select"
     # A role is named as text that starts with one of these, and not as an identifier.
     role_prefixes: tuple[str, ...] = ()
+    # How a Python step's rows get there: as a frame that SQLMesh casts, by an upload of their
+    # texts, or as constants, which stay in its history of queries.
+    takes_rows: Literal["as_a_frame", "by_upload", "as_constants"] = "as_a_frame"
 
 
 PLATFORMS = {
@@ -34,6 +37,7 @@ PLATFORMS = {
         repeats_ctes=True,
         archive_layout="WITH (partitioning = ARRAY['kind'])",
         grants="outside_sql",
+        takes_rows="as_constants",
     ),
     "databricks": Platform(
         layout=layouts.on_delta,
@@ -41,6 +45,7 @@ PLATFORMS = {
         repeats_ctes=True,
         archive_layout="CLUSTER BY (kind, batch)",
         grants="by_the_tool",
+        takes_rows="as_constants",
     ),
     "bigquery": Platform(
         layout=layouts.on_bigquery,
@@ -50,6 +55,9 @@ PLATFORMS = {
         grants="by_the_tool",
         privilege="roles/bigquery.dataViewer",
         role_prefixes=("user:", "group:", "serviceAccount:", "domain:"),
+        takes_rows="by_upload",
     ),
-    "snowflake": Platform(layout=layouts.on_snowflake, skips_blocks=True, grants="by_the_tool"),
+    "snowflake": Platform(
+        layout=layouts.on_snowflake, skips_blocks=True, grants="by_the_tool", takes_rows="by_upload"
+    ),
 }

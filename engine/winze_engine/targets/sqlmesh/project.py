@@ -28,7 +28,7 @@ from winze_engine.targets.sqlmesh.macros import (
     reads_values,
     with_macro_calls,
 )
-from winze_engine.targets.sqlmesh.python_steps import wrapper_file
+from winze_engine.targets.sqlmesh.python_steps import exposed_values, wrapper_file
 from winze_engine.targets.sqlmesh.schedules import SCHEDULE_KEYS, scheduled
 from winze_engine.targets.storing import layout_of
 from winze_engine.targets.target import SqlTarget
@@ -74,7 +74,9 @@ class SQLMesh(SqlTarget):
             message = "`source` names a source of dbt's, and SQLMesh has none"
             help = "write `target: dbt` in winze.yaml, or give the `schema` and `table`"
             found.add("engine-limit", message, help, found.here.at("source"))
-        return [*(super().refusals(index, key) or ()), *found.problems] or None
+        wired = step(index, key[1]) if key[0] == "step" else None
+        exposed = exposed_values(index, wired, self) if wired else []
+        return [*(super().refusals(index, key) or ()), *found.problems, *exposed] or None
 
     def check_role(self, role: str) -> None:
         super().check_role(role)

@@ -3,18 +3,21 @@
 from pprint import pformat
 from typing import Any
 
+from winze_engine.diagnostics import Place, Problem, listed
 from winze_engine.incremental.index import Index
 from winze_engine.model.dependencies import behind_source
-from winze_engine.model.entities.entities import Entity
+from winze_engine.model.entities.entities import PRIVATE, Entity
 from winze_engine.model.locations import has_location
 from winze_engine.model.names import VERSION_COLUMNS
 from winze_engine.model.privacy import MASK, private_columns
+from winze_engine.model.resolving import Findings
 from winze_engine.model.steps.steps import Step, find_entity, step_files_digest
 from winze_engine.model.values.types import VARIANT
 from winze_engine.sql.context import Context
 from winze_engine.sql.dialects.json_numbers import TOO_WIDE
 from winze_engine.sql.tables import Table
 from winze_engine.targets.artifacts import Artifacts, sealed
+from winze_engine.targets.platforms import PLATFORMS
 from winze_engine.targets.sqlmesh.schedules import scheduled
 from winze_selectors import Relation
 
@@ -38,7 +41,7 @@ FILES = read_step_files(__file__)
 {settings}
 )
 def execute(context, **kwargs):
-    yield from run_step(context, STEP, FILES, {output!r})
+    yield from run_step(context, STEP, FILES, {output!r}, kwargs["snapshot"])
 '''
 
 
@@ -69,6 +72,31 @@ def wrapper_file(
         settings="\n".join(lines),
     )
     return sealed(f"models/{staged.relation.layer}/{table}.py", body)
+
+
+def exposed_values(index: Index, step: Step, context: Context) -> list[Problem]:
+    """Nothing shows what Python does, so a column is private unless it says otherwise."""
+    database, found = context.dialect.name, Findings(Place("step", step.name))
+    if PLATFORMS[database].takes_rows != "as_constants" or step.query is not None:
+        return []
+    for name, output in step.outputs.items():
+        private = private_columns(index, output.name)
+        exposed = [
+            field.name
+            for field in output.fields.values()
+            if field.name in private and field.classification in (None, *PRIVATE)
+        ]
+        if exposed:
+            message = (
+                f"{database} takes a Python step's rows only as constants, so its history of "
+                f"queries would keep the private values of {listed(exposed)}"
+            )
+            help = (
+                "give a column that holds nothing private `classification: internal`, "
+                "and bring the others in by a SQL step"
+            )
+            found.add("engine-limit", message, help, found.here.at("outputs", name))
+    return found.problems
 
 
 def _is_model(index: Index, read: Relation) -> bool:
@@ -111,8 +139,11 @@ def _contract(index: Index, step: Step, context: Context) -> dict[str, Any]:
             for name, output in step.outputs.items()
         },
     }
-    if limit := context.dialect.max_statement_length:
-        contract |= {"dialect": context.dialect.name, "longest_statement": min(limit, _ENOUGH)}
+    if (takes_rows := PLATFORMS[context.dialect.name].takes_rows) != "as_a_frame":
+        contract["dialect"] = context.dialect.name
+        if takes_rows == "as_constants":
+            limit = context.dialect.max_statement_length or _ENOUGH
+            contract["longest_statement"] = min(limit, _ENOUGH)
         if context.dialect.json_value:
             contract["too_wide"] = TOO_WIDE
         for name, output in step.outputs.items():

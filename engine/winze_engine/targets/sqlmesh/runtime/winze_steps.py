@@ -26,16 +26,19 @@ def read_step_files(model_file):
     }
 
 
-def run_step(context, step, files, wanted):
+def run_step(context, step, files, wanted, snapshot):
     """The output's rows, in one or more parts."""
     arguments = {name: read_input(context, step, name) for name in step["inputs"]}
     for name, (kind, text) in step["arguments"].items():
         arguments[name] = read_argument(kind, text)
     returned = call_step(step["entrypoint"], files, arguments)
     columns = checked_outputs(step, returned)[wanted]
+    casts = step["outputs"][wanted].get("casts")
+    if not casts:
+        return [as_result(context, columns)]
     if "longest_statement" in step:
-        return as_queries(step, step["outputs"][wanted]["casts"], columns)
-    return [as_result(context, columns)]
+        return as_queries(step, casts, columns)
+    return as_upload(context, typed_select(step, casts), columns, snapshot.table_name())
 
 
 def checked_outputs(step, returned):
@@ -259,10 +262,37 @@ def as_result(context, columns):
     return pd.DataFrame({name: pd.Series(values, dtype="object") for name, values in texts.items()})
 
 
+def text_names(columns):
+    """In capitals, which Snowflake reads alike with quotes and without."""
+    return [f"C{number}" for number in range(len(columns))]
+
+
+def typed_select(step, casts):
+    """From texts, since SQLMesh's loaders for these databases would guess at the types."""
+    pairs = zip(casts, text_names(casts), strict=True)
+    return exp.select(*(sql.replace("_winze_text", c) for sql, c in pairs), dialect=step["dialect"])
+
+
+def of_no_rows(select, columns):
+    nulls = (exp.cast(exp.null(), "text"),) * len(columns)
+    return select.limit(0).from_(exp.values([nulls], "given", text_names(columns)))
+
+
+def as_upload(context, select, columns, beside):
+    """By way of a table of texts, so that no value is in the database's history of queries."""
+    if not any(columns.values()):
+        yield of_no_rows(select, columns)
+        return
+    texts = [pd.Series(map(as_text, values), dtype="object") for values in columns.values()]
+    frame = pd.DataFrame(dict(zip(text_names(columns), texts, strict=True)))
+    types = {name: exp.DataType.build("text") for name in frame.columns}
+    with context.engine_adapter.temp_table(frame, beside, types) as table:
+        yield select.from_(table)
+
+
 def as_queries(step, casts, columns):
-    """As constants, since SQLMesh's loaders for these databases would guess at the types."""
-    dialect, aliases = step["dialect"], [f"c{number}" for number in range(len(casts))]
-    projections = [sql.replace("_winze_text", a) for sql, a in zip(casts, aliases, strict=True)]
+    """As constants, for a database that takes no upload."""
+    dialect, select = step["dialect"], typed_select(step, casts)
     parts, length = [[]], 0
     for row in zip(*columns.values(), strict=True):
         texts = map(as_text, row)
@@ -273,10 +303,9 @@ def as_queries(step, casts, columns):
             parts, length = [*parts, []], 0
         parts[-1].append(tuple(values))
         length += size
-    select = exp.select(*projections, dialect=dialect)
     if not parts[0]:
-        select, parts = select.limit(0), [[(exp.cast(exp.null(), "text"),) * len(casts)]]
-    return [select.from_(exp.values(rows, "given", aliases)) for rows in parts]
+        return [of_no_rows(select, columns)]
+    return [select.from_(exp.values(rows, "given", text_names(casts))) for rows in parts]
 
 
 def as_text(value):
