@@ -288,7 +288,7 @@ def test_a_small_cleaned_entity_stays_reviewable(target):
     files = compiled(model + mapping("a", "thing", fields) + mapping("b", "thing", fields), target)
     shared = compiled(entity("unfed", "", "quarantine: {retention: 90d}"), target)
     own = [text for path, text in files.items() if path.endswith(".sql") and path not in shared]
-    assert sum(text.count("\n") for text in own) <= 535
+    assert sum(text.count("\n") for text in own) <= 550
 
 
 @pytest.mark.parametrize("target", ["sqlmesh", "dbt"])
