@@ -266,3 +266,15 @@ def test_so_is_an_entity_of_the_same_source_or_below_that(path, keys, below, ref
     )
     found = [refused in one.message for one in engine_of(model).diagnostics()]
     assert found == ([True] if refused else [])
+
+
+@pytest.mark.parametrize(
+    "erase, sources, is_refused",
+    [("id = '1'", "a", True), ("id = '1'", "ab", False), ("_source <> 'a'", "ab", True)],
+)
+def test_so_is_one_whose_sources_are_not_all_erased_from_alike(erase, sources, is_refused):
+    model = entity("first", "", f'{KEPT}, erase: ["{erase}"]') + entity("beside", "", KEPT)
+    model += "".join(mapping(source, "first", "") for source in sources)
+    model += mapping("a", "beside", "") + mapping("b", "beside", "")
+    found = ["which of its sources" in one.message for one in engine_of(model).diagnostics()]
+    assert found == [True] * is_refused

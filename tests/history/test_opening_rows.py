@@ -105,3 +105,16 @@ def test_rows_that_only_look_alike_both_stand_once_the_model_says_so(runner):
         runner.deploy(thing(INCREMENTAL))
     runner.deploy(thing(INCREMENTAL, "opening_keys_match: true"))
     assert rows(runner) == {"purged": 1, "new": 1}
+
+
+@on("dbt-duckdb")
+def test_an_erasure_from_one_source_spares_a_row_that_may_be_from_another(runner):
+    who = "who: {from: $.who}"
+    owner = entity("owner", "", f"{INCREMENTAL}, erase: [id = '42']") + mapping("src", "owner", "")
+    things = thing(INCREMENTAL, "erase: []", fields="who: {type: string}", read=who)
+    found = [("a", "42", "src"), ("b", "42", "other"), ("c", "42", None)]
+    runner.warehouse.load("thing", ["id", "who", "_source"], found, "silver")
+    for table in ("src", "other"):
+        deliver(runner, 1, columns=("id", "who"), table=table)
+    runner.deploy(things + mapping("other", "thing", who) + owner.replace("$.id", "$.who"))
+    assert rows(runner, "who") == {"b": "42", "c": "42"}

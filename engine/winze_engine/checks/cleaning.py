@@ -79,16 +79,23 @@ def erasures_reach_its_archives(index: Index, built: Pipeline, found: Findings) 
             found.add("missing-key", message, help, found.here, related)
             return
     for shared in shared_erasures(index, built):
+        erasing = shared.erasing.name
         if shared.unmatched:
-            erasing = shared.erasing.name
             message = (
                 f"`{erasing}` erases rows of `{shared.source}` by `{shared.unmatched[0]}`, which "
                 f"no field of `{name}` reads alike, so its opening rows would keep them"
             )
-            help = "give it an `erase` for those, or `erase: []` if no opening row is one of them"
-            related = [("erased here", Place("entity", erasing).key("erase"))]
-            found.add("missing-key", message, help, found.here, related)
-            return
+        elif not shared.is_of_every_source:
+            message = (
+                f"`{erasing}` erases rows of `{shared.source}`, and `{name}` would keep them "
+                "among the opening rows that do not say which of its sources they are from"
+            )
+        else:
+            continue
+        help = "give it an `erase` for those, or `erase: []` if no opening row is one of them"
+        related = [("erased here", Place("entity", erasing).key("erase"))]
+        found.add("missing-key", message, help, found.here, related)
+        return
 
 
 def _erasing_out_of_reach(index: Index, source: Source) -> str | None:

@@ -3,6 +3,7 @@
 from msgspec import Struct, structs
 
 from winze_engine.incremental.index import Index
+from winze_engine.model import names
 from winze_engine.model.archives import archive_of
 from winze_engine.model.entities.entities import ARRIVAL_COLUMNS, Entity
 from winze_engine.model.pipelines import Pipeline
@@ -28,6 +29,8 @@ class SharedErasure(Struct, frozen=True):
     columns: dict[str, str]
     # The columns that have none.
     unmatched: tuple[str, ...]
+    # It is the same for each of the entity's sources, so a row need not say which it is from.
+    is_of_every_source: bool = False
 
 
 def shared_erasures(index: Index, built: Pipeline) -> list[SharedErasure]:
@@ -46,7 +49,16 @@ def shared_erasures(index: Index, built: Pipeline) -> list[SharedErasure]:
         if origin := kept and kept.erasing_origin:
             columns = {column: _copy_of(reader, origin, column) for column in _named_by(origin)}
             found.append(_shared(origin, source, columns))
-    return found
+    return [
+        structs.replace(one, is_of_every_source=_count_alike(one, found) == len(built.mappings))
+        for one in found
+    ]
+
+
+def _count_alike(one: SharedErasure, among: list[SharedErasure]) -> int:
+    if one.columns.get(names.SOURCE) == names.SOURCE:
+        return 1
+    return sum((other.erasing, other.columns) == (one.erasing, one.columns) for other in among)
 
 
 def _shared(erasing: Entity, source: str, columns: dict[str, str | None]) -> SharedErasure:

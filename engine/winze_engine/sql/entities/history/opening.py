@@ -136,12 +136,14 @@ class Opening:
         return lookalike_stages(self.pipeline, key, rows, extraction, self.context)
 
     def _erased_by_another(self, shared: SharedErasure, events: str) -> list[Stage]:
-        """It spares a row that is from another source, or has nothing to judge it by."""
+        """It spares a row that may be from another source, or has nothing to judge it by."""
         prefix = f"{shared.source}__"
         rows = ArchivedRows(_SOURCE, prefix + shared.erasing.name, self.context)
         extraction = rows.extraction()
         read = self._values(rows, extraction, dict.fromkeys(shared.columns.values()))
-        sources = f"{self.dialect.string(shared.source)}, {NO_SOURCE}"
+        sources = self.dialect.string(shared.source)
+        if shared.is_of_every_source:
+            sources += f", {NO_SOURCE}"
         is_apart = f"NOT COALESCE({read[names.SOURCE].sql} IN ({sources}), FALSE)"
         values = {theirs: read[name] for theirs, name in shared.columns.items()}
         is_unknown = dict.fromkeys(values, is_apart)
