@@ -278,3 +278,20 @@ def test_so_is_one_whose_sources_are_not_all_erased_from_alike(erase, sources, i
     model += mapping("a", "beside", "") + mapping("b", "beside", "")
     found = ["which of its sources" in one.message for one in engine_of(model).diagnostics()]
     assert found == [True] * is_refused
+
+
+@pytest.mark.parametrize(
+    "twin, keys, is_refused",
+    [
+        ("table: src", KEPT, True),
+        ("table: src", f"{KEPT}, erase: [id = '1']", False),
+        ("table: src", "", False),
+        ("table: src, schema: elsewhere", KEPT, False),
+    ],
+)
+def test_so_is_one_that_reads_the_same_table_as_another_source(twin, keys, is_refused):
+    model = f"sources_version: 1\nsources: {{twin: {{{twin}}}}}\n"
+    model += entity("first", "", f"{KEPT}, erase: [id = '1']") + mapping("src", "first", "")
+    model += entity("beside", "", keys) + mapping("twin", "beside", "")
+    found = ["`beside` would keep" in one.message for one in engine_of(model).diagnostics()]
+    assert found == [True] * is_refused

@@ -9,6 +9,7 @@ from winze_engine.model.archives import archive_of
 from winze_engine.model.dependencies import published_before
 from winze_engine.model.entities.entities import Entity, entity
 from winze_engine.model.erasures import erasers_of, shared_erasures
+from winze_engine.model.locations import same_table
 from winze_engine.model.pipelines import Pipeline, pipeline
 from winze_engine.model.relationships import Relationship, relationship
 from winze_engine.model.resolving import Findings
@@ -72,7 +73,8 @@ def erasures_reach_its_archives(index: Index, built: Pipeline, found: Findings) 
     if not built.entity.is_incremental or index.specs("entity", name)[0].erase is not None:
         return
     for reader in built.mappings:
-        if erasing := _erasing_out_of_reach(index, reader.source):
+        source = reader.source
+        if erasing := _erasing_out_of_reach(index, source) or _erasing_a_twin(index, source):
             message = f"`{erasing}` erases rows, and `{name}` would keep what was made from them"
             help = "give it an `erase` for those, or `erase: []` if it holds nothing of them"
             related = [("erased here", Place("entity", erasing).key("erase"))]
@@ -111,6 +113,17 @@ def _erasing_out_of_reach(index: Index, source: Source) -> str | None:
             kept = archive_of(index, source.name)
             return None if kept and kept.erasing_origin == upstream else name
         waiting += published_before(index, name)
+    return None
+
+
+def _erasing_a_twin(index: Index, source: Source) -> str | None:
+    """An entity that erases rows of the same table, but from another source's archive."""
+    reaching = {theirs.entity for _, theirs in erasers_of(index, source.name)}
+    for twin in sorted(same_table(index, source.name.casefold())):
+        for theirs in mapping.linked(index, "readers", twin):
+            other = entity(index, theirs.entity)
+            if other and other.is_incremental and other.erase and other.name not in reaching:
+                return other.name
     return None
 
 
