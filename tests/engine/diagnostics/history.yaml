@@ -44,6 +44,7 @@ entities:
     key: [id]
     schema: winze_archive  # error: name-clash
     erase: [id = '1']  # error: misplaced-key
+    opening_keys_match: true  # error: misplaced-key
     fields: {id: {type: string}, member_id: {type: string}, valid_from: {type: date}}
   item: {grain: g, key: [id], fields: {id: {type: string}, a: {type: string}, b: {type: string}, c: {type: string}, d: {type: string}, e: {type: string}}}
 relationships:

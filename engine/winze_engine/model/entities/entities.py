@@ -167,6 +167,10 @@ def entity(index: Index, name: str, spec: EntitySpec, found: Findings) -> Entity
         message = "`incremental_by_partition` needs `partition_by`"
         help = "add `partition_by`, or use `incremental_by_key`"
         found.add("missing-key", message, help, here.at("materialization"))
+    if spec.opening_keys_match and spec.materialization == "full" and spec.scd == "type1":
+        message = f"`{name}` is not incremental, so it has no opening rows"
+        help = "remove `opening_keys_match`"
+        found.add("misplaced-key", message, help, here.key("opening_keys_match"))
     referential = {rule for rule in spec.quality if isinstance(rule, ReferentialRuleSpec)}
     return Entity(
         name,
