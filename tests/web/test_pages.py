@@ -155,6 +155,7 @@ def test_every_kind_of_object_is_put_in_words(tmp_path, solo, daemon_socket):
         for selector, texts in {
             "entity/line": ["Kept for 9 days", "latest by seen is kept, with ties broken by quantity", "must be at most 70, or else reject the row", "enum_map a → b", "Europe/Paris (zone_in)", "step untax@1, rate = 0.2", "recipe each", "own value is at $.price"],
             "entity/order": ["step tag@1, mark = a", "updated by key", "unlogged = true", "Readable byanalyst"],
+            "entity/member": ["Have their keys as they are mapped now"],
             "mapping/order.orders": ["A warning after 1 day, and an error after 5 days"],
             "entity/refund": ["Determines money", "Given in EUR", "the currency that money holds", "convert(money, USD, paid_on)"],
             "mapping/refund.refunds": ["Exchange rates"],
