@@ -1,4 +1,4 @@
-"""How large a model may be. A usual one at these limits compiles in 2 GB of memory."""
+"""How large a model may be."""
 
 MAX_FILE_BYTES = 16 << 20
 MAX_MODEL_BYTES = 64 << 20
