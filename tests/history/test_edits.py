@@ -386,7 +386,8 @@ def test_erase_reaches_the_archive_of_an_entity_that_is_a_source(runner):
 
 @anywhere("sqlmesh-duckdb")
 def test_it_spares_a_row_from_before_the_key_had_its_type(runner):
-    copy = entity("copy", "n: {type: int}", INCREMENTAL) + mapping("things", "copy", N)
+    copy = entity("copy", "n: {type: int}", f"{INCREMENTAL}, erase: []")
+    copy += mapping("things", "copy", N)
     copy += "---\nsources_version: 1\nsources: {things: {entity: thing}}\n"
     deliver(runner, 1, ("A1", 1), ("2", 2))
     runner.deploy(thing(INCREMENTAL) + copy)
