@@ -175,8 +175,11 @@ class Dbt(Runner):
 
     def _invoke(self, arguments):
         from dbt.cli.main import dbtRunner
+        from dbt_common.behavior_flags import BehaviorFlagRendered
 
-        outcome = dbtRunner().invoke(arguments)
+        # To name itself in a warning, dbt searches every loaded module for each frame of the stack.
+        with patch.object(BehaviorFlagRendered, "_default_source", return_value="dbt"):
+            outcome = dbtRunner().invoke(arguments)
         if outcome.exception:
             raise outcome.exception
         if not outcome.success:
