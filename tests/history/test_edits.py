@@ -397,13 +397,13 @@ def test_it_spares_a_row_from_before_the_key_had_its_type(runner):
     assert rows(runner, table="copy") == {"A1": 1, "1": 1}
 
 
-@on("dbt-duckdb")
+@on("dbt-duckdb", "sqlmesh-duckdb")
 @pytest.mark.parametrize("declared", ["", "row_id: $.id"])
 def test_a_reject_that_has_left_its_source_is_replayed_with_the_types_it_had(runner, declared):
     fields = 'n: {type: int}, text: {type: string}, doc: {type: variant}, x: {type: "decimal(9,3)"}'
     read = f"{N}, text: {{from: $.j}}, doc: {{from: $.j}}, "
-    read += 'x: {from: $.x, transform: [{parse_number: "1.234,56"}]}'
-    columns = ["id", "n", "j:JSON", "x:DECIMAL(9,3)"]
+    read += 'x: {from: "$[\'it@s x\']", transform: [{parse_number: "1.234,56"}]}'
+    columns = ["id", "n", "j:JSON", "It@s X:DECIMAL(9,3)"]
     runner.warehouse.load("src", columns, [("a", "many", '"12"', "1.234")])
     runner.deploy(thing(QUARANTINE, fields=fields, read=read, declared=declared))
     runner.warehouse.load("src", columns, [])

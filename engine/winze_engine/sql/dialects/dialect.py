@@ -217,7 +217,9 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     row_texts: str
     # Whether it takes lists of the names and of the texts instead, which only a run can make.
     lists_columns: bool = False
-    # Whether that gives each column the text that `column_text` does.
+    # Whether it has DuckDB's `COLUMNS`, by which one expression stands for that of many columns.
+    unpacks_columns: bool = False
+    # Whether `row_texts` gives each column the text that `column_text` does.
     row_texts_are_exact: bool = False
     # That map as a raw row, in which the given texts take the place of those of the same name.
     row_json: Callable[[str, Mapping[str, str]], str]

@@ -243,6 +243,7 @@ DUCKDB: Dialect = Dialect(
     row="ROW({0})",
     json_object=lambda texts: f"JSON_OBJECT({common.in_turn(texts, DUCKDB.string)})",
     let="LIST_TRANSFORM(\n  [{1}],\n  lambda {0}: {2}\n)[1]",
+    unpacks_columns=True,
     row_texts="MAP([UNPACK(ALIAS(COLUMNS({0}.*)))], [UNPACK({1})])",
     row_texts_are_exact=True,
     row_json=_row_json,

@@ -19,6 +19,7 @@ from winze_engine.sql.entities.conversions import Converting
 from winze_engine.sql.entities.ingestion import (
     Deletion,
     deletion_of,
+    if_without_id,
     ingestion_values,
     raw_notes_of,
     raw_without_id,
@@ -94,8 +95,8 @@ def held_values(
     raw_row = partial(raw_without_id, pipeline.entity, reader, rows, extraction)
     read = row_values(pipeline, reader, rows, extraction, raw_row)
     if columns.keeps_raw(pipeline) and reader.source.may_lack_id:
-        notes = extraction.keep(columns.RAW_NOTES, raw_notes_of(reader, context))
-        read.values[columns.RAW_NOTES] = Value(notes)
+        notes = if_without_id(rows, raw_notes_of(reader, context))
+        read.values[columns.RAW_NOTES] = Value(extraction.keep(columns.RAW_NOTES, notes))
     if pipeline.has_lists or (pipeline.has_filters and pipeline.entity.is_incremental):
         extraction.keep(columns.ROW_NO, context.dialect.cast(context.dialect.row_number, INT))
     return read

@@ -76,14 +76,16 @@ def raw_without_id(
 ) -> str:
     """Redacted, or its hash would let anyone who has the rest of the row guess the secret."""
     dialect = extraction.dialect
-    raw = raw_row_of(reader, rows.context)
-    if rows.own_id:
-        raw = case([(f"{rows.own_id} = {NO_ID}", raw)])
-    kept = extraction.keep(columns.RAW, raw)
+    kept = extraction.keep(columns.RAW, if_without_id(rows, raw_row_of(reader, rows.context)))
     if not (entity.quarantine and entity.quarantine.redact):
         return kept
     paths = entity.quarantine.redact
     return extraction.derive("redacted", kept, lambda row: raw_rows.redacted(dialect, row, paths))
+
+
+def if_without_id(rows: SourceRows, sql: str) -> str:
+    """NULL for a row that has an id, since the ledger finds that one again in its source."""
+    return case([(f"{rows.own_id} = {NO_ID}", sql)]) if rows.own_id else sql
 
 
 def raw_row_of(reader: Mapping, context: Context) -> str:
@@ -101,18 +103,19 @@ def raw_notes_of(reader: Mapping, context: Context) -> str:
     """The notes that an archive needs to read `raw_row_of` as the mapping read the row itself."""
     dialect, source = context.dialect, reader.source
     as_text, as_json = _columns_read(reader)
-    notes = []
+    texts, notes = [], []
     for name in sorted((as_text | as_json) - set(source.optional)):
-        column, family = f"src.{context.id(name)}", (source.columns or {}).get(name, ANY).family
+        family = (source.columns or {}).get(name, ANY).family
         # In a column that is read only as JSON, a string has kept its quotes.
         if name in as_text and family in ("any", "json", "decimal", "float"):
-            notes.append(archived_rows.note(dialect, column, dialect.string(name)))
+            texts.append(name)
         elif family in ("any", "struct", "list", "map"):
             note = dialect.string(archived_rows.STRUCT + name.lower())
-            notes.append(case([(dialect.has_struct.format(column), note)]))
-    return (
-        archive.joined_notes(", ".join(notes), context) if notes else dialect.cast("NULL", STRING)
-    )
+            notes.append(case([(dialect.has_struct.format(f"src.{context.id(name)}"), note)]))
+    notes += archived_rows.notes(dialect, "src", texts)
+    if not notes:
+        return dialect.cast("NULL", STRING)
+    return archive.joined_notes(", ".join(notes), context)
 
 
 def _columns_read(reader: Mapping) -> tuple[set[str], set[str]]:

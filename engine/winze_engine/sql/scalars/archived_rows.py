@@ -1,5 +1,7 @@
 """The macros that put a source's row into an archive, and take its columns out again."""
 
+from collections.abc import Sequence
+
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.scalars import reading
 from winze_engine.sql.scalars.macros import Macro, case
@@ -13,14 +15,25 @@ def note(dialect: Dialect, column: str, name: str) -> str:
     """A note of a struct, a string in JSON, a float too large for a key, or a number. Or NULL."""
     first = dialect.left(reading.if_json(dialect, column), 1)
     is_string = f"{reading.type_of(dialect, column)} IN ('json', 'jsonb', 'variant')"
+    # DuckDB allows no `IS NULL` in what it unpacks.
+    is_null = "IS NOT DISTINCT FROM NULL" if dialect.unpacks_columns else "IS NULL"
     kinds = [
-        (f"{column} IS NULL", "NULL"),
+        (f"{column} {is_null}", "NULL"),
         (dialect.has_struct.format(column), f"'{STRUCT}'"),
         (f"{is_string} AND {first} = '\"'", f"'{JSON_STRING}'"),
         (dialect.is_inexact.format(column), f"'{INEXACT}'"),
         (reading.is_number(dialect, column), f"'{NUMBER}'"),
     ]
     return f"({case(kinds)} || LOWER({name}))"
+
+
+def notes(dialect: Dialect, alias: str, columns: Sequence[str]) -> list[str]:
+    """Arguments that give a note of each of those columns."""
+    if dialect.unpacks_columns and columns[1:]:
+        # SQLMesh takes far longer to parse a note for each than DuckDB does to run them.
+        each = f"COLUMNS([{dialect.strings(columns)}])"
+        return [f"UNPACK({note(dialect, each, f'ALIAS({each})')})"]
+    return [note(dialect, f"{alias}.{dialect.identifier(c)}", dialect.string(c)) for c in columns]
 
 
 @Macro
