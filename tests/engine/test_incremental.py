@@ -8,6 +8,7 @@ from hashlib import sha256
 
 import pytest
 
+from benchmarks import make_model
 from tests.support import EXAMPLES, ROOT, compiled, encoded, engine_of, files_in
 from winze_engine import BadRequest, Engine, Refused, cancellable
 from winze_engine.incremental.memo import Family
@@ -326,3 +327,10 @@ def test_a_setting_moves_the_fingerprint():
     settings = [{}, {"winze.yaml": "dialect: duckdb"}, {"winze.yaml": "dialect: postgres"}]
     without, default, other = (engine_of(files | more).fingerprint() for more in settings)
     assert without == default != other
+
+
+def test_a_large_model_keeps_its_files_in_a_fraction_of_their_size(monkeypatch):
+    monkeypatch.setattr("winze_engine.targets.build._LARGE_MODEL", 0)
+    artifacts = engine_of(make_model.files(30, False, 0)).build().artifacts
+    models = [file for path, file in artifacts.items() if path.startswith("models/")]
+    assert sum(len(file.kept) for file in models) * 6 < sum(len(file.content) for file in models)

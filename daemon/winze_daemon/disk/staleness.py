@@ -89,8 +89,7 @@ class _Package:
         """A file that was moved or copied here may have kept its old time."""
         location = self._home / path
         with suppress(OSError):
-            stamp = self._tree.files.get(path)
-            is_later = (stamp[0] if stamp else location.stat().st_mtime_ns) > self._written_at
+            is_later = location.stat().st_mtime_ns > self._written_at
             if not is_later and path in self._known:
                 return False
             data = b"" if path.endswith(".csv") else read_file(str(location), follow_links=True)

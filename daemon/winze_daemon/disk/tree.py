@@ -18,8 +18,9 @@ from winze_daemon.disk.inotify import Event, Journal
 # Timestamps are coarse, so a file this young can be written again without its stamp moving.
 _TOO_YOUNG_NS = 2_000_000_000
 
-# None for a file that is too young, or cannot be examined: it counts as changed every time.
-Stamp = tuple[int, int, int, int] | None
+# A file's times, size and inode, as bytes since a tuple takes three times the memory. None for a
+# file that is too young, or cannot be examined: it counts as changed every time.
+Stamp = bytes | None
 
 
 class Tree:
@@ -148,7 +149,7 @@ class Tree:
             return
         if is_link or found.st_nlink > 1 or not is_heard:
             self._linked.add(path)
-        stamp = (found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino)
+        stamp = b"%x %x %x %x" % (found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino)
         self.files[path] = stamp if time.time_ns() - found.st_ctime_ns > _TOO_YOUNG_NS else None
 
     def _watch(self, path: str) -> bool:

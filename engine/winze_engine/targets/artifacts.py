@@ -12,12 +12,16 @@ from typing import Literal
 from msgspec import Struct
 
 from winze_engine.syntax.notice import NOTICE
+from winze_selectors.relations import HELPER_SUFFIXES
 
 # Raise it in a release whose output an earlier one must not replace. Format 1 wrote no number.
 FORMAT = 2
 
 _SEAL = r"\[(?:(?P<format>[0-9]{1,4})-)?(?P<path>[0-9a-f]{6})-(?P<body>[0-9a-f]{12})\]"
 _SEALED = re.compile(rf"(?:--|#) {re.escape(NOTICE)} {_SEAL}\n".encode())
+_ENDING = re.compile(rf"({'|'.join(HELPER_SUFFIXES.values())})?\.\w+$")
+# zlib looks no further back.
+_WINDOW = 32 * 1024
 
 
 class Artifact(Struct, frozen=True, gc=False):
@@ -25,17 +29,32 @@ class Artifact(Struct, frozen=True, gc=False):
     kept: str | bytes
     # Written once, and the user's from then on.
     users: bool = False
+    # The start of a file of the same kind, which the compressed content refers to.
+    like: bytes = b""
 
     @property
     def content(self) -> str:
-        return self.kept if isinstance(self.kept, str) else zlib.decompress(self.kept).decode()
-
-    def compressed(self) -> "Artifact":
-        """The same, in a third of the memory."""
-        return Artifact(zlib.compress(self.content.encode(), level=1), self.users)
+        if isinstance(self.kept, str):
+            return self.kept
+        return zlib.decompressobj(zdict=self.like).decompress(self.kept).decode()
 
 
 Artifacts = dict[str, Artifact]
+
+
+class Compressor:
+    """Keeps a file in an eighth of the memory, as its difference from the first of its kind."""
+
+    def __init__(self) -> None:
+        self._firsts: dict[tuple[str, str], bytes] = {}
+
+    def compressed(self, path: str, artifact: Artifact) -> Artifact:
+        data = artifact.content.encode()
+        ending = _ENDING.search(path)
+        kind = path.rpartition("/")[0], ending[0] if ending else ""
+        like = self._firsts.setdefault(kind, data[:_WINDOW])
+        stream = zlib.compressobj(level=4, zdict=like)
+        return Artifact(stream.compress(data) + stream.flush(), artifact.users, like)
 
 
 def _digest(data: bytes, size: int) -> str:

@@ -8,7 +8,7 @@ from winze_engine.diagnostics import BadRequest, Place, Problem, suggest
 from winze_engine.incremental.index import Index, Key
 from winze_engine.model.dependencies import declaration_of
 from winze_engine.sql.lowering import QUALITY, SELFCHECK
-from winze_engine.targets.artifacts import Artifacts
+from winze_engine.targets.artifacts import Artifacts, Compressor
 from winze_engine.targets.host import Clash, host_of
 from winze_engine.targets.selection import needed_by
 from winze_engine.targets.sizes import oversized
@@ -26,6 +26,7 @@ class Build:
         self.revision = 0
         self.refusals = index.for_each_declaration(self._refusals)
         self._index, self._target = index, target
+        self._compressor = Compressor()
         self._files = index.for_each_declaration(
             self.files, self._apply, (PROJECT, QUALITY, SELFCHECK)
         )
@@ -40,7 +41,7 @@ class Build:
     def files(self, index: Index, key: Key) -> Artifacts | None:
         files = self._target.files(index, key)
         if files and len(index.sites) >= _LARGE_MODEL:
-            return {path: artifact.compressed() for path, artifact in files.items()}
+            return {path: self._compressor.compressed(path, file) for path, file in files.items()}
         return files
 
     def _refusals(self, index: Index, key: Key) -> list[Problem] | None:

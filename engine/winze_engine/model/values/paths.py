@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from sys import intern
 
 from msgspec import Struct
 
@@ -108,9 +109,8 @@ def _split(text: str) -> Members:
         if step["index"]:
             members.append(int(step["index"]))
         else:
-            members.append(
-                step["word"] or re.sub(r"\\(.)", r"\1", step["single"] or step["double"])
-            )
+            name = step["word"] or re.sub(r"\\(.)", r"\1", step["single"] or step["double"])
+            members.append(intern(name))  # Most are a field's name too.
         position = step.end()
     if len(members) > MAX_STEPS:
         raise Invalid("bad-path", f"a path has at most {MAX_STEPS} steps", "shorten it")
