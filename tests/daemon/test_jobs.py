@@ -136,13 +136,17 @@ async def test_a_question_that_pauses_goes_on_if_nothing_has_changed(join, model
     assert slow.runs == 1
 
 
-async def test_a_question_that_pauses_does_not_wait_for_a_slower_one(join, model, monkeypatch):
-    listing, slower = Slow(monkeypatch, pause), Slow(monkeypatch, milestone, "model.check")
+@pytest.mark.parametrize("stop", [milestone, pause])
+async def test_a_question_that_pauses_does_not_wait_for_a_slower_one(
+    join, model, monkeypatch, stop
+):
+    listing, slower = Slow(monkeypatch, pause), Slow(monkeypatch, stop, "model.check")
     peer = await join()
     await peer.call("model.open", path=str(model))
     peer.send(request("listing", "model.export"))
     peer.send(request("slower", "model.check"))
     assert await happens(slower.started)
+    assert await peer.entities() == ["apple", "pear"]
     listing.released.set()
     assert (await peer.receive())["id"] == "listing"
     slower.released.set()

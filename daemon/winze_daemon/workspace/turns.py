@@ -112,7 +112,7 @@ class Turns:
     def _pause(self, task: Task) -> None:
         """Only one task at a time, since the others run on top of its stack."""
         if self._paused:
-            return
+            raise GaveWay
         self._paused = task
         try:
             for _ in self._ahead_of(task):
