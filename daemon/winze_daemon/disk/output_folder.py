@@ -87,11 +87,11 @@ class OutputFolder:
                 progress("writing", done, len(writes))
                 self._write(path, build.artifacts[path].content.encode())
             # Our own writes are changes too. Settle them now, not in the next edit's time.
-            changed = self._changes()
-            self._unsettled = (self._unsettled - paths) | changed
-            self._unsettled = self._unsettled - {p for p in changed if self._agrees(build, p)}
-            generated = {path for path in writes if not build.artifacts[path].users}
-            self._own_names.unread -= generated - self._unsettled
+            self._unsettled = self._unsettled - paths
+            self._settle(build, self._changes())
+            self._own_names.unread.difference_update(
+                p for p in writes if not (build.artifacts[p].users or p in self._unsettled)
+            )
         return _compiled(build, selection, writes, removals)
 
     def close(self) -> None:
@@ -102,6 +102,12 @@ class OutputFolder:
         changed = self._tree.changes()
         self._own_names.note(changed)
         return changed
+
+    def _settle(self, build: Build, changed: set[str]) -> None:
+        self._unsettled |= changed  # First, since the comparison may be cancelled.
+        self._unsettled = {
+            path for path in self._unsettled if not (path in changed and self._agrees(build, path))
+        }
 
     def _check_fits(self, build: Build) -> None:
         self._check_hides_nothing(build)
