@@ -9,7 +9,7 @@ from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.scalars.macro_library import calling, definitions
 from winze_engine.sql.scalars.macros import PREFIX, Macro
 from winze_engine.sql.text.layout import call, indent
-from winze_engine.targets.artifacts import Artifacts, runtime_file, sealed
+from winze_engine.targets.artifacts import Artifacts, runtime_file, runtime_text, sealed
 
 _VALUES_HEADER = """\
 {# How winze reads values. A cast that fails gives NULL, and `winze_failed` reports it. #}
@@ -18,7 +18,7 @@ _DEFERRED = """\
 {# Has dbt read a query when it compiles it, and not whenever it parses the project. Such a model
    lists what it depends on, as dbt cannot find that out. #}
 {% macro winze_deferred() -%}
-  {#- So that `state:modified` sees a change to the macros above: DIGEST #}
+  {#- So that `state:modified` sees a change to the macros that such a query calls: DIGEST #}
   {{- render(caller()) if execute -}}
 {%- endmacro %}
 """
@@ -46,7 +46,8 @@ def with_macro_calls(dialect: Dialect) -> Dialect:
 def macro_files(dialect: Dialect) -> Artifacts:
     bodies = definitions(dialect.plain, lambda name, args: f"{name}({', '.join(args)})")
     values = "\n".join([_VALUES_HEADER, *map(_definition, bodies, bodies.values())])
-    values += "\n" + _DEFERRED.replace("DIGEST", sha256(values.encode()).hexdigest()[:12])
+    called = values + runtime_text("dbt", "winze_slots.sql")
+    values += "\n" + _DEFERRED.replace("DIGEST", sha256(called.encode()).hexdigest()[:12])
     return runtime_file("dbt", "winze_guard.sql") | sealed("macros/winze_values.sql", values)
 
 
