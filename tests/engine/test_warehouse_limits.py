@@ -66,6 +66,13 @@ def test_a_column_that_would_end_its_quotes_on_bigquery():
     assert "has no column with ```" in message
 
 
+def test_the_places_of_a_decimal_on_snowflake():
+    text = model(["share"]).replace("timestamp", "'decimal(38,38)'")
+    assert [code for code, _ in refusals(text, "snowflake")] == ["engine-limit"]
+    assert compiled(text, "dbt", "duckdb")
+    assert compiled(text.replace("38,38", "38,37"), "dbt", "snowflake")
+
+
 def aliases_beside(fields, sql):
     """Of the tables in each SELECT that names one of the fields alone."""
     for column in sqlglot.parse_one(sql, "bigquery").find_all(exp.Column):

@@ -96,6 +96,9 @@ def _entity_limits(target: Entity, context: Context, found: Findings) -> None:
     for field in target.fields:
         place = found.here.key("fields", field)
         _is_a_field(field, place, context, found)
+        if target.type_of(field).scale > (most := context.dialect.max_scale):
+            message = f"on {context.dialect.name}, a decimal has at most {most} places"
+            found.add("engine-limit", message, "give it a smaller scale", place)
     if target.quarantine:
         place = found.here.at("quarantine", "redact")
         found.attempt(place, redacted, context.dialect, "raw", target.quarantine.redact)

@@ -7,7 +7,7 @@ from msgspec import Struct
 from winze_engine.model.values.column_types import Family
 from winze_engine.model.values.paths import Members
 from winze_engine.model.values.patterns import Pattern
-from winze_engine.model.values.types import STRING, VARIANT, Type
+from winze_engine.model.values.types import MAX_PRECISION, STRING, VARIANT, Type
 from winze_engine.sql.dialects.basics import Basics
 from winze_engine.sql.dialects.parts import JsonEditing, OptionalColumns, Spread
 from winze_engine.sql.text.quoting import quote_identifier, quote_string
@@ -40,6 +40,7 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     is_proven: bool
     basics: Basics
     max_name_bytes: int | None = None
+    max_scale: int = MAX_PRECISION
     # A regex that finds what the name of a column cannot have.
     bad_in_a_name: str | None = None
     # Whether a bare name means a table's whole row sooner than a column.

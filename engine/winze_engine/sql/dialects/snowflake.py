@@ -115,6 +115,7 @@ SNOWFLAKE: Dialect = Dialect(
         less_minutes="DATEADD(MINUTE, -({1}), {0})",
     ),
     max_name_bytes=255,
+    max_scale=37,
     max_statement_length=1_000_000,
     folds_up=True,
     quote='"',
