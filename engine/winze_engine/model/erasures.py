@@ -43,11 +43,11 @@ def shared_erasures(index: Index, built: Pipeline) -> list[SharedErasure]:
                     column: column
                     if column in ARRIVAL_COLUMNS
                     else _field_of(reader, theirs.fields.get(column))
-                    for column in _named_by(other.entity)
+                    for column in other.entity.erased_by
                 }
                 found.append(_shared(other.entity, source, columns))
         if origin := kept and kept.erasing_origin:
-            columns = {column: _copy_of(reader, origin, column) for column in _named_by(origin)}
+            columns = {column: _copy_of(reader, origin, column) for column in origin.erased_by}
             found.append(_shared(origin, source, columns))
     return [
         structs.replace(one, is_of_every_source=_count_alike(one, found) == len(built.mappings))
@@ -66,10 +66,6 @@ def _shared(erasing: Entity, source: str, columns: dict[str, str | None]) -> Sha
     erase = tuple(one for one in erasing.erase if matched.keys() >= set(one.columns))
     unmatched = tuple(column for column in columns if column not in matched)
     return SharedErasure(structs.replace(erasing, erase=erase), source, matched, unmatched)
-
-
-def _named_by(erasing: Entity) -> list[str]:
-    return sorted({column for condition in erasing.erase for column in condition.columns})
 
 
 def _field_of(reader: Mapping, value: FieldValue | None) -> str | None:

@@ -116,6 +116,11 @@ class Entity(Struct, frozen=True):
         return self.materialization != "full" or self.keeps_versions
 
     @property
+    def erased_by(self) -> list[str]:
+        """The columns that `erase` names."""
+        return sorted({column for condition in self.erase for column in condition.columns})
+
+    @property
     def picks_latest(self) -> bool:
         """Whether a source's row may be a version that a later one takes the place of."""
         return bool(self.dedupe) or self.is_incremental

@@ -191,8 +191,7 @@ def _check_parent(spec: MappingDocument, reader: Mapping, target: Entity, found:
         message = f"`{name}` is read from an element, and `dedupe` orders a parent's versions by it"
         help = "read it from `$`, or have `dedupe` name a field that is"
         found.add("bad-list", message, help, place_of(name))
-    erased_by = sorted({column for condition in target.erase for column in condition.columns})
-    for name in filter(reader.reads_an_element, erased_by):
+    for name in filter(reader.reads_an_element, target.erased_by):
         message = f"`erase` names `{name}`, and would take the other elements of its parent too"
         help = "have `erase` name the fields in `per`"
         found.add("bad-list", message, help, place_of(name))

@@ -28,8 +28,7 @@ _IS_UNKNOWN = names.WORKING_PREFIX + "is_unknown_{}"
 
 def erasing_part(entity: Entity, reader: Mapping) -> Mapping:
     """As much of the mapping as its entity's `erase` needs, which judges whole rows."""
-    named_too = (column for one in entity.erase for column in one.columns)
-    wanted = (*(reader.per or entity.key), *named_too)
+    wanted = (*(reader.per or entity.key), *entity.erased_by)
     fields = {name: reader.fields[name] for name in wanted if name in reader.fields}
     return structs.replace(reader, fields=fields, where=None, each=())
 
@@ -72,8 +71,7 @@ def erased_upstream(origin: Entity, source: Source, events: str, context: Contex
     """For a source that is an entity, whose archive has that entity's own columns."""
     rows = ArchivedRows(source, origin.name, context)
     extraction, values, is_unknown = rows.extraction(), {}, {}
-    columns = sorted({column for condition in origin.erase for column in condition.columns})
-    for number, column in enumerate(columns):
+    for number, column in enumerate(origin.erased_by):
         field = origin.fields.get(column)
         spellings = [column, *(field.former_names if field else ())]
         type = origin.type_of(column) if field else names.INGESTION_COLUMNS.get(column, STRING)
