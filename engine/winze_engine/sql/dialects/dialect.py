@@ -323,6 +323,10 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     def remainder(self, number: str, divisor: int | str) -> str:
         return self.basics.remainder.format(number, divisor)
 
+    def aggregate(self, function: str, sql: str) -> str:
+        """`sum`, `count`, `min` or `max`."""
+        return self.basics.total.format(sql) if function == "sum" else f"{function.upper()}({sql})"
+
     def count(self, sql: str) -> str:
         return f"CAST({sql} AS {self.basics.count_type})"
 

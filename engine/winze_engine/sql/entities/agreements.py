@@ -68,9 +68,7 @@ def _reconcile(reconciliation: Reconciliation, context: Context) -> Check:
     arms = []
     for position, side in enumerate(reconciliation.sides):
         by, aliases = _numbered(list(side.by), context)
-        total = f"{side.aggregate.upper()}({context.id(side.column)})"
-        if side.aggregate == "sum":
-            total = context.dialect.basics.total.format(context.id(side.column))
+        total = context.dialect.aggregate(side.aggregate, context.id(side.column))
         of_left, of_right = (total, "0") if position == 0 else ("0", total)
         grouping = f"GROUP BY {', '.join(map(context.id, side.by))}" if by else ""
         totals = [named(of_left, "left_value"), named(of_right, "right_value")]

@@ -53,11 +53,9 @@ def counted_value(mart: Mart, measure: SimpleMeasure, dialect: Dialect, column: 
 
 def aggregate(dialect: Dialect, agg: str, value: str) -> str:
     """Any but a percentile, which takes a stage of its own."""
-    if agg == "sum":
-        return dialect.basics.total.format(value)
     if agg == "avg":
-        return divided(dialect, aggregate(dialect, "sum", value), f"COUNT({value})")
-    return f"COUNT(DISTINCT {value})" if agg == "count_distinct" else f"{agg.upper()}({value})"
+        return divided(dialect, dialect.aggregate("sum", value), f"COUNT({value})")
+    return f"COUNT(DISTINCT {value})" if agg == "count_distinct" else dialect.aggregate(agg, value)
 
 
 def added_up_again(dialect: Dialect, agg: str, figure: str) -> str:
