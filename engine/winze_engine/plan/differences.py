@@ -1,7 +1,6 @@
 """One difference between two versions of an object, and what every comparison shares."""
 
-from collections.abc import Callable, Iterable, Iterator
-from hashlib import blake2b
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import Literal
 
@@ -10,11 +9,9 @@ from msgspec import Struct
 from winze_engine.diagnostics import Steps
 from winze_engine.incremental.index import Index
 from winze_engine.model.entities.storage import Storage
-from winze_engine.model.expressions.expressions import Expression
 from winze_engine.model.locations import location_of
 from winze_engine.model.sources.sources import source_named
 from winze_engine.model.steps.steps import find_entity
-from winze_engine.model.values.nodes import Node
 from winze_engine.model.values.types import Type
 from winze_selectors import Relation
 
@@ -78,30 +75,6 @@ class Versions:
 
 def _has_source(index: Index, name: str) -> bool:
     return bool(index.specs("source", name) or index.linked("readers", name.casefold()))
-
-
-def formula(expression: Expression | None, name_of: Callable[[str], str] = str) -> object:
-    """Equal for two expressions that differ only in their columns' names and types."""
-
-    def digest(op: str, *parts: object) -> bytes:
-        """A part may stand twice, and comparing nested tuples would then take for ever."""
-        return blake2b(repr((op, *parts)).encode()).digest()
-
-    def shape(node: Node) -> bytes:
-        args = list(map(shape, node.args))
-        if node.op == "between":
-            value, low, high = args
-            return digest("and", digest(">=", value, low), digest("<=", value, high))
-        if node.op == "case of":
-            value, *args = args
-            args[:-1:2] = [digest("=", value, other) for other in args[:-1:2]]
-            return digest("case", *args)
-        if node.op in ("cast", "constant"):
-            return digest(node.op, node.text, node.type, *args)
-        text = name_of(node.text) if node.op == "column" else node.text
-        return digest(node.op, *filter(None, [text]), *args)
-
-    return expression and shape(expression.tree)
 
 
 def noted(old: object, new: object, *keys: str) -> Iterator[Difference]:

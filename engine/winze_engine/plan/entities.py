@@ -9,6 +9,7 @@ from winze_engine.model import names
 from winze_engine.model.accounting import QUALITY_MART
 from winze_engine.model.agreements import Coverage, Reconciliation, Side
 from winze_engine.model.entities.entities import Entity, Field
+from winze_engine.model.expressions.shapes import formula
 from winze_engine.model.relationships import Relationship
 from winze_engine.model.steps.steps import find_entity, writer_of
 from winze_engine.plan.differences import (
@@ -17,7 +18,6 @@ from winze_engine.plan.differences import (
     Versions,
     any_other,
     became,
-    formula,
     noted,
     retyped,
     storage_differences,

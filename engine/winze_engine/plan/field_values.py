@@ -7,6 +7,7 @@ from msgspec import structs
 from winze_engine.diagnostics import Steps
 from winze_engine.model import names
 from winze_engine.model.entities.entities import Entity
+from winze_engine.model.expressions.shapes import formula
 from winze_engine.model.sources.fields import Computation, FieldValue, Reading
 from winze_engine.model.sources.formulas import Formula, with_bare_paths
 from winze_engine.model.values.chains import Call, Chain
@@ -15,7 +16,6 @@ from winze_engine.plan.differences import (
     Difference,
     any_other,
     became,
-    formula,
     shown,
 )
 from winze_engine.plan.entities import columns_of, rows_of

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from winze_engine.incremental.index import Index
 from winze_engine.model.entities.entities import Entity, entity
 from winze_engine.model.expressions.expressions import Expression
+from winze_engine.model.expressions.shapes import formula
 from winze_engine.model.sources.mappings import Mapping, mapping
 from winze_engine.model.values.paths import Path
-from winze_engine.plan.differences import Difference, Versions, became, formula, shown
+from winze_engine.plan.differences import Difference, Versions, became, shown
 from winze_selectors import Relation
 
 

@@ -7,6 +7,7 @@ from msgspec import structs
 
 from winze_engine.diagnostics import listed
 from winze_engine.model.entities.catalog import CanonicalField
+from winze_engine.model.expressions.shapes import formula
 from winze_engine.model.metrics.exposures import Exposure
 from winze_engine.model.metrics.metrics import Derived, Metric, Ratio, Simple
 from winze_engine.plan.differences import (
@@ -14,7 +15,6 @@ from winze_engine.plan.differences import (
     Versions,
     any_other,
     became,
-    formula,
     noted,
 )
 from winze_engine.plan.marts import dimension_now
