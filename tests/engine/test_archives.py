@@ -11,6 +11,7 @@ from winze_engine import BadRequest
 
 KEPT = "materialization: incremental_by_key"
 QUARANTINE = "quarantine: {retention: 1d}"
+COVERS = "erase_covers: {first: [id='1']}"
 REDACTING = "quarantine: {retention: 1d, redact: [$.card]}"
 
 
@@ -221,7 +222,12 @@ def chain_of_entities(erase="id = '1'", middle="", last=""):
         ({"erase": "_load_id = '1'", "middle": KEPT}, "middle"),
         ({"middle": KEPT}, None),
         ({"last": f"{KEPT}, erase: [id = '1']"}, None),
-        ({"last": f"{KEPT}, erase: []"}, None),
+        ({"last": f"{KEPT}, erase: []"}, "last"),
+        ({"last": f"{KEPT}, erase: [id = '2']"}, "last"),
+        ({"last": f"{KEPT}, {COVERS}"}, None),
+        ({"last": f"{KEPT}, {COVERS}", "erase": "id = '2'"}, "last"),
+        ({"middle": f"{KEPT}, erase: [id = '2']", "last": KEPT}, "last"),
+        ({"middle": f"{KEPT}, {COVERS}", "last": KEPT}, "last"),
         ({"middle": f"{KEPT}, erase: [id = '1']", "last": KEPT}, None),
     ],
 )
@@ -250,7 +256,8 @@ def test_so_is_one_that_redacts_what_the_erasure_names():
     [
         ("$.id", "", "", None),
         ("$.other", "", "", "no field of `beside` reads alike"),
-        ("$.other", "erase: []", "", None),
+        ("$.other", COVERS, "", None),
+        ("$.other", COVERS, KEPT, "`last` would keep"),
         ("$.id", "", KEPT, "`last` would keep"),
     ],
 )
@@ -295,3 +302,76 @@ def test_so_is_one_that_reads_the_same_table_as_another_source(twin, keys, is_re
     model += entity("beside", "", keys) + mapping("twin", "beside", "")
     found = ["`beside` would keep" in one.message for one in engine_of(model).diagnostics()]
     assert found == [True] * is_refused
+
+
+@pytest.mark.parametrize("source, path", [("src", "$.other"), ("twin", "$.id")])
+def test_two_entities_that_erase_other_rows_of_one_table_are_both_refused(source, path):
+    model = "sources_version: 1\nsources: {twin: {table: src}}\n"
+    model += entity("first", "", f"{KEPT}, erase: [id = '1']") + mapping("src", "first", "")
+    model += entity("beside", "", f"{KEPT}, erase: [id = '2']")
+    model += mapping(source, "beside", "").replace("$.id", path)
+    assert [one.message.split()[0] for one in engine_of(model).diagnostics()] == [
+        "`beside`",
+        "`first`",
+    ]
+
+
+def below_a_full_entity(keys, read="{from: $.id}", erase="id = '1'"):
+    """`last` calls its key `code`."""
+    last = entity("last", "", f"{KEPT}, {keys}") + mapping("fulls", "last", "")
+    return (
+        "sources_version: 1\nsources: {fulls: {entity: whole}}\n"
+        + entity("first", "", f"{KEPT}, erase: [{erase}]")
+        + mapping("src", "first", "")
+        + entity("whole", "")
+        + mapping("src", "whole", "").replace("{from: $.id}", read)
+        + last.replace("[id]", "[code]").replace("{id:", "{code:")
+    )
+
+
+@pytest.mark.parametrize(
+    "keys, read, expected",
+    [
+        ("", "{from: $.id}", ["missing-key"]),
+        ("erase: [code = '1']", "{from: $.id}", []),
+        ("erase: [code = '1']", "{from: $.other}", ["missing-key"]),
+        ("erase: [code = '1']", "{from: $.id, transform: [upper]}", ["missing-key"]),
+        (f"erase: [code = 'a'], {COVERS}", "{from: $.other}", []),
+        ("erase: [cod = '1']", "{from: $.id}", ["unknown-column"]),
+        ("erase: [code = '1']", "{from: $.id, transform: [uper]}", ["unknown-transform"]),
+        (COVERS.replace("first", "frist"), "{from: $.id}", ["unknown-name"]),
+        (COVERS.replace("id", "di"), "{from: $.id}", ["unknown-column"]),
+    ],
+)
+def test_so_is_one_below_a_full_entity_of_the_same_source(keys, read, expected):
+    assert codes(below_a_full_entity(keys, read)) == expected
+
+
+def test_so_is_one_below_a_step_of_the_same_source():
+    model = below_a_full_entity("erase: [code = '1']").replace("entity: whole", "entity: ids") + (
+        "---\nmanifest_version: 1\nref: ids\nversion: 1\nkind: sql_model\ndeterminism: pure\n"
+        "runtime_lock: x\ninputs: {given: {}}\nbody: SELECT id FROM :given\n"
+        "outputs: {ids: {key: [id], produces: {id: {type: string}}}}\n---\nsteps_version: 1\n"
+        "steps: [{use: ids@1, inputs: {given: bronze.src}, outputs: {ids: ids}}]"
+    )
+    assert codes(model) == ["missing-key"]
+    assert codes(model.replace("erase: [code = '1']", COVERS)) == []
+
+
+def test_the_refusal_lists_the_conditions_that_are_left():
+    erase = "id = '1', id = '2', _load_id = '3'"
+    [found] = engine_of(below_a_full_entity("erase: [code = '1']", erase=erase)).diagnostics()
+    covers = """erase_covers: {first: ["_load_id = '3'", "id = '2'"]}"""
+    assert covers in found.help
+    assert codes(below_a_full_entity(f"erase: [code = '1'], {covers}", erase=erase)) == []
+
+
+def test_a_full_entity_covers_nothing_for_those_below():
+    assert "misplaced-key" in codes(chain_of_entities(middle=COVERS, last=KEPT))
+
+
+def test_a_rename_follows_a_field_into_erase_covers():
+    engine = engine_of(below_a_full_entity(COVERS))
+    renamed = applied(engine, engine.editor().rename("field/first.id", "other"))["model.yaml"]
+    assert "erase_covers: {first: [other='1']}" in renamed
+    assert codes(renamed) == []

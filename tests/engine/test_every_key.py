@@ -200,7 +200,7 @@ CanonicalFieldSpec.currency CanonicalFieldSpec.entity CanonicalFieldSpec.id
 CanonicalFieldSpec.tax_basis CanonicalFieldSpec.unit CanonicalRelationshipSpec.cardinality
 CanonicalRelationshipSpec.from CanonicalRelationshipSpec.to CanonicalRelationshipSpec.via
 CatalogDocument.canonical_relationships CatalogDocument.vertical CoverageSpec.relationship
-DateDimensionSpec.grain DedupeSpec.keep EntityDocument.relationships
+DateDimensionSpec.grain DedupeSpec.keep EntityDocument.relationships EntitySpec.erase_covers
 ExportsDocument.exports ExportsSpec.entities ExportsSpec.marts ExportsSpec.metrics ExportsSpec.name
 ExposureSpec.requires_evidence FieldSpec.required InputSpec.grain
 ManifestDocument.lineage MappingDocument.unmapped

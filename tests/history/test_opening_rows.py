@@ -111,7 +111,9 @@ def test_rows_that_only_look_alike_both_stand_once_the_model_says_so(runner):
 def test_an_erasure_from_one_source_spares_a_row_that_may_be_from_another(runner):
     who = "who: {from: $.who}"
     owner = entity("owner", "", f"{INCREMENTAL}, erase: [id = '42']") + mapping("src", "owner", "")
-    things = thing(INCREMENTAL, "erase: []", fields="who: {type: string}", read=who)
+    things = thing(
+        INCREMENTAL, "erase_covers: {owner: [id = '42']}", fields="who: {type: string}", read=who
+    )
     found = [("a", "42", "src"), ("b", "42", "other"), ("c", "42", None)]
     runner.warehouse.load("thing", ["id", "who", "_source"], found, "silver")
     for table in ("src", "other"):

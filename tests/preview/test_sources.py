@@ -139,7 +139,7 @@ def test_a_row_that_another_entity_erases_is_not_shown_either(open_model):
     kept = "materialization: incremental_by_key"
     model = entity("owner", "", f"""{kept}, erase: ["id = 'BO'"]""") + mapping("t", "owner", "")
     model = model.replace("$.id}", "$.owner, transform: [upper]}")
-    for name, keys in (("item", f"{kept}, erase: []"), ("full", "")):
+    for name, keys in (("item", f"{kept}, erase_covers: {{owner: [id = 'BO']}}"), ("full", "")):
         model += entity(name, "", keys) + mapping("t", name, "")
     opened = open_model(files(None, "id,owner\na,ann\nb,bo\nBO,cy\n", model))
     shown = opened.preview("item")

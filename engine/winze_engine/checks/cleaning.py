@@ -5,16 +5,11 @@ from collections.abc import Iterator
 from winze_engine.checks.unions import field_place
 from winze_engine.diagnostics import Place, suggest
 from winze_engine.incremental.index import Index
-from winze_engine.model.archives import archive_of
-from winze_engine.model.dependencies import published_before
-from winze_engine.model.entities.entities import Entity, entity
-from winze_engine.model.erasures import erasers_of, shared_erasures
-from winze_engine.model.locations import same_table
-from winze_engine.model.pipelines import Pipeline, pipeline
+from winze_engine.model.entities.entities import Entity
+from winze_engine.model.pipelines import Pipeline
 from winze_engine.model.relationships import Relationship, relationship
 from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.mappings import mapping
-from winze_engine.model.sources.sources import Source
 from winze_engine.model.values.paths import Path, overlap
 from winze_engine.model.values.types import STRING
 from winze_engine.syntax.specs.entities import ExpressionRuleSpec, ReferentialRuleSpec
@@ -66,73 +61,6 @@ def _places_reading(pipeline: Pipeline, redacted: Path) -> Iterator[tuple[str, P
         for path in reader.selecting_paths
     ]
     return ((f"`{path}` is read here", place) for path, place in reads if overlap(path, redacted))
-
-
-def erasures_reach_its_archives(index: Index, built: Pipeline, found: Findings) -> None:
-    name = built.entity.name
-    if not built.entity.is_incremental or index.specs("entity", name)[0].erase is not None:
-        return
-    for reader in built.mappings:
-        source = reader.source
-        if erasing := _erasing_out_of_reach(index, source) or _erasing_a_twin(index, source):
-            message = f"`{erasing}` erases rows, and `{name}` would keep what was made from them"
-            help = "give it an `erase` for those, or `erase: []` if it holds nothing of them"
-            related = [("erased here", Place("entity", erasing).key("erase"))]
-            found.add("missing-key", message, help, found.here, related)
-            return
-    for shared in shared_erasures(index, built):
-        erasing = shared.erasing.name
-        if shared.unmatched:
-            message = (
-                f"`{erasing}` erases rows of `{shared.source}` by `{shared.unmatched[0]}`, which "
-                f"no field of `{name}` reads alike, so its opening rows would keep them"
-            )
-        elif not shared.is_of_every_source:
-            message = (
-                f"`{erasing}` erases rows of `{shared.source}`, and `{name}` would keep them "
-                "among the opening rows that do not say which of its sources they are from"
-            )
-        else:
-            continue
-        help = "give it an `erase` for those, or `erase: []` if no opening row is one of them"
-        related = [("erased here", Place("entity", erasing).key("erase"))]
-        found.add("missing-key", message, help, found.here, related)
-        return
-
-
-def _erasing_out_of_reach(index: Index, source: Source) -> str | None:
-    """An entity behind the source whose `erase` does not apply to the source's archive."""
-    waiting, seen = list(filter(None, [source.entity])), set[str]()
-    while waiting:
-        if (name := waiting.pop()) in seen:
-            continue
-        seen.add(name)
-        if beside := _erasing_beside(index, name):
-            return beside
-        if (upstream := entity(index, name)) and upstream.erase:
-            kept = archive_of(index, source.name)
-            return None if kept and kept.erasing_origin == upstream else name
-        waiting += published_before(index, name)
-    return None
-
-
-def _erasing_a_twin(index: Index, source: Source) -> str | None:
-    """An entity that erases rows of the same table, but from another source's archive."""
-    reaching = {theirs.entity for _, theirs in erasers_of(index, source.name)}
-    for twin in sorted(same_table(index, source.name.casefold())):
-        for theirs in mapping.linked(index, "readers", twin):
-            other = entity(index, theirs.entity)
-            if other and other.is_incremental and other.erase and other.name not in reaching:
-                return other.name
-    return None
-
-
-def _erasing_beside(index: Index, name: str) -> str | None:
-    """Another entity that erases rows from one of its archives."""
-    built = pipeline(index, name)
-    readers = built.mappings if built and built.entity.is_incremental else ()
-    erasing = (theirs.entity for m in readers for _, theirs in erasers_of(index, m.source.name))
-    return next((other for other in erasing if other != name), None)
 
 
 def quarantined_rows_have_a_table(index: Index, entity: Entity, found: Findings) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, assert_never
 
-from winze_engine.checks import amounts, building, cleaning, currencies, metrics, unions
+from winze_engine.checks import amounts, building, cleaning, currencies, erasures, metrics, unions
 from winze_engine.diagnostics import Place, Problem
 from winze_engine.incremental.index import Index, Key
 from winze_engine.model.agreements import Coverage, Reconciliation
@@ -41,7 +41,7 @@ def _check_entity(index: Index, checked: Entity, found: Findings) -> None:
         currencies.currencies_agree(index, built, found)
         currencies.rates_are_chosen_by_zoned_times(index, built, found)
         cleaning.redaction_spares_what_is_read(index, built, found)
-        cleaning.erasures_reach_its_archives(index, built, found)
+        erasures.erasures_reach_its_archives(index, built, found)
         if built.parents:
             rules = found.here.at("quality")
             building.reads_built_entities(index, built.parents, rules, found)

@@ -44,7 +44,7 @@ SECTIONS = {
 }
 # The maps whose keys are names that a user chose.
 _CONTAINERS = {*SECTIONS, "fields", "each", "columns", "libraries", "properties", "parameters"}
-_CONTAINERS |= {"given", "expect"}
+_CONTAINERS |= {"given", "expect", "erase_covers"}
 # The documents that declare one thing, and the keys that name it.
 _DOCUMENT_NAMES = {"mapping_version": ("target", "source"), "manifest_version": ("ref", "version")}
 _REMARK = re.compile(r"(,?)([ \t]*#.*)")

@@ -42,12 +42,12 @@ def shared_erasures(index: Index, built: Pipeline) -> list[SharedErasure]:
                 columns = {
                     column: column
                     if column in ARRIVAL_COLUMNS
-                    else _field_of(reader, theirs.fields.get(column))
+                    else field_of(reader, theirs.fields.get(column))
                     for column in other.entity.erased_by
                 }
                 found.append(_shared(other.entity, source, columns))
         if origin := kept and kept.erasing_origin:
-            columns = {column: _copy_of(reader, origin, column) for column in origin.erased_by}
+            columns = {column: copy_of(reader, origin, column) for column in origin.erased_by}
             found.append(_shared(origin, source, columns))
     return [
         structs.replace(one, is_of_every_source=_count_alike(one, found) == len(built.mappings))
@@ -68,10 +68,12 @@ def _shared(erasing: Entity, source: str, columns: dict[str, str | None]) -> Sha
     return SharedErasure(structs.replace(erasing, erase=erase), source, matched, unmatched)
 
 
-def _field_of(reader: Mapping, value: FieldValue | None) -> str | None:
+def field_of(reader: Mapping, value: FieldValue | None) -> str | None:
+    """The field that has this value."""
     return next((name for name, ours in reader.fields.items() if ours == value), None)
 
 
-def _copy_of(reader: Mapping, origin: Entity, column: str) -> str | None:
+def copy_of(reader: Mapping, origin: Entity, column: str) -> str | None:
+    """The field that reads a column of the entity which its source is, and leaves it as it is."""
     type = origin.fields[column].type if column in origin.fields else ARRIVAL_COLUMNS.get(column)
-    return _field_of(reader, Reading(Path(column), cast_chain(type))) if type else None
+    return field_of(reader, Reading(Path(column), cast_chain(type))) if type else None

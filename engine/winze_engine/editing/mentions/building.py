@@ -57,8 +57,13 @@ def in_entity(index: Index, spec: EntitySpec, here: Place) -> Iterator[Mention]:
     for i, match in partition_columns(spec.partition_by):
         yield Mention(field_symbol(here.name, match[0]), here.at("partition_by", i), match.span())
     fields = {name: name for name in spec.fields}
-    for i, condition in enumerate(spec.erase or ()):
+    for i, condition in enumerate(spec.erase):
         yield from in_sql(condition, fields, here.name, here.at("erase", i))
+    for other, conditions in spec.erase_covers.items():
+        yield Mention(f"entity/{other}", here.key("erase_covers", other))
+        theirs = {name: name for twin in index.specs("entity", other) for name in twin.fields}
+        for i, condition in enumerate(conditions):
+            yield from in_sql(condition, theirs, other, here.at("erase_covers", other, i))
     for i, rule in enumerate(spec.quality):
         if isinstance(rule, ReferentialRuleSpec):
             yield Mention(f"relationship/{rule.via}", here.at("quality", i, "via"))

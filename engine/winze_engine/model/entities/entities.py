@@ -338,8 +338,7 @@ def _erasures(
         found.add("misplaced-key", message, help, found.here.key("erase"))
     per = _shared_per(index, entity.name) if spec.erase else []
     read = {
-        found.attempt(place.at(i), _erasure, text, entity, per)
-        for i, text in enumerate(spec.erase or ())
+        found.attempt(place.at(i), _erasure, text, entity, per) for i, text in enumerate(spec.erase)
     }
     return tuple(sorted(filter(None, read), key=lambda expression: expression.text))
 
@@ -350,9 +349,13 @@ def _shared_per(index: Index, name: str) -> list[str]:
     return sorted(set.intersection(*named)) if named else []
 
 
-def _erasure(text: str, entity: Entity, per: list[str]) -> Expression:
+def erase_condition(text: str, entity: Entity) -> Expression:
     columns = {field.name: field.type for field in entity.fields.values()} | ARRIVAL_COLUMNS
-    expression = parse_expression(text, columns)
+    return parse_expression(text, columns)
+
+
+def _erasure(text: str, entity: Entity, per: list[str]) -> Expression:
+    expression = erase_condition(text, entity)
     allowed = list(dict.fromkeys([*entity.key, *per, *ARRIVAL_COLUMNS]))
     help = f"write a condition on {listed(allowed)}"
     if others := [column for column in expression.columns if column not in allowed]:

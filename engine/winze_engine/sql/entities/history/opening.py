@@ -60,7 +60,7 @@ class Opening:
         self._reads_versions = fields.isdisjoint(names.VERSION_COLUMNS)
         self.keeper = Relation.helper(self.entity.name, "found")
         self.kept_name = archive.kept_name(self.entity.name, "opening_rows")
-        # For the rest, the model is refused until the entity has an `erase` of its own.
+        # For the rest, the model is refused until the entity's own `erase` covers it.
         self._shared = [s for s in shared_erasures(context.index, pipeline) if s.erasing.erase]
 
     def found_table(self) -> Table:
