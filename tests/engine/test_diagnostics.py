@@ -147,3 +147,41 @@ def test_a_name_that_postgres_would_cut_short_is_refused_there_only():
         engine.build("sqlmesh", "postgres")
     assert [d.code for d in refusal.value.diagnostics] == ["name-too-long"]
     assert codes(files | {"winze.yaml": "dialect: postgres"}) == ["name-too-long"]
+
+
+MEASURED = """\
+catalog_version: 1
+vertical: shops
+canonical_fields: {amount: {entity: sale, type: int}}
+---
+spec_version: 1
+entities:
+  sale: {grain: g, key: [day], fields: {day: {type: date}, n: {type: int, canonical: amount}}}
+---
+mapping_version: 1
+source: shop
+target: sale
+key: {day: {from: $.day}}
+fields: {n: {from: $.n, transform: [to_int]}}
+---
+metrics_version: 1
+metrics: {total: {agg: sum, requires: [amount], additivity: flow}}
+---
+marts_version: 1
+marts: {sales: {base: sale, grain: sale, measures: [total], flatten: [{date: day, role: sold}]}}
+"""
+
+
+@pytest.mark.parametrize(
+    "right, wrong, code",
+    [
+        ("to_int", "to_itn", "unknown-transform"),
+        ("$.n", "$$n", "bad-path"),
+        ("{n: {from", "{m: {from", "unknown-field"),
+        ("int, canonical", "itn, canonical", "unknown-type"),
+        ("fields: {n: {from: $.n, transform: [to_int]}}", "", "unreachable-metric"),
+    ],
+)
+def test_a_mistake_in_a_field_is_not_told_again_of_its_metric(right, wrong, code):
+    assert codes(MEASURED) == []
+    assert codes(MEASURED.replace(right, wrong)) == [code]

@@ -6,8 +6,8 @@ from msgspec import structs
 
 from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
+from winze_engine.model.entities.entities import Entity
 from winze_engine.model.resolving import Findings, resolver
-from winze_engine.model.sources.mappings import mapping
 from winze_engine.model.steps.steps import find_entity, step
 from winze_engine.syntax.specs.metrics import (
     MetricSpec,
@@ -45,13 +45,20 @@ def suppliers(index: Index, canonical: str) -> dict[str, str]:
             wired = step(index, name)
             fields = [(o, f) for o in (wired.outputs.values() if wired else ()) for f in o.fields]
         else:
-            declared, sources = find_entity(index, name), mapping.linked(index, "mappings", name)
-            mapped = sorted({field for source in sources for field in source.fields})
-            fields = [(declared, field) for field in mapped] if declared else []
+            declared = find_entity(index, name)
+            fields = [(declared, field) for field in _mapped(index, declared)] if declared else []
         for owner, field in fields:
             if owner.fields[field].canonical == canonical:
                 supplied.setdefault(owner.name, field)
     return dict(sorted(supplied.items()))
+
+
+def _mapped(index: Index, target: Entity) -> list[str]:
+    """As they are written, since a mistake in a mapping has a diagnostic of its own."""
+    specs = (spec for key in index.linked("mappings", target.name) for spec in index.specs(*key))
+    written = {field for spec in specs for field in (*spec.key, *spec.fields)}
+    # One that the entity lacks may be any of them, misspelt.
+    return sorted(written if written <= target.fields.keys() else target.fields)
 
 
 def _components(spec: MetricSpec) -> list[str]:
