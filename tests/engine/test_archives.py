@@ -182,7 +182,8 @@ def test_the_editor_completes_finds_and_renames():
     for marked, declared in [("$.b|and", " |band: any"), ("[$.men|tor]", " |mentor: any")]:
         span = editor.definition("model.yaml", *position(text, marked))
         assert (span.line, span.column) == position(text, declared)
-    assert "scd: `type2`" in editor.hover("model.yaml", *position(text, "target: mem|ber"))[0]
+    facts = "scd: `type2` · erase: `member_no = 'm42'` · opening_keys_match: `true`"
+    assert facts in editor.hover("model.yaml", *position(text, "target: mem|ber"))[0]
     for field, expected in (
         ("member_no", "erase: [\"other = 'm42'\"]"),
         ("joined", "as_of: other"),

@@ -55,7 +55,7 @@ def test_pages_show_archives_and_versions(owner, sales):
     history = MODEL[MODEL.index("sources_version: 1\nsources:\n  crm:") :]
     (sales / "members.yaml").write_text(history)
     for selector, texts in {
-        "entity/member": ["valid_from to valid_to", "m42", "$.tier, else $.band"],
+        "entity/member": ["valid_from to valid_to", "m42", "as they are mapped now", "$.tier, else $.band"],
         "source/crm": ["old_crm", "3 days"],
         "source/roster": ["absent"],
         "mapping/member.crm": ["Older rows lack"],

@@ -20,6 +20,8 @@ _FACTS = (
     "renamed_from",
     "grain",
     "scd",
+    "erase",
+    "opening_keys_match",
     "base",
     "reading",
     "kind",
@@ -34,7 +36,7 @@ _FACTS = (
 
 
 def as_markdown(title: str, described: dict[str, Any], graph: Graph, vertex: str | None) -> str:
-    facts = [f"{key}: {_code(described[key])}" for key in _FACTS if key in described]
+    facts = [f"{key}: {_fact(described[key])}" for key in _FACTS if key in described]
     paragraphs = [f"**{_text(title)}**", " · ".join(facts)]
     paragraphs += [_text(described.get(key, "")) for key in ("description", "notes")]
     if vertex:
@@ -53,6 +55,13 @@ def as_markdown(title: str, described: dict[str, Any], graph: Graph, vertex: str
         )
         paragraphs += [_listed("From", sorted(sources)), _listed("Feeds", downstream)]
     return "\n\n".join(filter(None, paragraphs))
+
+
+def _fact(value: object) -> str:
+    if isinstance(value, list):
+        more = len(value[_MOST_LISTED:])
+        return ", ".join(map(_code, value[:_MOST_LISTED])) + (f" and {more} more" if more else "")
+    return _code("true" if value is True else value)
 
 
 def _listed(heading: str, selectors: list[str]) -> str:
