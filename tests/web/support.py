@@ -5,6 +5,7 @@ import threading
 from contextlib import closing, contextmanager
 from functools import partial
 from html import unescape
+from html.parser import HTMLParser
 from http.client import HTTPConnection
 from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
@@ -61,6 +62,8 @@ class Reply(NamedTuple):
     status: int
     headers: dict
     body: bytes
+    # The addresses in it that lead to this server, but not under the visitor's home.
+    strays: tuple = ()
 
     @property
     def text(self):
@@ -99,6 +102,25 @@ class Reply(NamedTuple):
         }
 
 
+class _Addresses(HTMLParser):
+    """A parser, so as to see what the server's own pattern misses."""
+
+    def __init__(self):
+        super().__init__()
+        self.found = []
+
+    def handle_starttag(self, tag, attributes):
+        names = ("href", "src", "srcset", "action", "data", "poster")
+        self.found += [value for name, value in attributes if value and name.endswith(names)]
+
+
+def addresses_in(body, headers):
+    parser = _Addresses()
+    if headers.get("content-type", "").startswith("text/html"):
+        parser.feed(body.decode())
+    return parser.found
+
+
 class Visitor:
     def __init__(self, address, token=None):
         self.address, self.cookie, self.home = address, None, ""
@@ -114,7 +136,12 @@ class Visitor:
             connection.request(method, self.home + path, form and urlencode(form, doseq=True), sent)
             reply = connection.getresponse()
             given = {name: value.removeprefix(self.home) for name, value in reply.getheaders()}
-            return Reply(reply.status, given, reply.read().replace(self.home.encode(), b""))
+            body = reply.read()
+            addresses = [reply.getheader("location", ""), *addresses_in(body, given)]
+            strays = (
+                a for a in addresses if a.startswith("/") and not a.startswith(f"{self.home}/")
+            )
+            return Reply(reply.status, given, body.replace(self.home.encode(), b""), tuple(strays))
 
     def get(self, path, /, **query):
         return self.request("GET", f"{path}?{urlencode(query)}" if query else path)

@@ -28,6 +28,20 @@ def test_every_link_leads_to_a_page_where_markup_is_text(owner, sales):
     assert not any("<img src=x" in page.text for page in pages.values())
 
 
+def test_every_address_is_under_the_visitors_home(team_site, tokens):
+    steward = Visitor(team_site, tokens["steward"])
+    replies = crawl(steward) | {
+        "lineage": steward.get("/lineage", selector=NET),
+        "preview": steward.get("/preview", selector="entity/order"),
+        "missing": steward.get("/object", selector="entity/none"),
+        "refused": steward.save({"csrf": "stale"}),
+        "mistaken": steward.save(steward.filled_form(target="")),
+        "saved": steward.save(steward.filled_form()),
+    }
+    assert "<svg" in replies["lineage"].text and replies["saved"].status == 303
+    assert {path: reply.strays for path, reply in replies.items() if reply.strays} == {}
+
+
 def test_a_source_has_its_pages(owner, sales):
     (sales / "sources.yaml").write_text(
         "sources_version: 1\nsources:\n"
