@@ -386,11 +386,12 @@ def test_erase_reaches_the_archive_of_an_entity_that_is_a_source(runner):
 
 @anywhere("sqlmesh-duckdb")
 def test_it_spares_a_row_from_before_the_key_had_its_type(runner):
-    copy = entity("copy", "n: {type: int}", f"{INCREMENTAL}, erase: []")
+    covers = "erase_covers: {thing: [id IS NULL, id = 2]}"
+    copy = entity("copy", "n: {type: int}", f"{INCREMENTAL}, {covers}")
     copy += mapping("things", "copy", N)
     copy += "---\nsources_version: 1\nsources: {things: {entity: thing}}\n"
     deliver(runner, 1, ("A1", 1), ("2", 2))
-    runner.deploy(thing(INCREMENTAL) + copy)
+    runner.deploy(thing(INCREMENTAL) + copy.replace(covers, ""))
     erasing = thing(INCREMENTAL, "erase: [id IS NULL, id = 2]")
     erasing = erasing.replace("id: {type: string}", "id: {type: int}")
     runner.deploy(erasing.replace("$.id", "$.id, transform: [{replace: [A, '']}, to_int]") + copy)
@@ -411,3 +412,20 @@ def test_a_reject_that_has_left_its_source_is_replayed_with_the_types_it_had(run
     runner.deploy(thing(INCREMENTAL, QUARANTINE, fields=fields, read=read, declared=declared))
     [(text, doc, x)] = runner.warehouse.rows("SELECT text, CAST(doc AS TEXT), x FROM silver.thing")
     assert (text, doc, str(x)) == ("12", '"12"', "1.234")
+
+
+@on("dbt-duckdb", "sqlmesh-postgres")
+@pytest.mark.parametrize("declared", ["", "row_id: $.id"])
+def test_so_is_one_whose_json_column_is_then_read_as_text_or_the_other_way(runner, declared):
+    def model(*keys, doc, text, n=N):
+        fields = f"n: {{type: int}}, {doc}: {{type: variant}}, {text}: {{type: string}}"
+        read = f"{n}, a: {{from: $.a}}, b: {{from: $.b}}"
+        return thing(QUARANTINE, *keys, fields=fields, read=read, declared=declared)
+
+    columns = ["id", "n", "a:JSON", "b:JSON"]
+    runner.warehouse.load("src", columns, [("a", "many", '"12"', '"34"')])
+    runner.deploy(model(doc="a", text="b"))
+    runner.warehouse.load("src", columns, [])
+    mended = N.replace("[to_int]", "[{enum_map: [many, 9]}, to_int]")
+    runner.deploy(model(INCREMENTAL, doc="b", text="a", n=mended))
+    assert runner.warehouse.rows("SELECT a, CAST(b AS TEXT) FROM silver.thing") == [("12", '"34"')]

@@ -25,7 +25,6 @@ from winze_engine.model.values.types import STRING, VARIANT
 from winze_engine.sql.dialects import DIALECTS
 from winze_engine.sql.scalars import reading
 from winze_engine.sql.scalars.raw_rows import raw_column, raw_row, redacted
-from winze_engine.sql.scalars.templates import reads_json
 from winze_engine.sql.selfcheck.cases.case import Case, on_dialect
 from winze_engine.sql.selfcheck.cases.documents import DOCUMENT, MEMBERS, STRICT_JSON, WIDE
 from winze_engine.sql.text.keywords import KEYWORDS
@@ -127,13 +126,10 @@ def stored(database, table, write):
 
 def rejected(database, table, fields=()):
     """The raw rows of a table from which a mapping reads the fields."""
-    ways = [(parse_path(path).column, reads_json(parse_path(path), c)) for path, c in fields]
-    as_text, as_json = (
-        {column for column, way in ways if way == wanted} for wanted in (False, True)
-    )
+    read = {parse_path(path).column for path, _ in fields}
 
     def write(dialect):
-        return raw_row(dialect, "src", as_text, as_json, listed_columns(database, dialect, table))
+        return raw_row(dialect, "src", read, listed_columns(database, dialect, table))
 
     return stored(database, table, write)
 
@@ -225,10 +221,10 @@ def test_a_json_column_that_holds_no_object(database):
         [None] * 4,
     ]
     assert read(database, table, fields) == values
-    assert (
-        read(database, replayed(database, rejected(database, table, fields), "tjm"), fields)
-        == values
-    )
+    # However it is read, since an archive has a note for the quotes.
+    raw = replayed(database, rejected(database, table, fields), "tjm")
+    texts = read(database, raw, [(f"$.{column}", chain("string")) for column in "tjm"])
+    assert texts == [row[:1] * 3 for row in values]
 
 
 @pytest.mark.seldom_on("trino", "databricks")
@@ -290,7 +286,7 @@ def test_structs_lists_and_maps_are_read_like_json(database):
     assert read(database, table, astray) == [[FAILS] * 4, [None, None, None, FAILS]]
     nested = {"s": "any" if database.name == "postgres" else "struct", "l": "bigint[]"}
     assert read(database, table, fields, nested) == values
-    for foreseen in ([] if undeclared else fields, ()):
+    for foreseen in (fields, ()):
         assert (
             read(database, replayed(database, rejected(database, table, foreseen), "slm"), fields)
             == values

@@ -220,6 +220,7 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     # Whether that gives each column the text that `column_text` does.
     row_texts_are_exact: bool = False
     # That map as a raw row, in which the given texts take the place of those of the same name.
+    # There are none if `row_texts_are_exact`.
     row_json: Callable[[str, Mapping[str, str]], str]
     # A raw row and a column's name; then, for the last, its new text.
     raw_text: str

@@ -1,6 +1,5 @@
 """DuckDB's SQL."""
 
-from collections.abc import Mapping
 from functools import lru_cache
 
 from winze_engine.model.values.paths import Members
@@ -59,15 +58,6 @@ def _member_json(document: str, path: str) -> str:
 
 def _elements(document: str, path: str) -> str:
     return f"({document} -> ({json_numbers.wrapped_path(path)} || '[*]'))"
-
-
-def _row_json(row_texts: str, texts: Mapping[str, str]) -> str:
-    if texts:
-        replacements = call(
-            "MAP", [f"[{DUCKDB.strings(texts)}]", call("LIST_VALUE", [*texts.values()])]
-        )
-        row_texts = call("MAP_CONCAT", [row_texts, replacements])
-    return f"TO_JSON({row_texts})"
 
 
 def _unmarked(sql: str) -> str:
@@ -245,8 +235,8 @@ DUCKDB: Dialect = Dialect(
     let="LIST_TRANSFORM(\n  [{1}],\n  lambda {0}: {2}\n)[1]",
     row_texts="MAP([UNPACK(ALIAS(COLUMNS({0}.*)))], [UNPACK({1})])",
     row_texts_are_exact=True,
-    row_json=_row_json,
-    # The last, as `row_json` adds a column again if a mapping spells it in another case.
+    row_json=lambda row_texts, _: f"TO_JSON({row_texts})",
+    # The last, as an old reject has a column twice if a mapping spelt it in another case.
     raw_text=(
         f"LIST_FILTER(\n  {_PAIRS},\n"
         "  lambda _pair: LOWER(_pair['key']) = LOWER({1})\n)[-1]['value']"

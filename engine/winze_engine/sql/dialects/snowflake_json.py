@@ -150,10 +150,6 @@ RAW_NAMES = f"TRANSFORM({_KEYS}, _key -> LOWER(AS_VARCHAR(_key)))"
 RAW_VALUES = f"TRANSFORM({_KEYS}, _key -> {_VALUE})"
 
 
-def row_json(row_texts: str, texts: Mapping[str, str]) -> str:
+def row_json(row_texts: str, _: Mapping[str, str]) -> str:
     """Until a run has listed the columns, there is one with no name."""
-    names = ", ".join(string(name.lower()) for name in ("", *texts))
-    row = _only(f"{_KEY} NOT IN ({{1}})").format(row_texts, names)
-    for name, text in texts.items():
-        row = RAW_PLUS.format(row, string(name), text)
-    return row
+    return _only(f"{_KEY} NOT IN ({{1}})").format(row_texts, string(""))

@@ -86,14 +86,9 @@ def _elements(document: str, path: str) -> str:
     return f"TRY_CAST(JSON_EXTRACT({document}, {path}) AS ARRAY(JSON))"
 
 
-def _row_json(row_texts: str, texts: Mapping[str, str]) -> str:
+def _row_json(row_texts: str, _: Mapping[str, str]) -> str:
     """Until a run has listed the columns, there is one with no name."""
-    names = TRINO.strings(["", *(name.lower() for name in texts)])
-    row = call("MAP_FILTER", [row_texts, f"(_name, _text) -> LOWER(_name) NOT IN ({names})"])
-    if texts:
-        entries = ",\n  ".join(texts.values())
-        own = call("MAP", [f"ARRAY[{TRINO.strings(texts)}]", f"ARRAY[{entries}]"])
-        row = call("MAP_CONCAT", [row, own])
+    row = call("MAP_FILTER", [row_texts, "(_name, _text) -> _name <> ''"])
     return _json_of(row)
 
 
@@ -285,6 +280,7 @@ TRINO: Dialect = Dialect(
     let="TRANSFORM(\n  ARRAY[{1}],\n  {0} -> {2}\n)[1]",
     row_texts="MAP(ARRAY[{0}], ARRAY[{1}])",
     lists_columns=True,
+    row_texts_are_exact=True,
     row_json=_row_json,
     raw_text=(
         f"ARRAY_MAX(MAP_VALUES(MAP_FILTER(\n  {_TEXTS},\n"

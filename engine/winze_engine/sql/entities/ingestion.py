@@ -20,7 +20,6 @@ from winze_engine.sql.keeping import archive, slots
 from winze_engine.sql.scalars import archived_rows, raw_rows
 from winze_engine.sql.scalars.extraction import Extraction
 from winze_engine.sql.scalars.scope import Value, any_of
-from winze_engine.sql.scalars.templates import reads_json
 from winze_engine.sql.sources import NO_ID, SourceRows
 from winze_engine.sql.text.layout import case
 from winze_selectors import Relation
@@ -87,27 +86,28 @@ def raw_without_id(
 
 
 def raw_row_of(reader: Mapping, context: Context) -> str:
-    """The row `src`, with each column that the mapping reads in the form in which it does."""
-    as_text, as_json = _columns_read(reader)
+    """The row `src`, as an archive would have it, since a later mapping may read it otherwise."""
     listed = []
     if context.dialect.lists_columns:
         source = Relation.source(reader.source.name)
         templates = (slots.NAME, archive.text_template(context))
         listed = [slots.each_column(source, (), template, context) for template in templates]
-    return raw_rows.raw_row(context.dialect, "src", as_text, as_json, listed)
+    return raw_rows.raw_row(context.dialect, "src", _columns_read(reader), listed)
 
 
 def raw_notes_of(reader: Mapping, context: Context) -> str:
     """The notes that an archive needs to read `raw_row_of` as the mapping read the row itself."""
     dialect, source = context.dialect, reader.source
-    as_text, as_json = _columns_read(reader)
+    if dialect.lists_columns:
+        template = archive.note_template(context)
+        listed = slots.each_column(Relation.source(source.name), (), template, context)
+        return archive.joined_notes(listed, context)
     notes = []
-    for name in sorted((as_text | as_json) - set(source.optional)):
+    for name in sorted(_columns_read(reader) - set(source.optional)):
         column, family = f"src.{context.id(name)}", (source.columns or {}).get(name, ANY).family
-        # In a column that is read only as JSON, a string has kept its quotes.
-        if name in as_text and family in ("any", "json", "decimal", "float"):
+        if family in ("any", "json", "decimal", "float"):
             notes.append(archived_rows.note(dialect, column, dialect.string(name)))
-        elif family in ("any", "struct", "list", "map"):
+        elif family in ("struct", "list", "map"):
             note = dialect.string(archived_rows.STRUCT + name.lower())
             notes.append(case([(dialect.has_struct.format(column), note)]))
     return (
@@ -115,18 +115,8 @@ def raw_notes_of(reader: Mapping, context: Context) -> str:
     )
 
 
-def _columns_read(reader: Mapping) -> tuple[set[str], set[str]]:
-    """Those that it reads as text, and as JSON."""
-    as_text: set[str] = set()
-    as_json: set[str] = set()
-    former = former_columns(reader)
-    for field in reader.fields.values():
-        for path in (path for path in field.paths if path.column not in former):
-            is_json = reads_json(path, field.chain) if isinstance(field, Reading) else path.steps
-            (as_json if is_json else as_text).add(path.column)
-    for path in reader.selecting_paths:
-        (as_json if path.steps else as_text).add(path.column)
-    return as_text, as_json
+def _columns_read(reader: Mapping) -> set[str]:
+    return {path.column for path in reader.paths} - former_columns(reader)
 
 
 class Deletion(Struct, frozen=True):

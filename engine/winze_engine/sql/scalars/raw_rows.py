@@ -26,20 +26,18 @@ _Hidden = dict[str, "_Hidden"]
 def raw_row(
     dialect: Dialect,
     alias: str,
-    as_text: Collection[str],
-    as_json: Collection[str],
+    read: Collection[str],
     listed: Sequence[str] = (),
 ) -> str:
-    """The row of the relation `alias`, given how mappings read its columns.
+    """The row of the relation `alias`, with an exact text for each column that is `read`.
 
     Select it as a column of its own: DuckDB allows few operators around an unpacked star.
     Where the dialect `lists_columns`, `listed` has those two lists.
     """
-    readers = dict.fromkeys(as_json, reading.json) | dict.fromkeys(as_text, reading.text)
     texts = {
-        column: read(dialect, f"{alias}.{dialect.identifier(column)}")
-        for column, read in sorted(readers.items())
-        if read is reading.json or not dialect.row_texts_are_exact
+        column: reading.text(dialect, f"{alias}.{dialect.identifier(column)}")
+        for column in sorted(read)
+        if not dialect.row_texts_are_exact
     }
     if dialect.lists_columns:
         return dialect.row_json(dialect.row_texts.format(*listed), texts)

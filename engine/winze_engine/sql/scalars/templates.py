@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 from winze_engine.model.expressions.expressions import Recipe
 from winze_engine.model.values.chains import AS_JSON, Chain
 from winze_engine.model.values.column_types import ColumnType
-from winze_engine.model.values.paths import Members, Path
+from winze_engine.model.values.paths import Members
 from winze_engine.model.values.types import DATE, STRING, TIMESTAMP, VARIANT, Type
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.scalars import casts, numbers, reading, times
@@ -80,11 +80,6 @@ class _LayeredScope(Scope):
         elif "value" in self._depths:
             given = self.dialect.cast(f"{OWNER}__value", STRING)
         return Template(tuple(map(tuple, self._layers)), sql, tuple(self.failures), given)
-
-
-def reads_json(path: Path, chain: Chain) -> bool:
-    """Whether the column is read as JSON, in which a string keeps its quotes, and not as text."""
-    return bool(path.steps) or starts_as_json(chain)
 
 
 def starts_as_json(chain: Chain) -> bool:

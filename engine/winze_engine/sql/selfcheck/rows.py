@@ -42,7 +42,7 @@ def _raw_rows(dialect: Dialect) -> Group:
     texts = [reading.text(dialect, f"src.{dialect.identifier(name)}") for name in _ROW]
     listed = dialect.strings(_ROW), ", ".join(texts)
     made = {
-        "rejected": raw_rows.raw_row(dialect, "src", ["words"], [], listed),
+        "rejected": raw_rows.raw_row(dialect, "src", ["words"], listed),
         "archived": _raw(dialect, a="1", b="2", c=None),
         "reordered": _raw(dialect, b="2", _winze_working="3", a="1"),
         "swapped": _raw(dialect, a="2", b="1"),
