@@ -223,6 +223,7 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     # Whether `row_texts` gives each column the text that `column_text` does.
     row_texts_are_exact: bool = False
     # That map as a raw row, in which the given texts take the place of those of the same name.
+    # There are none if `row_texts_are_exact`.
     row_json: Callable[[str, Mapping[str, str]], str]
     # A raw row and a column's name; then, for the last, its new text.
     raw_text: str
@@ -325,6 +326,10 @@ class Dialect(Struct, frozen=True, kw_only=True, eq=False):
 
     def remainder(self, number: str, divisor: int | str) -> str:
         return self.basics.remainder.format(number, divisor)
+
+    def aggregate(self, function: str, sql: str) -> str:
+        """`sum`, `count`, `min` or `max`."""
+        return self.basics.total.format(sql) if function == "sum" else f"{function.upper()}({sql})"
 
     def count(self, sql: str) -> str:
         return f"CAST({sql} AS {self.basics.count_type})"

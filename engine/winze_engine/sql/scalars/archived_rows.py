@@ -1,7 +1,5 @@
 """The macros that put a source's row into an archive, and take its columns out again."""
 
-from collections.abc import Sequence
-
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.scalars import reading
 from winze_engine.sql.scalars.macros import Macro, case
@@ -27,13 +25,10 @@ def note(dialect: Dialect, column: str, name: str) -> str:
     return f"({case(kinds)} || LOWER({name}))"
 
 
-def notes(dialect: Dialect, alias: str, columns: Sequence[str]) -> list[str]:
-    """Arguments that give a note of each of those columns."""
-    if dialect.unpacks_columns and columns[1:]:
-        # SQLMesh takes far longer to parse a note for each than DuckDB does to run them.
-        each = f"COLUMNS([{dialect.strings(columns)}])"
-        return [f"UNPACK({note(dialect, each, f'ALIAS({each})')})"]
-    return [note(dialect, f"{alias}.{dialect.identifier(c)}", dialect.string(c)) for c in columns]
+def row_notes(dialect: Dialect, relation: str) -> str:
+    """Where the dialect `unpacks_columns`, arguments that give a note of each."""
+    each = f"COLUMNS({relation}.*)"
+    return f"UNPACK({note(dialect, each, f'ALIAS({each})')})"
 
 
 @Macro

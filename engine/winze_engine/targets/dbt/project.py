@@ -46,6 +46,7 @@ from winze_engine.targets.yaml_text import dump, without_jinja
 from winze_selectors import Relation
 
 _SLOT = "{{ winze_slot("
+_EACH_COLUMN = "winze_slot('each_column'"
 _GUARD = Variable("guard")
 _PROJECT = """\
 # This file is yours: winze writes it only when it is missing.
@@ -246,8 +247,9 @@ class Dbt(SqlTarget):
                 return "winze_patch", self.patch_options(table, patch, self.name_of)
         if table.load == Load.VIEW:
             return "view", None
-        has_slots = self.dialect.lists_columns and table.query and _SLOT in table.query.sql
-        return "winze_replace" if has_slots or self.dialect.name == "trino" else "table", None
+        # The other slots of a table that is always built whole are right as they stand.
+        lists_columns = table.query is not None and _EACH_COLUMN in table.query.sql
+        return "winze_replace" if lists_columns or self.dialect.name == "trino" else "table", None
 
 
 def _config_call(config: dict[str, Any]) -> str:
