@@ -28,7 +28,8 @@ _AS_JSON = "JSON_FORMAT(CAST({0} AS JSON))"
 _JSON_TEXT = "COALESCE(JSON_EXTRACT_SCALAR({0}, '$'), NULLIF({0}, 'null'))"
 # FORMAT writes a NULL as a word.
 _IF_JSON = "IF({0} IS NOT NULL, FORMAT('%s', {0}))"
-_OWN_OR_OUTER = "(SELECT (SELECT {0} FROM (SELECT src.*)) FROM (SELECT {2} AS {0}))"
+# The name tells two absent columns apart. Trino's planner would merge their NULLs, and then fail.
+_OWN_OR_OUTER = "(SELECT (SELECT ROW({0}, {1}) FROM (SELECT src.*))[1] FROM (SELECT {2} AS {0}))"
 _TEXTS = "CAST(JSON_PARSE({0}) AS MAP(VARCHAR, VARCHAR))"
 _MEMBERS = "TRY_CAST({0} AS MAP(VARCHAR, JSON))"
 _IS_OWN = "NOT STARTS_WITH(_name, '_winze_')"
