@@ -371,6 +371,17 @@ def test_a_full_entity_covers_nothing_for_those_below():
     assert "misplaced-key" in codes(chain_of_entities(middle=COVERS, last=KEPT))
 
 
+def test_the_plan_and_the_editor_show_what_is_covered():
+    before, text = below_a_full_entity("erase: [code = '1']"), below_a_full_entity(COVERS)
+    after = before.replace("erase: [code = '1']", f"erase: [code = '1'], {COVERS}")
+    [(subject, (severity, detail))] = changes(before, after).items()
+    assert (severity, detail) == ("additive", "now has the erase covers `first: id='1'`")
+    engine, name = engine_of(text), subject.removeprefix("entity/")
+    hover, _ = engine.editor().hover("model.yaml", *position(text, f"target: |{name}"))
+    assert "erase_covers: `first: id='1'`" in hover
+    assert labels(engine, "model.yaml", text, "erase_covers: {fi|rst") == ["first"]
+
+
 def test_a_rename_follows_a_field_into_erase_covers():
     engine = engine_of(below_a_full_entity(COVERS))
     renamed = applied(engine, engine.editor().rename("field/first.id", "other"))["model.yaml"]

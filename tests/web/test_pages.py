@@ -67,9 +67,10 @@ def test_a_test_has_a_page_with_its_result(owner, sales):
 
 def test_pages_show_archives_and_versions(owner, sales):
     history = MODEL[MODEL.index("sources_version: 1\nsources:\n  crm:") :]
-    (sales / "members.yaml").write_text(history)
+    covers = "scd: type2\n    erase_covers: {order: [order_id = 'gone']}"
+    (sales / "members.yaml").write_text(history.replace("scd: type2", covers))
     for selector, texts in {
-        "entity/member": ["valid_from to valid_to", "m42", "as they are mapped now", "$.tier, else $.band"],
+        "entity/member": ["valid_from to valid_to", "m42", "order: order_id = 'gone'", "as they are mapped now", "$.tier, else $.band"],
         "source/crm": ["old_crm", "3 days"],
         "source/roster": ["absent"],
         "mapping/member.crm": ["Older rows lack"],

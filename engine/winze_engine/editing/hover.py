@@ -21,6 +21,7 @@ _FACTS = (
     "grain",
     "scd",
     "erase",
+    "erase_covers",
     "opening_keys_match",
     "base",
     "reading",

@@ -68,7 +68,7 @@ def entity_differences(versions: Versions, old: Entity, new: Entity) -> Iterator
         yield Difference("restating", detail, ("quarantine",), rows)
     layout = tuple(structs.replace(p, column=now((p.column,))[0]) for p in old.partition_by)
     renamed = structs.replace(old, partition_by=layout)
-    notes = ("description", "owner", "grants", "partition_by", "opening_keys_match")
+    notes = ("description", "owner", "grants", "partition_by", "erase_covers", "opening_keys_match")
     yield from noted(renamed, new, *notes)
     yield from _rule_differences(versions, old, new)
     yield from storage_differences(versions, Relation.entity(name), old.storage, new.storage)

@@ -101,6 +101,7 @@ def _entity(index: Index, entity: Entity) -> Plain:
         materialization=entity.materialization,
         scd=entity.scd if entity.keeps_versions else None,
         erase=[condition.text for condition in entity.erase],
+        erase_covers=list(entity.erase_covers),
         opening_keys_match=entity.opening_keys_match or None,
         partition_by=list(map(str, entity.partition_by)),
         dedupe=list(entity.dedupe),

@@ -103,6 +103,8 @@ def named_keys(index: Index, cursor: Cursor) -> Iterable[Choice]:
             ]
         case "spec_version", ("relationships", "-", "via"):
             return _fields(index, cursor.maps[-2].get("from"))
+        case "spec_version", ("entities", _, "erase_covers"):
+            return choices_of("entity", index.names("entity"))
         case "tests_version", (_, _, "given") | (_, _, "given", "-"):
             return choices_of("source", _given_names(index))
         case "tests_version", (_, _, "given", *_, source, "-"):

@@ -96,6 +96,8 @@ class Entity(Struct, frozen=True):
     scd: Scd = "type1"
     # A row for which one is true leaves the archive for good.
     erase: tuple[Expression, ...] = ()
+    # Other entities' conditions, each after that entity's name, whose rows it is said not to keep.
+    erase_covers: tuple[str, ...] = ()
     # The table that a first run finds has its keys as they are mapped now.
     opening_keys_match: bool = False
 
@@ -194,6 +196,7 @@ def entity(index: Index, name: str, spec: EntitySpec, found: Findings) -> Entity
         storage_of(spec, found),
         spec.scd,
         _erasures(index, spec, bare, found),
+        _covered(spec),
         spec.opening_keys_match,
     )
 
@@ -341,6 +344,11 @@ def _erasures(
         found.attempt(place.at(i), _erasure, text, entity, per) for i, text in enumerate(spec.erase)
     }
     return tuple(sorted(filter(None, read), key=lambda expression: expression.text))
+
+
+def _covered(spec: EntitySpec) -> tuple[str, ...]:
+    covered = {f"{other}: {text}" for other, texts in spec.erase_covers.items() for text in texts}
+    return tuple(sorted(covered))
 
 
 def _shared_per(index: Index, name: str) -> list[str]:
