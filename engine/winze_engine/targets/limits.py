@@ -7,7 +7,7 @@ from typing import Any
 from winze_engine.diagnostics import Place, Problem
 from winze_engine.incremental.index import Index, Key
 from winze_engine.model import names
-from winze_engine.model.entities.entities import Entity
+from winze_engine.model.entities.entities import Entity, Field
 from winze_engine.model.kinds import KINDS, per_kind
 from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.metrics.rollups import Rollup
@@ -80,8 +80,8 @@ def _step_limits(wired: Step, context: Context, found: Findings) -> None:
     for name, output in wired.outputs.items():
         place = found.here.at("outputs", name)
         _table_fits(Relation.entity(output.name), place, context, found)
-        for column in output.fields:
-            _is_a_field(column, place, context, found)
+        for field in output.fields.values():
+            _field_limits(field, place, context, found)
     if wired.query:
         found.attempt(found.here.at("use"), query_of, wired, context)
 
@@ -93,15 +93,18 @@ def _entity_limits(target: Entity, context: Context, found: Findings) -> None:
     if target.quarantine or target.is_incremental:
         # It is cut to fit, but a long name for the archive's schema may leave it no room.
         _table_fits(Relation.helper(name, "arrivals"), found.here, context, found)
-    for field in target.fields:
-        place = found.here.key("fields", field)
-        _is_a_field(field, place, context, found)
-        if target.type_of(field).scale > (most := context.dialect.max_scale):
-            message = f"on {context.dialect.name}, a decimal has at most {most} places"
-            found.add("engine-limit", message, "give it a smaller scale", place)
+    for field in target.fields.values():
+        _field_limits(field, found.here.key("fields", field.name), context, found)
     if target.quarantine:
         place = found.here.at("quarantine", "redact")
         found.attempt(place, redacted, context.dialect, "raw", target.quarantine.redact)
+
+
+def _field_limits(field: Field, at: Place, context: Context, found: Findings) -> None:
+    _is_a_field(field.name, at, context, found)
+    if field.type and field.type.scale > (most := context.dialect.max_scale):
+        message = f"on {context.dialect.name}, a decimal has at most {most} places"
+        found.add("engine-limit", message, "give it a smaller scale", at)
 
 
 def _mapping_limits(source: Mapping, context: Context, found: Findings) -> None:
