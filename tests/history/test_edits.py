@@ -47,6 +47,18 @@ def test_a_refresh_an_alias_and_a_build_without_rows_lose_nothing(runner):
     assert runner.warehouse.rows("SELECT COUNT(*) FROM silver.v2_thing__reject") == [(1,)]
 
 
+@on("dbt-postgres")
+def test_a_teams_views_of_tables_that_are_built_whole_are_made_again(runner):
+    deliver(runner, 1, ("a", 1), ("x", "bad"))
+    runner.compile(thing(QUARANTINE, declared=""))
+    for view, table in (("staged", "thing__staged"), ("rejects", "thing__reject")):
+        sql = f"{{{{ config(materialized='view') }}}} SELECT 1 AS one FROM {{{{ ref('{table}') }}}}"
+        (runner.project / f"models/{view}.sql").write_text(sql)
+    for flags in ([], [], ["--full-refresh"]):
+        runner.invoke("run", *flags)
+    assert runner.warehouse.rows("SELECT COUNT(*) FROM ann.staged, ann.rejects") == [(2,)]
+
+
 @on("dbt-duckdb")
 def test_a_development_target_that_shares_productions_schemas_leaves_its_archive_alone(runner):
     def compile(model):

@@ -22,6 +22,11 @@
   {% call statement('main') %}
     {{ dbt.trino__create_table_as(false, this, sql, 'replace') if adapter.type() == 'trino' else create_table_as(false, this, sql) }}
   {% endcall %}
+  {# Or dbt would take the views that CASCADE has dropped to be there still, and fail to replace them. #}
+  {% if existing and winze_writes_by() == 'transaction' %}
+    {% do adapter.cache_dropped(existing) %}
+    {% do adapter.cache_added(existing.incorporate(type='table')) %}
+  {% endif %}
 {% endmacro %}
 
 {# BigQuery replaces a table only by one with the same partitions and clustering. #}
