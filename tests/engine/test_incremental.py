@@ -246,7 +246,7 @@ def test_an_edit_to_a_mapping_reruns_only_that_entity():
         ("problems_of", entity),
         ("files", entity),
     }
-    assert changed == {"models/silver/a__staged.sql", "models/archive/a__ledger.sql"}
+    assert changed == {"models/silver/a__staged.sql"}
 
 
 def test_another_spelling_of_the_same_thing_stops_at_its_own_declaration():
