@@ -1,13 +1,17 @@
 """What plan, lineage, the editor and merge know of archives and versions."""
 
+from unittest.mock import Mock
+
 import pytest
 
 from tests.engine.test_editing import applied, labels, position
 from tests.engine.test_merge import edited, merged
 from tests.engine.test_plan import MODEL, classes, moved, plan
+from tests.money import sales
 from tests.support import codes, engine_of
 from tests.targets.small_models import entity, mapping
 from winze_engine import BadRequest
+from winze_engine.model import losses
 
 KEPT = "materialization: incremental_by_key"
 QUARANTINE = "quarantine: {retention: 1d}"
@@ -348,15 +352,72 @@ def test_so_is_one_below_a_full_entity_of_the_same_source(keys, read, expected):
     assert codes(below_a_full_entity(keys, read)) == expected
 
 
-def test_so_is_one_below_a_step_of_the_same_source():
-    model = below_a_full_entity("erase: [code = '1']").replace("entity: whole", "entity: ids") + (
+def below_a_step(input):
+    return below_a_full_entity("erase: [code = '1']").replace("entity: whole", "entity: ids") + (
         "---\nmanifest_version: 1\nref: ids\nversion: 1\nkind: sql_model\ndeterminism: pure\n"
         "runtime_lock: x\ninputs: {given: {}}\nbody: SELECT id FROM :given\n"
         "outputs: {ids: {key: [id], produces: {id: {type: string}}}}\n---\nsteps_version: 1\n"
-        "steps: [{use: ids@1, inputs: {given: bronze.src}, outputs: {ids: ids}}]"
+        f"steps: [{{use: ids@1, inputs: {{given: {input}}}, outputs: {{ids: ids}}}}]"
     )
+
+
+def test_so_is_one_below_a_step_of_the_same_source():
+    model = below_a_step("bronze.src")
     assert codes(model) == ["missing-key"]
     assert codes(model.replace("erase: [code = '1']", COVERS)) == []
+
+
+@pytest.mark.parametrize("input", ["bronze.wholes", "silver.whole"])
+def test_or_of_the_entity_that_the_source_is(input):
+    model = below_a_step(input).replace("sources: {", "sources: {wholes: {entity: whole}, ")
+    model = model.replace("source: src\ntarget: first", "source: wholes\ntarget: first")
+    assert codes(model) == ["missing-key"]
+    assert codes(model.replace("erase: [code = '1']", COVERS)) == []
+
+
+@pytest.mark.parametrize("fx, source", [(KEPT, "bank"), ("", "bank"), ("", "rates")])
+def test_so_is_one_that_converts_at_rates_which_are_erased(fx, source):
+    def model(keys):
+        rates = sales.BUILT_RATES.replace("    grain:", f"    {fx}\n    grain:")
+        erasing = entity("first", "", f"{KEPT}, erase: [id = '1']")
+        erasing += mapping(source, "first", "").replace("$.id", "$.base")
+        sources = "sources_version: 1\nsources: {rates: {entity: fx}}\n"
+        return sources + sales.CATALOG + rates + erasing + sales.sales(keys=keys)
+
+    def refused(keys):
+        return ["`sale` would" in one.message for one in engine_of(model(keys)).diagnostics()]
+
+    assert any(refused(KEPT))
+    assert not any(refused("") + refused(f"{KEPT}\n    {COVERS}"))
+
+
+def long_chain(length, first_reads="src"):
+    sources = ", ".join(f"s{i}: {{entity: e{i}}}" for i in range(length))
+    return f"sources_version: 1\nsources: {{{sources}}}\n" + "".join(
+        entity(f"e{i}", "", "" if 0 < i < length - 1 else f"{KEPT}, erase: [id = '1']")
+        + mapping(f"s{i - 1}" if i else first_reads, f"e{i}", "")
+        for i in range(length)
+    )
+
+
+def test_an_edit_is_followed_down_a_chain_that_is_longer_than_the_stack():
+    model = long_chain(600)
+    engine = engine_of(model)
+    for text, expected in (
+        (model, []),
+        (model.replace("id = '1'", "id = '2'", 1), ["missing-key"]),
+        (long_chain(600, first_reads="s599"), ["cycle"]),
+        (model, []),
+    ):
+        engine.update({"model.yaml": text.encode()})
+        assert [one.code for one in engine.diagnostics()] == expected
+
+
+def test_each_entity_of_a_chain_is_followed_once(monkeypatch):
+    followed = Mock(wraps=losses._losses)
+    monkeypatch.setattr(losses, "_losses", followed)
+    assert codes(long_chain(30).replace("}, }\n", f"}}, {KEPT}, erase: [id = '1']}}\n")) == []
+    assert 30 < followed.call_count < 90
 
 
 def test_the_refusal_lists_the_conditions_that_are_left():

@@ -19,6 +19,7 @@ from winze_engine.model.sources.sources import (
 from winze_engine.model.steps.steps import step
 from winze_engine.syntax.declarations import origin_link
 from winze_engine.syntax.specs.shared import StoredSpec
+from winze_engine.syntax.specs.sources import SourceSpec
 from winze_selectors import SUFFIXES, Helper, Relation
 
 
@@ -106,6 +107,12 @@ def same_table(index: Index, source: str) -> set[str]:
         link = origin_link(index.specs("source", name)[0])
         twins = [twin for _, twin in index.linked(*link)] if link else []
     return {source, *(twin.casefold() for twin in twins)}
+
+
+def sources_of_entity(index: Index, name: str) -> list[str]:
+    """Those that stand for it."""
+    link = origin_link(SourceSpec(entity=name))
+    return [source for _, source in index.linked(*link)] if link else []
 
 
 def has_location(index: Index, relation: Relation) -> bool:

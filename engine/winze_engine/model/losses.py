@@ -7,13 +7,14 @@ from msgspec import Struct
 
 from winze_engine.diagnostics import Place
 from winze_engine.incremental.index import Index
+from winze_engine.incremental.memo import query
 from winze_engine.model.archives import archive_of
-from winze_engine.model.dependencies import behind_source, published_before
+from winze_engine.model.dependencies import behind_source, built_before, published_before
 from winze_engine.model.entities.entities import Entity, entity, erase_condition
 from winze_engine.model.erasures import copy_of, erasers_of, field_of
 from winze_engine.model.expressions.expressions import Expression
 from winze_engine.model.expressions.shapes import formula
-from winze_engine.model.locations import same_table
+from winze_engine.model.locations import same_table, sources_of_entity
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.mappings import Mapping, mapping
@@ -38,9 +39,8 @@ _PassedOn = dict[str, list[Loss]]
 
 def uncovered_losses(index: Index, name: str) -> list[Loss]:
     """Those of other entities that neither its `erase` nor its `erase_covers` accounts for."""
-    passed_on: _PassedOn = {}
-    for upstream in _in_order_before(index, name):
-        passed_on[upstream] = _passed_on(index, upstream, passed_on)
+    # In this order each finds those that it reads worked out, so a long chain takes no deep stack.
+    passed_on = {other: _passed_on(index, other) for other in _in_order_before(index, name)}
     vouched = vouched_for(index, name)
     losses = _losses(index, name, passed_on)
     return [loss for loss in losses if (loss.erasing, loss.condition.text) not in vouched]
@@ -64,7 +64,7 @@ def _in_order_before(index: Index, name: str) -> list[str]:
     waiting = [name]
     while waiting:
         if (reader := waiting.pop()) not in reads:
-            reads[reader] = published_before(index, reader)
+            reads[reader] = built_before(index, reader)
             waiting += reads[reader]
     try:
         return list(TopologicalSorter(reads).static_order())[:-1]
@@ -72,7 +72,10 @@ def _in_order_before(index: Index, name: str) -> list[str]:
         return []  # That is an error of its own.
 
 
-def _passed_on(index: Index, name: str, passed_on: _PassedOn) -> list[Loss]:
+@query
+def _passed_on(index: Index, name: str) -> list[Loss]:
+    """Only for an entity that has no cycle behind it."""
+    passed_on = {other: _passed_on(index, other) for other in published_before(index, name)}
     vouched, target = vouched_for(index, name), entity(index, name)
     conditions = target.erase if target and target.is_incremental else ()
     own = [Loss(name, one, one.columns) for one in conditions]
@@ -137,8 +140,9 @@ def _mapped(index: Index, reader: Mapping, passed_on: _PassedOn) -> Iterator[Los
 
 def _untraced(index: Index, read: Relation, passed_on: _PassedOn) -> list[Loss]:
     """Of a step's input or a table of rates, whose columns cannot be followed."""
-    erasers = _erasers_of_table(index, read.owner) if read.is_source else ()
-    conditions = [(erasing.name, one) for erasing, _ in erasers for one in erasing.erase]
+    sources = [read.owner] if read.is_source else sources_of_entity(index, read.owner)
+    erasers = (erasing for source in sources for erasing, _ in _erasers_of_table(index, source))
+    conditions = [(erasing.name, one) for erasing in erasers for one in erasing.erase]
     if not (behind := behind_source(index, read)).is_source:
         conditions += [(loss.erasing, loss.condition) for loss in passed_on.get(behind.owner, ())]
     return [Loss(name, one, (None,) * len(one.columns)) for name, one in conditions]
