@@ -420,6 +420,18 @@ def test_each_entity_of_a_chain_is_followed_once(monkeypatch):
     assert 30 < followed.call_count < 90
 
 
+@pytest.mark.parametrize(
+    "place",
+    ["schema: silver, table: first__reject", "schema: silver, table: whole__staged", "ref: first__staged"],
+)  # fmt: skip
+def test_so_is_one_that_reads_a_helper_table(place):
+    def model(keys):
+        return below_a_full_entity(keys).replace("entity: whole", place)
+
+    assert codes(model("erase: [code = '1']")) == ["missing-key"]
+    assert codes(model(COVERS)) == []
+
+
 def test_the_refusal_lists_the_conditions_that_are_left():
     erase = "id = '1', id = '2', _load_id = '3'"
     [found] = engine_of(below_a_full_entity("erase: [code = '1']", erase=erase)).diagnostics()

@@ -22,6 +22,9 @@ from winze_engine.syntax.specs.shared import StoredSpec
 from winze_engine.syntax.specs.sources import SourceSpec
 from winze_selectors import SUFFIXES, Helper, Relation
 
+# The helper tables that are stored beside their entity.
+_BESIDE: tuple[Helper, ...] = ("staged", "reject")
+
 
 class Location(Struct, frozen=True):
     # None for the one that the tool is connected to.
@@ -84,8 +87,7 @@ def stored_at(index: Index, location: Location) -> list[Relation]:
             candidates.append(Relation.source(name.partition(".")[2]))
         elif wired := step(index, name):
             candidates += [read for read in wired.inputs.values() if read.is_source]
-    helpers: tuple[Helper, ...] = ("staged", "reject")
-    for role in helpers:
+    for role in _BESIDE:
         if table.endswith(SUFFIXES[role]):
             owners = index.linked("stored", table.removesuffix(SUFFIXES[role]))
             built = (r for key in owners for r in _relations(index, key) if r.role == "entity")
@@ -107,6 +109,18 @@ def same_table(index: Index, source: str) -> set[str]:
         link = origin_link(index.specs("source", name)[0])
         twins = [twin for _, twin in index.linked(*link)] if link else []
     return {source, *(twin.casefold() for twin in twins)}
+
+
+def owners_of_helper(index: Index, declared: Source) -> list[str]:
+    """The entities whose staged table or reject table that source is."""
+    match declared.origin:
+        case InTable():
+            stored = stored_at(index, location_of(index, Relation.source(declared.name)))
+            return [relation.owner for relation in stored if relation.is_helper]
+        case TheirModel(parts):
+            stems = {parts[-1].removesuffix(SUFFIXES[role]) for role in _BESIDE} - {parts[-1]}
+            return [stem for stem in stems if index.linked("relation", stem.casefold())]
+    return []
 
 
 def sources_of_entity(index: Index, name: str) -> list[str]:

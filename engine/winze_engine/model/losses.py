@@ -9,15 +9,21 @@ from winze_engine.diagnostics import Place
 from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
 from winze_engine.model.archives import archive_of
-from winze_engine.model.dependencies import behind_source, built_before, published_before
+from winze_engine.model.dependencies import (
+    behind_source,
+    built_before,
+    published_before,
+    upstream_of,
+)
 from winze_engine.model.entities.entities import Entity, entity, erase_condition
 from winze_engine.model.erasures import copy_of, erasers_of, field_of
 from winze_engine.model.expressions.expressions import Expression
 from winze_engine.model.expressions.shapes import formula
-from winze_engine.model.locations import same_table, sources_of_entity
+from winze_engine.model.locations import owners_of_helper, same_table, sources_of_entity
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.mappings import Mapping, mapping
+from winze_engine.model.sources.sources import source_named
 from winze_engine.model.steps.steps import writer_of
 from winze_selectors import Relation
 
@@ -127,6 +133,7 @@ def _mapped(index: Index, reader: Mapping, passed_on: _PassedOn) -> Iterator[Los
             for one in erasing.erase:
                 fields = tuple(field_of(reader, theirs.fields.get(c)) for c in one.columns)
                 yield Loss(erasing.name, one, fields, None if is_twin else archive)
+    yield from _behind_a_helper(index, source.name)
     applied = kept.erasing_origin.erase if kept and kept.erasing_origin else ()
     origin = entity(index, source.entity) if source.entity else None
     for loss in passed_on.get(source.entity or "", ()):
@@ -145,7 +152,21 @@ def _untraced(index: Index, read: Relation, passed_on: _PassedOn) -> list[Loss]:
     conditions = [(erasing.name, one) for erasing in erasers for one in erasing.erase]
     if not (behind := behind_source(index, read)).is_source:
         conditions += [(loss.erasing, loss.condition) for loss in passed_on.get(behind.owner, ())]
-    return [Loss(name, one, (None,) * len(one.columns)) for name, one in conditions]
+    losses = [_without_fields(name, one) for name, one in conditions]
+    return [*losses, *_behind_a_helper(index, read.owner)] if read.is_source else losses
+
+
+def _behind_a_helper(index: Index, source: str) -> Iterator[Loss]:
+    """Of a source that is an entity's staged or reject table, and so holds that entity's rows."""
+    for owner in owners_of_helper(index, source_named(index, source)):
+        for name in (owner, *upstream_of(index, owner)):
+            for reader in mapping.linked(index, "mappings", name):
+                for erasing, _ in _erasers_of_table(index, reader.source.name):
+                    yield from (_without_fields(erasing.name, one) for one in erasing.erase)
+
+
+def _without_fields(erasing: str, condition: Expression) -> Loss:
+    return Loss(erasing, condition, (None,) * len(condition.columns))
 
 
 def _erasers_of_table(index: Index, source: str) -> Iterator[tuple[Entity, Mapping]]:
