@@ -10,13 +10,13 @@ from winze_engine.sql.dialects import DIALECTS, DUCKDB
 from winze_engine.sql.selfcheck.statement import check_of, groups_of, selfcheck
 
 NOT_BROKEN = {
-    "not a spelling": "name is_proven original spell_call max_name_bytes bad_in_a_name "
+    "not a spelling": "name is_proven original spell_call max_name_bytes max_scale bad_in_a_name "
     "hides_errors max_statement_length prefers_tables cuts_casts zones_moved_dates max_list_length",
     "stops a statement if it is wrong": "quote folds_up stop fence text_list timestamp_has_zone "
     "basics.total basics.count_type basics.no_number basics.compares_times_with_text",
     "needs a table": "optional_columns other_digits basics.as_zoned",
     "nothing that DuckDB could get wrong": "if_json is_valid_json valid_document keeps_digits "
-    "takes_every_branch lists_columns row_texts_are_exact has_json_floats basics.decimal_type basics.padded_decimal "
+    "takes_every_branch lists_columns unpacks_columns row_texts_are_exact has_json_floats basics.decimal_type basics.padded_decimal "
     "basics.has_decimal_constants basics.widens_products basics.to_scale",
 }
 
