@@ -35,6 +35,7 @@ def pasted_sql(index: Index, dialect: Dialect, selector: str) -> str:
 
 class Console(Warehouse):
     keeps_history = False
+    is_deployed = False
 
     def __init__(self, index: Index, dialect: Dialect) -> None:
         self.run_time = dialect.zoned_to_utc.format("CURRENT_TIMESTAMP")

@@ -65,6 +65,7 @@ class ScriptWriter(Context):
 
     run_time = "NOW()"
     keeps_history = False
+    is_deployed = False
 
     def __init__(self, index: Index, privacy: Privacy, prefix: str = "") -> None:
         super().__init__(index, DUCKDB)

@@ -31,6 +31,8 @@ class Context(ABC):
     run_time: str
     # A preview has no earlier runs, so it reads the sources themselves.
     keeps_history = True
+    # What it stores may be read under a later version of the model.
+    is_deployed = True
     # The database reads less if a condition names the batches that it needs.
     skips_blocks = False
     # A run stores each stage that `is_shared`, so a query is then several statements.

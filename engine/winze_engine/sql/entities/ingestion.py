@@ -12,7 +12,7 @@ from winze_engine.model.sources.formulas import Formula
 from winze_engine.model.sources.mappings import Mapping
 from winze_engine.model.sources.sources import Source
 from winze_engine.model.values.paths import Path
-from winze_engine.model.values.types import TIMESTAMP
+from winze_engine.model.values.types import STRING, TIMESTAMP
 from winze_engine.sql.context import Context
 from winze_engine.sql.entities import columns
 from winze_engine.sql.keeping import archive, slots
@@ -98,6 +98,8 @@ def raw_row_of(reader: Mapping, context: Context) -> str:
 
 def raw_notes_of(reader: Mapping, context: Context) -> str:
     """The notes that an archive needs to read `raw_row_of`, of the columns not yet mapped too."""
+    if not context.is_deployed:
+        return context.dialect.cast("NULL", STRING)
     if context.dialect.unpacks_columns:
         return archive.joined_notes(archived_rows.row_notes(context.dialect, "src"), context)
     source, template = Relation.source(reader.source.name), archive.note_template(context)
