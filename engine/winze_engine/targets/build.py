@@ -107,6 +107,7 @@ class Build:
 
     def _apply(self, key: Key, old: Artifacts | None, new: Artifacts | None) -> None:
         self.revision += 1
+        alone = (key,)  # Shared by its files, of which a large model has many.
         for path in (old or {}).keys() | (new or {}).keys():
             writers = [writer for writer in self._writers.pop(path, ()) if writer != key]
             if new and path in new:
@@ -116,7 +117,8 @@ class Build:
             if artifact != self.artifacts.pop(path, None):
                 self._record(path)
             if artifact:
-                self._writers[path], self.artifacts[path] = tuple(writers), artifact
+                self._writers[path] = alone if writers == [key] else tuple(writers)
+                self.artifacts[path] = artifact
 
     def _record(self, path: str) -> None:
         self._changes.pop(path, None)
