@@ -66,12 +66,7 @@ def vouched_for(index: Index, name: str, found: Findings | None = None) -> set[t
 
 
 def _in_order_before(index: Index, name: str) -> list[str]:
-    reads: dict[str, list[str]] = {}
-    waiting = [name]
-    while waiting:
-        if (reader := waiting.pop()) not in reads:
-            reads[reader] = built_before(index, reader)
-            waiting += reads[reader]
+    reads = {reader: built_before(index, reader) for reader in (name, *upstream_of(index, name))}
     try:
         return list(TopologicalSorter(reads).static_order())[:-1]
     except CycleError:
