@@ -13,17 +13,13 @@ from winze_engine.model.resolving import Findings
 def erasures_reach_its_archives(index: Index, built: Pipeline, found: Findings) -> None:
     name, before = built.entity.name, len(found.problems)
     if not built.entity.is_incremental:
-        if index.specs("entity", name)[0].erase_covers:
-            message = f"`{name}` is not incremental, so it holds only what its sources hold"
-            help = "move `erase_covers` to the incremental entities that read it"
-            found.add("misplaced-key", message, help, found.here.key("erase_covers"))
         return
-    vouched_for(index, name, found)
+    vouched = vouched_for(index, name, found)
     if len(found.problems) > before:
         return
     shared = {(one.erasing.name, one.source): one for one in shared_erasures(index, built)}
     refused: dict[str, list[tuple[Loss, str]]] = {}
-    for loss in uncovered_losses(index, name):
+    for loss in uncovered_losses(index, name, vouched):
         if loss.erased_from:
             reason = _why_opening_rows_stay(name, loss, shared[loss.erasing, loss.erased_from])
         else:

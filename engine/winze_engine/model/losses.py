@@ -8,6 +8,7 @@ from msgspec import Struct
 from winze_engine.diagnostics import Place
 from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
+from winze_engine.model.ancestors import sources_behind
 from winze_engine.model.archives import archive_of
 from winze_engine.model.dependencies import (
     behind_source,
@@ -19,11 +20,10 @@ from winze_engine.model.entities.entities import Entity, entity, erase_condition
 from winze_engine.model.erasures import copy_of, erasers_of, field_of
 from winze_engine.model.expressions.expressions import Expression
 from winze_engine.model.expressions.shapes import formula
-from winze_engine.model.locations import owners_of_helper, same_table, sources_of_entity
+from winze_engine.model.locations import same_table, sources_of_entity
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.resolving import Findings
 from winze_engine.model.sources.mappings import Mapping, mapping
-from winze_engine.model.sources.sources import source_named
 from winze_engine.model.steps.steps import writer_of
 from winze_selectors import Relation
 
@@ -43,11 +43,12 @@ class Loss(Struct, frozen=True):
 _PassedOn = dict[str, list[Loss]]
 
 
-def uncovered_losses(index: Index, name: str) -> list[Loss]:
-    """Those of other entities that neither its `erase` nor its `erase_covers` accounts for."""
+def uncovered_losses(index: Index, name: str, vouched: set[tuple[str, str]]) -> list[Loss]:
+    """Those of other entities that neither its `erase` nor what is vouched for accounts for."""
+    if not index.linked("erase", ""):
+        return []
     # In this order each finds those that it reads worked out, so a long chain takes no deep stack.
     passed_on = {other: _passed_on(index, other) for other in _in_order_before(index, name)}
-    vouched = vouched_for(index, name)
     losses = _losses(index, name, passed_on)
     return [loss for loss in losses if (loss.erasing, loss.condition.text) not in vouched]
 
@@ -128,7 +129,7 @@ def _mapped(index: Index, reader: Mapping, passed_on: _PassedOn) -> Iterator[Los
             for one in erasing.erase:
                 fields = tuple(field_of(reader, theirs.fields.get(c)) for c in one.columns)
                 yield Loss(erasing.name, one, fields, None if is_twin else archive)
-    yield from _behind_a_helper(index, source.name)
+    yield from _from_behind(index, source.name)
     applied = kept.erasing_origin.erase if kept and kept.erasing_origin else ()
     origin = entity(index, source.entity) if source.entity else None
     for loss in passed_on.get(source.entity or "", ()):
@@ -148,16 +149,14 @@ def _untraced(index: Index, read: Relation, passed_on: _PassedOn) -> list[Loss]:
     if not (behind := behind_source(index, read)).is_source:
         conditions += [(loss.erasing, loss.condition) for loss in passed_on.get(behind.owner, ())]
     losses = [_without_fields(name, one) for name, one in conditions]
-    return [*losses, *_behind_a_helper(index, read.owner)] if read.is_source else losses
+    return [*losses, *_from_behind(index, read.owner)] if read.is_source else losses
 
 
-def _behind_a_helper(index: Index, source: str) -> Iterator[Loss]:
-    """Of a source that is an entity's staged or reject table, and so holds that entity's rows."""
-    for owner in owners_of_helper(index, source_named(index, source)):
-        for name in (owner, *upstream_of(index, owner)):
-            for reader in mapping.linked(index, "mappings", name):
-                for erasing, _ in _erasers_of_table(index, reader.source.name):
-                    yield from (_without_fields(erasing.name, one) for one in erasing.erase)
+def _from_behind(index: Index, source: str) -> Iterator[Loss]:
+    """Of a source that is a helper table or a team's own model, and so holds others' rows."""
+    for behind in sources_behind(index, source):
+        for erasing, _ in _erasers_of_table(index, behind):
+            yield from (_without_fields(erasing.name, one) for one in erasing.erase)
 
 
 def _without_fields(erasing: str, condition: Expression) -> Loss:

@@ -66,6 +66,8 @@ def _entity_declarations(document: EntityDocument, at: Steps) -> Iterator[Declar
         links += [("canonical", f.canonical) for f in entity.fields.values() if f.canonical]
         if entity.quarantine or entity.materialization != "full" or entity.scd == "type2":
             links.append(("history", ""))
+        if entity.erase:
+            links.append(("erase", ""))
         if entity.grants:
             links.append(("grants", ""))
         if entity.quarantine or entity.quality:

@@ -335,10 +335,14 @@ def _erasures(
     index: Index, spec: EntitySpec, entity: Entity, found: Findings
 ) -> tuple[Expression, ...]:
     place = found.here.at("erase")
-    if spec.erase and spec.materialization == "full" and spec.scd == "type1":
+    if spec.materialization == "full" and spec.scd == "type1":
         message = f"`{entity.name}` is not incremental, so it holds only what its sources hold"
-        help = "remove `erase`, and delete the rows in the source"
-        found.add("misplaced-key", message, help, found.here.key("erase"))
+        if spec.erase:
+            help = "remove `erase`, and delete the rows in the source"
+            found.add("misplaced-key", message, help, found.here.key("erase"))
+        if spec.erase_covers:
+            help = "move `erase_covers` to the incremental entities that read it"
+            found.add("misplaced-key", message, help, found.here.key("erase_covers"))
     per = _shared_per(index, entity.name) if spec.erase else []
     read = {
         found.attempt(place.at(i), _erasure, text, entity, per) for i, text in enumerate(spec.erase)
