@@ -1,5 +1,6 @@
 """A warm engine gives a cold one's answers, and reruns only what an edit touches."""
 
+import os
 import random
 import re
 import subprocess
@@ -286,7 +287,7 @@ def output_digest():
 @pytest.mark.parametrize("seed", ["1", "2"])
 def test_the_bytes_do_not_depend_on_the_hash_seed_or_locale(seed):
     script = "from tests.engine.test_incremental import output_digest; print(output_digest())"
-    environment = {"PYTHONHASHSEED": seed, "TZ": "Pacific/Apia", "LC_ALL": "C"}
+    environment = os.environ | {"PYTHONHASHSEED": seed, "TZ": "Pacific/Apia", "LC_ALL": "C"}
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, env=environment)
     assert printed.decode().strip() == output_digest()
 
