@@ -456,3 +456,12 @@ def test_so_is_one_whose_column_was_not_mapped_before(runner, declared):
     read += ', x: {from: $.x, transform: [{parse_number: "1.234,56"}]}'
     runner.deploy(thing(INCREMENTAL, QUARANTINE, fields=fields, read=read, declared=declared))
     assert str(rows(runner, "x")["a"]) == "1.234"
+
+
+@on("dbt-postgres", "sqlmesh-postgres")
+def test_a_column_may_be_named_like_a_blank_in_winzes_sql(runner):
+    odd = ["'_winze_name'", "src._winze_column", "src._winze_stored"]
+    runner.warehouse.load("src", ["id", "n", *odd], [("a", "bad", "1", "2", "3")])
+    runner.deploy(thing(INCREMENTAL, QUARANTINE, declared=""))
+    [(raw,)] = runner.warehouse.rows("SELECT raw FROM silver.thing__reject")
+    assert [raw[name] for name in odd] == ["1", "2", "3"]

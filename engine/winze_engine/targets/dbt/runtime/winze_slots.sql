@@ -55,12 +55,16 @@
 {# The template, for each column whose name is not among the `skipped`, which commas enclose. #}
 {% macro winze_each_column(names, skipped, template, types={}) %}
   {% set items = [] %}
+  {# All blanks are found before any is filled in, since a column's name may look like one. #}
+  {% set pieces = modules.re.split("(src[.]_winze_stored|src[.]_winze_column|'_winze_name')", template) %}
   {% for name in names if ',' ~ name | lower ~ ',' not in skipped %}
     {% set stored = 'src.' ~ winze_quoted(name) %}
     {# Trino cannot cast these types to text. #}
     {% set value = 'CAST(' ~ stored ~ ' AS JSON)' if types.get(name) in ('row', 'array', 'map')
       else 'TO_HEX(' ~ stored ~ ')' if types.get(name) == 'varbinary' else stored %}
-    {% do items.append(template | replace('src._winze_stored', stored) | replace('src._winze_column', value) | replace("'_winze_name'", winze_literal(name))) %}
+    {% set blanks = {'src._winze_stored': stored, 'src._winze_column': value, "'_winze_name'": winze_literal(name)} %}
+    {% set filled %}{% for piece in pieces %}{{ blanks.get(piece, piece) }}{% endfor %}{% endset %}
+    {% do items.append(filled) %}
   {% endfor %}
   {% do return(items | join(',\n')) %}
 {% endmacro %}

@@ -1,6 +1,7 @@
 """Fills in the slots of a model's query, and writes its rows."""
 
 import json
+import re
 from contextlib import contextmanager
 
 from sqlglot import exp
@@ -10,6 +11,8 @@ from sqlmesh.core.macros import RuntimeStage
 from .winze_stages import AMONG, stages_run
 from .winze_tables import Archives, beside
 
+# All are found before any is filled in, since a column's name may look like one.
+_BLANK = re.compile(r"(src[.]_winze_stored|src[.]_winze_column|'_winze_name')")
 # The types that Trino cannot cast to text, and what it can make of each.
 _WITHOUT_TEXT = dict.fromkeys(("row", "array", "map"), "CAST({} AS JSON)") | {
     "varbinary": "TO_HEX({})"
@@ -141,13 +144,19 @@ class Write:
         """The template, for each column that is not among `skipped`, which commas enclose."""
         if rows not in self.columns:
             self.columns[rows] = self.readable_columns(rows)
+        pieces = _BLANK.split(template.sql(self.model.dialect))
+
+        def filled(name, value):
+            blanks = {
+                "src._winze_stored": f"src.{self.db.quoted(name)}",
+                "src._winze_column": value,
+                "'_winze_name'": self.db.text(name),
+            }
+            return "".join(blanks.get(piece, piece) for piece in pieces)
+
+        columns = self.columns[rows].items()
         return ", ".join(
-            template.sql(self.model.dialect)
-            .replace("src._winze_stored", f"src.{self.db.quoted(name)}")
-            .replace("src._winze_column", value)
-            .replace("'_winze_name'", self.db.text(name))
-            for name, value in self.columns[rows].items()
-            if f",{name.lower()}," not in skipped
+            filled(name, value) for name, value in columns if f",{name.lower()}," not in skipped
         )
 
     def readable_columns(self, rows):
