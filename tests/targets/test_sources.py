@@ -1,5 +1,6 @@
 """Sources as loaders write them: where they are, their ids and times, deletions and types."""
 
+import json
 import re
 from decimal import Decimal
 
@@ -477,3 +478,20 @@ def test_a_build_without_rows_runs(runner):
     )
     runner.invoke("build", "--empty")
     assert runner.warehouse.rows("SELECT * FROM gold.mart_m") == []
+
+
+@on("dbt-duckdb")
+def test_dbt_is_told_of_the_columns_that_are_described_or_under_a_contract(runner):
+    runner.warehouse.load("t", ["id", "n", "seen"], [("a", 1, 1)])
+    fields = FIELDS.replace("int}", "int, description: How many.}", 1)
+    contract = "config: {dbt: {contract: {enforced: true}}}"
+    runner.deploy(
+        entity("plain", fields)
+        + mapping("t", "plain", READ)
+        + entity("bound", fields, contract)
+        + mapping("t", "bound", READ)
+    )
+    nodes = json.loads((runner.project / "target/manifest.json").read_text())["nodes"]
+    assert list(nodes["model.winze.plain"]["columns"]) == ["n"]
+    assert list(nodes["model.winze.bound"]["columns"]) == ["id", "n", "seen"]
+    assert runner.warehouse.rows("SELECT id, n FROM silver.bound") == [("a", 1)]

@@ -267,6 +267,10 @@ def _is_documented(table: Table) -> bool:
 
 
 def _model_docs(name: str, table: Table) -> str:
+    """Each column slows every parse, so only a contract has those without a description."""
+    has_contract = (
+        "contract" in table.storage.config.get("dbt", {}) and not table.relation.is_helper
+    )
     columns = [
         {
             "name": column.name,
@@ -274,6 +278,7 @@ def _model_docs(name: str, table: Table) -> str:
             "description": column.description and without_jinja(column.description),
         }
         for column in table.columns
+        if column.description or has_contract
     ]
     model = {
         "name": name,
