@@ -298,7 +298,7 @@ class Engine:
             base.load()
             base._problems.borrow(self._problems, base.index.differences(self.index))
             base._fingerprints.borrow(self._fingerprints, base.index.differences(self.index))
-            base._refuse_errors([], BaseHasErrors)
+            base._refuse_as_a_base([])
         differing = self._fingerprints.differing(old._fingerprints)
         if base:
             self._refuse_errors([list(stray_renames(old.index, self.index, differing))])
@@ -395,7 +395,7 @@ class Engine:
         old.load()
         self._refuse_errors(self._tried_on(DUCKDB))
         if base:
-            base._refuse_errors(base._tried_on(DUCKDB), BaseHasErrors)
+            base._refuse_as_a_base(base._tried_on(DUCKDB))
         return old.index, self._privacy([] if reveal else [old, self])
 
     @staticmethod
@@ -447,13 +447,18 @@ class Engine:
             )
         return self._builds[target, dialect]
 
-    def _refuse_errors(
-        self, refusals: Iterable[list[Problem]], refusal: type[Refused] = Refused
-    ) -> None:
+    def _refuse_errors(self, refusals: Iterable[list[Problem]]) -> None:
         self.load()
         diagnostics = self._diagnostics(refusals)
         if any(diagnostic.severity == "error" for diagnostic in diagnostics):
-            raise refusal(diagnostics)
+            raise Refused(diagnostics)
+
+    def _refuse_as_a_base(self, refusals: Iterable[list[Problem]]) -> None:
+        """Today's manifest may show it to keep erased rows, which is what the change is to mend."""
+        self.load()
+        diagnostics = [d for d in self._diagnostics(refusals) if d.code != "uncovered-erasure"]
+        if any(diagnostic.severity == "error" for diagnostic in diagnostics):
+            raise BaseHasErrors(diagnostics)
 
     def _diagnostics(self, refusals: Iterable[list[Problem]]) -> list[Diagnostic]:
         groups = [*self._problems.refresh().values(), *refusals]

@@ -239,7 +239,7 @@ def chain_of_entities(erase="id = '1'", middle="", last=""):
 def test_an_archive_that_an_erasure_cannot_reach_is_refused(keys, refused):
     found = [(one.code, one.message) for one in engine_of(chain_of_entities(**keys)).diagnostics()]
     message = f"`first` erases rows, and `{refused}` would keep what was made from them"
-    assert found == ([("missing-key", message)] if refused else [])
+    assert found == ([("uncovered-erasure", message)] if refused else [])
 
 
 def test_so_is_one_that_redacts_what_the_erasure_names():
@@ -337,10 +337,10 @@ def below_a_full_entity(keys, read="{from: $.id}", erase="id = '1'"):
 @pytest.mark.parametrize(
     "keys, read, expected",
     [
-        ("", "{from: $.id}", ["missing-key"]),
+        ("", "{from: $.id}", ["uncovered-erasure"]),
         ("erase: [code = '1']", "{from: $.id}", []),
-        ("erase: [code = '1']", "{from: $.other}", ["missing-key"]),
-        ("erase: [code = '1']", "{from: $.id, transform: [upper]}", ["missing-key"]),
+        ("erase: [code = '1']", "{from: $.other}", ["uncovered-erasure"]),
+        ("erase: [code = '1']", "{from: $.id, transform: [upper]}", ["uncovered-erasure"]),
         (f"erase: [code = 'a'], {COVERS}", "{from: $.other}", []),
         ("erase: [cod = '1']", "{from: $.id}", ["unknown-column"]),
         ("erase: [code = '1']", "{from: $.id, transform: [uper]}", ["unknown-transform"]),
@@ -363,7 +363,7 @@ def below_a_step(input):
 
 def test_so_is_one_below_a_step_of_the_same_source():
     model = below_a_step("bronze.src")
-    assert codes(model) == ["missing-key"]
+    assert codes(model) == ["uncovered-erasure"]
     assert codes(model.replace("erase: [code = '1']", COVERS)) == []
 
 
@@ -371,7 +371,7 @@ def test_so_is_one_below_a_step_of_the_same_source():
 def test_or_of_the_entity_that_the_source_is(input):
     model = below_a_step(input).replace("sources: {", "sources: {wholes: {entity: whole}, ")
     model = model.replace("source: src\ntarget: first", "source: wholes\ntarget: first")
-    assert codes(model) == ["missing-key"]
+    assert codes(model) == ["uncovered-erasure"]
     assert codes(model.replace("erase: [code = '1']", COVERS)) == []
 
 
@@ -405,7 +405,7 @@ def test_an_edit_is_followed_down_a_chain_that_is_longer_than_the_stack():
     engine = engine_of(model)
     for text, expected in (
         (model, []),
-        (model.replace("id = '1'", "id = '2'", 1), ["missing-key"]),
+        (model.replace("id = '1'", "id = '2'", 1), ["uncovered-erasure"]),
         (long_chain(600, first_reads="s599"), ["cycle"]),
         (model, []),
     ):
@@ -428,7 +428,7 @@ def test_so_is_one_that_reads_a_helper_table(place):
     def model(keys):
         return below_a_full_entity(keys).replace("entity: whole", place)
 
-    assert codes(model("erase: [code = '1']")) == ["missing-key"]
+    assert codes(model("erase: [code = '1']")) == ["uncovered-erasure"]
     assert codes(model(COVERS)) == []
 
 

@@ -3,20 +3,23 @@
 import pytest
 
 from tests.handwritten.manifests import engine_with, manifest_of
+from tests.support import engine_of
 from tests.targets.small_models import entity, mapping
+from winze_engine import NOTICE
 from winze_engine.syntax.projects.dbt import read_manifest
 from winze_engine.syntax.projects.nodes import Projects
+from winze_engine.syntax.projects.sqlmesh import read_sqlmesh
 
 KEPT = "materialization: incremental_by_key"
 COVERS = "erase_covers: {first: [id='1']}"
 MARTS = "---\nmarts_version: 1\nmarts: {wide: {base: first, grain: first}}\n"
 
 
-def model(keys="", first_reads="source: [raw, people]"):
+def model(keys="", first_reads="source: [raw, people]", last_reads="ref: m", also=""):
     """`first` erases. `last` keeps the rows of their model `m`, and `between` those of `half`."""
     return (
         "sources_version: 1\nsources:\n"
-        f"  {{src: {{{first_reads}}}, theirs: {{ref: m}}, halfway: {{ref: half}}}}\n"
+        f"  {{src: {{{first_reads}}}, theirs: {{{last_reads}}}, halfway: {{ref: half}}, {also}}}\n"
         + entity("first", "", f"{KEPT}, quarantine: {{retention: 1d}}, erase: [id = '1']")
         + mapping("src", "first", "")
         + entity("between", "")
@@ -39,6 +42,11 @@ def manifest(reads):
     return manifest_of(models, ["people", "places"])
 
 
+def in_dbt(text, manifest):
+    settings = "target: dbt\ndbt: {manifest: manifest.json}\n"
+    return engine_with(manifest, files={"model.yaml": text, "winze.yaml": settings})
+
+
 def refusals(engine):
     return [one.message for one in engine.diagnostics() if one.severity == "error"]
 
@@ -51,6 +59,7 @@ REFUSED = ["`first` erases rows, and `last` would keep what was made from them"]
     [
         ("silver.first", REFUSED),
         ("silver.first__reject", REFUSED),
+        ("silver.first__staged", REFUSED),
         ("gold.mart_wide", REFUSED),
         ("raw.people", REFUSED),
         ("main.half", REFUSED),
@@ -61,8 +70,7 @@ REFUSED = ["`first` erases rows, and `last` would keep what was made from them"]
     ],
 )
 def test_an_entity_that_would_keep_erased_rows_is_refused_until_it_covers_them(reads, expected):
-    files = {"model.yaml": model(), "winze.yaml": "target: dbt\ndbt: {manifest: manifest.json}\n"}
-    engine = engine_with(manifest(reads), files=files)
+    engine = in_dbt(model(), manifest(reads))
     assert refusals(engine) == expected
     engine.update({"model.yaml": model(COVERS).encode()})
     assert refusals(engine) == []
@@ -75,3 +83,57 @@ def test_a_new_manifest_is_followed():
     for reads, expected in (("main.half", REFUSED), ("raw.places", [])):
         engine.set_projects(Projects((read_manifest(manifest(reads).encode(), None, "."),)))
         assert refusals(engine) == expected
+
+
+BY_PLACE, BY_NAME = "schema: raw, table: people", "source: [raw, people]"
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"first_reads": BY_PLACE, "also": f"other: {{{BY_NAME}}}"},
+        {"first_reads": "ref: staging", "also": "another: {ref: [shop, staging]}"},
+        {"first_reads": "schema: main, table: staging", "also": "other: {ref: staging}"},
+        {"first_reads": BY_PLACE, "last_reads": BY_NAME},
+        {"first_reads": BY_NAME, "last_reads": BY_PLACE},
+        {"last_reads": "schema: main, table: m"},
+    ],
+)
+def test_however_the_sources_name_their_tables(keys):
+    assert refusals(in_dbt(model(**keys), manifest("main.half"))) == REFUSED
+
+
+def test_a_ref_to_one_of_winzes_own_models_is_followed():
+    generated = {"raw_code": f"-- {NOTICE}", "original_file_path": "models/gold/mart_wide.sql"}
+    text = model(last_reads="ref: [shop, mart_wide]")
+    assert refusals(in_dbt(text, manifest_of({"mart_wide": generated}))) == REFUSED
+
+
+@pytest.mark.parametrize("reads, expected", [("silver.first", REFUSED), ("silver.other", [])])
+def test_a_sqlmesh_project_is_followed(reads, expected):
+    engine = engine_of(
+        {"model.yaml": model(first_reads=BY_PLACE), "winze.yaml": "sqlmesh: {project: .}"}
+    )
+    files = {
+        "config.yaml": b"model_defaults: {dialect: duckdb}",
+        "models/m.sql": b"MODEL (name main.m); SELECT id FROM main.n",
+        "models/n.sql": f"MODEL (name main.n); SELECT id FROM {reads}".encode(),
+    }
+    engine.set_projects(Projects((read_sqlmesh(files, ".")[0],)))
+    assert refusals(engine) == expected
+
+
+def test_the_change_that_covers_an_erasure_can_be_planned():
+    old, new = (in_dbt(model(keys), manifest("silver.first")) for keys in ("", COVERS))
+    assert refusals(old) == REFUSED
+    assert [change["subject"] for change in new.plan(old)["changes"]] == ["entity/last"]
+
+
+def test_a_new_field_does_not_have_the_project_walked_again():
+    engine, ran = in_dbt(model(COVERS), manifest("silver.between")), set()
+    assert refusals(engine) == []
+    engine.index.trace = lambda name, _: ran.add(name)
+    text = model(COVERS).replace(entity("between", ""), entity("between", "n: {type: int}"))
+    engine.update({"model.yaml": text.encode()})
+    assert refusals(engine) == []
+    assert "entity" in ran and not ran & {"ancestors_of", "_nodes", "_named", "joined"}

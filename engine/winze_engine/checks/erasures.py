@@ -36,7 +36,7 @@ def erasures_reach_its_archives(index: Index, built: Pipeline, found: Findings) 
             f"`erase_covers: {{{erasing}: {json.dumps(texts, ensure_ascii=False)}}}`"
         )
         related = [("erased here", Place("entity", erasing).key("erase"))]
-        found.add("missing-key", losses[0][1], help, found.here, related)
+        found.add("uncovered-erasure", losses[0][1], help, found.here, related)
 
 
 def _why_opening_rows_stay(name: str, loss: Loss, shared: SharedErasure) -> str | None:

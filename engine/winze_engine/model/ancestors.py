@@ -1,59 +1,131 @@
-"""What a source is made from, if it is a helper table or one of a team's own models."""
+"""Which sources another is made from, through helper tables and a team's own models.
+
+This goes by tables alone. Unlike `joined`, it is not worked out again when a column changes.
+"""
+
+from msgspec import Struct
 
 from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
-from winze_engine.model.handwritten.joined import joined
-from winze_engine.model.locations import owners_of_helper, sources_of_entity
+from winze_engine.model.dependencies import tables_read_by
+from winze_engine.model.handwritten.identities import (
+    dotted_names,
+    generated_table,
+    projects_of,
+    read_by_name,
+)
+from winze_engine.model.locations import (
+    Location,
+    has_location,
+    location_of,
+    owners_of_helper,
+    same_table,
+    sources_of_entity,
+    stored_at,
+)
 from winze_engine.model.metrics.marts import mart
 from winze_engine.model.metrics.rollups import rollup
-from winze_engine.model.pipelines import pipeline
 from winze_engine.model.sources.sources import source_named
-from winze_engine.model.steps.steps import writer_of
-from winze_selectors import Ref, Relation, parse
+from winze_engine.syntax.projects.nodes import Node, Stored
+from winze_selectors import Relation
+
+# One of winze's, or the id of a node in a team's project.
+_Table = Relation | str
 
 
 @query
-def sources_behind(index: Index, source: str) -> list[str]:
-    """Every source whose rows may reach this one that way, however far back."""
-    waiting, found = _behind(index, source), set[Relation]()
+def ancestors_of(index: Index, source: str) -> list[str]:
+    """Not itself, nor any that the model shows to be the same table or to lie behind an entity."""
+    if source_named(index, source).entity:
+        return []
+    waiting: list[_Table] = [Relation.source(source)]
+    found: set[_Table] = set()
     while waiting:
         if (table := waiting.pop()) not in found:
             found.add(table)
-            waiting += _holds_rows_of(index, table)
-    return sorted(table.owner for table in found if table.is_source)
+            waiting += _with_its_rows(index, table)
+    sources = {table.owner for table in found if isinstance(table, Relation) and table.is_source}
+    twins = same_table(index, source.casefold())
+    return sorted(name for name in sources if name.casefold() not in twins)
 
 
-def _holds_rows_of(index: Index, table: Relation) -> list[Relation]:
+@query
+def _with_its_rows(index: Index, table: _Table) -> list[_Table]:
+    """The tables that it is made from, and its other names."""
+    if isinstance(table, str):
+        return _of_node(index, _nodes(index).by_id[table])
     name = table.owner
     if table.is_source:
-        entity = source_named(index, name).entity
-        return [Relation.entity(entity)] if entity else _behind(index, name)
-    if table.role == "mart":
-        if grouped := rollup(index, name):
-            return [Relation.mart(grouped.of)]
-        flattened = mart(index, name)
-        return list(map(Relation.entity, flattened.entities_read if flattened else ()))
-    built, writer = pipeline(index, name), writer_of(index, name)
-    reads = built.reads if built else tuple(writer.inputs.values()) if writer else ()
-    return [*reads, *map(Relation.source, sources_of_entity(index, name))]
-
-
-def _behind(index: Index, source: str) -> list[Relation]:
-    owners = owners_of_helper(index, source_named(index, source))
-    return [*map(Relation.entity, owners), *_read_by_their_models(index, source)]
-
-
-def _read_by_their_models(index: Index, source: str) -> list[Relation]:
-    """The nearest of winze's tables above it, in the team's projects."""
-    projects, start = joined(index), Relation.source(source).selector
-    if projects is None or start not in projects.tables:
+        return _of_source(index, table)
+    if table.role == "calendar":
         return []
-    waiting, seen, nearest = [start], {start}, []
-    while waiting:
-        for selector in set(projects.tables[waiting.pop()].may_read) - seen:
-            seen.add(selector)
-            if not projects.tables[selector].own:
-                waiting.append(selector)
-            elif isinstance(ref := parse(selector), Ref) and (table := Relation.of(ref)):
-                nearest.append(table)
-    return nearest
+    if table.role != "mart":
+        return [*tables_read_by(index, name), *map(Relation.source, sources_of_entity(index, name))]
+    if grouped := rollup(index, name):
+        return [Relation.mart(grouped.of)]
+    flattened = mart(index, name)
+    return list(map(Relation.entity, flattened.entities_read if flattened else ()))
+
+
+def _of_source(index: Index, source: Relation) -> list[_Table]:
+    declared = source_named(index, source.owner)
+    if declared.entity:
+        return [Relation.entity(declared.entity)]
+    if has_location(index, source):
+        location = location_of(index, source)
+        return _stored_at(index, Stored.of(location.database, location.schema, location.table))
+    owners = map(Relation.entity, owners_of_helper(index, declared))
+    return [*owners, *_named(index).get(source, ())]
+
+
+def _of_node(index: Index, node: Node) -> list[_Table]:
+    if node.is_generated and (own := generated_table(index, node)):
+        return list(own)
+    known = _nodes(index).by_id
+    places = [node.stored] if node.stored else []
+    if node.sql and not node.is_generated:
+        places += (Stored(None, *name) for name in sorted(dotted_names(node.sql)))
+    if node.ref.target == "sqlmesh":
+        # Its ids are places, which may be those of tables that winze builds.
+        split = (parent.partition(".") for parent in node.parents)
+        places += (Stored(None, schema, table) for schema, _, table in split)
+    return [
+        *(parent for parent in node.parents if parent in known),
+        *(table for place in places for table in _stored_at(index, place)),
+        *_named(index).get(node.id, ()),
+    ]
+
+
+def _stored_at(index: Index, place: Stored) -> list[_Table]:
+    nodes = _nodes(index).by_table.get(place.table, ())
+    return [
+        *stored_at(index, Location(place.database, place.schema, place.table)),
+        *(node.id for node in nodes if node.stored and node.stored.may_be(place)),
+    ]
+
+
+class _Nodes(Struct, frozen=True):
+    by_id: dict[str, Node] = {}
+    by_table: dict[str, list[Node]] = {}
+
+
+@query
+def _nodes(index: Index) -> _Nodes:
+    nodes = _Nodes()
+    for project in projects_of(index).read:
+        nodes.by_id.update(project.nodes)
+    for node in nodes.by_id.values():
+        if node.stored:
+            nodes.by_table.setdefault(node.stored.table, []).append(node)
+    return nodes
+
+
+@query
+def _named(index: Index) -> dict[_Table, list[_Table]]:
+    """For a source, the node that it names with `ref` or `source`. For a node, those sources."""
+    named: dict[_Table, list[_Table]] = {}
+    for project in projects_of(index).read:
+        for id, source in read_by_name(index, project):
+            named.setdefault(source, []).append(id)
+            named.setdefault(id, []).append(source)
+    return named

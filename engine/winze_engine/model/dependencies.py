@@ -20,10 +20,14 @@ def built_before(index: Index, name: str) -> list[str]:
 
 def published_before(index: Index, name: str) -> list[str]:
     """Those that it reads as they are published: as a source, as rates or as a step's input."""
-    built, writer = pipeline(index, name), writer_of(index, name)
-    reads = built.reads if built else tuple(writer.inputs.values()) if writer else ()
-    behind = (behind_source(index, read) for read in reads)
+    behind = (behind_source(index, read) for read in tables_read_by(index, name))
     return sorted({read.owner for read in behind if not read.is_source})
+
+
+def tables_read_by(index: Index, name: str) -> tuple[Relation, ...]:
+    """An entity's sources and rates, or the inputs of the step that writes it."""
+    built, writer = pipeline(index, name), writer_of(index, name)
+    return built.reads if built else tuple(writer.inputs.values()) if writer else ()
 
 
 def behind_source(index: Index, relation: Relation) -> Relation:

@@ -112,15 +112,12 @@ def same_table(index: Index, source: str) -> set[str]:
 
 
 def owners_of_helper(index: Index, declared: Source) -> list[str]:
-    """The entities whose staged table or reject table that source is."""
-    match declared.origin:
-        case InTable():
-            stored = stored_at(index, location_of(index, Relation.source(declared.name)))
-            return [relation.owner for relation in stored if relation.is_helper]
-        case TheirModel(parts):
-            stems = {parts[-1].removesuffix(SUFFIXES[role]) for role in _BESIDE} - {parts[-1]}
-            return [stem for stem in stems if index.linked("relation", stem.casefold())]
-    return []
+    """The entities whose staged table or reject table that source names with `ref`."""
+    if not isinstance(declared.origin, TheirModel):
+        return []
+    name = declared.origin.parts[-1]
+    stems = {name.removesuffix(SUFFIXES[role]) for role in _BESIDE} - {name}
+    return [stem for stem in stems if index.linked("relation", stem.casefold())]
 
 
 def sources_of_entity(index: Index, name: str) -> list[str]:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from winze_engine.diagnostics import Place
 from winze_engine.incremental.index import Index
 from winze_engine.incremental.memo import query
-from winze_engine.model.ancestors import sources_behind
+from winze_engine.model.ancestors import ancestors_of
 from winze_engine.model.archives import archive_of
 from winze_engine.model.dependencies import (
     behind_source,
@@ -129,7 +129,7 @@ def _mapped(index: Index, reader: Mapping, passed_on: _PassedOn) -> Iterator[Los
             for one in erasing.erase:
                 fields = tuple(field_of(reader, theirs.fields.get(c)) for c in one.columns)
                 yield Loss(erasing.name, one, fields, None if is_twin else archive)
-    yield from _from_behind(index, source.name)
+    yield from (loss for loss in _of_ancestors(index, source.name) if loss.erasing not in reaching)
     applied = kept.erasing_origin.erase if kept and kept.erasing_origin else ()
     origin = entity(index, source.entity) if source.entity else None
     for loss in passed_on.get(source.entity or "", ()):
@@ -149,13 +149,13 @@ def _untraced(index: Index, read: Relation, passed_on: _PassedOn) -> list[Loss]:
     if not (behind := behind_source(index, read)).is_source:
         conditions += [(loss.erasing, loss.condition) for loss in passed_on.get(behind.owner, ())]
     losses = [_without_fields(name, one) for name, one in conditions]
-    return [*losses, *_from_behind(index, read.owner)] if read.is_source else losses
+    return [*losses, *_of_ancestors(index, read.owner)] if read.is_source else losses
 
 
-def _from_behind(index: Index, source: str) -> Iterator[Loss]:
+def _of_ancestors(index: Index, source: str) -> Iterator[Loss]:
     """Of a source that is a helper table or a team's own model, and so holds others' rows."""
-    for behind in sources_behind(index, source):
-        for erasing, _ in _erasers_of_table(index, behind):
+    for ancestor in ancestors_of(index, source):
+        for erasing, _ in _erasers_of_table(index, ancestor):
             yield from (_without_fields(erasing.name, one) for one in erasing.erase)
 
 

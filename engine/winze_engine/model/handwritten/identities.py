@@ -74,7 +74,7 @@ def identities(index: Index) -> Identities:
     selectors: dict[str, tuple[str, ...]] = {}
     helpers: set[str] = set()
     for project in projects_of(index).read:
-        for id, relation in _read_by_name(index, project):
+        for id, relation in read_by_name(index, project):
             relations.setdefault(id, []).append(relation)
         first_readers = {reader: same[0] for same in relations.values() for reader in same}
         for node in project.nodes.values():
@@ -83,7 +83,7 @@ def identities(index: Index) -> Identities:
                 first = first_readers.get(Relation.source(node.name.partition(".")[2]))
                 relations[node.id] = [first] if first else []
             elif node.is_generated:
-                relations[node.id] = _generated_table(index, node)
+                relations[node.id] = generated_table(index, node)
             elif node.stored and (stored := own_tables_at(node.stored)):
                 relations.setdefault(node.id, []).extend(stored)
             elif (end := _generated_end(index, node)) is not None:
@@ -99,7 +99,7 @@ def identities(index: Index) -> Identities:
     return Identities(selectors, frozenset(helpers), tables)
 
 
-def _read_by_name(index: Index, project: Project) -> Iterator[tuple[str, Relation]]:
+def read_by_name(index: Index, project: Project) -> Iterator[tuple[str, Relation]]:
     """The nodes that a source names with `ref` or `source`."""
     origins = [(name, source_named(index, name).origin) for name in index.names("source")]
     wanted = [
@@ -125,7 +125,7 @@ def _is_meant(node: Node, origin: TheirModel) -> bool:
     return not origin.parts[1:] or origin.parts[-2].casefold() == node.ref.schema
 
 
-def _generated_table(index: Index, node: Node) -> list[Relation]:
+def generated_table(index: Index, node: Node) -> list[Relation]:
     """winze writes each model into the folder of its layer."""
     layer = node.file.rpartition("/")[0].rpartition("/")[2]
     ref = Ref("warehouse", layer, node.name)
