@@ -459,9 +459,30 @@ def test_so_is_one_whose_column_was_not_mapped_before(runner, declared):
 
 
 @on("dbt-postgres", "sqlmesh-postgres")
-def test_a_column_may_be_named_like_a_blank_in_winzes_sql(runner):
-    odd = ["'_winze_name'", "src._winze_column", "src._winze_stored"]
-    runner.warehouse.load("src", ["id", "n", *odd], [("a", "bad", "1", "2", "3")])
-    runner.deploy(thing(INCREMENTAL, QUARANTINE, declared=""))
+def test_a_column_may_be_named_like_a_blank_or_like_two_that_are_redacted(runner):
+    odd = ["'_winze_name'", "src._winze_column", "src._winze_stored", "a,b"]
+    runner.warehouse.load("src", ["id", "n", *odd], [("a", "bad", "1", "2", "3", "4")])
+    redacting = "quarantine: {retention: 90d, redact: [$.a, $.b]}"
+    runner.deploy(thing(INCREMENTAL, redacting, declared=""))
     [(raw,)] = runner.warehouse.rows("SELECT raw FROM silver.thing__reject")
-    assert [raw[name] for name in odd] == ["1", "2", "3"]
+    assert [raw[name] for name in odd] == ["1", "2", "3", "4"]
+
+
+@on("dbt-trino")
+def test_a_column_whose_name_would_end_a_stage_stops_the_run(runner):
+    runner.warehouse.load("src", ["id", "n", "price (\n)"], [("a", "1", "2")])
+    with pytest.raises(Stopped, match="a line of its name starts with"):
+        runner.deploy(thing(INCREMENTAL, declared=""))
+
+
+@on("dbt-duckdb")
+def test_a_description_that_is_taken_out_leaves_no_comment(runner):
+    runner.warehouse.load("src", ["id", "n"], [("a", "1")])
+    persisting = "config: {dbt: {persist_docs: {columns: true}}}"
+    comments = (
+        "SELECT comment FROM duckdb_columns() WHERE table_name = 'thing' AND comment LIKE 'Old%'"
+    )
+    for described, expected in ((", description: Old.", [("Old.",)]), ("", [])):
+        fields = f"n: {{type: int{described}}}"
+        runner.deploy(thing(INCREMENTAL, persisting, fields=fields, declared=""))
+        assert runner.warehouse.rows(comments) == expected

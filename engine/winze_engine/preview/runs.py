@@ -1,5 +1,6 @@
 """One of a test's runs, with the archives and ledgers that the runs before it have left."""
 
+import json
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -54,7 +55,7 @@ class RunWriter(ScriptWriter):
         if not (entity := behind_source(self.index, source)).is_source:
             table = self._lowered.get(entity) or self._lower(entity)
             names = tuple(column.name for column in table.columns)
-        kept = (name for name in names if f",{name.lower()}," not in skipped)
+        kept = (name for name in names if name.lower() not in json.loads(skipped))
         return ", ".join(self._for_column(name, template) for name in kept)
 
     def _for_column(self, name: str, template: str) -> str:

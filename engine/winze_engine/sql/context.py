@@ -56,7 +56,7 @@ class Context(ABC):
         """A part of a query that only a run can know: see `keeping/slots.py`."""
 
     def each_column(self, source: Relation, skipped: str, template: str) -> str:
-        """The slot of that name. Commas enclose each of the `skipped`."""
+        """The slot of that name. `skipped` is a JSON list."""
         return self.slot("each_column", "''", Sql(self.ref(source)), skipped, Sql(template))
 
     def max_table_bytes(self, schema: str) -> int | None:

@@ -3,6 +3,7 @@
 Each has a default that makes the query right for a first run.
 """
 
+import json
 from collections.abc import Collection, Mapping
 
 from winze_engine.model.values.types import INT, STRING
@@ -39,8 +40,7 @@ def rejects(name: str, default: str, context: Context) -> str:
 
 def each_column(source: Relation, skipped: Collection[str], template: str, context: Context) -> str:
     """The template, for each column that the source has now. `skipped` are in lower case."""
-    enclosed = f",{','.join(sorted(skipped))},"
-    return context.each_column(source, enclosed, template)
+    return context.each_column(source, json.dumps(sorted(skipped)), template)
 
 
 def among(column: str, numbers: Stage, context: Context) -> str:

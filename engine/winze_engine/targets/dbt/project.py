@@ -19,7 +19,7 @@ from winze_engine.sql.context import Sql
 from winze_engine.sql.dialects import Dialect
 from winze_engine.sql.query import Query
 from winze_engine.sql.steps import STRICTNESS
-from winze_engine.sql.tables import Keep, Load, Patch, Table
+from winze_engine.sql.tables import Column, Keep, Load, Patch, Table
 from winze_engine.sql.text.layout import call
 from winze_engine.targets.artifacts import Artifact, Artifacts, runtime_file, sealed
 from winze_engine.targets.dbt.clashes import clashes
@@ -266,19 +266,24 @@ def _is_documented(table: Table) -> bool:
     return bool(table.columns) or not table.relation.is_helper
 
 
-def _model_docs(name: str, table: Table) -> str:
-    """Each column slows every parse, so only a contract has those without a description."""
-    has_contract = (
-        "contract" in table.storage.config.get("dbt", {}) and not table.relation.is_helper
+def _listed_columns(table: Table) -> list[Column]:
+    """Each slows every parse, so one without a description is listed only where dbt needs it."""
+    has_contract = not table.relation.is_helper and "contract" in table.storage.config.get(
+        "dbt", {}
     )
+    # Its table outlives a run, and `persist_docs` clears an old comment only of a listed column.
+    is_patched = isinstance(table.load, Patch) and bool(table.load.inputs)
+    return [column for column in table.columns if column.description or has_contract or is_patched]
+
+
+def _model_docs(name: str, table: Table) -> str:
     columns = [
         {
             "name": column.name,
             "data_type": column.type,
             "description": column.description and without_jinja(column.description),
         }
-        for column in table.columns
-        if column.description or has_contract
+        for column in _listed_columns(table)
     ]
     model = {
         "name": name,

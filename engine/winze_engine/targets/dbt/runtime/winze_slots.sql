@@ -4,7 +4,7 @@
 {% macro winze_slot(kind, default) %}
   {# No materialization of winze's runs a unit test, which is therefore a first run. #}
   {% if kind == 'each_column' and model.resource_type == 'unit_test' %}
-    {% do return(winze_each_column(fromjson(varargs[3]), varargs[1], varargs[2])) %}
+    {% do return(winze_each_column(fromjson(varargs[3]), fromjson(varargs[1]), varargs[2])) %}
   {% endif %}
   {% set head = tojson([kind] + varargs | map('string') | list) %}
   {% do return('\n-- winze: ' ~ head ~ '\n' ~ default ~ '\n-- winze: end\n') %}
@@ -42,9 +42,9 @@
   {% elif kind == 'old_rejects' %}
     {% do return(winze_old_rejects(args[0], winze_beside(this, args[1]))) %}
   {% elif kind == 'each_column' %}
-    {% do return(winze_each_column_of(args[0], args[1], args[2], known)) %}
+    {% do return(winze_each_column_of(args[0], fromjson(args[1]), args[2], known)) %}
   {% elif kind == 'each_opened_column' %}
-    {% do return(winze_each_column_of(known.opened | string, '', args[0], known) if known.opened else none) %}
+    {% do return(winze_each_column_of(known.opened | string, [], args[0], known) if known.opened else none) %}
   {% elif kind == 'among' %}
     {% set is_whole_build = known.get('since', '') is none %}
     {% do return(none if is_whole_build else winze_among_stage(args[0], args[1], so_far)) %}
@@ -52,12 +52,12 @@
   {% do exceptions.raise_compiler_error('winze knows no slot ' ~ kind) %}
 {% endmacro %}
 
-{# The template, for each column whose name is not among the `skipped`, which commas enclose. #}
+{# The template, for each column whose name is not among the `skipped`, in lower case. #}
 {% macro winze_each_column(names, skipped, template, types={}) %}
   {% set items = [] %}
   {# All blanks are found before any is filled in, since a column's name may look like one. #}
   {% set pieces = modules.re.split("(src[.]_winze_stored|src[.]_winze_column|'_winze_name')", template) %}
-  {% for name in names if ',' ~ name | lower ~ ',' not in skipped %}
+  {% for name in names if name | lower not in skipped %}
     {% set stored = 'src.' ~ winze_quoted(name) %}
     {# Trino cannot cast these types to text. #}
     {% set value = 'CAST(' ~ stored ~ ' AS JSON)' if types.get(name) in ('row', 'array', 'map')
@@ -76,6 +76,10 @@
     {% set ctes = model.extra_ctes | selectattr('sql') | map(attribute='sql') | join(',') %}
     {% set no_rows = ('WITH ' ~ ctes if ctes else '') ~ ' SELECT * FROM ' ~ table ~ ' LIMIT 0' %}
     {% set names = run_query(no_rows).column_names %}
+    {# On Trino some stages are stored, and `winze_around_stage` would take this for the end of one. #}
+    {% for name in names if adapter.type() == 'trino' and '\n)' in name %}
+      {{ exceptions.raise_compiler_error('winze cannot read the column ' ~ tojson(name) ~ ' of ' ~ table ~ ', as a line of its name starts with `)`. Rename it in a view.') }}
+    {% endfor %}
     {% do columns.update({table: (names, winze_types_on_trino(names, no_rows))}) %}
   {% endif %}
   {% do return(winze_each_column(columns[table][0], skipped, template, columns[table][1])) %}
@@ -85,7 +89,7 @@
   {% set types = {} %}
   {% if adapter.type() == 'trino' %}
     {% set one_row = '(SELECT 1) AS one LEFT JOIN (' ~ no_rows ~ ') AS src ON TRUE' %}
-    {% set found = run_query('SELECT ' ~ winze_each_column(names, '', 'TYPEOF(src._winze_stored)') ~ ' FROM ' ~ one_row)[0] %}
+    {% set found = run_query('SELECT ' ~ winze_each_column(names, [], 'TYPEOF(src._winze_stored)') ~ ' FROM ' ~ one_row)[0] %}
     {% for name in names %}
       {% do types.update({name: found[loop.index0].partition('(')[0]}) %}
     {% endfor %}

@@ -128,7 +128,7 @@ class Write:
         return next(filter(db.exists, [*used, view]), None)
 
     def slot_each_opened_column(self, evaluator, template):
-        return self.known["opened"] and self.each_column(self.known["opened"], "", template)
+        return self.known["opened"] and self.each_column(self.known["opened"], [], template)
 
     def slot_each_column(self, evaluator, source, skipped, template):
         rows = name = source.sql(self.adapter.dialect)
@@ -138,10 +138,10 @@ class Write:
             rows = query.subquery().sql(self.adapter.dialect)
         elif snapshot and not snapshot.is_symbolic:
             rows = self.db.sql(self.table_of(name))
-        return self.each_column(rows, skipped.name, template)
+        return self.each_column(rows, json.loads(skipped.name), template)
 
     def each_column(self, rows, skipped, template):
-        """The template, for each column that is not among `skipped`, which commas enclose."""
+        """The template, for each column that is not among `skipped`, in lower case."""
         if rows not in self.columns:
             self.columns[rows] = self.readable_columns(rows)
         pieces = _BLANK.split(template.sql(self.model.dialect))
@@ -156,7 +156,7 @@ class Write:
 
         columns = self.columns[rows].items()
         return ", ".join(
-            filled(name, value) for name, value in columns if f",{name.lower()}," not in skipped
+            filled(name, value) for name, value in columns if name.lower() not in skipped
         )
 
     def readable_columns(self, rows):
