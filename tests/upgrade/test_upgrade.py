@@ -269,3 +269,19 @@ def test_what_the_release_loads_after_a_rollback_is_kept(runner):
         runner.deploy(hotel.MODEL)
     assert rooms(runner) == ["r1", "r2"]
     assert runner.warehouse.rows("SELECT COUNT(*) FROM silver.booking__reject") == [(2,)]
+
+
+@on("dbt-duckdb", "sqlmesh-postgres")
+def test_an_old_reject_that_may_have_held_a_number_is_not_read_as_thousands(runner):
+    prices = {"point": "1.234", "comma": "1,5"}
+    load(runner, 1, desk=[booking(ref, 1, "3 nights", price) for ref, price in prices.items()])
+    hotel.deploy_release(runner)
+    load(runner, 2, desk=[booking("here", 1, "3 nights", "2.345")])
+    runner.run()
+    compile_again(runner)
+    hotel.apply(runner)
+    runner.deploy(FIXED.replace("[{to_decimal", '[{parse_number: "1.234,56"}, {to_decimal'))
+    after = contents(runner)
+    read = {ref: row["price"] for ref, row in after["booking"].items()}
+    assert read == {"comma": Decimal("1.50"), "here": Decimal("2345.00")}
+    assert rejected_keys(after["booking__reject"], resolved=False) == {"point"}

@@ -16,6 +16,7 @@ from winze_engine.sql.entities.ingestion import IS_HASH
 from winze_engine.sql.keeping import archive, slots
 from winze_engine.sql.keeping.archive import ROW, RUN
 from winze_engine.sql.query import Query, Select, Stage
+from winze_engine.sql.scalars.archived_rows import FORMAT_1
 from winze_engine.sql.scalars.raw_rows import masked, raw_column, redacted, row_hash
 from winze_engine.sql.tables import Check, Keep, Table
 from winze_engine.sql.text.layout import case, named, nested, select, where
@@ -150,12 +151,10 @@ class Ledger(ABC):
         published = slots.old_rejects(self.entity.name, self.kept_name, NO_LEDGER, context)
         of_format_1 = {"key_values": dialect.cast("key_values", VARIANT), "element": self.no_text}
         carried = [named(of_format_1.get(name, name), name) for name in _COPIED]
+        carried += [named(self.no_text, "archived_as"), named(dialect.string(FORMAT_1), "notes")]
         arms = [
             Select([*_CARRIED, "shown"], self.kept, [f"WHERE kind = {ROW}"]),
-            Select(
-                [*carried, *(named(self.no_text, n) for n in ("archived_as", "notes")), "raw"],
-                f"{published} AS published",
-            ),
+            Select([*carried, "raw"], f"{published} AS published"),
         ]
         stored = Stage("stored", "The rejects that the last run left.", arms)
         values = {name: name for name in [*_CARRIED, "shown"]}

@@ -6,6 +6,8 @@ from winze_engine.sql.scalars.macros import Macro, case
 
 # What a column's text does not show, and a mapping needs to know. Each goes before the name.
 STRUCT, JSON_STRING, INEXACT, NUMBER = "struct:", "string:", "inexact:", "number:"
+# The only note of a reject that format 1 stored, which does not say what types its columns had.
+FORMAT_1 = "format1"
 
 
 @Macro

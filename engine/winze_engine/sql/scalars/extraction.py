@@ -186,9 +186,16 @@ class Extraction:
         """Whether its text is a number's, with a point whatever the source's habits are."""
         return reading.is_number(self.dialect, f"src.{self.dialect.identifier(column)}")
 
+    def may_be_a_number(self, column: str) -> str | None:
+        """Whether its text has a point, and nothing says if that is a number's or a text's."""
+        return None
+
     def _read(self, name: str, path: Path, chain: Chain, is_key: bool = False) -> _Bound:
         if not path.steps:
-            return self._from_column(name, path.column, chain, is_key)
+            value = self._from_column(name, path.column, chain, is_key)
+            if chain.expects_decimal_comma and (is_unclear := self.may_be_a_number(path.column)):
+                return self._failing(name, value, is_unclear)
+            return value
         root, members = _root_of(path)
         if path.is_position:
             return self._positions[root]
@@ -200,6 +207,12 @@ class Extraction:
         if value.depth < len(self._positions) * LEVEL:
             return self._settled(name, value)
         return value
+
+    def _failing(self, name: str, value: _Bound, condition: str) -> _Bound:
+        """Where the condition, which is over `src`, holds."""
+        fails = self._name(f"{self._layers.owner(name)}__unclear", condition, 0).sql
+        sql = case([(f"NOT {fails}", value.sql)])
+        return structs.replace(value, sql=sql, failures=[*value.failures, fails])
 
     def _settled(self, name: str, value: _Bound) -> _Bound:
         """Or its document would be searched again for each element of a list."""

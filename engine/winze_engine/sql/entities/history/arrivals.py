@@ -22,6 +22,7 @@ from winze_engine.sql.entities.history.rows import ArchivedRows
 from winze_engine.sql.keeping import archive, slots
 from winze_engine.sql.keeping.archive import LEFT, RECOVERED, RESOLVED, ROW, RUN
 from winze_engine.sql.query import Query, Select, Stage
+from winze_engine.sql.scalars import archived_rows
 from winze_engine.sql.scalars.raw_rows import redacted
 from winze_engine.sql.tables import Keep, Table
 from winze_engine.sql.text.layout import case, named, nested, select, where
@@ -169,7 +170,7 @@ class Arrivals:
         its_names = dialect.strings(filter(None, (source.name, source.renamed_from)))
         ours = f"source_relation IN ({its_names})"
         arms, text = [], [named(dialect.text("raw", VARIANT), "raw"), "resolved_at"]
-        no_notes = dialect.cast("NULL", STRING)
+        of_format_1 = dialect.string(archived_rows.FORMAT_1)
         for entity in (built.entity for built, _ in self.kept.readers if built.entity.quarantine):
             name = archive.kept_name(entity.name, "rejects")
             kept = slots.rejects(name, _NO_REJECTS, context)
@@ -177,7 +178,7 @@ class Arrivals:
             arms.append(
                 Select([*text, "notes"], f"{kept} AS kept", [where(ours, "archived_as IS NULL")])
             )
-            arms.append(Select([*text, no_notes], f"{table} AS published", [where(ours)]))
+            arms.append(Select([*text, of_format_1], f"{table} AS published", [where(ours)]))
         if not arms:
             return []
         types = dict.fromkeys(

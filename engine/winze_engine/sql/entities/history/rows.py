@@ -104,3 +104,10 @@ class _ArchivedExtraction(Extraction):
     def is_number(self, column: str) -> str:
         has_note = self._rows.has_note(archived_rows.NUMBER, column)
         return self._rows.restore(f"{self._rows.column(column)}_number", has_note)
+
+    def may_be_a_number(self, column: str) -> str:
+        dialect, rows = self.dialect, self._rows
+        is_old = archived_rows.has_note(dialect, "notes", dialect.string(archived_rows.FORMAT_1))
+        has_point = dialect.matches_regex(f"src.{rows.column(column)}", "-?[0-9]+[.][0-9]+")
+        is_old = rows.restore(names.WORKING_PREFIX + "is_format_1", is_old)
+        return f"COALESCE({is_old} AND {has_point}, FALSE)"
