@@ -1,5 +1,6 @@
 """A warehouse that winze 0.1.0 built keeps every row and reject when it is deployed again."""
 
+import json
 import shutil
 from datetime import datetime
 from decimal import Decimal
@@ -280,8 +281,14 @@ def test_an_old_reject_that_may_have_held_a_number_is_not_read_as_thousands(runn
     runner.run()
     compile_again(runner)
     hotel.apply(runner)
-    runner.deploy(FIXED.replace("[{to_decimal", '[{parse_number: "1.234,56"}, {to_decimal'))
+    local = FIXED.replace("[{to_decimal", '[{parse_number: "1.234,56"}, {to_decimal')
+    runner.deploy(local)
     after = contents(runner)
     read = {ref: row["price"] for ref, row in after["booking"].items()}
     assert read == {"comma": Decimal("1.50"), "here": Decimal("2345.00")}
     assert rejected_keys(after["booking__reject"], resolved=False) == {"point"}
+
+    text = dict.fromkeys([*hotel.BOOKING, *hotel.INGESTION], "text")
+    sources = {"sources_version": 1, "sources": {"desk": {"columns": text}}}
+    runner.deploy(f"{local}\n---\n{json.dumps(sources)}")
+    assert contents(runner)["booking"]["point"]["price"] == Decimal("1234.00")

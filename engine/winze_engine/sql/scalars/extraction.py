@@ -187,7 +187,7 @@ class Extraction:
         return reading.is_number(self.dialect, f"src.{self.dialect.identifier(column)}")
 
     def may_be_a_number(self, column: str) -> str | None:
-        """Whether its text has a point, and nothing says if that is a number's or a text's."""
+        """The condition for a text like `1.234` of unknown type. None where types are known."""
         return None
 
     def _read(self, name: str, path: Path, chain: Chain, is_key: bool = False) -> _Bound:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from winze_engine.model import names
 from winze_engine.model.sources.sources import Source
-from winze_engine.model.values.column_types import ColumnType
+from winze_engine.model.values.column_types import ANY, ColumnType
 from winze_engine.model.values.paths import Path
 from winze_engine.model.values.types import STRING
 from winze_engine.sql.context import Context
@@ -105,8 +105,10 @@ class _ArchivedExtraction(Extraction):
         has_note = self._rows.has_note(archived_rows.NUMBER, column)
         return self._rows.restore(f"{self._rows.column(column)}_number", has_note)
 
-    def may_be_a_number(self, column: str) -> str:
+    def may_be_a_number(self, column: str) -> str | None:
         dialect, rows = self.dialect, self._rows
+        if (rows.source.columns or {}).get(column, ANY).family == "text":
+            return None
         is_old = archived_rows.has_note(dialect, "notes", dialect.string(archived_rows.FORMAT_1))
         has_point = dialect.matches_regex(f"src.{rows.column(column)}", "-?[0-9]+[.][0-9]+")
         is_old = rows.restore(names.WORKING_PREFIX + "is_format_1", is_old)
