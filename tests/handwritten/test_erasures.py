@@ -97,6 +97,10 @@ BY_PLACE, BY_NAME = "schema: raw, table: people", "source: [raw, people]"
         {"first_reads": BY_PLACE, "last_reads": BY_NAME},
         {"first_reads": BY_NAME, "last_reads": BY_PLACE},
         {"last_reads": "schema: main, table: m"},
+        {"first_reads": "ref: [winze, other]", "last_reads": "entity: other"},
+        {"first_reads": "entity: other", "last_reads": "ref: other__staged"},
+        {"first_reads": "ref: other__reject", "last_reads": "schema: silver, table: other__reject"},
+        {"first_reads": "schema: silver, table: other__reject", "last_reads": "ref: other__reject"},
     ],
 )
 def test_however_the_sources_name_their_tables(keys):
@@ -136,4 +140,34 @@ def test_a_new_field_does_not_have_the_project_walked_again():
     text = model(COVERS).replace(entity("between", ""), entity("between", "n: {type: int}"))
     engine.update({"model.yaml": text.encode()})
     assert refusals(engine) == []
-    assert "entity" in ran and not ran & {"ancestors_of", "_nodes", "_named", "joined"}
+    text = text.replace(mapping("halfway", "between", ""), mapping("halfway", "between", "n: {from: $.n}"))  # fmt: skip
+    engine.update({"model.yaml": text.encode()})
+    assert refusals(engine) == []
+    assert "entity" in ran and not ran & {"ancestors_of", "_of_ancestors", "_names", "joined"}
+
+
+def test_so_is_one_that_the_erasing_entity_reads_with_ref():
+    text = model(first_reads="ref: [winze, other]")
+    assert refusals(in_dbt(text, manifest("silver.other"))) == REFUSED
+
+
+def test_a_staged_table_has_no_rows_of_a_parent_that_a_rule_names():
+    def generated(name, *parents):
+        needs = {"nodes": [f"model.shop.{parent}" for parent in parents]}
+        path = f"models/silver/{name}.sql"
+        return {"raw_code": f"-- {NOTICE}", "original_file_path": path, "depends_on": needs}
+
+    models = {
+        "first__staged": generated("first__staged"),
+        "other__staged": generated("other__staged", "first__staged"),
+    }
+    for entity_name, expected in (("first", REFUSED), ("other", [])):
+        reader = {"m": f"SELECT id FROM main.{entity_name}__staged"}
+        assert refusals(in_dbt(model(), manifest_of(models | reader))) == expected
+
+
+@pytest.mark.parametrize("last_reads", [f"database: dw, {BY_PLACE}", "ref: m"])
+@pytest.mark.parametrize("database, is_refused", [("dw", True), ("eu", False)])
+def test_a_table_of_that_name_in_another_database_is_another(last_reads, database, is_refused):
+    text = model(first_reads=f"database: {database}, {BY_PLACE}", last_reads=last_reads, also=f"either: {{{BY_PLACE}}}")  # fmt: skip
+    assert refusals(in_dbt(text, manifest("raw.people"))) == (REFUSED if is_refused else [])

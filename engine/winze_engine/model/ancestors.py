@@ -3,6 +3,8 @@
 This goes by tables alone. Unlike `joined`, it is not worked out again when a column changes.
 """
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 
 from winze_engine.incremental.index import Index
@@ -17,15 +19,15 @@ from winze_engine.model.handwritten.identities import (
 from winze_engine.model.locations import (
     Location,
     has_location,
+    helper_named,
     location_of,
-    owners_of_helper,
     same_table,
     sources_of_entity,
     stored_at,
 )
 from winze_engine.model.metrics.marts import mart
 from winze_engine.model.metrics.rollups import rollup
-from winze_engine.model.sources.sources import source_named
+from winze_engine.model.sources.sources import TheirModel, source_named
 from winze_engine.syntax.projects.nodes import Node, Stored
 from winze_selectors import Relation
 
@@ -33,75 +35,113 @@ from winze_selectors import Relation
 _Table = Relation | str
 
 
+class _Links(Struct, frozen=True):
+    """Of one table."""
+
+    # Those whose rows it may hold.
+    tables: list[_Table] = []
+    # The sources that are this table, or one that it reads. They lead no further.
+    sources: list[str] = []
+
+
 @query
 def ancestors_of(index: Index, source: str) -> list[str]:
-    """Not itself, nor any that the model shows to be the same table or to lie behind an entity."""
-    if source_named(index, source).entity:
-        return []
-    waiting: list[_Table] = [Relation.source(source)]
-    found: set[_Table] = set()
+    """The sources that read a table which this one is, or is made from, case-folded.
+
+    Less those whose columns can be followed: its `same_table`, and what is behind an `entity`.
+    """
+    if entity := source_named(index, source).entity:
+        sources = set(_links(index, Relation.entity(entity)).sources)
+    else:
+        sources = _sources_above(index, Relation.source(source))
+    return sorted({name.casefold() for name in sources} - same_table(index, source.casefold()))
+
+
+def _sources_above(index: Index, start: _Table) -> set[str]:
+    waiting, seen, sources = [start], set[_Table](), set[str]()
     while waiting:
-        if (table := waiting.pop()) not in found:
-            found.add(table)
-            waiting += _with_its_rows(index, table)
-    sources = {table.owner for table in found if isinstance(table, Relation) and table.is_source}
-    twins = same_table(index, source.casefold())
-    return sorted(name for name in sources if name.casefold() not in twins)
+        if (table := waiting.pop()) not in seen:
+            seen.add(table)
+            links = _links(index, table)
+            waiting += links.tables
+            sources.update(links.sources)
+    return sources
 
 
 @query
-def _with_its_rows(index: Index, table: _Table) -> list[_Table]:
-    """The tables that it is made from, and its other names."""
+def _links(index: Index, table: _Table) -> _Links:
     if isinstance(table, str):
         return _of_node(index, _nodes(index).by_id[table])
-    name = table.owner
-    if table.is_source:
-        return _of_source(index, table)
-    if table.role == "calendar":
-        return []
-    if table.role != "mart":
-        return [*tables_read_by(index, name), *map(Relation.source, sources_of_entity(index, name))]
-    if grouped := rollup(index, name):
-        return [Relation.mart(grouped.of)]
-    flattened = mart(index, name)
-    return list(map(Relation.entity, flattened.entities_read if flattened else ()))
+    return _of_source(index, table) if table.is_source else _of_built_table(index, table)
 
 
-def _of_source(index: Index, source: Relation) -> list[_Table]:
+def _of_source(index: Index, source: Relation) -> _Links:
     declared = source_named(index, source.owner)
-    if declared.entity:
-        return [Relation.entity(declared.entity)]
     if has_location(index, source):
-        location = location_of(index, source)
-        return _stored_at(index, Stored.of(location.database, location.schema, location.table))
-    owners = map(Relation.entity, owners_of_helper(index, declared))
-    return [*owners, *_named(index).get(source, ())]
+        return _stored_at(index, [_place_of(index, source)])
+    if declared.entity:
+        return _Links([Relation.entity(declared.entity)])
+    nodes = _names(index).nodes_by_source.get(source.owner, ())
+    origin = declared.origin
+    helpers = helper_named(index, origin.parts[-1]) if isinstance(origin, TheirModel) else []
+    return _Links([*helpers, *nodes], sorted(same_table(index, source.owner.casefold())))
 
 
-def _of_node(index: Index, node: Node) -> list[_Table]:
-    if node.is_generated and (own := generated_table(index, node)):
-        return list(own)
+def _of_built_table(index: Index, table: Relation) -> _Links:
+    name = table.owner
+    made_from: list[_Table] = []
+    sources = [
+        *_stored_at(index, [_place_of(index, table)]).sources,
+        *_names(index).sources_by_ref.get(table.name.casefold(), ()),
+    ]
+    if table.role == "mart":
+        if grouped := rollup(index, name):
+            made_from.append(Relation.mart(grouped.of))
+        elif flattened := mart(index, name):
+            made_from += map(Relation.entity, flattened.entities_read)
+    elif table.role != "calendar":
+        made_from += tables_read_by(index, name)
+        sources += sources_of_entity(index, name)
+    return _Links(made_from, sources)
+
+
+def _of_node(index: Index, node: Node) -> _Links:
+    if node.is_generated and (
+        own := generated_table(index, node) or helper_named(index, node.name)
+    ):
+        return _Links(list(own))
     known = _nodes(index).by_id
-    places = [node.stored] if node.stored else []
-    if node.sql and not node.is_generated:
-        places += (Stored(None, *name) for name in sorted(dotted_names(node.sql)))
+    parents = [known[id] for id in node.parents if id in known]
+    named = set(dotted_names(node.sql)) if node.sql and not node.is_generated else set()
     if node.ref.target == "sqlmesh":
         # Its ids are places, which may be those of tables that winze builds.
-        split = (parent.partition(".") for parent in node.parents)
-        places += (Stored(None, schema, table) for schema, _, table in split)
-    return [
-        *(parent for parent in node.parents if parent in known),
-        *(table for place in places for table in _stored_at(index, place)),
-        *_named(index).get(node.id, ()),
-    ]
+        named |= {id.partition(".")[::2] for id in node.parents}
+    # A parent has its database too, which tells it from others of that name.
+    named -= {(parent.stored.schema, parent.stored.table) for parent in parents if parent.stored}
+    places = [Stored(None, schema, table) for schema, table in sorted(named)]
+    there = _stored_at(index, [node.stored, *places] if node.stored else places)
+    return _Links(
+        [*(parent.id for parent in parents), *there.tables],
+        [*there.sources, *_names(index).sources_by_node.get(node.id, ())],
+    )
 
 
-def _stored_at(index: Index, place: Stored) -> list[_Table]:
-    nodes = _nodes(index).by_table.get(place.table, ())
-    return [
-        *stored_at(index, Location(place.database, place.schema, place.table)),
-        *(node.id for node in nodes if node.stored and node.stored.may_be(place)),
-    ]
+def _place_of(index: Index, table: Relation) -> Stored:
+    location = location_of(index, table)
+    return Stored.of(location.database, location.schema, location.table)
+
+
+def _stored_at(index: Index, places: Iterable[Stored]) -> _Links:
+    there = _Links()
+    for place in places:
+        for table in stored_at(index, Location(place.database, place.schema, place.table)):
+            if table.is_source:
+                there.sources.append(table.owner)
+            else:
+                there.tables.append(table)
+        nodes = _nodes(index).by_table.get(place.table, ())
+        there.tables.extend(node.id for node in nodes if node.stored and node.stored.may_be(place))
+    return there
 
 
 class _Nodes(Struct, frozen=True):
@@ -120,12 +160,23 @@ def _nodes(index: Index) -> _Nodes:
     return nodes
 
 
+class _Names(Struct, frozen=True):
+    """What the sources name with `ref` or `source`."""
+
+    nodes_by_source: dict[str, list[str]] = {}
+    sources_by_node: dict[str, list[str]] = {}
+    # By the model's name, which needs no project.
+    sources_by_ref: dict[str, list[str]] = {}
+
+
 @query
-def _named(index: Index) -> dict[_Table, list[_Table]]:
-    """For a source, the node that it names with `ref` or `source`. For a node, those sources."""
-    named: dict[_Table, list[_Table]] = {}
+def _names(index: Index) -> _Names:
+    names = _Names()
     for project in projects_of(index).read:
         for id, source in read_by_name(index, project):
-            named.setdefault(source, []).append(id)
-            named.setdefault(id, []).append(source)
-    return named
+            names.nodes_by_source.setdefault(source.owner, []).append(id)
+            names.sources_by_node.setdefault(id, []).append(source.owner)
+    for _, name in index.linked("refs", ""):
+        if isinstance(origin := source_named(index, name).origin, TheirModel):
+            names.sources_by_ref.setdefault(origin.parts[-1].casefold(), []).append(name)
+    return names

@@ -111,13 +111,14 @@ def same_table(index: Index, source: str) -> set[str]:
     return {source, *(twin.casefold() for twin in twins)}
 
 
-def owners_of_helper(index: Index, declared: Source) -> list[str]:
-    """The entities whose staged table or reject table that source names with `ref`."""
-    if not isinstance(declared.origin, TheirModel):
-        return []
-    name = declared.origin.parts[-1]
-    stems = {name.removesuffix(SUFFIXES[role]) for role in _BESIDE} - {name}
-    return [stem for stem in stems if index.linked("relation", stem.casefold())]
+def helper_named(index: Index, name: str) -> list[Relation]:
+    """The staged table or reject table that a tool calls so, if there is one."""
+    owners = {role: name.removesuffix(SUFFIXES[role]) for role in _BESIDE}
+    return [
+        Relation.helper(owner, role)
+        for role, owner in owners.items()
+        if owner != name and index.linked("relation", owner.casefold())
+    ]
 
 
 def sources_of_entity(index: Index, name: str) -> list[str]:

@@ -144,19 +144,26 @@ def _mapped(index: Index, reader: Mapping, passed_on: _PassedOn) -> Iterator[Los
 def _untraced(index: Index, read: Relation, passed_on: _PassedOn) -> list[Loss]:
     """Of a step's input or a table of rates, whose columns cannot be followed."""
     sources = [read.owner] if read.is_source else sources_of_entity(index, read.owner)
-    erasers = (erasing for source in sources for erasing, _ in _erasers_of_table(index, source))
-    conditions = [(erasing.name, one) for erasing in erasers for one in erasing.erase]
+    twins = sorted(twin for source in sources for twin in same_table(index, source.casefold()))
+    losses = [loss for twin in twins for loss in _erased_from(index, twin)]
     if not (behind := behind_source(index, read)).is_source:
-        conditions += [(loss.erasing, loss.condition) for loss in passed_on.get(behind.owner, ())]
-    losses = [_without_fields(name, one) for name, one in conditions]
+        above = passed_on.get(behind.owner, ())
+        losses += (_without_fields(loss.erasing, loss.condition) for loss in above)
     return [*losses, *_of_ancestors(index, read.owner)] if read.is_source else losses
 
 
-def _of_ancestors(index: Index, source: str) -> Iterator[Loss]:
+@query
+def _of_ancestors(index: Index, source: str) -> list[Loss]:
     """Of a source that is a helper table or a team's own model, and so holds others' rows."""
-    for ancestor in ancestors_of(index, source):
-        for erasing, _ in _erasers_of_table(index, ancestor):
-            yield from (_without_fields(erasing.name, one) for one in erasing.erase)
+    ancestors = ancestors_of(index, source)
+    return list(dict.fromkeys(loss for one in ancestors for loss in _erased_from(index, one)))
+
+
+@query
+def _erased_from(index: Index, source: str) -> list[Loss]:
+    """Apart, so that an edit to one of its mappings does not reach all that is below it."""
+    erasers = (erasing for erasing, _ in _erasing_readers(index, source))
+    return [_without_fields(erasing.name, one) for erasing in erasers for one in erasing.erase]
 
 
 def _without_fields(erasing: str, condition: Expression) -> Loss:
@@ -166,7 +173,12 @@ def _without_fields(erasing: str, condition: Expression) -> Loss:
 def _erasers_of_table(index: Index, source: str) -> Iterator[tuple[Entity, Mapping]]:
     """Through this source, or another of the same table."""
     for twin in sorted(same_table(index, source.casefold())):
-        for theirs in mapping.linked(index, "readers", twin):
-            erasing = entity(index, theirs.entity)
-            if erasing and erasing.is_incremental and erasing.erase and theirs.is_whole:
-                yield erasing, theirs
+        yield from _erasing_readers(index, twin)
+
+
+def _erasing_readers(index: Index, source: str) -> Iterator[tuple[Entity, Mapping]]:
+    """Its name is case-folded."""
+    for theirs in mapping.linked(index, "readers", source):
+        erasing = entity(index, theirs.entity)
+        if erasing and erasing.is_incremental and erasing.erase and theirs.is_whole:
+            yield erasing, theirs
