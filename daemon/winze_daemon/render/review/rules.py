@@ -58,6 +58,7 @@ CODES = {
     "unmapped-field": "A mapping leaves out a key field or a required field.",
     "unmapped-entity": "A warning, shown once there are no errors: no mapping feeds the entity.",
     "not-built": "Something reads an entity that no mapping feeds.",
+    "uncovered-erasure": "An incremental entity would keep rows that another erases.",
     "duplicate-source": "Two mappings feed one entity from one source.",
     "unknown-recipe": "The field's canonical field has no such recipe.",
     "recipe-inputs": "The paths given are not the inputs of the recipe or macro.",
