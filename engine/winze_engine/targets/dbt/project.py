@@ -273,7 +273,9 @@ def _listed_columns(table: Table) -> list[Column]:
     )
     # Its table outlives a run, and `persist_docs` clears an old comment only of a listed column.
     is_patched = isinstance(table.load, Patch) and bool(table.load.inputs)
-    return [column for column in table.columns if column.description or has_contract or is_patched]
+    if has_contract or is_patched:
+        return list(table.columns)
+    return [column for column in table.columns if column.description is not None]
 
 
 def _model_docs(name: str, table: Table) -> str:
