@@ -55,7 +55,8 @@ class RunWriter(ScriptWriter):
         if not (entity := behind_source(self.index, source)).is_source:
             table = self._lowered.get(entity) or self._lower(entity)
             names = tuple(column.name for column in table.columns)
-        kept = (name for name in names if name.lower() not in json.loads(skipped))
+        left_out = json.loads(skipped)
+        kept = (name for name in names if name.lower() not in left_out)
         return ", ".join(self._for_column(name, template) for name in kept)
 
     def _for_column(self, name: str, template: str) -> str:

@@ -268,12 +268,10 @@ def _is_documented(table: Table) -> bool:
 
 def _listed_columns(table: Table) -> list[Column]:
     """Each slows every parse, so one without a description is listed only where dbt needs it."""
-    has_contract = not table.relation.is_helper and "contract" in table.storage.config.get(
-        "dbt", {}
-    )
+    config = {} if table.relation.is_helper else table.storage.config.get("dbt", {})
     # Its table outlives a run, and `persist_docs` clears an old comment only of a listed column.
     is_patched = isinstance(table.load, Patch) and bool(table.load.inputs)
-    if has_contract or is_patched:
+    if "contract" in config or is_patched:
         return list(table.columns)
     return [column for column in table.columns if column.description is not None]
 
