@@ -51,14 +51,14 @@ def _detach(log: Path) -> None:
 
 def _serve(listening: Listening | None, idle_seconds: float) -> None:
     build = build_hash()  # Before the code is loaded, so that no upgrade falls in between.
+    # Loading makes millions of objects that stay, and the default collects after every 700.
+    gc.set_threshold(100_000, 20, 20)
     # Imported only now, so that a daemon that loses the race for the socket costs little.
     import anyio
 
     from winze_daemon.server import Server
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    # Loading makes millions of objects that stay, and the default collects after every 700.
-    gc.set_threshold(100_000, 20, 20)
     if listening:
         anyio.run(lambda: Server(build).serve_socket(listening, idle_seconds))
     else:

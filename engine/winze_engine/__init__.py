@@ -14,6 +14,7 @@ from winze_engine.engine import Engine
 from winze_engine.merge.three_way import Merged, merge_file
 from winze_engine.model.asking.asked import Asked
 from winze_engine.plan.differences import CLASSES
+from winze_engine.sharing import Shares, sharing
 from winze_engine.syntax.documents import (
     SETTINGS_FILE,
     Unreadable,
@@ -56,6 +57,7 @@ __all__ = [
     "Refused",
     "Rejected",
     "Settings",
+    "Shares",
     "Unreadable",
     "cancellable",
     "checkpoint",
@@ -72,6 +74,7 @@ __all__ = [
     "names_in",
     "ownership",
     "read_settings",
+    "sharing",
     "with_checkpoints",
     "with_pauses",
 ]

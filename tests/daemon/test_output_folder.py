@@ -1,4 +1,5 @@
 import errno
+import os
 import shutil
 from pathlib import Path
 
@@ -177,7 +178,7 @@ def test_a_full_disk_tears_no_file(compile, cold, model, out, monkeypatch):
     before = snapshot(out)
     save(model / "apple.yaml", spec("apple", "other"))
     with monkeypatch.context() as patch, pytest.raises(OSError, match="apple"):
-        patch.setattr(Path, "replace", full)
+        patch.setattr(os, "replace", full)
         compile()
     assert snapshot(out) == before
     compile()

@@ -24,8 +24,11 @@ def read_file(location: str, *, follow_links: bool, most: int = MAX_FILE_BYTES) 
             raise OSError(errno.EINVAL, "not a regular file", location)
         if found.st_size > most:
             raise OSError(errno.EFBIG, os.strerror(errno.EFBIG), location)
-        with open(descriptor, "rb", buffering=0, closefd=False) as file:
-            return file.readall()
+        data = b""
+        # A file object would make as many system calls again.
+        while more := os.read(descriptor, found.st_size + 1):
+            data += more
+        return data
     finally:
         os.close(descriptor)
 

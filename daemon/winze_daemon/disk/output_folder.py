@@ -53,8 +53,18 @@ class OutputFolder:
 
     def host(self) -> Host:
         """What the team has there, and above it. Ask before each build."""
-        self._unsettled |= self._changes()
+        self.settle()
         return Host(self._own_names.project(), self._outer.project())
+
+    def settle(self) -> None:
+        """Our own writes are changes too. What this tells from the others, no build looks at."""
+        changed, build = self._changes(), self._build
+        self._unsettled |= changed  # First, since the comparison may be cancelled.
+        if build:
+            ours = {path for path in changed if self._agrees(build, path)}
+            self._unsettled = self._unsettled - ours
+            sealed = (p for p in ours if p in build.artifacts and not build.artifacts[p].users)
+            self._own_names.unread.difference_update(sealed)
 
     def compare(self, build: Build, selection: Set[str] | None, progress: Progress) -> Compiled:
         """What `update` would do. A checkout may have given the files other line ends."""
@@ -86,12 +96,7 @@ class OutputFolder:
             for done, path in enumerate(writes):
                 progress("writing", done, len(writes))
                 self._write(path, build.artifacts[path].content.encode())
-            # Our own writes are changes too. Settle them now, not in the next edit's time.
             self._unsettled = self._unsettled - paths
-            self._settle(build, self._changes())
-            self._own_names.unread.difference_update(
-                p for p in writes if not (build.artifacts[p].users or p in self._unsettled)
-            )
         return _compiled(build, selection, writes, removals)
 
     def close(self) -> None:
@@ -102,12 +107,6 @@ class OutputFolder:
         changed = self._tree.changes()
         self._own_names.note(changed)
         return changed
-
-    def _settle(self, build: Build, changed: set[str]) -> None:
-        self._unsettled |= changed  # First, since the comparison may be cancelled.
-        self._unsettled = {
-            path for path in self._unsettled if not (path in changed and self._agrees(build, path))
-        }
 
     def _check_fits(self, build: Build) -> None:
         self._check_hides_nothing(build)
@@ -190,8 +189,9 @@ class OutputFolder:
 
     def _agrees(self, build: Build, path: str) -> bool:
         checkpoint()
-        artifact = build.artifacts.get(path)
-        return self._read(path) == (artifact.content.encode() if artifact else None)
+        if artifact := build.artifacts.get(path):
+            return self._read(path) == artifact.content.encode()
+        return path not in self._tree.files
 
     def _read(self, path: str) -> bytes | None:
         try:
@@ -211,7 +211,7 @@ class OutputFolder:
                 Path(location).parent.mkdir(parents=True, exist_ok=True)
                 Path(temporary).unlink(missing_ok=True)
                 create_file(temporary, data)
-            Path(temporary).replace(location)
+            os.replace(temporary, location)  # noqa: PTH105
         except OSError as error:
             with suppress(OSError):
                 Path(temporary).unlink()

@@ -1,6 +1,7 @@
 """A workspace on a thread of its own, and the clients that wait for it to change."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,11 +14,15 @@ from winze_daemon.disk.committed_folders import History
 from winze_daemon.disk.watcher import Watcher
 from winze_daemon.errors import as_rpc_errors
 from winze_daemon.rpc.job import GaveWay, Job
+from winze_daemon.workspace.second_core import with_a_second_core
 from winze_daemon.workspace.turns import Task, Turn, Turns
 from winze_daemon.workspace.workspace import Workspace
-from winze_engine import cancellable
+from winze_engine import cancellable, sharing
 
 Work = Callable[[Workspace], object]
+
+# Time for a command that compiled to ask its last question first.
+_SETTLE_AFTER_SECONDS = 0.1
 
 log = logging.getLogger(__name__)
 
@@ -97,13 +102,20 @@ class OpenModel:
         workspace.job, workspace.turn = job, turn
         try:
             with as_rpc_errors(), cancellable(job.checkpoint, at_milestone, at_pause):
-                with suppress(MemoryError):
+                with suppress(MemoryError), sharing(with_a_second_core):
                     return work(workspace)
                 # It may have stopped anywhere, and the other models need the room.
                 workspace.forget()
                 raise MemoryError
         finally:
             workspace.job, workspace.turn = paused
+            if workspace.has_written:
+                workspace.has_written = False
+                threading.Timer(_SETTLE_AFTER_SECONDS, self._settle).start()
+
+    def _settle(self) -> None:
+        with suppress(RuntimeError):  # Closed since.
+            self.submit(Workspace.settle, self)
 
     def _wake(self) -> None:
         if not self._is_woken:

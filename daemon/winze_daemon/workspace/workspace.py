@@ -44,6 +44,7 @@ class Workspace:
         # What the last plans compared with.
         self._committed = CommittedModel(self._engine)
         self._other: Workspace | None = None
+        self.has_written = False
         self._saves = 0
         self._was_loaded = False
 
@@ -123,8 +124,16 @@ class Workspace:
         output = self._output(out)
         build, selection = self._build(params, {}, output.host())
         self.turn.keep()
-        act = output.compare if only_compare else output.update
-        return act(build, selection, self.job.progress)
+        if only_compare:
+            return output.compare(build, selection, self.job.progress)
+        compiled = output.update(build, selection, self.job.progress)
+        self.has_written |= bool(compiled.written)
+        return compiled
+
+    def settle(self) -> None:
+        """Read back what was written, which would otherwise be done in the next edit's time."""
+        for output in self._outputs.values():
+            output.settle()
 
     def close(self) -> None:
         self._folder.close()

@@ -14,6 +14,7 @@ from winze_engine.cancelling import milestone
 from winze_engine.incremental.bags import Bag, toggle
 from winze_engine.incremental.memo import Family, Input, Memo
 from winze_engine.incremental.size import Size
+from winze_engine.sharing import shared_out
 from winze_engine.syntax.declarations import Declaration, Link
 from winze_engine.syntax.documents import ParsedFile, Unreadable, parse_file
 
@@ -22,6 +23,11 @@ Key = tuple[str, str]
 V = TypeVar("V")
 
 _NOTHING = ParsedFile()
+
+
+def name_in(key: Key) -> str:
+    """By this, an entity sorts next to its mappings."""
+    return key[1]
 
 
 class Site(Struct, frozen=True, gc=False):
@@ -120,15 +126,16 @@ class Index(Memo):
 
     def load(self, progress: Callable[[int, int], None] | None = None) -> None:
         paths = sorted(self._unparsed)
-        for done, path in enumerate(paths, 1):
-            milestone()
-            if self._size.refusal():
-                break
-            parsed = self._parsed[path] = self._parse(path)
-            self._size.note_parsed(path, parsed or _NOTHING)
-            self._unparsed.remove(path)
-            if progress:
-                progress(done, len(paths))
+        with shared_out(paths, self._parse) as shares:
+            for done, (path, known) in enumerate(shares, 1):
+                milestone()
+                if self._size.refusal():
+                    break
+                parsed = self._parsed[path] = known or self._parse(path)
+                self._size.note_parsed(path, parsed or _NOTHING)
+                self._unparsed.remove(path)
+                if progress:
+                    progress(done, len(paths))
         if refusal := self._size.refusal():
             self._set_aside(refusal)
         else:
@@ -180,7 +187,7 @@ class Index(Memo):
         if changed:
             self._note_change()
         arrivals: dict[Key, list[Site]] = {}
-        for path, parsed in changed.items():
+        for path, parsed in sorted(changed.items()):
             self.faulty_files.discard(path)
             for declaration in self.files.pop(path, _NOTHING).declarations:
                 arrivals.setdefault((declaration.kind, declaration.name), [])

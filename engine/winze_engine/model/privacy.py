@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 
 from winze_engine.incremental.index import Index
-from winze_engine.incremental.memo import query
+from winze_engine.incremental.memo import portable_query
 from winze_engine.model import names
 from winze_engine.model.dependencies import behind_source, is_in_a_cycle
 from winze_engine.model.entities.entities import PRIVATE, entity
@@ -72,7 +72,7 @@ class Privacy:
         return (*own, *self._inherited(source))
 
 
-@query
+@portable_query
 def private_columns(index: Index, name: str) -> frozenset[str]:
     """Those of an entity's table."""
     declared = _classified(index, name)
@@ -82,7 +82,7 @@ def private_columns(index: Index, name: str) -> frozenset[str]:
     return _with_derived(index, name, declared, paths_of, columns_of)
 
 
-@query
+@portable_query
 def private_paths(index: Index, source: str) -> tuple[Path, ...]:
     """What any reader of its table redacts, or reads into a private field.
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from winze_engine.diagnostics import Cause, Invalid, Place, Problem, Severity, noun_of, suggest
 from winze_engine.incremental.index import Index
-from winze_engine.incremental.memo import query
+from winze_engine.incremental.memo import portable_query
 from winze_engine.model.values.types import PLAIN_TYPES, Type, parse_type
 
 T = TypeVar("T")
@@ -73,8 +73,8 @@ class Resolver(Generic[T]):
                 problems += found.problems
             return _Resolved(values[0] if values else None, len(values) > 1, tuple(problems))
 
-        resolve_each.__name__ = kind
-        self._resolved = query(resolve_each)
+        resolve_each.__name__ = resolve_each.__qualname__ = kind
+        self._resolved = portable_query(resolve_each)
 
     def __call__(self, index: Index, name: str) -> T | None:
         """None for a name declared twice too: checks against the wrong one would only mislead."""

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -40,7 +41,7 @@ class Context(ABC):
 
     def __init__(self, index: Index, dialect: Dialect) -> None:
         self.index, self.dialect = index, dialect
-        self.id = dialect.identifier
+        self.id = lru_cache(maxsize=4096)(dialect.identifier)
         self.now = dialect.cast(self.run_time, TIMESTAMP)
 
     @abstractmethod

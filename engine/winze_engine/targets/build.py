@@ -5,7 +5,7 @@ from functools import partial
 
 from winze_engine.checks.trials import trials_of
 from winze_engine.diagnostics import BadRequest, Place, Problem, suggest
-from winze_engine.incremental.index import Index, Key
+from winze_engine.incremental.index import Index, Key, name_in
 from winze_engine.model.dependencies import declaration_of
 from winze_engine.sql.lowering import QUALITY, SELFCHECK
 from winze_engine.targets.artifacts import Artifacts, Compressor
@@ -49,7 +49,7 @@ class Build:
         return trials_of(target.dialect.plain, index, key) or target.refusals(index, key)
 
     def refresh(self) -> None:
-        self._files.refresh()
+        self._files.refresh_shared(name_in)
 
     def changed_since(self, revision: int) -> set[str]:
         """The paths that were added, changed or removed."""

@@ -1,6 +1,7 @@
 """The SQL that users write: one scalar expression that means the same on every database."""
 
 import re
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 
@@ -33,6 +34,8 @@ __all__ = [
 ]
 
 _ORDERING = ("<", "<=", ">", ">=", "between", "greatest", "least")
+
+_NAME = re.compile("(?!(?:null|true|false|not)$)[a-z][a-z0-9_]*")
 
 
 class Expression(Struct, frozen=True, cache_hash=True):
@@ -140,6 +143,9 @@ def _check_fit(given: Type, field_type: Type, giver: str, taker: str) -> None:
 
 @lru_cache(maxsize=4096)
 def _read(text: str, columns: frozenset[str]) -> Node:
+    # What most metrics have, and sqlglot takes longer to load than they all take to check.
+    if text in columns and _NAME.fullmatch(text):
+        return Node("column", text=text)
     from winze_engine.model.expressions.reading import read_expression
 
     return read_expression(text, columns)

@@ -1,6 +1,6 @@
 """A chain of transforms, and its type check."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import takewhile
 
 from msgspec import Struct, structs
@@ -51,7 +51,7 @@ class Call(Struct, frozen=True, cache_hash=True):
     step: MacroStep | None = None
 
 
-class Chain(Struct, frozen=True, cache_hash=True):
+class Chain(Struct, frozen=True, cache_hash=True, dict=True):
     """The calls that turn a value's text into a field of `type`."""
 
     calls: tuple[Call, ...]
@@ -65,11 +65,11 @@ class Chain(Struct, frozen=True, cache_hash=True):
     def keeps_null(self) -> bool:
         return not any(call.name == "coalesce" or call.step for call in self.calls)
 
-    @property
+    @cached_property
     def converts(self) -> bool:
         return any(call.name == "convert" for call in self.calls)
 
-    @property
+    @cached_property
     def parses_a_number(self) -> bool:
         return any(call.name == "parse_number" for call in self.calls)
 
@@ -86,7 +86,7 @@ class Chain(Struct, frozen=True, cache_hash=True):
         calls = takewhile(lambda call: call.name != "parse_number", self.calls)
         return Chain((*calls, Call("to_string")), STRING)
 
-    @property
+    @cached_property
     def expects_decimal_comma(self) -> bool:
         examples = (call.args[0] for call in self.calls if call.name == "parse_number")
         return any(parse_number_format(example).point == "," for example in examples)

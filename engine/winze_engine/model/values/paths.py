@@ -53,8 +53,10 @@ class Path(Struct, frozen=True, gc=False):
     @property
     def element(self) -> "Path | None":
         """The innermost element that it is read from. None if it is the same for all of a row."""
+        if EVERY not in self.steps and POSITION not in self.steps:
+            return None
         ends = [end for end, step in enumerate(self.steps) if step in (EVERY, POSITION)]
-        return Path(self.column, (*self.steps[: ends[-1]], EVERY)) if ends else None
+        return Path(self.column, (*self.steps[: ends[-1]], EVERY))
 
 
 @lru_cache(maxsize=4096)

@@ -16,7 +16,7 @@ _HASH_LENGTH = 10
 
 
 def is_plain(name: str) -> bool:
-    return name not in KEYWORDS and _PLAIN_NAME.fullmatch(name) is not None
+    return name.isascii() and name.isidentifier() and name == name.lower() and name not in KEYWORDS
 
 
 @lru_cache(maxsize=2048)
@@ -28,16 +28,24 @@ def quote_identifier(name: str, quote: str, folds_up: bool) -> str:
     return quote + name.replace(quote, quote * 2) + quote
 
 
+def escaped(text: str, escapes: Mapping[int, str]) -> str:
+    """Most text has nothing to escape, and `translate` is slow to find that out."""
+    for code in escapes:
+        if chr(code) in text:
+            return text.translate(escapes)
+    return text
+
+
 def quote_string(text: str, escapes: Mapping[int, str], character: Callable[[str], str]) -> str:
     """One literal, or several joined where a single one would not arrive intact."""
     if text.isascii() and text.isprintable() and "{" not in text:
-        return f"'{text.translate(escapes)}'"
+        return f"'{escaped(text, escapes)}'"
     pieces: list[str] = []
     for index, run in enumerate(_INVISIBLE.split(text)):
         if index % 2:
             pieces.append(character(run))
         elif run:
-            pieces += (f"'{piece.translate(escapes)}'" for piece in _TEMPLATE_OPENER.split(run))
+            pieces += (f"'{escaped(piece, escapes)}'" for piece in _TEMPLATE_OPENER.split(run))
     return f"({' || '.join(pieces)})" if len(pieces) > 1 else "".join(pieces) or "''"
 
 

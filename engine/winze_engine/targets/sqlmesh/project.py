@@ -19,6 +19,7 @@ from winze_engine.sql.query import Query
 from winze_engine.sql.steps import staged_output
 from winze_engine.sql.tables import Check, Keep, Load, Patch, Table
 from winze_engine.sql.text.layout import call, nested
+from winze_engine.sql.text.quoting import escaped
 from winze_engine.targets.artifacts import Artifact, Artifacts, runtime_file, sealed
 from winze_engine.targets.host import Clash, Host, host_of
 from winze_engine.targets.sqlmesh.host import clashes, has_a_config, models_named
@@ -249,4 +250,4 @@ class SQLMesh(SqlTarget):
     def _text(self, text: str) -> str:
         """A property takes one literal, and SQLMesh reads no template in it."""
         one_line = " ".join(text.splitlines())
-        return f"'{one_line.translate(self.dialect.escapes)}'"
+        return f"'{escaped(one_line, self.dialect.escapes)}'"
