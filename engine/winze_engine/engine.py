@@ -25,7 +25,7 @@ from winze_engine.diagnostics import (
 from winze_engine.drafting import Drafter
 from winze_engine.editing.editor import Editor
 from winze_engine.incremental.fingerprints import DIGEST_BYTES, Fingerprints
-from winze_engine.incremental.index import Index, Key
+from winze_engine.incremental.index import Index, Key, name_in
 from winze_engine.incremental.memo import Family
 from winze_engine.lineage import queries
 from winze_engine.lineage.datasets import Dataset, datasets_of
@@ -185,7 +185,7 @@ class Engine:
     ) -> list[Diagnostic]:
         """With what that target and dialect refuse, which are the model's own by default."""
         try:
-            return self._diagnostics(self._build(target, dialect).refusals.refresh().values())
+            return self._diagnostics(self._build(target, dialect).refusals())
         except BadRequest as error:
             if target or dialect:
                 raise
@@ -268,7 +268,7 @@ class Engine:
         """The files of one entity, step or mart, without compiling the rest of the model."""
         self.index.give("host", None)
         build = self._build(target, dialect)
-        self._refuse_errors(build.refusals.refresh().values())
+        self._refuse_errors(build.refusals())
         return build.own_files(selector)
 
     def export(self) -> Plain:
@@ -384,7 +384,7 @@ class Engine:
         """`host` is the project that the files are for. It holds until the next build."""
         self.index.give("host", host)
         build = self._build(target, dialect)
-        self._refuse_errors(build.refusals.refresh().values())
+        self._refuse_errors(build.refusals())
         build.refresh()
         if problems := build.problems():
             self._refuse_errors([problems])
@@ -419,7 +419,7 @@ class Engine:
             self._limits[dialect.name] = self.index.for_each_declaration(
                 lambda index, key: limits_of(index, key, console) or None
             )
-        return self._limits[dialect.name].refresh().values()
+        yield from self._limits[dialect.name].refresh().values()
 
     def _tried_on(self, dialect: Dialect) -> Iterable[list[Problem]]:
         self.load()
@@ -427,7 +427,7 @@ class Engine:
             self._trials[dialect.name] = self.index.for_each_declaration(
                 partial(trials_of, dialect)
             )
-        return self._trials[dialect.name].refresh().values()
+        yield from self._trials[dialect.name].refresh().values()
 
     def _set_external(self, folder: str, other: Index | str | None) -> None:
         self.index.set_external(folder, other)
@@ -461,7 +461,8 @@ class Engine:
             raise BaseHasErrors(diagnostics)
 
     def _diagnostics(self, refusals: Iterable[list[Problem]]) -> list[Diagnostic]:
-        groups = [*self._problems.refresh().values(), *refusals]
+        """The checks come first: they resolve every declaration, and can share that work."""
+        groups = [*self._problems.refresh_shared(name_in).values(), *refusals]
         problems = [problem for group in groups for problem in group]
         reporters = {folder: other.reporter for folder, other in self._externals.items()}
         return with_their_causes(self.reporter, problems, reporters)

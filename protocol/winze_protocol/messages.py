@@ -12,7 +12,10 @@ class Params(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class OpenParams(Params, frozen=True):
+    """Without `load`, that is left to the first question, and there is no fingerprint."""
+
     path: str
+    load: bool = True
 
 
 class ModelParams(Params, frozen=True, kw_only=True):
@@ -90,7 +93,7 @@ class FormatTextParams(Params, frozen=True):
 
 class Opened(Struct, frozen=True):
     model: str
-    fingerprint: str
+    fingerprint: str | None
 
 
 class Span(Struct, frozen=True):

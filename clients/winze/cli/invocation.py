@@ -36,7 +36,7 @@ class Invocation:
 
     def ask(self, method: str, **params: object) -> Any:
         """Call a method on the model that the command line names."""
-        self.model = Path(self.call("model.open", path=self.folder())["model"])
+        self.model = Path(self.call("model.open", path=self.folder(), load=False)["model"])
         return self.call(method, **params)
 
     def read(self, method: str, **params: object) -> Any:

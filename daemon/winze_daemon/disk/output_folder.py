@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterable, Set
-from contextlib import suppress
+from itertools import count
 from pathlib import Path
-from posixpath import basename, dirname
+from posixpath import basename
 
-from winze_daemon.disk.files import OUTPUT_MARKER, create_file, read_file
+from winze_daemon.disk.files import OUTPUT_MARKER, read_file
 from winze_daemon.disk.host_project import FENCES, OuterProject, ProjectNames, is_the_teams
 from winze_daemon.disk.lock import locked
 from winze_daemon.disk.model_folder import ModelFolder
+from winze_daemon.disk.output_files import TEMPORARY, remove_file, write_files
 from winze_daemon.disk.tree import Tree
 from winze_engine import Build, Host, checkpoint, ownership
 from winze_protocol.messages import Compiled, Conflict
@@ -17,8 +18,6 @@ from winze_protocol.messages import Compiled, Conflict
 # Takes what is being done, how much is done and the total. May raise, to cancel.
 Progress = Callable[[str, int, int], None]
 
-# Writers take turns, so one name will do, and a file of that name is a killed compile's.
-_TEMPORARY = ".winze-writing"
 _MARKER_TEXT = b"winze compiles into this folder, and does not read it as part of a model.\n"
 # An edited leftover would go on being built. A backup such as `x.sql.orig` would not.
 _LOADED_BY_TOOLS = (".sql", ".py", ".yml", ".yaml")
@@ -90,12 +89,16 @@ class OutputFolder:
             paths = self._unsettled if selection is None else self._unsettled & selection
             writes, removals = self._decide(build, paths, progress)
             if not os.path.lexists(self._root / OUTPUT_MARKER):
-                self._write(OUTPUT_MARKER, _MARKER_TEXT)
+                write_files(self._root, [OUTPUT_MARKER], lambda _: _MARKER_TEXT)
             for path in removals:
-                self._remove(path)
-            for done, path in enumerate(writes):
-                progress("writing", done, len(writes))
-                self._write(path, build.artifacts[path].content.encode())
+                remove_file(self._root, path)
+            done = count()
+
+            def data_of(path: str) -> bytes:
+                progress("writing", next(done), len(writes))
+                return build.artifacts[path].content.encode()
+
+            write_files(self._root, writes, data_of)
             self._unsettled = self._unsettled - paths
         return _compiled(build, selection, writes, removals)
 
@@ -150,7 +153,7 @@ class OutputFolder:
             if artifact is None:
                 if data is None or path not in self._tree.files:
                     continue
-                state = "intact" if basename(path) == _TEMPORARY else ownership(path, data)
+                state = "intact" if basename(path) == TEMPORARY else ownership(path, data)
                 if state == "intact":
                     removals.append(path)
                 elif state == "newer":
@@ -172,7 +175,7 @@ class OutputFolder:
     def _blocked_folders(self, paths: Iterable[str]) -> list[Conflict]:
         folders = set()
         for path in paths:
-            while (path := dirname(path)) and path not in folders:
+            while (path := path.rpartition("/")[0]) and path not in folders:
                 folders.add(path)
         obstacles = ((folder, self._obstacle(folder)) for folder in sorted(folders))
         return [Conflict(folder, obstacle) for folder, obstacle in obstacles if obstacle]
@@ -201,34 +204,12 @@ class OutputFolder:
         except OSError:
             return b""  # A link, a folder or a file we may not read: present, and without a seal.
 
-    def _write(self, path: str, data: bytes) -> None:
-        location = self._tree.location(path)
-        temporary = f"{dirname(location)}/{_TEMPORARY}"
-        try:
-            try:
-                create_file(temporary, data)
-            except (FileNotFoundError, FileExistsError):
-                Path(location).parent.mkdir(parents=True, exist_ok=True)
-                Path(temporary).unlink(missing_ok=True)
-                create_file(temporary, data)
-            os.replace(temporary, location)  # noqa: PTH105
-        except OSError as error:
-            with suppress(OSError):
-                Path(temporary).unlink()
-            raise OSError(error.errno, error.strerror, location) from error
-
-    def _remove(self, path: str) -> None:
-        (self._root / path).unlink(missing_ok=True)
-        with suppress(OSError):  # Stops at the first folder that is not empty.
-            while path := dirname(path):
-                (self._root / path).rmdir()
-
 
 def _compiled(
     build: Build, selection: Set[str] | None, writes: list[str], removals: list[str]
 ) -> Compiled:
     return Compiled(
         written=writes,
-        removed=[path for path in removals if basename(path) != _TEMPORARY],
+        removed=[path for path in removals if basename(path) != TEMPORARY],
         unchanged=len(build.artifacts if selection is None else selection) - len(writes),
     )

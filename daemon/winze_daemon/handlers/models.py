@@ -17,8 +17,10 @@ from winze_protocol import messages as m
 
 
 @handles("model.open")
-def open_model(session: Session, params: m.OpenParams) -> Job:
+def open_model(session: Session, params: m.OpenParams) -> Job | m.Opened:
     view = session.open(existing_folder(Path(), params.path))
+    if not params.load:
+        return m.Opened(view.model.name, None)
     return view.ask(lambda engine: m.Opened(view.model.name, engine.fingerprint()))
 
 

@@ -1,6 +1,6 @@
 """One target's compiled files, kept current at the cost of what changed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from winze_engine.checks.trials import trials_of
@@ -24,7 +24,7 @@ class Build:
     def __init__(self, index: Index, target: Target) -> None:
         self.artifacts: Artifacts = {}
         self.revision = 0
-        self.refusals = index.for_each_declaration(self._refusals)
+        self._refusals = index.for_each_declaration(self._refusals_of)
         self._index, self._target = index, target
         self._compressor = Compressor()
         self._files = index.for_each_declaration(
@@ -44,7 +44,10 @@ class Build:
             return {path: self._compressor.compressed(path, file) for path, file in files.items()}
         return files
 
-    def _refusals(self, index: Index, key: Key) -> list[Problem] | None:
+    def refusals(self) -> Iterator[list[Problem]]:
+        yield from self._refusals.refresh().values()
+
+    def _refusals_of(self, index: Index, key: Key) -> list[Problem] | None:
         target = self._target
         return trials_of(target.dialect.plain, index, key) or target.refusals(index, key)
 

@@ -101,9 +101,10 @@ def mapping(index: Index, name: str, spec: MappingDocument, found: Findings) -> 
             if written is None or field.type is None:
                 continue
             place, before = here.at(section, field.name), len(found.problems)
-            value = None
-            with suppress(UnknownElement):
+            try:
                 value = field_value(index, written, field, row, place, found)
+            except UnknownElement:
+                value = None
             if isinstance(written, FieldMappingSpec) and written.quality:
                 quality = place.at("quality")
                 rules[field.name] = field_rules_of(written.quality, field.type, quality, found)
@@ -138,7 +139,7 @@ def mapping(index: Index, name: str, spec: MappingDocument, found: Findings) -> 
     )
     if target and target.fields:
         _check_parent(spec, resolved, target, found)
-    if not is_whole:
+    if not (is_whole and spec.older_rows_lack):
         return resolved
     return structs.replace(resolved, older_rows_lack=_older_rows_lack(spec, resolved, found))
 

@@ -15,6 +15,7 @@ MAX_STEPS = 32
 EVERY, POSITION = -1, -2
 
 _WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_WORDS = re.compile(rf"\$(?:\.\w+){{1,{MAX_STEPS}}}")
 _STEP = re.compile(
     r"""\.(?P<word>[\w@-]+)
       | \[(?P<index>[0-9]{1,9})\]
@@ -61,6 +62,9 @@ class Path(Struct, frozen=True, gc=False):
 
 @lru_cache(maxsize=4096)
 def parse_path(text: str) -> Path:
+    if _WORDS.fullmatch(text):  # Nearly all are, and nothing can be wrong with these.
+        _, first, *members = map(intern, text.split("."))
+        return Path(first, tuple(members))
     column, *steps = _split(text) or (0,)
     if isinstance(column, int):
         raise Invalid("bad-path", f"`{text}` does not start with a column", _FORMS)

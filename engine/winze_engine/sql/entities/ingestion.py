@@ -35,12 +35,15 @@ def rows_of(entity: Entity, reader: Mapping, context: Context, *others: Mapping)
 
 def former_columns(reader: Mapping) -> set[str]:
     """Those that a field falls back on, and that nothing else needs."""
+    readings = (field for field in reader.fields.values() if isinstance(field, Reading))
+    fallen_back_on = {path.column for field in readings for path in field.fallbacks}
+    if not fallen_back_on:
+        return fallen_back_on
     source = reader.source
     needed = [*source.ingestion.paths, *source.deletion_paths, *reader.selecting_paths]
     for field in reader.fields.values():
         needed += [field.path] if isinstance(field, Reading) else field.paths
-    read = {path.column for field in reader.fields.values() for path in field.paths}
-    return read - {path.column for path in needed}
+    return fallen_back_on - {path.column for path in needed}
 
 
 def ingestion_values(

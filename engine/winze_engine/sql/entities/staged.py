@@ -39,6 +39,7 @@ class Staging:
         self.entity, self.dialect = pipeline.entity, context.dialect
         self.key = [context.id(part) for part in self.entity.key]
         self.has_key = " AND ".join(f"{part} IS NOT NULL" for part in self.key)
+        self.folded_fields = {field.lower() for field in self.entity.fields}
         self.order = DedupeOrder(pipeline, context)
         self.is_identified = self.order.parents.is_identified
         self.is_deletion = [columns.IS_DELETION] if pipeline.has_deletions else []
@@ -87,8 +88,8 @@ class Staging:
 
     def apart_from_fields(self, stage: Stage) -> Stage:
         """BigQuery would read the name of a field such as `ordered` as that stage's whole row."""
-        fields, name = {field.lower() for field in self.entity.fields}, stage.name
-        while name in fields:
+        name = stage.name
+        while name in self.folded_fields:
             name += "_rows"
         return structs.replace(stage, name=name)
 

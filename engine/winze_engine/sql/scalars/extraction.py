@@ -121,7 +121,9 @@ class Extraction:
                 lambda input: read[int(input[1])].sql, sql.replace(OWNER, owner)
             )
 
-        computed = self._add(recipe_template(self.dialect, recipe, zone), fill, read)
+        start = max((input.depth for input in read), default=0)
+        failures = [failure for input in read for failure in input.failures]
+        computed = self._add(recipe_template(self.dialect, recipe, zone), fill, start, failures)
         if then:
             text = self._name(f"{owner}__expr", computed.sql, computed.depth)
             text = structs.replace(text, failures=computed.failures)
@@ -272,20 +274,23 @@ class Extraction:
 
     def _place(self, name: str, template: Template, input: _Bound) -> _Bound:
         owner = self._layers.owner(name)
-        return self._add(
-            template, lambda sql: sql.replace(OWNER, owner).replace(INPUT, input.sql), [input]
-        )
+
+        def fill(sql: str) -> str:
+            return sql.replace(OWNER, owner).replace(INPUT, input.sql)
+
+        return self._add(template, fill, input.depth, input.failures)
 
     def _add(
-        self, template: Template, fill: Callable[[str], str], inputs: Sequence[_Bound]
+        self, template: Template, fill: Callable[[str], str], depth: int, failures: list[str]
     ) -> _Bound:
-        start = max([input.depth for input in inputs], default=0)
-        for depth, lines in enumerate(template.layers, start):
-            self._layers.at(depth).extend(map(fill, lines))
-        failures = [failure for input in inputs for failure in input.failures]
-        failures += map(fill, template.failures)
-        given = template.given and fill(template.given)
-        return _Bound(fill(template.sql), failures, start + len(template.layers), given)
+        """`depth` and `failures` are those of its inputs."""
+        for lines in template.layers:
+            layer = self._layers.at(depth)
+            for line in lines:
+                layer.append(fill(line))
+            depth += 1
+        failures = [*failures, *map(fill, template.failures)]
+        return _Bound(fill(template.sql), failures, depth, template.given and fill(template.given))
 
 
 def _as_wall_clock(chain: Chain) -> Chain:

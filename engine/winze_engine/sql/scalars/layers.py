@@ -63,9 +63,10 @@ class Layers:
         last = max(depth for depth in self._lines if depth < LAST)
         for depth, lines in sorted(self._lines.items())[1:]:
             name, comment = _purpose(depth, lines, is_last=depth == last)
-            if any(stage.name == self._stage_name(prefix, name) for stage in stages):
-                name = re.findall(r"\w+", lines[0].rpartition(" AS ")[2])[-1]
             name = self._stage_name(prefix, name)
+            if any(stage.name == name for stage in stages):
+                column = re.findall(r"\w+", lines[0].rpartition(" AS ")[2])[-1]
+                name = self._stage_name(prefix, column)
             join = self._joins.get(depth, "")
             columns = [f"{previous}.*" if join else "*", *lines]
             stages.append(Stage.of(name, comment, columns, previous, join, self._dialect.fence))

@@ -51,8 +51,7 @@ def quote_string(text: str, escapes: Mapping[int, str], character: Callable[[str
 
 def shorten(name: str, max_bytes: int | None) -> str:
     """The name if it fits, else its start and a hash of all of it."""
-    encoded = name.encode()
-    if max_bytes is None or len(encoded) <= max_bytes:
+    if max_bytes is None or len(encoded := name.encode()) <= max_bytes:
         return name
     start = encoded[: max_bytes - _HASH_LENGTH - 1].decode(errors="ignore")
     return f"{start}_{sha256(encoded).hexdigest()[:_HASH_LENGTH]}"

@@ -155,7 +155,7 @@ class _Reader:
                 inherited = self.merged(value, value_event)
             elif type(value) is not Null or not self.rejoin_decimal(entries, key, key_events):
                 key_events[key] = key_event
-                entries[key if type(key) is str else str(key)] = value
+                entries[intern(str(key))] = value
         return inherited | entries if inherited else entries
 
     def merged(self, value: Any, event: Any) -> dict[str, Any]:

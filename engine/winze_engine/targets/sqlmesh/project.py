@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from msgspec import structs
 
@@ -135,7 +135,8 @@ class SQLMesh(SqlTarget):
         if reads_values(sql):
             # SQLMesh wants to be told, even that it reads nothing.
             sql, depends_on = deferred(sql), (*query.reads, *table.after)
-        statements = [self._header(table, self._kind(table, sql), depends_on)]
+        layout = layout_of(table, self).sqlmesh
+        statements = [self._header(table, self._kind(table, sql, layout), layout, depends_on)]
         if table.guards:
             statements.append("@WINZE_GUARD" + nested(guard_query(table.guards, self)))
         statements.append(sql)
@@ -145,7 +146,7 @@ class SQLMesh(SqlTarget):
             statements += [grant, f"ON_VIRTUAL_UPDATE_BEGIN; {grant}; ON_VIRTUAL_UPDATE_END"]
         return ";\n\n".join(statements) + ";\n"
 
-    def _kind(self, table: Table, sql: str) -> str:
+    def _kind(self, table: Table, sql: str, layout: Mapping[str, str]) -> str:
         match table.load:
             case Load.VIEW:
                 return "VIEW"
@@ -154,7 +155,7 @@ class SQLMesh(SqlTarget):
             case Patch() as patch:
                 return self._custom("winze_patch", self.patch_options(table, patch, self.ref))
         # SQLMesh may overwrite only the partitions that get rows, and leave the others.
-        has_partitions = "partitioned_by" in layout_of(table, self).sqlmesh
+        has_partitions = "partitioned_by" in layout
         return self._custom("winze_replace", {}) if has_partitions or _SLOT in sql else "FULL"
 
     def _custom(self, name: str, options: dict[str, object]) -> str:
@@ -169,7 +170,7 @@ class SQLMesh(SqlTarget):
         own = {"own": kept.spelled(self.id), "obsolete": obsolete}
         return self.keep_options(table, keep, self.ref) | own
 
-    def _header(self, table: Table, kind: str, depends_on: Iterable[Relation] | None) -> str:
+    def _header(self, table: Table, kind: str, layout: Mapping[str, str], depends_on: Iterable[Relation] | None) -> str:
         properties = [
             f"name {self.ref(table.relation)}",
             f"kind {kind}",
@@ -186,7 +187,7 @@ class SQLMesh(SqlTarget):
         if table.storage.tags:
             properties.append(f"tags [{', '.join(map(self._text, table.storage.tags))}]")
         properties += self._configured(table)
-        properties += self._layout(table) + self._grants(table)
+        properties += self._layout(table, layout) + self._grants(table)
         if depends_on is not None:
             properties.append(call("depends_on ", sorted(set(map(self.ref, depends_on)))))
         if table.columns:
@@ -225,10 +226,9 @@ class SQLMesh(SqlTarget):
                 return f"({', '.join(pairs)})"
         return "NULL" if value is None else str(value).upper()
 
-    def _layout(self, table: Table) -> list[str]:
+    def _layout(self, table: Table, ours: Mapping[str, str]) -> list[str]:
         """Unless the table's `config` has its own."""
         theirs = {} if table.relation.is_helper else table.storage.config.get("sqlmesh", {})
-        ours = layout_of(table, self).sqlmesh
         return [f"{key} {sql}" for key, sql in ours.items() if key not in theirs]
 
     def _grants(self, table: Table) -> list[str]:

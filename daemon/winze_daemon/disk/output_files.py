@@ -1,0 +1,48 @@
+"""Writing an output folder's files so that each is whole or as it was, whenever winze is killed."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from winze_daemon.disk.files import create_file
+
+# One writer at a time is in a folder, so one name will do. A file of it is a killed compile's.
+TEMPORARY = ".winze-writing"
+
+
+def write_files(root: Path, paths: Iterable[str], data_of: Callable[[str], bytes]) -> None:
+    """Two folders at a time, since most of the work is the kernel's. `data_of` may raise."""
+    by_folder: dict[str, list[str]] = defaultdict(list)
+    for path in paths:
+        by_folder[path.rpartition("/")[0]].append(path)
+
+    def write_folder(folder: str) -> None:
+        (root / folder).mkdir(parents=True, exist_ok=True)
+        temporary = root / folder / TEMPORARY
+        temporary.unlink(missing_ok=True)
+        for path in by_folder[folder]:
+            _write(f"{root}/{path}", data_of(path), str(temporary))
+
+    with ThreadPoolExecutor(max_workers=2, thread_name_prefix="writer") as writers:
+        list(writers.map(write_folder, by_folder))
+
+
+def remove_file(root: Path, path: str) -> None:
+    """With the folders that this leaves empty."""
+    (root / path).unlink(missing_ok=True)
+    with suppress(OSError):  # Stops at the first folder that is not empty.
+        while path := path.rpartition("/")[0]:
+            (root / path).rmdir()
+
+
+def _write(location: str, data: bytes, temporary: str) -> None:
+    try:
+        create_file(temporary, data)
+        os.replace(temporary, location)  # noqa: PTH105
+    except OSError as error:
+        with suppress(OSError):
+            Path(temporary).unlink()
+        raise OSError(error.errno, error.strerror, location) from error
