@@ -7,7 +7,8 @@ from statistics import median
 
 import winze
 from benchmarks.make_model import write_model
-from benchmarks.measure import Ratio, load_yaml, peak_megabytes, timed
+from benchmarks.measure import Ratio, load_yaml, timed
+from benchmarks.memory import Peak
 
 SMALL, PARSED, LARGE = 100, 1000, 10_000
 EDITS = 31
@@ -45,7 +46,8 @@ def run(scratch: Path) -> Iterator[Ratio]:
     # A daemon each, so that the small model does not pay for the large one's memory.
     with winze.connect(shared=False) as first, winze.connect(shared=False) as second:
         small = Subject(first, scratch / "small", SMALL)
-        large = Subject(second, scratch / "large", LARGE)
+        with Peak(second) as peak:
+            large = Subject(second, scratch / "large", LARGE)
         edit = _compare("save, then compile", Subject.save_and_compile, large, small)
         yield edit
         write_model(scratch / "parsed", PARSED)
@@ -53,7 +55,7 @@ def run(scratch: Path) -> Iterator[Ratio]:
         what = f"that edit / yaml.load of {PARSED:,} entities"
         yield Ratio(what, edit.measured, parsing, limit=1 / 30)
         what = f"peak memory at {LARGE:,} entities, compiled / a budget"
-        yield Ratio(what, peak_megabytes(second), MEGABYTES, limit=1, unit="MB")
+        yield Ratio(what, peak.megabytes(), MEGABYTES, limit=1, unit="MB")
         for subject in (small, large):
             subject.model.subscribe(subject.out)
         yield _compare("save while subscribed", Subject.save_and_wait, large, small)

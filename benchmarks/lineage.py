@@ -6,7 +6,8 @@ from statistics import median
 
 import winze
 from benchmarks.make_model import write_model
-from benchmarks.measure import Ratio, peak_megabytes, timed
+from benchmarks.measure import Ratio, timed
+from benchmarks.memory import Peak
 
 ENTITIES, DECLARED = 10_000, 100_000
 QUERIES = 101
@@ -31,7 +32,10 @@ def _large_model(scratch: Path) -> Iterator[Ratio]:
     write_model(scratch / "small", ENTITIES // 100, declared_count=DECLARED // 100)
     # A daemon each, so that the small model does not pay for the large one's memory.
     with winze.connect(shared=False) as first, winze.connect(shared=False) as second:
-        large, small = first.open(scratch / "large"), second.open(scratch / "small")
+        with Peak(first) as peak:
+            large = first.open(scratch / "large")
+            large.check()
+        small = second.open(scratch / "small")
         for what, root in ROOTS.items():
             assert large.lineage(root).rows == small.lineage(root).rows != []
             turns = [
@@ -41,7 +45,7 @@ def _large_model(scratch: Path) -> Iterator[Ratio]:
             sizes = f"{ENTITIES:,} entities and {DECLARED:,} mappings / a hundredth"
             yield Ratio(f"lineage of {what}: {sizes}", at_large, at_small, limit=2)
         what = f"peak memory at {ENTITIES:,} entities and {DECLARED:,} mappings / a budget"
-        yield Ratio(what, peak_megabytes(first), MEGABYTES, limit=1, unit="MB")
+        yield Ratio(what, peak.megabytes(), MEGABYTES, limit=1, unit="MB")
 
 
 def _hub(folder: Path, edges: int) -> tuple[float, float]:
@@ -66,5 +70,6 @@ def _hub(folder: Path, edges: int) -> tuple[float, float]:
         assert not model.lineage(hub).rows
 
     with winze.connect(shared=False) as client:
-        empty = peak_megabytes(client)
-        return timed(use, client), peak_megabytes(client) - empty
+        peak = Peak(client)
+        empty = peak.megabytes()
+        return timed(use, client), peak.megabytes() - empty

@@ -9,8 +9,6 @@ from pathlib import Path
 
 import yaml
 
-import winze
-
 
 @dataclass(frozen=True)
 class Ratio:
@@ -40,12 +38,6 @@ def timed(action: Callable[..., object], *args: object) -> float:
     start = time.perf_counter()
     action(*args)
     return time.perf_counter() - start
-
-
-def peak_megabytes(client: winze.Client) -> float:
-    """Of its daemon."""
-    status = Path(f"/proc/{client.status().pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
 
 def without_a_daemon(*arguments: str | Path) -> None:

@@ -147,8 +147,7 @@ class Model:
         self.path = opened.model
 
     def fingerprint(self) -> str:
-        opened = self._connection.call("model.open", path=self.path)
-        return msgspec.convert(opened, m.Opened).fingerprint
+        return str(self._connection.call("model.open", path=self.path)["fingerprint"])
 
     def check(self) -> list[m.Diagnostic]:
         return msgspec.convert(self._call("model.check"), m.Checked).diagnostics

@@ -1,7 +1,6 @@
 import errno
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 

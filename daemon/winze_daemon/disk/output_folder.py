@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Set
+from functools import cache
 from itertools import count
 from pathlib import Path
 from posixpath import basename
@@ -147,9 +148,11 @@ class OutputFolder:
         if conflicts := self._blocked_folders(path for path in paths if path in build.artifacts):
             raise OutputConflict(self._root, conflicts)
         writes, removals = [], []
+        has_folder = cache(lambda folder: os.path.lexists(self._root / folder))
         for done, path in enumerate(sorted(paths)):
             progress("comparing", done, len(paths))
-            artifact, data = build.artifacts.get(path), self._read(path)
+            artifact = build.artifacts.get(path)
+            data = self._read(path) if has_folder(path.rpartition("/")[0]) else None
             if artifact is None:
                 if data is None or path not in self._tree.files:
                     continue

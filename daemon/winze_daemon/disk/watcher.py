@@ -4,8 +4,6 @@ import threading
 from collections.abc import Callable, Set
 from pathlib import Path
 
-import watchfiles
-
 _LONGEST_SILENCE_MS = 1000
 
 
@@ -30,6 +28,8 @@ class Watcher:
 
     def _watch(self, roots: Set[Path]) -> None:
         """Until other folders are wanted."""
+        import watchfiles  # Slow to import, and most commands subscribe to nothing.
+
         for _ in watchfiles.watch(
             *roots,
             watch_filter=None,

@@ -1,4 +1,4 @@
-"""A fork of the daemon works through a long list from its end, while the daemon does from its start.
+"""The daemon works through a long list from its start, and a fork of it from the end.
 
 A fork of a process with threads may hang on a lock that another thread held. So the daemon never
 waits for it: it takes the results that have arrived, and does all the rest itself.
@@ -17,7 +17,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import Generic, NoReturn, TypeVar
 
 from winze_engine import Shares
@@ -26,7 +26,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 # The daemon works alone for this long, which shows how much there is to do.
-_TRIAL_SECONDS = 0.005
+_TRIAL_SECONDS = 0.003
 # Less than either is not worth a fork, or the sending of a result.
 _LEAST_SECONDS, _LEAST_SECONDS_EACH = 0.15, 0.0001
 # Each page that either process touches is copied, so a long-lived fork would double the memory.
@@ -62,13 +62,23 @@ def _together(waiting: deque[T], work: Callable[[T], R]) -> Shares[T, R]:
     except OSError:  # No process or descriptor is to be had.
         yield from _alone(waiting, _SHIFT_SECONDS)
         return
-    with closing(fork):
+    with closing(fork), _without_collections():
         for own in _alone(waiting, _SHIFT_SECONDS):
             yield own
             for result in fork.results():
                 if not waiting:
                     return
                 yield waiting.pop(), result
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """A collection would touch, and so copy, every page."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 class Fork(Generic[R]):

@@ -11,13 +11,13 @@ from winze_engine.model.kinds import KINDS, per_kind
 from winze_engine.model.metrics.marts import Mart
 from winze_engine.model.metrics.metrics import Metric, Simple
 from winze_engine.model.resolving import Findings
-from winze_engine.model.sources.fields import Computation
+from winze_engine.model.sources.fields import Computation, Reading
 from winze_engine.model.sources.mappings import Mapping
 from winze_engine.model.sources.sources import Source
 from winze_engine.model.steps.steps import Step
 from winze_engine.sql.dialects.dialect import Dialect
 from winze_engine.sql.scalars.templates import converting_template
-from winze_engine.sql.scalars.trials import try_chain, try_expression, try_recipe
+from winze_engine.sql.scalars.trials import may_be_refused, try_chain, try_expression, try_recipe
 from winze_engine.sql.serving.measures import row_value
 from winze_engine.syntax.specs.entities import EntitySpec, ExpressionRuleSpec
 from winze_engine.syntax.specs.mappings import MappingDocument
@@ -36,6 +36,8 @@ def trials_of(dialect: Dialect, index: Index, key: Key) -> list[Problem] | None:
 
 def _mapping(dialect: Dialect, tried: Mapping, spec: MappingDocument, found: Findings) -> None:
     for field, value in tried.fields.items():
+        if isinstance(value, Reading) and not may_be_refused(value.chain):
+            continue
         place = found.here.at("key" if field in spec.key else "fields", field)
         if value.chain:
             found.attempt(place, try_chain, dialect, value.chain)

@@ -45,7 +45,7 @@ class Build:
         return files
 
     def refusals(self) -> Iterator[list[Problem]]:
-        yield from self._refusals.refresh().values()
+        yield from self._refusals.refresh_shared(name_in).values()
 
     def _refusals_of(self, index: Index, key: Key) -> list[Problem] | None:
         target = self._target
@@ -98,7 +98,8 @@ class Build:
 
     def problems(self) -> list[Problem]:
         """Only the output shows a statement that is too long, or two files of one name."""
-        problems = [problem for found in self._oversized.refresh().values() for problem in found]
+        too_long = self._oversized.refresh_shared(name_in).values()
+        problems = [problem for found in too_long for problem in found]
         for path in self._contested:
             first, second, *_ = (Place(*key) for key in sorted(self._writers[path]))
             message, related = f"two declarations would write `{path}`", (("the other", first),)

@@ -1,7 +1,6 @@
 """The SQL that users write: one scalar expression that means the same on every database."""
 
 import re
-import re
 from collections.abc import Mapping
 from functools import lru_cache
 

@@ -153,7 +153,7 @@ def _reading(
         found.add("wrong-shape", message, 'write one path, such as `"$.id"`', place.at("from"))
         return None
     path, *fallbacks = _paths(spec.path, row, place.at("from"), found)
-    given = type_at(path, row.columns) if path else ANY
+    given = type_at(path, row.columns) if path and row.columns else ANY
     chain = found.attempt(place, _chain, index, spec, type, given, place, found)
     return Reading(path, chain, tuple(filter(None, fallbacks))) if path and chain else None
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from winze_engine.diagnostics import Invalid, Place, listed, suggest
 from winze_engine.model.resolving import Findings
-from winze_engine.model.values.column_types import ANY, ColumnType, type_at
+from winze_engine.model.values.column_types import ANY, ColumnType, declared_at, type_at
 from winze_engine.model.values.paths import EVERY, Path, parse_members, parse_path
 
 ELEMENT_NAME = r"[^\W\d]\w*"
@@ -36,7 +36,7 @@ class Row(Struct, frozen=True):
     def path(self, text: str) -> Path:
         """One that leads somewhere, as far as the source's columns tell."""
         path = self.parse(text)
-        type_at(path, self.columns)
+        declared_at(path, self.columns)
         return path
 
     def type_of(self, name: str) -> ColumnType:

@@ -129,13 +129,21 @@ def member_template(dialect: Dialect, chain: Chain, members: Members) -> Templat
     start = member(scope, INPUT, members)
     misfit = either(misfits(dialect, INPUT, members))
     if starts_as_json(chain):
-        misfit = f"({misfit})"
-    else:
-        start = Scalar(scope.bind("text", text_of(scope, start)), is_number=start.is_number)
-        # Only a value that is missing needs the search for a cause.
-        misfit = case([(f"{start.sql} IS NULL", misfit)])
-    if members:
-        scope.failures.append(misfit)
+        scope.failures += [f"({misfit})"] if members else []
+        return scope.template(lower_chain(scope, chain, start))
+    shared = _over_member_text(dialect, chain, start.is_number if chain.parses_a_number else None)
+    (blank, *beside), *later = shared.layers
+    first = (blank.replace(INPUT, text_of(scope, start)), *beside)
+    # Only a value that is missing needs the search for a cause.
+    failures = [case([(f"{OWNER}__text IS NULL", misfit)])] if members else []
+    return structs.replace(shared, layers=(first, *later), failures=(*failures, *shared.failures))
+
+
+@lru_cache(maxsize=2048)
+def _over_member_text(dialect: Dialect, chain: Chain, is_number: str | None) -> Template:
+    """Apart, since many members share a chain. Its first line has a blank for their text."""
+    scope = _LayeredScope(dialect)
+    start = Scalar(scope.bind("text", INPUT), is_number=is_number)
     return scope.template(lower_chain(scope, chain, start))
 
 

@@ -19,7 +19,7 @@ from winze_engine.sql.scalars.scope import Scope
 
 # Where parts cannot be named, an expression's SQL may be this long, and this much for a character.
 _ROOM, _ROOM_FOR_A_CHARACTER = 100_000, 500
-_MAY_BE_REFUSED = ("multiply", "divide", "parse_ts", "parse_date")
+_MAY_BE_REFUSED = ("multiply", "divide", "parse_ts", "parse_date", "convert")
 
 
 class _Naming(Scope):
@@ -47,8 +47,13 @@ def _too_long() -> Invalid:
 
 
 @lru_cache(maxsize=16384)
+def may_be_refused(chain: Chain) -> bool:
+    return any(call.step or call.name in _MAY_BE_REFUSED for call in chain.calls)
+
+
+@lru_cache(maxsize=16384)
 def try_chain(dialect: Dialect, chain: Chain) -> None:
-    if any(call.step or call.name in _MAY_BE_REFUSED for call in chain.calls):
+    if may_be_refused(chain):
         lower_chain(_Naming(dialect), before_rates(chain), Scalar("text"))
 
 

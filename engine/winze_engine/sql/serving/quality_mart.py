@@ -1,7 +1,7 @@
 """`gold.mart_data_quality`: what the last run made of each entity's rows, rule by rule."""
 
 from winze_engine.incremental.index import Index
-from winze_engine.incremental.memo import query
+from winze_engine.incremental.memo import portable_query
 from winze_engine.model.accounting import QUALITY_COLUMNS, QUALITY_MART, counted_entities
 from winze_engine.model.pipelines import pipeline
 from winze_engine.model.values.types import INT
@@ -53,7 +53,7 @@ _COUNTS = {
 }
 
 
-@query
+@portable_query
 def _summary(index: Index, name: str) -> list[tuple[str, str]]:
     """All that the mart needs of an entity, so that other edits to it leave the mart alone."""
     built = pipeline(index, name)

@@ -16,14 +16,13 @@ def indent(sql: str, by: str = "  ") -> str:
 def listing(items: Sequence[str]) -> str:
     """An item to a line, except that bare names, types and NULLs share theirs."""
     lines: list[str] = []
-    has_room = False
-    for item in items:
-        is_bare = len(item) < _WIDTH and _BARE.fullmatch(item) is not None
-        if is_bare and has_room and len(lines[-1]) + len(item) < _WIDTH:
+    last_bare = None
+    for item, bare in zip(items, map(_BARE.fullmatch, items), strict=True):
+        if bare and last_bare and len(lines[-1]) + len(item) < _WIDTH:
             lines[-1] += ", " + item
         else:
             lines.append(item)
-        has_room = is_bare
+        last_bare = bare
     return ",\n".join(lines)
 
 

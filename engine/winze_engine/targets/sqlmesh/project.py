@@ -170,7 +170,13 @@ class SQLMesh(SqlTarget):
         own = {"own": kept.spelled(self.id), "obsolete": obsolete}
         return self.keep_options(table, keep, self.ref) | own
 
-    def _header(self, table: Table, kind: str, layout: Mapping[str, str], depends_on: Iterable[Relation] | None) -> str:
+    def _header(
+        self,
+        table: Table,
+        kind: str,
+        layout: Mapping[str, str],
+        depends_on: Iterable[Relation] | None,
+    ) -> str:
         properties = [
             f"name {self.ref(table.relation)}",
             f"kind {kind}",
