@@ -67,7 +67,8 @@ class Index(Memo):
         return found[0] if found else None
 
     def linked(self, link: str, to: str) -> list[Key]:
-        self.depend_on(("link", link), to)
+        # One input for all the links to a name: they seldom change, and each input takes memory.
+        self.depend_on("linked", to)
         return sorted(self._links[link].get(to, ()))
 
     def link_names(self, link: str) -> list[str]:
@@ -149,7 +150,7 @@ class Index(Memo):
             if ours != theirs and _specs_of(ours) != _specs_of(theirs):
                 yield ("spec", key[0]), key[1]
                 for link, to in _links_of(ours) ^ _links_of(theirs):
-                    yield ("link", link), to
+                    yield "linked", to
                     if (to in self._links[link]) != (to in other._links[link]):
                         yield "links", link
         for folder in self._externals.keys() | other._externals.keys():
@@ -217,7 +218,7 @@ class Index(Memo):
             toggle(lists, to, key)
             if was_there != (to in lists):
                 self.invalidate("links", link)
-            self.invalidate(("link", link), to)
+            self.invalidate("linked", to)
         if bool(old) != bool(sites):
             for family in self._families:
                 family.stale.add(key)

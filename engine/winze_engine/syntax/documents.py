@@ -16,6 +16,8 @@ from winze_engine.syntax.yaml.positions import text_of
 from winze_engine.syntax.yaml.tree import Flaw, Unparsable, read_documents
 
 SETTINGS_FILE = "winze.yaml"
+# One for all files, since even an empty set is large.
+_UNDAMAGED: frozenset[Steps] = frozenset()
 
 
 class Unreadable(Struct, frozen=True):
@@ -127,7 +129,7 @@ def _parse_yaml(path: str, data: bytes) -> ParsedFile:
         tuple(declaration for declaration in declarations if declaration.name),
         tuple(report.problems),
         tuple(flaws),
-        frozenset(report.damaged),
+        frozenset(report.damaged) or _UNDAMAGED,
         is_incomplete,
     )
 

@@ -53,7 +53,7 @@ class Compressor:
         ending = _ENDING.search(path)
         kind = path.rpartition("/")[0], ending[0] if ending else ""
         like = self._firsts.setdefault(kind, data[:_WINDOW])
-        stream = zlib.compressobj(level=4, zdict=like)
+        stream = zlib.compressobj(level=3, zdict=like)
         return Artifact(stream.compress(data) + stream.flush(), artifact.users, like)
 
 

@@ -52,7 +52,8 @@ class Build:
         return trials_of(target.dialect.plain, index, key) or target.refusals(index, key)
 
     def refresh(self) -> None:
-        self._files.refresh_shared(name_in)
+        # The quality mart reads every entity, which in a fork would copy them all.
+        self._files.refresh_shared(lambda key: "" if key == QUALITY else name_in(key))
 
     def changed_since(self, revision: int) -> set[str]:
         """The paths that were added, changed or removed."""
