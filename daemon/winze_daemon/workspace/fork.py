@@ -26,14 +26,19 @@ class Fork(Generic[R]):
 
     def __init__(self, values: Iterable[R], most_seconds: int) -> None:
         reading, writing = os.pipe()
-        self._pipe = io.FileIO(reading)
-        with io.FileIO(writing, "w"):
+        try:
             with suppress(OSError):  # A user's pipes have a limit. A small one is only slower.
                 fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
             os.set_blocking(reading, False)
             self._pid = os.fork()
             if not self._pid:
                 _send_and_exit(values, writing, most_seconds)
+        except OSError:
+            os.close(reading)
+            raise
+        finally:
+            os.close(writing)
+        self._pipe = io.FileIO(reading)
         self._received = bytearray()
         self._message = io.BytesIO()
         self._values = _unpickled(self._message)
@@ -53,10 +58,16 @@ class Fork(Generic[R]):
             yield next(self._values)
 
     def close(self) -> None:
-        os.kill(self._pid, signal.SIGKILL)
         self._pipe.close()
         # The kernel takes a while to free a large process.
-        threading.Thread(target=os.waitpid, args=(self._pid, 0), daemon=True).start()
+        threading.Thread(target=_end, args=(self._pid,), name="reaper").start()
+
+
+def _end(pid: int) -> None:
+    # It is gone already if whoever started the daemon had it ignore SIGCHLD.
+    with suppress(ProcessLookupError, ChildProcessError):
+        os.kill(pid, signal.SIGKILL)
+        os.waitpid(pid, 0)
 
 
 def _unpickled(message: io.BytesIO) -> Iterator[Any]:

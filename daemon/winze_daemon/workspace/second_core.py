@@ -12,6 +12,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from itertools import islice
 from typing import TypeVar
 
 from winze_daemon.workspace.fork import Fork
@@ -29,6 +30,7 @@ _LEAST_SECONDS, _LEAST_SECONDS_EACH = 0.15, 0.00006
 _SHIFT_BYTES, _SHIFT_SECONDS = 55_000_000, 2
 # The least that an item takes once it is done. Until then, the fork may have that too.
 _BYTES_EACH = 2000
+_SECONDS_BETWEEN_LOOKS = 0.002
 
 
 def with_a_second_core(items: list[T], work: Callable[[T], R]) -> Shares[T, R]:
@@ -62,13 +64,11 @@ def _together(waiting: deque[T], work: Callable[[T], R]) -> Shares[T, R]:
     except OSError:  # No process or descriptor is to be had.
         yield from _alone(waiting, _SHIFT_SECONDS)
         return
+    end, most = time.monotonic() + _SHIFT_SECONDS, _bytes_touched() + _SHIFT_BYTES
     with closing(fork), _without_collections():
-        most = _bytes_touched() + _SHIFT_BYTES
-        for own in _alone(waiting, _SHIFT_SECONDS):
-            yield own
-            for result in fork.results():
-                if not waiting:
-                    return
+        while waiting and time.monotonic() < end:
+            yield from _alone(waiting, _SECONDS_BETWEEN_LOOKS)
+            for result in islice(fork.results(), len(waiting)):
                 yield waiting.pop(), result
             if _bytes_touched() > most + _BYTES_EACH * len(waiting):
                 return

@@ -255,7 +255,7 @@ def _check_unreserved(entity: Entity, added: Collection[str], by: str, found: Fi
 
 def _check_renames(entity: Entity, found: Findings) -> None:
     taken = set(entity.fields)
-    for field in entity.fields.values():
+    for field in (field for field in entity.fields.values() if field.renamed_from):
         place = found.here.at("fields", field.name, "renamed_from")
         for former in dict.fromkeys(field.former_names or field.renamed_from):
             found.attempt(place, names.check_field_name, former)
@@ -267,9 +267,10 @@ def _check_renames(entity: Entity, found: Findings) -> None:
 
 def _check_determined(spec: EntitySpec, columns: dict[str, Type | None], found: Findings) -> None:
     for name, field in spec.fields.items():
+        if not field.determines:
+            continue
         place = found.here.at("fields", name, "determines")
-        if field.determines:
-            found.attempt(place, known_column, name, columns)
+        found.attempt(place, known_column, name, columns)
         for i, other in enumerate(field.determines):
             found.attempt(place.at(i), known_column, other, columns)
             if other == name:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 _WIDTH = 88
 _TYPE = r"[A-Z][A-Z_0-9(), <>\[\]]*"
-_BARE = re.compile(rf"""(?:CAST\(NULL AS {_TYPE}\) AS )?["`]?\w++["`]?(?:(?:::| ){_TYPE}+)?""")
+_BARE = re.compile(rf"""(?:CAST\(NULL AS {_TYPE}\) AS |)["`]?\w++["`]?(?:::{_TYPE}+| {_TYPE}+|)""")
 
 
 def indent(sql: str, by: str = "  ") -> str:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping
-from functools import lru_cache
 from hashlib import sha256
 
 from winze_engine.sql.text.keywords import KEYWORDS
@@ -19,7 +18,6 @@ def is_plain(name: str) -> bool:
     return name.isascii() and name.isidentifier() and name == name.lower() and name not in KEYWORDS
 
 
-@lru_cache(maxsize=2048)
 def quote_identifier(name: str, quote: str, folds_up: bool) -> str:
     """A keyword gets the case that it would have had without quotes."""
     if is_plain(name):
