@@ -180,3 +180,10 @@ async def test_clients_that_misbehave_harm_no_other(client, connect, model):
     assert await babbling.is_closed()
     save(model / "plum.yaml", spec("plum"))
     assert await client.entities() == ["apple", "pear", "plum"]
+
+
+async def test_a_model_that_is_opened_without_loading_loads_at_its_first_question(connect, model):
+    client = await connect()
+    opened = await client.call("model.open", path=str(model), load=False)
+    assert opened == {"model": str(model), "fingerprint": None}
+    assert (await client.call("model.list", kind="entities"))["items"]

@@ -1,11 +1,14 @@
 import errno
 import os
 import shutil
+import threading
+from contextlib import closing
 
 import pytest
 
-from tests.daemon.support import make_model, on_linux, save, snapshot, spec
+from tests.daemon.support import PATIENCE, make_model, on_linux, save, snapshot, spec
 from winze_daemon.disk.output_folder import OutputConflict, OutputFolder
+from winze_daemon.workspace.open_model import OpenModel
 from winze_daemon.workspace.workspace import Workspace
 from winze_engine.targets import artifacts
 from winze_protocol.messages import CompileParams
@@ -185,13 +188,36 @@ def test_a_full_disk_tears_no_file(compile, cold, model, out, monkeypatch):
 
 
 @on_linux
-def test_an_edit_reads_no_output_that_it_does_not_concern(compile, model, monkeypatch):
-    compile()
-    paths, read = [], OutputFolder._read
-    monkeypatch.setattr(OutputFolder, "_read", lambda self, p: paths.append(p) or read(self, p))
-    save(model / "apple.yaml", spec("apple", "other"))
-    assert compile().written
-    assert not [path for path in paths if "pear" in path]
+def test_an_edit_reads_no_output_that_it_does_not_concern(model, out, monkeypatch):
+    def compile():
+        return opened.submit(lambda workspace: workspace.write(CompileParams(), out)).result()
+
+    settled, settle = threading.Event(), Workspace.settle
+    monkeypatch.setattr(Workspace, "settle", lambda self: (settle(self), settled.set()))
+    with closing(OpenModel(model)) as opened:
+        compile()
+        assert settled.wait(PATIENCE)
+        paths, read = [], OutputFolder._read
+        monkeypatch.setattr(OutputFolder, "_read", lambda self, p: paths.append(p) or read(self, p))
+        save(model / "apple.yaml", spec("apple", "other"))
+        assert compile().written
+    assert paths and not [path for path in paths if "pear" in path]
+
+
+@pytest.mark.usefixtures("either_way")
+@pytest.mark.parametrize("before_it_is_read_back", [True, False])
+def test_what_happens_to_a_file_just_after_its_write_is_seen(model, out, before_it_is_read_back):
+    workspace = Workspace(model)
+    first = workspace.write(CompileParams(), out)
+    deleted, edited = generated(first, "apple"), generated(first, "pear")
+    if not before_it_is_read_back:
+        workspace.settle()
+    (out / deleted).unlink()
+    save(out / edited, (out / edited).read_text() + "-- mine\n")
+    workspace.settle()
+    assert refused(lambda: workspace.write(CompileParams(), out), out) == [edited]
+    (out / edited).unlink()
+    assert workspace.write(CompileParams(), out).written == [deleted, edited]
 
 
 def test_a_check_sees_output_that_was_edited_through_a_new_hard_link(model, out, tmp_path):

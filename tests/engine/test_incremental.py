@@ -243,7 +243,7 @@ def test_an_edit_to_a_mapping_reruns_only_that_entity():
         ("private_columns", "a"),
         ("_digest", mapping),
         ("problems_of", mapping),
-        ("_refusals", mapping),
+        ("_refusals_of", mapping),
         ("problems_of", entity),
         ("files", entity),
     }
@@ -253,7 +253,7 @@ def test_an_edit_to_a_mapping_reruns_only_that_entity():
 def test_another_spelling_of_the_same_thing_stops_at_its_own_declaration():
     text = entity_files("a")["a_shop.yaml"].replace("$.id", "\"$['id']\"")
     mapping = ("mapping", "a.shop_a")
-    assert rerun_after({"a_shop.yaml": text}) == ([mapping, ("_refusals", mapping)], set())
+    assert rerun_after({"a_shop.yaml": text}) == ([mapping, ("_refusals_of", mapping)], set())
 
 
 def test_a_mapping_saved_before_its_entity_recovers():

@@ -57,7 +57,7 @@ class OutputFolder:
         return Host(self._own_names.project(), self._outer.project())
 
     def settle(self) -> None:
-        """Our own writes are changes too. What this tells from the others, no build looks at."""
+        """Our own writes are changes too. Those that are still as written need no other look."""
         changed, build = self._changes(), self._build
         self._unsettled |= changed  # First, since the comparison may be cancelled.
         if build:
@@ -100,7 +100,8 @@ class OutputFolder:
                 return build.artifacts[path].content.encode()
 
             write_files(self._root, writes, data_of)
-            self._unsettled = self._unsettled - paths
+            # A file that is deleted before the next look would not count as changed.
+            self._unsettled = (self._unsettled - paths).union(writes)
         return _compiled(build, selection, writes, removals)
 
     def close(self) -> None:
