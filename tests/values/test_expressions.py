@@ -4,10 +4,12 @@ from fractions import Fraction
 from random import Random
 
 import pytest
+from sqlglot.tokens import Tokenizer
 
 from tests.databases import in_the_selfcheck
 from tests.values import oracle
 from tests.values.support import FAILS, create_table, query, select, shown
+from winze_engine.diagnostics import Invalid
 from winze_engine.model.expressions.expressions import check_recipe, parse_expression
 from winze_engine.model.expressions.functions import FUNCTIONS
 from winze_engine.model.values.paths import Path
@@ -162,3 +164,17 @@ def test_patterns(database):
         pattern: {text: rows[text][i] for text in cases}
         for i, (pattern, cases) in enumerate(MATCHES.items())
     } == MATCHES
+
+
+def test_a_column_alone_is_read_as_it_is_in_brackets():
+    """Only the second goes through sqlglot, to which many a name is a keyword."""
+
+    def read(text, word):
+        try:
+            return parse_expression(text, {word: STRING})
+        except Invalid as invalid:
+            return invalid.code
+
+    words = {word.lower() for word in (*Tokenizer.KEYWORDS, *FUNCTIONS) if word.isidentifier()}
+    for word in sorted({*words, "amount", "now", "current_date", "x1"}):
+        assert read(word, word) == read(f"({word})", word), word

@@ -43,11 +43,15 @@ def with_a_second_core(items: list[T], work: Callable[[T], R]) -> Shares[T, R]:
             seconds.append(time.monotonic() - start)
         # The slowest may have had to import something, or to wait for a collection.
         each = (sum(seconds) - max(seconds)) / len(seconds)
-        if each >= _LEAST_SECONDS_EACH and each * len(waiting) >= _LEAST_SECONDS and _has_one():
+        if (
+            each >= _LEAST_SECONDS_EACH
+            and each * len(waiting) >= _LEAST_SECONDS
+            and _has_a_second_core()
+        ):
             yield from _together(waiting, work)
 
 
-def _has_one() -> bool:
+def _has_a_second_core() -> bool:
     """On macOS, system libraries are not safe in a fork."""
     return sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1
 

@@ -33,7 +33,7 @@ __all__ = [
 ]
 
 _ORDERING = ("<", "<=", ">", ">=", "between", "greatest", "least")
-
+# Any other keyword is read as a column, if there is one of that name.
 _NAME = re.compile("(?!(?:null|true|false|not)$)[a-z][a-z0-9_]*")
 
 
