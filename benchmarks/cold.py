@@ -7,7 +7,7 @@ from benchmarks.make_model import write_model
 from benchmarks.measure import Ratio, compile_in_a_new_process, load_yaml, timed
 
 ENTITIES = 1000
-RUNS = 3
+RUNS = 5
 
 
 def run(scratch: Path) -> Iterator[Ratio]:

@@ -1,6 +1,6 @@
 """One open model: file texts in, answers out."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from hashlib import blake2b
 from itertools import islice
@@ -412,7 +412,7 @@ class Engine:
         self.load()
         return DIALECTS[_known(name or settings_of(self.index).dialect, DIALECTS, "dialect")]
 
-    def _beyond(self, dialect: Dialect) -> Iterable[list[Problem]]:
+    def _beyond(self, dialect: Dialect) -> Iterator[list[Problem]]:
         """What the database cannot do, whatever the tool."""
         if dialect.name not in self._limits:
             console = Console(self.index, dialect)
@@ -421,8 +421,7 @@ class Engine:
             )
         yield from self._limits[dialect.name].refresh().values()
 
-    def _tried_on(self, dialect: Dialect) -> Iterable[list[Problem]]:
-        self.load()
+    def _tried_on(self, dialect: Dialect) -> Iterator[list[Problem]]:
         if dialect.name not in self._trials:
             self._trials[dialect.name] = self.index.for_each_declaration(
                 partial(trials_of, dialect)
@@ -461,7 +460,7 @@ class Engine:
             raise BaseHasErrors(diagnostics)
 
     def _diagnostics(self, refusals: Iterable[list[Problem]]) -> list[Diagnostic]:
-        """The checks come first: they resolve every declaration, and can share that work."""
+        """`refusals` are lazy so that the checks come first, and share the work of resolving."""
         groups = [*self._problems.refresh_shared(name_in).values(), *refusals]
         problems = [problem for group in groups for problem in group]
         reporters = {folder: other.reporter for folder, other in self._externals.items()}

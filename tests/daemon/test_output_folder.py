@@ -8,8 +8,10 @@ import pytest
 
 from tests.daemon.support import PATIENCE, make_model, on_linux, save, snapshot, spec
 from winze_daemon.disk.output_folder import OutputConflict, OutputFolder
+from winze_daemon.rpc.job import GaveWay
 from winze_daemon.workspace.open_model import OpenModel
 from winze_daemon.workspace.workspace import Workspace
+from winze_engine import cancellable
 from winze_engine.targets import artifacts
 from winze_protocol.messages import CompileParams
 
@@ -218,6 +220,32 @@ def test_what_happens_to_a_file_just_after_its_write_is_seen(model, out, before_
     assert refused(lambda: workspace.write(CompileParams(), out), out) == [edited]
     (out / edited).unlink()
     assert workspace.write(CompileParams(), out).written == [deleted, edited]
+
+
+@pytest.mark.parametrize("target", ["sqlmesh", "dbt"])
+def test_a_file_that_was_the_teams_for_a_while_is_ours_once_it_is_restored(compile, out, target):
+    file = out / generated(compile(target=target), "apple")
+    sealed = file.read_text()
+    save(file, sealed.partition("\n")[2])
+    assert refused(compile, out, target=target)
+    save(file, sealed)
+    assert compile(target=target).written == []
+
+
+@on_linux
+def test_reading_back_gives_way_and_goes_on_from_there(model, out, monkeypatch):
+    def give_way():
+        if len(paths) == 2:
+            raise GaveWay
+
+    workspace = Workspace(model)
+    written = workspace.write(CompileParams(), out).written
+    paths, read = [], OutputFolder._read
+    monkeypatch.setattr(OutputFolder, "_read", lambda self, p: paths.append(p) or read(self, p))
+    with pytest.raises(GaveWay), cancellable(lambda: None, give_way):
+        workspace.settle()
+    workspace.settle()
+    assert sorted(paths) == written
 
 
 def test_a_check_sees_output_that_was_edited_through_a_new_hard_link(model, out, tmp_path):

@@ -24,16 +24,21 @@ class ProjectNames:
 
     def __init__(self, root: Path, out: Path) -> None:
         self.root = root
-        self.unread: set[str] = set()
+        self._unread: set[str] = set()
         self._names: dict[str, list[Name]] = {}
         self._project = Project(os.path.relpath(root, out))
 
     def note(self, changed: Iterable[str]) -> None:
-        self.unread.update(filter(is_project_file, changed))
+        self._unread.update(filter(is_project_file, changed))
+
+    def note_as_ours(self, path: str) -> None:
+        """Such a file has no names, so it need be read only to drop those that it had."""
+        if path not in self._names:
+            self._unread.discard(path)
 
     def project(self) -> Project:
-        now = {path: self._read(path) for path in self.unread}
-        self.unread = set()
+        now = {path: self._read(path) for path in self._unread}
+        self._unread = set()
         if any(names != self._names.get(path, []) for path, names in now.items()):
             self._names = {path: names for path, names in (self._names | now).items() if names}
             files: dict[Name, tuple[str, ...]] = {}

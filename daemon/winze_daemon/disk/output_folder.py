@@ -13,7 +13,7 @@ from winze_daemon.disk.lock import locked
 from winze_daemon.disk.model_folder import ModelFolder
 from winze_daemon.disk.output_files import TEMPORARY, remove_file, write_files
 from winze_daemon.disk.tree import Tree
-from winze_engine import Build, Host, checkpoint, ownership
+from winze_engine import Build, Host, checkpoint, milestone, ownership
 from winze_protocol.messages import Compiled, Conflict
 
 # Takes what is being done, how much is done and the total. May raise, to cancel.
@@ -50,6 +50,7 @@ class OutputFolder:
         self._build: Build | None = None
         self._revision = 0
         self._unsettled: set[str] = set()
+        self._to_read_back: set[str] = set()
 
     def host(self) -> Host:
         """What the team has there, and above it. Ask before each build."""
@@ -58,13 +59,20 @@ class OutputFolder:
 
     def settle(self) -> None:
         """Our own writes are changes too. Those that are still as written need no other look."""
-        changed, build = self._changes(), self._build
-        self._unsettled |= changed  # First, since the comparison may be cancelled.
-        if build:
-            ours = {path for path in changed if self._agrees(build, path)}
-            self._unsettled = self._unsettled - ours
-            sealed = (p for p in ours if p in build.artifacts and not build.artifacts[p].users)
-            self._own_names.unread.difference_update(sealed)
+        changed = self._changes()
+        self._unsettled |= changed
+        if not (build := self._build):
+            return
+        self._to_read_back |= changed
+        for path in list(self._to_read_back):
+            milestone()
+            if self._agrees(build, path):
+                self._unsettled.discard(path)
+                if (artifact := build.artifacts.get(path)) and not artifact.users:
+                    self._own_names.note_as_ours(path)
+            self._to_read_back.remove(path)
+        # An emptied set keeps its table, and walking that is not free.
+        self._unsettled, self._to_read_back = set(self._unsettled), set()
 
     def compare(self, build: Build, selection: Set[str] | None, progress: Progress) -> Compiled:
         """What `update` would do. A checkout may have given the files other line ends."""
@@ -195,7 +203,6 @@ class OutputFolder:
         return None
 
     def _agrees(self, build: Build, path: str) -> bool:
-        checkpoint()
         if artifact := build.artifacts.get(path):
             return self._read(path) == artifact.content.encode()
         return path not in self._tree.files

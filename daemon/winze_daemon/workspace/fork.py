@@ -59,14 +59,15 @@ class Fork(Generic[R]):
 
     def close(self) -> None:
         self._pipe.close()
+        # It may be gone, if whoever started the daemon had that ignore SIGCHLD.
+        with suppress(ProcessLookupError):
+            os.kill(self._pid, signal.SIGKILL)
         # The kernel takes a while to free a large process.
-        threading.Thread(target=_end, args=(self._pid,), name="reaper").start()
+        threading.Thread(target=_reap, args=(self._pid,), name="reaper").start()
 
 
-def _end(pid: int) -> None:
-    # It is gone already if whoever started the daemon had it ignore SIGCHLD.
-    with suppress(ProcessLookupError, ChildProcessError):
-        os.kill(pid, signal.SIGKILL)
+def _reap(pid: int) -> None:
+    with suppress(ChildProcessError):
         os.waitpid(pid, 0)
 
 

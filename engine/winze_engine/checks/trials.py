@@ -36,7 +36,7 @@ def trials_of(dialect: Dialect, index: Index, key: Key) -> list[Problem] | None:
 
 def _mapping(dialect: Dialect, tried: Mapping, spec: MappingDocument, found: Findings) -> None:
     for field, value in tried.fields.items():
-        if isinstance(value, Reading) and not may_be_refused(value.chain):
+        if isinstance(value, Reading) and not (may_be_refused(value.chain) or value.chain.converts):
             continue
         place = found.here.at("key" if field in spec.key else "fields", field)
         if value.chain:

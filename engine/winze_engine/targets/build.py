@@ -45,6 +45,7 @@ class Build:
         return files
 
     def refusals(self) -> Iterator[list[Problem]]:
+        """Lazy, so that the engine's checks can go first."""
         yield from self._refusals.refresh_shared(name_in).values()
 
     def _refusals_of(self, index: Index, key: Key) -> list[Problem] | None:

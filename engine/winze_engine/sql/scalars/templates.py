@@ -133,6 +133,7 @@ def member_template(dialect: Dialect, chain: Chain, members: Members) -> Templat
         return scope.template(lower_chain(scope, chain, start))
     shared = _over_member_text(dialect, chain, start.is_number if chain.parses_a_number else None)
     (blank, *beside), *later = shared.layers
+    # A member's text needs no layer before it, so `scope` is still empty.
     first = (blank.replace(INPUT, text_of(scope, start)), *beside)
     # Only a value that is missing needs the search for a cause.
     failures = [case([(f"{OWNER}__text IS NULL", misfit)])] if members else []

@@ -19,7 +19,7 @@ from winze_engine.sql.scalars.scope import Scope
 
 # Where parts cannot be named, an expression's SQL may be this long, and this much for a character.
 _ROOM, _ROOM_FOR_A_CHARACTER = 100_000, 500
-_MAY_BE_REFUSED = ("multiply", "divide", "parse_ts", "parse_date", "convert")
+_MAY_BE_REFUSED = ("multiply", "divide", "parse_ts", "parse_date")
 
 
 class _Naming(Scope):

@@ -15,6 +15,7 @@ _HASH_LENGTH = 10
 
 
 def is_plain(name: str) -> bool:
+    """A `_PLAIN_NAME` that is no keyword. This runs too often to use the pattern."""
     return name.isascii() and name.isidentifier() and name == name.lower() and name not in KEYWORDS
 
 
