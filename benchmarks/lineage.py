@@ -34,7 +34,8 @@ def _large_model(scratch: Path) -> Iterator[Ratio]:
     with winze.connect(shared=False) as first, winze.connect(shared=False) as second:
         with Peak(first) as peak:
             large = first.open(scratch / "large")
-            large.check()
+            for root in ROOTS.values():
+                large.lineage(root)
         small = second.open(scratch / "small")
         for what, root in ROOTS.items():
             assert large.lineage(root).rows == small.lineage(root).rows != []

@@ -25,7 +25,7 @@ from winze_engine.diagnostics import (
 from winze_engine.drafting import Drafter
 from winze_engine.editing.editor import Editor
 from winze_engine.incremental.fingerprints import DIGEST_BYTES, Fingerprints
-from winze_engine.incremental.index import Index, Key, name_in
+from winze_engine.incremental.index import Index, Key, worth_sharing
 from winze_engine.incremental.memo import Family
 from winze_engine.lineage import queries
 from winze_engine.lineage.datasets import Dataset, datasets_of
@@ -461,7 +461,7 @@ class Engine:
 
     def _diagnostics(self, refusals: Iterable[list[Problem]]) -> list[Diagnostic]:
         """`refusals` are lazy so that the checks come first, and share the work of resolving."""
-        groups = [*self._problems.refresh_shared(name_in).values(), *refusals]
+        groups = [*self._problems.refresh_shared(worth_sharing).values(), *refusals]
         problems = [problem for group in groups for problem in group]
         reporters = {folder: other.reporter for folder, other in self._externals.items()}
         return with_their_causes(self.reporter, problems, reporters)

@@ -4,13 +4,14 @@ A fork of a process with threads may hang on a lock that another thread held. So
 waits for it: it takes the results that have arrived, and does all the rest itself.
 """
 
+import gc
 import os
 import resource
 import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import islice
 from typing import TypeVar
 
@@ -68,7 +69,7 @@ def _together(waiting: deque[T], work: Callable[[T], R]) -> Shares[T, R]:
         yield from _alone(waiting, _SHIFT_SECONDS)
         return
     end, most = time.monotonic() + _SHIFT_SECONDS, _bytes_touched() + _SHIFT_BYTES
-    with closing(fork):
+    with _without_collections(), closing(fork):
         while waiting and time.monotonic() < end:
             yield from _alone(waiting, _SECONDS_BETWEEN_LOOKS)
             for result in islice(fork.results(), len(waiting)):
@@ -79,3 +80,13 @@ def _together(waiting: deque[T], work: Callable[[T], R]) -> Shares[T, R]:
 
 def _bytes_touched() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_minflt * resource.getpagesize()
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """A collection would touch, and so copy, far more pages than the work does."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()

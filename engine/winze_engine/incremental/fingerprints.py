@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable
 
-from winze_engine.incremental.index import Index, Key, name_in
+from winze_engine.incremental.index import Index, Key, worth_sharing
 from winze_engine.incremental.memo import Input
 
 DIGEST_BYTES = 16
@@ -23,7 +23,7 @@ class Fingerprints:
         self._versions: deque[tuple[str, dict[Key, int | None]]] = deque(maxlen=_MOST_VERSIONS)
 
     def current(self) -> str:
-        self._digests.refresh_shared(name_in)
+        self._digests.refresh_shared(worth_sharing)
         fingerprint = (self._sum % (1 << 8 * DIGEST_BYTES)).to_bytes(DIGEST_BYTES).hex()
         if not self._versions or self._versions[-1][0] != fingerprint:
             self._versions.append((fingerprint, {}))

@@ -4,8 +4,8 @@ Queries read the model only through this, so each look-up is a dependency, one t
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
-from operator import attrgetter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -25,9 +25,11 @@ V = TypeVar("V")
 _NOTHING = ParsedFile()
 
 
-def name_in(key: Key) -> str:
-    """By this, an entity sorts next to its mappings."""
-    return key[1]
+def worth_sharing(keys: Iterable[Key]) -> list[Key]:
+    """For `refresh_shared`. By name, which puts an entity next to its mappings."""
+    # A lineage file's values are mostly its specs, which a fork would send back as copies.
+    worth = (key for key in keys if key[0] not in ("table", "declared"))
+    return sorted(worth, key=itemgetter(1))
 
 
 class Site(Struct, frozen=True, gc=False):

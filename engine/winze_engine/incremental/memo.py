@@ -265,11 +265,11 @@ class Family(Generic[K, V]):
         self._memo._collect()
         return self.values
 
-    def refresh_shared(self, order: Callable[[K], str]) -> dict[K, V]:
-        """`refresh`, for values that pickle. `order` puts keys that need the same side by side."""
+    def refresh_shared(self, choose: Callable[[Iterable[K]], list[K]]) -> dict[K, V]:
+        """`refresh`, for values that pickle. `choose` gives the new keys to share, in order."""
         nodes = self._table.nodes
-        new = [key for key in self.stale if key not in nodes and self._is_member(key)]
-        with shared_out(sorted(new, key=order), self._share_of) as shares:
+        new = (key for key in self.stale if key not in nodes and self._is_member(key))
+        with shared_out(choose(new), self._share_of) as shares:
             for key, share in shares:
                 needed, own = share or ((), None)
                 for call, run in needed:

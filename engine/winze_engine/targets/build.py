@@ -1,11 +1,11 @@
 """One target's compiled files, kept current at the cost of what changed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from winze_engine.checks.trials import trials_of
 from winze_engine.diagnostics import BadRequest, Place, Problem, suggest
-from winze_engine.incremental.index import Index, Key, name_in
+from winze_engine.incremental.index import Index, Key, worth_sharing
 from winze_engine.model.dependencies import declaration_of
 from winze_engine.sql.lowering import QUALITY, SELFCHECK
 from winze_engine.targets.artifacts import Artifacts, Compressor
@@ -46,15 +46,18 @@ class Build:
 
     def refusals(self) -> Iterator[list[Problem]]:
         """Lazy, so that the engine's checks can go first."""
-        yield from self._refusals.refresh_shared(name_in).values()
+        yield from self._refusals.refresh_shared(worth_sharing).values()
 
     def _refusals_of(self, index: Index, key: Key) -> list[Problem] | None:
         target = self._target
         return trials_of(target.dialect.plain, index, key) or target.refusals(index, key)
 
     def refresh(self) -> None:
-        # The quality mart reads every entity, which in a fork would copy them all.
-        self._files.refresh_shared(lambda key: "" if key == QUALITY else name_in(key))
+        def quality_first(keys: Iterable[Key]) -> list[Key]:
+            """That mart reads every entity, which in a fork would copy them all."""
+            return sorted(worth_sharing(keys), key=lambda key: key != QUALITY)
+
+        self._files.refresh_shared(quality_first)
 
     def changed_since(self, revision: int) -> set[str]:
         """The paths that were added, changed or removed."""
@@ -100,7 +103,7 @@ class Build:
 
     def problems(self) -> list[Problem]:
         """Only the output shows a statement that is too long, or two files of one name."""
-        too_long = self._oversized.refresh_shared(name_in).values()
+        too_long = self._oversized.refresh_shared(worth_sharing).values()
         problems = [problem for found in too_long for problem in found]
         for path in self._contested:
             first, second, *_ = (Place(*key) for key in sorted(self._writers[path]))
