@@ -232,6 +232,27 @@ def test_a_file_that_was_the_teams_for_a_while_is_ours_once_it_is_restored(compi
     assert compile(target=target).written == []
 
 
+@pytest.mark.usefixtures("either_way")
+def test_output_that_is_moved_behind_a_link_is_refused_until_it_is_back(compile, out, tmp_path):
+    path = generated(compile(), "apple")
+    compile()
+    elsewhere = (out / "models").rename(tmp_path / "elsewhere")
+    (out / "models").symlink_to(elsewhere)
+    assert refused(compile, out) == ["models"]
+    (out / path).unlink()
+    (out / "models").unlink()
+    elsewhere.rename(out / "models")
+    assert compile().written == [path]
+
+
+@pytest.mark.usefixtures("either_way")
+def test_output_that_is_fenced_off_later_is_refused(compile, out):
+    compile()
+    compile()
+    save(out / "models/pyvenv.cfg", "")
+    assert refused(compile, out) == ["models"]
+
+
 @on_linux
 def test_reading_back_gives_way_and_goes_on_from_there(model, out, monkeypatch):
     def give_way():

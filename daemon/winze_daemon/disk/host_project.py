@@ -32,7 +32,7 @@ class ProjectNames:
         self._unread.update(filter(is_project_file, changed))
 
     def note_as_ours(self, path: str) -> None:
-        """Such a file has no names, so it need be read only to drop those that it had."""
+        """A file of winze's has no names. It need not be read, unless it had some before."""
         if path not in self._names:
             self._unread.discard(path)
 

@@ -20,11 +20,13 @@ def write_files(root: Path, paths: Iterable[str], data_of: Callable[[str], bytes
         by_folder[path.rpartition("/")[0]].append(path)
 
     def write_folder(folder: str) -> None:
-        (root / folder).mkdir(parents=True, exist_ok=True)
         temporary = root / folder / TEMPORARY
-        temporary.unlink(missing_ok=True)
-        for path in by_folder[folder]:
-            _write(f"{root}/{path}", data_of(path), str(temporary))
+        for number, path in enumerate(by_folder[folder]):
+            data = data_of(path)
+            if number == 0:  # No sooner, or a cancel would leave the folder empty.
+                temporary.parent.mkdir(parents=True, exist_ok=True)
+                temporary.unlink(missing_ok=True)
+            _write(f"{root}/{path}", data, str(temporary))
 
     with ThreadPoolExecutor(max_workers=2, thread_name_prefix="writer") as writers:
         list(writers.map(write_folder, by_folder))

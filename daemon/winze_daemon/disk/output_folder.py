@@ -49,6 +49,7 @@ class OutputFolder:
         self._own_names, self._outer = ProjectNames(root, root), OuterProject(root)
         self._build: Build | None = None
         self._revision = 0
+        # The paths that the next build must compare, and those of them that `settle` may clear.
         self._unsettled: set[str] = set()
         self._to_read_back: set[str] = set()
 
@@ -58,7 +59,10 @@ class OutputFolder:
         return Host(self._own_names.project(), self._outer.project())
 
     def settle(self) -> None:
-        """Our own writes are changes too. Those that are still as written need no other look."""
+        """Our own writes are changes too. Those that are still as written need no other look.
+
+        The build may have moved on since, which `_note_changes` makes up for.
+        """
         changed = self._changes()
         self._unsettled |= changed
         if not (build := self._build):
@@ -108,7 +112,7 @@ class OutputFolder:
                 return build.artifacts[path].content.encode()
 
             write_files(self._root, writes, data_of)
-            # A file that is deleted before the next look would not count as changed.
+            # The tree has not seen the writes yet, so it would not miss one that is deleted now.
             self._unsettled = (self._unsettled - paths).union(writes)
         return _compiled(build, selection, writes, removals)
 
@@ -203,9 +207,11 @@ class OutputFolder:
         return None
 
     def _agrees(self, build: Build, path: str) -> bool:
-        if artifact := build.artifacts.get(path):
+        """One that is behind a link or a fence does not, since no change to it would be heard."""
+        artifact, is_there = build.artifacts.get(path), path in self._tree.files
+        if artifact and is_there:
             return self._read(path) == artifact.content.encode()
-        return path not in self._tree.files
+        return not (artifact or is_there)
 
     def _read(self, path: str) -> bytes | None:
         try:

@@ -59,7 +59,7 @@ class Fork(Generic[R]):
 
     def close(self) -> None:
         self._pipe.close()
-        # It may be gone, if whoever started the daemon had that ignore SIGCHLD.
+        # Where SIGCHLD is ignored, a fork that has ended leaves nothing to kill or to reap.
         with suppress(ProcessLookupError):
             os.kill(self._pid, signal.SIGKILL)
         # The kernel takes a while to free a large process.

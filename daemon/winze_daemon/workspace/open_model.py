@@ -115,7 +115,7 @@ class OpenModel:
 
     def _settle(self) -> None:
         with suppress(RuntimeError):  # Closed since.
-            self.submit(Workspace.settle, self)
+            self.submit(Workspace.settle, client=object())  # So that it gives way to all others.
 
     def _wake(self) -> None:
         if not self._is_woken:

@@ -27,7 +27,7 @@ _NOTHING = ParsedFile()
 
 def worth_sharing(keys: Iterable[Key]) -> list[Key]:
     """For `refresh_shared`. By name, which puts an entity next to its mappings."""
-    # A lineage file's values are mostly its specs, which a fork would send back as copies.
+    # These kinds, a lineage file's, resolve to little but their specs, which would come as copies.
     worth = (key for key in keys if key[0] not in ("table", "declared"))
     return sorted(worth, key=itemgetter(1))
 
