@@ -21,7 +21,10 @@ _sharer: ContextVar[Sharer] = ContextVar("sharer", default=_alone)
 
 
 def shared_out(items: list[T], work: Callable[[T], R]) -> closing[Shares[T, R]]:
-    """Each item once, in any order. Of all that `work` does, only its result arrives, pickled."""
+    """Each item once: the first ones first, then in any order.
+
+    Of all that `work` does, only its result arrives, pickled.
+    """
     return closing(_sharer.get()(items, work))
 
 

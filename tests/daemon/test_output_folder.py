@@ -253,6 +253,56 @@ def test_output_that_is_fenced_off_later_is_refused(compile, out):
     assert refused(compile, out) == ["models"]
 
 
+@pytest.mark.usefixtures("either_way")
+@pytest.mark.parametrize("hidden_by", ["link", "fence"])
+def test_the_teams_file_no_longer_clashes_once_it_is_out_of_the_project(
+    compile, out, tmp_path, hidden_by
+):
+    compile(target="dbt")
+    theirs = out / "models/team"
+    save(theirs / "apple.sql", "select 1")
+    assert refused(compile, out, target="dbt") == ["models/team/apple.sql"]
+    if hidden_by == "link":
+        theirs.symlink_to(theirs.rename(tmp_path / "elsewhere"))
+    else:
+        save(theirs / "pyvenv.cfg", "")
+    assert compile(target="dbt").written == []
+
+
+@pytest.mark.usefixtures("either_way")
+@pytest.mark.parametrize(
+    ("target", "name"), [("dbt", "dbt_project.yml"), ("sqlmesh", "config.yaml")]
+)
+def test_a_folder_does_not_pass_for_the_projects_configuration(compile, out, target, name):
+    (out / name).mkdir(parents=True)
+    assert refused(compile, out, target=target) == [name]
+    (out / name).rmdir()
+    assert name in compile(target=target).written
+
+
+@pytest.mark.parametrize("path", ["apple", "pear", "plum"], ids=["replaced", "removed", "new"])
+def test_a_file_that_is_saved_during_a_compile_is_kept(
+    compile, cold, model, out, monkeypatch, path
+):
+    def decide_and_save(*arguments):
+        decided = decide(*arguments)
+        save(out / path, "-- mine\n")
+        return decided
+
+    path = generated(compile(), "apple").replace("apple", path)
+    save(model / "apple.yaml", spec("apple").replace("one row", "a row"))
+    save(model / "pear.yaml", spec("plum"))
+    decide = OutputFolder._decide
+    with monkeypatch.context() as patch, pytest.raises(OutputConflict, match="stopped") as error:
+        patch.setattr(OutputFolder, "_decide", decide_and_save)
+        compile()
+    assert [conflict.path for conflict in error.value.conflicts] == [path]
+    assert (out / path).read_text() == "-- mine\n"
+    (out / path).unlink()
+    compile()
+    assert snapshot(out) == cold()
+
+
 @on_linux
 def test_reading_back_gives_way_and_goes_on_from_there(model, out, monkeypatch):
     def give_way():

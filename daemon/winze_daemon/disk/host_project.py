@@ -22,11 +22,11 @@ def is_the_teams(folder: str) -> bool:
 class ProjectNames:
     """The names in one project's files, read again only from those that changed."""
 
-    def __init__(self, root: Path, out: Path) -> None:
-        self.root = root
+    def __init__(self, tree: Tree, out: Path) -> None:
+        self.tree = tree
         self._unread: set[str] = set()
         self._names: dict[str, list[Name]] = {}
-        self._project = Project(os.path.relpath(root, out))
+        self._project = Project(os.path.relpath(tree.root, out))
 
     def note(self, changed: Iterable[str]) -> None:
         self._unread.update(filter(is_project_file, changed))
@@ -49,9 +49,10 @@ class ProjectNames:
         return self._project
 
     def _read(self, path: str) -> list[Name]:
-        location = self.root / path
+        location = self.tree.root / path
         try:
-            if not location.is_file():
+            # One that has left the tree may be behind a link, where no change to it is heard.
+            if not (path in self.tree.files and location.is_file()):
                 return []
             return names_in(path, lambda: read_file(str(location), follow_links=True))
         except OSError:
@@ -64,25 +65,24 @@ class OuterProject:
 
     def __init__(self, out: Path) -> None:
         self._out = out
-        self._open: tuple[Tree, ProjectNames] | None = None
+        self._names: ProjectNames | None = None
 
     def project(self) -> Project | None:
         root = self._find()
-        if self._open and self._open[1].root != root:
+        if self._names and self._names.tree.root != root:
             self.close()
         if root is None:
             return None
-        if self._open is None:
+        if self._names is None:
             tree = Tree(root, is_project_file, is_the_teams, FENCES | {DBT_PROJECT_FILE})
-            self._open = tree, ProjectNames(root, self._out)
-        tree, names = self._open
-        names.note(tree.changes())
-        return names.project()
+            self._names = ProjectNames(tree, self._out)
+        self._names.note(self._names.tree.changes())
+        return self._names.project()
 
     def close(self) -> None:
-        if self._open:
-            self._open[0].close()
-            self._open = None
+        if self._names:
+            self._names.tree.close()
+            self._names = None
 
     def _find(self) -> Path | None:
         for inner in (self._out, *self._out.parents[:-1]):

@@ -32,11 +32,13 @@ _CONFLICTS = {
     "newer": "a later release of winze wrote this file; upgrade, or delete the file",
 }
 _STRAY = "edited, and no longer in the model; delete it, or delete its first line to keep it"
+_SAVED_MEANWHILE = "saved during this compile, and left as it is; compile again"
 
 
 class OutputConflict(Exception):
-    def __init__(self, folder: Path, conflicts: list[Conflict]) -> None:
-        super().__init__(f"nothing was written to {folder}")
+    def __init__(self, folder: Path, conflicts: list[Conflict], is_midway: bool = False) -> None:
+        outcome = "stopped writing" if is_midway else "nothing was written"
+        super().__init__(f"{outcome} to {folder}")
         self.conflicts = conflicts
 
 
@@ -46,7 +48,7 @@ class OutputFolder:
     def __init__(self, root: Path, model: ModelFolder) -> None:
         self._root, self._model = root, model
         self._tree = Tree(root, lambda _: True, self._wants_folder, FENCES)
-        self._own_names, self._outer = ProjectNames(root, root), OuterProject(root)
+        self._own_names, self._outer = ProjectNames(self._tree, root), OuterProject(root)
         self._build: Build | None = None
         self._revision = 0
         # The paths that the next build must compare, and those of them that `settle` may clear.
@@ -104,11 +106,13 @@ class OutputFolder:
             if not os.path.lexists(self._root / OUTPUT_MARKER):
                 write_files(self._root, [OUTPUT_MARKER], lambda _: _MARKER_TEXT)
             for path in removals:
+                self._check_still_ours(path)
                 remove_file(self._root, path)
             done = count()
 
             def data_of(path: str) -> bytes:
                 progress("writing", next(done), len(writes))
+                self._check_still_ours(path)
                 return build.artifacts[path].content.encode()
 
             write_files(self._root, writes, data_of)
@@ -169,7 +173,7 @@ class OutputFolder:
             if artifact is None:
                 if data is None or path not in self._tree.files:
                     continue
-                state = "intact" if basename(path) == TEMPORARY else ownership(path, data)
+                state = _state_of(path, data)
                 if state == "intact":
                     removals.append(path)
                 elif state == "newer":
@@ -178,8 +182,10 @@ class OutputFolder:
                     conflicts.append(Conflict(path, _STRAY))
             elif data is None:
                 writes.append(path)
-            elif not artifact.users and data != artifact.content.encode():
-                state = ownership(path, data)
+            elif artifact.users and path in self._tree.files:
+                continue
+            elif data != artifact.content.encode():
+                state = _state_of(path, data)
                 if state == "intact":
                     writes.append(path)
                 else:
@@ -187,6 +193,13 @@ class OutputFolder:
         if conflicts:
             raise OutputConflict(self._root, conflicts)
         return writes, removals
+
+    def _check_still_ours(self, path: str) -> None:
+        """Writing a large project takes seconds, in which someone may save a file."""
+        if not os.access(self._tree.location(path), os.F_OK, follow_symlinks=False):
+            return
+        if (data := self._read(path)) is not None and _state_of(path, data) != "intact":
+            raise OutputConflict(self._root, [Conflict(path, _SAVED_MEANWHILE)], is_midway=True)
 
     def _blocked_folders(self, paths: Iterable[str]) -> list[Conflict]:
         folders = set()
@@ -207,11 +220,11 @@ class OutputFolder:
         return None
 
     def _agrees(self, build: Build, path: str) -> bool:
-        """One that is behind a link or a fence does not, since no change to it would be heard."""
-        artifact, is_there = build.artifacts.get(path), path in self._tree.files
-        if artifact and is_there:
-            return self._read(path) == artifact.content.encode()
-        return not (artifact or is_there)
+        """Whether the folder has there just what the build has, be that a file or nothing."""
+        artifact = build.artifacts.get(path)
+        if path not in self._tree.files:  # Perhaps behind a link, where no change to it is heard.
+            return artifact is None
+        return artifact is not None and self._read(path) == artifact.content.encode()
 
     def _read(self, path: str) -> bytes | None:
         try:
@@ -220,6 +233,10 @@ class OutputFolder:
             return None
         except OSError:
             return b""  # A link, a folder or a file we may not read: present, and without a seal.
+
+
+def _state_of(path: str, data: bytes) -> str:
+    return "intact" if basename(path) == TEMPORARY else ownership(path, data)
 
 
 def _compiled(

@@ -38,7 +38,7 @@ class Tree:
         fences: Set[str],
         watch_files: bool = False,
     ) -> None:
-        self._root, self._watch_files = root, watch_files
+        self.root, self._watch_files = root, watch_files
         self._wants_file, self._wants_folder, self._fences = wants_file, wants_folder, fences
         self._journal: Journal | None = None
         self._root_inode: tuple[int, int] | None = None
@@ -51,12 +51,12 @@ class Tree:
         self.unlistable: dict[str, OSError] = {}
 
     def location(self, path: str) -> str:
-        return f"{self._root}/{path}"
+        return f"{self.root}/{path}"
 
     def changes(self) -> set[str]:
         """The files that may have been added, written or removed since the last call."""
         events = self._journal.drain() if self._journal else None
-        if events is None or self._root_inode != _inode(self._root):
+        if events is None or self._root_inode != _inode(self.root):
             return self._walk()
         if any(map(self._reshapes, events)):
             return self._walk()
@@ -95,7 +95,7 @@ class Tree:
         self.close()
         with suppress(OSError):
             self._journal = Journal()
-        self._root_inode = _inode(self._root)
+        self._root_inode = _inode(self.root)
         before = self.files
         self.files, self.fenced, self.unlistable, self._linked = {}, set(), {}, set()
         self.symlinks = set()
