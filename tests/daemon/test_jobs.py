@@ -1,10 +1,12 @@
 """Cancellation, progress and bugs, with handlers that wait until a test lets them go."""
 
 import asyncio
+import gc
 import json
 import socket
 import threading
 import time
+import weakref
 
 import pytest
 from anyio.abc import UNIXSocketStream
@@ -303,3 +305,44 @@ async def test_a_client_that_stops_reading_is_dropped(join, model, export_runs, 
             await healthy.call("model.open", path=str(model))
             await healthy.call("model.close")
     assert len(await stalled.reader.read()) < 8_000_000
+
+
+@pytest.fixture
+def no_collections():
+    """As in the daemon, where they are rare."""
+    gc.disable()
+    yield
+    gc.enable()
+
+
+async def is_freed(reference):
+    deadline = time.monotonic() + PATIENCE
+    while reference() and time.monotonic() < deadline:
+        await asyncio.sleep(0.01)
+    return reference() is None
+
+
+@pytest.mark.usefixtures("no_collections")
+async def test_a_failed_request_lets_go_of_what_it_held(join, model, export_runs):
+    def work(_):
+        held = set()
+        references.append(weakref.ref(held))
+        raise OSError("the disk is gone")
+
+    references = []
+    export_runs(work)
+    peer = await join()
+    await peer.call("model.open", path=str(model))
+    assert (await peer.error("model.export"))["code"] == codes.FILE_ERROR
+    assert await is_freed(references[0])
+
+
+@pytest.mark.usefixtures("no_collections")
+async def test_a_client_that_has_gone_leaves_nothing_behind(join, model, monkeypatch):
+    references = []
+    monkeypatch.setitem(HANDLERS, "model.export", lambda s, _: references.append(weakref.ref(s)))
+    peer = await join()
+    await peer.call("model.open", path=str(model))
+    await peer.call("model.export")
+    peer.writer.close()
+    assert await is_freed(references[0])

@@ -46,7 +46,7 @@ class Connection:
                     self._close_if_done()
                     await self._wind_down(dispatcher)
         finally:
-            dispatcher.cancel_all()
+            dispatcher.close()
 
     def finish(self, grace_seconds: float) -> None:
         """Take no more requests, and cancel those that are still under way after that time."""

@@ -72,6 +72,11 @@ class Dispatcher:
         for ticket in list(self._waiting):
             self._cancel(ticket)
 
+    def close(self) -> None:
+        self.cancel_all()
+        # It refers back, so the client's unread replies would wait for a rare collection.
+        del self._endpoint
+
     def _start(self, message: Any, reply: Reply) -> None:
         try:
             request = msgspec.convert(message, _Request)

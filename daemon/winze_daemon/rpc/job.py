@@ -39,14 +39,14 @@ class Job(Future[object]):
             self._claim.release()
             raise
         except Exception as error:
-            self.set_exception(error)
+            self._fail(error)
         else:
             self.set_result(result)
 
     def cancel(self) -> bool:
         self._unwanted = True
         if self._claim.acquire(blocking=False):
-            self.set_exception(JsonRpcRequestCancelled())
+            self._fail(JsonRpcRequestCancelled())
         return False
 
     def checkpoint(self) -> None:
@@ -64,3 +64,8 @@ class Job(Future[object]):
         if now - self._last_report >= _SECONDS_BETWEEN_REPORTS:
             self._last_report = now
             self.on_progress(Step(message, done, total))
+
+    def _fail(self, error: Exception) -> None:
+        self.set_exception(error)
+        # Its frames refer back to this job, so all that they hold would wait for a rare collection.
+        error.__traceback__ = error.__context__ = None
