@@ -52,7 +52,7 @@ def _detach(log: Path) -> None:
 def _serve(listening: Listening | None, idle_seconds: float) -> None:
     build = build_hash()  # Before the code is loaded, so that no upgrade falls in between.
     # Loading makes millions of objects that stay, and the default collects after every 700.
-    gc.set_threshold(100_000, 20, 20)
+    gc.set_threshold(200_000, 10, 20)
     # Imported only now, so that a daemon that loses the race for the socket costs little.
     import anyio
 
