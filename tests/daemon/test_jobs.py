@@ -317,7 +317,7 @@ def no_collections():
 
 async def is_freed(reference):
     deadline = time.monotonic() + PATIENCE
-    while reference() and time.monotonic() < deadline:
+    while reference() is not None and time.monotonic() < deadline:
         await asyncio.sleep(0.01)
     return reference() is None
 
