@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from tests.daemon.support import PATIENCE, make_model, on_linux, save, snapshot, spec
+from winze_daemon.disk import output_files
 from winze_daemon.disk.output_folder import OutputConflict, OutputFolder
 from winze_daemon.rpc.job import GaveWay
 from winze_daemon.workspace.open_model import OpenModel
@@ -301,6 +302,20 @@ def test_a_file_that_is_saved_during_a_compile_is_kept(
     (out / path).unlink()
     compile()
     assert snapshot(out) == cold()
+
+
+def test_a_file_that_is_saved_while_its_new_text_is_written_is_kept(compile, out, monkeypatch):
+    def create_and_save(location, data):
+        create(location, data)
+        save(file, "-- mine\n")
+
+    file, create = out / generated(compile(), "apple"), output_files.create_file
+    file.unlink()
+    monkeypatch.setattr(output_files, "create_file", create_and_save)
+    with pytest.raises(OutputConflict):
+        compile()
+    assert file.read_text() == "-- mine\n"
+    assert not list(out.rglob(output_files.TEMPORARY))
 
 
 @on_linux

@@ -32,7 +32,7 @@ _CONFLICTS = {
     "newer": "a later release of winze wrote this file; upgrade, or delete the file",
 }
 _STRAY = "edited, and no longer in the model; delete it, or delete its first line to keep it"
-_SAVED_MEANWHILE = "saved during this compile, and left as it is; compile again"
+_SAVED_MEANWHILE = "saved during this compile, and left as it is"
 
 
 class OutputConflict(Exception):
@@ -104,7 +104,7 @@ class OutputFolder:
             paths = self._unsettled if selection is None else self._unsettled & selection
             writes, removals = self._decide(build, paths, progress)
             if not os.path.lexists(self._root / OUTPUT_MARKER):
-                write_files(self._root, [OUTPUT_MARKER], lambda _: _MARKER_TEXT)
+                write_files(self._root, [OUTPUT_MARKER], lambda _: _MARKER_TEXT, lambda _: None)
             for path in removals:
                 self._check_still_ours(path)
                 remove_file(self._root, path)
@@ -112,10 +112,9 @@ class OutputFolder:
 
             def data_of(path: str) -> bytes:
                 progress("writing", next(done), len(writes))
-                self._check_still_ours(path)
                 return build.artifacts[path].content.encode()
 
-            write_files(self._root, writes, data_of)
+            write_files(self._root, writes, data_of, self._check_still_ours)
             # The tree has not seen the writes yet, so it would not miss one that is deleted now.
             self._unsettled = (self._unsettled - paths).union(writes)
         return _compiled(build, selection, writes, removals)
@@ -182,7 +181,7 @@ class OutputFolder:
                     conflicts.append(Conflict(path, _STRAY))
             elif data is None:
                 writes.append(path)
-            elif artifact.users and path in self._tree.files:
+            elif artifact.users and not (self._root / path).is_dir():
                 continue
             elif data != artifact.content.encode():
                 state = _state_of(path, data)
