@@ -4,6 +4,7 @@ import argparse
 import gc
 import logging
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from winze_protocol.address import build_hash, default_socket
 
 def main() -> None:
     args = _parser().parse_args()
+    _heed_signals()
     listening = None
     try:
         if not args.stdio:
@@ -38,6 +40,12 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--detach", action="store_true", help="return once the socket listens")
     parser.add_argument("--idle-seconds", type=float, default=30 * 60)
     return parser
+
+
+def _heed_signals() -> None:
+    """Whoever started the daemon may ignore them, which it and its children would inherit."""
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # Or a failure of Git's passes for success.
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)  # Or a sandbox or a fork has no time limit.
 
 
 def _detach(log: Path) -> None:

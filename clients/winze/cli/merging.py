@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -103,6 +104,8 @@ def _git(*arguments: str) -> str:
 
 
 def _run_git(*arguments: str, worst: int) -> tuple[int, str]:
+    # If whoever started winze ignores it, every status would be 0.
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     done = subprocess.run(["git", *arguments], capture_output=True, check=False)
     if not 0 <= done.returncode <= worst:
         raise WinzeError(f"git {arguments[0]}: {' '.join(os.fsdecode(done.stderr).split())}")

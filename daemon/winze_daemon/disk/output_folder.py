@@ -104,7 +104,9 @@ class OutputFolder:
             paths = self._unsettled if selection is None else self._unsettled & selection
             writes, removals = self._decide(build, paths, progress)
             if not os.path.lexists(self._root / OUTPUT_MARKER):
-                write_files(self._root, [OUTPUT_MARKER], lambda _: _MARKER_TEXT, lambda _: None)
+                write_files(
+                    self._root, [OUTPUT_MARKER], lambda _: _MARKER_TEXT, self._check_still_ours
+                )
             for path in removals:
                 self._check_still_ours(path)
                 remove_file(self._root, path)
@@ -195,6 +197,7 @@ class OutputFolder:
 
     def _check_still_ours(self, path: str) -> None:
         """Writing a large project takes seconds, in which someone may save a file."""
+        # Most files are new, and this tells so without the cost of an exception.
         if not os.access(self._tree.location(path), os.F_OK, follow_symlinks=False):
             return
         if (data := self._read(path)) is not None and _state_of(path, data) != "intact":

@@ -59,16 +59,9 @@ class Fork(Generic[R]):
 
     def close(self) -> None:
         self._pipe.close()
-        # Where SIGCHLD is ignored, a fork that has ended leaves nothing to kill or to reap.
-        with suppress(ProcessLookupError):
-            os.kill(self._pid, signal.SIGKILL)
+        os.kill(self._pid, signal.SIGKILL)
         # The kernel takes a while to free a large process.
-        threading.Thread(target=_reap, args=(self._pid,), name="reaper").start()
-
-
-def _reap(pid: int) -> None:
-    with suppress(ChildProcessError):
-        os.waitpid(pid, 0)
+        threading.Thread(target=os.waitpid, args=(self._pid, 0), name="reaper").start()
 
 
 def _unpickled(message: io.BytesIO) -> Iterator[Any]:
@@ -86,7 +79,6 @@ def _send_and_exit(values: Iterable[object], pipe: int, most_seconds: int) -> No
         os.closerange(0, pipe)
         os.closerange(pipe + 1, os.sysconf("SC_OPEN_MAX"))
         # In case it hangs, and the daemon is killed before it can end it.
-        signal.signal(signal.SIGALRM, signal.SIG_DFL)
         signal.alarm(most_seconds)
         # Outside of the request, whose checkpoints would run other requests here.
         contextvars.Context().run(_send, values, pipe)
