@@ -9,6 +9,7 @@ from pathlib import Path
 from winze.connection import Connection
 from winze.errors import ConnectionLost, WinzeError
 from winze_protocol.address import default_socket
+from winze_protocol.rights import own_rights, own_umask
 
 # -P keeps the current folder, which may be a stranger's checkout, off the module path.
 DAEMON_COMMAND = (sys.executable, "-P", "-m", "winze_daemon")
@@ -26,27 +27,30 @@ def open_connection(shared: bool | None = None, path: Path | None = None) -> Con
         shared = path is not None or not os.environ.get("CI")
     if shared:
         with suppress(OSError):
-            path = path or default_socket()
-            if connection := running_daemon(path) or _start_shared(path):
+            path, rights = path or default_socket(), own_rights()
+            if connection := running_daemon(path, rights) or _start_shared(path, rights):
                 return connection
     return _start_private()
 
 
-def running_daemon(path: Path) -> Connection | None:
+def running_daemon(path: Path, rights: str | None = None) -> Connection | None:
+    """With `rights`, only one that makes its files with those."""
     peer = socket.socket(socket.AF_UNIX)
     connection = Connection(peer)
     try:
         if path.stat().st_uid != os.getuid():
             raise PermissionError(f"{path} belongs to another user")
         peer.connect(os.fspath(path))
-        connection.call("daemon.status")  # One that is exiting accepts, but does not answer.
+        status = connection.call("daemon.status")  # One that is exiting accepts, but is silent.
+        if rights and status.get("rights") != rights:
+            raise PermissionError(f"the daemon on {path} has another umask or group")
     except (OSError, ConnectionLost):
         connection.close()
         return None
     return connection
 
 
-def _start_shared(path: Path) -> Connection | None:
+def _start_shared(path: Path, rights: str) -> Connection | None:
     import subprocess  # Not needed once the daemon is warm.
 
     subprocess.run(
@@ -56,8 +60,9 @@ def _start_shared(path: Path) -> Connection | None:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         check=False,
+        umask=own_umask(),  # Another thread may be reading it just then.
     )
-    return running_daemon(path)
+    return running_daemon(path, rights)
 
 
 def _start_private() -> Connection:
@@ -72,6 +77,7 @@ def _start_private() -> Connection:
             stdin=theirs.fileno(),
             stdout=theirs.fileno(),
             start_new_session=True,
+            umask=own_umask(),
         )
 
     def stop() -> None:

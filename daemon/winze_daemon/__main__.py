@@ -43,7 +43,8 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _heed_signals() -> None:
-    """Whoever started the daemon may ignore them, which it and its children would inherit."""
+    """Whoever started the daemon may ignore or block them, which it and its children inherit."""
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # Or a failure of Git's passes for success.
     signal.signal(signal.SIGALRM, signal.SIG_DFL)  # Or a sandbox or a fork has no time limit.
 

@@ -64,10 +64,10 @@ class Server:
 
         session = Session(self._models, connection.notify, stop, self._retire_if_upgraded)
         self._connections.add(connection)
-        if self._stopping.is_set() or self._retire_if_upgraded():
-            connection.finish(0)
         try:
             async with stream:
+                if self._stopping.is_set() or self._retire_if_upgraded():
+                    connection.finish(0)
                 await connection.serve(partial(handle, session))
         except Exception:
             log.exception("a connection failed")
@@ -87,8 +87,8 @@ class Server:
         while True:
             try:
                 clients.start_soon(self.serve_client, await listener.accept())
-            except OSError as error:  # Out of descriptors, until some client leaves.
-                log.warning("cannot accept a client: %s", error)
+            except anyio.BrokenResourceError as error:  # Out of descriptors, until a client leaves.
+                log.warning("cannot accept a client: %s", error.__cause__)
                 await anyio.sleep(1)
 
     async def _let_go_when_idle(self, seconds: float) -> None:

@@ -7,6 +7,8 @@ import zlib
 from importlib.machinery import PathFinder
 from pathlib import Path
 
+from winze_protocol.rights import own_rights
+
 _DAEMON_PACKAGES = ("winze_daemon", "winze_engine", "winze_protocol", "winze_selectors")
 
 
@@ -20,7 +22,7 @@ def default_socket() -> Path:
     found = folder.lstat()
     if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
         raise PermissionError(f"{folder} must be a folder of your own, with mode 0700")
-    return folder / f"{build_hash()}.sock"
+    return folder / f"{build_hash()}-{own_rights()}.sock"
 
 
 def build_hash() -> str:

@@ -250,3 +250,4 @@ class Status(Struct, frozen=True):
     pid: int
     version: str
     models: list[str]
+    rights: str

@@ -6,6 +6,7 @@ import json
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -58,6 +59,14 @@ def make_model(folder):
     for name in ("apple", "pear"):
         save(folder / f"{name}.yaml", spec(name))
     return folder
+
+
+def until(holds):
+    end = time.monotonic() + PATIENCE
+    while not (found := holds()):
+        assert time.monotonic() < end
+        time.sleep(0.005)
+    return found
 
 
 def snapshot(folder):

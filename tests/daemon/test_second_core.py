@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import threading
 import time
 from contextlib import closing
 from pathlib import Path
@@ -11,7 +12,7 @@ import pytest
 
 import winze
 from benchmarks import make_model
-from tests.daemon.support import PATIENCE, on_linux, snapshot
+from tests.daemon.support import PATIENCE, on_linux, snapshot, until
 from winze_daemon.workspace import second_core
 from winze_daemon.workspace.fork import Fork
 from winze_daemon.workspace.second_core import with_a_second_core
@@ -38,14 +39,6 @@ def slowly(work):
             time.sleep(0.002)
     assert sorted(item for item, _ in done) == ITEMS
     return dict(done)
-
-
-def until(holds):
-    end = time.monotonic() + PATIENCE
-    while not (found := holds()):
-        assert time.monotonic() < end
-        time.sleep(0.005)
-    return found
 
 
 def hanging_after(value):
@@ -87,6 +80,15 @@ def test_it_works_alone_without_a_process_to_spare(monkeypatch):
 
     monkeypatch.setattr(os, "fork", refuse)
     assert not any(slowly(str).values())
+
+
+def test_a_fork_that_took_the_last_task_is_reaped_all_the_same(monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    [pid] = set(slowly(lambda _: os.getpid()).values()) - {None}
+    assert not Path(f"/proc/{pid}").exists()
 
 
 def test_it_works_alone_on_one_core(monkeypatch):

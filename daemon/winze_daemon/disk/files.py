@@ -33,6 +33,12 @@ def read_file(location: str, *, follow_links: bool, most: int = MAX_FILE_BYTES) 
         os.close(descriptor)
 
 
+def scratch_folder() -> str:
+    """For temporary files. The daemon may outlive the `TMPDIR` of the job that started it."""
+    folder = tempfile.gettempdir()
+    return folder if Path(folder).is_dir() else "/tmp"
+
+
 def create_file(location: str, data: bytes) -> None:
     """Raises FileExistsError if anything is there, even a link."""
     descriptor = os.open(location, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)

@@ -10,6 +10,7 @@ from pathlib import Path
 from posixpath import dirname, join, split
 from typing import NamedTuple
 
+from winze_daemon.disk.files import scratch_folder
 from winze_engine import BadRequest, checkpoint
 
 _LINK, _SUBMODULE = "120000", "160000"
@@ -117,8 +118,10 @@ class Commit:
 
 def _git(repository: Path, *arguments: str, feed: str = "") -> bytes:
     environment = {name: os.environ[name] for name in os.environ.keys() - _LOCAL_VARIABLES}
+    # Whoever started the daemon may have had no use for Git.
+    environment["PATH"] = os.pathsep.join([*os.get_exec_path(), os.defpath])
     # From a file, since `communicate` sends no more input once it has timed out.
-    with tempfile.TemporaryFile() as requests:
+    with tempfile.TemporaryFile(dir=scratch_folder()) as requests:
         requests.write(feed.encode())
         requests.seek(0)
         with subprocess.Popen(

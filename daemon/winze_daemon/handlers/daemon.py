@@ -8,6 +8,10 @@ from winze_daemon.session import Session
 from winze_engine import json_schema
 from winze_protocol import messages as m
 from winze_protocol.openrpc import openrpc_document
+from winze_protocol.rights import own_rights
+
+# Read before there is a thread that writes files.
+_RIGHTS = own_rights()
 
 
 @handles("schema")
@@ -17,7 +21,7 @@ def schema(session: Session, params: m.Params) -> m.JsonObject:
 
 @handles("daemon.status")
 def status(session: Session, params: m.Params) -> m.Status:
-    return m.Status(os.getpid(), winze_version(), session.models.names())
+    return m.Status(os.getpid(), winze_version(), session.models.names(), _RIGHTS)
 
 
 @handles("daemon.shutdown")

@@ -33,7 +33,9 @@ _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
 def main() -> None:
     # DuckDB's own limit leaves out what a single expression allocates.
     if sys.platform == "linux":
-        resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))
+        inherited = set(resource.getrlimit(resource.RLIMIT_DATA)) - {resource.RLIM_INFINITY}
+        most = min({_MEMORY_BYTES, *inherited})
+        resource.setrlimit(resource.RLIMIT_DATA, (most, most))
     # DuckDB would import these, if they are installed, at a second's cost.
     sys.modules.update(dict.fromkeys(("numpy", "pandas", "pyarrow")))  # type: ignore[arg-type]
     import duckdb

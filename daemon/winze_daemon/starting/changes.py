@@ -1,6 +1,7 @@
 """What `init` is to write. Nothing is written until all of it is known to be possible."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 from winze_daemon.disk.files import rewrite_file
@@ -20,6 +21,7 @@ class Changes:
         self.entities: list[str] = []
         self.notes: list[str] = []
         self._new: dict[str, Path | str | bytes] = {}
+        self._modes: dict[str, int] = {}
         self._updated: dict[str, bytes] = {}
 
     def add(self, path: str, content: Path | str | bytes) -> None:
@@ -30,6 +32,11 @@ class Changes:
         if os.path.lexists(self.root / path):
             raise BadRequest(f"{path} exists, and `init` overwrites nothing")
         self._new[path] = content
+
+    def add_sample(self, path: str, content: Path | bytes, origin: Path) -> None:
+        """It is as private as the file that its rows come from."""
+        self.add(path, content)
+        self._modes[path] = (origin.stat().st_mode & 0o066) | 0o600
 
     def take(self, draft: Draft) -> None:
         for path, data in draft.files.items():
@@ -52,7 +59,8 @@ class Changes:
         new = lacking | self._new
         for path, content in new.items():
             (self.root / path).parent.mkdir(parents=True, exist_ok=True)
-            with (self.root / path).open("xb") as out:
+            opener = partial(os.open, mode=self._modes.get(path, 0o666))
+            with open(self.root / path, "xb", opener=opener) as out:
                 data = content.read_bytes() if isinstance(content, Path) else content
                 out.write(data.encode() if isinstance(data, str) else data)
         for path, data in self._updated.items():

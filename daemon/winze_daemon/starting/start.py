@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
+from winze_daemon.disk.files import scratch_folder
 from winze_daemon.sandbox.files.options import Options
 from winze_daemon.sandbox.sample_folder import SAMPLES, find_samples
 from winze_daemon.sandbox.sandbox import Sandbox
@@ -31,7 +32,10 @@ def start(asked: InitParams, checkpoint: Callable[[], None]) -> Initialized:
         changes.entities.append("order")
         return changes.write(asked.track_samples)
     drafter = _drafter(changes.root)
-    with TemporaryDirectory() as folder, Sandbox(Path(folder), checkpoint) as sandbox:
+    with (
+        TemporaryDirectory(dir=scratch_folder()) as folder,
+        Sandbox(Path(folder), checkpoint) as sandbox,
+    ):
         if asked.files:
             draft = partial(drafter.onto, target=asked.into) if asked.into else drafter.of_file
             for name in asked.files:
@@ -84,7 +88,9 @@ def _add_tables(changes: Changes, sandbox: Sandbox, drafter: Drafter, asked: Ini
         draft = drafter.of_table(seen or table, catalog, changes.is_new_model)
         changes.take(draft)
         if seen and draft.entities and draft.source not in find_samples(changes.root):
-            changes.add(f"{SAMPLES}/{draft.source}.parquet", from_tables.sample_of(sandbox))
+            assert asked.duckdb
+            sample = f"{SAMPLES}/{draft.source}.parquet"
+            changes.add_sample(sample, from_tables.sample_of(sandbox), origin=Path(asked.duckdb))
 
 
 def _catalog(sandbox: Sandbox, asked: InitParams, notes: list[str]) -> Catalog:

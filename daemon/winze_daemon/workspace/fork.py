@@ -60,8 +60,11 @@ class Fork(Generic[R]):
     def close(self) -> None:
         self._pipe.close()
         os.kill(self._pid, signal.SIGKILL)
-        # The kernel takes a while to free a large process.
-        threading.Thread(target=os.waitpid, args=(self._pid, 0), name="reaper").start()
+        try:
+            # The kernel takes a while to free a large process.
+            threading.Thread(target=os.waitpid, args=(self._pid, 0), name="reaper").start()
+        except RuntimeError:  # The fork was the last task that this user may have.
+            os.waitpid(self._pid, 0)
 
 
 def _unpickled(message: io.BytesIO) -> Iterator[Any]:
