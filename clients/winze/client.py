@@ -71,6 +71,7 @@ def connect(
     """Connect to the shared daemon, starting it if need be.
 
     With `shared=False`, the default where `CI` is set, the client gets a daemon of its own.
+    So it does if the one on `socket` has another umask or other groups than this process has now.
     """
     connection = open_connection(shared, None if socket is None else Path(socket))
     if on_progress:

@@ -34,7 +34,7 @@ def open_connection(shared: bool | None = None, path: Path | None = None) -> Con
 
 
 def running_daemon(path: Path, rights: str | None = None) -> Connection | None:
-    """With `rights`, only one that makes its files with those."""
+    """Raises PermissionError if `rights` are given, and it has others."""
     peer = socket.socket(socket.AF_UNIX)
     connection = Connection(peer)
     try:
@@ -42,11 +42,12 @@ def running_daemon(path: Path, rights: str | None = None) -> Connection | None:
             raise PermissionError(f"{path} belongs to another user")
         peer.connect(os.fspath(path))
         status = connection.call("daemon.status")  # One that is exiting accepts, but is silent.
-        if rights and status.get("rights") != rights:
-            raise PermissionError(f"the daemon on {path} has another umask or group")
     except (OSError, ConnectionLost):
         connection.close()
         return None
+    if rights and status.get("rights") != rights:
+        connection.close()
+        raise PermissionError(f"the daemon on {path} has another umask or other groups")
     return connection
 
 

@@ -152,12 +152,10 @@ def test_a_project_without_its_catalog_gets_the_command(client, tmp_path, tool, 
         client.init(tmp_path / "model", **{tool: tmp_path})
 
 
-def test_a_sample_is_as_private_as_what_it_comes_from(client, warehouse, tmp_path):
+def test_only_its_owner_can_read_a_sample(client, warehouse, tmp_path):
     warehouse(TABLES)
     database, file = tmp_path / "warehouse.duckdb", tmp_path / "people.csv"
     file.write_text("id,name\n1,Ann\n")
-    database.chmod(0o600)
-    file.chmod(0o400)
     client.init(tmp_path / "model", duckdb=database)
     client.init(tmp_path / "model", [file])
     for sample in ("app__orders.parquet", "people.csv"):

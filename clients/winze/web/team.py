@@ -13,6 +13,7 @@ import msgspec
 
 from winze.errors import WinzeError
 from winze.web.access import Member, is_same_secret, new_token
+from winze_protocol.rights import copy_rights
 
 Permission = Literal["view", "edit"]
 
@@ -104,5 +105,8 @@ def _replace(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.chmod(path.stat().st_mode if path.exists() else 0o600)
+        if path.exists():
+            copy_rights(path.stat(), draft)
+        else:
+            draft.chmod(0o600)
         draft.replace(path)

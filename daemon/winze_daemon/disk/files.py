@@ -4,10 +4,12 @@ import errno
 import os
 import stat
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from winze_engine import MAX_FILE_BYTES
+from winze_protocol.rights import copy_rights
 
 # A folder that holds this file was written by `compile`.
 OUTPUT_MARKER = ".winze-output"
@@ -33,6 +35,21 @@ def read_file(location: str, *, follow_links: bool, most: int = MAX_FILE_BYTES) 
         os.close(descriptor)
 
 
+def may_pass(error: OSError) -> bool:
+    """Whether it is the machine's trouble and not the file's, so that no answer may rest on it."""
+    return error.errno in (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EIO, errno.ESTALE)
+
+
+@contextmanager
+def skipping_unreadable() -> Iterator[None]:
+    """Suppresses an OSError, unless it may pass."""
+    try:
+        yield
+    except OSError as error:
+        if may_pass(error):
+            raise
+
+
 def scratch_folder() -> str:
     """For temporary files. The daemon may outlive the `TMPDIR` of the job that started it."""
     folder = tempfile.gettempdir()
@@ -50,7 +67,7 @@ def create_file(location: str, data: bytes) -> None:
 
 
 def rewrite_file(location: Path, data: bytes) -> None:
-    """Atomically, keeping its mode. `location` is the file itself and not a link to it."""
+    """Atomically, keeping its rights. `location` is the file itself and not a link to it."""
     old = location.stat()
     try:
         with tempfile.TemporaryDirectory(prefix=".winze-", dir=location.parent) as drafts:
@@ -59,9 +76,7 @@ def rewrite_file(location: Path, data: bytes) -> None:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())  # Unlike compiled output, this cannot be made again.
-            with suppress(PermissionError):  # Only root may give a file away.
-                os.chown(draft, old.st_uid, old.st_gid)
-            draft.chmod(stat.S_IMODE(old.st_mode))
+            copy_rights(old, draft)
             draft.replace(location)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(location)) from error

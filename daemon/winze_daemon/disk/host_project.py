@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from posixpath import basename
 
-from winze_daemon.disk.files import OUTPUT_MARKER, read_file
+from winze_daemon.disk.files import OUTPUT_MARKER, read_file, skipping_unreadable
 from winze_daemon.disk.tree import Tree
 from winze_engine import DBT_PROJECT_FILE, Name, Project, is_project_file, names_in
 
@@ -50,14 +50,11 @@ class ProjectNames:
 
     def _read(self, path: str) -> list[Name]:
         location = self.tree.root / path
-        try:
+        with skipping_unreadable():  # Its own tool will say so.
             # One that has left the tree may be behind a link, where no change to it is heard.
-            if not (path in self.tree.files and location.is_file()):
-                return []
-            return names_in(path, lambda: read_file(str(location), follow_links=True))
-        except OSError:
-            # Its own tool will say so.
-            return []
+            if path in self.tree.files and location.is_file():
+                return names_in(path, lambda: read_file(str(location), follow_links=True))
+        return []
 
 
 class OuterProject:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
-from winze_daemon.disk.files import read_file
+from winze_daemon.disk.files import may_pass, read_file
 from winze_daemon.disk.scope import (
     DANGLING,
     FENCES,
@@ -34,12 +34,14 @@ class ModelFolder:
         self._settings = Settings()
         self._scope = Scope()
         self._unread_folders: set[str] = set()
+        self._to_retry: set[str] = set()
 
     def refresh(self) -> set[str]:
         """Bring `contents` up to date, and return the paths at which it changed."""
         self._read_settings()
         found: dict[str, Content | None] = dict.fromkeys(self._unread_folders)
-        for path in self._tree.changes():
+        retries, self._to_retry = self._to_retry, set()
+        for path in self._tree.changes() | retries:
             content = self._read(path) if path in self._tree.files else None
             name = as_text(path)
             found[name] = content if name == path or content is None else MISNAMED
@@ -108,6 +110,8 @@ class ModelFolder:
         except (FileNotFoundError, NotADirectoryError):
             return DANGLING if os.path.lexists(location) else None
         except OSError as error:
+            if may_pass(error):
+                self._to_retry.add(path)
             return _unreadable(error)
 
 

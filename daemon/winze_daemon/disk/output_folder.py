@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 from posixpath import basename
 
-from winze_daemon.disk.files import OUTPUT_MARKER, read_file
+from winze_daemon.disk.files import OUTPUT_MARKER, may_pass, read_file
 from winze_daemon.disk.host_project import FENCES, OuterProject, ProjectNames, is_the_teams
 from winze_daemon.disk.lock import locked
 from winze_daemon.disk.model_folder import ModelFolder
@@ -233,7 +233,9 @@ class OutputFolder:
             return read_file(self._tree.location(path), follow_links=False, most=_MOST_BYTES)
         except (FileNotFoundError, NotADirectoryError):
             return None
-        except OSError:
+        except OSError as error:
+            if may_pass(error):
+                raise
             return b""  # A link, a folder or a file we may not read: present, and without a seal.
 
 

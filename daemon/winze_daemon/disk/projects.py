@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from winze_daemon.disk.external_folders import bounds_of
-from winze_daemon.disk.files import read_file
+from winze_daemon.disk.files import may_pass, read_file, skipping_unreadable
 from winze_daemon.disk.host_project import FENCES, is_the_teams
 from winze_daemon.disk.staleness import ProjectFiles
 from winze_daemon.disk.tree import Tree
@@ -80,6 +80,8 @@ class _File:
         except (FileNotFoundError, NotADirectoryError):
             raise Unusable("does not exist") from None
         except OSError as error:
+            if may_pass(error):
+                raise
             raise Unusable(f"cannot be read: {error.strerror}") from None
 
     def written_at(self) -> int:
@@ -188,6 +190,6 @@ class _Sqlmesh:
 
     def _text(self, path: str) -> bytes:
         """One that cannot be read is empty, and is then reported as a model without a name."""
-        with suppress(OSError, Unusable):
+        with skipping_unreadable(), suppress(Unusable):
             return read_file(str(_located(self._root, f"{self._path}/{path}")), follow_links=True)
         return b""

@@ -1,13 +1,12 @@
 """Whether a dbt project has changed since its manifest was written."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
 from posixpath import basename
 
 from winze_daemon.disk.dbt_ignore import IGNORE_FILE, Ignored
 from winze_daemon.disk.external_folders import bounds_of
-from winze_daemon.disk.files import read_file
+from winze_daemon.disk.files import read_file, skipping_unreadable
 from winze_daemon.disk.host_project import FENCES, is_the_teams
 from winze_daemon.disk.tree import Tree
 from winze_engine import DBT_PROJECT_FILE, NOTICE, is_project_file, is_spec, names_in
@@ -58,16 +57,18 @@ class _Package:
         self._ignored = Ignored(_text(home / IGNORE_FILE))
         self._tree = Tree(home, self._wants_file, self._wants_folder, FENCES | {DBT_PROJECT_FILE})
         self._needed = set(filter(self._wants_file, files.needed))
+        self._unread: set[str] = set()
         self._newer: set[str] = set()
         self._gone: set[str] | None = None
 
     def change(self) -> str | None:
-        changed = self._tree.changes()
-        self._newer = (self._newer - changed) | set(filter(self._is_newer, changed))
-        if changed or self._gone is None:
+        self._unread |= self._tree.changes()
+        self._newer = (self._newer - self._unread) | set(filter(self._is_newer, self._unread))
+        if self._unread or self._gone is None:
             # The tree does not go into a linked folder.
             unseen = self._needed - self._tree.files.keys()
             self._gone = {path for path in unseen if not os.path.lexists(self._home / path)}
+        self._unread = set()
         if self._newer:
             return f"`{self._prefix}{min(self._newer)}`"
         return f"the removal of `{self._prefix}{min(self._gone)}`" if self._gone else None
@@ -88,7 +89,7 @@ class _Package:
     def _is_newer(self, path: str) -> bool:
         """A file that was moved or copied here may have kept its old time."""
         location = self._home / path
-        with suppress(OSError):
+        with skipping_unreadable():
             is_later = location.stat().st_mtime_ns > self._written_at
             if not is_later and path in self._known:
                 return False
@@ -135,6 +136,6 @@ def _is_generated(data: bytes) -> bool:
 
 
 def _text(file: Path) -> bytes:
-    with suppress(OSError):
+    with skipping_unreadable():
         return read_file(str(file), follow_links=True)
     return b""

@@ -21,7 +21,7 @@ class Changes:
         self.entities: list[str] = []
         self.notes: list[str] = []
         self._new: dict[str, Path | str | bytes] = {}
-        self._modes: dict[str, int] = {}
+        self._samples: set[str] = set()
         self._updated: dict[str, bytes] = {}
 
     def add(self, path: str, content: Path | str | bytes) -> None:
@@ -33,10 +33,10 @@ class Changes:
             raise BadRequest(f"{path} exists, and `init` overwrites nothing")
         self._new[path] = content
 
-    def add_sample(self, path: str, content: Path | bytes, origin: Path) -> None:
-        """It is as private as the file that its rows come from."""
+    def add_sample(self, path: str, content: Path | bytes) -> None:
+        """It has real rows, so only its owner may read it."""
         self.add(path, content)
-        self._modes[path] = (origin.stat().st_mode & 0o066) | 0o600
+        self._samples.add(path)
 
     def take(self, draft: Draft) -> None:
         for path, data in draft.files.items():
@@ -59,7 +59,7 @@ class Changes:
         new = lacking | self._new
         for path, content in new.items():
             (self.root / path).parent.mkdir(parents=True, exist_ok=True)
-            opener = partial(os.open, mode=self._modes.get(path, 0o666))
+            opener = partial(os.open, mode=0o600 if path in self._samples else 0o666)
             with open(self.root / path, "xb", opener=opener) as out:
                 data = content.read_bytes() if isinstance(content, Path) else content
                 out.write(data.encode() if isinstance(data, str) else data)

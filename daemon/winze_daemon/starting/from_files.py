@@ -44,4 +44,4 @@ def add_file(
     changes.notes += read_sample(sandbox, SampleFile(link.name, file.name, options))
     changes.take(draft(profile(sandbox, name)))
     if not taken:
-        changes.add_sample(sample, file, origin=file)
+        changes.add_sample(sample, file)

@@ -88,9 +88,8 @@ def _add_tables(changes: Changes, sandbox: Sandbox, drafter: Drafter, asked: Ini
         draft = drafter.of_table(seen or table, catalog, changes.is_new_model)
         changes.take(draft)
         if seen and draft.entities and draft.source not in find_samples(changes.root):
-            assert asked.duckdb
             sample = f"{SAMPLES}/{draft.source}.parquet"
-            changes.add_sample(sample, from_tables.sample_of(sandbox), origin=Path(asked.duckdb))
+            changes.add_sample(sample, from_tables.sample_of(sandbox))
 
 
 def _catalog(sandbox: Sandbox, asked: InitParams, notes: list[str]) -> Catalog:

@@ -52,8 +52,9 @@ class Workspace:
         """A number that grows whenever the model's files or the team's projects change on disk."""
         changed = self._folder.refresh()
         self._unsent |= changed
+        self._saves += bool(changed)  # Now, since reading the projects may fail.
         before, self._projects_read = self._projects_read, self._projects.read()
-        self._saves += bool(changed) or before != self._projects_read
+        self._saves += before != self._projects_read
         return self._saves
 
     def is_current(self, readings: Mapping[str, Reading]) -> bool:
