@@ -1,9 +1,13 @@
 """Telling a client of each change on disk, and keeping its output current."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from winze_daemon.disk.external_folders import Reading
+from winze_daemon.disk.files import may_pass
 from winze_daemon.disk.output_folder import OutputConflict
 from winze_daemon.errors import describe
 from winze_daemon.rpc.dispatcher import Notify
@@ -32,30 +36,40 @@ class Subscription:
         self._model, self._params, self._out = model, params, out
         self._overlays, self._notify = overlays, notify
         self._retire_if_upgraded = retire_if_upgraded
-        self._saves_told: int | None = None
+        self._told: Changed | None = None
+        self._saves_told = _STILL_TO_TELL
         # Its own record, since another client's overlays may want other libraries.
         self._readings_told: Mapping[str, Reading] = {}
 
     def start(self, workspace: Workspace) -> Changed:
         """The present state. If this raises, no notification ever follows."""
-        saves = workspace.saves()
-        state = self._update(workspace, reported=())
-        self._saves_told = saves
-        return state
+        self._saves_told = workspace.saves()
+        self._told = self._update(workspace, reported=())
+        return self._told
 
     def tell_if_changed(self, workspace: Workspace) -> None:
-        if self._saves_told is None:
+        if self._told is None:
             return
-        saves = workspace.saves()
-        is_told = saves == self._saves_told and workspace.is_current(self._readings_told)
-        if not (is_told or self._retire_if_upgraded()):
-            self._saves_told = saves
-            try:
-                state = self._update(workspace, reported=(BadRequest, OutputConflict, OSError))
-            except GaveWay:
-                self._saves_told = _STILL_TO_TELL
-                raise
-            self._notify("model.changed", state)
+        saves = _STILL_TO_TELL
+        with suppress(OSError):  # The update meets it again, if it still matters.
+            saves = workspace.saves()
+            if saves == self._saves_told and workspace.is_current(self._readings_told):
+                return
+        if self._retire_if_upgraded():
+            return
+        self._saves_told = saves
+        try:
+            state = self._update(workspace, reported=(BadRequest, OutputConflict, OSError))
+        except GaveWay:
+            self._saves_told = _STILL_TO_TELL
+            raise
+        except OSError as error:  # Told once, and tried again until it has passed.
+            self._saves_told = _STILL_TO_TELL
+            state = replace(self._told, written=[], removed=[], error=describe(error))
+            if state == self._told:
+                return
+        self._told = state
+        self._notify("model.changed", state)
 
     def _update(self, workspace: Workspace, reported: tuple[type[Exception], ...]) -> Changed:
         compiled, error = Compiled(), None
@@ -65,6 +79,8 @@ class Subscription:
         except Refused as refused:
             error = describe(refused)
         except reported as failure:
+            if isinstance(failure, OSError) and may_pass(failure):
+                raise
             error = describe(failure)
         compiled_from = workspace.readings if self._out else {}
         engine = workspace.engine(self._overlays())

@@ -223,7 +223,7 @@ class Error(Struct, frozen=True, omit_defaults=True):
 
 
 class Changed(Struct, frozen=True):
-    """`error` is what `compile` would have answered, if the output could not be updated."""
+    """`error` is what `compile` would have answered, if files could not be read or written."""
 
     model: str
     fingerprint: str

@@ -28,13 +28,17 @@ def own_umask() -> int:
     return umask
 
 
-def copy_rights(old: os.stat_result, new: Path) -> None:
-    """For a file that is to replace another. It is open to no one who was shut out before."""
-    mode = stat.S_IMODE(old.st_mode)
+def copy_rights(old: Path, new: Path) -> None:
+    """Owner, group, mode and access list, for a file that is to replace another."""
+    import shutil  # Every command loads this module, and few come here.
+
+    was = old.stat()
     with suppress(OSError):
-        os.chown(new, -1, old.st_gid)  # Any member of the group may do this,
-        os.chown(new, old.st_uid, -1)  # and only root this.
-    if new.stat().st_gid != old.st_gid:
-        for_everyone = mode & stat.S_IRWXO
-        mode = (mode & ~stat.S_IRWXG) | (mode & for_everyone << 3)
-    new.chmod(mode)
+        os.chown(new, -1, was.st_gid)  # Any member of the group may do this,
+        os.chown(new, was.st_uid, -1)  # and only root this.
+    shutil.copystat(old, new)
+    os.utime(new)
+    if new.stat().st_gid != was.st_gid:
+        # People have moved between "group" and "others", so each gets only what both had.
+        both = was.st_mode & (was.st_mode >> 3) & stat.S_IRWXO
+        new.chmod((was.st_mode & stat.S_IRWXU) | (both << 3) | both)

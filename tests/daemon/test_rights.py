@@ -1,8 +1,10 @@
 import os
 import stat
+import struct
 
 import pytest
 
+from tests.daemon.support import on_linux
 from winze.web.team import Team
 from winze_daemon.disk.files import rewrite_file
 from winze_protocol.rights import own_rights, own_umask
@@ -55,10 +57,27 @@ def test_a_file_keeps_its_group_when_another_member_saves_it(shared_file, rewrit
     assert (after.st_gid, after.st_mode) == (before.st_gid, before.st_mode)
 
 
-def test_another_group_does_not_get_the_rights_of_the_files_own(shared_file, rewrite, monkeypatch):
+@pytest.mark.parametrize(("before", "after"), [(0o664, 0o644), (0o604, 0o600)])
+def test_a_new_group_lets_no_one_in(shared_file, rewrite, monkeypatch, before, after):
     def chown_as_a_stranger(path, owner, group):
         raise PermissionError
 
     monkeypatch.setattr(os, "chown", chown_as_a_stranger)
+    shared_file.chmod(before)
     rewrite()
-    assert stat.S_IMODE(shared_file.stat().st_mode) == 0o644
+    assert stat.S_IMODE(shared_file.stat().st_mode) == after
+
+
+@on_linux
+def test_a_file_keeps_its_access_list_and_not_its_time(shared_file, rewrite):
+    # Tag, permission and id: the owner, one other user, the group, the mask, and everyone.
+    entries = [(1, 6, -1), (2, 6, 1234), (4, 0, -1), (16, 6, -1), (32, 0, -1)]
+    access = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+    try:
+        os.setxattr(shared_file, "system.posix_acl_access", access)
+    except OSError:
+        pytest.skip("this file system has no access lists")
+    os.utime(shared_file, (0, 0))
+    rewrite()
+    assert os.getxattr(shared_file, "system.posix_acl_access") == access
+    assert shared_file.stat().st_mtime > 0

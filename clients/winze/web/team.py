@@ -106,7 +106,7 @@ def _replace(path: Path, content: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         if path.exists():
-            copy_rights(path.stat(), draft)
+            copy_rights(path, draft)
         else:
             draft.chmod(0o600)
         draft.replace(path)

@@ -68,7 +68,6 @@ def create_file(location: str, data: bytes) -> None:
 
 def rewrite_file(location: Path, data: bytes) -> None:
     """Atomically, keeping its rights. `location` is the file itself and not a link to it."""
-    old = location.stat()
     try:
         with tempfile.TemporaryDirectory(prefix=".winze-", dir=location.parent) as drafts:
             draft = Path(drafts, location.name)
@@ -76,7 +75,7 @@ def rewrite_file(location: Path, data: bytes) -> None:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())  # Unlike compiled output, this cannot be made again.
-            copy_rights(old, draft)
+            copy_rights(location, draft)
             draft.replace(location)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(location)) from error

@@ -34,17 +34,18 @@ class ModelFolder:
         self._settings = Settings()
         self._scope = Scope()
         self._unread_folders: set[str] = set()
-        self._to_retry: set[str] = set()
+        self._unread_files: set[str] = set()
 
     def refresh(self) -> set[str]:
         """Bring `contents` up to date, and return the paths at which it changed."""
         self._read_settings()
         found: dict[str, Content | None] = dict.fromkeys(self._unread_folders)
-        retries, self._to_retry = self._to_retry, set()
-        for path in self._tree.changes() | retries:
+        self._unread_files |= self._tree.changes()
+        for path in self._unread_files:
             content = self._read(path) if path in self._tree.files else None
             name = as_text(path)
             found[name] = content if name == path or content is None else MISNAMED
+        self._unread_files = set()
         unread = {as_text(p) or ".": _unreadable(e) for p, e in self._tree.unlistable.items()}
         unread |= {as_text(p): LINKED for p in self._tree.symlinks if self._may_hide_specs(p)}
         self._unread_folders = set(unread)
@@ -111,7 +112,7 @@ class ModelFolder:
             return DANGLING if os.path.lexists(location) else None
         except OSError as error:
             if may_pass(error):
-                self._to_retry.add(path)
+                raise
             return _unreadable(error)
 
 

@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from posixpath import join
 
+from winze_daemon.disk.files import may_pass
 from winze_daemon.disk.inotify import Event, Journal
 
 # Timestamps are coarse, so a file this young can be written again without its stamp moving.
@@ -100,8 +101,13 @@ class Tree:
         self.files, self.fenced, self.unlistable, self._linked = {}, set(), {}, set()
         self.symlinks = set()
         folders = [""]
-        while folders:
-            folders += self._visit(folders.pop())
+        try:
+            while folders:
+                folders += self._visit(folders.pop())
+        except OSError:  # The next call starts again.
+            self.close()
+            self.files = before
+            raise
         return {p for p in before.keys() | self.files.keys() if self._differs(p, before.get(p))}
 
     def _visit(self, folder: str) -> list[str]:
@@ -117,6 +123,8 @@ class Tree:
         except (FileNotFoundError, NotADirectoryError):
             return []
         except OSError as error:
+            if may_pass(error):
+                raise
             self.unlistable[folder] = error
             self.close()
             return []

@@ -1,6 +1,6 @@
 """Giving a model's `.lineage` files their one layout."""
 
-from winze_daemon.disk.files import read_file, rewrite_file
+from winze_daemon.disk.files import may_pass, read_file, rewrite_file
 from winze_daemon.wire import wire_diagnostics
 from winze_daemon.workspace.workspace import Workspace
 from winze_engine import format_lineage, is_lineage_file
@@ -16,7 +16,9 @@ def format_model(workspace: Workspace, only_check: bool) -> Formatted:
         try:
             # Read again, so that a save made while earlier files were formatted is kept.
             old = read_file(str(location), follow_links=False)
-        except OSError:
+        except OSError as error:
+            if may_pass(error):
+                raise
             skipped.append(path)
             continue
         if (new := format_lineage(old)) is None:

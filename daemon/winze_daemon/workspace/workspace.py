@@ -50,11 +50,8 @@ class Workspace:
 
     def saves(self) -> int:
         """A number that grows whenever the model's files or the team's projects change on disk."""
-        changed = self._folder.refresh()
-        self._unsent |= changed
-        self._saves += bool(changed)  # Now, since reading the projects may fail.
-        before, self._projects_read = self._projects_read, self._projects.read()
-        self._saves += before != self._projects_read
+        self._read_folder()
+        self._read_projects()
         return self._saves
 
     def is_current(self, readings: Mapping[str, Reading]) -> bool:
@@ -81,7 +78,7 @@ class Workspace:
 
     def engine(self, overlays: Overlays) -> Engine:
         """The engine, holding the files as they are on disk now, with `overlays` on top."""
-        self.saves()
+        self._read_folder()
         overlays = {path: text for path, text in overlays.items() if self._folder.admits(path)}
         self._unsent |= {path for path, _ in overlays.items() ^ self._overlays.items()}
         self._overlays = overlays
@@ -91,7 +88,9 @@ class Workspace:
         self._engine.load(partial(self.job.progress, "loading"))
         self._send_externals()
         if self._projects.want(self._engine.wanted_projects()):
-            self._projects_read = self._projects.read()
+            self._projects_read = self._projects.read()  # The save that named them has counted.
+        else:
+            self._read_projects()
         self._engine.set_projects(self._projects_read)
         if not self._was_loaded:
             self._was_loaded = True
@@ -154,6 +153,15 @@ class Workspace:
         gc.unfreeze()
         gc.collect()
         gc.freeze()
+
+    def _read_folder(self) -> None:
+        changed = self._folder.refresh()
+        self._unsent |= changed
+        self._saves += bool(changed)
+
+    def _read_projects(self) -> None:
+        before, self._projects_read = self._projects_read, self._projects.read()
+        self._saves += before != self._projects_read
 
     def _send_externals(self) -> None:
         wanted = self._engine.external_folders()
