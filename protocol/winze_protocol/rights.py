@@ -1,7 +1,6 @@
 """Who may use the files that a process makes. A client uses only a daemon that is like it."""
 
 import os
-import stat
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -26,19 +25,3 @@ def own_umask() -> int:
         umask = os.umask(0o077)
         os.umask(umask)
     return umask
-
-
-def copy_rights(old: Path, new: Path) -> None:
-    """Owner, group, mode and access list, for a file that is to replace another."""
-    import shutil  # Every command loads this module, and few come here.
-
-    was = old.stat()
-    with suppress(OSError):
-        os.chown(new, -1, was.st_gid)  # Any member of the group may do this,
-        os.chown(new, was.st_uid, -1)  # and only root this.
-    shutil.copystat(old, new)
-    os.utime(new)
-    if new.stat().st_gid != was.st_gid:
-        # People have moved between "group" and "others", so each gets only what both had.
-        both = was.st_mode & (was.st_mode >> 3) & stat.S_IRWXO
-        new.chmod((was.st_mode & stat.S_IRWXU) | (both << 3) | both)

@@ -6,7 +6,7 @@ import pytest
 
 from tests.daemon.support import on_linux
 from winze.web.team import Team
-from winze_daemon.disk.files import rewrite_file
+from winze_protocol.rewriting import rewrite_file
 from winze_protocol.rights import own_rights, own_umask
 
 

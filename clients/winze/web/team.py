@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import sha256
@@ -13,7 +12,7 @@ import msgspec
 
 from winze.errors import WinzeError
 from winze.web.access import Member, is_same_secret, new_token
-from winze_protocol.rights import copy_rights
+from winze_protocol.rewriting import rewrite_file
 
 Permission = Literal["view", "edit"]
 
@@ -88,7 +87,8 @@ class Team:
             fcntl.flock(folder, fcntl.LOCK_EX)
             file = self._read() if path.exists() else _File({})
             yield file.members
-            _replace(path, msgspec.json.format(msgspec.json.encode(file)) + b"\n")
+            content = msgspec.json.format(msgspec.json.encode(file)) + b"\n"
+            rewrite_file(path, content, may_create=True)
         finally:
             os.close(folder)
 
@@ -96,17 +96,3 @@ class Team:
 def _hash(token: str) -> str:
     """A token is 192 random bits, so it needs neither a salt nor a slow hash."""
     return sha256(token.encode()).hexdigest()
-
-
-def _replace(path: Path, content: bytes) -> None:
-    with tempfile.TemporaryDirectory(prefix=".winze-", dir=path.parent) as drafts:
-        draft = Path(drafts, path.name)
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            copy_rights(path, draft)
-        else:
-            draft.chmod(0o600)
-        draft.replace(path)

@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from winze_engine import MAX_FILE_BYTES
-from winze_protocol.rights import copy_rights
 
 # A folder that holds this file was written by `compile`.
 OUTPUT_MARKER = ".winze-output"
@@ -64,18 +63,3 @@ def create_file(location: str, data: bytes) -> None:
             data = data[os.write(descriptor, data) :]
     finally:
         os.close(descriptor)
-
-
-def rewrite_file(location: Path, data: bytes) -> None:
-    """Atomically, keeping its rights. `location` is the file itself and not a link to it."""
-    try:
-        with tempfile.TemporaryDirectory(prefix=".winze-", dir=location.parent) as drafts:
-            draft = Path(drafts, location.name)
-            with draft.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())  # Unlike compiled output, this cannot be made again.
-            copy_rights(location, draft)
-            draft.replace(location)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(location)) from error

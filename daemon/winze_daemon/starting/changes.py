@@ -4,11 +4,11 @@ import os
 from functools import partial
 from pathlib import Path
 
-from winze_daemon.disk.files import rewrite_file
 from winze_daemon.sandbox.sample_folder import SAMPLES
 from winze_engine import SETTINGS_FILE, BadRequest
 from winze_engine.drafting import Draft
 from winze_protocol.previews import Initialized
+from winze_protocol.rewriting import rewrite_file
 
 _IGNORE = "# Samples may hold real people's data.\n*\n"
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from winze_daemon.disk.files import rewrite_file
 from winze_daemon.disk.lock import locked
 from winze_daemon.errors import Stale
 from winze_engine import BadRequest, Editor
 from winze_protocol.editing import Saved
+from winze_protocol.rewriting import rewrite_file
 
 if TYPE_CHECKING:
     from winze_daemon.workspace.workspace import Workspace

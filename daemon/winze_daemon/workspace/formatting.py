@@ -1,10 +1,11 @@
 """Giving a model's `.lineage` files their one layout."""
 
-from winze_daemon.disk.files import may_pass, read_file, rewrite_file
+from winze_daemon.disk.files import may_pass, read_file
 from winze_daemon.wire import wire_diagnostics
 from winze_daemon.workspace.workspace import Workspace
 from winze_engine import format_lineage, is_lineage_file
 from winze_protocol.messages import Formatted
+from winze_protocol.rewriting import rewrite_file
 
 
 def format_model(workspace: Workspace, only_check: bool) -> Formatted:
